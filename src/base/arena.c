@@ -1,0 +1,122 @@
+#include "base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct cw_arena_block {
+	struct cw_arena_block *older;
+	max_align_t room[];
+};
+
+/* Under ASan every request gets a block of its own, which keeps overruns visible. */
+#ifdef __SANITIZE_ADDRESS__
+enum {
+	SHARED_BLOCK = 0
+};
+#else
+enum {
+	SHARED_BLOCK = 16 * 1024
+};
+#endif
+
+static void *add_block(struct cw_arena *arena, size_t size)
+{
+	struct cw_arena_block *block = calloc(1, sizeof(*block) + size);
+
+	if (!block) {
+		arena->failed = true;
+		return NULL;
+	}
+	block->older = arena->newest;
+	arena->newest = block;
+	return block->room;
+}
+
+void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
+{
+	const size_t alignment = _Alignof(max_align_t);
+	size_t size;
+
+	if (__builtin_mul_overflow(count, each, &size) || size > PTRDIFF_MAX / 2) {
+		arena->failed = true;
+		return NULL;
+	}
+	if (size + 1 > SHARED_BLOCK / 4)
+		return add_block(arena, size);
+
+	size = (CW_MAX(size, 1) + alignment - 1) & ~(alignment - 1);
+	if (size > arena->room_left) {
+		arena->room = add_block(arena, SHARED_BLOCK);
+		arena->room_left = arena->room ? SHARED_BLOCK : 0;
+		if (!arena->room)
+			return NULL;
+	}
+	arena->room += size;
+	arena->room_left -= size;
+	return arena->room - size;
+}
+
+void *cw_arena_copy(struct cw_arena *arena, const void *items, size_t count, size_t each)
+{
+	void *copy = cw_arena_alloc(arena, count, each);
+
+	return copy && count ? memcpy(copy, items, count * each) : copy;
+}
+
+char *cw_arena_strndup(struct cw_arena *arena, const char *text, size_t limit)
+{
+	if (!text)
+		return NULL;
+
+	size_t length = strnlen(text, limit);
+	char *copy = cw_arena_alloc(arena, length + 1, 1);
+	return copy ? memcpy(copy, text, length) : NULL;
+}
+
+char *cw_arena_strdup(struct cw_arena *arena, const char *text)
+{
+	return cw_arena_strndup(arena, text, text ? strlen(text) : 0);
+}
+
+char *cw_arena_vprintf(struct cw_arena *arena, const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0) {
+		arena->failed = true;
+		return NULL;
+	}
+	char *copy = cw_arena_strdup(arena, text);
+	free(text);
+	return copy;
+}
+
+char *cw_arena_printf(struct cw_arena *arena, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = cw_arena_vprintf(arena, format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+char *cw_arena_hex(struct cw_arena *arena, struct cw_bytes bytes)
+{
+	char *text = cw_arena_alloc(arena, bytes.size + 1, 2);
+
+	for (size_t i = 0; text && i < bytes.size; i++)
+		snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
+	return text;
+}
+
+void cw_arena_deinit(struct cw_arena *arena)
+{
+	while (arena->newest) {
+		struct cw_arena_block *block = arena->newest;
+		arena->newest = block->older;
+		free(block);
+	}
+	*arena = (struct cw_arena){ 0 };
+}

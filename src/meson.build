@@ -1,0 +1,24 @@
+found = run_command('sh', '-c', 'find . -name "*.c" -not -path "./cli/*" | sort', check: true)
+library_sources = files(found.stdout().split())
+found = run_command('sh', '-c', 'find cli -name "*.c" | sort', check: true)
+command_sources = files(found.stdout().split())
+
+source_root = include_directories('.')
+
+# Everything but the commands, with its internal names visible to the program and the tests.
+internals = static_library(
+  'corewalk-internal',
+  library_sources,
+  embedded_data,
+  include_directories: source_root,
+  dependencies: linked + on_demand,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+internals_dep = declare_dependency(
+  link_whole: internals,
+  include_directories: source_root,
+  dependencies: linked + on_demand,
+)
+
+corewalk = executable('corewalk', command_sources, dependencies: internals_dep, install: true)
