@@ -1,0 +1,124 @@
+/* Everything that differs between targets, as one const table each. */
+#pragma once
+
+#include "arch/instruction.h"
+#include "arch/signals.h"
+
+struct cw_register {
+	const char *name;
+	int16_t dwarf; /* -1 if DWARF has no number for it */
+};
+
+/* Offsets in NT_PRSTATUS and NT_PRPSINFO. */
+struct cw_core_layout {
+	uint16_t prstatus_size, prstatus_pid;
+	struct cw_reg_layout prstatus_regs;                  /* from the start of the note's data */
+	uint16_t prpsinfo_size, prpsinfo_pid, prpsinfo_name; /* the arguments follow the name */
+	/* One more note of each thread with registers that unwinding needs; type 0 if none. */
+	uint32_t extra_note;
+	struct cw_reg_layout extra_regs;
+	/* The note whose second word has the code pointer's authentication bits; 0 if none. */
+	uint32_t pointer_auth_note;
+};
+
+/*
+ * A kind of signal frame, known by the code that the handler returns to. Offsets count from the
+ * stack pointer, less any bias, as it is on arrival there.
+ */
+struct cw_signal_frame {
+	struct cw_bytes code;    /* as it lies in memory; list each byte order on its own */
+	int16_t context;         /* of the structure that `regs` describes... */
+	bool context_is_pointer; /* ...or of a pointer to it */
+	struct cw_reg_layout regs;
+	bool has_siginfo;
+	int16_t siginfo;
+	/*
+	 * Offsets in the context of the fault's address and of the hardware's word on it, each of
+	 * `reg_size` bytes; 0 if there is none. The kernel fills them without SA_SIGINFO too.
+	 */
+	uint16_t fault_address, fault_status, trap_number;
+};
+
+#define CW_CODE(literal)                                        \
+	{                                                       \
+		(const uint8_t *)(literal), sizeof(literal) - 1 \
+	}
+
+/* Where a frame pointer leads, in bytes from its value. */
+struct cw_frame_record {
+	uint8_t fp;
+	int16_t saved_fp, return_address, caller_sp;
+	bool caller_sp_is_bound; /* the record may lie anywhere in its frame */
+};
+
+/* One layout of a minidump's thread context. */
+struct cw_minidump_context {
+	uint16_t processor; /* in the system-info stream */
+	uint16_t flags_offset;
+	uint8_t flags_size;
+	uint32_t cpu_flag;  /* the bit of the context's flags that names this layout */
+	uint32_t all_flags; /* what a writer sets */
+	struct cw_reg_layout regs;
+};
+
+struct cw_arch {
+	const char *name, *big_endian_name; /* the second only where both byte orders exist */
+	uint16_t elf_machine;
+	uint32_t elf_flags_mask, elf_flags; /* tells ABIs of one machine and class apart */
+	uint8_t word;                       /* bytes in a pointer, and so the ELF class */
+	uint8_t reg_size;                   /* bytes in a saved register */
+
+	const struct cw_register *registers;
+	uint8_t register_count;
+	uint8_t pc, sp;
+	uint8_t fp, link;      /* CW_NO_REG where the ABI has none */
+	uint64_t callee_saved; /* without sp */
+
+	uint8_t stack_alignment; /* what every sp has */
+	uint8_t call_alignment;  /* what the ABI asks of sp at a call */
+	uint8_t call_push;       /* bytes that a call instruction pushes */
+	bool stack_grows_up;
+	uint16_t stack_bias; /* sp + bias is the real address */
+	int16_t cfa_offset;  /* DWARF's CFA less the caller's sp */
+	/* A frame's pc is the saved return address + this: SPARC saves the call's own address. */
+	uint8_t return_offset;
+
+	uint8_t code_alignment;
+	uint8_t max_call_size;      /* the most bytes from a call to its return address */
+	uint64_t mode_bits;         /* of a code address: they pick the instruction set */
+	uint64_t non_address_bits;  /* of a code address: privilege or addressing mode */
+	uint64_t pointer_auth_bits; /* assumed when the dump does not say */
+
+	struct cw_core_layout core;
+	const struct cw_signal_numbers *signals;
+	const struct cw_signal_frame *signal_frames; /* ends with an empty `code` */
+	const struct cw_frame_record *frame_records; /* likeliest first; ends with CW_NO_REG */
+	const struct cw_minidump_context *minidump_contexts; /* ends with no `runs`; NULL if none */
+
+	/* Mends registers just read from a dump or a signal frame, if numbers cannot; optional. */
+	void (*fix_registers)(struct cw_regs *regs);
+	cw_decode_fn *decode; /* NULL: no code analysis */
+	/* Optional: an instruction as assembly. */
+	bool (*format)(const struct cw_code_bytes *code, char *text, size_t size);
+	/*
+	 * Optional, for compilers that move a function's cold part far away: the offset in `code`
+	 * of the first bytes that could be a jump into `target`, or the size if there are none.
+	 */
+	size_t (*find_far_jump)(const struct cw_code_bytes *code, struct cw_range target);
+};
+
+/* Every table, then NULL. */
+extern const struct cw_arch *const cw_arches[];
+
+/* NULL for a machine that has no table. */
+const struct cw_arch *cw_arch_for_elf(unsigned machine, unsigned word, uint32_t flags);
+const char *cw_arch_name(const struct cw_arch *arch, bool big_endian);
+/* CW_NO_REG for a register that the table does not track. */
+unsigned cw_arch_dwarf_register(const struct cw_arch *arch, uint64_t dwarf);
+bool cw_decode(const struct cw_arch *arch, const struct cw_code_bytes *code, struct cw_insn *ret);
+
+/* Wraps an address as the target does. */
+static inline uint64_t cw_arch_address(const struct cw_arch *arch, uint64_t value)
+{
+	return arch->word == 4 ? (uint32_t)value : value;
+}

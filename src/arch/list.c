@@ -1,0 +1,10 @@
+/* The one list of targets. The first match wins. */
+#include "arch/arch.h"
+
+#define TARGETS(X) X(x86_64) X(x32) X(i386)
+
+#define DECLARE(name) extern const struct cw_arch cw_arch_##name;
+#define ENTRY(name) &cw_arch_##name,
+
+TARGETS(DECLARE)
+const struct cw_arch *const cw_arches[] = { TARGETS(ENTRY) NULL };
