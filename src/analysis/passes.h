@@ -1,0 +1,15 @@
+/*
+ * The passes that complete a report once its frames are listed, in the order they run. Running out
+ * of memory shows in the report's arena.
+ */
+#pragma once
+
+#include "analysis/trace.h"
+
+/* The crash's kind, summary, message, address, instruction and origin. `crashed` is its thread. */
+void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *crashed);
+void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thread *thread);
+void cw_quote_source(struct cw_report *report, const struct cw_trace_options *options);
+/* Works from the report alone, so a saved one can be signed again. Fails on a bad rule file. */
+bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
+	     struct cw_error *error);

@@ -1,0 +1,61 @@
+/* From a dump to its report. */
+#pragma once
+
+#include "report/report.h"
+#include "unwinders/walker.h"
+
+struct cw_path_map {
+	const char *from, *to;
+};
+
+/* Zeroed options give the default report. */
+struct cw_trace_options {
+	struct cw_search search;
+	struct cw_symbol_options symbols;
+	uint64_t methods;  /* as in cw_walk_options */
+	size_t max_frames; /* listed for each thread; 0: no limit */
+	bool unfolded;     /* list every round of a cycle */
+	uint32_t thread;   /* only this one, unless 0 */
+	bool crashed_only;
+	bool registers, locals;
+
+	unsigned source_lines; /* to show on each side of the crash */
+	const struct cw_path_map *source_maps;
+	size_t source_map_count;
+
+	const char *const *rule_files; /* signature rules, beside the built-in ones */
+	size_t rule_file_count;
+	bool explain_signature;
+};
+
+/* A thread of the report, with what the passes need to know of it. */
+struct cw_traced_thread {
+	const struct cw_thread *thread;
+	struct cw_stack stack;
+	struct cw_report_thread *listed;
+	/* For each listed frame, its physical frame in `stack`; for a tail call, its caller's. */
+	size_t *physical;
+};
+
+/* An analysis, with everything that it worked from. */
+struct cw_analysis {
+	const struct cw_trace_options *options;
+	struct cw_dump *dump;
+	struct cw_space *space;
+	struct cw_symbols *symbols;
+	struct cw_unwinder *unwinder;
+	struct {
+		struct cw_traced_thread *items;
+		size_t count;
+	} threads; /* in the report's order */
+	struct cw_report *report;
+};
+
+/* The dump and the options are borrowed. Deinit the analysis whatever the outcome. */
+bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
+		struct cw_analysis *analysis, struct cw_error *error);
+void cw_analysis_deinit(struct cw_analysis *analysis);
+
+/* The same, for callers that want only the report. */
+bool cw_trace(struct cw_dump *dump, const struct cw_trace_options *options, struct cw_report **ret,
+	      struct cw_error *error);

@@ -1,0 +1,72 @@
+/* What a command is, and the flags that commands share. */
+#pragma once
+
+#include "analysis/trace.h"
+#include "loaders/load.h"
+
+enum cw_exit {
+	CW_EXIT_OK,
+	CW_EXIT_FINDING,
+	CW_EXIT_ERROR,
+};
+
+struct cw_flag {
+	const char *name;
+	char letter;          /* 0 if it has no short form */
+	const char *argument; /* its name in the help; NULL if it takes none */
+	const char *help;
+};
+
+/* Groups of shared flags. */
+enum {
+	CW_FLAGS_FORMAT = 1 << 0,    /* --json, --format, --color */
+	CW_FLAGS_SEARCH = 1 << 1,    /* --exe, --sysroot, --debug-dir, --no-cache */
+	CW_FLAGS_WALK = 1 << 2,      /* --max-frames, --unwind */
+	CW_FLAGS_DETAIL = 1 << 3,    /* --thread, --crashed, --locals, --registers, --source... */
+	CW_FLAGS_SIGNATURE = 1 << 4, /* --rules, --explain */
+};
+
+enum {
+	CW_MAX_OWN_FLAGS = 16
+};
+
+/* A parsed command line. */
+struct cw_invocation {
+	struct cw_trace_options trace;
+	struct cw_load_options load;
+	const char *format; /* one of the command's `formats` */
+	bool color;
+	/* By place in the command's `flags`: each value given, "" for a flag that takes none. */
+	struct cw_flag_values {
+		const char **items;
+		size_t count;
+	} own[CW_MAX_OWN_FLAGS];
+	char **operands; /* ends with NULL */
+	size_t operand_count;
+};
+
+struct cw_command {
+	const char *name;
+	const char *summary;     /* one line, for the list of commands */
+	const char *usage;       /* what follows the name; one form a line */
+	const char *description; /* a paragraph or two */
+	const char *examples;    /* whole command lines, one a line */
+	unsigned shared_flags;
+	const struct cw_flag *flags; /* ends with a NULL name; NULL if none */
+	const char *const *formats;  /* the default first, then NULL; NULL for a report's formats */
+	bool flags_come_first;       /* the first operand ends them */
+	size_t min_operands, max_operands;
+	/* Returns the exit status. Standard output is flushed and checked afterwards. */
+	int (*run)(const struct cw_invocation *invocation);
+};
+
+/* The last value of one of the command's own flags; NULL if it was not given. */
+static inline const char *cw_own_flag(const struct cw_invocation *invocation, size_t flag)
+{
+	const struct cw_flag_values *values = &invocation->own[flag];
+
+	return values->count ? values->items[values->count - 1] : NULL;
+}
+
+/* A decimal number within bounds; otherwise it complains, naming the flag. */
+bool cw_parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *ret);

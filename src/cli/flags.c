@@ -1,0 +1,323 @@
+#include "cli/flags.h"
+
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum shared_flag {
+	JSON,
+	FORMAT,
+	COLOR,
+	EXE,
+	SYSROOT,
+	DEBUG_DIR,
+	NO_CACHE,
+	MAX_FRAMES,
+	UNWIND,
+	THREAD,
+	CRASHED,
+	LOCALS,
+	REGISTERS,
+	SOURCE,
+	SOURCE_MAP,
+	RULES,
+	EXPLAIN,
+	HELP,
+	SHARED_FLAGS,
+};
+
+static const struct {
+	unsigned group; /* 0: every command has it */
+	struct cw_flag flag;
+} shared[] = {
+	[JSON] = { CW_FLAGS_FORMAT, { "json", 0, NULL, "The same as --format json" } },
+	[FORMAT] = { CW_FLAGS_FORMAT, { "format", 0, "NAME", "The output format" } },
+	[COLOR] = { CW_FLAGS_FORMAT,
+		    { "color", 0, "WHEN", "auto (the default), always or never" } },
+	[EXE] = { CW_FLAGS_SEARCH,
+		  { "exe", 0, "FILE", "The main program, when it is not where the dump says" } },
+	[SYSROOT] = { CW_FLAGS_SEARCH,
+		      { "sysroot", 0, "DIR",
+			"Resolve the dump's paths under DIR, never on the host" } },
+	[DEBUG_DIR] = { CW_FLAGS_SEARCH,
+			{ "debug-dir", 0, "DIR",
+			  "Also search DIR for modules and symbols; repeatable" } },
+	[NO_CACHE] = { CW_FLAGS_SEARCH,
+		       { "no-cache", 0, NULL, "Neither read nor write the symbol index" } },
+	[MAX_FRAMES] = { CW_FLAGS_WALK,
+			 { "max-frames", 0, "N",
+			   "List at most N frames a thread; 0 lists all, unfolded" } },
+	[UNWIND] = { CW_FLAGS_WALK,
+		     { "unwind", 0, "LIST", "Use only these methods, such as code,scan" } },
+	[THREAD] = { CW_FLAGS_DETAIL, { "thread", 0, "TID", "Only this thread" } },
+	[CRASHED] = { CW_FLAGS_DETAIL, { "crashed", 0, NULL, "Only the thread that crashed" } },
+	[LOCALS] = { CW_FLAGS_DETAIL, { "locals", 0, NULL, "Show arguments and local variables" } },
+	[REGISTERS] = { CW_FLAGS_DETAIL,
+			{ "registers", 0, NULL, "Show the registers of every frame" } },
+	[SOURCE] = { CW_FLAGS_DETAIL,
+		     { "source", 0, NULL, "Show the source lines around the crash" } },
+	[SOURCE_MAP] = { CW_FLAGS_DETAIL,
+			 { "source-map", 0, "FROM=TO",
+			   "Sources built under FROM are under TO; implies --source" } },
+	[RULES] = { CW_FLAGS_SIGNATURE,
+		    { "rules", 0, "FILE", "More signature rules; repeatable" } },
+	[EXPLAIN] = { CW_FLAGS_SIGNATURE,
+		      { "explain", 0, NULL, "Say which frames make the signature, and why" } },
+	[HELP] = { 0, { "help", 'h', NULL, "Show this help" } },
+};
+
+enum {
+	MAX_FLAGS = CW_MAX_OWN_FLAGS + SHARED_FLAGS,
+	LONG_FLAG = 256, /* getopt's value for the first flag, above every letter */
+	SOURCE_LINES = 3,
+};
+
+static size_t own_flag_count(const struct cw_command *command)
+{
+	size_t count = 0;
+
+	while (command->flags && command->flags[count].name)
+		count++;
+	return count;
+}
+
+const struct cw_flag *cw_command_flag(const struct cw_command *command, size_t index)
+{
+	if (index < own_flag_count(command))
+		return &command->flags[index];
+	index -= own_flag_count(command);
+	for (size_t i = 0; i < SHARED_FLAGS; i++)
+		if ((!shared[i].group || (shared[i].group & command->shared_flags)) && index-- == 0)
+			return &shared[i].flag;
+	return NULL;
+}
+
+const char *const *cw_command_formats(const struct cw_command *command)
+{
+	static const char *const report_formats[] = { "text", "json", "markdown", "html", NULL };
+
+	return command->formats ? command->formats : report_formats;
+}
+
+bool cw_parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *ret)
+{
+	char *end;
+
+	errno = 0;
+	uint64_t value = strtoull(text, &end, 10);
+	if (*text < '0' || *text > '9' || *end || errno || value < min || value > max) {
+		cw_complain("%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", what,
+			    min, max, text);
+		return false;
+	}
+	*ret = value;
+	return true;
+}
+
+/* Finds a name in a list that ends with NULL; otherwise it complains and gives -1. */
+static int choose(const char *flag, const char *name, const char *const *choices)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *list = choices[0];
+
+	for (int i = 0; choices[i]; i++) {
+		if (strcmp(choices[i], name) == 0)
+			return i;
+		if (i && list)
+			list = cw_arena_printf(&arena, "%s, %s", list, choices[i]);
+	}
+	cw_complain("%s has no '%s'; choose from %s", flag, name, list ? list : "the help");
+	return -1;
+}
+
+static bool parse_methods(char *list, uint64_t *methods)
+{
+	const char *names[CW_METHOD_COUNT + 1] = { 0 };
+
+	for (int i = 0; i < CW_METHOD_COUNT; i++)
+		names[i] = cw_method_name(i);
+	*methods = CW_BIT(CW_METHOD_CONTEXT);
+	for (char *name; (name = strsep(&list, ","));) {
+		int method = choose("--unwind", name, names);
+		if (method < 0)
+			return false;
+		*methods |= CW_BIT(method);
+	}
+	return true;
+}
+
+static bool is_folder(const char *flag, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return !cw_complain("%s %s: %s", flag, path, strerror(errno));
+	return S_ISDIR(status.st_mode) || !cw_complain("%s %s: not a folder", flag, path);
+}
+
+/* The lists that repeatable flags fill; none can be longer than the command line. */
+struct lists {
+	const char **debug_dirs, **rule_files;
+	struct cw_path_map *source_maps;
+};
+
+static bool take_shared_flag(const struct cw_command *command, enum shared_flag flag, char *value,
+			     const struct lists *lists, struct cw_invocation *invocation)
+{
+	static const char *const color_modes[] = { "never", "always", "auto", NULL };
+	struct cw_trace_options *trace = &invocation->trace;
+	uint64_t number = 0;
+
+	switch (flag) {
+	case JSON:
+	case FORMAT:
+		invocation->format = flag == JSON ? "json" : value;
+		return choose("--format", invocation->format, cw_command_formats(command)) >= 0;
+	case COLOR:
+		if (strcmp(value, "auto") != 0)
+			invocation->color = strcmp(value, "always") == 0;
+		return choose("--color", value, color_modes) >= 0;
+	case EXE:
+		trace->search.exe = value;
+		return true;
+	case SYSROOT:
+		trace->search.sysroot = value;
+		return is_folder("--sysroot", value);
+	case DEBUG_DIR:
+		lists->debug_dirs[trace->search.debug_dir_count++] = value;
+		return is_folder("--debug-dir", value);
+	case NO_CACHE:
+		trace->symbols.cache = CW_CACHE_OFF;
+		return true;
+	case MAX_FRAMES:
+		if (!cw_parse_number("--max-frames", value, 0, UINT32_MAX, &number))
+			return false;
+		trace->max_frames = (size_t)number;
+		trace->unfolded = number == 0;
+		return true;
+	case UNWIND:
+		return parse_methods(value, &trace->methods);
+	case THREAD:
+		if (!cw_parse_number("--thread", value, 1, UINT32_MAX, &number))
+			return false;
+		trace->thread = (uint32_t)number;
+		return true;
+	case CRASHED:
+		return trace->crashed_only = true;
+	case LOCALS:
+		return trace->locals = true;
+	case REGISTERS:
+		return trace->registers = true;
+	case SOURCE_MAP:
+		if (!strchr(value, '='))
+			return !cw_complain("--source-map takes FROM=TO, not '%s'", value);
+		lists->source_maps[trace->source_map_count].from = strsep(&value, "=");
+		lists->source_maps[trace->source_map_count++].to = value;
+		/* fall through */
+	case SOURCE:
+		trace->source_lines = SOURCE_LINES;
+		return true;
+	case RULES:
+		lists->rule_files[trace->rule_file_count++] = value;
+		return true;
+	case EXPLAIN:
+		return trace->explain_signature = true;
+	default:
+		return true;
+	}
+}
+
+static bool start_invocation(const struct cw_command *command, size_t words, struct cw_arena *arena,
+			     struct lists *lists, struct cw_invocation *invocation)
+{
+	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	struct cw_progress progress = cw_terminal_progress();
+
+	*lists = (struct lists){ CW_NEW(arena, const char *, words),
+				 CW_NEW(arena, const char *, words),
+				 CW_NEW(arena, struct cw_path_map, words) };
+	*invocation = (struct cw_invocation){
+		.trace = { .search = { .debug_dirs = lists->debug_dirs, .progress = progress },
+			   .symbols = { .progress = progress },
+			   .source_maps = lists->source_maps,
+			   .rule_files = lists->rule_files },
+		.load = { .progress = progress },
+		.format = cw_command_formats(command)[0],
+		.color = isatty(STDOUT_FILENO) && !(no_color && *no_color) && terminal &&
+			 strcmp(terminal, "dumb") != 0,
+	};
+	for (size_t i = 0; i < own_flag_count(command); i++)
+		invocation->own[i].items = CW_NEW(arena, const char *, words);
+	return !arena->failed || !cw_complain("out of memory");
+}
+
+static void describe_to_getopt(const struct cw_command *command, struct option *options,
+			       char *letters)
+{
+	const struct cw_flag *flag;
+
+	letters = stpcpy(letters, command->flags_come_first ? "+:" : ":");
+	for (int i = 0; (flag = cw_command_flag(command, (size_t)i)); i++) {
+		options[i] = (struct option){ flag->name,
+					      flag->argument ? required_argument : no_argument,
+					      NULL, flag->letter ? flag->letter : LONG_FLAG + i };
+		if (flag->letter)
+			*letters++ = flag->letter;
+		if (flag->letter && flag->argument)
+			*letters++ = ':';
+	}
+}
+
+static enum cw_parse_result refuse(const struct cw_command *command, const char *problem,
+				   const char *word)
+{
+	cw_complain("%s%s; see 'corewalk %s --help'", problem, word, command->name);
+	return CW_PARSE_FAILED;
+}
+
+enum cw_parse_result cw_parse_arguments(const struct cw_command *command, int argc, char **argv,
+					struct cw_arena *arena, struct cw_invocation *invocation)
+{
+	struct option options[MAX_FLAGS + 1] = { 0 };
+	char letters[2 * MAX_FLAGS + 3] = "";
+	struct lists lists;
+
+	if (!start_invocation(command, (size_t)argc, arena, &lists, invocation))
+		return CW_PARSE_FAILED;
+	describe_to_getopt(command, options, letters);
+	for (int value; (value = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+		if (value == ':')
+			return refuse(command, "a value must follow ", argv[optind - 1]);
+		if (value == '?')
+			return refuse(command, "unknown flag ", argv[optind - 1]);
+		if (value == 'h')
+			return CW_PARSE_WANTS_HELP;
+
+		size_t index = 0, id = 0;
+		while (options[index].val != value)
+			index++;
+		if (index < own_flag_count(command)) {
+			struct cw_flag_values *own = &invocation->own[index];
+			own->items[own->count++] = optarg ? optarg : "";
+			continue;
+		}
+		while (&shared[id].flag != cw_command_flag(command, index))
+			id++;
+		if (!take_shared_flag(command, id, optarg ? optarg : "", &lists, invocation))
+			return CW_PARSE_FAILED;
+	}
+
+	invocation->operands = argv + optind;
+	invocation->operand_count = (size_t)(argc - optind);
+	if (invocation->operand_count < command->min_operands)
+		return refuse(command, "an argument is missing", "");
+	if (invocation->operand_count > command->max_operands)
+		return refuse(command, "unexpected argument ",
+			      invocation->operands[command->max_operands]);
+	return CW_PARSED;
+}

@@ -1,0 +1,90 @@
+#include "cli/terminal.h"
+
+#include "fmt/clean_text.h"
+#include "fmt/report_formats.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	QUIET_MS = 300, /* quick work shows nothing */
+	REDRAW_MS = 100,
+};
+
+static struct {
+	pthread_mutex_t lock;
+	uint64_t next_ms;
+	bool shown;
+} progress_line = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static void show_progress(void *context, const char *task, uint64_t done, uint64_t total)
+{
+	CW_SCOPED_ARENA(arena);
+
+	(void)context;
+	pthread_mutex_lock(&progress_line.lock);
+	if (now_ms() >= progress_line.next_ms) {
+		progress_line.next_ms = now_ms() + REDRAW_MS;
+		progress_line.shown = true;
+		fprintf(stderr, "\r\033[K%.64s", cw_printable(&arena, task));
+		if (total)
+			fprintf(stderr, " %.0f%%", 100.0 * (double)done / (double)total);
+		else if (done >> 20)
+			fprintf(stderr, " %" PRIu64 " MB", done >> 20);
+	}
+	pthread_mutex_unlock(&progress_line.lock);
+}
+
+struct cw_progress cw_terminal_progress(void)
+{
+	progress_line.next_ms = now_ms() + QUIET_MS;
+	return (struct cw_progress){ .report = isatty(STDERR_FILENO) ? show_progress : NULL };
+}
+
+void cw_end_progress(void)
+{
+	if (progress_line.shown)
+		fputs("\r\033[K", stderr);
+	progress_line.shown = false;
+}
+
+int cw_complain(const char *format, ...)
+{
+	CW_SCOPED_ARENA(arena);
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *text = cw_arena_vprintf(&arena, format, arguments);
+	va_end(arguments);
+	cw_end_progress();
+	fprintf(stderr, "corewalk: %s\n", text ? cw_printable(&arena, text) : "out of memory");
+	return CW_EXIT_ERROR;
+}
+
+int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)
+{
+	bool written;
+
+	cw_end_progress();
+	if (strcmp(invocation->format, "json") == 0)
+		written = cw_write_json(stdout, report);
+	else if (strcmp(invocation->format, "markdown") == 0)
+		written = cw_write_markdown(stdout, report);
+	else if (strcmp(invocation->format, "html") == 0)
+		written = cw_write_html(stdout, report);
+	else
+		written =
+			cw_write_text(stdout, report, (struct cw_text_style){ invocation->color });
+	return written ? CW_EXIT_OK : cw_complain("out of memory");
+}

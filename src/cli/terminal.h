@@ -1,0 +1,15 @@
+/* What commands say to the user. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Writes "corewalk: ..." to standard error, made printable, and returns CW_EXIT_ERROR. */
+__attribute__((format(printf, 1, 2))) int cw_complain(const char *format, ...);
+
+/* Shows long work on standard error if that is a terminal, and does nothing otherwise. */
+struct cw_progress cw_terminal_progress(void);
+/* Takes the progress line away, before other output. */
+void cw_end_progress(void);
+
+/* Writes a report to standard output in the invocation's format; returns the exit status. */
+int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report);

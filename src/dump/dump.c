@@ -1,0 +1,85 @@
+#include "dump/dump.h"
+
+#include "base/cursor.h"
+
+struct cw_dump *cw_dump_create(void)
+{
+	return calloc(1, sizeof(struct cw_dump));
+}
+
+void cw_dump_destroy(struct cw_dump *dump)
+{
+	if (!dump)
+		return;
+	if (dump->memory)
+		dump->memory->destroy(dump->memory);
+	cw_vector_deinit(&dump->threads);
+	cw_vector_deinit(&dump->mappings);
+	cw_vector_deinit(&dump->listed_modules);
+	cw_vector_deinit(&dump->auxv);
+	cw_vector_deinit(&dump->touched);
+	cw_warnings_deinit(&dump->warnings);
+	cw_arena_deinit(&dump->arena);
+	free(dump);
+}
+
+static void record(struct cw_dump *dump, struct cw_range range)
+{
+	struct cw_range *last =
+		dump->touched.count ? &dump->touched.items[dump->touched.count - 1] : NULL;
+
+	if (last && range.start <= last->end && range.end >= last->start)
+		*last = (struct cw_range){ CW_MIN(last->start, range.start),
+					   CW_MAX(last->end, range.end) };
+	else if (!cw_vector_push(&dump->touched, range))
+		dump->arena.failed = true;
+}
+
+size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t size)
+{
+	size = (size_t)CW_MIN(size, UINT64_MAX - address);
+
+	size_t got =
+		dump->memory && size ? dump->memory->read(dump->memory, address, buffer, size) : 0;
+	if (got && dump->recording)
+		record(dump, (struct cw_range){ address, address + got });
+	return got;
+}
+
+bool cw_dump_read_number(struct cw_dump *dump, uint64_t address, size_t width, uint64_t *ret)
+{
+	uint8_t bytes[8];
+
+	if (cw_dump_read(dump, address, bytes, width) != width)
+		return false;
+	*ret = cw_load(bytes, width, dump->big_endian);
+	return true;
+}
+
+bool cw_dump_next_range(struct cw_dump *dump, uint64_t address, struct cw_range *ret)
+{
+	return dump->memory && dump->memory->next_range(dump->memory, address, ret);
+}
+
+bool cw_dump_recover(struct cw_dump *dump)
+{
+	return dump->memory && dump->memory->recover && dump->memory->recover(dump->memory);
+}
+
+const struct cw_mapping *cw_dump_mapping_at(const struct cw_dump *dump, uint64_t address)
+{
+	const struct cw_mapping *mapping = cw_vector_floor(&dump->mappings, address);
+
+	return mapping && address < mapping->range.end ? mapping : NULL;
+}
+
+bool cw_dump_auxv(const struct cw_dump *dump, uint64_t type, uint64_t *ret)
+{
+	CW_EACH (entry, dump->auxv) {
+		if (entry->type == type) {
+			*ret = entry->value;
+			return true;
+		}
+	}
+	return false;
+}

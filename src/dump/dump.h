@@ -1,0 +1,104 @@
+/* The model that every loader fills: what is left of one process. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/error.h"
+#include "base/warnings.h"
+
+enum cw_dump_format {
+	CW_DUMP_CORE,
+	CW_DUMP_MINIDUMP,
+	CW_DUMP_LIVE,
+};
+
+struct cw_thread {
+	uint32_t tid;
+	const char *name; /* NULL if the dump does not say */
+	struct cw_regs regs;
+};
+
+enum {
+	CW_READ = 1,
+	CW_WRITE = 2,
+	CW_EXECUTE = 4,
+	CW_ACCESS_UNKNOWN = 8,
+};
+
+/* A stretch of the address space, whether or not its bytes were dumped. */
+struct cw_mapping {
+	struct cw_range range;
+	unsigned access;
+	uint64_t file_offset;
+	const char *path; /* as the kernel wrote it, " (deleted)" included; NULL if none is known */
+};
+
+/* A module as a dump lists it. Cores list none: theirs are found from mappings and memory. */
+struct cw_listed_module {
+	struct cw_range range;
+	const char *path;
+	struct cw_bytes build_id;
+	bool build_id_is_prefix; /* an RSDS record: 16 bytes, in file order, cut or zero-padded */
+};
+
+struct cw_auxv_entry {
+	uint64_t type, value;
+};
+
+/* Where dumped bytes come from; each loader has its own kind. */
+struct cw_memory {
+	/* Returns how many bytes from `address` on are known, up to `size`. */
+	size_t (*read)(struct cw_memory *memory, uint64_t address, void *buffer, size_t size);
+	/* The first stretch of dumped bytes, at hand or not, that ends after `address`. */
+	bool (*next_range)(struct cw_memory *memory, uint64_t address, struct cw_range *ret);
+	/* Optional: fetches what reads have missed since the last call; true if it got any. */
+	bool (*recover)(struct cw_memory *memory);
+	void (*destroy)(struct cw_memory *memory);
+};
+
+struct cw_dump {
+	struct cw_arena arena;
+	struct cw_warnings warnings;
+	const char *path;
+	enum cw_dump_format format;
+	bool truncated;
+
+	const struct cw_arch *arch; /* NULL for an unknown machine, whose registers are unknown */
+	uint16_t elf_machine;
+	uint32_t elf_flags;
+	uint8_t word;
+	bool big_endian;
+	uint64_t pointer_auth_bits;
+
+	uint32_t pid; /* 0 if unknown; the strings are NULL then */
+	const char *name, *cmdline;
+	struct cw_siginfo signal; /* number 0: nothing crashed */
+
+	CW_VECTOR(struct cw_thread) threads;   /* the one that took the signal comes first */
+	CW_VECTOR(struct cw_mapping) mappings; /* sorted and disjoint */
+	bool mappings_complete;                /* so an address outside them was not mapped */
+	CW_VECTOR(struct cw_listed_module) listed_modules;
+	CW_VECTOR(struct cw_auxv_entry) auxv;
+
+	struct cw_memory *memory;
+	/* While set, every successful read is noted in `touched`: what a shrunk dump must keep. */
+	bool recording;
+	CW_VECTOR(struct cw_range) touched;
+};
+
+/* An empty dump, for a loader to fill; NULL when memory runs out. */
+struct cw_dump *cw_dump_create(void);
+void cw_dump_destroy(struct cw_dump *dump);
+
+/* Returns how many bytes from `address` on were dumped, up to `size`. */
+size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t size);
+/* A number of 1 to 8 bytes, in the target's byte order. */
+bool cw_dump_read_number(struct cw_dump *dump, uint64_t address, size_t width, uint64_t *ret);
+bool cw_dump_next_range(struct cw_dump *dump, uint64_t address, struct cw_range *ret);
+/*
+ * A compressed dump is not kept whole. After an analysis this fetches what its reads missed, and
+ * returns true if the analysis is worth repeating. Where that cannot be done it adds a warning.
+ */
+bool cw_dump_recover(struct cw_dump *dump);
+
+const struct cw_mapping *cw_dump_mapping_at(const struct cw_dump *dump, uint64_t address);
+bool cw_dump_auxv(const struct cw_dump *dump, uint64_t type, uint64_t *ret);

@@ -1,0 +1,96 @@
+#include "fmt/clean_text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The length of the UTF-8 character at `text`, or 0 if there is none. */
+static size_t take_character(const char *text, uint32_t *ret)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const uint8_t *bytes = (const uint8_t *)text;
+	size_t length = (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
+
+	*ret = bytes[0] & (0x7fu >> length);
+	if (length == 0)
+		return 1;
+	if (length == 1 || length > 4)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*ret = *ret << 6 | (bytes[i] & 0x3f);
+	}
+	bool is_surrogate = *ret >= 0xd800 && *ret <= 0xdfff;
+	return *ret >= least[length] && *ret <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+/* Controls, line and direction marks, and the two non-characters that XML forbids. */
+static bool is_harmless(uint32_t character)
+{
+	return character >= 0x20 && (character < 0x7f || character > 0x9f) &&
+	       (character < 0x2028 || character > 0x202e) &&
+	       (character < 0x2066 || character > 0x2069) && (character | 1) != 0xffff;
+}
+
+static size_t harmless_prefix(const char *text)
+{
+	size_t at = 0, length;
+	uint32_t character;
+
+	while ((length = take_character(text + at, &character)) && is_harmless(character))
+		at += length;
+	return at;
+}
+
+const char *cw_printable(struct cw_arena *arena, const char *text)
+{
+	if (!text)
+		return "";
+	if (!text[harmless_prefix(text)])
+		return text;
+
+	char *clean = cw_arena_alloc(arena, strlen(text) + 1, 4), *end = clean;
+	if (!clean)
+		return "";
+	for (;;) {
+		size_t length = harmless_prefix(text);
+		end = mempcpy(end, text, length);
+		text += length;
+		if (!*text)
+			return clean;
+		if (*text == '\n' || *text == '\t')
+			end += snprintf(end, 3, "\\%c", *text == '\n' ? 'n' : 't');
+		else
+			end += snprintf(end, 5, "\\x%02x", (uint8_t)*text);
+		text++;
+	}
+}
+
+json_t *cw_json_text(const char *text)
+{
+	json_t *string = json_string(text);
+
+	if (string || !text)
+		return string;
+
+	char *clean = calloc(strlen(text) + 1, 3), *end = clean;
+	while (clean && *text) {
+		uint32_t character;
+		size_t length = take_character(text, &character);
+		end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
+		text += CW_MAX(length, 1);
+	}
+	string = json_string(clean);
+	free(clean);
+	return string;
+}
+
+json_t *cw_json_address(uint64_t address)
+{
+	char text[19];
+
+	snprintf(text, sizeof(text), "0x%" PRIx64, address);
+	return json_string_nocheck(text);
+}

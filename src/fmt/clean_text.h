@@ -1,0 +1,17 @@
+/* Text from a dump stays text, wherever it is shown. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <jansson.h>
+
+/*
+ * Valid UTF-8 on one line, which no terminal acts on: other bytes, control characters and
+ * direction overrides become C escapes. It may return `text` itself; NULL gives "".
+ */
+const char *cw_printable(struct cw_arena *arena, const char *text);
+
+/* A JSON string in which each byte that is not UTF-8 is U+FFFD; NULL for NULL. */
+json_t *cw_json_text(const char *text);
+/* "0x..." */
+json_t *cw_json_address(uint64_t address);

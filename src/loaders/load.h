@@ -1,0 +1,22 @@
+/* Opens a dump of any format, compressed or not, from a file or a pipe. */
+#pragma once
+
+#include "dump/dump.h"
+
+struct cw_load_options {
+	struct cw_progress progress;
+};
+
+/*
+ * "-" is standard input. A file of another kind fails with CW_NOT_A_DUMP, decided from its first
+ * bytes. Messages leave out the path: the caller knows it.
+ */
+bool cw_load_dump(const char *path, const struct cw_load_options *options, struct cw_dump **ret,
+		  struct cw_error *error);
+/* The same from an open descriptor, which stays the caller's. `name` becomes the dump's path. */
+bool cw_load_dump_fd(int fd, const char *name, const struct cw_load_options *options,
+		     struct cw_dump **ret, struct cw_error *error);
+/* The same from bytes, which are copied. */
+bool cw_load_dump_bytes(struct cw_bytes bytes, const char *name,
+			const struct cw_load_options *options, struct cw_dump **ret,
+			struct cw_error *error);

@@ -1,0 +1,52 @@
+/* One ELF file, on disk or in memory. All addresses here are link-time addresses. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <libelf.h>
+
+struct cw_segment {
+	uint32_t type, flags;
+	uint64_t offset, address, file_size, memory_size;
+};
+
+struct cw_section {
+	const char *name;
+	uint32_t type, link;
+	uint64_t flags, address, offset, size;
+	struct cw_bytes bytes; /* as stored, so perhaps compressed; empty for SHT_NOBITS */
+};
+
+struct cw_elf_file {
+	struct cw_arena arena;
+	const char *path;      /* where it was opened, as the user would name it; NULL in memory */
+	int fd;                /* -1 in memory */
+	struct cw_bytes image; /* the whole file */
+	Elf *elf;
+	uint16_t machine, type;
+	uint32_t flags;
+	uint8_t word;
+	bool big_endian;
+	uint64_t entry;
+	struct cw_bytes build_id;
+	struct {
+		struct cw_segment *items;
+		size_t count;
+	} segments;
+	struct {
+		struct cw_section *items; /* by section index */
+		size_t count;
+	} sections;
+};
+
+/* `root` is as for cw_open_regular. */
+bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error);
+/* Takes over `image`, which came from malloc, on failure too. */
+bool cw_elf_file_adopt(void *image, size_t size, struct cw_elf_file **ret, struct cw_error *error);
+void cw_elf_file_close(struct cw_elf_file *file);
+
+const struct cw_section *cw_elf_section(const struct cw_elf_file *file, const char *name);
+const struct cw_segment *cw_elf_segment(const struct cw_elf_file *file, uint32_t type);
+/* From `address` to the end of what the file holds of that load segment. */
+struct cw_bytes cw_elf_bytes_at(const struct cw_elf_file *file, uint64_t address);

@@ -1,0 +1,26 @@
+/* A program or library in the dead process. */
+#pragma once
+
+#include "modules/elf_file.h"
+
+enum cw_module_status {
+	CW_MODULE_VERIFIED,   /* a file with the dump's build id was found */
+	CW_MODULE_UNVERIFIED, /* a file was found, but the dump has no build id to prove it */
+	CW_MODULE_IN_DUMP,    /* no file: read from the dump itself */
+	CW_MODULE_MISMATCH,   /* only files of another build were found */
+	CW_MODULE_MISSING,
+};
+
+struct cw_module {
+	struct cw_range range;
+	size_t index; /* in the space's list */
+	const char *name, *path;
+	uint64_t bias; /* a run-time address less its link-time address */
+	struct cw_bytes build_id;
+	bool build_id_is_prefix; /* see cw_listed_module */
+	bool is_main;
+	const char *package, *version; /* from the package note */
+	struct cw_module_files *files; /* found on first use */
+};
+
+const char *cw_module_status_name(enum cw_module_status status);

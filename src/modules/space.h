@@ -1,0 +1,62 @@
+/* The dead process's address space: its dump, together with the files of its modules. */
+#pragma once
+
+#include "dump/dump.h"
+#include "modules/module.h"
+
+/* Where to look for files. The strings must outlive the space. */
+struct cw_search {
+	const char *exe, *sysroot;
+	const char *const *debug_dirs;
+	size_t debug_dir_count;
+	/*
+	 * A live process's root (/proc/PID/root) as an open folder, or 0. It is tried before the
+	 * host, and unlike a sysroot it leaves the host's debug files in reach.
+	 */
+	int process_root;
+	bool offline; /* ignore DEBUGINFOD_URLS */
+	struct cw_progress progress;
+};
+
+struct cw_space {
+	struct cw_dump *dump;
+	struct cw_search search;
+	CW_VECTOR(struct cw_module) modules; /* sorted; they never move */
+	struct cw_module *main;              /* NULL if it is not known */
+	struct cw_warnings warnings;
+	struct cw_space_private *private;
+};
+
+/* Finds the modules. Their files are sought only when first needed. The dump is borrowed. */
+bool cw_space_create(struct cw_dump *dump, const struct cw_search *search, struct cw_space **ret,
+		     struct cw_error *error);
+/* A space with a dump of its own, no threads, and this one file as `main`, with no bias. */
+bool cw_space_create_for_file(const char *path, const struct cw_search *search,
+			      struct cw_space **ret, struct cw_error *error);
+void cw_space_destroy(struct cw_space *space);
+
+struct cw_module *cw_space_module_at(const struct cw_space *space, uint64_t address);
+
+/* Dumped bytes, else the read-only bytes of a module's file. Returns how many are known. */
+size_t cw_space_read(struct cw_space *space, uint64_t address, void *buffer, size_t size);
+bool cw_space_read_number(struct cw_space *space, uint64_t address, size_t width, uint64_t *ret);
+/* A copy of the string at `address`, cut at `limit` bytes; NULL if it runs into unknown bytes. */
+char *cw_space_read_string(struct cw_space *space, uint64_t address, size_t limit,
+			   struct cw_arena *arena);
+
+/* Whether the address was executable, or may have been where the dump does not tell. */
+bool cw_space_is_code(struct cw_space *space, uint64_t address);
+
+/* The file with the module's code, or an image rebuilt from the dump; NULL if neither is there. */
+struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *module);
+/* The file with its DWARF or, failing that, a separate one with its .symtab; perhaps the same. */
+struct cw_elf_file *cw_module_debug_file(struct cw_space *space, struct cw_module *module);
+/* The dwz file that the debug file refers to, verified. */
+struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module *module);
+/* Opens a .dwo file or the like that debug information names, under the sysroot; -1 if absent. */
+int cw_space_open(struct cw_space *space, const char *path);
+
+/* Looks on disk if need be, but never on the network. */
+enum cw_module_status cw_module_status(struct cw_space *space, struct cw_module *module);
+/* For a module on a stack: warns of any file that is missing or mismatched, and what to do. */
+void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_unnamed_frames);

@@ -1,0 +1,97 @@
+/* A thread's trace, as a report holds it. What is unknown is NULL or 0. */
+#pragma once
+
+#include "base/util.h"
+
+/* How a frame was found from the one before it. */
+// clang-format off
+#define CW_METHODS(X) \
+	X(CONTEXT, "context") X(SIGNAL, "signal") X(CFI, "cfi") X(EHABI, "ehabi") X(GO, "go") \
+	X(CODE, "code") X(LINK, "link") X(FP, "fp") X(BACKCHAIN, "backchain") X(WINDOW, "window") \
+	X(SCAN, "scan") X(TAILCALL, "tailcall")
+// clang-format on
+
+#define CW_METHOD_ENUMERATOR(id, name) CW_METHOD_##id,
+enum cw_method {
+	CW_METHODS(CW_METHOD_ENUMERATOR) CW_METHOD_COUNT
+};
+
+/* Why a walk ended. */
+enum cw_stop {
+	CW_STOP_OUTERMOST,
+	CW_STOP_NO_CALLER,
+	CW_STOP_MEMORY_MISSING,
+	CW_STOP_LIMIT,
+	CW_STOP_COUNT,
+};
+
+const char *cw_method_name(enum cw_method method);
+const char *cw_stop_name(enum cw_stop stop);
+
+/* All that follows from a pc alone. Frames with the same pc and inline depth share one. */
+struct cw_site {
+	uint64_t pc;
+	const char *module;
+	uint64_t offset; /* of the pc from the module's start */
+	const char *function, *symbol, *file;
+	uint32_t line;
+	bool inlined;
+	bool is_signal_trampoline;
+};
+
+struct cw_named_value {
+	const char *name;
+	uint64_t value;
+};
+
+struct cw_register_list {
+	struct cw_named_value *items;
+	size_t count;
+};
+
+struct cw_variable {
+	const char *name, *type, *value;
+	bool argument;
+};
+
+struct cw_source_line {
+	uint32_t number;
+	const char *text;
+};
+
+/* What only some frames of some reports have. */
+struct cw_frame_details {
+	struct cw_register_list registers;
+	struct {
+		struct cw_variable *items;
+		size_t count;
+	} variables;
+	struct {
+		struct cw_source_line *items;
+		size_t count;
+	} source;
+};
+
+struct cw_frame {
+	const struct cw_site *site;
+	uint64_t sp;
+	struct cw_frame_details *details;
+	/* On the first frame of a folded cycle: its length in listed frames, and its rounds. */
+	uint32_t repeat_frames, repeat_times;
+	uint8_t method;   /* enum cw_method */
+	bool gap;         /* frames before this one are lost */
+	bool doubtful;    /* no code bytes were at hand to prove it */
+	bool interrupted; /* the pc is the instruction itself, not a return address */
+};
+
+struct cw_report_thread {
+	uint32_t tid;
+	const char *name;
+	bool crashed;
+	struct cw_register_list registers;
+	enum cw_stop stop;
+	struct {
+		struct cw_frame *items;
+		size_t count;
+	} frames;
+};

@@ -1,0 +1,67 @@
+/*
+ * The result of analysing one dump. It owns all of its data, so it outlives the dump. Strings hold
+ * whatever bytes the dump had: each output format makes them safe. What is unknown is NULL or 0.
+ */
+#pragma once
+
+#include "base/warnings.h"
+#include "report/frame.h"
+
+struct cw_crash {
+	uint32_t tid;
+	int signal; /* the target's number; 0 if nothing crashed */
+	const char *signal_name, *code_name;
+	bool has_address;
+	uint64_t address;
+	const char *kind, *summary, *message;
+	const char *instruction; /* the one that faulted, as assembly */
+	/* In the crashed thread's frames: where a handler ran first, that of the original fault. */
+	size_t origin_frame;
+};
+
+struct cw_signature {
+	unsigned version; /* 0 if there is no signature */
+	const char *id, *text;
+	/* On request: a sentence for each frame that was used or skipped. */
+	struct {
+		const char **items;
+		size_t count;
+	} explanation;
+};
+
+struct cw_report_module {
+	const char *name, *path, *build_id, *status;
+	const char *package, *version;
+	struct cw_range range;
+};
+
+struct cw_report {
+	struct cw_arena arena;
+	struct {
+		const char *path, *format, *arch;
+		bool truncated;
+	} dump;
+	struct {
+		uint32_t pid;
+		const char *name, *exe, *cmdline;
+	} process;
+	struct cw_crash crash;
+	struct cw_signature signature;
+	struct {
+		struct cw_report_thread *items; /* the crashed one first */
+		size_t count;
+	} threads;
+	struct {
+		struct cw_report_module *items;
+		size_t count;
+	} modules;
+	struct cw_warnings warnings;
+};
+
+/* An empty report; NULL when memory runs out. */
+struct cw_report *cw_report_create(void);
+void cw_report_destroy(struct cw_report *report);
+/* NULL if nothing crashed, or that thread was left out. */
+struct cw_report_thread *cw_report_crashed_thread(const struct cw_report *report);
+/* The frame's details, made on first use; NULL when memory runs out. */
+struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_frame *frame);

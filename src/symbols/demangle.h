@@ -1,0 +1,9 @@
+/* Raw symbols to the names that reports show. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Qualified, without parameters, return type, hash, symbol version or a clone's suffix. */
+const char *cw_function_name(struct cw_arena *arena, const char *symbol);
+/* A mangled C++ type, as std::type_info holds it. */
+const char *cw_type_name(struct cw_arena *arena, const char *mangled);

@@ -1,0 +1,68 @@
+/* Addresses to functions, lines and inlined calls. All addresses here are run-time addresses. */
+#pragma once
+
+#include "modules/space.h"
+
+enum cw_cache_use {
+	CW_CACHE_READ,  /* use an index that is there */
+	CW_CACHE_BUILD, /* build a missing one first */
+	CW_CACHE_OFF,
+};
+
+struct cw_symbol_options {
+	enum cw_cache_use cache;
+	const char *cache_dir; /* NULL: $XDG_CACHE_HOME/corewalk */
+	struct cw_progress progress;
+};
+
+/* One source-level frame. What is unknown is NULL or 0. */
+struct cw_place {
+	const char *function, *symbol, *file;
+	uint32_t line;
+};
+
+/* Innermost first: all but the last are inlined calls. Empty if nothing is known. */
+struct cw_places {
+	const struct cw_place *items;
+	size_t count;
+};
+
+struct cw_symbols;
+
+/* NULL when memory runs out. Whatever it hands out lives as long as it does. */
+struct cw_symbols *cw_symbols_create(struct cw_space *space,
+				     const struct cw_symbol_options *options);
+void cw_symbols_destroy(struct cw_symbols *symbols);
+
+/* Announces the addresses about to be looked up, so that their debug data is read at once. */
+void cw_symbols_prepare(struct cw_symbols *symbols, const uint64_t *addresses, size_t count);
+struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address);
+
+/* From symbol tables alone, and so cheap. */
+struct cw_symbol {
+	struct cw_range range; /* without mode bits; the code itself, never a descriptor */
+	uint64_t mode;         /* the mode bits of the symbol's value */
+	const char *name;      /* raw */
+};
+
+/* The function or the object whose extent holds the address. */
+bool cw_symbols_at(struct cw_symbols *symbols, uint64_t address, struct cw_symbol *ret);
+bool cw_symbols_find(struct cw_symbols *symbols, struct cw_module *module, const char *name,
+		     struct cw_symbol *ret);
+
+/* The module's .debug_frame, inflated. */
+struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_module *module);
+
+/*
+ * The tail calls that certainly lie between a frame at `callee` (a lookup address) and the call
+ * that returns to `return_address`: the address after each jump, innermost first. Returns how many.
+ */
+size_t cw_symbols_tail_calls(struct cw_symbols *symbols, uint64_t callee, uint64_t return_address,
+			     uint64_t *ret, size_t capacity);
+
+/* libdw's handle on all of the module's DWARF, with its dwz file set; NULL if there is none. */
+struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *module);
+
+/* The module's Go table and its Breakpad symbol file, opened on first use; NULL if it has none. */
+struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module);
+struct cw_breakpad *cw_symbols_breakpad(struct cw_symbols *symbols, struct cw_module *module);
