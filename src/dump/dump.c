@@ -83,3 +83,18 @@ bool cw_dump_auxv(const struct cw_dump *dump, uint64_t type, uint64_t *ret)
 	}
 	return false;
 }
+
+const struct cw_signal_numbers *cw_dump_signals(const struct cw_dump *dump)
+{
+	return dump->arch ? dump->arch->signals : NULL;
+}
+
+bool cw_thread_sp(const struct cw_dump *dump, const struct cw_thread *thread, uint64_t *ret)
+{
+	const struct cw_arch *arch = dump->arch;
+
+	if (!arch || !cw_regs_has(&thread->regs, arch->sp))
+		return false;
+	*ret = cw_arch_address(arch, thread->regs.value[arch->sp] + arch->stack_bias);
+	return true;
+}

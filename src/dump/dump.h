@@ -102,3 +102,7 @@ bool cw_dump_recover(struct cw_dump *dump);
 
 const struct cw_mapping *cw_dump_mapping_at(const struct cw_dump *dump, uint64_t address);
 bool cw_dump_auxv(const struct cw_dump *dump, uint64_t type, uint64_t *ret);
+/* The target's numbering of signals; NULL stands for the common one. */
+const struct cw_signal_numbers *cw_dump_signals(const struct cw_dump *dump);
+/* The address that the thread's stack pointer stands for. */
+bool cw_thread_sp(const struct cw_dump *dump, const struct cw_thread *thread, uint64_t *ret);

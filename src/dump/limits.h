@@ -1,0 +1,17 @@
+/* Bounds on what a dump may claim, far above real use, so that no file exhausts time or memory. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	CW_MAX_THREADS = 1 << 18,
+	CW_MAX_MAPPINGS = 1 << 22,
+	CW_MAX_LISTED_MODULES = 1 << 16,
+	CW_MAX_AUXV_ENTRIES = 256,
+	CW_MAX_NOTES = 16 * CW_MAX_THREADS,
+	/* Of one core note or minidump stream that is read whole. */
+	CW_MAX_RECORD_SIZE = 256 << 20,
+};
+
+/* Of a compressed or piped dump, once decoded. */
+#define CW_MAX_STREAM_SIZE (UINT64_C(1) << 40)

@@ -1,0 +1,13 @@
+/* What the kernel says of a process in the same way in cores, in minidumps and in /proc. */
+#pragma once
+
+#include "dump/dump.h"
+
+/* False, with a warning, once the dump has as many threads as it may. */
+bool cw_dump_has_room_for_thread(struct cw_dump *dump);
+/* A signal of which only the target's number is known. */
+struct cw_siginfo cw_bare_signal(const struct cw_dump *dump, int number);
+/* From arguments that are separated by NULs or spaces. */
+void cw_set_cmdline(struct cw_dump *dump, struct cw_bytes arguments);
+/* False when memory runs out. */
+bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes);

@@ -1,0 +1,47 @@
+/* The bytes of a dump file by offset, whether it can be read anywhere or only front to back. */
+#pragma once
+
+#include "base/error.h"
+#include "base/warnings.h"
+
+/* How much a stretch of the file matters, when not all of it can be kept. */
+enum cw_need {
+	CW_NEED_VITAL, /* stacks in use, module headers */
+	CW_NEED_LIKELY,
+	CW_NEED_COUNT,
+};
+
+struct cw_wish {
+	struct cw_range range; /* of offsets */
+	enum cw_need need;
+};
+
+struct cw_source {
+	/* Returns how many bytes from `offset` on are at hand, up to `size`. */
+	size_t (*read)(struct cw_source *source, uint64_t offset, void *buffer, size_t size);
+	void (*destroy)(struct cw_source *source);
+	uint64_t size; /* UINT64_MAX until `finish` has found out */
+
+	/*
+	 * The rest is NULL where any offset can be read at any time. Otherwise a read moves on
+	 * through the file, and of what it passes only a part is kept, chosen by `plan`.
+	 */
+	bool (*plan)(struct cw_source *source, const struct cw_wish *wishes, size_t count);
+	/* Passes over the rest of the file. False when memory ran out at any point. */
+	bool (*finish)(struct cw_source *source);
+	/* Fetches what reads have missed; true if it got any. */
+	bool (*recover)(struct cw_source *source);
+	bool damaged; /* decoding stopped short of the end, and a warning says why */
+};
+
+/* Reads through a small cache from a descriptor of its own, with offset 0 at `start`. */
+bool cw_source_from_file(int fd, uint64_t start, uint64_t size, struct cw_source **ret,
+			 struct cw_error *error);
+/* Copies the bytes. */
+bool cw_source_from_bytes(struct cw_bytes bytes, struct cw_source **ret, struct cw_error *error);
+
+static inline bool cw_source_read_all(struct cw_source *source, uint64_t offset, void *buffer,
+				      size_t size)
+{
+	return source->read(source, offset, buffer, size) == size;
+}
