@@ -9,6 +9,16 @@ const struct cw_arch *cw_arch_for_elf(unsigned machine, unsigned word, uint32_t 
 	return NULL;
 }
 
+const struct cw_arch *cw_arch_for_core(unsigned machine, unsigned word, uint32_t flags,
+				       size_t prstatus_size)
+{
+	for (const struct cw_arch *const *arch = cw_arches; *arch; arch++)
+		if ((*arch)->elf_machine == machine && (*arch)->word == word &&
+		    (*arch)->core.prstatus_size == prstatus_size)
+			return *arch;
+	return cw_arch_for_elf(machine, word, flags);
+}
+
 const char *cw_arch_name(const struct cw_arch *arch, bool big_endian)
 {
 	return big_endian && arch->big_endian_name ? arch->big_endian_name : arch->name;

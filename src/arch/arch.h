@@ -27,11 +27,14 @@ struct cw_core_layout {
  */
 struct cw_signal_frame {
 	struct cw_bytes code;    /* as it lies in memory; list each byte order on its own */
+	uint8_t code_before;     /* how much of it precedes the pc */
 	int16_t context;         /* of the structure that `regs` describes... */
 	bool context_is_pointer; /* ...or of a pointer to it */
 	struct cw_reg_layout regs;
 	bool has_siginfo;
 	int16_t siginfo;
+	/* If not 0, the frame is of this kind only if the word here points at the siginfo. */
+	int16_t siginfo_pointer;
 	/*
 	 * Offsets in the context of the fault's address and of the hardware's word on it, each of
 	 * `reg_size` bytes; 0 if there is none. The kernel fills them without SA_SIGINFO too.
@@ -49,6 +52,21 @@ struct cw_frame_record {
 	uint8_t fp;
 	int16_t saved_fp, return_address, caller_sp;
 	bool caller_sp_is_bound; /* the record may lie anywhere in its frame */
+};
+
+/* Each frame holds its caller's sp, and saves its return address in its caller's frame. */
+struct cw_back_chain {
+	uint8_t link;           /* from the frame's sp */
+	uint8_t return_address; /* from the caller's sp; 0 ends a list */
+	uint8_t saved_sp;       /* where that sp is saved once more, likewise; 0 if it is not */
+	uint8_t min_frame_size;
+	bool is_optional; /* compilers keep it only when asked to */
+};
+
+/* A register window: `count` registers from `first` on, which the kernel spills at each sp. */
+struct cw_window {
+	uint8_t first, count;   /* `count` is 0 if the target has no windows */
+	uint8_t return_address; /* the one that holds the frame's own; `fp` is its caller's sp */
 };
 
 /* One layout of a minidump's thread context. */
@@ -73,6 +91,8 @@ struct cw_arch {
 	uint8_t pc, sp;
 	uint8_t fp, link;      /* CW_NO_REG where the ABI has none */
 	uint64_t callee_saved; /* without sp */
+	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
+	uint8_t next_pc;
 
 	uint8_t stack_alignment; /* what every sp has */
 	uint8_t call_alignment;  /* what the ABI asks of sp at a call */
@@ -89,10 +109,14 @@ struct cw_arch {
 	uint64_t non_address_bits;  /* of a code address: privilege or addressing mode */
 	uint64_t pointer_auth_bits; /* assumed when the dump does not say */
 
+	uint32_t exit_call; /* the number of the system call that ends a thread */
+
 	struct cw_core_layout core;
 	const struct cw_signal_numbers *signals;
 	const struct cw_signal_frame *signal_frames; /* ends with an empty `code` */
 	const struct cw_frame_record *frame_records; /* likeliest first; ends with CW_NO_REG */
+	const struct cw_back_chain *back_chains;     /* NULL if there are none */
+	struct cw_window window;
 	const struct cw_minidump_context *minidump_contexts; /* ends with no `runs`; NULL if none */
 
 	/* Mends registers just read from a dump or a signal frame, if numbers cannot; optional. */
@@ -112,6 +136,9 @@ extern const struct cw_arch *const cw_arches[];
 
 /* NULL for a machine that has no table. */
 const struct cw_arch *cw_arch_for_elf(unsigned machine, unsigned word, uint32_t flags);
+/* Likewise, but the size of NT_PRSTATUS decides where it can: old kernels leave the flags 0. */
+const struct cw_arch *cw_arch_for_core(unsigned machine, unsigned word, uint32_t flags,
+				       size_t prstatus_size);
 const char *cw_arch_name(const struct cw_arch *arch, bool big_endian);
 /* CW_NO_REG for a register that the table does not track. */
 unsigned cw_arch_dwarf_register(const struct cw_arch *arch, uint64_t dwarf);

@@ -75,8 +75,12 @@ struct cw_insn {
 	uint8_t predicates;
 	bool is_padding; /* a no-op of the kind that fills the space between functions */
 	bool is_system_call;
-	/* SPARC's save (+1) and restore (-1), after the operations. */
-	int8_t window;
+	/*
+	 * A call or return of a helper with a convention of its own (division, millicode): the call
+	 * links through `helper_link`, and changes only `clobbers`. 0 for ordinary ones.
+	 */
+	uint8_t helper_link;
+	uint8_t divisor, divisor_size; /* of a division that can trap: a register; else size 0 */
 	uint64_t target;
 	uint64_t clobbers; /* registers that are unknown after the operations */
 	uint8_t op_count;

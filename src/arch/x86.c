@@ -125,6 +125,7 @@ static const struct cw_minidump_context minidump_contexts_32[] = {
 const struct cw_arch cw_arch_x86_64 = {
 	LONG_MODE,
 	.name = "x86_64",
+	.exit_call = 60,
 	.word = 8,
 	.core = { .prstatus_size = 336,
 		  .prstatus_pid = 32,
@@ -139,6 +140,7 @@ const struct cw_arch cw_arch_x86_64 = {
 const struct cw_arch cw_arch_x32 = {
 	LONG_MODE,
 	.name = "x32",
+	.exit_call = 0x4000003c,
 	.word = 4,
 	.core = { .prstatus_size = 296,
 		  .prstatus_pid = 24,
@@ -152,6 +154,7 @@ const struct cw_arch cw_arch_x32 = {
 const struct cw_arch cw_arch_i386 = {
 	COMMON,
 	.name = "i386",
+	.exit_call = 1,
 	.elf_machine = EM_386,
 	.word = 4,
 	.reg_size = 4,

@@ -227,6 +227,11 @@ static bool lower_data(struct lowering *l)
 		cw_emit(l->insn, CW_OP_SET, reg, register_of(from), 0);
 		cw_emit(l->insn, CW_OP_SET, register_of(from), CW_TEMP, 0);
 		return true;
+	case ZYDIS_MNEMONIC_DIV:
+	case ZYDIS_MNEMONIC_IDIV:
+		l->insn->divisor = (uint8_t)value_of(l, to);
+		l->insn->divisor_size = (uint8_t)(to->size / 8);
+		return false;
 	case ZYDIS_MNEMONIC_CMP:
 		return lower_compare(l);
 	default:
