@@ -8,9 +8,16 @@
 /* A frame during a walk. Its pc keeps its mode bits, and its sp any bias. */
 struct cw_step {
 	struct cw_regs regs;
+	/*
+	 * Scratch registers that no callee is known to have changed. They are never shown, but a
+	 * rule may use them: a compiler relies on one across a call only if it knows that it
+	 * survives.
+	 */
+	uint64_t presumed;
 	uint8_t method; /* preset to the proposing method's own */
 	bool interrupted;
-	bool changes_stack; /* its sp need not lie beyond its callee's */
+	bool changes_stack;    /* its sp need not lie beyond its callee's */
+	bool is_context_start; /* see cw_stack_frame */
 	bool gap, doubtful;
 	struct cw_stack_signal signal; /* `sp` is 0 unless a signal frame gave this one */
 };
@@ -28,7 +35,8 @@ struct cw_unwinder {
 	const struct cw_arch *arch;
 	struct cw_walk_options options;
 	struct cw_arena arena;
-	struct cw_map points; /* see point.h */
+	size_t walks;
+	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;
 };

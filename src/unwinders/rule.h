@@ -32,7 +32,6 @@ struct cw_rule {
 	struct cw_location regs[CW_MAX_REGS];
 	bool is_outermost;    /* there is no caller */
 	bool is_signal_frame; /* the caller was interrupted, and made no call */
-	bool has_window;      /* SPARC: the callee has a register window of its own */
 };
 
 static inline void cw_rule_set(struct cw_rule *rule, unsigned reg, struct cw_location location)

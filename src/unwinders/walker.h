@@ -7,7 +7,7 @@
 struct cw_walk_options {
 	uint64_t methods;  /* a bit for each enum cw_method allowed; 0 allows all */
 	size_t max_frames; /* 0: only the built-in limit */
-	/* Keep every frame's registers, and not only those of the top and of interrupted frames. */
+	/* Otherwise registers are kept for interrupted frames, and the top of the first walk. */
 	bool all_registers;
 };
 
@@ -17,6 +17,7 @@ struct cw_stack_frame {
 	uint8_t method;             /* enum cw_method */
 	bool interrupted;           /* the pc is the instruction itself, not a return address */
 	bool is_signal_trampoline;
+	bool is_context_start; /* a fiber's base: a return address that no call made */
 	bool gap, doubtful;
 };
 
@@ -48,5 +49,8 @@ void cw_stack_deinit(struct cw_stack *stack);
 /* The address that names the frame: a return address may already belong to the next line. */
 static inline uint64_t cw_lookup_address(const struct cw_stack_frame *frame)
 {
-	return frame->interrupted || frame->is_signal_trampoline ? frame->pc : frame->pc - 1;
+	bool is_exact =
+		frame->interrupted || frame->is_signal_trampoline || frame->is_context_start;
+
+	return is_exact ? frame->pc : frame->pc - 1;
 }

@@ -1,0 +1,36 @@
+/* What is known of a pc alone. It is worked out once, however many frames have that pc. */
+#pragma once
+
+#include "unwinders/method.h"
+
+enum cw_proof {
+	CW_UNASKED,
+	CW_PROVEN,
+	CW_DISPROVEN,
+	CW_UNPROVABLE, /* the code bytes are missing, or there is no decoder */
+};
+
+struct cw_point {
+	uint64_t pc; /* with its mode bits */
+	bool interrupted;
+	bool is_code;
+	struct cw_module *module;
+	const struct cw_signal_frame *signal_frame; /* if the pc is a signal trampoline */
+
+	bool table_sought;
+	uint8_t table_method;
+	const struct cw_rule *table_rule;
+
+	uint8_t follows_call; /* enum cw_proof */
+	const struct cw_code_rules *code_rules;
+};
+
+/* NULL when memory runs out. */
+struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool interrupted);
+struct cw_point *cw_point_of(struct cw_unwinder *unwinder, const struct cw_step *frame);
+/* From the first allowed table that covers the pc; NULL if none does. */
+const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct cw_point *point);
+
+bool cw_method_allowed(const struct cw_unwinder *unwinder, enum cw_method method);
+/* The kind of signal frame whose trampoline starts at the pc, or NULL. */
+const struct cw_signal_frame *cw_signal_frame_at(struct cw_unwinder *unwinder, uint64_t pc);

@@ -1,0 +1,104 @@
+/* Applies a rule to a frame's registers. */
+#include "unwinders/expression.h"
+#include "unwinders/method.h"
+
+uint64_t cw_plain_pc(const struct cw_unwinder *unwinder, uint64_t pc)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	return cw_arch_address(arch, pc) & ~(arch->mode_bits | arch->non_address_bits);
+}
+
+uint64_t cw_return_pc(const struct cw_unwinder *unwinder, uint64_t saved)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t signature = unwinder->space->dump->pointer_auth_bits;
+	uint64_t pc = saved & ~arch->non_address_bits &
+		      ~(signature ? signature : arch->pointer_auth_bits);
+
+	return pc ? cw_arch_address(arch, pc + arch->return_offset) : 0;
+}
+
+struct application {
+	struct cw_unwinder *unwinder;
+	const struct cw_step *frame;
+	uint64_t cfa;
+	bool has_cfa;
+};
+
+static enum cw_evaluation base_value(const struct application *at, unsigned base, uint64_t *ret)
+{
+	const struct cw_step *frame = at->frame;
+
+	if (base == CW_CFA && at->has_cfa)
+		*ret = at->cfa;
+	else if (base < CW_MAX_REGS && ((frame->regs.known | frame->presumed) & CW_BIT(base)))
+		*ret = frame->regs.value[base];
+	else
+		return CW_EVALUATION_FAILED;
+	return CW_EVALUATED;
+}
+
+static enum cw_evaluation locate(const struct application *at, const struct cw_location *location,
+				 uint64_t *ret)
+{
+	const struct cw_arch *arch = at->unwinder->arch;
+	struct cw_space *space = at->unwinder->space;
+	enum cw_evaluation result = CW_EVALUATION_FAILED;
+	uint64_t value = 0;
+
+	if (location->kind == CW_VALUE || location->kind == CW_SAVED_AT) {
+		result = base_value(at, location->base, &value);
+		value += (uint64_t)location->offset;
+	} else if (location->kind != CW_UNDEFINED) {
+		result = cw_evaluate(space, &at->frame->regs, location->expression,
+				     at->has_cfa ? &at->cfa : NULL, &value);
+	}
+	if (result != CW_EVALUATED)
+		return result;
+
+	if (location->kind == CW_SAVED_AT || location->kind == CW_SAVED_AT_EXPRESSION) {
+		if (!cw_space_read_number(space, cw_arch_address(arch, value), arch->reg_size,
+					  &value))
+			return CW_EVALUATION_LACKS_MEMORY;
+		value += (uint64_t)(int64_t)location->addend;
+	}
+	*ret = arch->reg_size == 4 ? (uint32_t)value : value;
+	return CW_EVALUATED;
+}
+
+enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule *rule,
+			      const struct cw_step *frame, struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct application at = { .unwinder = unwinder, .frame = frame };
+	uint64_t pc = 0, value = 0;
+
+	if (rule->is_outermost)
+		return CW_OUTERMOST;
+
+	enum cw_evaluation result = locate(&at, &rule->cfa, &at.cfa);
+	at.has_cfa = true;
+	if (result == CW_EVALUATED)
+		result = locate(&at, &rule->return_address, &pc);
+	if (result != CW_EVALUATED)
+		return result == CW_EVALUATION_LACKS_MEMORY ? CW_MEMORY_MISSING : CW_NO_ANSWER;
+
+	caller->regs = frame->regs;
+	caller->regs.known &= rule->same;
+	caller->presumed =
+		(frame->regs.known | frame->presumed) & ~rule->described & ~arch->callee_saved;
+	if (arch->link != CW_NO_REG)
+		caller->presumed &= rule->same | ~CW_BIT(arch->link);
+	cw_regs_set(&caller->regs, arch->sp, at.cfa - (uint64_t)(int64_t)arch->cfa_offset);
+	for (uint64_t left = rule->described; left; left &= left - 1) {
+		unsigned reg = (unsigned)__builtin_ctzll(left);
+		if (locate(&at, &rule->regs[reg], &value) == CW_EVALUATED)
+			cw_regs_set(&caller->regs, reg, value);
+	}
+
+	caller->interrupted = caller->changes_stack = rule->is_signal_frame;
+	cw_regs_set(&caller->regs, arch->pc,
+		    rule->is_signal_frame ? pc : cw_return_pc(unwinder, pc));
+	return CW_PROPOSED;
+}

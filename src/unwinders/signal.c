@@ -1,0 +1,79 @@
+/* Signal frames, known by their trampoline's code, since not every libc gives it CFI. */
+#include "unwinders/point.h"
+
+#include <string.h>
+
+enum {
+	MAX_TRAMPOLINE = 32,
+	MAX_CONTEXT = 2048,
+};
+
+static bool has_code(struct cw_unwinder *unwinder, uint64_t pc, const struct cw_signal_frame *kind)
+{
+	uint8_t code[MAX_TRAMPOLINE];
+	uint64_t start = cw_plain_pc(unwinder, pc) - kind->code_before;
+	size_t size =
+		cw_space_read(unwinder->space, start, code, CW_MIN(kind->code.size, sizeof(code)));
+
+	return size == kind->code.size && memcmp(code, kind->code.data, size) == 0;
+}
+
+const struct cw_signal_frame *cw_signal_frame_at(struct cw_unwinder *unwinder, uint64_t pc)
+{
+	for (const struct cw_signal_frame *kind = unwinder->arch->signal_frames;
+	     kind && kind->code.size; kind++)
+		if (has_code(unwinder, pc, kind))
+			return kind;
+	return NULL;
+}
+
+/* Where several kinds share a trampoline, the frame itself tells which it is. */
+static const struct cw_signal_frame *kind_of_frame(struct cw_unwinder *unwinder,
+						   const struct cw_point *point, uint64_t sp)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t pointer;
+
+	for (const struct cw_signal_frame *kind = point->signal_frame; kind->code.size; kind++) {
+		if (!has_code(unwinder, point->pc, kind))
+			continue;
+		if (!kind->siginfo_pointer ||
+		    (cw_space_read_number(unwinder->space, sp + (uint64_t)kind->siginfo_pointer,
+					  arch->word, &pointer) &&
+		     pointer == sp + (uint64_t)kind->siginfo))
+			return kind;
+	}
+	return NULL;
+}
+
+enum cw_outcome cw_step_signal(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			       struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_point *point = cw_point_of(unwinder, frame);
+	uint64_t sp = frame->regs.value[arch->sp] + arch->stack_bias;
+	const struct cw_signal_frame *kind =
+		point && point->signal_frame ? kind_of_frame(unwinder, point, sp) : NULL;
+
+	if (!kind)
+		return CW_NO_ANSWER;
+
+	uint8_t bytes[MAX_CONTEXT];
+	uint64_t context = cw_arch_address(arch, sp + (uint64_t)(int64_t)kind->context);
+	if (kind->context_is_pointer &&
+	    !cw_space_read_number(unwinder->space, context, arch->word, &context))
+		return CW_MEMORY_MISSING;
+
+	size_t size = cw_space_read(unwinder->space, context, bytes,
+				    CW_MIN(kind->regs.size, sizeof(bytes)));
+	cw_regs_load(&caller->regs, &kind->regs, (struct cw_bytes){ bytes, size },
+		     unwinder->space->dump->big_endian);
+	if (!cw_regs_has(&caller->regs, arch->pc) || !cw_regs_has(&caller->regs, arch->sp))
+		return CW_MEMORY_MISSING;
+	if (arch->fix_registers)
+		arch->fix_registers(&caller->regs);
+
+	caller->interrupted = caller->changes_stack = true;
+	caller->signal = (struct cw_stack_signal){ .kind = kind, .sp = sp, .context = context };
+	return CW_PROPOSED;
+}

@@ -1,0 +1,119 @@
+#include "unwinders/cfi.h"
+#include "unwinders/step.h"
+
+enum {
+	MAX_FRAMES = 4 * 1000 * 1000,
+	MAX_STACK_CHANGES = 100 * 1000,
+	FRAMES_WITH_REGISTERS = 64,
+};
+
+struct cw_unwinder *cw_unwinder_create(struct cw_space *space, struct cw_symbols *symbols,
+				       const struct cw_walk_options *options)
+{
+	struct cw_unwinder *unwinder = calloc(1, sizeof(*unwinder));
+
+	if (unwinder)
+		*unwinder = (struct cw_unwinder){ .space = space,
+						  .symbols = symbols,
+						  .arch = space->dump->arch,
+						  .options = *options };
+	return unwinder;
+}
+
+void cw_unwinder_destroy(struct cw_unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	cw_cfi_destroy(unwinder->cfi);
+	cw_map_deinit(&unwinder->points[false]);
+	cw_map_deinit(&unwinder->points[true]);
+	cw_arena_deinit(&unwinder->arena);
+	free(unwinder);
+}
+
+void cw_stack_deinit(struct cw_stack *stack)
+{
+	cw_vector_deinit(&stack->frames);
+	cw_vector_deinit(&stack->signals);
+}
+
+static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, bool keep_registers,
+		   struct cw_stack *stack)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_point *point = cw_point_of(unwinder, step);
+
+	if (!point)
+		return false;
+
+	struct cw_stack_frame frame = {
+		.pc = cw_plain_pc(unwinder, point->pc),
+		.sp = cw_arch_address(arch, step->regs.value[arch->sp]),
+		.method = step->method,
+		.interrupted = step->interrupted,
+		.is_signal_trampoline = point->signal_frame != NULL,
+		.is_context_start = step->is_context_start,
+		.gap = step->gap,
+		.doubtful = step->doubtful,
+	};
+	if (keep_registers || step->interrupted)
+		frame.regs = cw_arena_copy(&unwinder->arena, &step->regs, 1, sizeof(step->regs));
+
+	if (step->interrupted && stack->frames.count && step->changes_stack) {
+		struct cw_stack_signal signal = step->signal;
+		signal.frame = stack->frames.count;
+		if (!signal.kind && step->method == CW_METHOD_SIGNAL)
+			stack->frames.items[signal.frame - 1].is_signal_trampoline = true;
+		if (!cw_vector_push(&stack->signals, signal))
+			return false;
+	}
+	return cw_vector_push(&stack->frames, frame);
+}
+
+/* Only a change of stack can lead back to an earlier frame. False if this one does. */
+static bool is_new_stack(struct cw_unwinder *unwinder, struct cw_map *changes,
+			 const struct cw_step *caller)
+{
+	const uint64_t *value = caller->regs.value;
+	uint64_t key =
+		cw_hash(value[unwinder->arch->pc], &value[unwinder->arch->sp], sizeof(*value));
+
+	return changes->count < MAX_STACK_CHANGES && !cw_map_get(changes, key) &&
+	       cw_map_put(changes, key, changes);
+}
+
+bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_walk_options *options = &unwinder->options;
+	size_t limit = options->max_frames ? CW_MIN(options->max_frames, MAX_FRAMES) : MAX_FRAMES;
+	struct cw_step steps[2] = {
+		{ .regs = *regs, .method = CW_METHOD_CONTEXT, .interrupted = true }
+	};
+	struct cw_map changes = { 0 };
+	bool is_first_walk = unwinder->walks++ == 0, ok = true;
+
+	stack->stop = CW_STOP_NO_CALLER;
+	if (!arch || !cw_regs_has(regs, arch->pc) || !cw_regs_has(regs, arch->sp))
+		return true;
+
+	for (size_t depth = 0;; depth++) {
+		struct cw_step *frame = &steps[depth % 2], *caller = &steps[!(depth % 2)];
+		bool keep_registers =
+			options->all_registers || (is_first_walk && depth < FRAMES_WITH_REGISTERS);
+
+		ok = record(unwinder, frame, keep_registers, stack);
+		if (!ok || !cw_step_out(unwinder, frame, caller, &stack->stop))
+			break;
+		if (caller->changes_stack && !is_new_stack(unwinder, &changes, caller)) {
+			stack->stop = CW_STOP_NO_CALLER;
+			break;
+		}
+		if (depth + 1 == limit) {
+			stack->stop = CW_STOP_LIMIT;
+			break;
+		}
+	}
+	cw_map_deinit(&changes);
+	return ok && !unwinder->arena.failed;
+}
