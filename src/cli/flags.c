@@ -198,7 +198,7 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		if (!cw_parse_number("--max-frames", value, 0, UINT32_MAX, &number))
 			return false;
 		trace->max_frames = (size_t)number;
-		trace->unfolded = number == 0;
+		trace->unfolded = true;
 		return true;
 	case UNWIND:
 		return parse_methods(value, &trace->methods);

@@ -84,7 +84,9 @@ int cw_print_report(const struct cw_invocation *invocation, const struct cw_repo
 	else if (strcmp(invocation->format, "html") == 0)
 		written = cw_write_html(stdout, report);
 	else
-		written =
-			cw_write_text(stdout, report, (struct cw_text_style){ invocation->color });
+		written = cw_write_text(
+			stdout, report,
+			(struct cw_text_style){ .color = invocation->color,
+						.every_frame = invocation->trace.unfolded });
 	return written ? CW_EXIT_OK : cw_complain("out of memory");
 }

@@ -7,6 +7,7 @@
 
 struct cw_text_style {
 	bool color;
+	bool every_frame; /* otherwise the middle of a very long trace is left out */
 };
 
 bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_style style);

@@ -1,0 +1,216 @@
+#include "analysis/listing.h"
+
+#include "analysis/fold.h"
+
+#include <string.h>
+
+enum {
+	MAX_TAIL_CALLS = 16
+};
+
+/* A physical frame's sites, innermost first. */
+struct site_list {
+	size_t count;
+	struct cw_site items[];
+};
+
+struct tail_calls {
+	size_t count;
+	uint64_t pcs[];
+};
+
+static const struct site_list *sites_of(struct cw_lister *lister,
+					const struct cw_stack_frame *frame)
+{
+	struct cw_analysis *analysis = lister->analysis;
+	struct cw_arena *arena = &analysis->report->arena;
+	uint64_t address = cw_lookup_address(frame);
+	struct cw_map *known = &lister->sites[address == frame->pc];
+	struct site_list *list = cw_map_get(known, frame->pc);
+
+	if (list)
+		return list;
+
+	struct cw_places places = cw_symbols_lookup(analysis->symbols, address);
+	const struct cw_module *module = cw_space_module_at(analysis->space, address);
+	size_t count = CW_MAX(places.count, 1);
+	list = cw_arena_alloc(arena, 1, sizeof(*list) + count * sizeof(struct cw_site));
+	if (!list || !cw_map_put(known, frame->pc, list))
+		return NULL;
+
+	list->count = count;
+	for (size_t i = 0; i < count; i++) {
+		struct cw_place place = places.count ? places.items[i] : (struct cw_place){ 0 };
+		list->items[i] = (struct cw_site){
+			.pc = frame->pc,
+			.module =
+				module ? analysis->report->modules.items[module->index].name : NULL,
+			.offset = module ? frame->pc - module->range.start : 0,
+			.function = cw_arena_strdup(arena, place.function),
+			.symbol = cw_arena_strdup(arena, place.symbol),
+			.file = cw_arena_strdup(arena, place.file),
+			.line = place.line,
+			.inlined = i + 1 < count,
+			.is_signal_trampoline = frame->is_signal_trampoline,
+		};
+	}
+	return list;
+}
+
+/* The tail calls between a frame and its caller. */
+static const struct tail_calls *tail_calls_after(struct cw_lister *lister,
+						 const struct cw_stack *stack, size_t index)
+{
+	static const struct tail_calls none = { 0 };
+	struct cw_analysis *analysis = lister->analysis;
+	const struct cw_stack_frame *callee = &stack->frames.items[index], *caller = callee + 1;
+	uint64_t methods = analysis->options->methods;
+
+	if (index + 1 == stack->frames.count || caller->gap ||
+	    cw_lookup_address(caller) == caller->pc ||
+	    (methods && !(methods & CW_BIT(CW_METHOD_TAILCALL))))
+		return &none;
+
+	uint64_t pair[] = { cw_lookup_address(callee), caller->pc }, pcs[MAX_TAIL_CALLS];
+	uint64_t key = cw_hash(CW_HASH_SEED, pair, sizeof(pair));
+	const struct tail_calls *known = cw_map_get(&lister->tail_calls, key);
+	if (known)
+		return known;
+
+	size_t count =
+		cw_symbols_tail_calls(analysis->symbols, pair[0], pair[1], pcs, CW_COUNT(pcs));
+	struct tail_calls *found =
+		cw_arena_alloc(&analysis->report->arena, 1, sizeof(*found) + count * sizeof(*pcs));
+	if (!found || !cw_map_put(&lister->tail_calls, key, found))
+		return &none;
+	found->count = count;
+	memcpy(found->pcs, pcs, count * sizeof(*pcs));
+	return found;
+}
+
+struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const struct cw_regs *regs)
+{
+	const struct cw_arch *arch = analysis->dump->arch;
+	struct cw_register_list list = { 0 };
+
+	if (arch)
+		list.items = CW_NEW(&analysis->report->arena, struct cw_named_value,
+				    (size_t)__builtin_popcountll(regs->known));
+	for (unsigned reg = 0; list.items && reg < arch->register_count; reg++)
+		if (cw_regs_has(regs, reg))
+			list.items[list.count++] =
+				(struct cw_named_value){ arch->registers[reg].name,
+							 regs->value[reg] };
+	return list;
+}
+
+static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame, size_t physical,
+		      bool with_registers)
+{
+	struct cw_report *report = lister->analysis->report;
+	const struct site_list *sites = sites_of(lister, frame);
+
+	for (size_t i = 0; sites && i < sites->count; i++) {
+		struct cw_frame listed = {
+			.site = &sites->items[i],
+			.sp = frame->sp,
+			.method = frame->method,
+			.gap = frame->gap && i == 0,
+			.doubtful = frame->doubtful,
+			.interrupted = frame->interrupted || frame->is_context_start,
+		};
+		if (with_registers && frame->regs && cw_frame_details(report, &listed))
+			listed.details->registers =
+				cw_list_registers(lister->analysis, frame->regs);
+		if (!cw_vector_push(&lister->frames, listed) ||
+		    !cw_vector_push(&lister->physical, physical))
+			return false;
+	}
+	return sites != NULL;
+}
+
+/* Adds a physical frame, and the tail calls that led to it. */
+static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index,
+		      bool with_registers)
+{
+	const struct tail_calls *calls = tail_calls_after(lister, stack, index);
+	bool ok = add_sites(lister, &stack->frames.items[index], index, with_registers);
+
+	for (size_t i = 0; ok && i < calls->count; i++) {
+		struct cw_stack_frame jump = { .pc = calls->pcs[i],
+					       .sp = stack->frames.items[index + 1].sp,
+					       .method = CW_METHOD_TAILCALL };
+		ok = add_sites(lister, &jump, index + 1, false);
+	}
+	return ok;
+}
+
+/* The last round leads to another caller, perhaps through other tail calls: then it is listed. */
+static struct cw_cycle foldable_cycle(struct cw_lister *lister, const struct cw_stack *stack,
+				      size_t first)
+{
+	struct cw_cycle cycle = cw_cycle_at(stack, first);
+
+	if (!cycle.rounds)
+		return cycle;
+
+	const struct tail_calls *inner = tail_calls_after(lister, stack, first + cycle.length - 1);
+	const struct tail_calls *outer =
+		tail_calls_after(lister, stack, first + cycle.length * cycle.rounds - 1);
+	cycle.rounds -= inner != outer && (inner->count || outer->count);
+	return cycle;
+}
+
+static bool add_frames(struct cw_lister *lister, const struct cw_stack *stack,
+		       struct cw_listing_style style)
+{
+	for (size_t next = 0; next < stack->frames.count;) {
+		struct cw_cycle cycle = style.unfolded ? (struct cw_cycle){ 0 }
+						       : foldable_cycle(lister, stack, next);
+		size_t first = lister->frames.count;
+
+		if (style.max_frames && first > style.max_frames)
+			break;
+		for (size_t i = 0; i < CW_MAX(cycle.length, 1); i++)
+			if (!add_frame(lister, stack, next + i, style.registers))
+				return false;
+		if (cycle.rounds) {
+			lister->frames.items[first].repeat_frames =
+				(uint32_t)(lister->frames.count - first);
+			lister->frames.items[first].repeat_times = (uint32_t)cycle.rounds;
+		}
+		next += CW_MAX(cycle.length * cycle.rounds, 1);
+	}
+	return true;
+}
+
+void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
+		    struct cw_listing_style style)
+{
+	struct cw_arena *arena = &lister->analysis->report->arena;
+	struct cw_report_thread *listed = thread->listed;
+
+	lister->frames.count = lister->physical.count = 0;
+	if (!add_frames(lister, &thread->stack, style))
+		arena->failed = true;
+
+	size_t count = lister->physical.count;
+	listed->stop = thread->stack.stop;
+	if (style.max_frames && count > style.max_frames) {
+		count = style.max_frames;
+		listed->stop = CW_STOP_LIMIT;
+	}
+	listed->frames.items =
+		cw_arena_copy(arena, lister->frames.items, count, sizeof(struct cw_frame));
+	thread->physical = cw_arena_copy(arena, lister->physical.items, count, sizeof(size_t));
+	listed->frames.count = arena->failed ? 0 : count;
+}
+
+void cw_lister_deinit(struct cw_lister *lister)
+{
+	cw_map_deinit(&lister->sites[false]);
+	cw_map_deinit(&lister->sites[true]);
+	cw_map_deinit(&lister->tail_calls);
+	cw_vector_deinit(&lister->frames);
+	cw_vector_deinit(&lister->physical);
+}

@@ -1,0 +1,50 @@
+#include "fmt/phrases.h"
+
+#include "fmt/clean_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site)
+{
+	if (site->is_signal_trampoline)
+		return "<signal handler called>";
+	return site->function ? cw_printable(arena, site->function) : "?";
+}
+
+const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site)
+{
+	if (!site->file)
+		return "";
+
+	const char *slash = strrchr(site->file, '/'), *name = slash ? slash + 1 : site->file;
+	if (site->line)
+		name = cw_arena_printf(arena, "%s:%" PRIu32, name, site->line);
+	return cw_printable(arena, name);
+}
+
+const char *cw_method_phrase(enum cw_method method)
+{
+	static const char *const phrases[CW_METHOD_COUNT] = {
+		[CW_METHOD_CODE] = "by code analysis",
+		[CW_METHOD_LINK] = "by the return address",
+		[CW_METHOD_FP] = "by frame pointer",
+		[CW_METHOD_BACKCHAIN] = "by back chain",
+		[CW_METHOD_WINDOW] = "by register window",
+		[CW_METHOD_SCAN] = "by stack scan",
+		[CW_METHOD_TAILCALL] = "tail call",
+	};
+
+	return phrases[method];
+}
+
+const char *cw_stop_phrase(enum cw_stop stop)
+{
+	static const char *const phrases[CW_STOP_COUNT] = {
+		[CW_STOP_NO_CALLER] = "no caller could be found",
+		[CW_STOP_MEMORY_MISSING] = "the rest of the stack is not in the dump",
+		[CW_STOP_LIMIT] = "cut at the frame limit",
+	};
+
+	return phrases[stop];
+}
