@@ -1,0 +1,203 @@
+#include "unwinders/go_runtime.h"
+
+/* In words. These fields of runtime.g, runtime.m and runtime.gobuf have stayed since Go 1.5. */
+enum {
+	G_STACK_LOW = 0,
+	G_STACK_HIGH = 1,
+	G_M = 6,
+	G_SCHED = 7, /* one more before Go 1.9 */
+	M_G0 = 0,
+	M_AFTER_MOREBUF = 7,
+	SCHED_SP = 0,
+	SCHED_PC = 1,
+	SCHED_G = 2,
+	SCHED_LINK = 4, /* one more before Go 1.25, after a word that is zero here */
+};
+
+/* How many words each search covers. */
+enum {
+	M_SEARCH = 40,
+	STACK_SEARCH = 256,
+	C_CALL_SEARCH = 32,
+	CALLBACK_SEARCH = 8,
+	MAX_NESTED_CALLBACKS = 100000,
+};
+
+/* 0 if it was not dumped: none of the searches accepts that. */
+static uint64_t word_at(struct cw_space *space, uint64_t address, int64_t index)
+{
+	uint8_t word = space->dump->word;
+	uint64_t value;
+
+	if (!address || address % word ||
+	    !cw_dump_read_number(space->dump, address + (uint64_t)index * word, word, &value))
+		return 0;
+	return value;
+}
+
+static struct cw_range stack_of(struct cw_space *space, uint64_t g)
+{
+	return (struct cw_range){ word_at(space, g, G_STACK_LOW), word_at(space, g, G_STACK_HIGH) };
+}
+
+static bool is_m(struct cw_space *space, uint64_t m)
+{
+	return m && word_at(space, word_at(space, m, M_G0), G_M) == m;
+}
+
+static bool is_running_g(struct cw_space *space, uint64_t g)
+{
+	return is_m(space, word_at(space, g, G_M));
+}
+
+/* The m's first own goroutine handles signals, and the next is the user's. */
+static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t system_g)
+{
+	uint64_t signal_g = 0;
+
+	for (int i = M_AFTER_MOREBUF; i < M_SEARCH; i++) {
+		uint64_t g = word_at(space, m, i);
+		if (g == system_g || g == signal_g || word_at(space, g, G_M) != m)
+			continue;
+		if (signal_g)
+			return g;
+		signal_g = g;
+	}
+	return 0;
+}
+
+static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread *ret)
+{
+	uint64_t system_g = word_at(space, m, M_G0);
+	uint64_t g = current_goroutine(space, m, system_g);
+	int sched = word_at(space, g, G_SCHED + SCHED_G) == g ? G_SCHED : G_SCHED + 1;
+	uint64_t link = word_at(space, g, sched + SCHED_LINK);
+
+	*ret = (struct cw_go_thread){
+		.system_g = system_g,
+		.system_sp = g ? word_at(space, system_g, sched + SCHED_SP) : 0,
+		.g = g,
+		.stack = stack_of(space, g),
+		.pc = word_at(space, g, sched + SCHED_PC),
+		.sp = word_at(space, g, sched + SCHED_SP),
+		.link = link ? link : word_at(space, g, sched + SCHED_LINK + 1),
+	};
+}
+
+/* `pointer` may lead to a g or to an m. */
+static bool leads_to_thread(struct cw_space *space, uint64_t pointer, uint64_t sp,
+			    struct cw_go_thread *ret)
+{
+	uint64_t m = word_at(space, pointer, G_M);
+
+	if (!is_m(space, m))
+		m = pointer;
+	if (!is_m(space, m))
+		return false;
+	read_thread(space, m, ret);
+	return cw_range_has(ret->stack, sp) || cw_range_has(stack_of(space, ret->system_g), sp);
+}
+
+/* A shrunk dump must keep the way to the answer, but not all that was tried before. */
+static bool leads_to_thread_quietly(struct cw_space *space, uint64_t slot, uint64_t sp,
+				    struct cw_go_thread *ret)
+{
+	bool recording = space->dump->recording;
+
+	space->dump->recording = false;
+	bool found = leads_to_thread(space, word_at(space, slot, 0), sp, ret);
+	space->dump->recording = recording;
+	return found && leads_to_thread(space, word_at(space, slot, 0), sp, ret);
+}
+
+bool cw_go_find_thread(struct cw_space *space, uint64_t sp, uint64_t g, struct cw_go_thread *ret)
+{
+	if (leads_to_thread(space, g, sp, ret))
+		return true;
+	/* Where no register holds the goroutine, the runtime's frames nearby do. */
+	for (uint64_t i = 0; i < STACK_SEARCH; i++) {
+		uint64_t distance = i * space->dump->word;
+		if (leads_to_thread_quietly(space, sp + distance, sp, ret) ||
+		    leads_to_thread_quietly(space, sp - distance, sp, ret))
+			return true;
+	}
+	return false;
+}
+
+/* Stacks move as they grow, so a call keeps the goroutine and a depth, in either order. */
+static bool is_saved_depth(struct cw_space *space, uint64_t slot, uint64_t *ret_sp, uint64_t *ret_g)
+{
+	for (int order = 0; order < 2; order++) {
+		uint64_t g = word_at(space, slot, order);
+		uint64_t depth = word_at(space, slot, 1 - order);
+		if (!depth || depth > INT32_MAX || depth % space->dump->word ||
+		    !is_running_g(space, g))
+			continue;
+
+		struct cw_range stack = stack_of(space, g);
+		if (cw_range_has(stack, stack.end - depth)) {
+			*ret_sp = stack.end - depth;
+			*ret_g = g;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool cw_go_find_c_call(struct cw_space *space, uint64_t sp, uint64_t *ret_sp, uint64_t *ret_g)
+{
+	uint8_t word = space->dump->word;
+
+	for (uint64_t i = 0; i < C_CALL_SEARCH; i++) {
+		uint64_t slot = sp + i * word;
+		if (is_saved_depth(space, slot, ret_sp, ret_g))
+			return true;
+
+		/* On one stack it keeps the sp itself, which lies just above. */
+		uint64_t saved = word_at(space, slot, 0);
+		if (saved > slot && saved - slot <= UINT64_C(4) * word + 16 &&
+		    (!word_at(space, slot, 1) || !word_at(space, slot, -1))) {
+			*ret_sp = saved;
+			*ret_g = 0;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The sp on the goroutine's stack of the call into C that began at `system_sp`; 0 if none did. */
+static uint64_t c_call_below(struct cw_space *space, uint64_t system_sp, uint64_t g)
+{
+	for (uint64_t i = 2; i < C_CALL_SEARCH / 2; i++) {
+		uint64_t sp, caller;
+		if (is_saved_depth(space, system_sp - i * space->dump->word, &sp, &caller) &&
+		    caller == g)
+			return sp;
+	}
+	return 0;
+}
+
+/*
+ * Each callback's frame on the thread's stack keeps the system sp from before it, under which lies
+ * the call into C that it came from. That call's depth picks the callback among nested ones.
+ */
+bool cw_go_find_callback(struct cw_space *space, const struct cw_go_thread *thread,
+			 uint64_t frame_end, uint64_t *ret)
+{
+	uint64_t callback = thread->system_sp;
+
+	for (unsigned budget = MAX_NESTED_CALLBACKS; callback && budget; budget--) {
+		uint64_t earlier = 0, call = 0;
+		for (int i = 0; i < CALLBACK_SEARCH && !call; i++) {
+			earlier = word_at(space, callback, i);
+			call = earlier > callback ? c_call_below(space, earlier, thread->g) : 0;
+		}
+		/* With no such call, the thread is C's own and this is its first callback. */
+		if (!call || call >= frame_end) {
+			*ret = callback;
+			return true;
+		}
+		callback = earlier;
+	}
+	return false;
+}

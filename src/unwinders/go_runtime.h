@@ -1,0 +1,29 @@
+/*
+ * What Go's scheduler records when a thread moves between a goroutine's stack and its own. A
+ * stripped program has neither symbols nor types for those records, so they are known by shape.
+ */
+#pragma once
+
+#include "modules/space.h"
+
+/* A thread that runs a goroutine, or may. */
+struct cw_go_thread {
+	uint64_t system_g;  /* the scheduler's own, on the thread's stack */
+	uint64_t system_sp; /* where that stack's free part starts; 0 without a goroutine */
+	uint64_t g;         /* the goroutine; 0 if there is none */
+	struct cw_range stack;
+	uint64_t pc, sp, link; /* where the goroutine left its stack */
+};
+
+/* The thread on one of whose stacks `sp` lies. `g` is a guess at one of its goroutines, or 0. */
+bool cw_go_find_thread(struct cw_space *space, uint64_t sp, uint64_t g, struct cw_go_thread *ret);
+
+/*
+ * From runtime.asmcgocall's frame on the thread's stack, the sp that it came with and the
+ * goroutine that it ran on, which is 0 if it stayed on one stack.
+ */
+bool cw_go_find_c_call(struct cw_space *space, uint64_t sp, uint64_t *ret_sp, uint64_t *ret_g);
+
+/* The sp of runtime.cgocallback on the thread's stack, for its twin that ends at `frame_end`. */
+bool cw_go_find_callback(struct cw_space *space, const struct cw_go_thread *thread,
+			 uint64_t frame_end, uint64_t *ret);
