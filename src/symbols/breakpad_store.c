@@ -1,0 +1,133 @@
+#include "symbols/breakpad_store.h"
+
+#include "base/file.h"
+#include "base/words.h"
+
+#include <dirent.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum {
+	GUID_SIZE = 16,
+	HEADER_LIMIT = 4096,
+};
+
+struct wanted {
+	struct cw_space *space;
+	const struct cw_module *module;
+	struct cw_arena *arena;
+	char id[2 * GUID_SIZE + 2];
+	const char *build_id;
+};
+
+/* The build id's first bytes, read as a little-endian GUID, then an age that is always 0. */
+static void format_id(struct cw_bytes build_id, char *id)
+{
+	static const uint8_t order[GUID_SIZE] = { 3, 2, 1,  0,  5,  4,  7,  6,
+						  8, 9, 10, 11, 12, 13, 14, 15 };
+
+	for (size_t i = 0; i < GUID_SIZE; i++, id += 2)
+		snprintf(id, 3, "%02X", order[i] < build_id.size ? build_id.data[order[i]] : 0);
+	snprintf(id, 2, "0");
+}
+
+/* Either may be cut short or padded, so only what both have can differ. */
+static bool starts_alike(struct cw_bytes text, const char *hex)
+{
+	size_t common = CW_MIN(text.size, strlen(hex));
+
+	return !common || strncasecmp((const char *)text.data, hex, common) == 0;
+}
+
+static bool header_matches(const struct wanted *wanted, struct cw_bytes text)
+{
+	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_text_trim(text);
+
+	struct cw_bytes line = cw_take_line(&text);
+	if (!cw_text_is(cw_take_word(&line), "MODULE"))
+		return false;
+	cw_take_word(&line); /* the system */
+	cw_take_word(&line); /* the processor */
+
+	struct cw_bytes id = cw_take_word(&line);
+	if (id.size != strlen(wanted->id) || !starts_alike(id, wanted->id))
+		return false;
+	while (text.size) {
+		line = cw_take_line(&text);
+		if (cw_text_is(cw_take_word(&line), "INFO") &&
+		    cw_text_is(cw_take_word(&line), "CODE_ID"))
+			return starts_alike(cw_take_word(&line), wanted->build_id);
+	}
+	return true;
+}
+
+/* `is_named_for_it`: the user will think that the file was used, so a refusal needs a word. */
+static int open_if_matching(const struct wanted *wanted, const char *path, bool is_named_for_it)
+{
+	int fd = path ? cw_open_regular(CW_HOST_ROOT, path) : -1;
+	uint8_t header[HEADER_LIMIT];
+
+	if (fd < 0)
+		return -1;
+
+	size_t size = cw_read_at(fd, header, sizeof(header), 0);
+	if (header_matches(wanted, (struct cw_bytes){ header, size }))
+		return fd;
+	if (is_named_for_it)
+		cw_warn(&wanted->space->warnings, "%s is not used: %s has the Breakpad id %s", path,
+			wanted->module->name, wanted->id);
+	close(fd);
+	return -1;
+}
+
+static int open_in_store(const struct wanted *wanted, const char *folder, const char *name)
+{
+	const char *path =
+		cw_arena_printf(wanted->arena, "%s/%s/%s/%s.sym", folder, name, wanted->id, name);
+
+	return open_if_matching(wanted, path, true);
+}
+
+/* Stores go by a library's soname, which need not be the name that was mapped. */
+static int search_folder(const struct wanted *wanted, const char *folder)
+{
+	DIR *entries = opendir(folder);
+	int fd = -1;
+
+	if (!entries)
+		return -1;
+	for (const struct dirent *entry; fd < 0 && (entry = readdir(entries));) {
+		struct cw_bytes stem = cw_text(entry->d_name);
+		if (cw_take_suffix(&stem, ".sym"))
+			fd = open_if_matching(
+				wanted,
+				cw_arena_printf(wanted->arena, "%s/%s", folder, entry->d_name),
+				cw_text_is(stem, wanted->module->name));
+		else if (entry->d_type != DT_REG)
+			fd = open_in_store(wanted, folder, entry->d_name);
+	}
+	closedir(entries);
+	return fd;
+}
+
+int cw_breakpad_find(struct cw_space *space, const struct cw_module *module)
+{
+	const struct cw_search *search = &space->search;
+	int fd = -1;
+
+	if (!search->debug_dir_count || !module->build_id.size)
+		return -1;
+
+	CW_SCOPED_ARENA(arena);
+	struct wanted wanted = { .space = space, .module = module, .arena = &arena };
+	wanted.build_id = cw_arena_hex(&arena, module->build_id);
+	if (!wanted.build_id)
+		return -1;
+	format_id(module->build_id, wanted.id);
+	for (size_t i = 0; fd < 0 && i < search->debug_dir_count; i++)
+		fd = open_in_store(&wanted, search->debug_dirs[i], module->name);
+	for (size_t i = 0; fd < 0 && i < search->debug_dir_count; i++)
+		fd = search_folder(&wanted, search->debug_dirs[i]);
+	return fd;
+}
