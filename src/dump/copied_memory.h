@@ -3,6 +3,10 @@
 
 #include "dump/dump.h"
 
+enum {
+	CW_MAX_PIECE_BYTES = 64 << 20
+};
+
 struct cw_piece {
 	struct cw_range range;
 	uint8_t *bytes;

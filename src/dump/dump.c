@@ -61,6 +61,20 @@ bool cw_dump_next_range(struct cw_dump *dump, uint64_t address, struct cw_range 
 	return dump->memory && dump->memory->next_range(dump->memory, address, ret);
 }
 
+bool cw_next_range_among(const void *items, size_t count, size_t each, uint64_t address,
+			 struct cw_range *ret)
+{
+	const struct cw_range *below = cw_find_floor(items, count, each, address);
+	size_t index = below ? (size_t)((const char *)below - (const char *)items) / each : 0;
+
+	if (below && below->end <= address)
+		index++;
+	if (index >= count)
+		return false;
+	memcpy(ret, (const char *)items + index * each, sizeof(*ret));
+	return true;
+}
+
 bool cw_dump_recover(struct cw_dump *dump)
 {
 	return dump->memory && dump->memory->recover && dump->memory->recover(dump->memory);

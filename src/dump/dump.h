@@ -55,6 +55,10 @@ struct cw_memory {
 	void (*destroy)(struct cw_memory *memory);
 };
 
+/* A `next_range` for sorted, disjoint items of `each` bytes that begin with their range. */
+bool cw_next_range_among(const void *items, size_t count, size_t each, uint64_t address,
+			 struct cw_range *ret);
+
 struct cw_dump {
 	struct cw_arena arena;
 	struct cw_warnings warnings;

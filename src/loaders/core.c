@@ -194,23 +194,28 @@ static size_t count_lost_stacks(struct cw_core *core)
 	return count;
 }
 
-static void tell_what_is_lost(struct cw_core *core, uint64_t lost_memory)
+static uint64_t expected_size(const struct cw_core *core)
 {
-	struct cw_dump *dump = core->dump;
 	uint64_t expected = 0;
 
-	dump->truncated |= core->source->damaged;
-	if (!lost_memory && !core->headers_cut && !core->notes_cut)
-		return;
-	dump->truncated = true;
 	CW_EACH (load, core->loads)
 		expected = CW_MAX(expected, load->file_size ? load->offset + load->file_size : 0);
 	CW_EACH (note, core->notes)
 		expected = CW_MAX(expected, note->offset + note->file_size);
+	return expected;
+}
+
+static void tell_what_is_lost(struct cw_core *core, uint64_t lost_memory)
+{
+	struct cw_dump *dump = core->dump;
+
+	if (!lost_memory && !core->headers_cut && !core->notes_cut)
+		return;
+	dump->truncated = true;
 	cw_warn(&dump->warnings,
 		"the core is truncated: it has %" PRIu64 " of %s%" PRIu64
 		" bytes; check the core size limit and the free disk space",
-		core->source->size, core->headers_cut ? "at least " : "", expected);
+		core->source->size, core->headers_cut ? "at least " : "", expected_size(core));
 
 	if (core->notes_cut || core->headers_cut)
 		cw_warn(&dump->warnings, "the core's notes are cut off: %s",
@@ -238,7 +243,7 @@ static bool read_parts(struct cw_core *core, struct cw_extents *memory, struct c
 		return cw_fail_memory(error);
 	if (!core->notes_come_last && source->plan && !cw_core_plan(core))
 		return cw_fail_memory(error);
-	if (source->finish && !source->finish(source))
+	if (source->finish && !source->finish(source, expected_size(core)))
 		return cw_fail_memory(error);
 
 	CW_EACH (load, core->loads)

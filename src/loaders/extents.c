@@ -28,15 +28,9 @@ static size_t read_memory(struct cw_memory *memory, uint64_t address, void *buff
 static bool next_range(struct cw_memory *memory, uint64_t address, struct cw_range *ret)
 {
 	struct cw_extents *extents = (struct cw_extents *)memory;
-	const struct cw_extent *found = cw_vector_floor(&extents->list, address);
-	size_t index = found ? (size_t)(found - extents->list.items) : 0;
 
-	if (found && found->range.end <= address)
-		index++;
-	if (index >= extents->list.count)
-		return false;
-	*ret = extents->list.items[index].range;
-	return true;
+	return cw_next_range_among(extents->list.items, extents->list.count,
+				   sizeof(struct cw_extent), address, ret);
 }
 
 static bool recover(struct cw_memory *memory)

@@ -5,6 +5,8 @@
 
 struct cw_load_options {
 	struct cw_progress progress;
+	/* Bytes to keep of a compressed or piped dump in each pass over it; 0: 128 MiB. */
+	size_t stream_budget;
 };
 
 /*

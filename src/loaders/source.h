@@ -4,16 +4,10 @@
 #include "base/error.h"
 #include "base/warnings.h"
 
-/* How much a stretch of the file matters, when not all of it can be kept. */
-enum cw_need {
-	CW_NEED_VITAL, /* stacks in use, module headers */
-	CW_NEED_LIKELY,
-	CW_NEED_COUNT,
-};
-
+/* A stretch of offsets that is worth keeping: the nearer to `focus`, the more. */
 struct cw_wish {
-	struct cw_range range; /* of offsets */
-	enum cw_need need;
+	struct cw_range focus, range;
+	bool vital; /* stacks in use and module headers, as against heaps */
 };
 
 struct cw_source {
@@ -27,11 +21,10 @@ struct cw_source {
 	 * through the file, and of what it passes only a part is kept, chosen by `plan`.
 	 */
 	bool (*plan)(struct cw_source *source, const struct cw_wish *wishes, size_t count);
-	/* Passes over the rest of the file. False when memory ran out at any point. */
-	bool (*finish)(struct cw_source *source);
+	/* Passes over the rest, but not far beyond `expected_size`. False if memory ran out. */
+	bool (*finish)(struct cw_source *source, uint64_t expected_size);
 	/* Fetches what reads have missed; true if it got any. */
 	bool (*recover)(struct cw_source *source);
-	bool damaged; /* decoding stopped short of the end, and a warning says why */
 };
 
 /* Reads through a small cache from a descriptor of its own, with offset 0 at `start`. */

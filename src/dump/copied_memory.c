@@ -1,0 +1,113 @@
+#include "dump/copied_memory.h"
+
+#include <string.h>
+
+void cw_ranges_merge(cw_ranges *ranges, uint64_t gap)
+{
+	size_t kept = 0;
+
+	cw_vector_sort(ranges, cw_compare_keys);
+	CW_EACH (range, *ranges) {
+		struct cw_range *last = kept ? &ranges->items[kept - 1] : NULL;
+
+		if (range->start >= range->end)
+			continue;
+		if (last && range->start - CW_MIN(range->start, last->end) <= gap)
+			last->end = CW_MAX(last->end, range->end);
+		else
+			ranges->items[kept++] = *range;
+	}
+	ranges->count = kept;
+}
+
+static size_t read_copy(struct cw_memory *memory, uint64_t address, void *buffer, size_t size)
+{
+	const struct cw_copied_memory *copy = (struct cw_copied_memory *)memory;
+	size_t done = 0;
+
+	while (done < size) {
+		uint64_t at = address + done;
+		const struct cw_piece *piece = cw_vector_floor(&copy->pieces, at);
+		if (!piece || at >= piece->range.end)
+			break;
+
+		size_t part = (size_t)CW_MIN(size - done, piece->range.end - at);
+		memcpy((uint8_t *)buffer + done, piece->bytes + (at - piece->range.start), part);
+		done += part;
+	}
+	return done;
+}
+
+static bool next_range(struct cw_memory *memory, uint64_t address, struct cw_range *ret)
+{
+	const struct cw_copied_memory *copy = (struct cw_copied_memory *)memory;
+
+	return cw_next_range_among(copy->pieces.items, copy->pieces.count, sizeof(struct cw_piece),
+				   address, ret);
+}
+
+static void destroy(struct cw_memory *memory)
+{
+	struct cw_copied_memory *copy = (struct cw_copied_memory *)memory;
+
+	CW_EACH (piece, copy->pieces)
+		free(piece->bytes);
+	cw_vector_deinit(&copy->pieces);
+	free(copy);
+}
+
+/* Copies from the start of `range` for as long as there are bytes; returns how many, or -1. */
+static int64_t copy_piece(struct cw_copied_memory *copy, struct cw_memory *from,
+			  struct cw_range range)
+{
+	size_t size = (size_t)CW_MIN(range.end - range.start, CW_MAX_PIECE_BYTES);
+	uint8_t *bytes = malloc(size);
+
+	if (!bytes)
+		return -1;
+	size = from->read(from, range.start, bytes, size);
+
+	struct cw_piece piece = { { range.start, range.start + size }, bytes };
+	if (size && cw_vector_push(&copy->pieces, piece))
+		return (int64_t)size;
+	free(bytes);
+	return size ? -1 : 0;
+}
+
+static bool copy_range(struct cw_copied_memory *copy, struct cw_memory *from, struct cw_range range)
+{
+	struct cw_range dumped;
+
+	while (range.start < range.end && from->next_range(from, range.start, &dumped) &&
+	       dumped.start < range.end) {
+		struct cw_range part = { CW_MAX(range.start, dumped.start),
+					 CW_MIN(range.end, dumped.end) };
+		int64_t size = copy_piece(copy, from, part);
+
+		if (size < 0)
+			return false;
+		/* What is listed but not at hand is missing by the page. */
+		range.start =
+			size ? part.start + (uint64_t)size
+			     : part.start + CW_MIN(part.end - part.start, 4096 - part.start % 4096);
+	}
+	return true;
+}
+
+struct cw_copied_memory *cw_copy_memory(struct cw_memory *from, const cw_ranges *ranges)
+{
+	struct cw_copied_memory *copy = calloc(1, sizeof(*copy));
+
+	if (!copy)
+		return NULL;
+	copy->memory = (struct cw_memory){ .read = read_copy,
+					   .next_range = next_range,
+					   .destroy = destroy };
+	CW_EACH (range, *ranges) {
+		if (from && !copy_range(copy, from, *range)) {
+			destroy(&copy->memory);
+			return NULL;
+		}
+	}
+	return copy;
+}

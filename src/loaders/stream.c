@@ -1,0 +1,260 @@
+#include "loaders/stream.h"
+
+#include "dump/copied_memory.h"
+#include "dump/limits.h"
+#include "loaders/decoder.h"
+#include "loaders/kept_pages.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+	PROGRESS_PAGES = 4096,
+	/* Room after the last segment for section headers and the decoder's checksum. */
+	TRAILER_BYTES = 64 << 20,
+	MAX_MISSES = 1 << 16,
+	MAX_EXTRA_PASSES = 6,
+	/* What follows from a missed read is usually near it: the rest of a stack or a list. */
+	MISS_MARGIN = 16 << 20,
+};
+
+struct pass {
+	struct cw_decoder *decoder; /* NULL between passes */
+	struct cw_bytes block;      /* decoded, and not yet cut into pages */
+	uint64_t position;          /* the end of `page` */
+	const uint8_t *page;        /* the latest */
+	uint8_t joined[CW_PAGE_BYTES];
+};
+
+struct stream {
+	struct cw_source source;
+	struct cw_stream_input input;
+	struct pass pass;
+	unsigned extra_passes;
+	struct cw_kept_pages kept;
+	struct cw_kept_page recent;
+	cw_ranges misses;
+};
+
+/* Returns the page's size, which is short only at the end. */
+static size_t cut_page(struct pass *pass)
+{
+	size_t size = 0;
+
+	pass->page = pass->joined;
+	while (size < CW_PAGE_BYTES) {
+		if (!pass->block.size)
+			pass->block = cw_decoder_next(pass->decoder);
+		size_t part = CW_MIN(pass->block.size, CW_PAGE_BYTES - size);
+		if (!part)
+			break;
+		if (part == CW_PAGE_BYTES)
+			pass->page = pass->block.data;
+		else
+			memcpy(pass->joined + size, pass->block.data, part);
+		pass->block = (struct cw_bytes){ pass->block.data + part, pass->block.size - part };
+		size += part;
+	}
+	return size;
+}
+
+/* Moves on until `end` is passed; false if the input ends first. */
+static bool advance(struct stream *stream, uint64_t end)
+{
+	struct pass *pass = &stream->pass;
+	const struct cw_source *file = stream->input.file;
+
+	while (pass->position < end) {
+		uint64_t number = pass->position / CW_PAGE_BYTES;
+		if (pass->position % CW_PAGE_BYTES || pass->position >= CW_MAX_STREAM_SIZE)
+			return false;
+
+		size_t size = cut_page(pass);
+		if (!size) {
+			pass->page = NULL;
+			return false;
+		}
+		pass->position += size;
+		cw_kept_pages_offer(&stream->kept, number, pass->page);
+		if (number % PROGRESS_PAGES == PROGRESS_PAGES - 1)
+			cw_progress_report(&stream->input.progress,
+					   stream->extra_passes ? "reading the dump again"
+								: "reading the dump",
+					   cw_decoder_consumed(pass->decoder),
+					   file ? file->size : 0);
+	}
+	return true;
+}
+
+static void end_pass(struct stream *stream)
+{
+	cw_decoder_close(stream->pass.decoder);
+	stream->pass = (struct pass){ 0 };
+	cw_kept_pages_begin_pass(&stream->kept, stream->input.budget);
+}
+
+static const uint8_t *page_at(struct stream *stream, uint64_t number)
+{
+	struct pass *pass = &stream->pass;
+
+	if (pass->decoder) {
+		bool is_latest = pass->page && (pass->position - 1) / CW_PAGE_BYTES == number;
+		return is_latest ? pass->page : cw_kept_page(&stream->kept, number);
+	}
+	if (!stream->recent.bytes || stream->recent.number != number)
+		stream->recent =
+			(struct cw_kept_page){ number,
+					       (uint8_t *)cw_kept_page(&stream->kept, number) };
+	return stream->recent.bytes;
+}
+
+static void note_miss(struct stream *stream, struct cw_range range)
+{
+	cw_ranges *misses = &stream->misses;
+	struct cw_range *last = misses->count ? &misses->items[misses->count - 1] : NULL;
+
+	if (last && range.start >= last->start && range.start <= last->end + CW_PAGE_BYTES)
+		last->end = CW_MAX(last->end, range.end);
+	else if (misses->count < MAX_MISSES && !cw_vector_push(misses, range))
+		stream->kept.arena.failed = true;
+}
+
+static size_t read_stream(struct cw_source *source, uint64_t offset, void *buffer, size_t size)
+{
+	struct stream *stream = (struct stream *)source;
+	size_t done = 0;
+
+	while (done < size && offset + done < source->size) {
+		uint64_t at = offset + done;
+		if (stream->pass.decoder && !advance(stream, at + 1))
+			break;
+
+		const uint8_t *page = page_at(stream, at / CW_PAGE_BYTES);
+		uint64_t end = stream->pass.decoder ? stream->pass.position : source->size;
+		if (!page) {
+			note_miss(stream,
+				  (struct cw_range){ at, at + CW_MIN(size - done, end - at) });
+			break;
+		}
+		size_t part = CW_MIN(size - done, CW_PAGE_BYTES - at % CW_PAGE_BYTES);
+		part = (size_t)CW_MIN(part, end - at);
+		memcpy((uint8_t *)buffer + done, page + at % CW_PAGE_BYTES, part);
+		done += part;
+	}
+	return done;
+}
+
+static bool plan(struct cw_source *source, const struct cw_wish *wishes, size_t count)
+{
+	struct stream *stream = (struct stream *)source;
+
+	cw_kept_pages_wish(&stream->kept, wishes, count);
+	return !stream->kept.arena.failed;
+}
+
+static bool finish(struct cw_source *source, uint64_t expected_size)
+{
+	struct stream *stream = (struct stream *)source;
+	struct cw_decoder *decoder = stream->pass.decoder;
+	const char *compression = cw_decoder_compression(decoder);
+
+	advance(stream, CW_MIN(expected_size, CW_MAX_STREAM_SIZE) + TRAILER_BYTES);
+	source->size = stream->pass.position;
+	if (cw_decoder_problem(decoder))
+		cw_warn(stream->input.warnings,
+			"the %s is cut off or damaged after %" PRIu64 " bytes of the dump (%s)",
+			compression ? "compressed data" : "input", source->size,
+			cw_decoder_problem(decoder));
+	if (source->size >= CW_MAX_STREAM_SIZE)
+		cw_warn(stream->input.warnings,
+			"only the first %" PRIu64 " GiB of a compressed or piped dump are read",
+			CW_MAX_STREAM_SIZE >> 30);
+	end_pass(stream);
+	return !stream->kept.arena.failed;
+}
+
+/* Returns where the last of them ends. */
+static uint64_t wish_for_misses(struct stream *stream)
+{
+	CW_VECTOR(struct cw_wish) wishes = { 0 };
+	uint64_t end = 0;
+
+	cw_ranges_merge(&stream->misses, CW_PAGE_BYTES);
+	CW_EACH (miss, stream->misses) {
+		end = CW_MIN(miss->end + MISS_MARGIN, stream->source.size);
+		struct cw_wish wish = { .focus = *miss,
+					.range = { miss->start - CW_MIN(miss->start, MISS_MARGIN),
+						   end } };
+		if (!cw_vector_push(&wishes, wish))
+			break;
+	}
+	cw_kept_pages_wish(&stream->kept, wishes.items, wishes.count);
+	stream->kept.only_wishes = true;
+	cw_vector_deinit(&wishes);
+	return end;
+}
+
+static bool read_again(struct stream *stream)
+{
+	size_t before = stream->kept.settled;
+
+	if (stream->extra_passes++ >= MAX_EXTRA_PASSES ||
+	    !cw_decoder_open(stream->input.file, -1, &stream->pass.decoder, NULL))
+		return false;
+	advance(stream, wish_for_misses(stream));
+	end_pass(stream);
+	return stream->kept.settled > before;
+}
+
+static bool recover(struct cw_source *source)
+{
+	struct stream *stream = (struct stream *)source;
+
+	if (!stream->misses.count)
+		return false;
+
+	bool got_more = stream->input.file && read_again(stream);
+	stream->misses.count = 0;
+	if (!got_more)
+		cw_warn(stream->input.warnings,
+			"some memory that the analysis asked for was not kept: %s",
+			stream->input.file
+				? "decompress the dump and try again"
+				: "a pipe cannot be read twice, so give the dump as a file");
+	return got_more;
+}
+
+static void destroy(struct cw_source *source)
+{
+	struct stream *stream = (struct stream *)source;
+
+	cw_decoder_close(stream->pass.decoder);
+	if (stream->input.file)
+		stream->input.file->destroy(stream->input.file);
+	cw_kept_pages_deinit(&stream->kept);
+	cw_vector_deinit(&stream->misses);
+	free(stream);
+}
+
+bool cw_source_from_stream(const struct cw_stream_input *input, struct cw_source **ret,
+			   const char **compression, struct cw_error *error)
+{
+	struct stream *stream = calloc(1, sizeof(*stream));
+
+	if (!stream) {
+		if (input->file)
+			input->file->destroy(input->file);
+		return cw_fail_memory(error);
+	}
+	stream->source =
+		(struct cw_source){ read_stream, destroy, UINT64_MAX, plan, finish, recover };
+	stream->input = *input;
+	cw_kept_pages_begin_pass(&stream->kept, input->budget);
+	if (!cw_decoder_open(input->file, input->pipe, &stream->pass.decoder, error)) {
+		destroy(&stream->source);
+		return false;
+	}
+	*compression = cw_decoder_compression(stream->pass.decoder);
+	*ret = &stream->source;
+	return true;
+}
