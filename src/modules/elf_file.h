@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <libelf.h>
+#include <time.h>
 
 struct cw_segment {
 	uint32_t type, flags;
@@ -30,6 +31,14 @@ struct cw_elf_file {
 	bool big_endian;
 	uint64_t entry;
 	struct cw_bytes build_id;
+	struct cw_bytes package_note; /* JSON text */
+	struct cw_elf_table {
+		uint64_t offset;
+		uint16_t entry_size, count;
+	} segment_table, section_table;
+	uint16_t section_names; /* the index of their string table */
+	uint64_t size;          /* on disk, when it was opened */
+	struct timespec modified;
 	struct {
 		struct cw_segment *items;
 		size_t count;
@@ -42,6 +51,9 @@ struct cw_elf_file {
 
 /* `root` is as for cw_open_regular. */
 bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error);
+/* The same in two steps. The first reads only headers and notes: no image, no sections. */
+bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error);
+bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error);
 /* Takes over `image`, which came from malloc, on failure too. */
 bool cw_elf_file_adopt(void *image, size_t size, struct cw_elf_file **ret, struct cw_error *error);
 void cw_elf_file_close(struct cw_elf_file *file);
@@ -50,3 +62,9 @@ const struct cw_section *cw_elf_section(const struct cw_elf_file *file, const ch
 const struct cw_segment *cw_elf_segment(const struct cw_elf_file *file, uint32_t type);
 /* From `address` to the end of what the file holds of that load segment. */
 struct cw_bytes cw_elf_bytes_at(const struct cw_elf_file *file, uint64_t address);
+
+/* False for a separate debug file, whose code sections are hollow. */
+bool cw_elf_has_code(const struct cw_elf_file *file);
+bool cw_elf_has_dwarf(const struct cw_elf_file *file);
+/* Whether the file was written to since it was opened. */
+bool cw_elf_file_changed(const struct cw_elf_file *file);

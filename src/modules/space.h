@@ -34,6 +34,8 @@ bool cw_space_create(struct cw_dump *dump, const struct cw_search *search, struc
 bool cw_space_create_for_file(const char *path, const struct cw_search *search,
 			      struct cw_space **ret, struct cw_error *error);
 void cw_space_destroy(struct cw_space *space);
+/* Whether memory ran out at some point, so that a file may have been missed. */
+bool cw_space_failed(const struct cw_space *space);
 
 struct cw_module *cw_space_module_at(const struct cw_space *space, uint64_t address);
 
@@ -44,7 +46,10 @@ bool cw_space_read_number(struct cw_space *space, uint64_t address, size_t width
 char *cw_space_read_string(struct cw_space *space, uint64_t address, size_t limit,
 			   struct cw_arena *arena);
 
-/* Whether the address was executable, or may have been where the dump does not tell. */
+/*
+ * Whether the address was executable. Where the dump does not tell, a module's segments do; any
+ * address in a module whose segments are unknown too may have been.
+ */
 bool cw_space_is_code(struct cw_space *space, uint64_t address);
 
 /* The file with the module's code, or an image rebuilt from the dump; NULL if neither is there. */

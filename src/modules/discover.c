@@ -1,0 +1,263 @@
+#include "modules/discover.h"
+
+#include "modules/find_debug.h"
+#include "modules/layout.h"
+#include "modules/places.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_MODULES = 32768
+};
+
+static const char deleted_mark[] = " (deleted)";
+static const char vdso_name[] = "[vdso]";
+
+static bool exists(struct cw_space *space, const char *path)
+{
+	struct cw_elf_file *file = cw_peek_in_target(space, path);
+	bool found = file;
+
+	cw_elf_file_close(file);
+	return found;
+}
+
+/* /proc/PID/maps, which gcore and minidump writers copy, writes a newline as \012. */
+static void unescape_newlines(char *path)
+{
+	for (char *at = path; (at = strstr(at, "\\012")); at++) {
+		*at = '\n';
+		memmove(at + 1, at + 4, strlen(at + 4) + 1);
+	}
+}
+
+static bool names_vdso(const char *path)
+{
+	return strcmp(path, vdso_name) == 0 || strncmp(path, "linux-gate.so", 13) == 0 ||
+	       strncmp(path, "linux-vdso", 10) == 0;
+}
+
+void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path)
+{
+	char *copy = cw_arena_strdup(&space->private->arena, path);
+
+	if (!copy || !copy[0])
+		return;
+	if (strstr(copy, "\\012") && !exists(space, copy))
+		unescape_newlines(copy);
+
+	/* A file may really have such a name. */
+	size_t length = strlen(copy), mark = strlen(deleted_mark);
+	module->deleted = length > mark && strcmp(copy + length - mark, deleted_mark) == 0 &&
+			  !exists(space, copy);
+	if (module->deleted)
+		copy[length - mark] = '\0';
+	module->is_vdso = names_vdso(copy);
+	module->path = module->is_vdso ? NULL : copy;
+	module->name = cw_base_name(copy);
+}
+
+/* Keeps the list sorted and disjoint: a module ends where the next begins, at the latest. */
+static struct cw_module *insert(struct cw_space *space, struct cw_range range)
+{
+	if (range.start >= range.end || space->modules.count >= MAX_MODULES)
+		return NULL;
+
+	struct cw_module_files *files = CW_NEW(&space->private->arena, struct cw_module_files, 1);
+	if (!files || !cw_vector_reserve(&space->modules, 1)) {
+		space->private->arena.failed = true;
+		return NULL;
+	}
+
+	struct cw_module *before = cw_vector_floor(&space->modules, range.start);
+	if (before && before->range.start == range.start)
+		return NULL;
+	if (before)
+		before->range.end = CW_MIN(before->range.end, range.start);
+
+	struct cw_module *slot = before ? before + 1 : space->modules.items;
+	size_t after = (size_t)(space->modules.items + space->modules.count++ - slot);
+	if (after)
+		range.end = CW_MIN(range.end, slot->range.start);
+	memmove(slot + 1, slot, after * sizeof(*slot));
+	*slot = (struct cw_module){ .range = range, .files = files, .name = "" };
+	return slot;
+}
+
+struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sighting)
+{
+	const struct cw_elf_file *dumped = sighting.dumped;
+
+	if (dumped) {
+		sighting.placed = true;
+		sighting.bias =
+			sighting.range.start - cw_page_start(space, cw_elf_extent(dumped).start);
+		if (!sighting.range.end)
+			sighting.range.end = cw_loaded_range(space, dumped, sighting.bias).end;
+	}
+
+	struct cw_module *module = insert(space, sighting.range);
+	if (!module)
+		return NULL;
+	module->bias = sighting.placed ? sighting.bias : sighting.range.start;
+	module->files->placed = sighting.placed;
+	module->files->dynamic = sighting.dynamic;
+	module->files->dumped = dumped;
+	cw_name_module(space, module, sighting.path);
+	if (dumped) {
+		module->build_id = dumped->build_id;
+		cw_module_learn(space, module, dumped);
+	}
+	return module;
+}
+
+static bool is_blank(struct cw_bytes id)
+{
+	for (size_t i = 0; i < id.size; i++)
+		if (id.data[i])
+			return false;
+	return true;
+}
+
+static void add_listed_modules(struct cw_space *space)
+{
+	CW_EACH (listed, space->dump->listed_modules) {
+		struct cw_sighting sighting = { listed->path, listed->range,
+						cw_dumped_headers(space, listed->range.start) };
+		struct cw_module *module = cw_add_module(space, sighting);
+		if (!module || module->build_id.size || is_blank(listed->build_id))
+			continue;
+		module->build_id = listed->build_id;
+		module->build_id_is_prefix = listed->build_id_is_prefix;
+	}
+}
+
+static struct cw_module *module_by_auxv(const struct cw_space *space, uint64_t type)
+{
+	uint64_t address;
+
+	return cw_dump_auxv(space->dump, type, &address) && address
+		       ? cw_space_module_at(space, address)
+		       : NULL;
+}
+
+static void add_vdso(struct cw_space *space)
+{
+	struct cw_sighting sighting = { .path = vdso_name };
+	uint64_t start;
+
+	if (!cw_dump_auxv(space->dump, AT_SYSINFO_EHDR, &start) || !start)
+		return;
+
+	struct cw_module *known = cw_space_module_at(space, start);
+	if (known && known->range.start == start) {
+		known->is_vdso = true;
+		return;
+	}
+
+	const struct cw_mapping *mapping = cw_dump_mapping_at(space->dump, start);
+	sighting.range = (struct cw_range){ start, mapping ? mapping->range.end : 0 };
+	sighting.dumped = cw_dumped_headers(space, start);
+	cw_add_module(space, sighting);
+}
+
+static bool is_library(const struct cw_module *module)
+{
+	return module->is_vdso || strstr(module->name, ".so");
+}
+
+static bool is_dynamic_linker(const struct cw_module *module)
+{
+	/* musl's dynamic linker is its C library. */
+	return is_library(module) &&
+	       (strncmp(module->name, "ld", 2) == 0 || strcmp(module->name, "libc.so") == 0);
+}
+
+/* How much a module looks like the program, where the kernel does not say; 0 if not at all. */
+static unsigned likeness_to_program(const struct cw_space *space, const struct cw_module *module)
+{
+	const struct cw_elf_file *headers = module->files->layout;
+	const char *name = space->dump->name;
+
+	if (is_library(module))
+		return 0;
+	if (name && name[0] && strncmp(module->name, name, strlen(name)) == 0)
+		return 3;
+	if (headers && (headers->type == ET_EXEC || cw_elf_segment(headers, PT_INTERP)))
+		return 2;
+	return module->path ? 1 : 0;
+}
+
+static struct cw_module *find_main(const struct cw_space *space)
+{
+	struct cw_module *started = module_by_auxv(space, AT_ENTRY);
+	unsigned best = 0;
+	uint64_t base = 0;
+
+	if (!started)
+		started = module_by_auxv(space, AT_PHDR);
+	/* Minidump writers list the program first. */
+	if (!started && space->dump->listed_modules.count)
+		started = cw_space_module_at(space, space->dump->listed_modules.items->range.start);
+	cw_dump_auxv(space->dump, AT_BASE, &base);
+	if (started && (base || !is_dynamic_linker(started)))
+		return started;
+
+	/* The dynamic linker was run as a command, and loaded the real program itself. */
+	CW_EACH (module, space->modules) {
+		unsigned likeness = likeness_to_program(space, module);
+		if (likeness > best) {
+			best = likeness;
+			started = module;
+		}
+	}
+	return started;
+}
+
+/* Others read the bias without asking for a file first, so it must be right from the start. */
+static void settle_bias(struct cw_space *space, struct cw_module *module)
+{
+	if (!module->files->placed)
+		cw_module_status(space, module);
+	if (!module->files->placed)
+		cw_learn_from_debug_file(space, module);
+	/* Only a program is ever linked for a fixed address, so only that is worth a download. */
+	if (!module->files->placed && module->is_main)
+		cw_module_debug_file(space, module);
+}
+
+static void finish_module(struct cw_space *space, struct cw_module *module)
+{
+	module->index = (size_t)(module - space->modules.items);
+	module->is_main = module == space->main;
+	if (module->name[0])
+		return;
+	if (module->is_main && space->search.exe)
+		module->name = cw_base_name(space->search.exe);
+	else if (module->is_main && space->dump->name && space->dump->name[0])
+		module->name = space->dump->name;
+	else
+		module->name = cw_arena_printf(&space->private->arena, "[0x%" PRIx64 "]",
+					       module->range.start);
+}
+
+void cw_discover_modules(struct cw_space *space)
+{
+	bool listed = space->dump->listed_modules.count;
+
+	add_listed_modules(space);
+	bool paths_known = listed || cw_discover_in_mappings(space);
+	add_vdso(space);
+	if (!paths_known)
+		cw_discover_in_link_map(space);
+	if (!listed)
+		cw_discover_in_memory(space, paths_known);
+
+	space->main = find_main(space);
+	CW_EACH (module, space->modules)
+		finish_module(space, module);
+	if (space->private->arena.failed)
+		return;
+	CW_EACH (module, space->modules)
+		settle_bias(space, module);
+}

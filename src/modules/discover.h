@@ -1,0 +1,29 @@
+/* Makes the list of modules from whatever the dump tells of them. */
+#pragma once
+
+#include "modules/private.h"
+
+/* A lack of memory shows in the space's arena. */
+void cw_discover_modules(struct cw_space *space);
+
+/* The rest is for the ways of discovery themselves. */
+
+/* A module as it was spotted. What is unknown is NULL or 0. */
+struct cw_sighting {
+	const char *path;
+	struct cw_range range;
+	const struct cw_elf_file *dumped; /* the headers at its start; they settle range and bias */
+	bool placed;                      /* `bias` is known even without them */
+	uint64_t bias, dynamic;
+};
+
+/* Adds the module, unless one starts there already. The result moves at the next addition. */
+struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sighting);
+void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path);
+
+/* From the paths of the mappings; false if none has one. */
+bool cw_discover_in_mappings(struct cw_space *space);
+/* From ELF headers in mappings that have no path. */
+void cw_discover_in_memory(struct cw_space *space, bool paths_known);
+/* From the auxiliary vector and the dynamic linker's list. */
+void cw_discover_in_link_map(struct cw_space *space);

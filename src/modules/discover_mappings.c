@@ -1,0 +1,209 @@
+/* Finds modules among the mappings, by their paths or by the headers that they begin with. */
+#include "modules/discover.h"
+#include "modules/layout.h"
+#include "modules/places.h"
+
+enum {
+	/* With paths at hand, only a packer or a loader of the program's own leaves more to find.
+	 */
+	FEW_PROBES = 256,
+	MANY_PROBES = 16384,
+	MAX_SONAME = 255,
+	MAX_DYNAMIC_ENTRIES = 512,
+};
+
+/* Neighbouring mappings of one file, and whatever lies between them. */
+struct run {
+	const struct cw_mapping *first, *last;
+	unsigned access; /* of any of them */
+};
+
+static bool has_path(const struct cw_mapping *mapping)
+{
+	return mapping->path && mapping->path[0] == '/';
+}
+
+static const struct cw_mapping *end_of_mappings(const struct cw_space *space)
+{
+	return space->dump->mappings.items + space->dump->mappings.count;
+}
+
+static struct run run_from(const struct cw_space *space, const struct cw_mapping *first)
+{
+	enum {
+		MAX_STRANGERS = 4
+	};
+	struct run run = { first, first, first->access };
+
+	for (const struct cw_mapping *next = first + 1;
+	     next < end_of_mappings(space) && next - run.last <= MAX_STRANGERS; next++) {
+		if (!has_path(next))
+			continue;
+		if (strcmp(next->path, first->path) != 0 ||
+		    (!next->file_offset && run.last->file_offset))
+			break;
+		run.last = next;
+		run.access |= next->access;
+	}
+	return run;
+}
+
+static bool add_if_loaded(struct cw_space *space, const struct cw_mapping *mapping,
+			  const struct cw_elf_file *dumped)
+{
+	uint64_t start = mapping->range.start;
+	uint64_t bias = start - cw_page_start(space, cw_elf_extent(dumped).start);
+
+	return cw_fits_mappings(space, dumped, bias) &&
+	       cw_add_module(space, (struct cw_sighting){ mapping->path, { start }, dumped });
+}
+
+/* Whether the mapping's first bytes were dumped. An unreadable page is dumped as zeros. */
+static bool start_is_known(const struct cw_space *space, const struct cw_mapping *mapping)
+{
+	uint64_t magic;
+
+	return cw_dump_read_number(space->dump, mapping->range.start, SELFMAG, &magic) && magic;
+}
+
+/* The file on disk tells where in the run it was loaded, if it is still the same file. */
+static bool add_by_file(struct cw_space *space, struct run run, const struct cw_elf_file *file)
+{
+	const struct cw_segment *lowest = cw_elf_segment(file, PT_LOAD);
+
+	for (const struct cw_mapping *mapping = run.first; mapping <= run.last; mapping++) {
+		if (!has_path(mapping) ||
+		    mapping->file_offset != cw_page_start(space, lowest->offset))
+			continue;
+		uint64_t bias = cw_bias_at(space, file, mapping->range.start);
+		struct cw_sighting sighting = { mapping->path, cw_loaded_range(space, file, bias) };
+		if (cw_fits_mappings(space, file, bias))
+			return cw_add_module(space, sighting);
+	}
+	return false;
+}
+
+static void add_without_headers(struct cw_space *space, struct run run)
+{
+	const char *path = run.first->path;
+
+	if (!(run.access & (CW_EXECUTE | CW_ACCESS_UNKNOWN)))
+		return;
+
+	struct cw_elf_file *file = cw_peek_in_target(space, path);
+	bool added = file && cw_is_loadable(space, file) && add_by_file(space, run, file);
+	/* A loaded file has code and then data of its own, where a data file has one kind only. */
+	bool looks_loaded =
+		(run.access & CW_EXECUTE) || (run.first != run.last && !run.first->file_offset &&
+					      (run.access & CW_WRITE || strstr(path, ".so")));
+
+	cw_elf_file_close(file);
+	if (!added && looks_loaded)
+		cw_add_module(space,
+			      (struct cw_sighting){
+				      path, { run.first->range.start, run.last->range.end } });
+}
+
+/* Returns the last mapping that it has dealt with. */
+static const struct cw_mapping *discover_at(struct cw_space *space, const struct cw_mapping *first)
+{
+	struct run run = run_from(space, first);
+	bool any_known = false;
+
+	for (const struct cw_mapping *mapping = first; mapping <= run.last; mapping++) {
+		/* Further into a file, a header belongs to a library that an archive holds. */
+		if (!has_path(mapping) || (mapping->file_offset && (mapping->access & CW_WRITE)) ||
+		    cw_space_module_at(space, mapping->range.start))
+			continue;
+		if (!start_is_known(space, mapping)) {
+			/* With small pages, later segments may begin at offset 0 too. */
+			if (!any_known && !mapping->file_offset && (mapping->access & CW_EXECUTE))
+				break;
+			continue;
+		}
+		const struct cw_elf_file *dumped = cw_dumped_headers(space, mapping->range.start);
+		bool added = dumped && add_if_loaded(space, mapping, dumped);
+		any_known |= added || (mapping == first && !mapping->file_offset);
+	}
+	if (!any_known)
+		add_without_headers(space, run);
+	return run.last;
+}
+
+static bool continues_module(const struct cw_space *space, const struct cw_mapping *mapping)
+{
+	const struct cw_module *module = cw_space_module_at(space, mapping->range.start);
+
+	return module && strcmp(cw_dump_mapping_at(space->dump, module->range.start)->path,
+				mapping->path) == 0;
+}
+
+bool cw_discover_in_mappings(struct cw_space *space)
+{
+	const struct cw_mapping *done = NULL;
+
+	CW_EACH (mapping, space->dump->mappings)
+		if (has_path(mapping) && (!done || mapping > done) &&
+		    !continues_module(space, mapping))
+			done = discover_at(space, mapping);
+	return done;
+}
+
+/* A header lies in the code's mapping or shortly before it. */
+static bool is_near_code(const struct cw_space *space, const struct cw_mapping *mapping)
+{
+	enum {
+		REACH = 3
+	};
+
+	for (int i = 0; i < REACH && mapping + i < end_of_mappings(space); i++)
+		if (mapping[i].access & (CW_EXECUTE | CW_ACCESS_UNKNOWN))
+			return true;
+	/* gcore leaves code out altogether. */
+	return !space->dump->mappings_complete;
+}
+
+static const char *dumped_soname(struct cw_space *space, const struct cw_module *module)
+{
+	const struct cw_segment *dynamic = cw_elf_segment(module->files->dumped, PT_DYNAMIC);
+	uint64_t strings = 0, name = 0, tag, value;
+	size_t word = space->dump->word;
+	char text[MAX_SONAME + 1];
+
+	for (size_t i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
+		uint64_t entry = dynamic->address + module->bias + 2 * word * i;
+		if (!cw_dump_read_number(space->dump, entry, word, &tag) || tag == DT_NULL ||
+		    !cw_dump_read_number(space->dump, entry + word, word, &value))
+			break;
+		if (tag == DT_STRTAB)
+			strings = cw_range_has(module->range, value) ? value : value + module->bias;
+		if (tag == DT_SONAME)
+			name = value;
+	}
+
+	size_t size = name ? cw_dump_read(space->dump, strings + name, text, sizeof(text)) : 0;
+	return size && memchr(text, 0, size) ? cw_arena_strdup(&space->private->arena, text) : NULL;
+}
+
+void cw_discover_in_memory(struct cw_space *space, bool paths_known)
+{
+	size_t probes = paths_known ? FEW_PROBES : MANY_PROBES;
+
+	CW_EACH (mapping, space->dump->mappings) {
+		uint64_t start = mapping->range.start;
+		if (mapping->path || (mapping->access & CW_WRITE) ||
+		    !(mapping->access & (CW_READ | CW_ACCESS_UNKNOWN)) ||
+		    !is_near_code(space, mapping) || cw_space_module_at(space, start))
+			continue;
+		if (!probes--)
+			return;
+
+		const struct cw_elf_file *dumped = cw_dumped_headers(space, start);
+		if (!dumped || !add_if_loaded(space, mapping, dumped))
+			continue;
+		struct cw_module *module = cw_space_module_at(space, start);
+		const char *soname = dumped_soname(space, module);
+		if (soname)
+			module->name = cw_base_name(soname);
+	}
+}

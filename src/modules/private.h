@@ -1,0 +1,56 @@
+/* What the files of this layer share with each other, and with no other layer. */
+#pragma once
+
+#include "base/file.h"
+#include "modules/elf_headers.h"
+#include "modules/space.h"
+
+struct cw_module_files {
+	/* Headers only, in the space's arena; NULL while unknown. */
+	const struct cw_elf_file *dumped; /* as the dump has them */
+	const struct cw_elf_file *layout; /* the same, or else those of a file that was found */
+	bool placed;                      /* the bias is certain */
+	uint64_t dynamic;                 /* the dynamic section, by the link map; or 0 */
+
+	bool surveyed; /* `status` is known */
+	enum cw_module_status status;
+	const char *refusal; /* why the first file that was turned down was */
+
+	bool file_sought, debug_sought, alt_sought;
+	struct cw_elf_file *file, *debug, *alt;
+	const char *debug_refusal;
+	const char *missing_alt;
+};
+
+/* A file in a --debug-dir that can be known only by its build id. */
+struct cw_loose_file {
+	const char *path;
+	struct cw_bytes build_id;
+};
+
+struct cw_space_private {
+	struct cw_arena arena;
+	bool owns_dump;
+	uint64_t page_size;
+	int sysroot; /* an open folder, or CW_HOST_ROOT */
+
+	bool loose_files_listed;
+	CW_VECTOR(struct cw_loose_file) loose_files;
+	struct cw_debuginfod *debuginfod;
+};
+
+static inline uint64_t cw_page_start(const struct cw_space *space, uint64_t address)
+{
+	return address & ~(space->private->page_size - 1);
+}
+
+/* Wraps an address as the target does. */
+static inline uint64_t cw_space_wrap(const struct cw_space *space, uint64_t address)
+{
+	return space->dump->word == 4 ? (uint32_t)address : address;
+}
+
+/* The last part of a path. */
+const char *cw_base_name(const char *path);
+/* Everything before that, without the slash; "." if there is none. NULL when memory runs out. */
+const char *cw_folder_name(struct cw_arena *arena, const char *path);

@@ -1,0 +1,174 @@
+#include "modules/verify.h"
+
+#include "modules/layout.h"
+
+enum {
+	GUID_SIZE = 16,
+	COMPARED_BYTES = 4096,
+	MAX_DYNAMIC_ENTRIES = 512,
+};
+
+bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found)
+{
+	if (!wanted.size || !found.size || (!is_prefix && wanted.size != found.size))
+		return false;
+	for (size_t i = 0; i < wanted.size; i++)
+		if (wanted.data[i] != (i < found.size ? found.data[i] : 0))
+			return false;
+	return true;
+}
+
+/* For a file with no build id, minidump writers fold the start of its code into 16 bytes. */
+static bool matches_folded_text(const struct cw_module *module, const struct cw_elf_file *file)
+{
+	const struct cw_section *text = cw_elf_section(file, ".text");
+	uint8_t folded[GUID_SIZE] = { 0 };
+
+	if (!text || !text->bytes.size || module->build_id.size != GUID_SIZE)
+		return false;
+
+	/* They read whole blocks, even past the end of a short section. */
+	size_t size = (CW_MIN(text->bytes.size, COMPARED_BYTES) + GUID_SIZE - 1) & -GUID_SIZE;
+	size = CW_MIN(size, file->image.size - (size_t)text->offset);
+	for (size_t i = 0; i < size; i++)
+		folded[i % GUID_SIZE] ^= text->bytes.data[i];
+	return memcmp(folded, module->build_id.data, GUID_SIZE) == 0;
+}
+
+static const char *compare_build_ids(struct cw_space *space, const struct cw_module *module,
+				     const struct cw_elf_file *file)
+{
+	struct cw_arena *arena = &space->private->arena;
+
+	if (cw_build_id_matches(module->build_id, module->build_id_is_prefix, file->build_id))
+		return NULL;
+	if (!file->build_id.size)
+		return matches_folded_text(module, file) ? NULL : "has no build id";
+
+	const char *id = cw_arena_hex(arena, file->build_id);
+	const char *reason = id ? cw_arena_printf(arena, "has build id %s", id) : NULL;
+	return reason ? reason : "has another build id";
+}
+
+static bool same_segments(const struct cw_elf_file *dumped, const struct cw_elf_file *file)
+{
+	CW_EACH (segment, dumped->segments) {
+		if (segment->type != PT_LOAD || !segment->memory_size)
+			continue;
+		const struct cw_segment *twin = cw_elf_segment_at(file, segment->address);
+		if (!twin || twin->address != segment->address ||
+		    twin->memory_size != segment->memory_size)
+			return false;
+	}
+	return dumped->entry == file->entry;
+}
+
+static bool is_zero(const uint8_t *bytes, size_t size)
+{
+	return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+/* Compares the start of each read-only segment, as far as it was dumped. */
+static bool same_constants(struct cw_space *space, const struct cw_elf_file *file, uint64_t bias)
+{
+	const struct cw_elf_table *table = &file->segment_table;
+	uint8_t dumped[COMPARED_BYTES];
+
+	CW_EACH (segment, file->segments) {
+		/* Breakpoints and text relocations change code, though not in a header's page. */
+		if (segment->type != PT_LOAD || (segment->flags & PF_W) ||
+		    (segment->offset && (segment->flags & PF_X)))
+			continue;
+		/* Stripping rewrites the headers themselves. */
+		uint64_t headers_end = table->offset + (uint64_t)table->count * table->entry_size;
+		size_t skipped = segment->offset ? 0 : (size_t)CW_MIN(headers_end, sizeof(dumped));
+		uint64_t address = segment->address + skipped;
+		struct cw_bytes bytes = cw_elf_bytes_at(file, address);
+		size_t size = CW_MIN(bytes.size, sizeof(dumped) - skipped);
+
+		size = cw_dump_read(space->dump, address + bias, dumped, size);
+		if (!is_zero(dumped, size) && memcmp(dumped, bytes.data, size) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* The loader writes to the dynamic section, so it is dumped even where headers are not. */
+static bool same_dynamic_section(struct cw_space *space, const struct cw_elf_file *file,
+				 uint64_t bias)
+{
+	const struct cw_segment *dynamic = cw_elf_segment(file, PT_DYNAMIC);
+	unsigned word = file->word;
+
+	if (!dynamic)
+		return true;
+
+	struct cw_cursor cursor =
+		cw_cursor_over(cw_elf_bytes_at(file, dynamic->address), file->big_endian);
+	for (unsigned i = 0; i < MAX_DYNAMIC_ENTRIES; i++) {
+		uint64_t address = dynamic->address + bias + cursor.pos, dumped_tag, dumped;
+		uint64_t tag = cw_take(&cursor, word);
+		uint64_t value = cw_take(&cursor, word);
+
+		if (tag == DT_NULL ||
+		    !cw_dump_read_number(space->dump, address, word, &dumped_tag) ||
+		    !cw_dump_read_number(space->dump, address + word, word, &dumped))
+			break;
+		/* The kernel dumps a page that it cannot read as zeros. */
+		if (i == 0 && !dumped_tag && !dumped)
+			break;
+		if (dumped_tag != tag)
+			return false;
+		if (value && dumped != value && dumped != cw_space_wrap(space, value + bias))
+			return false;
+	}
+	return true;
+}
+
+/* The kernel noted the entry of the program that it started, and the number of its segments. */
+static bool fits_auxv(const struct cw_space *space, const struct cw_module *module,
+		      const struct cw_elf_file *file, uint64_t bias)
+{
+	uint64_t entry, count;
+
+	if (!cw_dump_auxv(space->dump, AT_ENTRY, &entry) || !cw_range_has(module->range, entry))
+		return true;
+	if (cw_dump_auxv(space->dump, AT_PHNUM, &count) && count != file->segments.count)
+		return false;
+	return entry == cw_space_wrap(space, file->entry + bias);
+}
+
+static bool fits_dump(struct cw_space *space, const struct cw_module *module,
+		      const struct cw_elf_file *file)
+{
+	const struct cw_module_files *files = module->files;
+	const struct cw_segment *dynamic = cw_elf_segment(file, PT_DYNAMIC);
+	uint64_t bias = files->placed ? module->bias : cw_bias_at(space, file, module->range.start);
+
+	if (files->dumped && !same_segments(files->dumped, file))
+		return false;
+	if (files->dynamic && (!dynamic || dynamic->address + bias != files->dynamic))
+		return false;
+	if (!fits_auxv(space, module, file, bias))
+		return false;
+	/* A debug file has nothing more to compare, and that is too little without the headers. */
+	if (!cw_elf_has_code(file))
+		return files->dumped;
+	return cw_fits_mappings(space, file, bias) && same_constants(space, file, bias) &&
+	       same_dynamic_section(space, file, bias);
+}
+
+const char *cw_verify(struct cw_space *space, const struct cw_module *module,
+		      struct cw_elf_file *file)
+{
+	if ((!module->build_id.size || !file->build_id.size) && !cw_elf_file_load(file, NULL))
+		return "is damaged";
+	if (module->build_id.size)
+		return compare_build_ids(space, module, file);
+	if (!cw_is_loadable(space, file) ||
+	    (space->dump->format == CW_DUMP_CORE && file->machine != space->dump->elf_machine &&
+	     cw_arch_for_elf(file->machine, file->word, file->flags) != space->dump->arch &&
+	     cw_arch_for_elf(file->machine, file->word, file->flags)))
+		return "is not a program or library for the dump's machine";
+	return fits_dump(space, module, file) ? NULL : "differs from what the dump holds of it";
+}

@@ -1,0 +1,14 @@
+/* Decides whether a file is the one that a module was loaded from. */
+#pragma once
+
+#include "modules/private.h"
+
+/* `is_prefix` is as in cw_listed_module. */
+bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found);
+
+/*
+ * NULL if the file, or a debug file split from it, may be the module's. Otherwise why it cannot
+ * be, as words to follow its path. May load a file that was only peeked at.
+ */
+const char *cw_verify(struct cw_space *space, const struct cw_module *module,
+		      struct cw_elf_file *file);
