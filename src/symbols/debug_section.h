@@ -1,0 +1,45 @@
+/* A debug section that is inflated only as far as it is read. Threads may share one. */
+#pragma once
+
+#include "modules/elf_file.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* A zeroed section is empty. */
+struct cw_debug_section {
+	const uint8_t *data; /* never moves */
+	size_t size;
+	atomic_size_t ready;          /* how much of `data` may be read */
+	struct cw_inflater *inflater; /* NULL if the section is stored as it is */
+};
+
+/*
+ * `name` is what follows ".debug_", such as "info". The section is empty if the file is NULL or
+ * lacks it. False if it is there but cannot be read.
+ */
+bool cw_debug_section_open(struct cw_debug_section *section, const struct cw_elf_file *file,
+			   const char *name);
+void cw_debug_section_close(struct cw_debug_section *section);
+/* Whether inflating met an error, or memory ran out. */
+bool cw_debug_section_failed(const struct cw_debug_section *section);
+
+size_t cw_debug_section_inflate(struct cw_debug_section *section, uint64_t end);
+
+/* The section from its start to at least `end`, or as much of it as there is. */
+static inline struct cw_bytes cw_debug_section_to(struct cw_debug_section *section, uint64_t end)
+{
+	size_t ready = atomic_load_explicit(&section->ready, memory_order_acquire);
+
+	if (ready < end && section->inflater)
+		ready = cw_debug_section_inflate(section, end);
+	return (struct cw_bytes){ section->data, ready };
+}
+
+static inline struct cw_bytes cw_debug_section_whole(struct cw_debug_section *section)
+{
+	return cw_debug_section_to(section, section->size);
+}
+
+/* NULL if no string starts there. */
+const char *cw_debug_section_string(struct cw_debug_section *section, uint64_t offset);

@@ -1,0 +1,138 @@
+#include "symbols/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool cw_is_mangled(const char *symbol)
+{
+	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
+/* Whether `suffix`, which follows a dot, marks a copy or a part that the compiler made. */
+static bool is_clone_suffix(const char *suffix)
+{
+	static const char *const marks[] = { "cold",   "part",        "isra",   "constprop",
+					     "clone",  "lto_priv",    "llvm",   "localalias",
+					     "__part", "specialized", "__uniq", "argprom",
+					     "cfi" };
+	size_t length = strcspn(suffix, ".");
+
+	if (length && strspn(suffix, "0123456789") == length)
+		return true;
+	for (size_t i = 0; i < CW_COUNT(marks); i++)
+		if (strlen(marks[i]) == length && starts_with(suffix, marks[i]))
+			return true;
+	return false;
+}
+
+/* Only known suffixes go, for dots are part of a name in Go and in Rust's first mangling. */
+static size_t stem_length(const char *symbol)
+{
+	size_t length = strcspn(symbol, ".@");
+
+	while (symbol[length] == '.' && !is_clone_suffix(symbol + length + 1))
+		length += 1 + strcspn(symbol + length + 1, ".@");
+	return length ? length : strlen(symbol);
+}
+
+/* Hostile names can expand exponentially; real ones stay far below this. */
+enum {
+	LONGEST_NAME = 16 * 1024
+};
+
+struct name {
+	size_t length;
+	char text[LONGEST_NAME];
+};
+
+static void append(const char *text, size_t length, void *context)
+{
+	struct name *name = context;
+
+	length = CW_MIN(length, sizeof(name->text) - 1 - name->length);
+	memcpy(name->text + name->length, text, length);
+	name->length += length;
+	name->text[name->length] = '\0';
+}
+
+static void drop_abi_tags(char *name)
+{
+	for (char *tag = name; (tag = strstr(tag, "[abi:"));) {
+		const char *end = strchr(tag, ']');
+		if (!end)
+			return;
+		memmove(tag, end + 1, strlen(end + 1) + 1);
+	}
+}
+
+/* libiberty keeps the parameters of the function that a thunk leads to. */
+static void drop_parameters(char *name)
+{
+	char *at = strrchr(name, ')');
+
+	for (size_t depth = 0; at && at > name; at--) {
+		depth += *at == ')';
+		depth -= *at == '(';
+		if (!depth) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+static bool demangle(const char *symbol, struct name *name)
+{
+	/* Rust first: its first mangling is also valid C++, with the hash as a last component. */
+	name->length = 0;
+	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, name))
+		return name->length;
+
+	name->length = 0;
+	if (!cplus_demangle_v3_callback(symbol, DMGL_ANSI, append, name) || !name->length)
+		return false;
+	drop_abi_tags(name->text);
+	if (starts_with(symbol, "_ZTh") || starts_with(symbol, "_ZTv") ||
+	    starts_with(symbol, "_ZTc"))
+		drop_parameters(name->text);
+	return true;
+}
+
+const char *cw_function_name(struct cw_arena *arena, const char *symbol)
+{
+	static const char internal_alias[] = "__GI_"; /* glibc's prefix for calls within itself */
+	struct name name;
+
+	if (!symbol)
+		return NULL;
+	if (symbol[0] == '.' && symbol[1]) /* the code behind a function descriptor */
+		symbol++;
+	if (starts_with(symbol, internal_alias) && symbol[strlen(internal_alias)])
+		symbol += strlen(internal_alias);
+
+	const char *stem = cw_arena_strndup(arena, symbol, stem_length(symbol));
+	if (stem && cw_is_mangled(stem) && demangle(stem, &name))
+		return cw_arena_strdup(arena, name.text);
+	return stem;
+}
+
+const char *cw_type_name(struct cw_arena *arena, const char *mangled)
+{
+	struct name name;
+
+	if (!mangled)
+		return NULL;
+	mangled += mangled[0] == '*'; /* gcc's mark of a type that is local to its file */
+	name.length = 0;
+	if (!cplus_demangle_v3_callback(mangled, DMGL_TYPES | DMGL_PARAMS | DMGL_ANSI, append,
+					&name) ||
+	    !name.length)
+		return cw_arena_strdup(arena, mangled);
+	drop_abi_tags(name.text);
+	return cw_arena_strdup(arena, name.text);
+}

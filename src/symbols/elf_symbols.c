@@ -1,0 +1,331 @@
+/* Reads .symtab, .dynsym and MiniDebugInfo into one table. */
+#include "symbols/symbol_table.h"
+
+#include "base/cursor.h"
+#include "base/vector.h"
+#include "symbols/sort.h"
+
+#include <lzma.h>
+
+enum {
+	MAX_MINI_DEBUG_INFO = 256 << 20,
+	VERSION_HIDDEN = 0x8000,
+};
+
+/* One table as it lies in a file. */
+struct raw_table {
+	const struct cw_elf_file *file;
+	struct cw_bytes symbols, names, versions;
+};
+
+struct raw_symbol {
+	uint64_t value, size;
+	uint32_t name;
+	uint16_t section;
+	uint8_t info;
+};
+
+struct builder {
+	const struct cw_symbol_files *files;
+	CW_VECTOR(struct cw_symbol_entry) entries;
+};
+
+static size_t symbol_size(const struct cw_elf_file *file)
+{
+	return file->word == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+static const struct cw_section *section_of_type(const struct cw_elf_file *file, uint32_t type)
+{
+	CW_EACH (section, file->sections)
+		if (section->type == type && section->bytes.size)
+			return section;
+	return NULL;
+}
+
+static struct raw_table table_in_section(const struct cw_elf_file *file, uint32_t type)
+{
+	const struct cw_section *symbols = file ? section_of_type(file, type) : NULL;
+
+	if (!symbols || symbols->link >= file->sections.count)
+		return (struct raw_table){ 0 };
+
+	struct raw_table table = { file, symbols->bytes,
+				   file->sections.items[symbols->link].bytes };
+	const struct cw_section *versions = section_of_type(file, SHT_GNU_versym);
+	if (type == SHT_DYNSYM && versions)
+		table.versions = versions->bytes;
+	return table;
+}
+
+static uint64_t dynamic_value(const struct cw_elf_file *file, uint64_t wanted)
+{
+	const struct cw_segment *dynamic = cw_elf_segment(file, PT_DYNAMIC);
+
+	if (!dynamic)
+		return 0;
+
+	struct cw_cursor cursor =
+		cw_cursor_over(cw_elf_bytes_at(file, dynamic->address), file->big_endian);
+	for (uint64_t tag; (tag = cw_take(&cursor, file->word)) != DT_NULL;) {
+		uint64_t value = cw_take(&cursor, file->word);
+		if (tag == wanted)
+			return value;
+	}
+	return 0;
+}
+
+/* In an image taken from a dump, the dynamic linker may have added the bias to the address. */
+static struct cw_bytes dynamic_bytes(const struct cw_symbol_files *files, uint64_t tag)
+{
+	uint64_t address = dynamic_value(files->file, tag);
+	struct cw_bytes bytes = { 0 };
+
+	if (address && address >= files->bias && files->file->fd < 0)
+		bytes = cw_elf_bytes_at(files->file, address - files->bias);
+	if (address && !bytes.size)
+		bytes = cw_elf_bytes_at(files->file, address);
+	return bytes;
+}
+
+/* The last chain of a GNU hash table ends with the last symbol. */
+static uint64_t count_by_gnu_hash(struct cw_cursor hash, size_t word)
+{
+	uint64_t bucket_count = cw_take(&hash, 4);
+	uint64_t first_hashed = cw_take(&hash, 4);
+	uint64_t filter_words = cw_take(&hash, 4);
+	uint64_t last = 0;
+
+	cw_take_bytes(&hash, 4 + filter_words * word);
+	for (uint64_t i = 0; i < bucket_count && !hash.failed; i++) {
+		uint64_t start = cw_take(&hash, 4);
+		last = CW_MAX(last, start);
+	}
+	if (last < first_hashed)
+		return 0;
+	cw_take_bytes(&hash, (last - first_hashed) * 4);
+	while (!(cw_take(&hash, 4) & 1) && !hash.failed)
+		last++;
+	return hash.failed ? 0 : last + 1;
+}
+
+static uint64_t count_by_hash(struct cw_cursor hash)
+{
+	uint64_t bucket_count = cw_take(&hash, 4);
+	uint64_t count = cw_take(&hash, 4);
+
+	/* Some ABIs have entries of 8 bytes, and neither number is ever 0. */
+	return bucket_count && count ? count : cw_take(&hash, 8);
+}
+
+static struct raw_table table_in_dynamic_segment(const struct cw_symbol_files *files)
+{
+	const struct cw_elf_file *file = files->file;
+	struct raw_table table = { file, dynamic_bytes(files, DT_SYMTAB),
+				   dynamic_bytes(files, DT_STRTAB),
+				   dynamic_bytes(files, DT_VERSYM) };
+	struct cw_bytes gnu_hash = dynamic_bytes(files, DT_GNU_HASH);
+	struct cw_bytes hash = dynamic_bytes(files, DT_HASH);
+	uint64_t names_size = dynamic_value(file, DT_STRSZ);
+	uint64_t count =
+		gnu_hash.size
+			? count_by_gnu_hash(cw_cursor_over(gnu_hash, file->big_endian), file->word)
+			: count_by_hash(cw_cursor_over(hash, file->big_endian));
+
+	if (count < table.symbols.size / symbol_size(file))
+		table.symbols.size = (size_t)count * symbol_size(file);
+	table.names.size = (size_t)CW_MIN(table.names.size, names_size);
+	return table;
+}
+
+static struct cw_elf_file *open_mini_debug_info(const struct cw_elf_file *file)
+{
+	const struct cw_section *section = file ? cw_elf_section(file, ".gnu_debugdata") : NULL;
+	lzma_stream stream = LZMA_STREAM_INIT;
+	CW_VECTOR(uint8_t) image = { 0 };
+	struct cw_elf_file *mini = NULL;
+
+	if (!section)
+		return NULL;
+
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_INFO, 0);
+	stream.next_in = section->bytes.data;
+	stream.avail_in = section->bytes.size;
+	while (status == LZMA_OK && image.count < MAX_MINI_DEBUG_INFO &&
+	       cw_vector_reserve(&image, section->bytes.size + 1)) {
+		stream.next_out = image.items + image.count;
+		stream.avail_out = image.capacity - image.count;
+		status = lzma_code(&stream, LZMA_FINISH);
+		image.count = (size_t)stream.total_out;
+	}
+	lzma_end(&stream);
+	if (status != LZMA_STREAM_END) {
+		cw_vector_deinit(&image);
+		return NULL;
+	}
+	return cw_elf_file_adopt(image.items, image.count, &mini, NULL) ? mini : NULL;
+}
+
+static struct raw_symbol read_symbol(const struct cw_elf_file *file, const uint8_t *bytes)
+{
+	bool big = file->big_endian;
+	struct raw_symbol symbol = { .name = (uint32_t)cw_load(bytes, 4, big) };
+
+	if (file->word == 8) {
+		symbol.info = bytes[offsetof(Elf64_Sym, st_info)];
+		symbol.section = (uint16_t)cw_load(bytes + offsetof(Elf64_Sym, st_shndx), 2, big);
+		symbol.value = cw_load(bytes + offsetof(Elf64_Sym, st_value), 8, big);
+		symbol.size = cw_load(bytes + offsetof(Elf64_Sym, st_size), 8, big);
+	} else {
+		symbol.info = bytes[offsetof(Elf32_Sym, st_info)];
+		symbol.section = (uint16_t)cw_load(bytes + offsetof(Elf32_Sym, st_shndx), 2, big);
+		symbol.value = cw_load(bytes + offsetof(Elf32_Sym, st_value), 4, big);
+		symbol.size = cw_load(bytes + offsetof(Elf32_Sym, st_size), 4, big);
+	}
+	return symbol;
+}
+
+static bool is_executable(const struct cw_elf_file *file, uint64_t address)
+{
+	CW_EACH (segment, file->segments)
+		if (segment->type == PT_LOAD && (segment->flags & PF_X) &&
+		    address - segment->address < segment->memory_size)
+			return true;
+	return false;
+}
+
+static bool lies_in_code(const struct cw_elf_file *file, const struct raw_symbol *symbol)
+{
+	if (symbol->section < file->sections.count)
+		return file->sections.items[symbol->section].flags & SHF_EXECINSTR;
+	return is_executable(file, symbol->value);
+}
+
+/* A function symbol among data names a descriptor, whose first word is the code's address. */
+static bool follow_descriptor(const struct cw_symbol_files *files, uint64_t *address)
+{
+	const struct cw_elf_file *file = files->file;
+
+	if (!file)
+		return false;
+
+	struct cw_cursor cursor = cw_cursor_over(cw_elf_bytes_at(file, *address), file->big_endian);
+	*address = cw_take(&cursor, file->word);
+	if (file->fd < 0 && !is_executable(file, *address))
+		*address -= files->bias;
+	return !cursor.failed && is_executable(file, *address);
+}
+
+/* Labels, mapping symbols and the linker's marks have neither a type nor a size. */
+static bool names_something(const struct raw_symbol *symbol)
+{
+	unsigned type = ELF64_ST_TYPE(symbol->info);
+
+	if (symbol->section == SHN_UNDEF || symbol->section == SHN_ABS || !symbol->name)
+		return false;
+	if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		return true;
+	return symbol->size && (type == STT_OBJECT || type == STT_NOTYPE || type >= STT_LOPROC);
+}
+
+static bool make_entry(const struct cw_symbol_files *files, const struct cw_elf_file *file,
+		       const struct raw_symbol *symbol, struct cw_symbol_entry *entry)
+{
+	unsigned type = ELF64_ST_TYPE(symbol->info), binding = ELF64_ST_BIND(symbol->info);
+	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+	bool in_code = type != STT_OBJECT && lies_in_code(file, symbol);
+
+	entry->address = symbol->value;
+	if (is_function && !in_code && !follow_descriptor(files, &entry->address))
+		return false;
+	if (is_function || in_code) {
+		entry->flags |= CW_SYMBOL_CODE;
+		entry->mode = (uint8_t)(entry->address & files->mode_bits);
+		entry->address &= ~files->mode_bits;
+	}
+	entry->size = (uint32_t)CW_MIN(symbol->size, UINT32_MAX);
+	entry->name = symbol->name;
+	entry->flags |= binding == STB_LOCAL ? CW_SYMBOL_LOCAL : 0;
+	entry->flags |= binding == STB_WEAK ? CW_SYMBOL_WEAK : 0;
+	entry->flags |= type == STT_GNU_IFUNC ? CW_SYMBOL_RESOLVER : 0;
+	return true;
+}
+
+static bool add_table(struct builder *builder, struct raw_table raw, enum cw_symbol_source source,
+		      struct cw_symbol_table *table)
+{
+	while (raw.names.size && raw.names.data[raw.names.size - 1])
+		raw.names.size--;
+	if (!raw.names.size)
+		return true;
+
+	size_t each = symbol_size(raw.file), count = raw.symbols.size / each;
+	if (!cw_vector_reserve(&builder->entries, count))
+		return false;
+	table->names[source] = raw.names;
+	for (size_t i = 0; i < count; i++) {
+		struct raw_symbol symbol = read_symbol(raw.file, raw.symbols.data + i * each);
+		struct cw_symbol_entry entry = { .source = (uint8_t)source };
+		if (!names_something(&symbol) || symbol.name >= raw.names.size ||
+		    !make_entry(builder->files, raw.file, &symbol, &entry))
+			continue;
+		if (i < raw.versions.size / 2 &&
+		    (cw_load(raw.versions.data + 2 * i, 2, raw.file->big_endian) & VERSION_HIDDEN))
+			entry.flags |= CW_SYMBOL_OLD_VERSION;
+		builder->entries.items[builder->entries.count++] = entry;
+	}
+	return true;
+}
+
+static uint64_t end_of(const struct cw_symbol_entry *entry)
+{
+	return entry->address + CW_MAX(entry->size, 1);
+}
+
+static void link_outer_symbols(struct cw_symbol_entry *entries, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		const struct cw_symbol_entry *outer = &entries[i - 1];
+		while (outer && end_of(outer) <= end_of(&entries[i]))
+			outer = outer->outer ? outer - outer->outer : NULL;
+		entries[i].outer = outer ? (uint32_t)(&entries[i] - outer) : 0;
+	}
+}
+
+bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_files *files)
+{
+	struct builder builder = { .files = files };
+	struct raw_table full = table_in_section(files->debug, SHT_SYMTAB);
+	struct raw_table dynamic = table_in_section(files->file, SHT_DYNSYM);
+
+	*table = (struct cw_symbol_table){ 0 };
+	if (!full.file)
+		full = table_in_section(files->file, SHT_SYMTAB);
+	if (!full.file) {
+		table->mini_debug_info = open_mini_debug_info(files->file);
+		full = table_in_section(table->mini_debug_info, SHT_SYMTAB);
+	}
+	if (!dynamic.file && files->file)
+		dynamic = table_in_dynamic_segment(files);
+
+	bool ok = add_table(&builder, full, CW_FROM_SYMTAB, table) &&
+		  add_table(&builder, dynamic, CW_FROM_DYNSYM, table) &&
+		  cw_vector_sort_by_key(&builder.entries);
+	table->owned = builder.entries.items;
+	if (!ok) {
+		cw_symbol_table_deinit(table);
+		return false;
+	}
+	link_outer_symbols(builder.entries.items, builder.entries.count);
+	table->items = builder.entries.items;
+	table->count = builder.entries.count;
+	return true;
+}
+
+void cw_symbol_table_deinit(struct cw_symbol_table *table)
+{
+	free(table->owned);
+	if (table->mini_debug_info)
+		cw_elf_file_close(table->mini_debug_info);
+	*table = (struct cw_symbol_table){ 0 };
+}

@@ -1,0 +1,134 @@
+#include "symbols/symbol_table.h"
+
+#include "base/vector.h"
+
+#include <string.h>
+
+/* Linkers fold identical functions, but only a hostile file has more names for one address. */
+enum {
+	MAX_ALIASES = 4096
+};
+
+const char *cw_symbol_name(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
+{
+	if (entry->source >= CW_SYMBOL_SOURCES || entry->name >= table->names[entry->source].size)
+		return "";
+	return (const char *)table->names[entry->source].data + entry->name;
+}
+
+static bool is_named(const char *symbol, const char *name)
+{
+	while (*name && *symbol == *name) {
+		symbol++;
+		name++;
+	}
+	return !*name && (!*symbol || *symbol == '@');
+}
+
+static bool holds(const struct cw_symbol_entry *entry, uint64_t address)
+{
+	return address - entry->address < CW_MAX(entry->size, 1);
+}
+
+static const struct cw_symbol_entry *first_alias(const struct cw_symbol_table *table,
+						 const struct cw_symbol_entry *entry)
+{
+	for (int i = 0; i < MAX_ALIASES && entry > table->items; i++, entry--)
+		if (entry[-1].address != entry->address)
+			break;
+	return entry;
+}
+
+/* Lower for a name that a programmer is likelier to have written; the weightiest test is first. */
+static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name, const char *hint)
+{
+	size_t length = strcspn(name, "@");
+	bool is_old =
+		(entry->flags & CW_SYMBOL_OLD_VERSION) || (name[length] && name[length + 1] != '@');
+	uint64_t rank = !entry->size;
+
+	rank = rank << 1 | !(entry->flags & CW_SYMBOL_CODE);
+	rank = rank << 1 | !!(entry->flags & CW_SYMBOL_LOCAL);
+	rank = rank << 1 | (strncmp(name, "__GI_", 5) == 0);
+	rank = rank << 2 | CW_MIN(strspn(name, "_."), 3);
+	rank = rank << 1 | is_old;
+	rank = rank << 1 | !(hint && is_named(name, hint));
+	rank = rank << 1 | !!(entry->flags & CW_SYMBOL_WEAK);
+	rank = rank << 32 | (uint32_t)length;
+	return rank;
+}
+
+/* The best of the entries up to `last` that start where it does and hold the address. */
+static const struct cw_symbol_entry *best_alias(const struct cw_symbol_table *table,
+						const struct cw_symbol_entry *last,
+						uint64_t address, const char *hint)
+{
+	const struct cw_symbol_entry *first = first_alias(table, last), *best = last;
+	uint64_t best_rank = UINT64_MAX;
+
+	if (first == last)
+		return last;
+	for (const struct cw_symbol_entry *entry = first; entry <= last; entry++) {
+		if (!holds(entry, address))
+			continue;
+		const char *name = cw_symbol_name(table, entry);
+		uint64_t rank = obscurity(entry, name, hint);
+		if (rank < best_rank ||
+		    (rank == best_rank && strcmp(name, cw_symbol_name(table, best)) < 0)) {
+			best = entry;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
+						 uint64_t address, const char *hint)
+{
+	const struct cw_symbol_entry *entry = cw_vector_floor(table, address);
+
+	while (entry && !holds(entry, address)) {
+		if (!entry->outer || entry->outer > (size_t)(entry - table->items))
+			return NULL;
+		entry -= entry->outer;
+	}
+	return entry ? best_alias(table, entry, address, hint) : NULL;
+}
+
+bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
+			 const char *name)
+{
+	const struct cw_symbol_entry *end = table->items + table->count;
+
+	for (const struct cw_symbol_entry *alias = first_alias(table, entry);
+	     alias < end && alias->address == entry->address; alias++)
+		if (is_named(cw_symbol_name(table, alias), name))
+			return true;
+	return false;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_next_named(const struct cw_symbol_table *table,
+							 const char *name,
+							 const struct cw_symbol_entry *previous)
+{
+	for (size_t i = previous ? (size_t)(previous - table->items) + 1 : 0; i < table->count; i++)
+		if (is_named(cw_symbol_name(table, &table->items[i]), name))
+			return &table->items[i];
+	return NULL;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_find(const struct cw_symbol_table *table,
+						   const char *name)
+{
+	const struct cw_symbol_entry *best = NULL, *entry = NULL;
+	uint64_t best_rank = UINT64_MAX;
+
+	while ((entry = cw_symbol_table_next_named(table, name, entry))) {
+		uint64_t rank = obscurity(entry, cw_symbol_name(table, entry), NULL);
+		if (rank < best_rank) {
+			best = entry;
+			best_rank = rank;
+		}
+	}
+	return best;
+}

@@ -1,0 +1,67 @@
+/* A module's ELF symbols, merged and sorted. All addresses here are link-time addresses. */
+#pragma once
+
+#include "modules/elf_file.h"
+
+/* Where a symbol came from, and so which strings hold its name. */
+enum cw_symbol_source {
+	CW_FROM_SYMTAB,
+	CW_FROM_DYNSYM,
+	CW_SYMBOL_SOURCES,
+};
+
+enum {
+	CW_SYMBOL_CODE = 1 << 0,
+	CW_SYMBOL_LOCAL = 1 << 1,
+	CW_SYMBOL_WEAK = 1 << 2,
+	CW_SYMBOL_OLD_VERSION = 1 << 3, /* kept only for old programs */
+	CW_SYMBOL_RESOLVER = 1 << 4,    /* an indirect function: calls go to whatever it picks */
+};
+
+/* The index stores these as they are. */
+struct cw_symbol_entry {
+	uint64_t address;
+	uint32_t size;
+	uint32_t name;
+	uint32_t outer; /* how many entries back lies the nearest that reaches past this; or 0 */
+	uint8_t source, flags, mode, unused;
+};
+
+struct cw_symbol_table {
+	const struct cw_symbol_entry *items;
+	size_t count;
+	struct cw_bytes names[CW_SYMBOL_SOURCES]; /* each ends with a NUL */
+	/* What a table that was read from ELF files owns. */
+	struct cw_symbol_entry *owned;
+	struct cw_elf_file *mini_debug_info;
+};
+
+struct cw_symbol_files {
+	const struct cw_elf_file *file, *debug; /* either may be NULL */
+	uint64_t bias;
+	uint64_t mode_bits;
+};
+
+/* The files must outlive the table. False, with an empty table, when memory runs out. */
+bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_files *files);
+void cw_symbol_table_deinit(struct cw_symbol_table *table);
+
+const char *cw_symbol_name(const struct cw_symbol_table *table,
+			   const struct cw_symbol_entry *entry);
+
+/*
+ * The innermost symbol that holds the address, under its most public name. Among names that are
+ * equally public, `hint` wins if it is not NULL. A symbol without a size holds just its address.
+ */
+const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
+						 uint64_t address, const char *hint);
+/* Whether any of the symbols that start where `entry` does has this name, in any version. */
+bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
+			 const char *name);
+/* The next symbol of that name, in any version, after `previous`; NULL starts and ends the list. */
+const struct cw_symbol_entry *cw_symbol_table_next_named(const struct cw_symbol_table *table,
+							 const char *name,
+							 const struct cw_symbol_entry *previous);
+/* The symbol that the name means to a linker, else a local one. */
+const struct cw_symbol_entry *cw_symbol_table_find(const struct cw_symbol_table *table,
+						   const char *name);
