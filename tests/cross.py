@@ -1,0 +1,119 @@
+"""Builds tests/corpus/cross for any target, gets its cores, and knows what is true of them."""
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+
+from harness import CORPUS, ROOT, run
+
+sys.path.insert(0, str(ROOT / "scripts"))
+from make_core import guest, toolchains  # noqa: E402
+from make_core.targets import TARGETS  # noqa: E402
+
+SOURCES = CORPUS / "cross"
+ENDINGS = ["leaf", "abort", "null", "qsort", "signal", "plain-signal", "thread"]
+COMMON_FLAGS = ["-O2", "-g", "-fno-optimize-sibling-calls", "-Wl,--build-id",
+                f"-ffile-prefix-map={SOURCES}=."]
+FREESTANDING_FLAGS = ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector",
+                      "-Wl,-e,_start,--eh-frame-hdr"]
+
+
+@dataclass(frozen=True)
+class Build:
+    """One way to compile the chain. `arch` is the name that a report gives the machine."""
+    name: str
+    target: str
+    arch: str
+    header: str
+    flags: str = ""
+    clang: bool = False
+
+    @property
+    def archive(self):
+        return SOURCES / "cores" / f"{self.name}.tar.xz"
+
+
+FRAME_POINTER = "-fno-omit-frame-pointer"
+BUILDS = {build.name: build for build in (
+    Build("x86_64", "x86_64", "x86_64", "x86_64"),
+    Build("i386", "i386", "i386", "i386"),
+    Build("aarch64", "aarch64", "aarch64", "aarch64"),
+    Build("aarch64-pac", "aarch64", "aarch64", "aarch64", "-mbranch-protection=standard"),
+    Build("aarch64-clang", "aarch64", "aarch64", "aarch64", FRAME_POINTER, clang=True),
+    Build("aarch64_be", "aarch64_be", "aarch64_be", "aarch64", "-mbig-endian"),
+    Build("arm", "armhf", "arm", "arm"),
+    Build("arm-ehabi", "armhf", "arm", "arm", "-funwind-tables"),
+    Build("arm-a32", "armhf", "arm", "arm", f"-marm {FRAME_POINTER} -funwind-tables"),
+    Build("arm-apcs", "armhf", "arm", "arm", f"-marm {FRAME_POINTER} -mapcs-frame"),
+    Build("arm-clang", "armhf", "arm", "arm", f"-marm {FRAME_POINTER}", clang=True),
+    Build("arm-clang-thumb", "armhf", "arm", "arm", f"-mthumb {FRAME_POINTER} -funwind-tables",
+          clang=True),
+    Build("riscv64", "riscv64", "riscv64", "riscv64"),
+    Build("riscv64-fp", "riscv64", "riscv64", "riscv64", FRAME_POINTER),
+    Build("riscv64-millicode", "riscv64", "riscv64", "riscv64", "-Os -msave-restore"),
+    Build("ppc32", "ppc32", "ppc", "ppc32"),
+    Build("ppc64", "ppc64", "ppc64", "ppc64"),
+    Build("ppc64le", "ppc64le", "ppc64le", "ppc64"),
+    Build("s390x", "s390x", "s390x", "s390x"),
+    Build("s390x-backchain", "s390x", "s390x", "s390x", "-mbackchain"),
+    Build("s390x-packed", "s390x", "s390x", "s390x", "-mbackchain -mpacked-stack -msoft-float"),
+    Build("mipsel", "mipsel", "mipsel", "mips"),
+    Build("sparc64", "sparc64", "sparc64", "sparc64"),
+    Build("alpha", "alpha", "alpha", "alpha"),
+    Build("hppa", "hppa", "hppa", "hppa"),
+)}
+
+
+def compile_chain(build, program, with_libc):
+    target = TARGETS[build.target]
+    if build.clang:
+        compiler = ["clang-19", f"--target={target.triplet}"]
+    else:
+        compiler = [toolchains.compiler(target) if with_libc else f"{target.triplet}-gcc"]
+    if with_libc:
+        runtime = ["libc.c", "-pthread"]
+    else:
+        runtime = ["freestanding.c", *FREESTANDING_FLAGS, f'-DTARGET="targets/{build.header}.h"']
+        runtime += [] if build.target == "aarch64_be" else ["-lgcc"]
+    run(*compiler, *COMMON_FLAGS, *build.flags.split(), "-o", program, "chain.c", *runtime,
+        cwd=SOURCES)
+
+
+def strip_root(build, folder):
+    """Copies root/ to stripped/, without symbols, debug information or unwind tables."""
+    shutil.copytree(folder / "root", folder / "stripped")
+    sections = [".eh_frame*", ".ARM.ex*", ".PARISC.unwind", ".gnu_debug*", ".pdr", ".mdebug"]
+    for path in (folder / "stripped").rglob("*"):
+        if path.is_file():
+            run(f"{TARGETS[build.target].triplet}-objcopy", "--strip-all",
+                *(f"--remove-section={name}" for name in sections), path)
+
+
+def make_cores(builds, folder, with_libc):
+    """Boots the builds' one target. Each gets a folder with ENDING.core, root/ and stripped/."""
+    target = TARGETS[builds[0].target]
+    programs = [folder / build.name / "root" / "app" / build.name for build in builds]
+    for build, program in zip(builds, programs):
+        program.parent.mkdir(parents=True)
+        compile_chain(build, program, with_libc)
+        libraries = toolchains.libraries(target, [program]) if with_libc else {}
+        for path, library in libraries.items():
+            copy = folder / build.name / "root" / path
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(library, copy)
+        strip_root(build, folder / build.name)
+    guest.make_cores(target, folder, programs,
+                     [guest.Job(f"{build.name}.{ending}", build.name, [ending])
+                      for build in builds for ending in ENDINGS])
+    for build in builds:
+        for ending in ENDINGS:
+            core = folder / f"{build.name}.{ending}.core"
+            core.rename(folder / build.name / f"{ending}.core")
+
+
+def true_frames(build, core):
+    """What the program noted of itself, innermost first: (function, pc or None)."""
+    notes = re.findall(rb"<([a-z_]+) ([0-9a-f]{8,16})>", core.read_bytes())[::-1]
+    mode_bit = build.arch == "arm"
+    pcs = [None] + [int(address, 16) & ~mode_bit or None for _, address in notes]
+    return [(name.decode(), pc) for (name, _), pc in zip(notes, pcs)]
