@@ -1,0 +1,2 @@
+keep_frames g++ -pthread -o prog "$src/prog.cc"
+crash ./prog

@@ -1,0 +1,2 @@
+program -fno-align-functions -fno-toplevel-reorder -fcf-protection=none
+crash ./prog

@@ -1,0 +1,2 @@
+program_with_library part lib.c
+crash ./prog

@@ -1,0 +1,3 @@
+library libplugin.so plugin.c
+program -ldl
+crash ./prog

@@ -1,0 +1,2 @@
+keep_frames musl-gcc -o prog "$src/prog.c"
+crash ./prog

@@ -1,0 +1,2 @@
+program -fno-stack-protector -U_FORTIFY_SOURCE
+crash ./prog

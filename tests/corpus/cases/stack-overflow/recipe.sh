@@ -1,0 +1,2 @@
+program
+crash prlimit --stack=$((8 << 20)): ./prog

@@ -1,0 +1,2 @@
+gcc -O2 -g -o prog "$src/prog.c"
+crash ./prog
