@@ -22,7 +22,7 @@ static void skip_space(struct cw_bytes *text)
 		take(text, 1);
 }
 
-struct cw_bytes cw_text_trim(struct cw_bytes text)
+struct cw_bytes cw_trimmed(struct cw_bytes text)
 {
 	skip_space(&text);
 	while (text.size && is_space(text.data[text.size - 1]))
@@ -34,7 +34,7 @@ struct cw_bytes cw_take_line(struct cw_bytes *text)
 {
 	const uint8_t *end = text->size ? memchr(text->data, '\n', text->size) : NULL;
 
-	return cw_text_trim(take(text, end ? (size_t)(end - text->data) + 1 : text->size));
+	return cw_trimmed(take(text, end ? (size_t)(end - text->data) + 1 : text->size));
 }
 
 struct cw_bytes cw_take_word(struct cw_bytes *text)
@@ -54,7 +54,7 @@ bool cw_take_prefix(struct cw_bytes *text, const char *prefix)
 {
 	size_t size = strlen(prefix);
 
-	if (size > text->size || !cw_text_is((struct cw_bytes){ text->data, size }, prefix))
+	if (size > text->size || !cw_bytes_are((struct cw_bytes){ text->data, size }, prefix))
 		return false;
 	take(text, size);
 	return true;
@@ -68,9 +68,21 @@ bool cw_take_suffix(struct cw_bytes *text, const char *suffix)
 	if (size > text->size)
 		return false;
 	take(&end, text->size - size);
-	if (!cw_text_is(end, suffix))
+	if (!cw_bytes_are(end, suffix))
 		return false;
 	text->size -= size;
+	return true;
+}
+
+bool cw_take_until(struct cw_bytes *text, const char *mark, struct cw_bytes *before)
+{
+	const uint8_t *found =
+		text->size ? memmem(text->data, text->size, mark, strlen(mark)) : NULL;
+
+	if (!found)
+		return false;
+	*before = take(text, (size_t)(found - text->data));
+	take(text, strlen(mark));
 	return true;
 }
 

@@ -52,8 +52,8 @@ static bool take_words(struct cw_bytes *line, const char *first, const char *sec
 {
 	struct cw_bytes rest = *line;
 
-	if (!cw_text_is(cw_take_word(&rest), first) ||
-	    (second && !cw_text_is(cw_take_word(&rest), second)))
+	if (!cw_bytes_are(cw_take_word(&rest), first) ||
+	    (second && !cw_bytes_are(cw_take_word(&rest), second)))
 		return false;
 	*line = rest;
 	return true;
@@ -63,23 +63,23 @@ static bool take_words(struct cw_bytes *line, const char *first, const char *sec
 static enum record_kind read_record(struct cw_bytes *line, struct record *ret)
 {
 	struct cw_bytes keyword = cw_take_word(line);
-	bool is_function = cw_text_is(keyword, "FUNC");
+	bool is_function = cw_bytes_are(keyword, "FUNC");
 	uint64_t parameter_size;
 
-	if (is_function || cw_text_is(keyword, "PUBLIC")) {
+	if (is_function || cw_bytes_are(keyword, "PUBLIC")) {
 		take_words(line, "m", NULL); /* other functions share the code */
 		if (cw_take_number(line, 16, &ret->key) &&
 		    (!is_function || (cw_take_number(line, 16, &ret->size) && ret->size)) &&
 		    cw_take_number(line, 16, &parameter_size))
 			return is_function ? FUNCTION : PUBLIC;
-	} else if (cw_text_is(keyword, "STACK")) {
+	} else if (cw_bytes_are(keyword, "STACK")) {
 		if (take_words(line, "CFI", "INIT") && cw_take_number(line, 16, &ret->key) &&
 		    cw_take_number(line, 16, &ret->size) && ret->size)
 			return CFI;
 	} else if (cw_take_number(line, 10, &ret->key)) {
-		if (cw_text_is(keyword, "FILE"))
+		if (cw_bytes_are(keyword, "FILE"))
 			return SOURCE_FILE;
-		if (cw_text_is(keyword, "INLINE_ORIGIN"))
+		if (cw_bytes_are(keyword, "INLINE_ORIGIN"))
 			return ORIGIN;
 	}
 	return KIND_COUNT;

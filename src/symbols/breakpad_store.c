@@ -42,10 +42,10 @@ static bool starts_alike(struct cw_bytes text, const char *hex)
 static bool header_matches(const struct wanted *wanted, struct cw_bytes text)
 {
 	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
-	text = cw_text_trim(text);
+	text = cw_trimmed(text);
 
 	struct cw_bytes line = cw_take_line(&text);
-	if (!cw_text_is(cw_take_word(&line), "MODULE"))
+	if (!cw_bytes_are(cw_take_word(&line), "MODULE"))
 		return false;
 	cw_take_word(&line); /* the system */
 	cw_take_word(&line); /* the processor */
@@ -55,8 +55,8 @@ static bool header_matches(const struct wanted *wanted, struct cw_bytes text)
 		return false;
 	while (text.size) {
 		line = cw_take_line(&text);
-		if (cw_text_is(cw_take_word(&line), "INFO") &&
-		    cw_text_is(cw_take_word(&line), "CODE_ID"))
+		if (cw_bytes_are(cw_take_word(&line), "INFO") &&
+		    cw_bytes_are(cw_take_word(&line), "CODE_ID"))
 			return starts_alike(cw_take_word(&line), wanted->build_id);
 	}
 	return true;
@@ -98,12 +98,12 @@ static int search_folder(const struct wanted *wanted, const char *folder)
 	if (!entries)
 		return -1;
 	for (const struct dirent *entry; fd < 0 && (entry = readdir(entries));) {
-		struct cw_bytes stem = cw_text(entry->d_name);
+		struct cw_bytes stem = cw_bytes_of(entry->d_name);
 		if (cw_take_suffix(&stem, ".sym"))
 			fd = open_if_matching(
 				wanted,
 				cw_arena_printf(wanted->arena, "%s/%s", folder, entry->d_name),
-				cw_text_is(stem, wanted->module->name));
+				cw_bytes_are(stem, wanted->module->name));
 		else if (entry->d_type != DT_REG)
 			fd = open_in_store(wanted, folder, entry->d_name);
 	}

@@ -29,7 +29,7 @@ static bool drop_parameters(struct cw_bytes *text)
 	}
 
 	struct cw_bytes stem = name;
-	if (!name.size || cw_take_suffix(&stem, "::operator") || cw_text_is(name, "operator"))
+	if (!name.size || cw_take_suffix(&stem, "::operator") || cw_bytes_are(name, "operator"))
 		return false;
 	*text = name;
 	return true;

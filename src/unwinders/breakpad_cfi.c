@@ -26,13 +26,13 @@ static unsigned register_named(const struct cw_arch *arch, struct cw_bytes name)
 
 	cw_take_prefix(&name, "$");
 	for (unsigned reg = 0; reg < arch->register_count; reg++)
-		if (cw_text_is(name, arch->registers[reg].name))
+		if (cw_bytes_are(name, arch->registers[reg].name))
 			return reg;
-	if (cw_text_is(name, "sp"))
+	if (cw_bytes_are(name, "sp"))
 		return arch->sp;
-	if (cw_text_is(name, "fp"))
+	if (cw_bytes_are(name, "fp"))
 		return arch->fp;
-	if (cw_text_is(name, "lr") || cw_text_is(name, "ra"))
+	if (cw_bytes_are(name, "lr") || cw_bytes_are(name, "ra"))
 		return arch->link;
 	if ((cw_take_prefix(&name, "r") || cw_take_prefix(&name, "x")) &&
 	    cw_take_number(&name, 10, &number))
@@ -82,15 +82,14 @@ static bool push(const struct cw_arch *arch, struct operands *stack, struct cw_b
 
 	if (cw_take_number(&word, 10, &number))
 		operand.offset = cw_sign_extend(is_negative ? -number : number, arch->word * 8U);
-	else if (is_negative)
-		return false;
-	else if (cw_text_is(word, ".undef"))
+	else if (cw_bytes_are(word, ".undef"))
 		operand.kind = CW_UNDEFINED;
-	else if (cw_text_is(word, ".cfa"))
+	else if (cw_bytes_are(word, ".cfa"))
 		operand.base = CW_CFA;
 	else if ((operand.base = (uint8_t)register_named(arch, word)) == CW_NO_REG)
 		return false;
-	if (stack->count == MAX_OPERANDS || operand.offset == INT64_MIN)
+	if (stack->count == MAX_OPERANDS || operand.offset == INT64_MIN ||
+	    (is_negative && !is_number(&operand)))
 		return false;
 	stack->items[stack->count++] = operand;
 	return true;
@@ -98,11 +97,11 @@ static bool push(const struct cw_arch *arch, struct operands *stack, struct cw_b
 
 static bool evaluate(const struct cw_arch *arch, struct operands *stack, struct cw_bytes word)
 {
-	if (cw_text_is(word, "+"))
+	if (cw_bytes_are(word, "+"))
 		return add(stack, 1);
-	if (cw_text_is(word, "-"))
+	if (cw_bytes_are(word, "-"))
 		return add(stack, -1);
-	if (cw_text_is(word, "^"))
+	if (cw_bytes_are(word, "^"))
 		return dereference(stack);
 	return push(arch, stack, word);
 }
@@ -114,11 +113,11 @@ static bool assign(struct reading *reading, struct cw_bytes target, const struct
 	struct cw_location value = is_whole ? stack->items[0] : (struct cw_location){ 0 };
 	struct cw_rule *rule = reading->rule;
 
-	if (cw_text_is(target, ".cfa")) {
+	if (cw_bytes_are(target, ".cfa")) {
 		rule->cfa = value;
 		return value.kind != CW_UNDEFINED && value.base != CW_CFA;
 	}
-	if (cw_text_is(target, ".ra")) {
+	if (cw_bytes_are(target, ".ra")) {
 		rule->return_address = value;
 		reading->has_return_address = true;
 		return is_whole;

@@ -1,0 +1,342 @@
+#include "loaders/coredumpctl.h"
+
+#include "arch/signals.h"
+#include "base/words.h"
+#include "report/site_pool.h"
+
+enum {
+	SYSTEMD_FRAME_LIMIT = 64,
+	MAX_MODULES = 4096,
+};
+
+struct reader {
+	struct cw_report *report;
+	struct cw_arena *arena;
+	struct cw_site_pool sites;
+	CW_VECTOR(struct cw_report_module) modules;
+	CW_VECTOR(struct cw_report_thread) threads;
+	CW_VECTOR(struct cw_frame) frames; /* of the last thread */
+};
+
+static const char *keep(struct reader *r, struct cw_bytes text)
+{
+	text = cw_trimmed(text);
+	if (!text.size || cw_bytes_are(text, "n/a"))
+		return NULL;
+	return cw_arena_strndup(r->arena, (const char *)text.data, text.size);
+}
+
+/* Without the marks of a quoted mail or comment. */
+static struct cw_bytes take_pasted_line(struct cw_bytes *text)
+{
+	struct cw_bytes line = cw_take_line(text);
+
+	while (cw_take_prefix(&line, ">"))
+		line = cw_trimmed(line);
+	return line;
+}
+
+static uint32_t take_decimal(struct cw_bytes *text)
+{
+	struct cw_bytes word = cw_take_word(text);
+	uint64_t number;
+
+	cw_take_suffix(&word, ":");
+	return cw_take_number(&word, 10, &number) && number <= INT32_MAX ? (uint32_t)number : 0;
+}
+
+/* systemd names a module by its soname where it has one, and by its path if not. */
+static struct cw_report_module *module_named(struct reader *r, struct cw_bytes path)
+{
+	cw_take_suffix(&path, " (deleted)");
+
+	struct cw_bytes name = path, folder;
+	while (cw_take_until(&name, "/", &folder))
+		continue;
+	if (!name.size || cw_bytes_are(path, "n/a"))
+		return NULL;
+
+	struct cw_report_module *found = NULL;
+	CW_EACH (module, r->modules)
+		if (module->name && cw_bytes_are(name, module->name))
+			found = module;
+	if (!found) {
+		struct cw_report_module module = { .name = keep(r, name), .status = "missing" };
+		if (!module.name || r->modules.count == MAX_MODULES)
+			return NULL;
+		r->arena->failed |= !cw_vector_push(&r->modules, module);
+		found = r->arena->failed ? NULL : &r->modules.items[r->modules.count - 1];
+	}
+	if (found && !found->path && name.size < path.size)
+		found->path = keep(r, path);
+	return found;
+}
+
+/* "deb zlib-1.2.13-1.amd64": the version starts at the first dash before a digit. */
+static void read_package(struct reader *r, struct cw_bytes text, struct cw_report_module *module)
+{
+	cw_take_word(&text);
+
+	struct cw_bytes name = cw_take_word(&text);
+	for (size_t i = 1; i + 1 < name.size; i++) {
+		if (name.data[i] == '-' && name.data[i + 1] >= '0' && name.data[i + 1] <= '9') {
+			module->version =
+				keep(r, (struct cw_bytes){ name.data + i + 1, name.size - i - 1 });
+			name.size = i;
+		}
+	}
+	module->package = keep(r, name);
+}
+
+/* NAME, then " with build-id ID" or "with build-id: ID", or " from PACKAGE" and ", build-id=ID". */
+static void read_module(struct reader *r, struct cw_bytes line)
+{
+	struct cw_bytes id = line, name = line, package;
+	bool has_id = cw_take_until(&id, " with build-id", &name) ||
+		      cw_take_until(&id, ", build-id=", &name);
+
+	cw_take_suffix(&name, " without build-id.");
+	package = name;
+
+	bool has_package = cw_take_until(&package, " from ", &name);
+	struct cw_report_module *module = module_named(r, cw_trimmed(name));
+	if (!module)
+		return;
+	cw_take_prefix(&id, ":");
+	id = cw_take_word(&id);
+	cw_take_suffix(&id, ">"); /* a pager cut the line */
+	if (has_id)
+		module->build_id = keep(r, id);
+	if (has_package)
+		read_package(r, package, module);
+}
+
+static void end_thread(struct reader *r)
+{
+	if (!r->threads.count)
+		return;
+
+	struct cw_report_thread *thread = &r->threads.items[r->threads.count - 1];
+	thread->frames.items =
+		cw_arena_copy(r->arena, r->frames.items, r->frames.count, sizeof(struct cw_frame));
+	thread->frames.count = thread->frames.items ? r->frames.count : 0;
+	if (r->frames.count == SYSTEMD_FRAME_LIMIT)
+		thread->stop = CW_STOP_LIMIT;
+	r->frames.count = 0;
+}
+
+static void begin_thread(struct reader *r, uint32_t tid)
+{
+	end_thread(r);
+	r->arena->failed |= !cw_vector_push(
+		&r->threads, (struct cw_report_thread){ .tid = tid, .stop = CW_STOP_NO_CALLER });
+}
+
+/* "(libc.so.6 + 0x119877)"; before version 244, "(libc.so.6)". */
+static void read_location(struct reader *r, struct cw_bytes text, struct cw_site *site)
+{
+	struct cw_bytes name;
+	uint64_t offset = 0;
+
+	if (!cw_take_prefix(&text, "(") || !cw_take_suffix(&text, ")"))
+		return;
+	if (!cw_take_until(&text, " + ", &name))
+		name = text;
+	else if (!cw_take_number(&text, 16, &offset) || offset > site->pc)
+		return;
+
+	struct cw_report_module *module = module_named(r, cw_trimmed(name));
+	if (!module)
+		return;
+	site->module = module->name;
+	site->offset = offset;
+	if (offset && (!module->range.end || module->range.start == site->pc - offset))
+		module->range = (struct cw_range){ site->pc - offset,
+						   CW_MAX(module->range.end, site->pc + 1) };
+}
+
+static bool is_signal_return(const char *symbol)
+{
+	return symbol &&
+	       (strncmp(symbol, "__restore", strlen("__restore")) == 0 ||
+		(strncmp(symbol, "__kernel_", strlen("__kernel_")) == 0 && strstr(symbol, "sig")));
+}
+
+/* What follows the '#' of "#0  0x00007125e6d28877 epoll_wait (libc.so.6 + 0x119877)". */
+static void read_frame(struct reader *r, struct cw_bytes line)
+{
+	struct cw_site site = { 0 };
+	uint64_t number;
+
+	if (!r->threads.count || !cw_take_number(&line, 10, &number) ||
+	    !cw_take_prefix(&line, "0x") || !cw_take_number(&line, 16, &site.pc))
+		return;
+
+	struct cw_bytes symbol = cw_take_word(&line);
+	site.symbol = line.size ? keep(r, symbol) : NULL; /* at the line's end it may be cut */
+	site.is_signal_trampoline = is_signal_return(site.symbol);
+	read_location(r, line, &site);
+
+	const struct cw_frame *callee =
+		r->frames.count ? r->frames.items + r->frames.count - 1 : NULL;
+	bool after_signal = callee && callee->site->is_signal_trampoline;
+	struct cw_frame frame = {
+		.site = cw_site_pool_add(&r->sites, &site),
+		.method = after_signal ? CW_METHOD_SIGNAL
+			  : number     ? CW_METHOD_CFI
+				       : CW_METHOD_CONTEXT,
+		.interrupted = after_signal || !number,
+	};
+	r->arena->failed |= !frame.site || !cw_vector_push(&r->frames, frame);
+}
+
+/* "1234 (app)", which may go on. */
+static void read_process(struct reader *r, struct cw_bytes text, const char *end)
+{
+	struct cw_bytes name;
+
+	r->report->process.pid = take_decimal(&text);
+	if (!cw_take_prefix(&text, "("))
+		return;
+	if (end ? cw_take_until(&text, end, &name) : (name = text, cw_take_suffix(&name, ")")))
+		r->report->process.name = keep(r, name);
+}
+
+/* "11 (SEGV)" */
+static void read_signal(struct reader *r, struct cw_bytes text)
+{
+	struct cw_crash *crash = &r->report->crash;
+
+	crash->signal = (int)take_decimal(&text);
+
+	struct cw_bytes name = cw_take_word(&text);
+	if (!cw_take_prefix(&name, "(") || !cw_take_suffix(&name, ")"))
+		return;
+	for (enum cw_signal signal = CW_SIGHUP; signal <= CW_SIGLOST; signal++)
+		if (cw_bytes_are(name, cw_signal_name(signal) + strlen("SIG")))
+			crash->signal_name = cw_signal_name(signal);
+}
+
+static bool starts_crash(struct cw_bytes line)
+{
+	return cw_take_prefix(&line, "PID:") && take_decimal(&line);
+}
+
+/* The journal puts a date and a sender before the message, so its lines may start anywhere. */
+static void read_line(struct reader *r, struct cw_bytes line)
+{
+	struct cw_bytes before;
+
+	if (cw_take_prefix(&line, "PID:"))
+		read_process(r, line, NULL);
+	else if (cw_take_prefix(&line, "Signal:"))
+		read_signal(r, line);
+	else if (cw_take_prefix(&line, "Command Line:"))
+		r->report->process.cmdline = keep(r, line);
+	else if (cw_take_prefix(&line, "Executable:"))
+		r->report->process.exe = keep(r, line);
+	else if (cw_take_until(&line, "Stack trace of thread ", &before))
+		begin_thread(r, take_decimal(&line));
+	else if (cw_take_until(&line, "Module ", &before) ||
+		 cw_take_until(&line, "Found module ", &before))
+		read_module(r, line);
+	else if (cw_take_until(&line, "#", &before))
+		read_frame(r, line);
+	else if (!r->report->process.pid && cw_take_until(&line, "Process ", &before))
+		read_process(r, line, ") of user");
+}
+
+static struct cw_bytes last_crash(struct cw_bytes text, size_t *count)
+{
+	struct cw_bytes last = text;
+
+	for (struct cw_bytes rest = text; text.size; rest = text)
+		if (starts_crash(take_pasted_line(&text)) && ++*count)
+			last = rest;
+	return last;
+}
+
+static bool has_frames(const struct reader *r, const struct cw_report_module *module)
+{
+	CW_EACH (thread, r->threads)
+		CW_EACH (frame, thread->frames)
+			if (frame->site->module && strcmp(frame->site->module, module->name) == 0)
+				return true;
+	return false;
+}
+
+/* Only a frame tells where a module was, so the others are of no use. */
+static void list_modules(struct reader *r)
+{
+	struct cw_report *report = r->report;
+
+	if (report->process.exe)
+		module_named(r, cw_bytes_of(report->process.exe));
+	report->modules.items = CW_NEW(r->arena, struct cw_report_module, r->modules.count);
+	CW_EACH (module, r->modules)
+		if (report->modules.items && (module->range.end || has_frames(r, module)))
+			report->modules.items[report->modules.count++] = *module;
+}
+
+static void finish(struct reader *r)
+{
+	struct cw_report *report = r->report;
+
+	end_thread(r);
+	list_modules(r);
+	report->dump.format = "coredumpctl";
+	report->threads.items = cw_arena_copy(r->arena, r->threads.items, r->threads.count,
+					      sizeof(struct cw_report_thread));
+	if (!report->threads.items || !r->threads.count)
+		return;
+	report->threads.count = r->threads.count;
+	if (!report->crash.signal)
+		cw_warn(&report->warnings,
+			"the text has no \"Signal:\" line, so it does not say how "
+			"the process ended; `coredumpctl info` prints one");
+	report->threads.items[0].crashed = report->crash.signal != 0;
+	report->crash.tid = report->crash.signal ? report->threads.items[0].tid : 0;
+}
+
+static bool check(const struct cw_report *report, size_t crashes, struct cw_error *error)
+{
+	if (report->arena.failed)
+		return cw_fail_memory(error);
+	if (report->threads.count)
+		return true;
+	if (crashes && report->crash.signal)
+		return cw_fail(error, CW_MALFORMED,
+			       "this output of coredumpctl has no stack trace; give corewalk the "
+			       "core itself (coredumpctl dump -o FILE)");
+	return cw_fail(error, CW_NOT_A_DUMP, "it is not the output of coredumpctl info");
+}
+
+bool cw_report_from_coredumpctl(struct cw_bytes text, struct cw_report **ret,
+				struct cw_error *error)
+{
+	struct cw_report *report = cw_report_create();
+	size_t crashes = 0;
+
+	if (!report)
+		return cw_fail_memory(error);
+
+	struct reader r = { .report = report,
+			    .arena = &report->arena,
+			    .sites.arena = &report->arena };
+	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	for (text = last_crash(text, &crashes); text.size && !report->arena.failed;)
+		read_line(&r, take_pasted_line(&text));
+	finish(&r);
+	if (crashes > 1)
+		cw_warn(&report->warnings, "the text has %zu crashes; this is the last", crashes);
+	cw_site_pool_deinit(&r.sites);
+	cw_vector_deinit(&r.modules);
+	cw_vector_deinit(&r.threads);
+	cw_vector_deinit(&r.frames);
+	if (!check(report, crashes, error)) {
+		cw_report_destroy(report);
+		return false;
+	}
+	*ret = report;
+	return true;
+}

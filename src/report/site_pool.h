@@ -1,0 +1,16 @@
+/* Makes equal sites one, for code that builds a report's frames from something other than a walk.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "report/frame.h"
+
+struct cw_site_pool {
+	struct cw_arena *arena; /* the report's, which gets the sites */
+	struct cw_map sites;
+};
+
+/* The pool's own copy of the site and its strings. NULL, and the arena failed, without memory. */
+const struct cw_site *cw_site_pool_add(struct cw_site_pool *pool, const struct cw_site *site);
+void cw_site_pool_deinit(struct cw_site_pool *pool);
