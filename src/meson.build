@@ -22,3 +22,22 @@ internals_dep = declare_dependency(
 )
 
 corewalk = executable('corewalk', command_sources, dependencies: internals_dep, install: true)
+
+exports = meson.current_source_dir() / 'public' / 'corewalk.map'
+libcorewalk = shared_library(
+  'corewalk',
+  dependencies: internals_dep,
+  link_args: '-Wl,--version-script=' + exports,
+  link_depends: exports,
+  version: meson.project_version(),
+  soversion: '0',
+  install: true,
+)
+install_headers('public/corewalk.h')
+
+# Named by its flags, or meson would list our own dependencies, which users do not need.
+import('pkgconfig').generate(
+  name: 'corewalk',
+  description: 'Post-mortem analysis of core dumps and minidumps',
+  libraries: ['-L${libdir}', '-lcorewalk'],
+)
