@@ -1,7 +1,11 @@
 /* The one list of targets. The first match wins. */
 #include "arch/arch.h"
 
-#define TARGETS(X) X(x86_64) X(x32) X(i386)
+// clang-format off
+#define TARGETS(X) \
+	X(x86_64) X(x32) X(i386) \
+	X(aarch64) X(arm) X(riscv64) X(loongarch64) X(m68k)
+// clang-format on
 
 #define DECLARE(name) extern const struct cw_arch cw_arch_##name;
 #define ENTRY(name) &cw_arch_##name,

@@ -1,0 +1,75 @@
+/* The Motorola 68000 family: registers and tables, but no code analysis. */
+#include "arch/arch.h"
+
+#include <elf.h>
+
+enum {
+	D0,
+	D1,
+	D2,
+	D7 = 7,
+	A0,
+	A2 = 10,
+	FP = 14,
+	SP,
+	PC,
+	SR,
+};
+
+static const struct cw_register registers[] = {
+	{ "d0", 0 },  { "d1", 1 },  { "d2", 2 },  { "d3", 3 },  { "d4", 4 },  { "d5", 5 },
+	{ "d6", 6 },  { "d7", 7 },  { "a0", 8 },  { "a1", 9 },  { "a2", 10 }, { "a3", 11 },
+	{ "a4", 12 }, { "a5", 13 }, { "a6", 14 }, { "sp", 15 }, { "pc", 24 }, { "sr", -1 },
+};
+
+/* The kernel writes these trampolines on the stack. */
+static const struct cw_signal_frame signal_frames[] = {
+	/* moveq #82, d0; not.b d0; trap #0 */
+	{ .code = CW_CODE("\x70\x52\x46\0\x4e\x40"),
+	  .context = 20 + 128 + 24,
+	  .regs = CW_LAYOUT(72, CW_RUN(D0, 18, 4, 0)),
+	  .has_siginfo = true,
+	  .siginfo = 20 },
+	/* moveq #119, d0; trap #0. This frame has only the registers that a handler may change. */
+	{ .code = CW_CODE("\x70\x77\x4e\x40"),
+	  .context = 24,
+	  .regs = CW_LAYOUT(30, CW_RUN(SP, 1, 4, 4), CW_RUN(D0, 2, 4, 8), CW_RUN(A0, 2, 4, 16),
+			    CW_RUN(SR, 1, 2, 24), CW_RUN(PC, 1, 4, 26)) },
+	{ .code = { 0 } },
+};
+
+static const struct cw_frame_record frame_records[] = {
+	{ .fp = FP, .saved_fp = 0, .return_address = 4, .caller_sp = 8 },
+	{ .fp = CW_NO_REG },
+};
+
+const struct cw_arch cw_arch_m68k = {
+	.name = "m68k",
+	.elf_machine = EM_68K,
+	.word = 4,
+	.reg_size = 4,
+	.registers = registers,
+	.register_count = CW_COUNT(registers),
+	.pc = PC,
+	.sp = SP,
+	.fp = FP,
+	.link = CW_NO_REG,
+	.callee_saved = CW_BITS(D2, D7) | CW_BITS(A2, FP),
+	.stack_alignment = 2,
+	.call_alignment = 2,
+	.call_push = 4,
+	.code_alignment = 2,
+	.max_call_size = 12,
+	.exit_call = 1,
+	/* Numbers are aligned to only two bytes here. */
+	.core = { .prstatus_size = 154,
+		  .prstatus_pid = 22,
+		  .prstatus_regs = CW_LAYOUT(150, CW_RUN(D1, 14, 4, 70), CW_RUN(D0, 1, 4, 126),
+					     CW_RUN(SP, 1, 4, 130), CW_RUN(SR, 1, 4, 138),
+					     CW_RUN(PC, 1, 4, 142)),
+		  .prpsinfo_size = 124,
+		  .prpsinfo_pid = 12,
+		  .prpsinfo_name = 28 },
+	.signal_frames = signal_frames,
+	.frame_records = frame_records,
+};
