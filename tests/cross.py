@@ -63,18 +63,27 @@ BUILDS = {build.name: build for build in (
     Build("hppa", "hppa", "hppa", "hppa"),
 )}
 
+# These have no kernel to boot, so qemu-user writes their cores; and no decoder, so they need CFI.
+EMULATED_BUILDS = {build.name: build for build in (
+    Build("m68k", "m68k", "m68k", "m68k"),
+    # LoongArch has the generic system calls, as AArch64 does.
+    Build("loongarch64", "loongarch64", "loongarch64", "loongarch64",
+          "-fuse-ld=lld -mno-lsx -isystem /usr/aarch64-linux-gnu/include", clang=True),
+)}
+
 
 def compile_chain(build, program, with_libc):
-    target = TARGETS[build.target]
+    target = TARGETS.get(build.target)
+    triplet = target.triplet if target else f"{build.target}-linux-gnu"
     if build.clang:
-        compiler = ["clang-19", f"--target={target.triplet}"]
+        compiler = ["clang-19", f"--target={triplet}"]
     else:
-        compiler = [toolchains.compiler(target) if with_libc else f"{target.triplet}-gcc"]
+        compiler = [toolchains.compiler(target) if with_libc else f"{triplet}-gcc"]
     if with_libc:
         runtime = ["libc.c", "-pthread"]
     else:
         runtime = ["freestanding.c", *FREESTANDING_FLAGS, f'-DTARGET="targets/{build.header}.h"']
-        runtime += [] if build.target == "aarch64_be" else ["-lgcc"]
+        runtime += [] if build.target in ("aarch64_be", "loongarch64") else ["-lgcc"]
     run(*compiler, *COMMON_FLAGS, *build.flags.split(), "-o", program, "chain.c", *runtime,
         cwd=SOURCES)
 
@@ -109,6 +118,19 @@ def make_cores(builds, folder, with_libc):
         for ending in ENDINGS:
             core = folder / f"{build.name}.{ending}.core"
             core.rename(folder / build.name / f"{ending}.core")
+
+
+def make_emulated_cores(build, folder):
+    """Like make_cores, but with no stripped/."""
+    folder /= build.name
+    program = folder / "root" / "app" / build.name
+    program.parent.mkdir(parents=True)
+    compile_chain(build, program, with_libc=False)
+    for ending in ENDINGS:
+        run("prlimit", "--core=unlimited", f"qemu-{build.target}", "-s", "256k", f"./{build.name}",
+            ending, cwd=program.parent, env={"PATH": "/usr/bin"}, status=None)
+        next(program.parent.glob("qemu_*.core")).rename(folder / f"{ending}.core")
+        (program.parent / "core").unlink(missing_ok=True)
 
 
 def true_frames(build, core):

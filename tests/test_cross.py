@@ -86,6 +86,18 @@ def test_one_method_alone_follows_the_chain(name, method, tmp_path):
                  has_names=True)
 
 
+@pytest.mark.parametrize("name", cross.EMULATED_BUILDS)
+def test_target_without_a_decoder_unwinds_by_its_tables(name, tmp_path):
+    build = cross.EMULATED_BUILDS[name]
+    run("tar", "-xf", build.archive, "-C", tmp_path)
+    for ending in cross.ENDINGS:
+        core = tmp_path / f"{ending}.core"
+        report = trace(core, "--exe", tmp_path / "root" / "app" / name)
+        assert report["dump"]["arch"] == build.arch
+        check_frames(build, physical_frames(report["threads"][0]), cross.true_frames(build, core),
+                     has_names=True)
+
+
 @pytest.fixture(scope="module", params=cross.TARGETS)
 def booted(request, tmp_path_factory):
     builds = [build for build in cross.BUILDS.values() if build.target == request.param]

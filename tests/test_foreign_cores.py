@@ -48,7 +48,7 @@ def test_unknown_machine_gets_what_is_known(tmp_path):
     assert report["process"]["name"] == "arm"
     assert report["process"]["cmdline"] in ("/app/arm abort", ["/app/arm", "abort"])
     assert report["crash"]["signal_name"] == "SIGABRT"
-    assert "/app/arm" in [module["path"] for module in report["modules"]]
+    assert "/app/arm" in [module.get("path") for module in report["modules"]]
     assert not any(thread["frames"] for thread in report["threads"])
     assert any(str(EM_XTENSA) in warning for warning in report["warnings"])
     assert "SIGABRT" in corewalk(core).stdout

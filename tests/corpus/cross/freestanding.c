@@ -79,7 +79,8 @@ FRAME void runtime_run_thread(void)
 {
 	static char stack[80 << 10] __attribute__((aligned(64)));
 
-	if (new_thread(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
+	if (new_thread(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+			       CLONE_SYSVSEM,
 		       STACK_START(stack)) > 0)
 		system_call(__NR_ppoll, 0, 0, 0, 0, 0);
 }
