@@ -202,9 +202,31 @@ static enum cw_outcome leave_call_to_c(const struct go_step *step)
 	return change_stack(step, g, leave_frame(step, sp));
 }
 
+static const struct cw_go_frame *proposed_function(const struct go_step *step)
+{
+	return function_at(step->unwinder, step->caller->regs.value[step->arch->pc]);
+}
+
+/* The goroutine's side of a callback returns to a stand-in for the call into C: pass that too. */
+static enum cw_outcome skip_c_frames(const struct go_step *step)
+{
+	enum cw_outcome outcome = leave_plainly(step);
+	struct cw_step stand_in = *step->caller;
+	struct go_step next = *step;
+
+	next.function = outcome == CW_PROPOSED ? proposed_function(step) : NULL;
+	if (!next.function)
+		return outcome;
+	if (strcmp(next.function->function, "runtime.goexit") == 0)
+		return CW_NO_ANSWER; /* a thread of C's own */
+	next.frame = &stand_in;
+	step->caller->gap = true;
+	return leave_frame(&next, stand_in.regs.value[step->arch->sp]);
+}
+
 /*
- * It has a frame on each stack. The goroutine's leads straight to the earlier call into C, and so
- * would hide the C frames in between; the thread's leads through them.
+ * It has a frame on each stack, and the thread's leads through the C frames. A panic gives those
+ * up as it runs deferred calls, and the runtime then writes over them.
  */
 static enum cw_outcome leave_callback(const struct go_step *step)
 {
@@ -213,12 +235,13 @@ static enum cw_outcome leave_callback(const struct go_step *step)
 	uint64_t sp;
 
 	if (!find_thread(step, &thread))
-		return CW_MEMORY_MISSING;
+		return skip_c_frames(step);
 	if (!cw_range_has(thread.stack, step->sp))
 		return leave_plainly(step);
-	if (!cw_go_find_callback(step->unwinder->space, &thread, end, &sp))
-		return CW_MEMORY_MISSING;
-	return change_stack(step, thread.system_g, leave_frame(step, sp));
+	if (cw_go_find_callback(step->unwinder->space, &thread, end, &sp) &&
+	    leave_frame(step, sp) == CW_PROPOSED && proposed_function(step))
+		return change_stack(step, thread.system_g, CW_PROPOSED);
+	return skip_c_frames(step);
 }
 
 static enum cw_outcome end_of_stack(const struct go_step *step)

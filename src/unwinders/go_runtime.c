@@ -20,6 +20,7 @@ enum {
 	STACK_SEARCH = 256,
 	C_CALL_SEARCH = 32,
 	CALLBACK_SEARCH = 8,
+	EMPTY_STACK = 8, /* what a goroutine uses of its stack before its first call */
 	MAX_NESTED_CALLBACKS = 100000,
 };
 
@@ -165,12 +166,13 @@ bool cw_go_find_c_call(struct cw_space *space, uint64_t sp, uint64_t *ret_sp, ui
 	return false;
 }
 
-/* The sp on the goroutine's stack of the call into C that began at `system_sp`; 0 if none did. */
-static uint64_t c_call_below(struct cw_space *space, uint64_t system_sp, uint64_t g)
+/* The goroutine's sp at a call into C that lies at the top of `frames`; 0 if none does. */
+static uint64_t c_call_at_top(struct cw_space *space, struct cw_range frames, uint64_t g)
 {
 	for (uint64_t i = 2; i < C_CALL_SEARCH / 2; i++) {
+		uint64_t slot = frames.end - i * space->dump->word;
 		uint64_t sp, caller;
-		if (is_saved_depth(space, system_sp - i * space->dump->word, &sp, &caller) &&
+		if (cw_range_has(frames, slot) && is_saved_depth(space, slot, &sp, &caller) &&
 		    caller == g)
 			return sp;
 	}
@@ -190,12 +192,15 @@ bool cw_go_find_callback(struct cw_space *space, const struct cw_go_thread *thre
 		uint64_t earlier = 0, call = 0;
 		for (int i = 0; i < CALLBACK_SEARCH && !call; i++) {
 			earlier = word_at(space, callback, i);
-			call = earlier > callback ? c_call_below(space, earlier, thread->g) : 0;
+			call = c_call_at_top(space, (struct cw_range){ callback, earlier },
+					     thread->g);
 		}
-		/* With no such call, the thread is C's own and this is its first callback. */
 		if (!call || call >= frame_end) {
 			*ret = callback;
-			return true;
+			/* With no such call, this can be the first on a thread of C's own. */
+			return call ? call == frame_end
+				    : thread->stack.end - frame_end <=
+					       (uint64_t)EMPTY_STACK * space->dump->word;
 		}
 		callback = earlier;
 	}

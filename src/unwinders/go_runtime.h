@@ -24,6 +24,9 @@ bool cw_go_find_thread(struct cw_space *space, uint64_t sp, uint64_t g, struct c
  */
 bool cw_go_find_c_call(struct cw_space *space, uint64_t sp, uint64_t *ret_sp, uint64_t *ret_g);
 
-/* The sp of runtime.cgocallback on the thread's stack, for its twin that ends at `frame_end`. */
+/*
+ * The sp of runtime.cgocallback on the thread's stack, for its twin that ends at `frame_end`.
+ * False if the runtime has given up that frame.
+ */
 bool cw_go_find_callback(struct cw_space *space, const struct cw_go_thread *thread,
 			 uint64_t frame_end, uint64_t *ret);
