@@ -1,0 +1,22 @@
+#include "cli/symbolize_saved.h"
+
+#include "analysis/saved.h"
+#include "cli/terminal.h"
+
+int cw_symbolize_saved(const struct cw_invocation *invocation)
+{
+	const char *path = invocation->operand_count ? invocation->operands[0] : "-";
+	struct cw_report *report = NULL;
+	struct cw_error error;
+	int status;
+
+	if (invocation->operand_count > 1)
+		return cw_complain("symbolize takes one saved report at a time");
+	if (cw_report_on_path(path, CW_SAVED_ANY, &invocation->load, &invocation->trace, &report,
+			      &error))
+		status = cw_print_report(invocation, report);
+	else
+		status = cw_complain("%s: %s", path, error.message);
+	cw_report_destroy(report);
+	return status;
+}
