@@ -6,3 +6,12 @@ unit_tests = executable(
   build_by_default: false,
 )
 test('unit', unit_tests, timeout: 300)
+
+# Its test builds it against the installed library; this gives the linters its flags.
+executable(
+  'library-client',
+  'library/client.c',
+  include_directories: '../src/public',
+  link_with: libcorewalk,
+  build_by_default: false,
+)

@@ -33,8 +33,8 @@ static void unescape_newlines(char *path)
 
 static bool names_vdso(const char *path)
 {
-	return strcmp(path, vdso_name) == 0 || strncmp(path, "linux-gate.so", 13) == 0 ||
-	       strncmp(path, "linux-vdso", 10) == 0;
+	return strcmp(path, vdso_name) == 0 || cw_begins_with(path, "linux-gate.so") ||
+	       cw_begins_with(path, "linux-vdso");
 }
 
 void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path)
@@ -170,7 +170,7 @@ static bool is_dynamic_linker(const struct cw_module *module)
 {
 	/* musl's dynamic linker is its C library. */
 	return is_library(module) &&
-	       (strncmp(module->name, "ld", 2) == 0 || strcmp(module->name, "libc.so") == 0);
+	       (cw_begins_with(module->name, "ld") || strcmp(module->name, "libc.so") == 0);
 }
 
 /* How much a module looks like the program, where the kernel does not say; 0 if not at all. */
@@ -181,7 +181,7 @@ static unsigned likeness_to_program(const struct cw_space *space, const struct c
 
 	if (is_library(module))
 		return 0;
-	if (name && name[0] && strncmp(module->name, name, strlen(name)) == 0)
+	if (name && name[0] && cw_begins_with(module->name, name))
 		return 3;
 	if (headers && (headers->type == ET_EXEC || cw_elf_segment(headers, PT_INTERP)))
 		return 2;

@@ -90,7 +90,7 @@ static void follow_debug_link(struct cw_hunt *hunt, const struct debug_hunt *sta
 		cw_hunt_in_target(hunt, CW_SYSTEM_DEBUG_FOLDER "/%s/%s", loaded_from, state->link);
 	}
 	/* On the host, a link inside the sysroot could lead out of it. */
-	if (found_in && !(sysroot && strncmp(opened, sysroot, strlen(sysroot)) == 0)) {
+	if (found_in && !(sysroot && cw_begins_with(opened, sysroot))) {
 		cw_hunt_on_host(hunt, "%s/%s", found_in, state->link);
 		cw_hunt_on_host(hunt, "%s/.debug/%s", found_in, state->link);
 	}
@@ -208,9 +208,9 @@ static void follow_relative_link(struct cw_hunt *hunt, const char *debug_path, c
 	char *top = sysroot ? realpath(sysroot, NULL) : NULL;
 	const char *folder = real ? cw_folder_name(&hunt->scratch, real) : NULL;
 
-	if (folder && top && strncmp(folder, top, strlen(top)) == 0)
+	if (folder && top && cw_begins_with(folder, top))
 		cw_hunt_in_target(hunt, "%s/%s", folder + strlen(top), link);
-	if (folder && !(sysroot && strncmp(debug_path, sysroot, strlen(sysroot)) == 0))
+	if (folder && !(sysroot && cw_begins_with(debug_path, sysroot)))
 		cw_hunt_on_host(hunt, "%s/%s", folder, link);
 	free(real);
 	free(top);

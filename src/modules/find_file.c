@@ -30,7 +30,13 @@ static bool accept_code(struct cw_hunt *hunt, struct cw_elf_file *file)
 		return false;
 	}
 	/* Only sections tell some debug files from programs, but none lies at a module's path. */
-	return (state->own_path || cw_elf_file_load(file, NULL)) && cw_elf_has_code(file);
+	if (!state->own_path && !cw_elf_file_load(file, NULL))
+		return false;
+	if (cw_elf_has_code(file))
+		return true;
+	if (!cw_elf_file_load(file, NULL) || !file->sections.count)
+		refuse(hunt, file, "is cut off");
+	return false;
 }
 
 static void try_exe(struct cw_hunt *hunt)
@@ -78,7 +84,7 @@ static void try_library_folders(struct cw_hunt *hunt)
 	const struct cw_module *module = hunt->module;
 	const char *path = module->path;
 
-	if (path && strncmp(path, "/usr/", strlen("/usr/")) == 0)
+	if (path && cw_begins_with(path, "/usr/"))
 		cw_hunt_in_target(hunt, "%s", path + strlen("/usr"));
 	else if (path && path[0] == '/')
 		cw_hunt_in_target(hunt, "/usr%s", path);

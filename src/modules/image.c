@@ -133,9 +133,11 @@ static bool fill(struct image *image)
 {
 	const struct cw_elf_file *headers = image->module->files->dumped;
 
-	image->size = sizeof(Elf64_Ehdr);
-	CW_EACH (segment, headers->segments)
-		image->size = CW_MAX(image->size, mapped_offsets(image, segment).end);
+	CW_EACH (segment, headers->segments) {
+		uint64_t end = mapped_offsets(image, segment).end;
+		image->size = CW_MAX(image->size, end);
+	}
+	image->size = CW_MAX(image->size, sizeof(Elf64_Ehdr));
 	image->bytes = calloc(1, (size_t)image->size);
 	if (!image->bytes)
 		return false;

@@ -105,7 +105,7 @@ static const char *path_in_tree(struct cw_hunt *hunt, const char *top, const cha
 	if (!listing)
 		return path;
 	for (const struct dirent *entry; (entry = readdir(listing));) {
-		if (strncmp(entry->d_name, id + 2, strlen(id + 2)) != 0)
+		if (!cw_begins_with(entry->d_name, id + 2))
 			continue;
 		path = cw_arena_printf(scratch, ".build-id/%.2s/%.*s", id,
 				       (int)strcspn(entry->d_name, "."), entry->d_name);

@@ -50,6 +50,11 @@ static inline uint64_t cw_space_wrap(const struct cw_space *space, uint64_t addr
 	return space->dump->word == 4 ? (uint32_t)address : address;
 }
 
+static inline bool cw_begins_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* The last part of a path. */
 const char *cw_base_name(const char *path);
 /* Everything before that, without the slash; "." if there is none. NULL when memory runs out. */

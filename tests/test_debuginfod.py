@@ -1,0 +1,106 @@
+"""Files come from a debuginfod server on loopback, and a server that fails costs only its files."""
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from harness import crash, trace
+from modules_support import (CHAIN, build_id, build_library, build_pair, module, split_debug, top,
+                             warning)
+
+
+def listener():
+    return socket.create_server(("127.0.0.1", 0))
+
+
+def url_of(server):
+    return "http://%s:%d" % server.getsockname()
+
+
+def is_served(url):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with contextlib.suppress(OSError), opener.open(url, timeout=10):
+        return True
+    return False
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """A core whose program and library exist only on a server, and that server's URL."""
+    folder = tmp_path_factory.mktemp("served")
+    files = build_pair(folder)
+    core = crash(folder, files[0])
+    store = folder / "store"
+    with listener() as probe:
+        url, port = url_of(probe), probe.getsockname()[1]
+    wanted = [f"{url}/buildid/{build_id(path)}/{kind}"
+              for path in files for kind in ("executable", "debuginfo")]
+    for path in files:
+        split_debug(path, store / f"{path.name}.debug")
+        shutil.move(path, store)
+
+    with subprocess.Popen(["debuginfod", "-F", "-d", ":memory:", "-p", str(port), store],
+                          env={**os.environ, "DEBUGINFOD_URLS": ""},
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            deadline = time.monotonic() + 60
+            while not all(map(is_served, wanted)):
+                assert server.poll() is None and time.monotonic() < deadline
+                time.sleep(0.05)
+            yield core, url
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def ask(monkeypatch, tmp_path):
+    def trace_with_server(core, url):
+        monkeypatch.setenv("DEBUGINFOD_URLS", url)
+        return trace(core)
+
+    monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    return trace_with_server
+
+
+def test_found(served, ask):
+    warning(trace(served[0]), "libcell.so", "DEBUGINFOD_URLS")
+    report = ask(*served)
+    assert top(report) == CHAIN
+    assert report["threads"][0]["frames"][0]["file"].endswith("lib.c")
+    assert module(report, "libcell.so")["status"] == "verified"
+    assert report["warnings"] == []
+
+
+def test_missing(served, ask, tmp_path):
+    program, library = build_pair(tmp_path, "-DREBUILT")
+    report = ask(crash(tmp_path, program, f"unlink={library}"), served[1])
+    assert top(report, 1) == [None]
+    warning(report, library, "is missing")
+
+
+def test_wrong_file_from_the_server(served, ask, tmp_path):
+    place = tmp_path / "buildid" / module(trace(served[0]), "libcell.so")["build_id"]
+    place.mkdir(parents=True)
+    for name in "executable", "debuginfo":
+        build_library(place, "-DREBUILT", name=name)
+    assert top(ask(served[0], tmp_path.as_uri()), 1) == [None]
+
+
+def test_stalled(served, ask, monkeypatch):
+    monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
+    with listener() as silent:
+        report = ask(served[0], url_of(silent))
+    assert report["threads"][0]["frames"][0]["module"] == "libcell.so"
+    warning(report, "stalled", "DEBUGINFOD_TIMEOUT")
+
+
+def test_refused(served, ask):
+    with listener() as closed:
+        url = url_of(closed)
+    warning(ask(served[0], url), "debuginfod request failed")
