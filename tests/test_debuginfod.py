@@ -4,12 +4,13 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
 import urllib.request
 
 import pytest
 
-from harness import crash, trace
+from harness import corewalk, crash, trace
 from modules_support import (CHAIN, build_id, build_library, build_pair, module, split_debug, top,
                              warning)
 
@@ -104,3 +105,36 @@ def test_refused(served, ask):
     with listener() as closed:
         url = url_of(closed)
     warning(ask(served[0], url), "debuginfod request failed")
+
+
+def trace_while_editing(folder, edit):
+    """Edits a program that corewalk has mapped, while it waits for the program's debug file."""
+    program, _ = build_pair(folder, "-s")
+    core = crash(folder, program)
+
+    def answer(server):
+        with contextlib.suppress(OSError):
+            while True:
+                with server.accept()[0] as connection:
+                    if build_id_text in connection.recv(4096):
+                        edit(program)
+                    connection.sendall(b"HTTP/1.0 404 Not Found\r\n\r\n")
+
+    build_id_text = build_id(program).encode()
+    with listener() as server:
+        threading.Thread(target=answer, args=[server], daemon=True).start()
+        result = corewalk(core, status=None, env={
+            **os.environ, "DEBUGINFOD_URLS": url_of(server), "no_proxy": "127.0.0.1"})
+        server.shutdown(socket.SHUT_RDWR)
+    return result
+
+
+def test_file_that_shrinks_while_mapped(tmp_path):
+    result = trace_while_editing(tmp_path, lambda path: os.truncate(path, 0))
+    assert result.returncode == 2
+    assert "shrank" in result.stderr
+
+
+def test_file_that_changes_while_mapped(tmp_path):
+    result = trace_while_editing(tmp_path, lambda path: os.utime(path, (1, 1)))
+    assert "changed while it was being read" in result.stdout

@@ -189,8 +189,8 @@ def test_debug_files_in_the_sysroot(made):
 
 def test_folders_that_do_not_exist(made):
     absent = made.away / "none"
-    assert f"sysroot {absent}" in corewalk(made.core, "--sysroot", absent, status=2).stderr
-    warning(trace(made.core, "--debug-dir", absent), "--debug-dir", absent)
+    for flag in "--sysroot", "--debug-dir":
+        assert str(absent) in corewalk(made.core, flag, absent, status=2).stderr
 
 
 @pytest.mark.parametrize("replace, words", [

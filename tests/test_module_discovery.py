@@ -84,6 +84,23 @@ def test_file_mapped_as_data_is_no_module(tmp_path, pair, dump):
     check(tmp_path, trace(core), pair[0])
 
 
+def test_code_moved_to_anonymous_memory(tmp_path, pair):
+    report = trace(crash(tmp_path, pair[0], "move"))
+    check(tmp_path, report, pair[0])
+    assert module(report, "libcell.so")["path"] == str(pair[1])
+
+
+def test_code_that_is_no_longer_executable(tmp_path, pair):
+    assert top(trace(crash(tmp_path, pair[0], "protect")), 1) == ["library_entry"]
+
+
+def test_interpreter_of_a_script(tmp_path, pair):
+    script = tmp_path / "script"
+    script.write_text(f"#!{pair[0]}\n")
+    script.chmod(0o755)
+    check(tmp_path, trace(drop_file_note(crash(tmp_path, script))), pair[0])
+
+
 def test_deleted_files_are_read_from_the_dump(tmp_path):
     program, library = build_pair(tmp_path, "-rdynamic")
     report = trace(crash(tmp_path, program, "filter=0x37", f"unlink={library}",

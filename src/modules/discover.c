@@ -163,7 +163,10 @@ static void add_vdso(struct cw_space *space)
 
 static bool is_library(const struct cw_module *module)
 {
-	return module->is_vdso || strstr(module->name, ".so");
+	const char *extension = strrchr(module->name, '.');
+
+	return module->is_vdso || strstr(module->name, ".so.") ||
+	       (extension && strcmp(extension, ".so") == 0);
 }
 
 static bool is_dynamic_linker(const struct cw_module *module)
@@ -252,6 +255,9 @@ void cw_discover_modules(struct cw_space *space)
 		cw_discover_in_link_map(space);
 	if (!listed)
 		cw_discover_in_memory(space, paths_known);
+	/* The paths are incomplete if even the program is not among them. */
+	if (paths_known && !listed && !module_by_auxv(space, AT_ENTRY))
+		cw_discover_in_link_map(space);
 
 	space->main = find_main(space);
 	CW_EACH (module, space->modules)

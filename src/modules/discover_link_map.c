@@ -163,21 +163,32 @@ static void open_program(struct walk *walk, const char *path)
 	walk->program = cw_hunt_finish(&hunt);
 }
 
+/* Opens the program if it can be found, and returns its likeliest path. */
+static const char *find_program(struct walk *walk)
+{
+	const char *executed = string_at(walk, auxv(walk, AT_EXECFN));
+	const char *command = command_word(walk, false);
+
+	open_program(walk, executed);
+	if (walk->program)
+		return executed ? executed : command;
+	/* What was executed may be a script, whose interpreter then leads the command. */
+	open_program(walk, command);
+	return walk->program || !executed ? command : executed;
+}
+
 /* Adds what the kernel started, and returns its headers and bias if they are known. */
 static const struct cw_elf_file *add_program(struct walk *walk, uint64_t *bias)
 {
 	struct cw_space *space = walk->space;
 	uint64_t headers = auxv(walk, AT_PHDR), entry = auxv(walk, AT_ENTRY);
-	struct cw_sighting sighting = { .path = string_at(walk, auxv(walk, AT_EXECFN)) };
-
-	if (!sighting.path)
-		sighting.path = command_word(walk, false);
+	struct cw_sighting sighting = { .path = find_program(walk) };
 	const struct cw_mapping *mapping = cw_dump_mapping_at(walk->dump, headers);
+
 	if (!mapping)
 		mapping = cw_dump_mapping_at(walk->dump, entry);
 	sighting.range.start = cw_page_start(space, headers);
 	sighting.dumped = cw_dumped_headers(space, sighting.range.start);
-	open_program(walk, sighting.path);
 
 	if (!sighting.dumped && walk->program) {
 		sighting.range = cw_loaded_range(space, walk->program, walk->program_bias);
@@ -194,8 +205,6 @@ static const struct cw_elf_file *add_program(struct walk *walk, uint64_t *bias)
 /* The address of `struct r_debug`, which the dynamic linker leaves for debuggers; or 0. */
 static uint64_t find_rendezvous(const struct walk *walk, uint64_t dynamic, uint64_t bias)
 {
-	/* A target whose dynamic section is read-only points from it to a word that is not. */
-	bool indirect = walk->dump->elf_machine == EM_MIPS;
 	uint64_t found = 0;
 
 	for (size_t i = 0; i < MAX_DYNAMIC_ENTRIES && !found; i++) {
@@ -205,9 +214,11 @@ static uint64_t find_rendezvous(const struct walk *walk, uint64_t dynamic, uint6
 			break;
 		if (tag == DT_DEBUG)
 			found = value;
-		else if (indirect && tag == DT_MIPS_RLD_MAP)
+		/* A read-only dynamic section points to a word that is not. No other ABI has these
+		 * tags. */
+		else if (tag == DT_MIPS_RLD_MAP)
 			found = word_at(walk, cw_space_wrap(walk->space, value + bias), 0);
-		else if (indirect && tag == DT_MIPS_RLD_MAP_REL)
+		else if (tag == DT_MIPS_RLD_MAP_REL)
 			found = word_at(walk, cw_space_wrap(walk->space, entry + value), 0);
 	}
 	return found;

@@ -18,11 +18,6 @@ struct run {
 	unsigned access; /* of any of them */
 };
 
-static bool has_path(const struct cw_mapping *mapping)
-{
-	return mapping->path && mapping->path[0] == '/';
-}
-
 static const struct cw_mapping *end_of_mappings(const struct cw_space *space)
 {
 	return space->dump->mappings.items + space->dump->mappings.count;
@@ -37,7 +32,7 @@ static struct run run_from(const struct cw_space *space, const struct cw_mapping
 
 	for (const struct cw_mapping *next = first + 1;
 	     next < end_of_mappings(space) && next - run.last <= MAX_STRANGERS; next++) {
-		if (!has_path(next))
+		if (!cw_maps_file(next))
 			continue;
 		if (strcmp(next->path, first->path) != 0 ||
 		    (!next->file_offset && run.last->file_offset))
@@ -48,14 +43,18 @@ static struct run run_from(const struct cw_space *space, const struct cw_mapping
 	return run;
 }
 
-static bool add_if_loaded(struct cw_space *space, const struct cw_mapping *mapping,
-			  const struct cw_elf_file *dumped)
+typedef bool fit_test(const struct cw_space *space, const struct cw_elf_file *file, uint64_t bias);
+
+static struct cw_module *add_if_loaded(struct cw_space *space, const struct cw_mapping *mapping,
+				       fit_test *fits)
 {
 	uint64_t start = mapping->range.start;
-	uint64_t bias = start - cw_page_start(space, cw_elf_extent(dumped).start);
+	const struct cw_elf_file *dumped = cw_dumped_headers(space, start);
 
-	return cw_fits_mappings(space, dumped, bias) &&
-	       cw_add_module(space, (struct cw_sighting){ mapping->path, { start }, dumped });
+	if (!dumped ||
+	    !fits(space, dumped, start - cw_page_start(space, cw_elf_extent(dumped).start)))
+		return NULL;
+	return cw_add_module(space, (struct cw_sighting){ mapping->path, { start }, dumped });
 }
 
 /* Whether the mapping's first bytes were dumped. An unreadable page is dumped as zeros. */
@@ -72,7 +71,7 @@ static bool add_by_file(struct cw_space *space, struct run run, const struct cw_
 	const struct cw_segment *lowest = cw_elf_segment(file, PT_LOAD);
 
 	for (const struct cw_mapping *mapping = run.first; mapping <= run.last; mapping++) {
-		if (!has_path(mapping) ||
+		if (!cw_maps_file(mapping) ||
 		    mapping->file_offset != cw_page_start(space, lowest->offset))
 			continue;
 		uint64_t bias = cw_bias_at(space, file, mapping->range.start);
@@ -104,49 +103,58 @@ static void add_without_headers(struct cw_space *space, struct run run)
 				      path, { run.first->range.start, run.last->range.end } });
 }
 
-/* Returns the last mapping that it has dealt with. */
-static const struct cw_mapping *discover_at(struct cw_space *space, const struct cw_mapping *first)
+static bool add_by_headers(struct cw_space *space, struct run run, fit_test *fits)
 {
-	struct run run = run_from(space, first);
-	bool any_known = false;
+	bool added = false;
 
-	for (const struct cw_mapping *mapping = first; mapping <= run.last; mapping++) {
+	for (const struct cw_mapping *mapping = run.first; mapping <= run.last; mapping++) {
 		/* Further into a file, a header belongs to a library that an archive holds. */
-		if (!has_path(mapping) || (mapping->file_offset && (mapping->access & CW_WRITE)) ||
-		    cw_space_module_at(space, mapping->range.start))
+		if (!cw_maps_file(mapping) ||
+		    (mapping->file_offset && (mapping->access & CW_WRITE)))
 			continue;
-		if (!start_is_known(space, mapping)) {
-			/* With small pages, later segments may begin at offset 0 too. */
-			if (!any_known && !mapping->file_offset && (mapping->access & CW_EXECUTE))
-				break;
-			continue;
-		}
-		const struct cw_elf_file *dumped = cw_dumped_headers(space, mapping->range.start);
-		bool added = dumped && add_if_loaded(space, mapping, dumped);
-		any_known |= added || (mapping == first && !mapping->file_offset);
+		if (!added || !cw_space_module_at(space, mapping->range.start))
+			added |= add_if_loaded(space, mapping, fits) != NULL;
 	}
-	if (!any_known)
-		add_without_headers(space, run);
-	return run.last;
+	return added;
 }
 
+static void discover_in_run(struct cw_space *space, struct run run)
+{
+	if (add_by_headers(space, run, cw_fits_mappings))
+		return;
+	/* A process can take the right to execute away from all of a module. */
+	if (!run.first->file_offset && start_is_known(space, run.first))
+		add_by_headers(space, run, cw_is_mapped_exactly);
+	else
+		add_without_headers(space, run);
+}
+
+/* Another module may lie in a gap between the segments of one, but not in a segment. */
 static bool continues_module(const struct cw_space *space, const struct cw_mapping *mapping)
 {
 	const struct cw_module *module = cw_space_module_at(space, mapping->range.start);
 
-	return module && strcmp(cw_dump_mapping_at(space->dump, module->range.start)->path,
-				mapping->path) == 0;
+	if (!module)
+		return false;
+
+	const struct cw_mapping *first = cw_dump_mapping_at(space->dump, module->range.start);
+	const struct cw_elf_file *layout = module->files->layout;
+	return (cw_maps_file(first) && strcmp(first->path, mapping->path) == 0) ||
+	       (layout && cw_elf_segment_at(layout, mapping->range.start - module->bias));
 }
 
 bool cw_discover_in_mappings(struct cw_space *space)
 {
-	const struct cw_mapping *done = NULL;
+	struct run run = { 0 };
 
-	CW_EACH (mapping, space->dump->mappings)
-		if (has_path(mapping) && (!done || mapping > done) &&
-		    !continues_module(space, mapping))
-			done = discover_at(space, mapping);
-	return done;
+	CW_EACH (mapping, space->dump->mappings) {
+		if (!cw_maps_file(mapping) || (run.last && mapping <= run.last) ||
+		    continues_module(space, mapping))
+			continue;
+		run = run_from(space, mapping);
+		discover_in_run(space, run);
+	}
+	return run.last;
 }
 
 /* A header lies in the code's mapping or shortly before it. */
@@ -185,6 +193,23 @@ static const char *dumped_soname(struct cw_space *space, const struct cw_module 
 	return size && memchr(text, 0, size) ? cw_arena_strdup(&space->private->arena, text) : NULL;
 }
 
+/* Where a program moved its own code to huge pages, its data is still mapped from the file. */
+static void find_name(struct cw_space *space, struct cw_module *module,
+		      const struct cw_mapping *mapping)
+{
+	for (; mapping < end_of_mappings(space) && mapping->range.start < module->range.end;
+	     mapping++) {
+		if (cw_maps_file(mapping)) {
+			cw_name_module(space, module, mapping->path);
+			return;
+		}
+	}
+
+	const char *soname = dumped_soname(space, module);
+	if (soname)
+		module->name = cw_base_name(soname);
+}
+
 void cw_discover_in_memory(struct cw_space *space, bool paths_known)
 {
 	size_t probes = paths_known ? FEW_PROBES : MANY_PROBES;
@@ -198,12 +223,8 @@ void cw_discover_in_memory(struct cw_space *space, bool paths_known)
 		if (!probes--)
 			return;
 
-		const struct cw_elf_file *dumped = cw_dumped_headers(space, start);
-		if (!dumped || !add_if_loaded(space, mapping, dumped))
-			continue;
-		struct cw_module *module = cw_space_module_at(space, start);
-		const char *soname = dumped_soname(space, module);
-		if (soname)
-			module->name = cw_base_name(soname);
+		struct cw_module *module = add_if_loaded(space, mapping, cw_fits_mappings);
+		if (module)
+			find_name(space, module, mapping);
 	}
 }

@@ -128,7 +128,6 @@ static bool peek_into(struct cw_elf_file *file, const char *path, struct cw_erro
 	size_t size = cw_read_at(file->fd, first, (size_t)CW_MIN(sizeof(first), file->size), 0);
 	if (read_headers(file, (struct cw_bytes){ first, size }, &cause))
 		return true;
-	errno = ENOEXEC;
 	return name_in_error(path, &cause, error);
 }
 

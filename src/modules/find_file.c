@@ -88,6 +88,8 @@ static void try_library_folders(struct cw_hunt *hunt)
 		cw_hunt_in_target(hunt, "%s", path + strlen("/usr"));
 	else if (path && path[0] == '/')
 		cw_hunt_in_target(hunt, "/usr%s", path);
+	if (module->is_main && module->build_id.size)
+		cw_hunt_in_target(hunt, "/usr/bin/%s", module->name);
 	for (size_t i = 0; i < CW_COUNT(folders); i++)
 		cw_hunt_in_target(hunt, "%s/%s", folders[i], module->name);
 }

@@ -83,11 +83,6 @@ struct cw_range cw_loaded_range(const struct cw_space *space, const struct cw_el
 				  last_page + space->private->page_size };
 }
 
-static bool is_file_mapping(const struct cw_mapping *mapping)
-{
-	return mapping && mapping->path && mapping->path[0] == '/';
-}
-
 static uint64_t offset_at(const struct cw_mapping *mapping, uint64_t address)
 {
 	return mapping->file_offset + (address - mapping->range.start);
@@ -112,7 +107,7 @@ static bool segment_fits(const struct cw_dump *dump, const struct cw_mapping *fi
 	if (is_code && !(segment->flags & PF_W) && !may_hold_code(dump, address) &&
 	    !may_hold_code(dump, address + segment->memory_size - 1))
 		return false;
-	if (!segment->file_size || !is_file_mapping(first) || !is_file_mapping(mapping))
+	if (!segment->file_size || !cw_maps_file(first) || !cw_maps_file(mapping))
 		return true;
 	/* Code may have been moved to huge pages, which have a file of their own. */
 	if (strcmp(mapping->path, first->path) != 0)
@@ -138,12 +133,28 @@ bool cw_fits_mappings(const struct cw_space *space, const struct cw_elf_file *fi
 		if (!segment_fits(dump, first, segment, address, shift))
 			return false;
 		/* A file that was mapped whole, as data, has its writable part in that mapping. */
-		if (is_file_mapping(first) && !(first->access & CW_WRITE) &&
-		    (segment->flags & PF_W) && !(lowest->flags & PF_W) &&
-		    cw_range_has(first->range, address))
+		if (cw_maps_file(first) && !(first->access & CW_WRITE) && (segment->flags & PF_W) &&
+		    !(lowest->flags & PF_W) && cw_range_has(first->range, address))
 			return false;
 	}
 	return true;
+}
+
+bool cw_is_mapped_exactly(const struct cw_space *space, const struct cw_elf_file *file,
+			  uint64_t bias)
+{
+	const struct cw_mapping *first = NULL, *last = NULL;
+
+	CW_EACH (segment, file->segments) {
+		if (segment->type != PT_LOAD || !segment->file_size)
+			continue;
+		last = cw_dump_mapping_at(space->dump, segment->address + bias);
+		first = first ? first : last;
+		if (!cw_maps_file(last) || strcmp(last->path, first->path) != 0 ||
+		    offset_at(last, segment->address + bias) != segment->offset)
+			return false;
+	}
+	return first != last && (file->type != ET_EXEC || !bias);
 }
 
 static void read_package(struct cw_arena *arena, struct cw_module *module, struct cw_bytes note)

@@ -16,6 +16,10 @@ struct cw_range cw_loaded_range(const struct cw_space *space, const struct cw_el
 /* False if the dump's mappings rule out that the file was loaded with that bias. */
 bool cw_fits_mappings(const struct cw_space *space, const struct cw_elf_file *file, uint64_t bias);
 
+/* Whether each segment is mapped from its place in one file, whatever its access is by now. */
+bool cw_is_mapped_exactly(const struct cw_space *space, const struct cw_elf_file *file,
+			  uint64_t bias);
+
 /* Takes from a file that is known to be the module's: its segments, bias and package. */
 void cw_module_learn(struct cw_space *space, struct cw_module *module,
 		     const struct cw_elf_file *file);

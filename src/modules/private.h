@@ -50,6 +50,12 @@ static inline uint64_t cw_space_wrap(const struct cw_space *space, uint64_t addr
 	return space->dump->word == 4 ? (uint32_t)address : address;
 }
 
+/* Other names, such as "[heap]", are not those of files. */
+static inline bool cw_maps_file(const struct cw_mapping *mapping)
+{
+	return mapping && mapping->path && mapping->path[0] == '/';
+}
+
 static inline bool cw_begins_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -119,7 +119,10 @@ static bool same_dynamic_section(struct cw_space *space, const struct cw_elf_fil
 			break;
 		if (dumped_tag != tag)
 			return false;
-		if (value && dumped != value && dumped != cw_space_wrap(space, value + bias))
+		/* The loader fills in what the file leaves 0, and may edit a processor's own
+		 * entries. */
+		if (value && tag < DT_LOPROC && dumped != value &&
+		    dumped != cw_space_wrap(space, value + bias))
 			return false;
 	}
 	return true;
@@ -154,8 +157,8 @@ static bool fits_dump(struct cw_space *space, const struct cw_module *module,
 	/* A debug file has nothing more to compare, and that is too little without the headers. */
 	if (!cw_elf_has_code(file))
 		return files->dumped;
-	return cw_fits_mappings(space, file, bias) && same_constants(space, file, bias) &&
-	       same_dynamic_section(space, file, bias);
+	return (cw_fits_mappings(space, file, bias) || cw_is_mapped_exactly(space, file, bias)) &&
+	       same_constants(space, file, bias) && same_dynamic_section(space, file, bias);
 }
 
 const char *cw_verify(struct cw_space *space, const struct cw_module *module,

@@ -1,0 +1,29 @@
+#include "cli/shrunk_files.h"
+
+#include "cli/command.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+	static const char message[] =
+		"corewalk: a program, library or debug file shrank or became unreadable while it "
+		"was being read: try again\n";
+
+	(void)context;
+	if (info->si_code != BUS_ADRERR) {
+		raise(number);
+		return;
+	}
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(CW_EXIT_ERROR);
+}
+
+void cw_guard_against_shrunk_files(void)
+{
+	struct sigaction action = { .sa_sigaction = on_bus_error,
+				    .sa_flags = SA_SIGINFO | SA_RESETHAND };
+
+	sigaction(SIGBUS, &action, NULL);
+}
