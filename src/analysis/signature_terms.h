@@ -1,0 +1,16 @@
+/* The words of a signature, each reduced to what every build of a program agrees on. */
+#pragma once
+
+#include "report/report.h"
+
+/*
+ * The function without template arguments, tags or a compiler's name for a lambda; failing that
+ * the module and offset; NULL for a pc in no module.
+ */
+const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site);
+
+/* The crash's kind, with those that one bug may show in turn made one. */
+const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash);
+
+/* The part of the crash's message that tells bugs apart and holds no data; NULL if none does. */
+const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash);
