@@ -1,0 +1,178 @@
+#include "fmt/summaries.h"
+
+#include "analysis/signature.h"
+#include "fmt/clean_text.h"
+#include "fmt/phrases.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+__attribute__((format(printf, 2, 3))) static const char *phrase(struct cw_arena *arena,
+								const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *text = cw_arena_vprintf(arena, format, arguments);
+	va_end(arguments);
+	return cw_printable(arena, text);
+}
+
+const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	const char *name = report->process.name ? report->process.name : "process";
+
+	if (!report->process.pid)
+		return cw_printable(arena, name);
+	return phrase(arena, "%s[%" PRIu32 "]", name, report->process.pid);
+}
+
+const char *cw_cause_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	if (!report || !report->crash.signal)
+		return "";
+
+	const struct cw_crash *crash = &report->crash;
+	const char *signal =
+		crash->signal_name ? crash->signal_name : phrase(arena, "signal %d", crash->signal);
+	if (!crash->summary)
+		return cw_printable(arena, signal);
+	return phrase(arena, "%s (%s)", crash->summary, signal);
+}
+
+const char *cw_place_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	const struct cw_frame *frame = report ? cw_signature_frame(report) : NULL;
+
+	return frame ? cw_site_source(arena, frame->site) : "";
+}
+
+const char *cw_count_phrase(struct cw_arena *arena, uint64_t count, const char *one,
+			    const char *many)
+{
+	return phrase(arena, "%" PRIu64 " %s", count, count == 1 ? one : many);
+}
+
+const char *cw_totals_phrase(struct cw_arena *arena, const struct cw_triage *triage)
+{
+	const char *text = "No crashes";
+
+	if (triage->buckets.count)
+		text = phrase(
+			arena, "%s in %s",
+			cw_count_phrase(arena, cw_triage_crash_count(triage), "crash", "crashes"),
+			cw_count_phrase(arena, triage->buckets.count, "bucket", "buckets"));
+	if (triage->has_baseline && triage->buckets.count)
+		text = phrase(arena, "%s, %zu new", text, cw_triage_new_count(triage));
+	if (triage->vanished.count)
+		text = phrase(arena, "%s, %zu vanished", text, triage->vanished.count);
+	if (triage->not_crashed.count)
+		text = phrase(arena, "%s; %s of no crash", text,
+			      cw_count_phrase(arena, triage->not_crashed.count, "dump", "dumps"));
+	if (triage->errors.count)
+		text = phrase(arena, "%s; %s", text,
+			      cw_count_phrase(arena, triage->errors.count, "error", "errors"));
+	if (triage->shard_count)
+		text = phrase(arena, "%s (shard %u of %u)", text, triage->shard,
+			      triage->shard_count);
+	return text;
+}
+
+static const char *time_phrase(struct cw_arena *arena, uint64_t seconds)
+{
+	time_t time = (time_t)seconds;
+	struct tm parts;
+	char text[64];
+
+	if (!localtime_r(&time, &parts) || !strftime(text, sizeof(text), "%F %T", &parts))
+		return "?";
+	return phrase(arena, "%s", text);
+}
+
+const char *cw_times_phrase(struct cw_arena *arena, const struct cw_bucket *bucket)
+{
+	if (!bucket->last_time)
+		return "";
+	return phrase(arena, "first %s, last %s", time_phrase(arena, bucket->first_time),
+		      time_phrase(arena, bucket->last_time));
+}
+
+/* Text that is written to a stream and ends up in an arena. */
+struct draft {
+	FILE *out;
+	char *text;
+	size_t size;
+};
+
+static bool open_draft(struct cw_arena *arena, struct draft *draft)
+{
+	draft->out = open_memstream(&draft->text, &draft->size);
+	arena->failed |= !draft->out;
+	return draft->out;
+}
+
+static const char *close_draft(struct cw_arena *arena, struct draft *draft)
+{
+	arena->failed |= ferror(draft->out) != 0;
+	arena->failed |= fclose(draft->out) != 0 || !draft->text;
+
+	const char *text = cw_arena_strdup(arena, draft->text);
+	free(draft->text);
+	return text ? text : "";
+}
+
+const char *cw_printable_lines(struct cw_arena *arena, const char *text)
+{
+	struct draft draft;
+
+	if (!text || !open_draft(arena, &draft))
+		return "";
+	while (*text) {
+		size_t length = strcspn(text, "\n");
+		fprintf(draft.out, "%s\n", phrase(arena, "%.*s", (int)length, text));
+		text += length + (text[length] != '\0');
+	}
+	return close_draft(arena, &draft);
+}
+
+const char *cw_trace_lines(struct cw_arena *arena, const struct cw_report_thread *thread,
+			   struct cw_text_style style)
+{
+	struct draft draft;
+
+	if (!thread || !open_draft(arena, &draft))
+		return "";
+
+	struct cw_text text = { .out = draft.out, .style = style };
+	cw_text_frames(&text, thread);
+	arena->failed |= text.scratch.failed;
+	cw_arena_deinit(&text.scratch);
+	return close_draft(arena, &draft);
+}
+
+const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket)
+{
+	const struct cw_report *example = bucket->example;
+	struct draft draft;
+
+	if (!example || !open_draft(arena, &draft))
+		return "";
+	fputs(cw_printable_lines(arena, example->crash.message), draft.out);
+	fputs(cw_trace_lines(arena, cw_report_crashed_thread(example), (struct cw_text_style){ 0 }),
+	      draft.out);
+	return close_draft(arena, &draft);
+}
+
+const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket, size_t limit)
+{
+	struct draft draft;
+
+	if (!open_draft(arena, &draft))
+		return "";
+	for (size_t i = 0; i < CW_MIN(bucket->dumps.count, limit); i++)
+		fprintf(draft.out, "%s\n", cw_printable(arena, bucket->dumps.items[i]));
+	if (bucket->dumps.count > limit)
+		fprintf(draft.out, "... and %zu more\n", bucket->dumps.count - limit);
+	return close_draft(arena, &draft);
+}

@@ -1,0 +1,238 @@
+#include "report/triage.h"
+
+#include <string.h>
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+	return cw_hash(hash, text, strlen(text) + 1);
+}
+
+/* The id's key in the map: its hash, or the first after it that no other id has taken. */
+static uint64_t key_of(const struct cw_triage *triage, const char *id)
+{
+	uint64_t key = hash_text(CW_HASH_SEED, id);
+	const struct cw_bucket *bucket;
+
+	while ((bucket = cw_map_get(&triage->buckets_by_id, key)) && strcmp(bucket->id, id) != 0)
+		key++;
+	return key;
+}
+
+struct cw_bucket *cw_triage_find(const struct cw_triage *triage, const char *id)
+{
+	return cw_map_get(&triage->buckets_by_id, key_of(triage, id));
+}
+
+struct cw_bucket *cw_triage_bucket(struct cw_triage *triage, const char *id, const char *signature)
+{
+	struct cw_bucket *bucket = cw_triage_find(triage, id);
+
+	if (bucket)
+		return bucket;
+	bucket = CW_NEW(&triage->arena, struct cw_bucket, 1);
+	if (!bucket)
+		return NULL;
+	bucket->id = cw_arena_strdup(&triage->arena, id);
+	bucket->signature = cw_arena_strdup(&triage->arena, signature);
+	if (triage->arena.failed || !cw_vector_push(&triage->buckets, bucket) ||
+	    !cw_map_put(&triage->buckets_by_id, key_of(triage, id), bucket))
+		return NULL;
+	return bucket;
+}
+
+bool cw_triage_add_dump(struct cw_triage *triage, struct cw_bucket *bucket, const char *path)
+{
+	const char *copy = cw_arena_strdup(&triage->arena, path);
+
+	return copy && cw_vector_push(&bucket->dumps, copy);
+}
+
+bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, const char *names,
+			 uint64_t count)
+{
+	uint64_t key = hash_text(hash_text(CW_HASH_SEED, bucket->id), names);
+	struct cw_folded_stack *stack;
+
+	while ((stack = cw_map_get(&triage->stacks_by_names, key)) &&
+	       strcmp(stack->names, names) != 0)
+		key++;
+	if (!stack) {
+		stack = CW_NEW(&triage->arena, struct cw_folded_stack, 1);
+		if (!stack)
+			return false;
+		stack->names = cw_arena_strdup(&triage->arena, names);
+		if (!stack->names || !cw_vector_push(&bucket->stacks, stack) ||
+		    !cw_map_put(&triage->stacks_by_names, key, stack))
+			return false;
+	}
+	stack->count += count;
+	return true;
+}
+
+bool cw_triage_add_error(struct cw_triage *triage, const char *path, const char *message)
+{
+	struct cw_triage_error error = { cw_arena_strdup(&triage->arena, path),
+					 cw_arena_strdup(&triage->arena, message) };
+
+	return !triage->arena.failed && cw_vector_push(&triage->errors, error);
+}
+
+bool cw_triage_add_not_crashed(struct cw_triage *triage, const char *path)
+{
+	const char *copy = cw_arena_strdup(&triage->arena, path);
+
+	return copy && cw_vector_push(&triage->not_crashed, copy);
+}
+
+bool cw_triage_add_vanished(struct cw_triage *triage, const struct cw_bucket *bucket)
+{
+	struct cw_bucket copy = { .id = cw_arena_strdup(&triage->arena, bucket->id),
+				  .signature = cw_arena_strdup(&triage->arena, bucket->signature),
+				  .count = bucket->count };
+
+	return !triage->arena.failed && cw_vector_push(&triage->vanished, copy);
+}
+
+void cw_bucket_add_time(struct cw_bucket *bucket, uint64_t time)
+{
+	if (time && (!bucket->first_time || time < bucket->first_time))
+		bucket->first_time = time;
+	bucket->last_time = CW_MAX(bucket->last_time, time);
+}
+
+static size_t frames_with_source(const struct cw_report *report)
+{
+	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
+	size_t count = 0;
+
+	for (size_t i = 0; thread && i < thread->frames.count; i++)
+		count += thread->frames.items[i].site->file != NULL;
+	return count;
+}
+
+static bool is_better_example(const struct cw_report *report, const struct cw_report *rival)
+{
+	int order = CW_COMPARE(frames_with_source(rival), frames_with_source(report));
+
+	if (!order && report->dump.path && rival->dump.path)
+		order = strcmp(report->dump.path, rival->dump.path);
+	return order ? order < 0 : report->process.pid < rival->process.pid;
+}
+
+void cw_bucket_offer_example(struct cw_bucket *bucket, struct cw_report *example)
+{
+	if (bucket->example && !is_better_example(example, bucket->example)) {
+		cw_report_destroy(example);
+		return;
+	}
+	cw_report_destroy(bucket->example);
+	bucket->example = example;
+}
+
+bool cw_triage_compare(struct cw_triage *triage, const struct cw_triage *baseline)
+{
+	triage->has_baseline = true;
+	triage->vanished.count = 0;
+	CW_EACH (bucket, triage->buckets)
+		(*bucket)->is_new = !cw_triage_find(baseline, (*bucket)->id);
+	CW_EACH (known, baseline->buckets)
+		if (!cw_triage_find(triage, (*known)->id) &&
+		    !cw_triage_add_vanished(triage, *known))
+			return false;
+	return true;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+	const struct cw_folded_stack *const *first = left, *const *second = right;
+
+	return strcmp((*first)->names, (*second)->names);
+}
+
+static int compare_errors(const void *left, const void *right)
+{
+	const struct cw_triage_error *first = left, *second = right;
+	int order = strcmp(first->path, second->path);
+
+	return order ? order : strcmp(first->message, second->message);
+}
+
+static int compare_buckets(const void *left, const void *right)
+{
+	const struct cw_bucket *first = left, *second = right;
+	int order = CW_COMPARE(second->count, first->count);
+
+	if (!order)
+		order = strcmp(first->signature, second->signature);
+	return order ? order : strcmp(first->id, second->id);
+}
+
+static int compare_bucket_pointers(const void *left, const void *right)
+{
+	return compare_buckets(*(struct cw_bucket *const *)left, *(struct cw_bucket *const *)right);
+}
+
+/* Shards each list what they did not meet: it has vanished only if none of them met it. */
+static void sort_vanished(struct cw_triage *triage)
+{
+	size_t kept = 0;
+
+	cw_vector_sort(&triage->vanished, compare_buckets);
+	CW_EACH (bucket, triage->vanished) {
+		bool repeats = kept && strcmp(triage->vanished.items[kept - 1].id, bucket->id) == 0;
+		if (!repeats && !cw_triage_find(triage, bucket->id))
+			triage->vanished.items[kept++] = *bucket;
+	}
+	triage->vanished.count = kept;
+}
+
+void cw_triage_sort(struct cw_triage *triage)
+{
+	CW_EACH (bucket, triage->buckets) {
+		cw_vector_sort(&(*bucket)->dumps, compare_texts);
+		cw_vector_sort(&(*bucket)->stacks, compare_stacks);
+	}
+	cw_vector_sort(&triage->buckets, compare_bucket_pointers);
+	cw_vector_sort(&triage->errors, compare_errors);
+	cw_vector_sort(&triage->not_crashed, compare_texts);
+	sort_vanished(triage);
+}
+
+uint64_t cw_triage_crash_count(const struct cw_triage *triage)
+{
+	uint64_t count = 0;
+
+	CW_EACH (bucket, triage->buckets)
+		count += (*bucket)->count;
+	return count;
+}
+
+size_t cw_triage_new_count(const struct cw_triage *triage)
+{
+	size_t count = 0;
+
+	CW_EACH (bucket, triage->buckets)
+		count += (*bucket)->is_new;
+	return count;
+}
+
+void cw_triage_deinit(struct cw_triage *triage)
+{
+	CW_EACH (bucket, triage->buckets) {
+		cw_vector_deinit(&(*bucket)->dumps);
+		cw_vector_deinit(&(*bucket)->stacks);
+		cw_report_destroy((*bucket)->example);
+	}
+	cw_vector_deinit(&triage->buckets);
+	cw_vector_deinit(&triage->errors);
+	cw_vector_deinit(&triage->not_crashed);
+	cw_vector_deinit(&triage->vanished);
+	cw_map_deinit(&triage->buckets_by_id);
+	cw_map_deinit(&triage->stacks_by_names);
+	cw_arena_deinit(&triage->arena);
+}

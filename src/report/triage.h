@@ -1,0 +1,76 @@
+/* Many crashes, sorted into one bucket for each signature. A zeroed triage is empty. */
+#pragma once
+
+#include "base/map.h"
+#include "report/report.h"
+
+enum {
+	CW_MAX_SHARDS = 1000000
+};
+
+/* Function names from the outermost to the innermost, joined by ';', as flame graphs take them. */
+struct cw_folded_stack {
+	const char *names;
+	uint64_t count;
+};
+
+struct cw_bucket {
+	const char *id, *signature;
+	uint64_t count;
+	bool is_new;
+	uint64_t first_time, last_time; /* in seconds since 1970; 0 if not known */
+	CW_VECTOR(const char *) dumps;
+	CW_VECTOR(struct cw_folded_stack *) stacks;
+	struct cw_report *example; /* the top of one crashed thread, and no more; may be NULL */
+};
+
+/* A dump that gave no report. */
+struct cw_triage_error {
+	const char *path, *message;
+};
+
+struct cw_triage {
+	struct cw_arena arena;
+	CW_VECTOR(struct cw_bucket *) buckets;
+	CW_VECTOR(struct cw_triage_error) errors;
+	CW_VECTOR(const char *) not_crashed; /* dumps of healthy processes */
+	unsigned signature_version;          /* 0 until a report tells */
+	unsigned shard, shard_count;         /* 0 of 0 for the whole */
+
+	bool has_baseline;
+	CW_VECTOR(struct cw_bucket) vanished; /* only their id, signature and count */
+
+	struct cw_map buckets_by_id, stacks_by_names;
+};
+
+/*
+ * Whatever is added is copied, and a report is taken over, whatever the outcome. Those that return
+ * false or NULL have run out of memory.
+ */
+
+/* The bucket with this id, made empty if there is none. */
+struct cw_bucket *cw_triage_bucket(struct cw_triage *triage, const char *id, const char *signature);
+/* NULL if there is none. */
+struct cw_bucket *cw_triage_find(const struct cw_triage *triage, const char *id);
+bool cw_triage_add_dump(struct cw_triage *triage, struct cw_bucket *bucket, const char *path);
+bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, const char *names,
+			 uint64_t count);
+bool cw_triage_add_error(struct cw_triage *triage, const char *path, const char *message);
+bool cw_triage_add_not_crashed(struct cw_triage *triage, const char *path);
+bool cw_triage_add_vanished(struct cw_triage *triage, const struct cw_bucket *bucket);
+/* Widens the bucket's times to hold this one, unless it is 0. */
+void cw_bucket_add_time(struct cw_bucket *bucket, uint64_t time);
+/* Keeps the better of this example and the bucket's, whichever came first. */
+void cw_bucket_offer_example(struct cw_bucket *bucket, struct cw_report *example);
+
+/* Marks the buckets that the baseline lacks, and notes those that only it has. */
+bool cw_triage_compare(struct cw_triage *triage, const struct cw_triage *baseline);
+/* Puts everything in the order of the reports, which does not depend on the order of arrival. */
+void cw_triage_sort(struct cw_triage *triage);
+
+uint64_t cw_triage_crash_count(const struct cw_triage *triage);
+size_t cw_triage_new_count(const struct cw_triage *triage);
+
+void cw_triage_deinit(struct cw_triage *triage);
+#define CW_SCOPED_TRIAGE(name) \
+	__attribute__((cleanup(cw_triage_deinit))) struct cw_triage name = { 0 }
