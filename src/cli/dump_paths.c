@@ -1,0 +1,124 @@
+#include "cli/dump_paths.h"
+
+#include "base/text_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fts.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A path's spelling without the "./" and doubled slashes that do not change what it names. */
+static uint64_t hash_path(const char *path)
+{
+	uint64_t hash = cw_hash(CW_HASH_SEED, path, *path == '/');
+
+	while (*(path += strspn(path, "/"))) {
+		size_t length = strcspn(path, "/");
+		if (length != 1 || *path != '.')
+			hash = cw_hash(cw_hash(hash, "/", 1), path, length);
+		path += length;
+	}
+	return hash;
+}
+
+/*
+ * A path's shard depends on nothing but the path, so a task that is run again gets the same files
+ * even if others have appeared since.
+ */
+static bool is_in_shard(const struct cw_dump_paths *paths, uint64_t hash)
+{
+	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+
+	return !paths->triage->shard_count ||
+	       (hash * golden_ratio >> 32) * paths->triage->shard_count >> 32 ==
+		       paths->triage->shard - 1;
+}
+
+/* `problem` is an errno, or 0. */
+static bool add_file(struct cw_dump_paths *paths, const char *path, int problem)
+{
+	uint64_t hash = hash_path(path);
+
+	if (!is_in_shard(paths, hash) || cw_map_get(&paths->seen, hash))
+		return true;
+	if (!cw_map_put(&paths->seen, hash, paths))
+		return false;
+	if (problem)
+		return cw_triage_add_error(paths->triage, path, strerror(problem));
+
+	const char *copy = cw_arena_strdup(&paths->arena, path);
+	return copy && cw_vector_push(&paths->list, copy);
+}
+
+static bool add_entry(struct cw_dump_paths *paths, const FTSENT *entry)
+{
+	struct stat status;
+
+	switch (entry->fts_info) {
+	case FTS_F:
+		return add_file(paths, entry->fts_path, 0);
+	case FTS_SL: /* followed to a file, but not into a folder, which might be met twice */
+		return stat(entry->fts_path, &status) != 0 || !S_ISREG(status.st_mode) ||
+		       add_file(paths, entry->fts_path, 0);
+	case FTS_SLNONE:
+		return entry->fts_level > FTS_ROOTLEVEL || add_file(paths, entry->fts_path, ENOENT);
+	case FTS_DNR:
+	case FTS_ERR:
+	case FTS_NS:
+		return add_file(paths, entry->fts_path, entry->fts_errno);
+	default:
+		return true;
+	}
+}
+
+bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path)
+{
+	char *roots[] = { (char *)path, NULL };
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+	bool added = true;
+
+	if (!tree)
+		return add_file(paths, path, errno);
+	for (const FTSENT *entry; added && (entry = fts_read(tree));)
+		added = add_entry(paths, entry);
+	if (added && errno)
+		added = add_file(paths, path, errno);
+	fts_close(tree);
+	return added;
+}
+
+/* Spaces around a name are taken for a slip, unless a file has just that name. */
+static const char *trim(char *line)
+{
+	size_t length = strlen(line);
+
+	if (access(line, F_OK) == 0)
+		return line;
+	while (length && isspace((unsigned char)line[length - 1]))
+		line[--length] = '\0';
+	return line + strspn(line, " \t");
+}
+
+bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	char *text = cw_read_text_file(file, &arena, error);
+
+	if (!text)
+		return false;
+	for (char *line; (line = strsep(&text, "\r\n"));) {
+		const char *path = trim(line);
+		if (*path && !cw_dump_paths_add(paths, path))
+			return cw_fail_memory(error);
+	}
+	return true;
+}
+
+void cw_dump_paths_deinit(struct cw_dump_paths *paths)
+{
+	cw_vector_deinit(&paths->list);
+	cw_map_deinit(&paths->seen);
+	cw_arena_deinit(&paths->arena);
+}

@@ -1,0 +1,19 @@
+/* The files that `triage` is to look at. */
+#pragma once
+
+#include "base/error.h"
+#include "report/triage.h"
+
+struct cw_dump_paths {
+	/* Says which shard to keep, and takes an error for each path that cannot be looked into. */
+	struct cw_triage *triage;
+	struct cw_arena arena;
+	CW_VECTOR(const char *) list;
+	struct cw_map seen;
+};
+
+/* A file, or all the regular files under a folder. False when memory runs out. */
+bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path);
+/* The same for each line of a file. */
+bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error);
+void cw_dump_paths_deinit(struct cw_dump_paths *paths);
