@@ -1,7 +1,5 @@
 #include "symbols/debug_section.h"
 
-#include "base/cursor.h"
-
 #include <isa-l/igzip_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -173,10 +171,13 @@ bool cw_debug_section_open(struct cw_debug_section *section, const struct cw_elf
 	}
 	if (stored->flags & SHF_COMPRESSED)
 		return open_compressed(section, file, stored->bytes);
-	section->data = stored->bytes.data;
-	section->size = stored->bytes.size;
-	section->ready = section->size;
+	cw_debug_section_borrow(section, stored->bytes);
 	return true;
+}
+
+void cw_debug_section_borrow(struct cw_debug_section *section, struct cw_bytes bytes)
+{
+	*section = (struct cw_debug_section){ bytes.data, bytes.size, bytes.size };
 }
 
 void cw_debug_section_close(struct cw_debug_section *section)

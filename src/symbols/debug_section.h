@@ -1,6 +1,7 @@
 /* A debug section that is inflated only as far as it is read. Threads may share one. */
 #pragma once
 
+#include "base/cursor.h"
 #include "modules/elf_file.h"
 
 #include <pthread.h>
@@ -20,6 +21,8 @@ struct cw_debug_section {
  */
 bool cw_debug_section_open(struct cw_debug_section *section, const struct cw_elf_file *file,
 			   const char *name);
+/* A section made of bytes that are already at hand. */
+void cw_debug_section_borrow(struct cw_debug_section *section, struct cw_bytes bytes);
 void cw_debug_section_close(struct cw_debug_section *section);
 /* Whether inflating met an error, or memory ran out. */
 bool cw_debug_section_failed(const struct cw_debug_section *section);
@@ -43,3 +46,22 @@ static inline struct cw_bytes cw_debug_section_whole(struct cw_debug_section *se
 
 /* NULL if no string starts there. */
 const char *cw_debug_section_string(struct cw_debug_section *section, uint64_t offset);
+
+/* A cursor at `offset` that can read `size` bytes, if the section has them. */
+static inline struct cw_cursor cw_debug_section_cursor(struct cw_debug_section *section,
+						       uint64_t offset, uint64_t size,
+						       bool big_endian)
+{
+	uint64_t end = offset <= section->size ? offset + CW_MIN(size, section->size) : 0;
+	struct cw_cursor cursor = cw_cursor_over(cw_debug_section_to(section, end), big_endian);
+
+	cw_cursor_seek(&cursor, offset);
+	return cursor;
+}
+
+/* For records of unknown length: lets such a cursor read `size` more bytes. */
+static inline void cw_debug_section_extend(struct cw_debug_section *section,
+					   struct cw_cursor *cursor, size_t size)
+{
+	cursor->size = cw_debug_section_to(section, cursor->pos + size).size;
+}

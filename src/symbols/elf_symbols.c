@@ -235,6 +235,9 @@ static bool make_entry(const struct cw_symbol_files *files, const struct cw_elf_
 	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
 	bool in_code = type != STT_OBJECT && lies_in_code(file, symbol);
 
+	if (symbol->section < file->sections.count &&
+	    !(file->sections.items[symbol->section].flags & SHF_ALLOC))
+		return false;
 	entry->address = symbol->value;
 	if (is_function && !in_code && !follow_descriptor(files, &entry->address))
 		return false;
@@ -328,4 +331,21 @@ void cw_symbol_table_deinit(struct cw_symbol_table *table)
 	if (table->mini_debug_info)
 		cw_elf_file_close(table->mini_debug_info);
 	*table = (struct cw_symbol_table){ 0 };
+}
+
+bool cw_elf_exports(const struct cw_elf_file *file, const char *name)
+{
+	struct raw_table raw = table_in_section(file, SHT_DYNSYM);
+	size_t size = strlen(name) + 1;
+
+	if (!raw.file || raw.names.size < size)
+		return false;
+	for (size_t i = 0; i < raw.symbols.size / symbol_size(file); i++) {
+		struct raw_symbol symbol =
+			read_symbol(file, raw.symbols.data + i * symbol_size(file));
+		if (names_something(&symbol) && symbol.name <= raw.names.size - size &&
+		    memcmp(raw.names.data + symbol.name, name, size) == 0)
+			return true;
+	}
+	return false;
 }

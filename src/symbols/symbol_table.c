@@ -95,6 +95,18 @@ const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *t
 	return entry ? best_alias(table, entry, address, hint) : NULL;
 }
 
+bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
+{
+	const struct cw_symbol_entry *end = table->items + table->count;
+	const char *name = cw_symbol_name(table, entry);
+
+	for (const struct cw_symbol_entry *alias = first_alias(table, entry);
+	     alias < end && alias->address == entry->address; alias++)
+		if (alias != entry && strcmp(cw_symbol_name(table, alias), name) != 0)
+			return true;
+	return false;
+}
+
 bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
 			 const char *name)
 {

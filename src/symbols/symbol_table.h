@@ -46,6 +46,9 @@ struct cw_symbol_files {
 bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_files *files);
 void cw_symbol_table_deinit(struct cw_symbol_table *table);
 
+/* Whether the file's .dynsym defines the name: cheaper than reading its table. */
+bool cw_elf_exports(const struct cw_elf_file *file, const char *name);
+
 const char *cw_symbol_name(const struct cw_symbol_table *table,
 			   const struct cw_symbol_entry *entry);
 
@@ -55,6 +58,8 @@ const char *cw_symbol_name(const struct cw_symbol_table *table,
  */
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
 						 uint64_t address, const char *hint);
+/* Whether a symbol with another name starts where `entry` does. */
+bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry);
 /* Whether any of the symbols that start where `entry` does has this name, in any version. */
 bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
 			 const char *name);

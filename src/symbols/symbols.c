@@ -1,181 +1,222 @@
 #include "symbols/symbols.h"
 
 #include "symbols/breakpad.h"
-#include "symbols/debug_section.h"
 #include "symbols/demangle.h"
 #include "symbols/go_table.h"
-#include "symbols/symbol_table.h"
-
-#include <elfutils/libdw.h>
-
-struct module_symbols {
-	bool has_table, has_go, has_breakpad, has_frame, has_dwarf;
-	struct cw_symbol_table table;
-	struct cw_go_table *go;
-	struct cw_breakpad *breakpad;
-	struct cw_debug_section frame;
-	Dwarf *dwarf;
-};
-
-struct cw_symbols {
-	struct cw_space *space;
-	struct cw_arena arena;
-	struct module_symbols *modules;
-};
+#include "symbols/module_symbols.h"
 
 struct cw_symbols *cw_symbols_create(struct cw_space *space,
 				     const struct cw_symbol_options *options)
 {
 	struct cw_symbols *symbols = calloc(1, sizeof(*symbols));
 
-	(void)options;
 	if (!symbols)
 		return NULL;
 	symbols->space = space;
-	symbols->modules = CW_NEW(&symbols->arena, struct module_symbols, space->modules.count);
-	if (!symbols->modules) {
-		free(symbols);
-		return NULL;
-	}
-	return symbols;
+	symbols->options = *options;
+	symbols->modules.count = space->modules.count;
+	symbols->modules.items =
+		CW_NEW(&symbols->arena, struct cw_module_symbols *, space->modules.count);
+	if (symbols->modules.items)
+		return symbols;
+	cw_symbols_destroy(symbols);
+	return NULL;
 }
 
 void cw_symbols_destroy(struct cw_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	for (size_t i = 0; i < symbols->space->modules.count; i++) {
-		struct module_symbols *own = &symbols->modules[i];
-		cw_symbol_table_deinit(&own->table);
-		cw_debug_section_close(&own->frame);
-		dwarf_end(own->dwarf);
-		if (own->go)
-			cw_go_table_close(own->go);
-		if (own->breakpad)
-			cw_breakpad_close(own->breakpad);
-	}
+	CW_EACH (own, symbols->modules)
+		if (*own)
+			cw_module_symbols_close(*own);
 	cw_arena_deinit(&symbols->arena);
 	free(symbols);
 }
 
-static const struct cw_symbol_table *table_of(struct cw_symbols *symbols, struct cw_module *module)
+static size_t inline_depth(const struct cw_unit_table *table, const struct cw_scope *scope)
 {
-	struct module_symbols *own = &symbols->modules[module->index];
-	const struct cw_arch *arch = symbols->space->dump->arch;
+	size_t depth = 0;
 
-	if (!own->has_table) {
-		struct cw_symbol_files files = { cw_module_file(symbols->space, module),
-						 cw_module_debug_file(symbols->space, module),
-						 module->bias, arch ? arch->mode_bits : 0 };
-		cw_symbol_table_read(&own->table, &files);
-		own->has_table = true;
-	}
-	return &own->table;
+	while (scope && (scope = cw_scope_parent(table, scope)))
+		depth++;
+	return depth;
 }
 
-void cw_symbols_prepare(struct cw_symbols *symbols, const uint64_t *addresses, size_t count)
+static void name_from_scope(struct cw_place *place, const struct cw_unit *unit,
+			    const struct cw_scope *scope)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct cw_module *module = cw_space_module_at(symbols->space, addresses[i]);
-		if (module)
-			table_of(symbols, module);
+	const char *symbol = cw_unit_name(unit, scope->name)->symbol;
+
+	place->function = cw_unit_function_name(unit, scope->name);
+	place->symbol = symbol && cw_is_mangled(symbol) ? symbol : NULL;
+}
+
+/* Symbols come before DWARF, which knows a function only by the name that its source used. */
+static void name_function(struct cw_place *place, const struct cw_unit *unit,
+			  const struct cw_scope *scope, uint64_t address)
+{
+	const struct cw_symbol_table *table = cw_module_table(unit->owner);
+	const struct cw_symbol_entry *entry = cw_symbol_table_at(table, address, NULL);
+
+	if (entry && scope && cw_symbol_has_rival(table, entry))
+		entry = cw_symbol_table_at(table, address, cw_unit_name(unit, scope->name)->symbol);
+	if (entry) {
+		place->symbol = cw_symbol_name(table, entry);
+		place->function = cw_module_function_name(unit->owner, place->symbol);
+	} else if (scope) {
+		name_from_scope(place, unit, scope);
 	}
+}
+
+static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t address)
+{
+	static const struct cw_unit_table no_table;
+	struct cw_unit unit = cw_module_unit_at(own, address);
+	const struct cw_unit_table *table = unit.table ? unit.table : &no_table;
+	const struct cw_line_row *row = cw_vector_floor(&table->rows, address);
+	const struct cw_scope *scope = cw_unit_scope_at(table, address);
+	size_t depth = inline_depth(table, scope);
+	struct cw_place *places = CW_NEW(&own->symbols->arena, struct cw_place, depth + 1);
+
+	if (!places)
+		return (struct cw_places){ 0 };
+	if (row) {
+		places[0].file = cw_unit_path(table, row->file);
+		places[0].line = row->line;
+	}
+	for (size_t i = 0; i < depth; i++, scope = cw_scope_parent(table, scope)) {
+		name_from_scope(&places[i], &unit, scope);
+		places[i + 1].file = cw_unit_path(table, scope->call_file);
+		places[i + 1].line = scope->call_line;
+	}
+	name_function(&places[depth], &unit, scope, address);
+	if (!depth && !places[0].function && !places[0].file)
+		return (struct cw_places){ 0 };
+	return (struct cw_places){ places, depth + 1 };
+}
+
+static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t address)
+{
+	struct cw_symbols *symbols = own->symbols;
+	struct cw_go_table *go = cw_symbols_go(symbols, own->module);
+	struct cw_places places = { 0 };
+
+	if (go)
+		places = cw_go_table_lookup(go, address, &symbols->arena);
+	if (places.count)
+		return places;
+	places = lookup_in_elf(own, address - own->module->bias);
+	if (places.count && places.items[0].file)
+		return places;
+
+	/* A Breakpad file adds something if it has a line, or a name where there was none. */
+	struct cw_breakpad *breakpad = cw_symbols_breakpad(symbols, own->module);
+	struct cw_places others = { 0 };
+	if (breakpad)
+		others = cw_breakpad_lookup(breakpad, address, &symbols->arena);
+	return others.count && (others.items[0].file || !places.count) ? others : places;
 }
 
 struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
 {
-	struct cw_module *module = cw_space_module_at(symbols->space, address);
-	struct cw_places places = { 0 };
-	struct cw_symbol symbol;
+	struct cw_module_symbols *own =
+		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
+	unsigned lost_indexes = symbols->lost_indexes;
 
-	if (module && cw_symbols_go(symbols, module))
-		places = cw_go_table_lookup(cw_symbols_go(symbols, module), address,
-					    &symbols->arena);
-	if (module && !places.count && cw_symbols_breakpad(symbols, module))
-		places = cw_breakpad_lookup(cw_symbols_breakpad(symbols, module), address,
-					    &symbols->arena);
-	if (places.count || !cw_symbols_at(symbols, address, &symbol))
-		return places;
+	if (!own)
+		return (struct cw_places){ 0 };
 
-	struct cw_place place = { cw_function_name(&symbols->arena, symbol.name), symbol.name };
-	places.items = cw_arena_copy(&symbols->arena, &place, 1, sizeof(place));
-	places.count = places.items != NULL;
-	return places;
+	struct cw_places places = lookup_in_module(own, address);
+	return symbols->lost_indexes == lost_indexes ? places : lookup_in_module(own, address);
 }
 
-static bool describe(const struct cw_symbol_table *table, const struct cw_module *module,
-		     const struct cw_symbol_entry *entry, struct cw_symbol *ret)
+static bool describe(const struct cw_module_symbols *own, const struct cw_symbol_entry *entry,
+		     struct cw_symbol *ret)
 {
 	if (!entry)
 		return false;
-
-	uint64_t start = entry->address + module->bias;
-	*ret = (struct cw_symbol){ { start, start + entry->size },
-				   entry->mode,
-				   cw_symbol_name(table, entry) };
+	ret->range.start = entry->address + own->module->bias;
+	ret->range.end = ret->range.start + entry->size;
+	ret->mode = entry->mode;
+	ret->name = cw_symbol_name(&own->table, entry);
 	return true;
 }
 
 bool cw_symbols_at(struct cw_symbols *symbols, uint64_t address, struct cw_symbol *ret)
 {
-	struct cw_module *module = cw_space_module_at(symbols->space, address);
+	struct cw_module_symbols *own =
+		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 
-	if (!module)
+	if (!own)
 		return false;
-
-	const struct cw_symbol_table *table = table_of(symbols, module);
-	return describe(table, module, cw_symbol_table_at(table, address - module->bias, NULL),
-			ret);
+	address -= own->module->bias;
+	return describe(own, cw_symbol_table_at(cw_module_table(own), address, NULL), ret);
 }
 
 bool cw_symbols_find(struct cw_symbols *symbols, struct cw_module *module, const char *name,
 		     struct cw_symbol *ret)
 {
-	const struct cw_symbol_table *table = table_of(symbols, module);
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	return describe(table, module, cw_symbol_table_find(table, name), ret);
+	return own && describe(own, cw_symbol_table_find(cw_module_table(own), name), ret);
 }
 
 struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_module *module)
 {
-	struct module_symbols *own = &symbols->modules[module->index];
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	if (!own->has_frame)
-		cw_debug_section_open(&own->frame, cw_module_debug_file(symbols->space, module),
-				      "frame");
-	if (!own->has_frame && !own->frame.size)
-		cw_debug_section_open(&own->frame, cw_module_file(symbols->space, module), "frame");
-	own->has_frame = true;
-	return cw_debug_section_whole(&own->frame);
+	return own ? cw_module_debug_frame(own) : (struct cw_bytes){ 0 };
 }
 
 struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *module)
 {
-	struct module_symbols *own = &symbols->modules[module->index];
-	struct cw_elf_file *debug = cw_module_debug_file(symbols->space, module);
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	if (!own->has_dwarf && debug)
-		own->dwarf = dwarf_begin(debug->fd, DWARF_C_READ);
-	own->has_dwarf = true;
-	return own->dwarf;
+	if (!own)
+		return NULL;
+	if (!own->tried.libdw) {
+		cw_libdw_open(&own->libdw_alt, cw_module_alt_file(symbols->space, module), NULL);
+		cw_libdw_open(&own->libdw, cw_module_debug_file(symbols->space, module),
+			      &own->libdw_alt);
+	}
+	own->tried.libdw = true;
+	return own->libdw.dwarf;
 }
 
 struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module)
 {
-	struct module_symbols *own = &symbols->modules[module->index];
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	if (!own->has_go)
+	if (own && !own->tried.go) {
+		own->tried.go = true;
 		own->go = cw_go_table_open(symbols->space, module);
-	own->has_go = true;
-	return own->go;
+	}
+	return own ? own->go : NULL;
 }
 
 struct cw_breakpad *cw_symbols_breakpad(struct cw_symbols *symbols, struct cw_module *module)
 {
-	struct module_symbols *own = &symbols->modules[module->index];
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	if (!own->has_breakpad)
+	if (own && !own->tried.breakpad) {
+		own->tried.breakpad = true;
 		own->breakpad = cw_breakpad_open(symbols->space, module);
-	own->has_breakpad = true;
-	return own->breakpad;
+	}
+	return own ? own->breakpad : NULL;
+}
+
+bool cw_symbols_were_used(const struct cw_symbols *symbols, const struct cw_module *module)
+{
+	const struct cw_module_symbols *own = symbols->modules.items[module->index];
+
+	return own && own->tried.index;
+}
+
+bool cw_symbols_index(struct cw_symbols *symbols, struct cw_module *module,
+		      struct cw_index_status *ret, struct cw_error *error)
+{
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
+
+	return own ? cw_module_build_index(own, ret, error) : cw_fail_memory(error);
 }

@@ -66,3 +66,17 @@ struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *mod
 /* The module's Go table and its Breakpad symbol file, opened on first use; NULL if it has none. */
 struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module);
 struct cw_breakpad *cw_symbols_breakpad(struct cw_symbols *symbols, struct cw_module *module);
+
+/* Whether anything was read from the module's symbols or debug information so far. */
+bool cw_symbols_were_used(const struct cw_symbols *symbols, const struct cw_module *module);
+
+struct cw_index_status {
+	const char *path;
+	uint64_t size;
+	bool was_current; /* so nothing was built */
+	bool has_dwarf;
+};
+
+/* Builds the module's index, unless a sound and current one is in the cache. */
+bool cw_symbols_index(struct cw_symbols *symbols, struct cw_module *module,
+		      struct cw_index_status *ret, struct cw_error *error);

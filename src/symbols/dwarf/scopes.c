@@ -1,0 +1,155 @@
+/* One pass over a unit's DIEs for its functions, inlined calls and call sites. */
+#include "symbols/dwarf/tables.h"
+
+#include "symbols/sort.h"
+
+#include <dwarf.h>
+
+enum {
+	MAX_DEPTH = 1024,
+	/* DIEs may share a list of ranges, so that their number is not bound by the file's size. */
+	MAX_RANGES = 16 << 20,
+};
+
+/* What a DIE lies in; CW_NONE outside any code. */
+struct context {
+	uint32_t scope, function;
+};
+
+struct walk {
+	const struct cw_dwarf_unit *unit;
+	struct cw_built_table *table;
+	cw_owned_range_vector ranges;
+	struct cw_cursor cursor;
+};
+
+static bool add_function(struct walk *walk, const struct cw_die *die, uint64_t offset,
+			 struct context *context)
+{
+	uint32_t number = (uint32_t)walk->table->scopes.count;
+	size_t known_ranges = walk->ranges.count;
+	struct cw_scope scope = { .name = offset, .parent = CW_NONE, .call_file = CW_NONE };
+
+	if (!cw_die_ranges(walk->unit, die, number, &walk->ranges))
+		return false;
+	/* If the linker discarded it, its children's addresses mean nothing either. */
+	if (walk->ranges.count == known_ranges)
+		return true;
+	if (cw_die_number(die, CW_AT_ALL_CALLS))
+		scope.flags |= CW_SCOPE_LISTS_TAIL_CALLS;
+	*context = (struct context){ number, number };
+	return cw_vector_push(&walk->table->scopes, scope);
+}
+
+static bool add_inlined_call(struct walk *walk, const struct cw_die *die, struct context *context)
+{
+	struct cw_scope scope = {
+		.name = cw_die_reference(walk->unit, die, CW_AT_ORIGIN),
+		.parent = context->scope,
+		.call_file = CW_NONE,
+		.call_line = (uint32_t)cw_die_number(die, CW_AT_CALL_LINE),
+	};
+
+	if (cw_die_has(die, CW_AT_CALL_FILE))
+		scope.call_file = (uint32_t)cw_die_number(die, CW_AT_CALL_FILE);
+	context->scope = (uint32_t)walk->table->scopes.count;
+	return cw_vector_push(&walk->table->scopes, scope) &&
+	       cw_die_ranges(walk->unit, die, context->scope, &walk->ranges);
+}
+
+static bool add_call_site(struct walk *walk, const struct cw_die *die, uint32_t function)
+{
+	const struct cw_dwarf_unit *unit = walk->unit;
+	struct cw_call_site call = {
+		.target = cw_die_reference(unit, die, CW_AT_ORIGIN),
+		.function = function,
+		.flags = cw_die_number(die, CW_AT_TAIL_CALL) ? CW_CALL_IS_TAIL : 0,
+	};
+
+	if (cw_die_has(die, CW_AT_RETURN_PC)) {
+		call.address = cw_die_address(unit, die, CW_AT_RETURN_PC);
+	} else if (cw_die_has(die, CW_AT_LOW_PC)) {
+		call.address = cw_die_address(unit, die, CW_AT_LOW_PC);
+	} else {
+		call.address = cw_die_address(unit, die, CW_AT_CALL_PC);
+		call.flags |= CW_CALL_AT_JUMP;
+	}
+	call.address &= ~unit->reader->file->mode_bits;
+	/* An indirect call matters only as a tail call, which could lead anywhere. */
+	if (!call.target && !(call.flags & CW_CALL_IS_TAIL))
+		return true;
+	return cw_vector_push(&walk->table->calls, call);
+}
+
+static bool is_wanted(const struct cw_abbreviation *abbreviation, struct context context)
+{
+	switch (abbreviation->tag) {
+	case DW_TAG_subprogram:
+		return abbreviation->present & (CW_BIT(CW_AT_LOW_PC) | CW_BIT(CW_AT_RANGES));
+	case DW_TAG_inlined_subroutine:
+	case DW_TAG_call_site:
+	case DW_TAG_GNU_call_site:
+		return context.scope != CW_NONE;
+	default:
+		return false;
+	}
+}
+
+/* Reads the DIE at `offset`, and turns `context` into that of its children. */
+static bool visit(struct walk *walk, const struct cw_abbreviation *abbreviation, uint64_t offset,
+		  struct context *context)
+{
+	struct cw_die die;
+
+	if (abbreviation->tag == DW_TAG_subprogram)
+		*context = (struct context){ CW_NONE, CW_NONE };
+	if (!is_wanted(abbreviation, *context)) {
+		cw_die_skip(walk->unit, &walk->cursor, abbreviation);
+		return true;
+	}
+	cw_die_read(walk->unit, &walk->cursor, abbreviation, &die);
+	walk->cursor.failed |= walk->ranges.count > MAX_RANGES;
+	if (abbreviation->tag == DW_TAG_subprogram)
+		return add_function(walk, &die, offset, context);
+	if (abbreviation->tag == DW_TAG_inlined_subroutine)
+		return add_inlined_call(walk, &die, context);
+	return add_call_site(walk, &die, context->function);
+}
+
+static bool visit_all(struct walk *walk)
+{
+	struct context contexts[MAX_DEPTH];
+	size_t depth = 0;
+
+	contexts[0] = (struct context){ CW_NONE, CW_NONE };
+	while (cw_cursor_left(&walk->cursor)) {
+		uint64_t offset = walk->cursor.pos;
+		const struct cw_abbreviation *abbreviation =
+			cw_die_start(walk->unit, &walk->cursor);
+		if (!abbreviation) {
+			depth -= depth > 0;
+			continue;
+		}
+
+		struct context context = contexts[depth];
+		if (!visit(walk, abbreviation, offset, &context))
+			return false;
+		if (abbreviation->has_children && depth + 1 == MAX_DEPTH)
+			walk->cursor.failed = true;
+		else if (abbreviation->has_children)
+			contexts[++depth] = context;
+	}
+	return true;
+}
+
+bool cw_dwarf_read_scopes(const struct cw_dwarf_unit *unit, struct cw_built_table *table)
+{
+	struct walk walk = { unit, table, .cursor = cw_dwarf_unit_cursor(unit, unit->first_die) };
+	bool ok = visit_all(&walk) &&
+		  cw_flatten_ranges(&walk.ranges, CW_HIGHEST_OWNER_WINS, &table->spans) &&
+		  cw_vector_sort_by_key(&table->calls);
+
+	table->damaged |= walk.cursor.failed;
+	cw_vector_deinit(&walk.ranges);
+	return ok;
+}

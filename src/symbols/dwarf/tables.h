@@ -1,0 +1,25 @@
+/* From a unit of DWARF to its table. */
+#pragma once
+
+#include "symbols/dwarf/reader.h"
+#include "symbols/unit_table.h"
+
+/* A zeroed one is empty. A name's handle is a reference to a DIE. */
+struct cw_built_table {
+	CW_VECTOR(struct cw_line_row) rows;
+	cw_span_vector spans;
+	CW_VECTOR(struct cw_scope) scopes;
+	CW_VECTOR(struct cw_call_site) calls;
+	CW_VECTOR(char) paths;
+	bool damaged; /* the DWARF ended in nonsense; what came before it is here */
+};
+
+/*
+ * Both are false when memory runs out. Scopes come first: reading the lines turns the file numbers
+ * in them into paths.
+ */
+bool cw_dwarf_read_scopes(const struct cw_dwarf_unit *unit, struct cw_built_table *table);
+bool cw_dwarf_read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *table);
+
+/* What is known of the function that `reference` means. Its strings live as long as the reader. */
+struct cw_debug_name cw_dwarf_name(struct cw_dwarf_unit *unit, uint64_t reference);

@@ -1,0 +1,190 @@
+#include "symbols/index/cache.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "symbols/index/format.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INDEX_SUFFIX ".index"
+#define REFUSAL_SUFFIX ".too-large"
+#define LIMIT_VARIABLE "COREWALK_CACHE_MB"
+
+enum {
+	DEFAULT_LIMIT_MB = 1024,
+	LONGEST_ID_IN_NAME = 32,
+	SMALLEST_FILE = 4096, /* what even an empty one is taken to cost */
+};
+
+static const char *user_folder(struct cw_arena *arena)
+{
+	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+
+	if (cache && cache[0] == '/')
+		return cw_arena_printf(arena, "%s/corewalk", cache);
+	return home && home[0] == '/' ? cw_arena_printf(arena, "%s/.cache/corewalk", home) : NULL;
+}
+
+/* The change time moves with any write, whatever the writer does about the modification time. */
+static uint64_t hash_identity(uint64_t hash, const struct cw_elf_file *file)
+{
+	struct stat status = { 0 };
+
+	if (file && file->fd >= 0)
+		fstat(file->fd, &status);
+
+	uint64_t identity[] = { file ? file->image.size : 0,     status.st_ino,
+				(uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec,
+				(uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec };
+	return cw_hash(hash, identity, sizeof(identity));
+}
+
+bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char *folder,
+		   struct cw_arena *arena, struct cw_cache_slot *ret, struct cw_error *error)
+{
+	const struct cw_elf_file *file = cw_module_file(space, module);
+	const struct cw_elf_file *debug = cw_module_debug_file(space, module);
+	const struct cw_elf_file *source = debug ? debug : file;
+	const size_t layout[] = { CW_INDEX_VERSION, sizeof(struct cw_index_header) };
+
+	if (!source || source->fd < 0)
+		return cw_fail(error, CW_UNSUPPORTED, "it has no file on disk");
+	ret->folder = folder ? folder : user_folder(arena);
+	if (!ret->folder)
+		return cw_fail(error, CW_USAGE, "neither XDG_CACHE_HOME nor HOME names a folder");
+
+	struct cw_bytes id = source->build_id;
+	ret->key = cw_hash(CW_HASH_SEED, CW_VERSION, sizeof(CW_VERSION));
+	ret->key = cw_hash(ret->key, layout, sizeof(layout));
+	ret->key = cw_hash(ret->key, id.data, id.size);
+	ret->key = hash_identity(hash_identity(ret->key, file), debug);
+	ret->key = hash_identity(ret->key, cw_module_alt_file(space, module));
+
+	id.size = CW_MIN(id.size, LONGEST_ID_IN_NAME);
+	const char *name = id.size ? cw_arena_hex(arena, id) : "no-build-id";
+	ret->path = name ? cw_arena_printf(arena, "%s/%s-%016" PRIx64 INDEX_SUFFIX, ret->folder,
+					   name, ret->key)
+			 : NULL;
+	return ret->path || cw_fail_memory(error);
+}
+
+static uint64_t size_limit(void)
+{
+	const char *text = secure_getenv(LIMIT_VARIABLE);
+	char *end = NULL;
+	uint64_t megabytes = text ? strtoull(text, &end, 10) : 0;
+
+	if (!text || end == text || *end || megabytes > UINT32_MAX)
+		megabytes = DEFAULT_LIMIT_MB;
+	return megabytes << 20;
+}
+
+struct cached_file {
+	uint64_t last_use, size;
+	const char *name;
+};
+
+static uint64_t nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* Only files named as ours count: the folder may be one that the user chose. */
+static void trim(const struct cw_cache_slot *slot, uint64_t limit)
+{
+	CW_SCOPED_ARENA(arena);
+	CW_VECTOR(struct cached_file) files = { 0 };
+	DIR *folder = opendir(slot->folder);
+	uint64_t total = 0;
+	struct stat status;
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		if (!strstr(entry->d_name, INDEX_SUFFIX) ||
+		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+			continue;
+
+		struct cached_file file = {
+			CW_MAX(nanoseconds(status.st_atim), nanoseconds(status.st_mtim)),
+			(uint64_t)CW_MAX(status.st_size, SMALLEST_FILE),
+			cw_arena_strdup(&arena, entry->d_name),
+		};
+		if (strcmp(entry->d_name, strrchr(slot->path, '/') + 1) == 0)
+			file.last_use = UINT64_MAX;
+		if (file.name && cw_vector_push(&files, file))
+			total += file.size;
+	}
+	cw_vector_sort(&files, cw_compare_keys);
+	for (size_t i = 0; i < files.count && total > limit; i++) {
+		unlinkat(dirfd(folder), files.items[i].name, 0);
+		total -= files.items[i].size;
+	}
+	cw_vector_deinit(&files);
+	closedir(folder);
+}
+
+/* An empty file, which keeps each dump of a batch from building the same index in vain. */
+static bool refusal_path(const struct cw_cache_slot *slot, char path[static PATH_MAX])
+{
+	return snprintf(path, PATH_MAX, "%s" REFUSAL_SUFFIX, slot->path) < PATH_MAX;
+}
+
+static bool refuse(const struct cw_cache_slot *slot, uint64_t limit, struct cw_error *error)
+{
+	char path[PATH_MAX];
+
+	if (refusal_path(slot, path))
+		mknod(path, S_IFREG | 0600, 0);
+	return cw_fail(error, CW_USAGE,
+		       "its index is larger than the cache's %" PRIu64 " MB; raise " LIMIT_VARIABLE,
+		       limit >> 20);
+}
+
+static bool fits(FILE *stream, uint64_t limit)
+{
+	return fseeko(stream, 0, SEEK_END) != 0 || (uint64_t)ftello(stream) <= limit;
+}
+
+bool cw_cache_store(const struct cw_cache_slot *slot, const struct cw_index_content *content,
+		    struct cw_error *error)
+{
+	uint64_t limit = size_limit();
+	struct cw_new_file file;
+
+	if (!cw_make_folders(slot->folder, 0700))
+		return cw_fail_errno(error, "cannot create %s", slot->folder);
+	if (!cw_new_file_open(&file, slot->path, error))
+		return false;
+
+	bool stored = cw_index_write(file.stream, content, error) &&
+		      (fits(file.stream, limit) || refuse(slot, limit, error)) &&
+		      cw_new_file_commit(&file, error);
+	cw_new_file_discard(&file);
+	trim(slot, limit);
+	return stored;
+}
+
+int cw_cache_claim(const struct cw_cache_slot *slot)
+{
+	/* One byte of one file stands for each index. */
+	struct flock lock = { .l_type = F_WRLCK, .l_start = (off_t)(slot->key >> 2), .l_len = 1 };
+	char path[PATH_MAX];
+
+	if (!refusal_path(slot, path) || access(path, F_OK) == 0 ||
+	    !cw_make_folders(slot->folder, 0700))
+		return -1;
+	snprintf(path, sizeof(path), "%s/lock", slot->folder);
+
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+	if (fd >= 0 && fcntl(fd, F_OFD_SETLK, &lock) != 0) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}

@@ -1,0 +1,40 @@
+/* The index: what a report takes from one module's files, ready to be mapped. */
+#pragma once
+
+#include "symbols/debug_info.h"
+#include "symbols/symbol_table.h"
+
+#include <stdio.h>
+
+struct cw_index;
+
+/* NULL unless the file is an index with this key, made by this user or by root. */
+struct cw_index *cw_index_open(const char *path, uint64_t key);
+void cw_index_close(struct cw_index *index);
+
+/*
+ * Each part is checked when it is first read. A part that fails reads as empty, and the index
+ * counts as damaged from then on.
+ */
+bool cw_index_is_damaged(const struct cw_index *index);
+/* Checks all of it at once; false if it is damaged. */
+bool cw_index_check(struct cw_index *index);
+
+struct cw_symbol_table cw_index_symbols(struct cw_index *index);
+struct cw_bytes cw_index_debug_frame(struct cw_index *index);
+uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address);
+/* NULL if the unit must be read from its DWARF. */
+const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit);
+struct cw_debug_name cw_index_name(struct cw_index *index, uint64_t handle);
+
+struct cw_index_content {
+	uint64_t key;
+	const struct cw_symbol_table *symbols;
+	struct cw_bytes debug_frame;
+	struct cw_debug_info *info; /* NULL if there is none; no unit may be loaded */
+	struct cw_progress progress;
+	const char *task;
+};
+
+/* Write errors stay on the stream. */
+bool cw_index_write(FILE *out, const struct cw_index_content *content, struct cw_error *error);

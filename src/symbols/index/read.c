@@ -1,0 +1,237 @@
+#include "symbols/index/index.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "symbols/index/format.h"
+
+#include <isa-l/crc.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct cw_index {
+	struct cw_index_header header;
+	void *mapping;
+	size_t size;
+	const uint8_t *body;
+	const uint32_t *crcs;
+	bool *checked; /* by block */
+	bool damaged;
+	struct cw_map units;
+	struct cw_arena arena;
+};
+
+uint32_t cw_index_crc(uint32_t crc, const void *bytes, size_t size)
+{
+	return crc32_gzip_refl(crc, bytes, size);
+}
+
+uint32_t cw_index_header_crc(const struct cw_index_header *header)
+{
+	size_t start = offsetof(struct cw_index_header, key);
+
+	return cw_index_crc(0, (const uint8_t *)header + start, sizeof(*header) - start);
+}
+
+static uint64_t block_count(uint64_t body_size)
+{
+	return (body_size + CW_INDEX_BLOCK - 1) / CW_INDEX_BLOCK;
+}
+
+static bool header_fits(const struct cw_index_header *header, uint64_t key, uint64_t file_size)
+{
+	uint64_t body_size = header->body_size;
+
+	return memcmp(header->magic, CW_INDEX_MAGIC, sizeof(header->magic)) == 0 &&
+	       header->version == CW_INDEX_VERSION && header->key == key &&
+	       header->crc == cw_index_header_crc(header) && body_size < file_size &&
+	       body_size % CW_INDEX_ALIGNMENT == 0 &&
+	       sizeof(*header) + body_size + block_count(body_size) * sizeof(uint32_t) == file_size;
+}
+
+static bool map_file(struct cw_index *index, int fd, uint64_t key)
+{
+	struct cw_index_header *header = &index->header;
+	struct stat status;
+
+	if (fstat(fd, &status) != 0 || (status.st_uid != geteuid() && status.st_uid != 0) ||
+	    (uint64_t)status.st_size > PTRDIFF_MAX ||
+	    cw_read_at(fd, header, sizeof(*header), 0) != sizeof(*header) ||
+	    !header_fits(header, key, (uint64_t)status.st_size))
+		return false;
+
+	void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (mapping == MAP_FAILED)
+		return false;
+	index->mapping = mapping;
+	index->size = (size_t)status.st_size;
+	index->body = (const uint8_t *)mapping + sizeof(*header);
+	index->crcs = (const uint32_t *)(index->body + header->body_size);
+	index->checked = CW_NEW(&index->arena, bool, (size_t)block_count(header->body_size));
+	return index->checked;
+}
+
+struct cw_index *cw_index_open(const char *path, uint64_t key)
+{
+	int fd = cw_open_regular(CW_HOST_ROOT, path);
+
+	if (fd < 0)
+		return NULL;
+
+	struct cw_index *index = calloc(1, sizeof(*index));
+	bool mapped = index && map_file(index, fd, key);
+	close(fd);
+	if (mapped)
+		return index;
+	cw_index_close(index);
+	return NULL;
+}
+
+void cw_index_close(struct cw_index *index)
+{
+	if (!index)
+		return;
+	if (index->mapping)
+		munmap(index->mapping, index->size);
+	cw_map_deinit(&index->units);
+	cw_arena_deinit(&index->arena);
+	free(index);
+}
+
+bool cw_index_is_damaged(const struct cw_index *index)
+{
+	return index->damaged;
+}
+
+static void check_block(struct cw_index *index, size_t block)
+{
+	size_t start = block * CW_INDEX_BLOCK;
+	size_t size = (size_t)CW_MIN(index->header.body_size - start, CW_INDEX_BLOCK);
+
+	index->damaged |= cw_index_crc(0, index->body + start, size) != index->crcs[block];
+	index->checked[block] = true;
+}
+
+/* Every read of the body goes through here. */
+static struct cw_bytes view(struct cw_index *index, struct cw_index_region region)
+{
+	uint64_t body_size = index->header.body_size;
+
+	index->damaged |= region.offset > body_size || region.size > body_size - region.offset;
+	if (index->damaged || !region.size)
+		return (struct cw_bytes){ 0 };
+
+	size_t last = (size_t)(region.offset + region.size - 1) / CW_INDEX_BLOCK;
+	for (size_t block = (size_t)region.offset / CW_INDEX_BLOCK; block <= last; block++)
+		if (!index->checked[block])
+			check_block(index, block);
+	if (index->damaged)
+		return (struct cw_bytes){ 0 };
+	return (struct cw_bytes){ index->body + region.offset, (size_t)region.size };
+}
+
+static struct cw_bytes view_part(struct cw_index *index, struct cw_index_region region,
+				 uint64_t offset, uint64_t size)
+{
+	index->damaged |= offset > region.size || size > region.size - offset;
+	return view(index, (struct cw_index_region){ region.offset + offset, size });
+}
+
+static struct cw_bytes as_text(struct cw_index *index, struct cw_bytes bytes)
+{
+	index->damaged |= bytes.size && bytes.data[bytes.size - 1] != '\0';
+	return index->damaged ? (struct cw_bytes){ 0 } : bytes;
+}
+
+static const void *view_array(struct cw_index *index, struct cw_index_region region, size_t each,
+			      size_t *ret_count)
+{
+	index->damaged |= region.offset % CW_INDEX_ALIGNMENT != 0;
+
+	struct cw_bytes bytes = view(index, region);
+	*ret_count = bytes.size / each;
+	return bytes.data;
+}
+
+#define VIEW_ARRAY(index, region, array) \
+	((array).items = view_array(index, region, sizeof(*(array).items), &(array).count))
+
+bool cw_index_check(struct cw_index *index)
+{
+	view(index, (struct cw_index_region){ 0, index->header.body_size });
+	return !index->damaged;
+}
+
+struct cw_symbol_table cw_index_symbols(struct cw_index *index)
+{
+	struct cw_symbol_table table = { 0 };
+
+	VIEW_ARRAY(index, index->header.symbols, table);
+	for (size_t i = 0; i < CW_SYMBOL_SOURCES; i++)
+		table.names[i] = as_text(index, view(index, index->header.symbol_names[i]));
+	return table;
+}
+
+struct cw_bytes cw_index_debug_frame(struct cw_index *index)
+{
+	return view(index, index->header.debug_frame);
+}
+
+uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address)
+{
+	CW_ARRAY(struct cw_span) spans;
+
+	VIEW_ARRAY(index, index->header.unit_spans, spans);
+	return cw_span_owner(spans.items, spans.count, address);
+}
+
+const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
+{
+	struct cw_unit_table *table = cw_map_get(&index->units, unit);
+	struct cw_index_unit stored;
+
+	if (table)
+		return table;
+
+	struct cw_bytes bytes = view_part(index, index->header.units,
+					  (uint64_t)unit * sizeof(stored), sizeof(stored));
+	if (!bytes.data)
+		return NULL;
+	memcpy(&stored, bytes.data, sizeof(stored));
+	table = stored.is_complete ? CW_NEW(&index->arena, struct cw_unit_table, 1) : NULL;
+	if (!table)
+		return NULL;
+	VIEW_ARRAY(index, stored.rows, table->rows);
+	VIEW_ARRAY(index, stored.spans, table->spans);
+	VIEW_ARRAY(index, stored.scopes, table->scopes);
+	VIEW_ARRAY(index, stored.calls, table->calls);
+	bytes = as_text(index, view(index, stored.paths));
+	table->paths.items = (const char *)bytes.data;
+	table->paths.count = bytes.size;
+	return !index->damaged && cw_map_put(&index->units, unit, table) ? table : NULL;
+}
+
+static const char *name_text(struct cw_index *index, uint64_t offset, uint64_t size)
+{
+	return (const char *)as_text(index, view_part(index, index->header.names, offset, size))
+		.data;
+}
+
+struct cw_debug_name cw_index_name(struct cw_index *index, uint64_t handle)
+{
+	struct cw_index_name head;
+	struct cw_bytes bytes = view_part(index, index->header.names, handle, sizeof(head));
+
+	if (!handle || !bytes.data)
+		return (struct cw_debug_name){ 0 };
+	memcpy(&head, bytes.data, sizeof(head));
+
+	uint64_t texts = handle + sizeof(head);
+	return (struct cw_debug_name){
+		.function = name_text(index, texts, head.function_size),
+		.symbol = name_text(index, texts + head.function_size, head.symbol_size),
+		.entry = head.entry,
+		.is_external = head.is_external,
+	};
+}

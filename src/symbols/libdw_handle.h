@@ -1,0 +1,16 @@
+/* libdw's view of a module, for readers of types and locations. */
+#pragma once
+
+#include "modules/elf_file.h"
+
+/* A zeroed one is closed. */
+struct cw_libdw_handle {
+	struct Dwarf *dwarf; /* NULL if the file has none that libdw can read */
+	Elf *elf;
+	void *image;
+};
+
+/* `alt` is the open handle of the verified dwz file, or NULL; it must be closed afterwards. */
+void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *file,
+		   const struct cw_libdw_handle *alt);
+void cw_libdw_close(struct cw_libdw_handle *handle);

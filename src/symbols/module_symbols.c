@@ -1,0 +1,317 @@
+#include "symbols/module_symbols.h"
+
+#include "symbols/breakpad.h"
+#include "symbols/demangle.h"
+#include "symbols/go_table.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct cw_module_symbols *cw_module_symbols(struct cw_symbols *symbols, struct cw_module *module)
+{
+	if (!module)
+		return NULL;
+
+	struct cw_module_symbols **own = &symbols->modules.items[module->index];
+	if (!*own) {
+		struct cw_module_symbols fresh = { symbols, module };
+		*own = cw_arena_copy(&symbols->arena, &fresh, 1, sizeof(fresh));
+	}
+	return *own;
+}
+
+void cw_module_symbols_close(struct cw_module_symbols *own)
+{
+	if (own->go)
+		cw_go_table_close(own->go);
+	if (own->breakpad)
+		cw_breakpad_close(own->breakpad);
+	cw_libdw_close(&own->libdw);
+	cw_libdw_close(&own->libdw_alt);
+	cw_debug_section_close(&own->frame);
+	cw_debug_info_close(own->info);
+	cw_symbol_table_deinit(&own->table);
+	cw_index_close(own->index);
+	cw_map_deinit(&own->function_names);
+	cw_map_deinit(&own->debug_names);
+}
+
+static bool find_slot(struct cw_module_symbols *own, struct cw_cache_slot *ret,
+		      struct cw_error *error)
+{
+	struct cw_symbols *symbols = own->symbols;
+
+	return cw_cache_slot(symbols->space, own->module, symbols->options.cache_dir,
+			     &symbols->arena, ret, error);
+}
+
+static struct cw_symbol_files symbol_files(const struct cw_module_symbols *own)
+{
+	struct cw_space *space = own->symbols->space;
+
+	return (struct cw_symbol_files){
+		.file = cw_module_file(space, own->module),
+		.debug = cw_module_debug_file(space, own->module),
+		.bias = own->module->bias,
+		.mode_bits = space->dump->arch ? space->dump->arch->mode_bits : 0,
+	};
+}
+
+static void open_debug_frame(struct cw_debug_section *frame, const struct cw_symbol_files *files)
+{
+	cw_debug_section_open(frame, files->debug, "frame");
+	if (!frame->size)
+		cw_debug_section_open(frame, files->file, "frame");
+}
+
+/* It reads the files afresh, so that all the memory this takes is free again afterwards. */
+static bool store_index(struct cw_module_symbols *own, const struct cw_cache_slot *slot,
+			struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	struct cw_symbol_files files = symbol_files(own);
+	struct cw_debug_section frame;
+	struct cw_symbol_table table;
+	struct cw_index_content content = {
+		.key = slot->key,
+		.symbols = &table,
+		.progress = own->symbols->options.progress,
+		.task = cw_arena_printf(&arena, "indexing %s", own->module->name),
+	};
+
+	if (!content.task || !cw_symbol_table_read(&table, &files))
+		return cw_fail_memory(error);
+	open_debug_frame(&frame, &files);
+	content.debug_frame = cw_debug_section_whole(&frame);
+	content.info = cw_debug_info_open(own->symbols->space, own->module);
+
+	bool lacks_info = !content.info && files.debug && cw_elf_has_dwarf(files.debug);
+	bool stored = lacks_info ? cw_fail_memory(error) : cw_cache_store(slot, &content, error);
+	cw_debug_info_close(content.info);
+	cw_debug_section_close(&frame);
+	cw_symbol_table_deinit(&table);
+	return stored;
+}
+
+bool cw_module_build_index(struct cw_module_symbols *own, struct cw_index_status *ret,
+			   struct cw_error *error)
+{
+	struct cw_cache_slot slot;
+	struct stat status;
+
+	if (!find_slot(own, &slot, error))
+		return false;
+
+	struct cw_index *existing = cw_index_open(slot.path, slot.key);
+	bool is_current = existing && cw_index_check(existing);
+	cw_index_close(existing);
+	if (!is_current && !store_index(own, &slot, error))
+		return false;
+
+	const struct cw_elf_file *debug = cw_module_debug_file(own->symbols->space, own->module);
+	*ret = (struct cw_index_status){
+		.path = slot.path,
+		.size = stat(slot.path, &status) == 0 ? (uint64_t)status.st_size : 0,
+		.was_current = is_current,
+		.has_dwarf = debug && cw_elf_has_dwarf(debug),
+	};
+	return true;
+}
+
+static void open_index(struct cw_module_symbols *own, bool build)
+{
+	struct cw_cache_slot slot;
+
+	if (!find_slot(own, &slot, NULL))
+		return;
+	own->index = cw_index_open(slot.path, slot.key);
+
+	int claim = build && !own->index ? cw_cache_claim(&slot) : -1;
+	if (claim < 0)
+		return;
+	if (store_index(own, &slot, NULL))
+		own->index = cw_index_open(slot.path, slot.key);
+	close(claim);
+}
+
+struct cw_index *cw_module_index(struct cw_module_symbols *own, bool may_build)
+{
+	enum cw_cache_use use = own->symbols->options.cache;
+	bool build = may_build && use == CW_CACHE_BUILD;
+
+	if (use != CW_CACHE_OFF && !own->index &&
+	    (!own->tried.index || (build && !own->tried.build)))
+		open_index(own, build);
+	own->tried.index = true;
+	own->tried.build |= build;
+	return own->index_is_lost ? NULL : own->index;
+}
+
+/* To be asked after each read of the index. A builder deletes a damaged one, to make it anew. */
+static bool index_held(struct cw_module_symbols *own)
+{
+	struct cw_cache_slot slot;
+
+	if (own->index_is_lost || !cw_index_is_damaged(own->index))
+		return !own->index_is_lost;
+	own->index_is_lost = true;
+	own->symbols->lost_indexes++;
+	cw_map_deinit(&own->debug_names);
+	if (own->symbols->options.cache == CW_CACHE_BUILD && find_slot(own, &slot, NULL))
+		unlink(slot.path);
+	return false;
+}
+
+bool cw_module_plan_table(struct cw_module_symbols *own)
+{
+	if (own->tried.table)
+		return false;
+	own->tried.table = true;
+	if (cw_module_index(own, false)) {
+		own->table = cw_index_symbols(own->index);
+		if (index_held(own))
+			return false;
+	}
+	own->files = symbol_files(own);
+	return true;
+}
+
+void cw_module_read_table(struct cw_module_symbols *own)
+{
+	cw_symbol_table_read(&own->table, &own->files);
+}
+
+const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
+{
+	if (cw_module_plan_table(own))
+		cw_module_read_table(own);
+	return &own->table;
+}
+
+struct cw_debug_info *cw_module_debug_info(struct cw_module_symbols *own)
+{
+	if (!own->tried.info)
+		own->info = cw_debug_info_open(own->symbols->space, own->module);
+	own->tried.info = true;
+	return own->info;
+}
+
+struct cw_bytes cw_module_debug_frame(struct cw_module_symbols *own)
+{
+	if (cw_module_index(own, false)) {
+		struct cw_bytes bytes = cw_index_debug_frame(own->index);
+		if (index_held(own))
+			return bytes;
+	}
+	if (!own->tried.frame) {
+		struct cw_symbol_files files = symbol_files(own);
+		open_debug_frame(&own->frame, &files);
+	}
+	own->tried.frame = true;
+	return cw_debug_section_whole(&own->frame);
+}
+
+bool cw_module_is_go_code(struct cw_module_symbols *own, uint64_t address)
+{
+	CW_SCOPED_ARENA(arena);
+	struct cw_go_table *go = cw_symbols_go(own->symbols, own->module);
+
+	return go && cw_go_table_lookup(go, address, &arena).count;
+}
+
+static void warn_of_damage(struct cw_module_symbols *own)
+{
+	if (!own->warned_of_damage)
+		cw_warn(&own->symbols->space->warnings,
+			"the debug information of %s cannot be read in full: some source lines and "
+			"inlined calls are missing",
+			own->module->name);
+	own->warned_of_damage = true;
+}
+
+static void warn_of_dwo(struct cw_module_symbols *own, const char *name)
+{
+	if (!own->warned_of_dwo)
+		cw_warn(&own->symbols->space->warnings,
+			"%s lacks its split debug file %s, so inlined calls are missing: pass its "
+			"folder with --debug-dir",
+			own->module->name, name);
+	own->warned_of_dwo = true;
+}
+
+static struct cw_unit unit_from_dwarf(struct cw_module_symbols *own, uint64_t address)
+{
+	struct cw_debug_info *info = cw_module_debug_info(own);
+	struct cw_unit unit = { .owner = own };
+
+	if (!info)
+		return unit;
+	unit.number = cw_debug_info_unit_at(info, 0, address);
+	if (unit.number == CW_NONE) {
+		if (cw_debug_info_failed(info))
+			warn_of_damage(own);
+		return unit;
+	}
+
+	const struct cw_loaded_unit *loaded = cw_debug_info_load(info, 0, unit.number);
+	if (loaded->damaged)
+		warn_of_damage(own);
+	if (loaded->missing_dwo)
+		warn_of_dwo(own, loaded->missing_dwo);
+	unit.table = &loaded->table;
+	return unit;
+}
+
+struct cw_unit cw_module_unit_at(struct cw_module_symbols *own, uint64_t address)
+{
+	if (cw_module_index(own, true)) {
+		struct cw_unit unit = { NULL, own, cw_index_unit_at(own->index, address), true };
+		if (unit.number != CW_NONE)
+			unit.table = cw_index_unit(own->index, unit.number);
+		if (index_held(own) && (unit.table || unit.number == CW_NONE))
+			return unit;
+	}
+	return unit_from_dwarf(own, address);
+}
+
+const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t handle)
+{
+	static const struct cw_debug_name unknown;
+	struct cw_module_symbols *own = unit->owner;
+	/* No file is large enough for a handle to reach the bits that tell the units apart. */
+	uint64_t key = unit->is_indexed ? handle : handle ^ ((uint64_t)unit->number + 1) << 40;
+	const struct cw_debug_name *kept = cw_map_get(&own->debug_names, key);
+
+	if (kept)
+		return kept;
+
+	struct cw_debug_name name =
+		unit->is_indexed ? cw_index_name(own->index, handle)
+				 : cw_debug_info_name(own->info, 0, unit->number, handle);
+	if (unit->is_indexed && !index_held(own))
+		return &unknown;
+	kept = cw_arena_copy(&own->symbols->arena, &name, 1, sizeof(name));
+	return kept && cw_map_put(&own->debug_names, key, kept) ? kept : &unknown;
+}
+
+const char *cw_module_function_name(struct cw_module_symbols *own, const char *symbol)
+{
+	const char *name = cw_map_get(&own->function_names, (uintptr_t)symbol);
+
+	if (name || !symbol || !*symbol)
+		return name;
+	name = cw_function_name(&own->symbols->arena, symbol);
+	if (name)
+		cw_map_put(&own->function_names, (uintptr_t)symbol, name);
+	return name;
+}
+
+const char *cw_unit_function_name(const struct cw_unit *unit, uint64_t handle)
+{
+	const struct cw_debug_name *name = cw_unit_name(unit, handle);
+
+	/* Only a plain identifier can have a symbol's decorations. */
+	if (name->function && strpbrk(name->function, ":<"))
+		return name->function;
+	return cw_module_function_name(unit->owner, name->function ? name->function : name->symbol);
+}

@@ -1,0 +1,81 @@
+/* One module's symbols and debug information: from its index if it has one, else from its files. */
+#pragma once
+
+#include "base/map.h"
+#include "symbols/debug_section.h"
+#include "symbols/index/cache.h"
+#include "symbols/libdw_handle.h"
+#include "symbols/symbols.h"
+
+struct cw_symbols {
+	struct cw_space *space;
+	struct cw_symbol_options options;
+	struct cw_arena arena;
+	struct {
+		struct cw_module_symbols **items; /* by the module's index; NULL until used */
+		size_t count;
+	} modules;
+	/*
+	 * How many indexes were given up as damaged. An answer in whose course this changed may
+	 * lack something, and must be worked out again.
+	 */
+	unsigned lost_indexes;
+};
+
+/* Each part is opened when it is first needed. */
+struct cw_module_symbols {
+	struct cw_symbols *symbols;
+	struct cw_module *module;
+	struct {
+		bool index, build, table, info, frame, libdw, go, breakpad;
+	} tried;
+	struct cw_index *index;
+	bool index_is_lost; /* it stays mapped, for what was handed out of it */
+	struct cw_symbol_files files;
+	struct cw_symbol_table table;
+	struct cw_debug_info *info;
+	struct cw_debug_section frame;
+	struct cw_libdw_handle libdw, libdw_alt;
+	struct cw_go_table *go;
+	struct cw_breakpad *breakpad;
+	struct cw_map function_names; /* by the address of the string that each is made from */
+	struct cw_map debug_names;
+	bool warned_of_damage, warned_of_dwo;
+};
+
+/* A unit's table, and where its names are. */
+struct cw_unit {
+	const struct cw_unit_table *table; /* NULL if no unit has the address */
+	struct cw_module_symbols *owner;
+	uint32_t number;
+	bool is_indexed;
+};
+
+/* NULL for a NULL module, and when memory runs out. */
+struct cw_module_symbols *cw_module_symbols(struct cw_symbols *symbols, struct cw_module *module);
+void cw_module_symbols_close(struct cw_module_symbols *own);
+
+/* NULL if it has none. With `may_build`, a missing one is built first if the options ask. */
+struct cw_index *cw_module_index(struct cw_module_symbols *own, bool may_build);
+bool cw_module_build_index(struct cw_module_symbols *own, struct cw_index_status *ret,
+			   struct cw_error *error);
+
+const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own);
+/* The same in two steps, of which the second may run on any thread. False if it is not needed. */
+bool cw_module_plan_table(struct cw_module_symbols *own);
+void cw_module_read_table(struct cw_module_symbols *own);
+
+struct cw_debug_info *cw_module_debug_info(struct cw_module_symbols *own);
+struct cw_bytes cw_module_debug_frame(struct cw_module_symbols *own);
+
+/* Whether Go's table describes that run-time address, so that its DWARF is not needed. */
+bool cw_module_is_go_code(struct cw_module_symbols *own, uint64_t address);
+
+/* `address` is a link-time address. */
+struct cw_unit cw_module_unit_at(struct cw_module_symbols *own, uint64_t address);
+/* Never NULL. */
+const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t handle);
+/* cw_function_name, remembered. `symbol` must live as long as the module's symbols. */
+const char *cw_module_function_name(struct cw_module_symbols *own, const char *symbol);
+/* The name that a report shows; NULL if there is none. */
+const char *cw_unit_function_name(const struct cw_unit *unit, uint64_t handle);

@@ -1,0 +1,14 @@
+/* Runs a list of jobs on all the cores that the process may use. */
+#pragma once
+
+#include "base/util.h"
+
+enum {
+	CW_MAX_WORKERS = 16
+};
+
+/* `worker` is below CW_MAX_WORKERS, and 0 on the calling thread. */
+typedef void cw_job_fn(void *context, size_t job, unsigned worker);
+
+/* Starts the jobs in order, and returns when all are done. With no threads to be had, too. */
+void cw_run_jobs(cw_job_fn *run, void *context, size_t count);
