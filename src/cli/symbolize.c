@@ -1,0 +1,194 @@
+#include "cli/symbolize_output.h"
+#include "cli/symbolize_saved.h"
+#include "cli/terminal.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+	INPUT_SIZE = 1 << 20,
+	LONGEST_WORD = 64,
+	MAX_COMPLAINTS = 10,
+};
+
+struct session {
+	struct cw_space *space;
+	struct cw_symbols *symbols;
+	struct cw_place_writer writer;
+	CW_VECTOR(uint64_t) batch;
+	bool has_unnamed;
+
+	/* Standard input, in which a word may straddle two reads. */
+	char word[LONGEST_WORD + 1];
+	size_t word_length, line;
+	size_t bad_words;
+};
+
+/* Hexadecimal, with or without "0x", as addr2line takes it. */
+static bool parse_address(const char *text, uint64_t *ret)
+{
+	char *end;
+
+	if (!isxdigit((unsigned char)text[0]))
+		return false;
+	errno = 0;
+	*ret = strtoull(text, &end, 16);
+	return !*end && !errno;
+}
+
+static void add_address(struct session *session, uint64_t address)
+{
+	session->writer.failed |= !cw_vector_push(&session->batch, address);
+}
+
+static void answer_batch(struct session *session)
+{
+	cw_symbols_prepare(session->symbols, session->batch.items, session->batch.count);
+	cw_end_progress();
+	CW_EACH (address, session->batch) {
+		struct cw_places places = cw_symbols_lookup(session->symbols, *address);
+		session->has_unnamed |= (!places.count || !places.items[0].function) &&
+					cw_space_is_code(session->space, *address);
+		cw_place_writer_add(&session->writer, *address, places);
+	}
+	session->batch.count = 0;
+	fflush(stdout);
+}
+
+static void end_word(struct session *session)
+{
+	const char *word = session->word;
+	size_t length = session->word_length;
+	uint64_t address;
+
+	session->word[CW_MIN(length, LONGEST_WORD)] = '\0';
+	session->word_length = 0;
+	bool is_whole = strlen(word) == length;
+	if (strncmp(word, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		word += strlen(BYTE_ORDER_MARK);
+	if (is_whole && !*word)
+		return;
+	if (is_whole && parse_address(word, &address))
+		add_address(session, address);
+	else if (session->bad_words++ < MAX_COMPLAINTS)
+		cw_complain("line %zu: '%s' is not a hexadecimal address", session->line + 1, word);
+}
+
+static void take_input(struct session *session, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (isspace((unsigned char)text[i])) {
+			end_word(session);
+			session->line += text[i] == '\n';
+		} else if (session->word_length++ < LONGEST_WORD) {
+			session->word[session->word_length - 1] = text[i];
+		}
+	}
+}
+
+/* Answers whatever has arrived before it waits for more, so that a program can talk to it. */
+static int answer_input(struct session *session)
+{
+	char *buffer = malloc(INPUT_SIZE);
+	ssize_t size = 0;
+
+	if (!buffer)
+		return cw_complain("out of memory");
+	while (!ferror(stdout) && (size = read(STDIN_FILENO, buffer, INPUT_SIZE)) > 0) {
+		take_input(session, buffer, (size_t)size);
+		answer_batch(session);
+	}
+
+	int status = size < 0 ? cw_complain("cannot read the addresses: %s", strerror(errno))
+			      : CW_EXIT_OK;
+	free(buffer);
+	end_word(session);
+	answer_batch(session);
+	return session->bad_words ? CW_EXIT_ERROR : status;
+}
+
+static int answer(struct session *session, const struct cw_invocation *invocation)
+{
+	static char output[64 << 10];
+	int status = CW_EXIT_OK;
+	uint64_t address;
+
+	setvbuf(stdout, output, _IOFBF, sizeof(output));
+	session->writer.json = strcmp(invocation->format, "json") == 0;
+	cw_place_writer_begin(&session->writer, session->space->main);
+	for (size_t i = 0; i < invocation->operand_count; i++)
+		if (parse_address(invocation->operands[i], &address))
+			add_address(session, address);
+	if (invocation->operand_count)
+		answer_batch(session);
+	else
+		status = answer_input(session);
+	cw_module_warn(session->space, session->space->main, session->has_unnamed);
+	cw_place_writer_end(&session->writer, &session->space->warnings);
+	return session->writer.failed ? cw_complain("out of memory") : status;
+}
+
+static int symbolize_addresses(const struct cw_invocation *invocation)
+{
+	const struct cw_search *search = &invocation->trace.search;
+	struct session session = { 0 };
+	struct cw_error error;
+	uint64_t address;
+
+	for (size_t i = 0; i < invocation->operand_count; i++)
+		if (!parse_address(invocation->operands[i], &address))
+			return cw_complain("'%s' is not a hexadecimal address",
+					   invocation->operands[i]);
+	if (strcmp(invocation->format, "text") != 0 && strcmp(invocation->format, "json") != 0)
+		return cw_complain("addresses are written as text or json, not as %s",
+				   invocation->format);
+	if (!cw_space_create_for_file(search->exe, search, &session.space, &error))
+		return cw_complain("%s", error.message);
+
+	session.symbols = cw_symbols_create(session.space, &invocation->trace.symbols);
+	int status = session.symbols ? answer(&session, invocation) : cw_complain("out of memory");
+	cw_vector_deinit(&session.batch);
+	cw_symbols_destroy(session.symbols);
+	cw_space_destroy(session.space);
+	return status;
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	const char *only = invocation->operand_count == 1 ? invocation->operands[0] : NULL;
+	const char *first = invocation->operands[0];
+	uint64_t address;
+
+	if (invocation->trace.search.exe && (!only || parse_address(only, &address)))
+		return symbolize_addresses(invocation);
+	if (first && parse_address(first, &address) && access(first, F_OK) != 0)
+		return cw_complain("say which file the addresses are in, with --exe FILE");
+	if (invocation->operand_count > 1)
+		return cw_complain("symbolize takes one saved report at a time");
+	return cw_symbolize_saved(invocation);
+}
+
+const struct cw_command cw_command_symbolize = {
+	.name = "symbolize",
+	.summary = "Turn addresses, or the frames of a saved report, into functions and lines",
+	.usage = "[FLAGS] --exe FILE [ADDRESS...]\n[FLAGS] [REPORT]",
+	.description = "Prints the function, file and line of each hexadecimal link-time address "
+		       "in FILE,\n"
+		       "inlined calls first. With no ADDRESS it reads them from standard input.\n"
+		       "\n"
+		       "The second form fills in the names and lines of a saved JSON report, or of "
+		       "the text\n"
+		       "of 'coredumpctl info', from the debug files that are at hand now.",
+	.examples = "corewalk symbolize --exe ./app 0x124b 0x126d\n"
+		    "corewalk symbolize --json --exe libdb.so < addresses.txt\n"
+		    "corewalk symbolize --debug-dir symbols report.json\n"
+		    "coredumpctl info 1234 | corewalk symbolize",
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_SIGNATURE,
+	.max_operands = SIZE_MAX,
+	.run = run,
+};
