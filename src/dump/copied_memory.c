@@ -2,24 +2,6 @@
 
 #include <string.h>
 
-void cw_ranges_merge(cw_ranges *ranges, uint64_t gap)
-{
-	size_t kept = 0;
-
-	cw_vector_sort(ranges, cw_compare_keys);
-	CW_EACH (range, *ranges) {
-		struct cw_range *last = kept ? &ranges->items[kept - 1] : NULL;
-
-		if (range->start >= range->end)
-			continue;
-		if (last && range->start - CW_MIN(range->start, last->end) <= gap)
-			last->end = CW_MAX(last->end, range->end);
-		else
-			ranges->items[kept++] = *range;
-	}
-	ranges->count = kept;
-}
-
 static size_t read_copy(struct cw_memory *memory, uint64_t address, void *buffer, size_t size)
 {
 	const struct cw_copied_memory *copy = (struct cw_copied_memory *)memory;

@@ -17,10 +17,5 @@ struct cw_copied_memory {
 	CW_VECTOR(struct cw_piece) pieces; /* sorted and disjoint; the bytes may be changed */
 };
 
-typedef CW_VECTOR(struct cw_range) cw_ranges;
-
-/* Sorts the ranges, and joins those that overlap or lie at most `gap` bytes apart. */
-void cw_ranges_merge(cw_ranges *ranges, uint64_t gap);
-
 /* Copies what `from` holds of the merged ranges. NULL when memory runs out. */
 struct cw_copied_memory *cw_copy_memory(struct cw_memory *from, const cw_ranges *ranges);

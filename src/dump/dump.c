@@ -16,6 +16,7 @@ void cw_dump_destroy(struct cw_dump *dump)
 	cw_vector_deinit(&dump->threads);
 	cw_vector_deinit(&dump->mappings);
 	cw_vector_deinit(&dump->listed_modules);
+	cw_vector_deinit(&dump->found_modules);
 	cw_vector_deinit(&dump->auxv);
 	cw_vector_deinit(&dump->touched);
 	cw_warnings_deinit(&dump->warnings);
@@ -23,16 +24,19 @@ void cw_dump_destroy(struct cw_dump *dump)
 	free(dump);
 }
 
-static void record(struct cw_dump *dump, struct cw_range range)
+void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from)
 {
-	struct cw_range *last =
-		dump->touched.count ? &dump->touched.items[dump->touched.count - 1] : NULL;
-
-	if (last && range.start <= last->end && range.end >= last->start)
-		*last = (struct cw_range){ CW_MIN(last->start, range.start),
-					   CW_MAX(last->end, range.end) };
-	else if (!cw_vector_push(&dump->touched, range))
-		dump->arena.failed = true;
+	dump->truncated = from->truncated;
+	dump->arch = from->arch;
+	dump->elf_machine = from->elf_machine;
+	dump->elf_flags = from->elf_flags;
+	dump->word = from->word;
+	dump->pointer_auth_bits = from->pointer_auth_bits;
+	dump->pid = from->pid;
+	dump->name = from->name;
+	dump->cmdline = from->cmdline;
+	dump->signal = from->signal;
+	dump->mappings_complete = from->mappings_complete;
 }
 
 size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t size)
@@ -41,8 +45,8 @@ size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t
 
 	size_t got =
 		dump->memory && size ? dump->memory->read(dump->memory, address, buffer, size) : 0;
-	if (got && dump->recording)
-		record(dump, (struct cw_range){ address, address + got });
+	if (dump->recording && !cw_ranges_add(&dump->touched, cw_range_around(address, 0, got)))
+		dump->arena.failed = true;
 	return got;
 }
 

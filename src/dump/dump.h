@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/warnings.h"
+#include "dump/ranges.h"
 
 enum cw_dump_format {
 	CW_DUMP_CORE,
@@ -24,6 +25,13 @@ enum {
 	CW_ACCESS_UNKNOWN = 8,
 };
 
+enum {
+	/* How far outside its stack an overflow may have taken a stack pointer. */
+	CW_STACK_OVERSHOOT = 1 << 20,
+	/* How far beyond the stack pointer a function may keep data, on any target. */
+	CW_RED_ZONE = 512,
+};
+
 /* A stretch of the address space, whether or not its bytes were dumped. */
 struct cw_mapping {
 	struct cw_range range;
@@ -39,6 +47,8 @@ struct cw_listed_module {
 	struct cw_bytes build_id;
 	bool build_id_is_prefix; /* an RSDS record: 16 bytes, in file order, cut or zero-padded */
 };
+
+typedef CW_VECTOR(struct cw_listed_module) cw_listed_modules;
 
 struct cw_auxv_entry {
 	uint64_t type, value;
@@ -80,18 +90,24 @@ struct cw_dump {
 	CW_VECTOR(struct cw_thread) threads;   /* the one that took the signal comes first */
 	CW_VECTOR(struct cw_mapping) mappings; /* sorted and disjoint */
 	bool mappings_complete;                /* so an address outside them was not mapped */
-	CW_VECTOR(struct cw_listed_module) listed_modules;
+	cw_listed_modules listed_modules;
+	/* Of an excerpt, the program first: only for a minidump's other readers. */
+	cw_listed_modules found_modules;
 	CW_VECTOR(struct cw_auxv_entry) auxv;
+
+	struct cw_range environment; /* where its strings lie; empty unless the dump says */
 
 	struct cw_memory *memory;
 	/* While set, every successful read is noted in `touched`: what a shrunk dump must keep. */
 	bool recording;
-	CW_VECTOR(struct cw_range) touched;
+	cw_ranges touched;
 };
 
 /* An empty dump, for a loader to fill; NULL when memory runs out. */
 struct cw_dump *cw_dump_create(void);
 void cw_dump_destroy(struct cw_dump *dump);
+/* Copies what is known of the target, the process and its signal. The strings are shared. */
+void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from);
 
 /* Returns how many bytes from `address` on were dumped, up to `size`. */
 size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t size);

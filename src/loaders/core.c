@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "dump/limits.h"
+#include "loaders/own_record.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -241,6 +242,8 @@ static bool read_parts(struct cw_core *core, struct cw_extents *memory, struct c
 		return false;
 	if (!merge_mappings(core))
 		return cw_fail_memory(error);
+	if (core->own_record.data)
+		cw_apply_own_record(core->dump, core->own_record);
 	if (!core->notes_come_last && source->plan && !cw_core_plan(core))
 		return cw_fail_memory(error);
 	if (source->finish && !source->finish(source, expected_size(core)))

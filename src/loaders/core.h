@@ -15,6 +15,7 @@ struct cw_core {
 	CW_VECTOR(struct cw_core_segment) loads; /* sorted */
 	CW_VECTOR(struct cw_core_segment) notes;
 	CW_VECTOR(struct cw_mapping) files; /* from NT_FILE */
+	struct cw_bytes own_record;
 	bool headers_cut, notes_cut;
 	bool notes_come_last; /* as only debuggers write them */
 };

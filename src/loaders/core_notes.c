@@ -2,18 +2,15 @@
 #include "loaders/core.h"
 
 #include "base/cursor.h"
+#include "dump/core_format.h"
 #include "dump/limits.h"
+#include "dump/own_record.h"
 #include "loaders/process_facts.h"
 
 #include <elf.h>
 
 enum {
 	NOTE_HEADER_SIZE = 12,
-	PRSTATUS_SIGNAL = 12,
-	/* NT_PRPSINFO ends alike on every target: four ids, the name, the arguments. */
-	PRPSINFO_IDS = 16,
-	PRPSINFO_NAME = 16,
-	PRPSINFO_ARGUMENTS = 80,
 };
 
 struct note {
@@ -32,20 +29,6 @@ struct reader {
 
 typedef bool note_parser(struct reader *reader, struct cw_bytes data);
 
-/* Cores do not always carry the ELF flags that tell a machine's ABIs apart; this size does. */
-static void choose_arch_by_size(struct cw_dump *dump, size_t prstatus_size)
-{
-	if (dump->arch && dump->arch->core.prstatus_size == prstatus_size)
-		return;
-	for (const struct cw_arch *const *arch = cw_arches; *arch; arch++) {
-		if ((*arch)->elf_machine == dump->elf_machine && (*arch)->word == dump->word &&
-		    (*arch)->core.prstatus_size == prstatus_size) {
-			dump->arch = *arch;
-			return;
-		}
-	}
-}
-
 static bool parse_prstatus(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_dump *dump = reader->dump;
@@ -54,9 +37,10 @@ static bool parse_prstatus(struct reader *reader, struct cw_bytes data)
 
 	reader->thread = NULL;
 	if (!dump->threads.count && !reader->core->notes_cut)
-		choose_arch_by_size(dump, data.size);
+		dump->arch =
+			cw_arch_for_core(dump->elf_machine, dump->word, dump->elf_flags, data.size);
 
-	int signal = (int)cw_take_at(&cursor, PRSTATUS_SIGNAL, 2);
+	int signal = (int)cw_take_at(&cursor, CW_PRSTATUS_SIGNAL, 2);
 	size_t usual_pid_offset = 16 + 2 * (size_t)dump->word;
 	thread.tid = (uint32_t)cw_take_at(
 		&cursor, dump->arch ? dump->arch->core.prstatus_pid : usual_pid_offset, 4);
@@ -108,16 +92,17 @@ static bool parse_prpsinfo(struct reader *reader, struct cw_bytes data)
 	struct cw_dump *dump = reader->dump;
 
 	if (reader->core->notes_cut || dump->name ||
-	    data.size < PRPSINFO_IDS + PRPSINFO_NAME + PRPSINFO_ARGUMENTS)
+	    data.size < CW_PRPSINFO_IDS_SIZE + CW_PRPSINFO_NAME_SIZE + CW_PRPSINFO_ARGUMENTS_SIZE)
 		return true;
 
-	const uint8_t *arguments = data.data + data.size - PRPSINFO_ARGUMENTS;
-	const uint8_t *name = arguments - PRPSINFO_NAME;
-	dump->pid = (uint32_t)cw_load(name - PRPSINFO_IDS, 4, dump->big_endian);
+	const uint8_t *arguments = data.data + data.size - CW_PRPSINFO_ARGUMENTS_SIZE;
+	const uint8_t *name = arguments - CW_PRPSINFO_NAME_SIZE;
+	dump->pid = (uint32_t)cw_load(name - CW_PRPSINFO_IDS_SIZE, 4, dump->big_endian);
 	if (*name)
-		dump->name = cw_arena_strndup(&dump->arena, (const char *)name, PRPSINFO_NAME);
+		dump->name =
+			cw_arena_strndup(&dump->arena, (const char *)name, CW_PRPSINFO_NAME_SIZE);
 	cw_set_cmdline(dump, (struct cw_bytes){ arguments, strnlen((const char *)arguments,
-								   PRPSINFO_ARGUMENTS) });
+								   CW_PRPSINFO_ARGUMENTS_SIZE) });
 	return true;
 }
 
@@ -158,8 +143,21 @@ static bool parse_files(struct reader *reader, struct cw_bytes data)
 	return true;
 }
 
+static bool keep_own_record(struct reader *reader, struct cw_bytes data)
+{
+	struct cw_core *core = reader->core;
+
+	if (!core->own_record.data)
+		core->own_record = (struct cw_bytes){
+			cw_arena_copy(&core->dump->arena, data.data, data.size, 1), data.size
+		};
+	return core->own_record.data;
+}
+
 static note_parser *parser_for(const struct cw_arch *arch, const struct note *note)
 {
+	if (note->type == CW_OWN_RECORD_TYPE && strcmp(note->owner, CW_OWN_NOTE_OWNER) == 0)
+		return keep_own_record;
 	if (strcmp(note->owner, "CORE") != 0 && strcmp(note->owner, "LINUX") != 0)
 		return NULL;
 	if (arch && note->type && note->type == arch->core.extra_note)
@@ -303,7 +301,8 @@ bool cw_core_read_notes(struct cw_core *core, struct cw_error *error)
 		cw_warn(&dump->warnings,
 			"%u-bit ELF machine %u is not supported: registers and stacks are unknown",
 			dump->word * 8, dump->elf_machine);
-	if (!dump->threads.count && !core->notes_cut && !core->headers_cut)
+	if (!dump->threads.count && !core->notes_cut && !core->headers_cut &&
+	    !core->own_record.data)
 		cw_warn(&dump->warnings, "the core describes no threads");
 	return done;
 }

@@ -2,11 +2,8 @@
 #include "loaders/core.h"
 
 enum {
-	/* How far below its mapping an overflow may have taken a stack pointer. */
-	OVERFLOW_REACH = 1 << 20,
 	/* A stack that lies inside a heap ends well before the mapping does. */
 	MAX_STACK_BYTES = 64 << 20,
-	RED_ZONE_BYTES = 4096,
 };
 
 typedef CW_VECTOR(struct cw_wish) wish_list;
@@ -42,7 +39,8 @@ static const struct cw_core_segment *stack_segment(const struct cw_core *core, u
 
 	if (below && below->access && sp - below->range.start < below->file_size)
 		return below;
-	if (next < core->loads.count && core->loads.items[next].range.start - sp < OVERFLOW_REACH)
+	if (next < core->loads.count &&
+	    core->loads.items[next].range.start - sp < CW_STACK_OVERSHOOT)
 		return &core->loads.items[next];
 	return NULL;
 }
@@ -59,8 +57,8 @@ static bool wish_for_stack(const struct cw_core *core, uint64_t sp, wish_list *w
 	uint64_t above = load->file_size - below;
 	uint64_t focus = load->offset + below;
 	struct cw_range range = {
-		focus - CW_MIN(below, (uint64_t)(grows_up ? MAX_STACK_BYTES : RED_ZONE_BYTES)),
-		focus + CW_MIN(above, (uint64_t)(grows_up ? RED_ZONE_BYTES : MAX_STACK_BYTES)),
+		focus - CW_MIN(below, (uint64_t)(grows_up ? MAX_STACK_BYTES : CW_RED_ZONE)),
+		focus + CW_MIN(above, (uint64_t)(grows_up ? CW_RED_ZONE : MAX_STACK_BYTES)),
 	};
 	return add_wish(wishes, focus, range, true);
 }

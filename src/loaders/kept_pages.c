@@ -78,15 +78,8 @@ static unsigned rank_of(const struct cw_kept_pages *kept, uint64_t number)
 
 static bool note_zeros(struct cw_kept_pages *kept, uint64_t number)
 {
-	struct cw_range *last =
-		kept->zeros.count ? &kept->zeros.items[kept->zeros.count - 1] : NULL;
-
-	if (last && last->end == number) {
-		last->end++;
-		return true;
-	}
-	return (!last || last->end < number) && kept->zeros.count < MAX_ZERO_RUNS &&
-	       cw_vector_push(&kept->zeros, (struct cw_range){ number, number + 1 });
+	return kept->zeros.count < MAX_ZERO_RUNS &&
+	       cw_ranges_add(&kept->zeros, cw_range_around(number, 0, 1));
 }
 
 /* New room while the budget lasts, then that of the least worthy page below `rank`. */
@@ -110,7 +103,8 @@ static uint8_t *find_room(struct cw_kept_pages *kept, unsigned rank)
 
 void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint8_t *bytes)
 {
-	if (memcmp(bytes, zero_page, CW_PAGE_BYTES) == 0 && note_zeros(kept, number))
+	if (!kept->only_wishes && memcmp(bytes, zero_page, CW_PAGE_BYTES) == 0 &&
+	    note_zeros(kept, number))
 		return;
 
 	unsigned rank = rank_of(kept, number);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "dump/ranges.h"
 #include "loaders/source.h"
 
 enum {
@@ -21,11 +22,11 @@ struct cw_kept_pages {
 	struct cw_arena arena;
 	CW_VECTOR(struct cw_kept_page) pages; /* earlier passes', then this one's; each sorted */
 	size_t settled;                       /* how many are from earlier passes */
-	CW_VECTOR(struct cw_range) zeros;     /* page numbers */
+	cw_ranges zeros;                      /* page numbers */
 	size_t room;                          /* pages that this pass may still add */
 	CW_VECTOR(size_t) by_rank[CW_PAGE_RANKS];
 	CW_VECTOR(struct cw_wish) wishes[2]; /* by `vital`; in page numbers, sorted */
-	bool only_wishes;
+	bool only_wishes;                    /* as in every pass but the first */
 };
 
 /* Settles what is kept, for good, and lets the next pass keep `budget` bytes more. */

@@ -2,6 +2,7 @@
 
 #include "loaders/core.h"
 #include "loaders/file_kind.h"
+#include "loaders/minidump.h"
 #include "loaders/stream.h"
 
 #include <fcntl.h>
@@ -45,6 +46,8 @@ static bool fill_dump(struct cw_dump *dump, struct cw_source *file, int pipe,
 	switch (cw_file_kind(head)) {
 	case CW_FILE_ELF:
 		return cw_read_core(dump, memory, error);
+	case CW_FILE_MINIDUMP:
+		return cw_read_minidump(dump, memory, error);
 	default:
 		return cw_fail(error, CW_NOT_A_DUMP, "not a dump: it is %s%s%s",
 			       cw_describe_file(head), compression ? ", compressed with " : "",

@@ -4,6 +4,9 @@
 #include "dump/limits.h"
 
 #include <elf.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 
 bool cw_dump_has_room_for_thread(struct cw_dump *dump)
 {
@@ -47,4 +50,84 @@ bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes)
 			return false;
 	}
 	return true;
+}
+
+bool cw_append_mapping(struct cw_dump *dump, struct cw_mapping mapping)
+{
+	size_t count = dump->mappings.count;
+
+	if (mapping.range.start >= mapping.range.end || count >= CW_MAX_MAPPINGS ||
+	    (count && mapping.range.start < dump->mappings.items[count - 1].range.end))
+		return false;
+	dump->arena.failed |= !cw_vector_push(&dump->mappings, mapping);
+	return true;
+}
+
+static bool parse_maps_line(struct cw_dump *dump, const char *line)
+{
+	struct cw_mapping mapping = { 0 };
+	size_t count = dump->mappings.count;
+	const char *earlier = count ? dump->mappings.items[count - 1].path : NULL;
+	char access[5] = "";
+	int path_at = 0;
+
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping.range.start,
+		   &mapping.range.end, access, &mapping.file_offset, &path_at) != 4 ||
+	    !path_at)
+		return false;
+	mapping.access = (access[0] == 'r' ? CW_READ : 0) | (access[1] == 'w' ? CW_WRITE : 0) |
+			 (access[2] == 'x' ? CW_EXECUTE : 0);
+
+	/* A label such as [heap] is no path. */
+	const char *path = line + path_at;
+	if (earlier && strcmp(earlier, path) == 0)
+		mapping.path = earlier;
+	else if (*path && *path != '[')
+		mapping.path = cw_arena_strdup(&dump->arena, path);
+	return cw_append_mapping(dump, mapping);
+}
+
+bool cw_parse_maps(struct cw_dump *dump, const char *text)
+{
+	char line[4 * PATH_MAX + 256];
+	bool is_sound = true;
+
+	while (*text) {
+		size_t size = strcspn(text, "\n");
+
+		if (size >= sizeof(line)) {
+			is_sound = false;
+		} else if (size) {
+			*(char *)mempcpy(line, text, size) = '\0';
+			is_sound &= parse_maps_line(dump, line);
+		}
+		text += size + (text[size] == '\n');
+	}
+	return is_sound;
+}
+
+static const char *find_field(const char *status, const char *field)
+{
+	size_t size = strlen(field);
+
+	for (const char *line = status; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strncmp(line, field, size) == 0 && line[size] == ':')
+			return line + size + 1 + (line[size + 1] == '\t');
+	}
+	return NULL;
+}
+
+const char *cw_status_text(const char *status, const char *field, struct cw_arena *arena)
+{
+	const char *value = find_field(status, field);
+
+	return value ? cw_arena_strndup(arena, value, strcspn(value, "\n")) : NULL;
+}
+
+uint32_t cw_status_number(const char *status, const char *field)
+{
+	const char *value = find_field(status, field);
+
+	return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
 }

@@ -11,3 +11,11 @@ struct cw_siginfo cw_bare_signal(const struct cw_dump *dump, int number);
 void cw_set_cmdline(struct cw_dump *dump, struct cw_bytes arguments);
 /* False when memory runs out. */
 bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes);
+
+/* False if it is out of order or one too many. Running out of memory shows in the arena. */
+bool cw_append_mapping(struct cw_dump *dump, struct cw_mapping mapping);
+/* The text of /proc/PID/maps. Bad lines are skipped, and make it false. */
+bool cw_parse_maps(struct cw_dump *dump, const char *text);
+/* A field of /proc/PID/status; NULL or 0 if it is not there. */
+const char *cw_status_text(const char *status, const char *field, struct cw_arena *arena);
+uint32_t cw_status_number(const char *status, const char *field);

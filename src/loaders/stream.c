@@ -1,7 +1,7 @@
 #include "loaders/stream.h"
 
-#include "dump/copied_memory.h"
 #include "dump/limits.h"
+#include "dump/ranges.h"
 #include "loaders/decoder.h"
 #include "loaders/kept_pages.h"
 
@@ -110,12 +110,9 @@ static const uint8_t *page_at(struct stream *stream, uint64_t number)
 
 static void note_miss(struct stream *stream, struct cw_range range)
 {
-	cw_ranges *misses = &stream->misses;
-	struct cw_range *last = misses->count ? &misses->items[misses->count - 1] : NULL;
-
-	if (last && range.start >= last->start && range.start <= last->end + CW_PAGE_BYTES)
-		last->end = CW_MAX(last->end, range.end);
-	else if (misses->count < MAX_MISSES && !cw_vector_push(misses, range))
+	range.start -= range.start % CW_PAGE_BYTES;
+	range.end += -range.end % CW_PAGE_BYTES;
+	if (stream->misses.count < MAX_MISSES && !cw_ranges_add(&stream->misses, range))
 		stream->kept.arena.failed = true;
 }
 

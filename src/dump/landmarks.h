@@ -1,0 +1,13 @@
+/* Where the stacks and the environment lie in a process's memory. */
+#pragma once
+
+#include "dump/dump.h"
+
+/*
+ * The stack from a stack pointer to its base, red zone included. Where that would be too much to
+ * be a stack, as for a fiber's inside a heap, only the innermost part.
+ */
+struct cw_range cw_stack_in_use(struct cw_dump *dump, uint64_t sp);
+
+/* The strings of the environment that the process was started with; empty if unknown. */
+struct cw_range cw_environment_range(struct cw_dump *dump);
