@@ -1,0 +1,232 @@
+#include "analysis/worth_keeping.h"
+
+#include "dump/landmarks.h"
+
+#include <elf.h>
+#include <limits.h>
+#include <string.h>
+
+enum {
+	CODE_AROUND_PC = 128,
+	/* Callers further apart are on different stacks, or have a buffer between them. */
+	MAX_FRAME_SIZE = 1 << 20,
+	FRAME_MARGIN = 1024,
+	HEADER_SIZE = 4096,
+	MAX_DATA_OF_MODULE = 128 << 10,
+	DATA_BUDGET = 1 << 20,
+	IMAGE_BUDGET = 256 << 20,
+	MAX_LINKS = 16384,
+	MAX_DYNAMIC_SIZE = 8192,
+};
+
+/* In words: the starts of `struct r_debug` and `struct link_map`. */
+enum {
+	DEBUG_LIST = 1,
+	DEBUG_WORDS = 6,
+	LINK_NAME = 1,
+	LINK_NEXT = 3,
+	LINK_WORDS = 5,
+};
+
+struct keeper {
+	struct cw_analysis *analysis;
+	struct cw_dump *dump;
+	struct cw_space *space;
+	cw_ranges *ranges;
+	bool *is_on_stack; /* by module */
+	uint64_t data_left, image_left;
+	bool failed;
+};
+
+static void keep(struct keeper *keeper, struct cw_range range)
+{
+	keeper->failed |= !cw_ranges_add(keeper->ranges, range);
+}
+
+static void keep_thread_top(struct keeper *keeper, const struct cw_thread *thread, bool is_walked)
+{
+	const struct cw_arch *arch = keeper->dump->arch;
+	uint64_t sp;
+
+	if (arch && cw_regs_has(&thread->regs, arch->pc))
+		keep(keeper,
+		     cw_range_around(thread->regs.value[arch->pc], CODE_AROUND_PC, CODE_AROUND_PC));
+	if (!is_walked && cw_thread_sp(keeper->dump, thread, &sp))
+		keep(keeper, cw_stack_in_use(keeper->dump, sp));
+}
+
+static void keep_stack(struct keeper *keeper, const struct cw_stack *stack)
+{
+	const struct cw_module *module = NULL;
+	uint64_t inner = 0;
+
+	CW_EACH (frame, stack->frames) {
+		uint64_t sp = frame->sp + keeper->dump->arch->stack_bias;
+		struct cw_range between = { CW_MIN(inner, sp), CW_MAX(inner, sp) };
+
+		if (inner && between.end - between.start <= MAX_FRAME_SIZE)
+			keep(keeper, between);
+		keep(keeper, cw_range_around(sp, FRAME_MARGIN, FRAME_MARGIN));
+		inner = sp;
+		if (!module || !cw_range_has(module->range, frame->pc))
+			module = cw_space_module_at(keeper->space, frame->pc);
+		if (module)
+			keeper->is_on_stack[module->index] = true;
+	}
+	/* With the right files, a later walk may get further. */
+	if (stack->frames.count && stack->stop != CW_STOP_OUTERMOST)
+		keep(keeper, cw_stack_in_use(keeper->dump, inner));
+}
+
+/* Even a walk that reached the end may have been misled where no table vouched for it. */
+static bool was_sure(const struct cw_stack *stack)
+{
+	CW_EACH (frame, stack->frames)
+		if (frame->doubtful || frame->gap || frame->method == CW_METHOD_SCAN ||
+		    frame->method == CW_METHOD_FP)
+			return false;
+	return stack->frames.count;
+}
+
+static void keep_threads(struct keeper *keeper)
+{
+	const struct cw_analysis *analysis = keeper->analysis;
+
+	CW_EACH (traced, analysis->threads) {
+		keep_stack(keeper, &traced->stack);
+		keep_thread_top(keeper, traced->thread, was_sure(&traced->stack));
+	}
+	if (analysis->threads.count < keeper->dump->threads.count)
+		CW_EACH (thread, keeper->dump->threads)
+			keep_thread_top(keeper, thread, false);
+}
+
+/* Static variables hold the last words of a C library, and much of what --locals shows. */
+static void keep_data(struct keeper *keeper, const struct cw_module *module)
+{
+	const struct cw_dump *dump = keeper->dump;
+	const struct cw_mapping *mapping = cw_dump_mapping_at(dump, module->range.start);
+	uint64_t left = CW_MIN(keeper->data_left, MAX_DATA_OF_MODULE);
+
+	for (; mapping && mapping < dump->mappings.items + dump->mappings.count &&
+	       mapping->range.start < module->range.end;
+	     mapping++) {
+		struct cw_range data = cw_range_overlap(mapping->range, module->range);
+		uint64_t size =
+			mapping->access & CW_WRITE ? CW_MIN(data.end - data.start, left) : 0;
+
+		keep(keeper, cw_range_around(data.start, 0, size));
+		left -= size;
+		keeper->data_left -= size;
+	}
+}
+
+static void keep_module(struct keeper *keeper, struct cw_module *module)
+{
+	uint64_t size = module->range.end - module->range.start;
+	bool is_lost = module->is_vdso || module->deleted ||
+		       cw_module_status(keeper->space, module) == CW_MODULE_IN_DUMP;
+
+	/* Other tools look for the build id in the whole first page. */
+	keep(keeper, cw_range_around(module->range.start, 0, HEADER_SIZE));
+	if (is_lost && size <= keeper->image_left) {
+		keep(keeper, module->range);
+		keeper->image_left -= size;
+	} else if (keeper->is_on_stack[module->index] || module->is_main) {
+		keep_data(keeper, module);
+	}
+}
+
+static uint64_t word_at(struct keeper *keeper, uint64_t address, uint64_t index)
+{
+	size_t word = keeper->dump->word;
+	uint64_t value = 0;
+
+	cw_space_read_number(keeper->space, address + index * word, word, &value);
+	return value;
+}
+
+/* Keeps the program's dynamic section, and returns the `r_debug` that it points to, or 0. */
+static uint64_t keep_dynamic_section(struct keeper *keeper)
+{
+	struct cw_module *program = keeper->space->main;
+	const struct cw_elf_file *file = program ? cw_module_file(keeper->space, program) : NULL;
+	const struct cw_segment *dynamic = file ? cw_elf_segment(file, PT_DYNAMIC) : NULL;
+
+	if (!dynamic)
+		return 0;
+
+	uint64_t start = dynamic->address + program->bias;
+	uint64_t size = CW_MIN(dynamic->memory_size, MAX_DYNAMIC_SIZE);
+	keep(keeper, cw_range_around(start, 0, size));
+	for (uint64_t i = 0; i < size / keeper->dump->word; i += 2)
+		if (word_at(keeper, start, i) == DT_DEBUG)
+			return word_at(keeper, start, i + 1);
+	return 0;
+}
+
+static uint64_t find_linker_symbol(struct keeper *keeper)
+{
+	struct cw_symbol symbol;
+	uint64_t base = 0;
+
+	cw_dump_auxv(keeper->dump, AT_BASE, &base);
+
+	struct cw_module *linker = cw_space_module_at(keeper->space, base);
+	if (linker && cw_symbols_find(keeper->analysis->symbols, linker, "_r_debug", &symbol))
+		return symbol.range.start;
+	return 0;
+}
+
+/* gdb finds libraries only through the dynamic linker's list. */
+static void keep_link_map(struct keeper *keeper)
+{
+	CW_SCOPED_ARENA(scratch);
+	uint64_t word = keeper->dump->word;
+	uint64_t debug = keep_dynamic_section(keeper);
+
+	if (!debug)
+		debug = find_linker_symbol(keeper);
+	if (!debug)
+		return;
+	keep(keeper, cw_range_around(debug, 0, DEBUG_WORDS * word));
+
+	uint64_t link = word_at(keeper, debug, DEBUG_LIST);
+	for (size_t left = CW_MIN(2 * keeper->space->modules.count + 16, MAX_LINKS); link && left;
+	     left--) {
+		uint64_t name = word_at(keeper, link, LINK_NAME);
+		const char *text = cw_space_read_string(keeper->space, name, PATH_MAX, &scratch);
+
+		keep(keeper, cw_range_around(link, 0, LINK_WORDS * word));
+		/* It reads strings in whole words. */
+		keep(keeper, cw_range_around(name, 0, text ? strlen(text) + 8 : 0));
+		link = word_at(keeper, link, LINK_NEXT);
+	}
+}
+
+bool cw_add_worth_keeping(struct cw_analysis *analysis, cw_ranges *ranges)
+{
+	struct keeper keeper = {
+		.analysis = analysis,
+		.dump = analysis->dump,
+		.space = analysis->space,
+		.ranges = ranges,
+		.is_on_stack = calloc(analysis->space->modules.count + 1, sizeof(bool)),
+		.data_left = DATA_BUDGET,
+		.image_left = IMAGE_BUDGET,
+	};
+
+	if (!keeper.is_on_stack)
+		return false;
+	keep_threads(&keeper);
+	/* The modules on a stack have the first claim on the budgets. */
+	CW_EACH (module, keeper.space->modules)
+		if (keeper.is_on_stack[module->index])
+			keep_module(&keeper, module);
+	CW_EACH (module, keeper.space->modules)
+		if (!keeper.is_on_stack[module->index])
+			keep_module(&keeper, module);
+	keep_link_map(&keeper);
+	free(keeper.is_on_stack);
+	return !keeper.failed;
+}

@@ -1,0 +1,12 @@
+/* The -o flag of the commands that write a dump. */
+#pragma once
+
+#include "base/file.h"
+#include "cli/command.h"
+
+/* Opens `path` as a new file, or "-" as standard output. If it cannot, it complains. */
+bool cw_open_dump_output(struct cw_new_file *file, const char *path);
+/* Puts the file in place and tells the user of the dump's warnings. */
+bool cw_commit_dump_output(struct cw_new_file *file, const struct cw_dump *dump,
+			   struct cw_error *error);
+void cw_discard_dump_output(struct cw_new_file *file);

@@ -1,0 +1,110 @@
+#include "fmt/shrink.h"
+
+#include "loaders/load.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool same_text(const char *a, const char *b)
+{
+	return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+static bool same_frame(const struct cw_frame *a, const struct cw_frame *b)
+{
+	return a->site->pc == b->site->pc && a->sp == b->sp && a->gap == b->gap &&
+	       a->repeat_times == b->repeat_times && a->site->line == b->site->line &&
+	       same_text(a->site->module, b->site->module) &&
+	       same_text(a->site->function, b->site->function);
+}
+
+static bool same_crash(const struct cw_crash *a, const struct cw_crash *b)
+{
+	return a->tid == b->tid && a->signal == b->signal && a->address == b->address &&
+	       same_text(a->kind, b->kind) && same_text(a->summary, b->summary) &&
+	       same_text(a->message, b->message);
+}
+
+static bool check_thread(const struct cw_report_thread *whole,
+			 const struct cw_report_thread *shrunk, struct cw_error *error)
+{
+	size_t common = CW_MIN(whole->frames.count, shrunk->frames.count);
+	size_t index = 0;
+
+	while (index < common &&
+	       same_frame(&whole->frames.items[index], &shrunk->frames.items[index]))
+		index++;
+	if (whole->tid == shrunk->tid && index == whole->frames.count &&
+	    index == shrunk->frames.count)
+		return true;
+	return cw_fail(error, CW_UNSUPPORTED,
+		       "the shrunk dump would differ at frame %zu of thread %" PRIu32, index,
+		       whole->tid);
+}
+
+bool cw_check_same_traces(const struct cw_report *whole, const struct cw_report *shrunk,
+			  struct cw_error *error)
+{
+	if (whole->threads.count != shrunk->threads.count)
+		return cw_fail(error, CW_UNSUPPORTED,
+			       "the shrunk dump would have %zu threads instead of %zu",
+			       shrunk->threads.count, whole->threads.count);
+	for (size_t i = 0; i < whole->threads.count; i++)
+		if (!check_thread(&whole->threads.items[i], &shrunk->threads.items[i], error))
+			return false;
+	return same_crash(&whole->crash, &shrunk->crash) ||
+	       cw_fail(error, CW_UNSUPPORTED, "the shrunk dump would give another cause");
+}
+
+static bool check_bytes(struct cw_bytes bytes, const struct cw_excerpt *excerpt,
+			const struct cw_trace_options *options, struct cw_error *error)
+{
+	const struct cw_load_options plain = { 0 };
+	struct cw_dump *shrunk = NULL;
+	struct cw_report *report = NULL;
+	bool same = cw_load_dump_bytes(bytes, excerpt->dump->path, &plain, &shrunk, error) &&
+		    cw_trace(shrunk, options, &report, error) &&
+		    cw_check_same_traces(excerpt->report, report, error);
+
+	cw_report_destroy(report);
+	cw_dump_destroy(shrunk);
+	return same;
+}
+
+static bool write_checked(const struct cw_excerpt *excerpt, const struct cw_trace_options *options,
+			  enum cw_dump_format format, FILE *out, struct cw_error *error)
+{
+	char *data = NULL;
+	size_t size = 0;
+	FILE *draft = open_memstream(&data, &size);
+
+	if (!draft)
+		return cw_fail_memory(error);
+
+	bool done = format == CW_DUMP_CORE ? cw_write_core(draft, excerpt->dump, error)
+					   : cw_write_minidump(draft, excerpt->dump, error);
+	if (fclose(draft) != 0)
+		done = cw_fail_memory(error);
+	done = done &&
+	       check_bytes((struct cw_bytes){ (uint8_t *)data, size }, excerpt, options, error);
+	if (done && fwrite(data, 1, size, out) != size)
+		done = cw_fail_errno(error, "cannot write the dump");
+	free(data);
+	return done;
+}
+
+bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
+	       enum cw_dump_format format, FILE *out, struct cw_report **report,
+	       struct cw_error *error)
+{
+	struct cw_excerpt excerpt;
+	bool done = cw_excerpt_take(dump, options, CW_EXCERPT_GENEROUS, &excerpt, error) &&
+		    write_checked(&excerpt, options, format, out, error);
+
+	if (done && report) {
+		*report = excerpt.report;
+		excerpt.report = NULL;
+	}
+	cw_excerpt_deinit(&excerpt);
+	return done;
+}
