@@ -1,0 +1,135 @@
+/* Why the process died: each sort of evidence is asked in turn, the most telling first. */
+#include "analysis/passes.h"
+#include "analysis/scene.h"
+
+#include <inttypes.h>
+
+static bool is_self_sent(const struct cw_scene *scene)
+{
+	return scene->signal.has_sender && scene->signal.sender_pid == scene->dump->pid;
+}
+
+static bool explain_external(struct cw_scene *scene)
+{
+	const struct cw_siginfo *signal = &scene->signal;
+
+	if (!signal->has_sender || !scene->dump->pid || is_self_sent(scene))
+		return false;
+	if (!signal->sender_pid)
+		return cw_conclude(
+			scene, "external-signal",
+			"killed by a process outside its pid namespace, of user %" PRIu32,
+			signal->sender_uid);
+	return cw_conclude(scene, "external-signal",
+			   "killed by process %" PRIu32 " of user %" PRIu32, signal->sender_pid,
+			   signal->sender_uid);
+}
+
+/* A runtime ends the process with an abort or, failing that, with a trap or a deliberate fault. */
+static bool explain_last_words(struct cw_scene *scene)
+{
+	return cw_explain_sanitizer(scene) || cw_explain_rust(scene) || cw_explain_cxx(scene) ||
+	       cw_explain_libc(scene);
+}
+
+static bool explain_limit(struct cw_scene *scene)
+{
+	if (scene->signal.signal == CW_SIGXCPU && !scene->signal.has_sender)
+		return cw_conclude(scene, "resource-limit", "the limit on CPU time was reached");
+	/* The kernel sends this one in the process's own name. */
+	if (scene->signal.signal == CW_SIGXFSZ && !cw_scene_find(scene, "raise gsignal kill", NULL))
+		return cw_conclude(scene, "resource-limit", "the limit on file size was reached");
+	return false;
+}
+
+static bool explain_signal(struct cw_scene *scene)
+{
+	const struct cw_siginfo *signal = &scene->signal;
+	bool from_kernel = signal->has_code && signal->code > 0;
+
+	if (signal->signal == CW_SIGABRT && cw_scene_find(scene, "abort", NULL))
+		return cw_conclude(scene, "abort", "the program called abort()");
+	if (signal->signal == CW_SIGABRT && is_self_sent(scene))
+		return cw_conclude(scene, "abort", "the program aborted itself");
+	if (is_self_sent(scene))
+		return cw_conclude(scene, "raised-signal", "the program sent itself the signal");
+	if (signal->signal == CW_SIGSYS && from_kernel)
+		return cw_conclude(scene, "bad-system-call", "a system call was forbidden%s",
+				   signal->code == 1 ? " by a seccomp filter" : "");
+	if (signal->signal == CW_SIGQUIT && from_kernel)
+		return cw_conclude(scene, "external-signal", "quit from the terminal");
+	return cw_conclude(scene, "signal",
+			   "a signal arrived, from a source that the dump does not show");
+}
+
+static void explain(struct cw_scene *scene)
+{
+	if (explain_external(scene) || explain_limit(scene))
+		return;
+	if (!cw_scene_frame(scene, 0)) {
+		if (!cw_explain_fault(scene))
+			explain_signal(scene);
+		return;
+	}
+	if (!cw_explain_go(scene) && !explain_last_words(scene) && !cw_explain_fault(scene))
+		explain_signal(scene);
+}
+
+/* The report's signal is the last one, so the summary must tell of the first. */
+static void mention_handler(struct cw_scene *scene, const struct cw_scene *death)
+{
+	const char *first = cw_signal_name(scene->signal.signal);
+	struct cw_crash *crash = scene->crash;
+
+	if (!crash->summary)
+		return;
+	if (cw_is_fault(&death->signal) && death->signal.has_code)
+		cw_conclude(scene, crash->kind, "%s; its %s handler then crashed too",
+			    crash->summary, first);
+	else if (death->signal.signal != scene->signal.signal)
+		cw_conclude(scene, crash->kind, "%s; its %s handler then ended the process",
+			    crash->summary, first);
+	else if (scene->signal.signal != CW_SIGABRT)
+		cw_conclude(scene, crash->kind, "%s; its handler raised the signal again",
+			    crash->summary);
+}
+
+/* What the handler said as it died, such as a sanitizer's verdict on the fault. */
+static void take_handlers_words(struct cw_scene *scene, struct cw_scene death)
+{
+	struct cw_crash said = { 0 };
+
+	death.crash = &said;
+	if (!scene->crash->message && scene->origin && explain_last_words(&death))
+		scene->crash->message = said.message;
+}
+
+void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *crashed)
+{
+	CW_SCOPED_ARENA(scratch);
+	struct cw_report *report = analysis->report;
+	const struct cw_scene death = {
+		.space = analysis->space,
+		.symbols = analysis->symbols,
+		.dump = analysis->dump,
+		.thread = crashed,
+		.crash = &report->crash,
+		.arena = &report->arena,
+		.scratch = &scratch,
+		.signal = analysis->dump->signal,
+	};
+	struct cw_scene scene = death;
+
+	cw_find_origin(&scene);
+	report->crash.origin_frame = cw_scene_listed(&scene, scene.origin);
+	if (scene.was_handled) {
+		report->crash.has_address = scene.signal.has_address;
+		report->crash.address = scene.signal.address;
+	}
+	explain(&scene);
+	if (scene.was_handled) {
+		mention_handler(&scene, &death);
+		take_handlers_words(&scene, death);
+	}
+	report->arena.failed |= scratch.failed;
+}

@@ -1,0 +1,50 @@
+/* Runs the decoders' neutral operations on a dump's values, to learn what some code did. */
+#pragma once
+
+#include "modules/space.h"
+
+struct cw_access {
+	uint64_t address;
+	bool is_known; /* whether the address could be worked out */
+	bool is_write;
+	bool from_null; /* the address is an offset from a register that holds 0 */
+	uint8_t size, base;
+};
+
+struct cw_machine {
+	struct cw_space *space;
+	bool reads_memory; /* otherwise every load gives an unknown value */
+	uint64_t known;
+	uint64_t value[CW_OP_REGS];
+	/* Stores land here, and hide what the dump holds. */
+	struct {
+		uint64_t address, value;
+		uint8_t size;
+		bool is_known;
+	} stores[32];
+	size_t store_count;
+	/* What the last instruction touched. */
+	struct cw_access accesses[CW_MAX_OPS];
+	size_t access_count;
+};
+
+/* `regs` may be NULL. */
+void cw_machine_init(struct cw_machine *machine, struct cw_space *space,
+		     const struct cw_regs *regs);
+bool cw_machine_get(const struct cw_machine *machine, unsigned reg, uint64_t *ret);
+void cw_machine_set(struct cw_machine *machine, unsigned reg, uint64_t value);
+void cw_machine_store(struct cw_machine *machine, uint64_t address, uint64_t value);
+void cw_machine_run(struct cw_machine *machine, const struct cw_insn *insn);
+/* Where a transfer that has just run goes. */
+bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *insn, uint64_t *ret);
+
+/* Code addresses carry their mode bits. */
+bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn *ret);
+/* As assembly; NULL if the architecture has no formatter, or the bytes are no instruction. */
+const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena);
+
+/*
+ * What a function of one argument returns, if it has no side effects and takes no decisions: an
+ * accessor, optimised or not.
+ */
+bool cw_call_accessor(struct cw_space *space, uint64_t function, uint64_t argument, uint64_t *ret);

@@ -1,0 +1,124 @@
+/* Tells a stack overflow from other faults, and names the recursion behind it. */
+#include "analysis/fold.h"
+#include "analysis/scene.h"
+
+#include <inttypes.h>
+
+enum {
+	RED_ZONE = 4096,          /* leaves and pushes reach this far beyond the sp */
+	PROBE_REACH = 256 * 1024, /* and explicit probes this far */
+	GUARD_GAP = 1024 * 1024,
+	MAX_FRAME = 1024 * 1024 * 1024,
+	LARGE_FRAME = 64 * 1024,
+	MAX_LEAD_IN = 256, /* listed frames between the fault and the recursion */
+	MAX_NAMES = 6,
+};
+
+/* How far `address` lies beyond `sp`, in the direction in which the stack grows. */
+static int64_t beyond(const struct cw_scene *scene, uint64_t sp, uint64_t address)
+{
+	return (int64_t)(scene->dump->arch->stack_grows_up ? address - sp : sp - address);
+}
+
+/* The stack pointer of the nearest frame that is still in writable memory. */
+static bool find_sound_sp(const struct cw_scene *scene, uint64_t *ret)
+{
+	for (size_t depth = 1; depth < 4 && cw_scene_frame(scene, depth); depth++) {
+		*ret = cw_scene_sp(scene, cw_scene_frame(scene, depth));
+		if (!cw_scene_frame(scene, depth)->gap && cw_scene_is_data(scene, *ret))
+			return true;
+	}
+	return false;
+}
+
+/* With no caller to go by: the fault must lie just off the growing end of writable memory. */
+static bool find_stack_end(const struct cw_scene *scene, uint64_t address, uint64_t *ret)
+{
+	CW_EACH (mapping, scene->dump->mappings) {
+		*ret = scene->dump->arch->stack_grows_up ? mapping->range.end - 1
+							 : mapping->range.start;
+		int64_t distance = beyond(scene, *ret, address);
+
+		if (distance > 0 && distance <= GUARD_GAP && (mapping->access & CW_WRITE))
+			return true;
+	}
+	return false;
+}
+
+static const char *frame_name(const struct cw_scene *scene, size_t depth)
+{
+	const char *function = cw_scene_function(scene, depth);
+	uint64_t pc = cw_scene_frame(scene, depth)->pc;
+	const struct cw_module *module = cw_space_module_at(scene->space, pc);
+
+	if (function || !module)
+		return function ? function : "?";
+	return cw_arena_printf(scene->scratch, "%s+0x%" PRIx64, module->name,
+			       pc - module->range.start);
+}
+
+/* In calling order, from the outermost frame of the recursion: where it ends is chance. */
+static const char *cycle_text(const struct cw_scene *scene, size_t depth, struct cw_cycle cycle)
+{
+	size_t outermost = depth + cycle.length * cycle.rounds - 1;
+	const char *text = "";
+
+	while (cw_scene_frame(scene, outermost + 1) &&
+	       cw_scene_frame(scene, outermost + 1)->pc ==
+		       cw_scene_frame(scene, outermost + 1 - cycle.length)->pc)
+		outermost++;
+	for (size_t i = 0; text && i < CW_MIN(cycle.length, MAX_NAMES); i++)
+		text = cw_arena_printf(scene->scratch, "%s%s%s", text, i ? " > " : "",
+				       frame_name(scene, outermost - i));
+	if (text && cycle.length > MAX_NAMES)
+		return cw_arena_printf(scene->scratch, "%s > %zu more", text,
+				       cycle.length - MAX_NAMES);
+	return text;
+}
+
+/* A short recursion on the way to a deep one, or to a huge frame, is not what used the stack up. */
+static bool conclude_recursion(struct cw_scene *scene)
+{
+	const struct cw_traced_thread *thread = scene->thread;
+	struct cw_range whole = cw_scene_stack(scene, 0, thread->stack.frames.count);
+	size_t first = cw_scene_listed(scene, scene->origin);
+
+	for (size_t i = first; i < thread->listed->frames.count && i < first + MAX_LEAD_IN; i++) {
+		if (!thread->listed->frames.items[i].repeat_times)
+			continue;
+		size_t depth = thread->physical[i] - scene->origin;
+		struct cw_cycle cycle = cw_cycle_at(&thread->stack, thread->physical[i]);
+		struct cw_range used = cw_scene_stack(scene, depth, cycle.length * cycle.rounds);
+
+		if (cycle.rounds && used.end - used.start >= (whole.end - whole.start) / 4)
+			return cw_conclude(
+				scene, "stack-overflow", "stack overflow: %s repeats %s%zu times",
+				cycle_text(scene, depth, cycle),
+				thread->stack.stop == CW_STOP_OUTERMOST ? "" : "at least ",
+				cycle.rounds);
+	}
+	return false;
+}
+
+bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack_register)
+{
+	const struct cw_stack_frame *frame = cw_scene_frame(scene, 0);
+	uint64_t sp = frame ? cw_scene_sp(scene, frame) : 0, sound;
+
+	if (sp < CW_NULL_ZONE || address < CW_NULL_ZONE ||
+	    beyond(scene, sp, address) > (by_stack_register ? PROBE_REACH : RED_ZONE))
+		return false;
+	if (!find_sound_sp(scene, &sound) && !find_stack_end(scene, address, &sound))
+		return false;
+
+	int64_t size = beyond(scene, sound, sp);
+	if (beyond(scene, sound, address) <= 0 || size > MAX_FRAME || size < -PROBE_REACH)
+		return false;
+	if (conclude_recursion(scene))
+		return true;
+	if (size >= LARGE_FRAME && cw_scene_frame(scene, 1))
+		return cw_conclude(scene, "stack-overflow",
+				   "stack overflow: a frame of %" PRId64 " KiB",
+				   (size + 512) / 1024);
+	return cw_conclude(scene, "stack-overflow", "stack overflow");
+}

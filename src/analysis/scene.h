@@ -1,0 +1,94 @@
+/* The evidence that the search for a crash's cause works from, and the parts of that search. */
+#pragma once
+
+#include "analysis/trace.h"
+
+/* Linux maps nothing below this by default, so such an address is an offset from null. */
+enum {
+	CW_NULL_ZONE = 0x10000
+};
+
+struct cw_scene {
+	struct cw_space *space;
+	struct cw_symbols *symbols;
+	struct cw_dump *dump;
+	const struct cw_traced_thread *thread;
+	struct cw_crash *crash;
+	struct cw_arena *arena;   /* the report's */
+	struct cw_arena *scratch; /* freed when the search ends */
+
+	/* The signal to explain, and the physical frame that it interrupted. */
+	struct cw_siginfo signal;
+	size_t origin;
+	bool was_handled; /* a handler ran for it, and then the process died */
+};
+
+/* Sets the crash's kind and summary. Always true, for `return cw_conclude(...)`. */
+__attribute__((format(printf, 3, 4))) bool cw_conclude(struct cw_scene *scene, const char *kind,
+						       const char *format, ...);
+/* Sets the crash's message, less any final newline; NULL and "" set nothing. */
+void cw_set_message(struct cw_scene *scene, const char *text);
+
+/* The physical frame `depth` calls out from the origin; NULL if the walk did not get there. */
+const struct cw_stack_frame *cw_scene_frame(const struct cw_scene *scene, size_t depth);
+/* The address that its stack pointer stands for. */
+uint64_t cw_scene_sp(const struct cw_scene *scene, const struct cw_stack_frame *frame);
+/* The innermost listed frame of a physical one. */
+size_t cw_scene_listed(const struct cw_scene *scene, size_t physical);
+/* The name of the physical function at that depth; NULL if it has none. */
+const char *cw_scene_function(const struct cw_scene *scene, size_t depth);
+/*
+ * The innermost frame near the origin whose function matches one of the `patterns`, which are
+ * fnmatch's and are separated by spaces; NULL if there is none. `depth` may be NULL.
+ */
+const struct cw_site *cw_scene_find(const struct cw_scene *scene, const char *patterns,
+				    size_t *depth);
+
+/* The stack memory of `count` frames from that depth outward, as far as the walk went. */
+struct cw_range cw_scene_stack(const struct cw_scene *scene, size_t depth, size_t count);
+/* The same from the origin, with some of the space that returned functions have left. */
+struct cw_range cw_scene_recent_stack(const struct cw_scene *scene, size_t count);
+
+/* A pointer-sized word, `index` words from `address`; 0 if it is unknown. */
+uint64_t cw_scene_word(const struct cw_scene *scene, uint64_t address, int index);
+/* A copy of `size` bytes of text, cut at a message's limit; NULL if they are unknown. */
+const char *cw_scene_text(const struct cw_scene *scene, uint64_t address, uint64_t size);
+/* The same for a C string. */
+const char *cw_scene_string(const struct cw_scene *scene, uint64_t address);
+/* Whether the address is in writable memory, or may be. It reads nothing. */
+bool cw_scene_is_data(const struct cw_scene *scene, uint64_t address);
+
+/* Judges the word `value`, which lies at `slot`, or in a register if that is 0. */
+typedef bool cw_clue_fn(struct cw_scene *scene, uint64_t slot, uint64_t value, void *context);
+/*
+ * Offers each word of a bounded part of `range`, then the origin's registers, until one is
+ * accepted. The search is not recorded as needed memory, but the accepted word is judged again, and
+ * that is.
+ */
+bool cw_scene_search(struct cw_scene *scene, struct cw_range range, cw_clue_fn *judge,
+		     void *context);
+
+/* Moves the scene to the signal that began it all, where a handler hid that. */
+void cw_find_origin(struct cw_scene *scene);
+/* Whether the kernel raised the signal for an instruction, or may have. */
+bool cw_is_fault(const struct cw_siginfo *signal);
+
+/* Each of these returns false, and concludes nothing, if the crash is not of its sort. */
+bool cw_explain_fault(struct cw_scene *scene);
+bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack_register);
+bool cw_explain_sanitizer(struct cw_scene *scene);
+bool cw_explain_go(struct cw_scene *scene);
+bool cw_explain_rust(struct cw_scene *scene);
+bool cw_explain_cxx(struct cw_scene *scene);
+bool cw_explain_libc(struct cw_scene *scene);
+
+/* The signal that the instruction at a frame's pc must raise with its registers, if any. */
+enum cw_signal cw_inevitable_signal(const struct cw_scene *scene, size_t physical,
+				    const uint64_t *reported_address);
+/* Whether the frame is at a system call or just back from one, where most sent signals arrive. */
+bool cw_is_in_system_call(const struct cw_scene *scene, size_t physical);
+/* Whether its instruction is known to use the address, and whether it is known not to. */
+bool cw_touches(const struct cw_scene *scene, size_t physical, uint64_t address);
+bool cw_cannot_touch(const struct cw_scene *scene, size_t physical, uint64_t address);
+/* The text of an assertion, from the constants that the frame at that depth passed. */
+const char *cw_assertion_at_call(struct cw_scene *scene, size_t depth);
