@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import cases
 from harness import CORPUS, build, corewalk, crash, run, trace
 from modules_support import (CHAIN, NO_BUILD_ID, build_id, build_library, build_pair, module,
                              split_debug, top, tree_path, warning)
@@ -65,6 +66,17 @@ def test_without_build_id_the_contents_decide(tmp_path, flags, steps):
     build_library(made.library.parent, "-DREBUILT", *flags)
     report = trace(made.core)
     assert (top(report, 1), module(report, "libcell.so")["status"]) == ([None], "mismatch")
+
+
+def test_go_build_id_is_a_proof(tmp_path):
+    case = cases.built("go-stripped-panic")
+    assert module(trace(case.core), "prog")["status"] == "verified"
+
+    program = case.folder / "prog"
+    identity = run("go", "tool", "buildid", program).stdout.strip().encode()
+    other = tmp_path / "prog"
+    other.write_bytes(program.read_bytes().replace(identity, identity[::-1]))
+    warning(trace(case.core, "--exe", other), "--exe is not used")
 
 
 def test_exe(made):

@@ -8,6 +8,7 @@ enum {
 	MAX_NOTE_BYTES = 4096,
 	MAX_BUILD_ID = 128,
 	NOTE_HEADER_SIZE = 12,
+	NOTE_GO_BUILD_ID = 4,
 };
 
 #define NOTE_PACKAGE 0xcafe1a7e
@@ -127,6 +128,8 @@ void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes)
 		if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !file->build_id.size &&
 		    data.size <= MAX_BUILD_ID)
 			file->build_id = keep(file, data);
+		if (type == NOTE_GO_BUILD_ID && is_owner(name, "Go\0") && !file->go_build_id.size)
+			file->go_build_id = keep(file, data);
 		if (type == NOTE_PACKAGE && is_owner(name, "FDO") && !file->package_note.size)
 			file->package_note = keep(file, data);
 	}

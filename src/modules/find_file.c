@@ -62,7 +62,7 @@ static void try_own_path(struct cw_hunt *hunt)
 	struct file_hunt *state = hunt->context;
 
 	/* What replaced a deleted file is another file, unless a build id proves otherwise. */
-	if (!module->path || (module->deleted && !module->build_id.size && !space->search.sysroot))
+	if (!module->path || (module->deleted && !cw_can_prove(module) && !space->search.sysroot))
 		return;
 	state->own_path = true;
 	cw_hunt_in_target(hunt, "%s", module->path);
@@ -88,7 +88,7 @@ static void try_library_folders(struct cw_hunt *hunt)
 		cw_hunt_in_target(hunt, "%s", path + strlen("/usr"));
 	else if (path && path[0] == '/')
 		cw_hunt_in_target(hunt, "/usr%s", path);
-	if (module->is_main && module->build_id.size)
+	if (module->is_main && cw_can_prove(module))
 		cw_hunt_in_target(hunt, "/usr/bin/%s", module->name);
 	for (size_t i = 0; i < CW_COUNT(folders); i++)
 		cw_hunt_in_target(hunt, "%s/%s", folders[i], module->name);
@@ -122,9 +122,9 @@ static void try_guesses(struct cw_hunt *hunt)
 	/* The kernel writes a core where the process ran, so relative paths start there. */
 	if (module->path && module->path[0] != '/')
 		try_beside(hunt, dump_path, module->path);
-	if (module->build_id.size || space->search.sysroot)
+	if (cw_can_prove(module) || space->search.sysroot)
 		try_library_folders(hunt);
-	if (!module->build_id.size)
+	if (!cw_can_prove(module))
 		return;
 	if (!space->search.sysroot)
 		try_beside(hunt, space->search.exe, module->name);
@@ -163,7 +163,7 @@ static struct cw_elf_file *find_file(struct cw_space *space, struct cw_module *m
 		cw_hunt_on_servers(&hunt, CW_DOWNLOAD_EXECUTABLE);
 
 	if (hunt.found) {
-		files->status = module->build_id.size ? CW_MODULE_VERIFIED : CW_MODULE_UNVERIFIED;
+		files->status = cw_can_prove(module) ? CW_MODULE_VERIFIED : CW_MODULE_UNVERIFIED;
 		cw_module_learn(space, module, hunt.found);
 	} else if (in_dump) {
 		files->status = CW_MODULE_IN_DUMP;

@@ -8,6 +8,13 @@ enum {
 	MAX_DYNAMIC_ENTRIES = 512,
 };
 
+bool cw_can_prove(const struct cw_module *module)
+{
+	const struct cw_elf_file *dumped = module->files->dumped;
+
+	return module->build_id.size || (dumped && dumped->go_build_id.size);
+}
+
 bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found)
 {
 	if (!wanted.size || !found.size || (!is_prefix && wanted.size != found.size))
@@ -161,6 +168,14 @@ static bool fits_dump(struct cw_space *space, const struct cw_module *module,
 	       same_constants(space, file, bias) && same_dynamic_section(space, file, bias);
 }
 
+/* Some machines have two numbers, so only a table of another machine settles it. */
+static bool is_for_another_machine(const struct cw_dump *dump, const struct cw_elf_file *file)
+{
+	const struct cw_arch *arch = cw_arch_for_elf(file->machine, file->word, file->flags);
+
+	return arch && arch != dump->arch && file->machine != dump->elf_machine;
+}
+
 const char *cw_verify(struct cw_space *space, const struct cw_module *module,
 		      struct cw_elf_file *file)
 {
@@ -168,10 +183,12 @@ const char *cw_verify(struct cw_space *space, const struct cw_module *module,
 		return "is damaged";
 	if (module->build_id.size)
 		return compare_build_ids(space, module, file);
-	if (!cw_is_loadable(space, file) ||
-	    (space->dump->format == CW_DUMP_CORE && file->machine != space->dump->elf_machine &&
-	     cw_arch_for_elf(file->machine, file->word, file->flags) != space->dump->arch &&
-	     cw_arch_for_elf(file->machine, file->word, file->flags)))
+	if (cw_can_prove(module))
+		return cw_build_id_matches(module->files->dumped->go_build_id, false,
+					   file->go_build_id)
+			       ? NULL
+			       : "has another Go build id";
+	if (!cw_is_loadable(space, file) || is_for_another_machine(space->dump, file))
 		return "is not a program or library for the dump's machine";
 	return fits_dump(space, module, file) ? NULL : "differs from what the dump holds of it";
 }

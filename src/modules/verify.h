@@ -3,6 +3,8 @@
 
 #include "modules/private.h"
 
+/* Whether the dump has a build id of some kind for the module. */
+bool cw_can_prove(const struct cw_module *module);
 /* `is_prefix` is as in cw_listed_module. */
 bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found);
 
