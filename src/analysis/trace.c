@@ -291,7 +291,8 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 	collect_warnings(analysis);
 
 	const struct cw_report *report = analysis->report;
-	if (report->arena.failed || report->warnings.arena.failed || dump->arena.failed)
+	if (report->arena.failed || report->warnings.arena.failed || dump->arena.failed ||
+	    cw_space_failed(analysis->space))
 		return cw_fail_memory(error);
 	return true;
 }

@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 #include "cli/help.h"
+#include "cli/shrunk_files.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -56,6 +57,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	cw_guard_against_shrunk_files();
+
 	int status = dispatch(argc, argv);
 
 	cw_end_progress();

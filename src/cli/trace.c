@@ -1,21 +1,60 @@
+#include "analysis/saved.h"
 #include "cli/terminal.h"
+#include "loaders/proc.h"
 
-static int run(const struct cw_invocation *invocation)
+#include <inttypes.h>
+
+enum {
+	PID
+};
+
+static const struct cw_flag flags[] = {
+	[PID] = { "pid", 'p', "PID", "Trace this live process, which then goes on" },
+	{ 0 },
+};
+
+static int trace_file(const struct cw_invocation *invocation, const char *path)
 {
-	const char *path = invocation->operands[0];
+	struct cw_report *report;
+	struct cw_error error;
+
+	if (!cw_report_on_path(path, CW_SAVED_ANY, &invocation->load, &invocation->trace, &report,
+			       &error))
+		return cw_complain("%s: %s", path, error.message);
+
+	int status = cw_print_report(invocation, report);
+	cw_report_destroy(report);
+	return status;
+}
+
+static int trace_process(const struct cw_invocation *invocation, const char *pid_text)
+{
+	struct cw_trace_options options = invocation->trace;
 	struct cw_dump *dump = NULL;
 	struct cw_report *report = NULL;
 	struct cw_error error;
+	uint64_t pid;
 	int status;
 
-	if (cw_load_dump(path, &invocation->load, &dump, &error) &&
-	    cw_trace(dump, &invocation->trace, &report, &error))
+	if (!cw_parse_number("--pid", pid_text, 1, INT32_MAX, &pid))
+		return CW_EXIT_ERROR;
+	if (cw_load_process((pid_t)pid, &dump, &options.search.process_root, &error) &&
+	    cw_trace(dump, &options, &report, &error))
 		status = cw_print_report(invocation, report);
 	else
-		status = cw_complain("%s: %s", path, error.message);
+		status = cw_complain("process %" PRIu64 ": %s", pid, error.message);
 	cw_report_destroy(report);
 	cw_dump_destroy(dump);
 	return status;
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	const char *pid = cw_own_flag(invocation, PID), *path = invocation->operands[0];
+
+	if (!pid == !path)
+		return cw_complain("give either a dump or --pid; see 'corewalk trace --help'");
+	return pid ? trace_process(invocation, pid) : trace_file(invocation, path);
 }
 
 const struct cw_command cw_command_trace = {
@@ -31,7 +70,7 @@ const struct cw_command cw_command_trace = {
 		    "corewalk trace --pid 1234",
 	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
 			CW_FLAGS_SIGNATURE,
-	.min_operands = 1,
+	.flags = flags,
 	.max_operands = 1,
 	.run = run,
 };

@@ -76,7 +76,7 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 	json_t *object = json_object();
 	put(w, object, "pc", cw_json_address(site->pc));
 	put_text(w, object, "module", site->module);
-	if (site->module)
+	if (site->module && site->offset)
 		put(w, object, "offset", cw_json_address(site->offset));
 	put_text(w, object, "function", site->function);
 	put_text(w, object, "symbol", site->symbol);

@@ -91,6 +91,8 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 
 	if (site->inlined)
 		cw_text_ink(text, CW_INK_FAINT, "inlined");
+	else if (site->module && !site->offset)
+		cw_text_ink(text, CW_INK_FAINT, "%s", site->module);
 	else if (site->module)
 		cw_text_ink(text, CW_INK_FAINT, "%s+0x%" PRIx64, site->module, site->offset);
 	else
