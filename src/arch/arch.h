@@ -94,9 +94,15 @@ struct cw_arch {
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
 	uint8_t next_pc;
 
+	/* What the ABI passes in registers for the sake of dynamic linking; 0 if it does not. */
+	uint8_t entry_register; /* the callee's own address */
+	uint8_t got_register;   /* for stubs: DT_PLTGOT + `got_offset` */
+	uint16_t got_offset;
+
 	uint8_t stack_alignment; /* what every sp has */
 	uint8_t call_alignment;  /* what the ABI asks of sp at a call */
 	uint8_t call_push;       /* bytes that a call instruction pushes */
+	uint8_t callee_pops;     /* bytes that some callees pop besides: a hidden result pointer */
 	bool stack_grows_up;
 	uint16_t stack_bias; /* sp + bias is the real address */
 	int16_t cfa_offset;  /* DWARF's CFA less the caller's sp */

@@ -20,9 +20,11 @@ enum cw_op_kind {
 	CW_OP_SUBTRACT, /* reg = base - (index << shift) + constant */
 	CW_OP_AND,      /* reg = base & constant */
 	CW_OP_OR,       /* reg = base | constant */
-	CW_OP_LOAD,     /* reg = the `size` bytes at sum */
-	CW_OP_STORE,    /* the `size` bytes at sum = reg, or something unknown for CW_NO_REG */
-	CW_OP_COMPARE,  /* compares reg with sum, for the `condition` of this or a later branch */
+	CW_OP_SHIFT_RIGHT, /* reg = base >> constant, unsigned */
+	CW_OP_EXTEND,      /* reg = the low `size` bytes of base, with their sign */
+	CW_OP_LOAD,        /* reg = the `size` bytes at sum */
+	CW_OP_STORE,       /* the `size` bytes at sum = reg, or something unknown for CW_NO_REG */
+	CW_OP_COMPARE, /* compares reg with sum, for the `condition` of this or a later branch */
 };
 
 struct cw_op {
@@ -123,4 +125,10 @@ static inline void cw_op_index(struct cw_op *op, unsigned index, unsigned shift)
 {
 	op->index = (uint8_t)index;
 	op->shift = (uint8_t)shift;
+}
+
+/* For an instruction that sets the flags in some other way than by a comparison. */
+static inline void cw_forget_comparison(struct cw_insn *insn)
+{
+	cw_emit(insn, CW_OP_COMPARE, CW_NO_REG, CW_NO_REG, 0);
 }

@@ -164,6 +164,8 @@ const struct cw_arch cw_arch_i386 = {
 	.callee_saved = CW_BIT(CW_X86_BX) | CW_BITS(CW_X86_BP, CW_X86_DI),
 	.stack_alignment = 4,
 	.call_push = 4,
+	.callee_pops = 4,
+	.got_register = CW_X86_BX,
 	.core = { .prstatus_size = 144,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = CW_LAYOUT(140, ONE(BX, 4, 72), CW_RUN(CW_X86_CX, 2, 4, 76),

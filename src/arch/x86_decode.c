@@ -115,6 +115,9 @@ static bool lower_move(struct lowering *l, bool is_signed)
 		emit_address(l, CW_OP_STORE, source, to);
 		return true;
 	}
+	/* musl's threads end with `mov $60, %al`, which tells their outermost frame. */
+	if (reg == CW_NO_REG && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		cw_emit(l->insn, CW_OP_SET, CW_TEMP, CW_NO_REG, from->imm.value.s);
 	if (reg == CW_NO_REG)
 		return false;
 	if (is_plain_memory(from))
@@ -287,6 +290,12 @@ static bool lower_flow(struct lowering *l)
 	switch (l->raw.mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
 		lower_transfer(l, CW_FLOW_CALL);
+		/* i386 enters the kernel through a pointer in the thread's control block. */
+		insn->is_system_call = l->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+				       l->operands[0].mem.segment == ZYDIS_REGISTER_GS &&
+				       l->operands[0].mem.disp.value == 0x10;
+		if (insn->is_system_call)
+			insn->clobbers = CW_BIT(CW_X86_AX);
 		return true;
 	case ZYDIS_MNEMONIC_JMP:
 		lower_transfer(l, CW_FLOW_JUMP);
@@ -354,7 +363,7 @@ static void lower_effects(struct lowering *l)
 			l->insn->clobbers |= CW_BIT(register_of(operand));
 	}
 	if (l->raw.cpu_flags && l->raw.cpu_flags->modified)
-		cw_emit(l->insn, CW_OP_COMPARE, CW_NO_REG, CW_NO_REG, 0);
+		cw_forget_comparison(l->insn);
 }
 
 static bool decode(const struct cw_code_bytes *code, unsigned word, struct cw_insn *insn)

@@ -35,6 +35,7 @@ struct cw_unwinder {
 	const struct cw_arch *arch;
 	struct cw_walk_options options;
 	struct cw_arena arena;
+	bool ignores_symbols; /* for measuring code analysis on its own */
 	size_t walks;
 	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
 	struct cw_cfi *cfi;

@@ -22,7 +22,8 @@ struct cw_point {
 	const struct cw_rule *table_rule;
 
 	uint8_t follows_call; /* enum cw_proof */
-	const struct cw_code_rules *code_rules;
+	uint8_t is_outermost; /* likewise */
+	struct cw_code_rules *code_rules;
 };
 
 /* NULL when memory runs out. */

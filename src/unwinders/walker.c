@@ -1,4 +1,5 @@
 #include "unwinders/cfi.h"
+#include "unwinders/code/cache.h"
 #include "unwinders/step.h"
 
 enum {
@@ -25,6 +26,7 @@ void cw_unwinder_destroy(struct cw_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	cw_cfi_destroy(unwinder->cfi);
+	cw_code_destroy(unwinder->code);
 	cw_map_deinit(&unwinder->points[false]);
 	cw_map_deinit(&unwinder->points[true]);
 	cw_arena_deinit(&unwinder->arena);

@@ -1,0 +1,74 @@
+#include "unwinders/code/cache.h"
+
+enum {
+	MAX_INSN_SIZE = 16,
+	MAX_PADDING = 64,
+};
+
+struct cw_code_cache *cw_code_begin(struct cw_unwinder *unwinder)
+{
+	if (!unwinder->code && unwinder->arch->decode)
+		unwinder->code = CW_NEW(&unwinder->arena, struct cw_code_cache, 1);
+	if (unwinder->code)
+		cw_atoms_reset(&unwinder->code->atoms);
+	return unwinder->code;
+}
+
+void cw_code_destroy(struct cw_code_cache *cache)
+{
+	if (!cache)
+		return;
+	cw_map_deinit(&cache->insns);
+	cw_map_deinit(&cache->callees);
+	cw_map_deinit(&cache->entries);
+	cw_map_deinit(&cache->imports);
+	cw_vector_deinit(&cache->atoms.list);
+}
+
+const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
+{
+	const struct cw_insn *known = cw_map_get(&unwinder->code->insns, address);
+	uint8_t bytes[MAX_INSN_SIZE];
+	struct cw_insn insn;
+
+	if (known)
+		return known;
+
+	size_t size = cw_space_read(unwinder->space, cw_plain_pc(unwinder, address), bytes,
+				    sizeof(bytes));
+	struct cw_code_bytes code = { address, { bytes, size }, unwinder->space->dump->big_endian };
+	if (!size || !cw_decode(unwinder->arch, &code, &insn) || !insn.size)
+		return NULL;
+
+	known = cw_arena_copy(&unwinder->arena, &insn, 1,
+			      offsetof(struct cw_insn, ops) + insn.op_count * sizeof(struct cw_op));
+	if (known && !cw_map_put(&unwinder->code->insns, address, known))
+		unwinder->arena.failed = true;
+	return known;
+}
+
+uint64_t cw_insn_end(struct cw_unwinder *unwinder, uint64_t address, const struct cw_insn *insn)
+{
+	uint64_t next = address + insn->size;
+	const struct cw_insn *slot = insn->delay ? cw_insn_at(unwinder, next) : NULL;
+
+	return slot ? next + slot->size : next;
+}
+
+uint64_t cw_skip_padding(struct cw_unwinder *unwinder, uint64_t address)
+{
+	for (uint64_t start = address; address - start < MAX_PADDING;) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		if (!insn || !insn->is_padding)
+			break;
+		address += insn->size;
+	}
+	return address;
+}
+
+bool cw_has_code_bytes(struct cw_unwinder *unwinder, uint64_t address)
+{
+	uint8_t byte;
+
+	return cw_space_read(unwinder->space, cw_plain_pc(unwinder, address), &byte, 1) == 1;
+}

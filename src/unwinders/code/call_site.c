@@ -1,0 +1,96 @@
+#include "unwinders/code/call_site.h"
+
+#include "unwinders/code/callee.h"
+#include "unwinders/code/imports.h"
+
+/* Enough to see a target being put together, or loaded from the global offset table. */
+enum {
+	LEAD_INSNS = 3
+};
+
+static struct cw_value target_of(struct cw_unwinder *unwinder, uint64_t address,
+				 const struct cw_insn *call)
+{
+	unsigned step = unwinder->arch->code_alignment;
+	struct cw_state state;
+
+	if (call->target_reg == CW_NO_REG)
+		return cw_constant(call->target);
+	cw_state_init(&state);
+	for (uint64_t at = address - (uint64_t)LEAD_INSNS * step; step == 4 && at != address;
+	     at += step) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+		if (insn && insn->flow == CW_FLOW_NEXT)
+			cw_state_run(unwinder, &state, insn);
+		else
+			cw_state_init(&state);
+	}
+	cw_state_run(unwinder, &state, call);
+	return state.regs[call->target_reg];
+}
+
+static uint64_t callee_of(struct cw_unwinder *unwinder, uint64_t address, struct cw_value target)
+{
+	struct cw_import import;
+	uint64_t slot;
+
+	if (target.atom == CW_ATOM_ZERO)
+		return cw_callee_address(unwinder,
+					 cw_arch_address(unwinder->arch, (uint64_t)target.offset));
+	if (cw_slot_of(unwinder, address, target, &slot) && cw_import_at(unwinder, slot, &import) &&
+	    import.target)
+		return cw_callee_address(unwinder, import.target);
+	return 0;
+}
+
+/* Where instructions vary in size, several readings may end here: a direct call is the surest. */
+static bool find_call(struct cw_unwinder *unwinder, uint64_t return_address,
+		      struct cw_call_site *ret)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	*ret = (struct cw_call_site){ 0 };
+	for (uint64_t size = arch->code_alignment; size <= arch->max_call_size;
+	     size += arch->code_alignment) {
+		uint64_t address = return_address - size;
+		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		if (!insn || insn->flow != CW_FLOW_CALL ||
+		    cw_insn_end(unwinder, address, insn) != return_address)
+			continue;
+
+		bool is_direct = insn->target_reg == CW_NO_REG;
+		if (is_direct &&
+		    !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, insn->target)))
+			continue;
+		if (is_direct || !ret->insn)
+			*ret = (struct cw_call_site){ address, insn };
+		if (is_direct)
+			break;
+	}
+	return ret->insn != NULL;
+}
+
+bool cw_call_before(struct cw_unwinder *unwinder, uint64_t return_address, struct cw_call_site *ret)
+{
+	if (!find_call(unwinder, return_address, ret))
+		return false;
+	ret->target = target_of(unwinder, ret->address, ret->insn);
+	ret->callee = callee_of(unwinder, ret->address, ret->target);
+	return true;
+}
+
+enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *point)
+{
+	struct cw_call_site call;
+
+	if (point->follows_call != CW_UNASKED)
+		return point->follows_call;
+	if (!point->is_code)
+		point->follows_call = CW_DISPROVEN;
+	else if (!cw_code_begin(unwinder) || !cw_has_code_bytes(unwinder, point->pc - 2))
+		point->follows_call = CW_UNPROVABLE;
+	else
+		point->follows_call =
+			find_call(unwinder, point->pc, &call) ? CW_PROVEN : CW_DISPROVEN;
+	return point->follows_call;
+}

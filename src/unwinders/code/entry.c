@@ -1,0 +1,205 @@
+#include "unwinders/code/entry.h"
+
+#include "unwinders/code/callee.h"
+
+enum {
+	ENTRY_BUDGET = 300,
+	FIRST_STRIDE = 256,
+	MAX_STRIDE = 8192,
+	MAX_FUNCTION_SIZE = 256 * 1024,
+	/* Decoding from an arbitrary byte falls into step within this many. */
+	LEAD_IN = 48,
+};
+
+enum evidence {
+	NO_EVIDENCE,
+	IS_ENTRY,
+	IS_NO_ENTRY,
+};
+
+static enum cw_verdict conclude(struct cw_explorer *explorer, bool is_entry)
+{
+	*(enum evidence *)explorer->context = is_entry ? IS_ENTRY : IS_NO_ENTRY;
+	return CW_DONE;
+}
+
+static bool is_callers_value(const struct cw_arch *arch, const struct cw_state *state, unsigned reg)
+{
+	unsigned origin = reg < CW_MAX_REGS ? cw_value_register(state->regs[reg]) : CW_NO_REG;
+
+	return origin != CW_NO_REG && origin != arch->got_register &&
+	       (arch->callee_saved & CW_BIT(origin));
+}
+
+/* A function neither pops what it has not pushed, nor looks through its caller's registers. */
+static enum cw_verdict check_insn(struct cw_explorer *explorer, const struct cw_path *path,
+				  const struct cw_insn *insn)
+{
+	const struct cw_arch *arch = explorer->unwinder->arch;
+	int64_t depth;
+
+	if (cw_stack_depth(arch, cw_initial(arch->sp), path->state.regs[arch->sp], &depth) &&
+	    depth < 0)
+		return conclude(explorer, false);
+	for (const struct cw_op *op = insn->ops;
+	     !arch->window.count && op < insn->ops + insn->op_count; op++) {
+		bool is_access = op->kind == CW_OP_LOAD || op->kind == CW_OP_STORE;
+		if ((is_access && is_callers_value(arch, &path->state, op->base)) ||
+		    (op->kind == CW_OP_COMPARE && is_callers_value(arch, &path->state, op->reg)))
+			return conclude(explorer, false);
+	}
+	return CW_GO_ON;
+}
+
+static bool has_saved_link(const struct cw_arch *arch, const struct cw_state *state)
+{
+	for (size_t i = 0; i < state->slot_count; i++)
+		if (cw_value_equal(state->slots[i].value, cw_initial(arch->link)))
+			return true;
+	return false;
+}
+
+/* At its first call it has a frame, aligned, that holds the return address. */
+static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_path *path,
+				  uint64_t return_address)
+{
+	struct cw_unwinder *unwinder = explorer->unwinder;
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_value cfa = cw_value_plus(cw_initial(arch->sp), arch->call_push),
+			sp = path->state.regs[arch->sp];
+	const struct cw_insn *call = cw_insn_at(unwinder, path->address);
+	int64_t depth;
+
+	(void)return_address;
+	if (cw_is_pc_thunk(unwinder, path->call_target) ||
+	    (call && (call->helper_link || call->is_system_call)))
+		return CW_GO_ON;
+	if (!cw_stack_depth(arch, cw_initial(arch->sp), sp, &depth))
+		return conclude(explorer, arch->fp != CW_NO_REG &&
+						  path->state.regs[arch->fp].atom !=
+							  cw_initial(arch->fp).atom &&
+						  path->state.slot_count);
+	if (arch->call_push)
+		return conclude(explorer, depth > 0 && cw_is_aligned_call(arch, sp, cfa));
+	return conclude(explorer, depth > 0 && has_saved_link(arch, &path->state));
+}
+
+static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_path *path,
+				  const struct cw_exit *exit)
+{
+	const struct cw_arch *arch = explorer->unwinder->arch;
+
+	if (exit->kind != CW_EXIT_RETURN)
+		return CW_PRUNE;
+	if (!cw_value_equal(exit->cfa, cw_value_plus(cw_initial(arch->sp), arch->call_push)))
+		return conclude(explorer, false);
+	/* A leaf that saves registers and restores them is a whole function too. */
+	for (size_t i = 0; path->left_frame && i < path->state.slot_count; i++) {
+		unsigned reg = cw_value_register(path->state.slots[i].value);
+		if (reg != CW_NO_REG && (arch->callee_saved & CW_BIT(reg)))
+			return conclude(explorer, true);
+	}
+	return CW_PRUNE;
+}
+
+bool cw_is_function_entry(struct cw_unwinder *unwinder, uint64_t address)
+{
+	static const struct cw_visitor visitor = { check_insn, check_call, check_exit };
+	static const bool answers[] = { false, true };
+	const bool *known = cw_map_get(&unwinder->code->entries, address);
+
+	if (known)
+		return *known;
+
+	enum evidence evidence = NO_EVIDENCE;
+	struct cw_explorer explorer = { .unwinder = unwinder,
+					.visitor = &visitor,
+					.context = &evidence,
+					.budget = ENTRY_BUDGET };
+	struct cw_path start;
+	cw_path_init_at_entry(unwinder, &start, address);
+	cw_explore_branch(&explorer, &start, address, 0);
+	cw_explore(&explorer);
+	cw_explorer_deinit(&explorer);
+	unwinder->arena.failed |=
+		!cw_map_put(&unwinder->code->entries, address, &answers[evidence == IS_ENTRY]);
+	return evidence == IS_ENTRY;
+}
+
+void cw_sweep_init(struct cw_sweep *sweep, struct cw_unwinder *unwinder, uint64_t address)
+{
+	const struct cw_module *module = cw_space_module_at(unwinder->space, address);
+	uint64_t limit = address - CW_MIN(address, MAX_FUNCTION_SIZE);
+
+	*sweep = (struct cw_sweep){ .unwinder = unwinder,
+				    .end = address + 1,
+				    .stride = FIRST_STRIDE,
+				    .mode = address & unwinder->arch->mode_bits,
+				    .limit = module ? CW_MAX(limit, module->range.start) : limit };
+}
+
+static bool grows_stack(const struct cw_arch *arch, const struct cw_insn *insn)
+{
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++)
+		if (op->kind == CW_OP_SET && op->reg == arch->sp && op->base == arch->sp &&
+		    op->constant && (op->constant > 0) == arch->stack_grows_up)
+			return true;
+	return false;
+}
+
+/* Collects the starts in [from, sweep->end). */
+static void sweep_stretch(struct cw_sweep *sweep, uint64_t from)
+{
+	struct cw_unwinder *unwinder = sweep->unwinder;
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t address = ((from - CW_MIN(from, LEAD_IN)) & ~(uint64_t)3) | sweep->mode;
+	uint64_t last_start = 0, last_growth = 0;
+	bool is_start = false;
+
+	while (address < sweep->end) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		if (!insn) {
+			is_start = true;
+			address += arch->mode_bits && !sweep->mode ? 4 : arch->code_alignment;
+			continue;
+		}
+
+		/* Literal pools lie between functions, and may decode as anything. */
+		if (!arch->call_push && grows_stack(arch, insn)) {
+			is_start |= address - last_start > LEAD_IN / 4 &&
+				    address - last_growth > LEAD_IN;
+			last_growth = address;
+		}
+		if (is_start && !insn->is_padding) {
+			if (address >= from && !cw_vector_push(&sweep->starts, address))
+				unwinder->arena.failed = true;
+			last_start = address;
+			is_start = false;
+		}
+		is_start |= insn->flow != CW_FLOW_NEXT && insn->condition == CW_ALWAYS;
+		address = insn->condition == CW_ALWAYS ? cw_insn_end(unwinder, address, insn)
+						       : address + insn->size;
+	}
+}
+
+bool cw_sweep_next(struct cw_sweep *sweep, uint64_t *ret)
+{
+	while (!sweep->starts.count) {
+		if (sweep->end <= sweep->limit ||
+		    !cw_space_is_code(sweep->unwinder->space, sweep->end - 1) ||
+		    !cw_has_code_bytes(sweep->unwinder, sweep->end - 1))
+			return false;
+
+		uint64_t from = sweep->end - CW_MIN(sweep->end - sweep->limit, sweep->stride);
+		sweep_stretch(sweep, from);
+		sweep->end = from;
+		sweep->stride = CW_MIN(sweep->stride * 2, MAX_STRIDE);
+	}
+	*ret = sweep->starts.items[--sweep->starts.count];
+	return true;
+}
+
+void cw_sweep_deinit(struct cw_sweep *sweep)
+{
+	cw_vector_deinit(&sweep->starts);
+}

@@ -1,0 +1,18 @@
+/* Tells where functions begin, with no symbols to say so. */
+#pragma once
+
+#include "unwinders/code/cache.h"
+
+/* Whether the code here builds a frame from nothing. A leaf without one is not recognised. */
+bool cw_is_function_entry(struct cw_unwinder *unwinder, uint64_t address);
+
+/* Yields, going backward from an address, each place that no instruction need fall into. */
+struct cw_sweep {
+	struct cw_unwinder *unwinder;
+	uint64_t end, limit, stride, mode;
+	CW_VECTOR(uint64_t) starts;
+};
+
+void cw_sweep_init(struct cw_sweep *sweep, struct cw_unwinder *unwinder, uint64_t address);
+bool cw_sweep_next(struct cw_sweep *sweep, uint64_t *ret);
+void cw_sweep_deinit(struct cw_sweep *sweep);

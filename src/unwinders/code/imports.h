@@ -1,0 +1,17 @@
+/* What the slots of a module's global offset table stand for. */
+#pragma once
+
+#include "unwinders/method.h"
+
+struct cw_import {
+	const char *name; /* NULL for a function of the module's own */
+	uint64_t target;  /* 0 if it is not known: lazy binding may not have happened */
+};
+
+/* False if no relocation fills the slot at this run-time address, or if it may change later. */
+bool cw_import_at(struct cw_unwinder *unwinder, uint64_t slot, struct cw_import *ret);
+/* The pointer at a run-time address: from the dump, or as the loader would have made it. */
+bool cw_relocated_pointer(struct cw_unwinder *unwinder, uint64_t address, uint64_t *ret);
+/* What the module's code keeps in the architecture's `got_register`; 0 if that is not known. */
+uint64_t cw_got_pointer(struct cw_unwinder *unwinder, uint64_t code_address);
+bool cw_is_noreturn_name(const char *name);
