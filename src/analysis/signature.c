@@ -40,7 +40,7 @@ struct signer {
 	struct verdict unknown; /* stands in when memory runs out */
 	const struct cw_frame *frames;
 	size_t count;
-	bool walked_to_end, is_overflow;
+	bool is_overflow;
 
 	const char *kind;
 	const char *terms[MAX_TERMS];
@@ -124,17 +124,6 @@ static size_t skip_machinery(struct signer *signer)
 	return start;
 }
 
-/* Whether a thread other than the first began here: only the runtime lies beyond. */
-static bool starts_thread(struct signer *signer, size_t index)
-{
-	if (!signer->walked_to_end || index + 1 == signer->count)
-		return false;
-	while (++index < signer->count)
-		if (!is_machinery(judge(signer, index)))
-			return false;
-	return true;
-}
-
 static bool is_same_function(const struct cw_site *left, const struct cw_site *right)
 {
 	return left == right ||
@@ -177,12 +166,14 @@ static void use_root(struct signer *signer, size_t index)
 	const char *place = site->file ? basename(site->file) : site->module;
 
 	if (signer->term_count) {
-		explain(signer, index, "left out, as the program starts here", verdict->pattern);
+		explain(signer, index, "left out, as a program or thread starts here",
+			verdict->pattern);
 		return;
 	}
 	signer->terms[signer->term_count++] =
 		cw_arena_printf(&signer->arena, "%s (%s)", verdict->name, place ? place : "?");
-	explain(signer, index, "used with its file, as the program starts here", verdict->pattern);
+	explain(signer, index, "used with its file, as a program or thread starts here",
+		verdict->pattern);
 }
 
 static bool is_usable(struct signer *signer, size_t index)
@@ -229,10 +220,6 @@ static void choose_callers(struct signer *signer, size_t start)
 			continue;
 		if (judge(signer, i)->action == CW_RULE_ROOT) {
 			use_root(signer, i);
-			return;
-		}
-		if (weight && starts_thread(signer, i)) {
-			explain(signer, i, "left out, as the thread starts here", NULL);
 			return;
 		}
 		weight += use_frame(signer, i);
@@ -364,8 +351,6 @@ static bool sign(struct signer *signer)
 	if (thread) {
 		signer->frames = thread->frames.items;
 		signer->count = thread->frames.count;
-		signer->walked_to_end =
-			thread->stop == CW_STOP_OUTERMOST || thread->stop == CW_STOP_NO_CALLER;
 	}
 	signer->kind = cw_stable_kind(&signer->arena, &report->crash);
 	if (!signer->kind)

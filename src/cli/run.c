@@ -1,0 +1,341 @@
+#include "analysis/buckets.h"
+#include "analysis/signature.h"
+#include "cli/supervisor.h"
+#include "cli/terminal.h"
+#include "cli/triage_files.h"
+#include "cli/workers.h"
+#include "fmt/shrink.h"
+#include "fmt/triage_formats.h"
+#include "loaders/saved_json.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum flag {
+	OUTPUT,
+	BASELINE,
+	EXPECT,
+	KEEP,
+	FLAGS,
+};
+
+static const struct cw_flag flags[FLAGS + 1] = {
+	[OUTPUT] = { "output", 'o', "FILE", "Write the triage report of all crashes to FILE" },
+	[BASELINE] = { "baseline", 0, "FILE", "Excuse the buckets of an earlier JSON report" },
+	[EXPECT] = { "expect", 0, "PATTERN",
+		     "Excuse crashes by program, signature or id; repeatable" },
+	[KEEP] = { "keep", 0, "DIR", "Keep a minidump of each crash in DIR" },
+};
+
+struct watch {
+	const struct cw_invocation *invocation;
+	struct cw_triage triage, baseline;
+	/* Whether standard output is free for each crash's report as it happens. */
+	bool prints_reports;
+	bool met_crash, out_of_memory;
+};
+
+/* What is known of a process that is about to die. */
+struct finding {
+	char name[64];
+	char kept_path[PATH_MAX]; /* empty if no dump is kept */
+	struct cw_report *report; /* NULL if the analysis failed */
+	struct cw_error error;
+};
+
+struct analysis_job {
+	struct cw_dump *dump;
+	struct cw_trace_options options;
+	const char *kept_path;
+};
+
+static bool keep_dump(const struct analysis_job *job, struct cw_report **report,
+		      struct cw_error *error)
+{
+	struct cw_new_file file;
+	bool kept =
+		cw_new_file_open(&file, job->kept_path, error) &&
+		cw_shrink(job->dump, &job->options, CW_DUMP_MINIDUMP, file.stream, report, error) &&
+		cw_new_file_commit(&file, error);
+
+	cw_new_file_discard(&file);
+	return kept;
+}
+
+/* Runs in a worker: the process's files and memory are as little to be trusted as a dump. */
+static bool analyze(void *context, size_t number, FILE *out, struct cw_error *error)
+{
+	const struct analysis_job *job = context;
+	struct cw_report *report = NULL;
+	struct cw_error not_kept = { CW_OK };
+
+	(void)number;
+	if (*job->kept_path && keep_dump(job, &report, &not_kept))
+		not_kept.code = CW_OK;
+	if (!report && !cw_trace(job->dump, &job->options, &report, error))
+		return false;
+	if (not_kept.code != CW_OK)
+		cw_warn(&report->warnings, "no dump was kept: %s", not_kept.message);
+
+	bool written = cw_write_json(out, report) || cw_fail_memory(error);
+	cw_report_destroy(report);
+	return written;
+}
+
+/* NAME.PID.dmp, or NAME.PID.2.dmp if that is taken. A process chooses its own name. */
+static void name_kept_dump(struct finding *finding, const char *folder, pid_t pid)
+{
+	char name[sizeof(finding->name)] = "";
+
+	for (size_t i = 0; finding->name[i]; i++) {
+		char letter = finding->name[i];
+		bool is_plain = isalnum((unsigned char)letter) || (i && strchr("-.+", letter));
+		name[i] = (char)(is_plain ? letter : '_');
+	}
+	snprintf(finding->kept_path, PATH_MAX, "%s/%s.%d.dmp", folder, name, (int)pid);
+	for (int copy = 2; access(finding->kept_path, F_OK) == 0 && copy < INT16_MAX; copy++)
+		snprintf(finding->kept_path, PATH_MAX, "%s/%s.%d.%d.dmp", folder, name, (int)pid,
+			 copy);
+}
+
+static void *examine(void *context, const struct cw_traced_process *process, const char *name)
+{
+	const struct watch *watch = context;
+	const char *folder = cw_own_flag(watch->invocation, KEEP);
+	struct finding *finding = calloc(1, sizeof(*finding));
+	struct analysis_job job = { .options = watch->invocation->trace };
+	char *output = NULL;
+	size_t size;
+
+	if (!finding)
+		return NULL;
+	snprintf(finding->name, sizeof(finding->name), "%s", name);
+	if (folder)
+		name_kept_dump(finding, folder, process->pid);
+	job.kept_path = finding->kept_path;
+	job.options.search.progress = job.options.symbols.progress = (struct cw_progress){ 0 };
+	if (cw_load_traced_process(process, &job.dump, &job.options.search.process_root,
+				   &finding->error) &&
+	    cw_run_confined(analyze, &job, CW_DEFAULT_WORKER_LIMITS, &output, &size,
+			    &finding->error))
+		cw_report_from_json_text((struct cw_bytes){ (uint8_t *)output, size },
+					 &finding->report, &finding->error);
+	free(output);
+	cw_dump_destroy(job.dump);
+	if (access(finding->kept_path, F_OK) != 0)
+		finding->kept_path[0] = '\0';
+	return finding;
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+	return text && fnmatch(pattern, text, 0) == 0;
+}
+
+static bool is_expected(const char *pattern, const struct finding *finding)
+{
+	const struct cw_report *report = finding->report;
+
+	if (matches(pattern, finding->name))
+		return true;
+	if (!report)
+		return false;
+	return matches(pattern, report->signature.text) || matches(pattern, report->signature.id) ||
+	       (report->process.exe && matches(pattern, basename(report->process.exe)));
+}
+
+static bool is_excused(const struct watch *watch, const struct finding *finding)
+{
+	const char *id = finding->report ? finding->report->signature.id : NULL;
+
+	CW_EACH (pattern, watch->invocation->own[EXPECT])
+		if (is_expected(*pattern, finding))
+			return true;
+	return id && cw_triage_find(&watch->baseline, id);
+}
+
+static void discard_dump(struct finding *finding)
+{
+	if (*finding->kept_path)
+		unlink(finding->kept_path);
+	finding->kept_path[0] = '\0';
+}
+
+/* The whole report for the first crash of a bucket, and a line for any other. */
+static void announce(const struct watch *watch, const struct finding *finding, const char *label,
+		     bool excused)
+{
+	const struct cw_signature *signature = &finding->report->signature;
+	const struct cw_bucket *bucket = cw_triage_find(&watch->triage, signature->id);
+	bool was_shown = bucket && (bucket->is_new || !watch->triage.has_baseline);
+
+	if (watch->prints_reports && !excused && !was_shown) {
+		cw_print_report(watch->invocation, finding->report);
+		fflush(stdout);
+	} else {
+		cw_complain("%s crashed%s: %s", label, excused ? ", as expected" : "",
+			    signature->text);
+	}
+	if (*finding->kept_path)
+		cw_complain("kept %s", finding->kept_path);
+}
+
+static bool record_report(struct watch *watch, struct finding *finding, const char *label,
+			  bool excused)
+{
+	struct cw_report *report = finding->report;
+	const char *name = *finding->kept_path ? finding->kept_path : label;
+
+	announce(watch, finding, label, excused);
+
+	struct cw_bucket *bucket =
+		cw_triage_bucket(&watch->triage, report->signature.id, report->signature.text);
+	if (!bucket)
+		return false;
+	bucket->is_new |= watch->triage.has_baseline && !excused;
+	report->dump.path = cw_arena_strdup(&report->arena, name);
+	finding->report = NULL;
+	return cw_triage_add_report(&watch->triage, report, (struct cw_occurrence){ name, 0, 1 });
+}
+
+static bool record(struct watch *watch, pid_t pid, int signal, struct finding *finding)
+{
+	char label[sizeof(finding->name) + 16], message[sizeof(finding->error.message) + 128];
+	bool excused = is_excused(watch, finding);
+
+	snprintf(label, sizeof(label), "%s[%d]", finding->name, (int)pid);
+	watch->met_crash |= !excused;
+	if (excused)
+		discard_dump(finding);
+	if (finding->report && finding->report->signature.id && finding->report->signature.text)
+		return record_report(watch, finding, label, excused);
+
+	snprintf(message, sizeof(message), "crashed with signal %d (%s), but there is no trace: %s",
+		 signal, strsignal(signal),
+		 *finding->error.message ? finding->error.message : "it could not be examined");
+	cw_complain("%s %s", label, message);
+	return cw_triage_add_error(&watch->triage, label, message);
+}
+
+static void ended(void *context, pid_t pid, int signal, void *examined)
+{
+	struct watch *watch = context;
+	struct finding unexamined = { .name = "process" };
+	struct finding *finding = examined ? examined : &unexamined;
+
+	if (signal)
+		watch->out_of_memory |= !record(watch, pid, signal, finding);
+	else
+		discard_dump(finding);
+	cw_report_destroy(finding->report);
+	free(examined);
+}
+
+static bool prepare(struct watch *watch)
+{
+	const struct cw_invocation *invocation = watch->invocation;
+	const char *baseline = cw_own_flag(invocation, BASELINE);
+	const char *folder = cw_own_flag(invocation, KEEP);
+
+	if (!cw_check_rules(&invocation->trace) ||
+	    (baseline && !cw_read_baseline(baseline, &watch->baseline)))
+		return false;
+	if (folder && (!cw_make_folders(folder, 0777) ||
+		       faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) != 0)) {
+		cw_complain("--keep %s: %s", folder, strerror(errno));
+		return false;
+	}
+	/* Sorting takes those that are met off the list of the vanished. */
+	watch->out_of_memory = !cw_triage_compare(&watch->triage, &watch->baseline);
+	watch->triage.has_baseline = baseline || cw_own_flag(invocation, EXPECT);
+	watch->triage.signature_version = CW_SIGNATURE_VERSION;
+	return true;
+}
+
+/* Returns the exit status; or, negated, the signal to die of. */
+static int watch_command(struct watch *watch, struct cw_new_file *output)
+{
+	const struct cw_invocation *invocation = watch->invocation;
+	struct cw_supervisor_hooks hooks = { examine, ended, watch };
+	struct cw_error error;
+	int status;
+
+	watch->prints_reports = strcmp(invocation->format, "text") == 0 && !output->stream;
+	if (!prepare(watch))
+		return CW_EXIT_ERROR;
+	if (!cw_supervise(invocation->operands, &hooks, &status, &error))
+		return cw_complain("%s", error.message);
+	if (watch->out_of_memory)
+		return cw_complain("out of memory");
+
+	bool wants_summary = watch->met_crash && cw_triage_crash_count(&watch->triage) > 1;
+	if (watch->prints_reports && wants_summary)
+		putchar('\n');
+	if ((!watch->prints_reports || wants_summary) &&
+	    !cw_print_triage(invocation, &watch->triage, output))
+		return CW_EXIT_ERROR;
+	if (watch->met_crash)
+		return CW_EXIT_FINDING;
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	return cw_signal_dumps_core(WTERMSIG(status)) ? 128 + WTERMSIG(status) : -WTERMSIG(status);
+}
+
+/* A shell ends a loop on Ctrl-C only if it sees the command die of it. */
+static int die_of(int number)
+{
+	sigset_t only;
+
+	fflush(stdout);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	return 128 + number;
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	struct watch watch = { .invocation = invocation };
+	struct cw_new_file output;
+
+	if (!cw_open_output(&output, cw_own_flag(invocation, OUTPUT)))
+		return CW_EXIT_ERROR;
+
+	int status = watch_command(&watch, &output);
+	cw_new_file_discard(&output);
+	cw_triage_deinit(&watch.triage);
+	cw_triage_deinit(&watch.baseline);
+	return status < 0 ? die_of(-status) : status;
+}
+
+const struct cw_command cw_command_run = {
+	.name = "run",
+	.summary = "Run a command and report every crash among its descendants",
+	.usage = "[FLAGS] -- COMMAND [ARGUMENT...]",
+	.description =
+		"Needs no core files: each crash is analysed as it happens. The command's input,\n"
+		"output and signals pass through, and so does its status unless there was a "
+		"crash,\n"
+		"which gives 1. With a format other than text, or with --output, the report is "
+		"the\n"
+		"triage report of all the crashes, written when the command ends.",
+	.examples = "corewalk run -- make test\n"
+		    "corewalk run --keep dumps --format junit -o crashes.xml -- ctest -j8\n"
+		    "corewalk run --expect '*DeathTest*' --baseline known.json -- ./unit-tests",
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
+			CW_FLAGS_SIGNATURE,
+	.flags = flags,
+	.formats = cw_triage_format_names,
+	.flags_come_first = true,
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.run = run,
+};

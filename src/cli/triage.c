@@ -1,0 +1,237 @@
+#include "analysis/buckets.h"
+#include "analysis/saved.h"
+#include "analysis/signature.h"
+#include "cli/dump_paths.h"
+#include "cli/terminal.h"
+#include "cli/triage_files.h"
+#include "cli/workers.h"
+#include "fmt/triage_formats.h"
+#include "loaders/saved_triage.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum flag {
+	OUTPUT,
+	BASELINE,
+	LIST,
+	JOBS,
+	TIMEOUT,
+	MEMORY,
+	SHARD,
+	MERGE,
+	FLAGS,
+};
+
+static const struct cw_flag flags[FLAGS + 1] = {
+	[OUTPUT] = { "output", 'o', "FILE", "Write the report to FILE, whole or not at all" },
+	[BASELINE] = { "baseline", 0, "FILE", "An earlier JSON report; exit 1 on new buckets" },
+	[LIST] = { "list", 0, "FILE", "More paths, one a line; '-' is standard input" },
+	[JOBS] = { "jobs", 'j', "N", "Workers at a time (default: one for each CPU)" },
+	[TIMEOUT] = { "timeout", 0, "SECONDS", "The time for one dump (default: 300)" },
+	[MEMORY] = { "memory", 0, "MB", "The memory for one dump (default: 4096)" },
+	[SHARD] = { "shard", 0, "I/N", "Only the Ith of N parts of the work" },
+	[MERGE] = { "merge", 0, NULL, "Join JSON reports instead of reading dumps" },
+};
+
+struct batch {
+	const struct cw_invocation *invocation;
+	struct cw_dump_paths paths;
+	struct cw_triage *triage;
+	size_t finished;
+	bool failed;
+};
+
+/* A worker's result is the triage report of its one dump, so joining them is a merge. */
+static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error)
+{
+	const struct batch *batch = context;
+	const char *path = batch->paths.list.items[job];
+	struct cw_trace_options options = batch->invocation->trace;
+	struct cw_report *report;
+	CW_SCOPED_TRIAGE(triage);
+
+	options.crashed_only = true;
+	options.search.progress = options.symbols.progress = (struct cw_progress){ 0 };
+	if (options.symbols.cache == CW_CACHE_READ)
+		options.symbols.cache = CW_CACHE_BUILD;
+	if (!cw_report_on_path(strcmp(path, "-") == 0 ? "./-" : path, CW_SAVED_BUNDLE,
+			       &(struct cw_load_options){ 0 }, &options, &report, error))
+		return false;
+	report->dump.path = path;
+	return (cw_triage_add_report(&triage, report, (struct cw_occurrence){ path, 0, 1 }) &&
+		cw_write_triage_json(out, &triage)) ||
+	       cw_fail_memory(error);
+}
+
+static bool merge_result(struct cw_triage *triage, const char *text, struct cw_error *error)
+{
+	json_t *document = cw_triage_parse(text, error);
+	bool merged = document && cw_triage_merge(triage, document, error);
+
+	json_decref(document);
+	return merged;
+}
+
+static bool take_result(void *context, size_t job, struct cw_bytes output,
+			const struct cw_error *error)
+{
+	struct batch *batch = context;
+	struct cw_error unreadable;
+	char task[64];
+
+	if (!error && !merge_result(batch->triage, (const char *)output.data, &unreadable))
+		error = &unreadable;
+	if (error && error->code != CW_NOT_A_DUMP)
+		batch->failed = !cw_triage_add_error(batch->triage, batch->paths.list.items[job],
+						     error->message);
+
+	snprintf(task, sizeof(task), "%zu of %zu files, %zu buckets", ++batch->finished,
+		 batch->paths.list.count, batch->triage->buckets.count);
+	cw_progress_report(&batch->invocation->load.progress, task, batch->finished,
+			   batch->paths.list.count);
+	return !batch->failed;
+}
+
+/* Shard 0 is shard N, so that tasks may count from 0 or from 1. */
+static bool parse_shard(const char *text, struct cw_triage *triage)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *slash = strchr(text, '/');
+	const char *first = slash ? cw_arena_strndup(&arena, text, (size_t)(slash - text)) : NULL;
+	uint64_t index, count;
+
+	if (!first) {
+		cw_complain("--shard takes I/N, such as 2/8, not '%s'", text);
+		return false;
+	}
+	if (!cw_parse_number("the N of --shard I/N", slash + 1, 1, CW_MAX_SHARDS, &count) ||
+	    !cw_parse_number("the I of --shard I/N", first, 0, count, &index))
+		return false;
+	triage->shard = (unsigned)(index ? index : count);
+	triage->shard_count = (unsigned)count;
+	return true;
+}
+
+static bool parse_pool(const struct cw_invocation *invocation, struct cw_pool *pool)
+{
+	const char *jobs = cw_own_flag(invocation, JOBS);
+	const char *timeout = cw_own_flag(invocation, TIMEOUT);
+	const char *memory = cw_own_flag(invocation, MEMORY);
+	uint64_t workers = cw_cpu_count();
+
+	pool->limits = CW_DEFAULT_WORKER_LIMITS;
+	if (jobs && !cw_parse_number("--jobs", jobs, 1, 4096, &workers))
+		return false;
+	pool->workers = (size_t)workers;
+	return (!timeout ||
+		cw_parse_number("--timeout", timeout, 1, 1000000, &pool->limits.seconds)) &&
+	       (!memory ||
+		cw_parse_number("--memory", memory, 1, 1 << 24, &pool->limits.megabytes));
+}
+
+static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_paths *paths,
+		       struct cw_error *error)
+{
+	struct stat status;
+
+	for (char **operand = invocation->operands; *operand; operand++) {
+		if (strcmp(*operand, "-") == 0) {
+			if (!cw_dump_paths_add_list(paths, "-", error))
+				return false;
+		} else if (stat(*operand, &status) != 0) {
+			return cw_fail_errno(error, "%s", *operand);
+		} else if (!cw_dump_paths_add(paths, *operand)) {
+			return cw_fail_memory(error);
+		}
+	}
+	CW_EACH (list, invocation->own[LIST])
+		if (!cw_dump_paths_add_list(paths, *list, error))
+			return false;
+	return true;
+}
+
+static bool analyze_dumps(const struct cw_invocation *invocation, struct cw_triage *triage)
+{
+	struct batch batch = { .invocation = invocation, .triage = triage };
+	struct cw_pool pool = { .run = analyze, .take = take_result, .context = &batch };
+	const char *shard = cw_own_flag(invocation, SHARD);
+	struct cw_error error;
+
+	if ((shard && !parse_shard(shard, triage)) || !parse_pool(invocation, &pool) ||
+	    !cw_check_rules(&invocation->trace))
+		return false;
+	triage->signature_version = CW_SIGNATURE_VERSION;
+	batch.paths.triage = triage;
+
+	bool done = find_paths(invocation, &batch.paths, &error);
+	pool.jobs = batch.paths.list.count;
+	done = done && cw_pool_run(&pool, &error) && (!batch.failed || cw_fail_memory(&error));
+	cw_dump_paths_deinit(&batch.paths);
+	if (!done)
+		cw_complain("%s", error.message);
+	return done;
+}
+
+static bool fill(const struct cw_invocation *invocation, struct cw_triage *triage,
+		 const struct cw_triage *baseline)
+{
+	if (!cw_own_flag(invocation, MERGE))
+		return analyze_dumps(invocation, triage);
+	triage->signature_version = baseline->signature_version;
+	return cw_merge_reports(invocation->operands, invocation->operand_count, triage);
+}
+
+static int report_on_all(const struct cw_invocation *invocation, struct cw_new_file *output)
+{
+	const char *baseline_path = cw_own_flag(invocation, BASELINE);
+	CW_SCOPED_TRIAGE(baseline);
+	CW_SCOPED_TRIAGE(triage);
+
+	if ((baseline_path && !cw_read_baseline(baseline_path, &baseline)) ||
+	    !fill(invocation, &triage, &baseline))
+		return CW_EXIT_ERROR;
+	if (baseline_path && !cw_triage_compare(&triage, &baseline))
+		return cw_complain("out of memory");
+	if (!cw_print_triage(invocation, &triage, output))
+		return CW_EXIT_ERROR;
+	return baseline_path && cw_triage_new_count(&triage) ? CW_EXIT_FINDING : CW_EXIT_OK;
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	struct cw_new_file output;
+
+	if (cw_own_flag(invocation, MERGE) &&
+	    (cw_own_flag(invocation, SHARD) || cw_own_flag(invocation, LIST) ||
+	     invocation->trace.rule_file_count))
+		return cw_complain(
+			"--merge reads no dumps, so it takes no --shard, --list or --rules");
+	if (!invocation->operand_count && !cw_own_flag(invocation, LIST))
+		return cw_complain("a path is missing; see 'corewalk triage --help'");
+	if (!cw_open_output(&output, cw_own_flag(invocation, OUTPUT)))
+		return CW_EXIT_ERROR;
+
+	int status = report_on_all(invocation, &output);
+	cw_new_file_discard(&output);
+	return status;
+}
+
+const struct cw_command cw_command_triage = {
+	.name = "triage",
+	.summary = "Sort many dumps into one bucket for each bug",
+	.usage = "[FLAGS] PATH...\n[FLAGS] --merge REPORT...",
+	.description =
+		"Analyses the cores, minidumps and bundles among the files and under the folders,\n"
+		"and groups them by signature. Other files are passed over. A dump that cannot be\n"
+		"analysed is listed as an error, and the rest go on.",
+	.examples = "corewalk triage cores/\n"
+		    "corewalk triage --json -o today.json --baseline known.json cores/\n"
+		    "corewalk triage --json --shard 2/8 -o shard-2.json cores/\n"
+		    "corewalk triage --merge --format html -o crashes.html shard-*.json",
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_SIGNATURE,
+	.flags = flags,
+	.formats = cw_triage_format_names,
+	.max_operands = SIZE_MAX,
+	.run = run,
+};
