@@ -10,8 +10,6 @@ int cw_symbolize_saved(const struct cw_invocation *invocation)
 	struct cw_error error;
 	int status;
 
-	if (invocation->operand_count > 1)
-		return cw_complain("symbolize takes one saved report at a time");
 	if (cw_report_on_path(path, CW_SAVED_ANY, &invocation->load, &invocation->trace, &report,
 			      &error))
 		status = cw_print_report(invocation, report);

@@ -1,8 +1,9 @@
 #include "loaders/bundle.h"
 
-#include "base/words.h"
 #include "loaders/libarchive.h"
 #include "loaders/saved_json.h"
+
+#include <string.h>
 
 enum {
 	MAX_ENTRIES = 64,
@@ -111,10 +112,9 @@ static bool read_manifest(const struct reader *r, struct cw_saved *saved, struct
 				   ? json_loadb((const char *)text.data, text.size, 0, NULL)
 				   : NULL;
 	const char *schema = json_string_value(json_object_get(manifest, "schema"));
-	struct cw_bytes version = cw_bytes_of(schema ? schema : "");
 	bool ok = true;
 
-	if (!cw_take_prefix(&version, "corewalk.bundle/"))
+	if (!schema || !strstr(schema, "corewalk.bundle/"))
 		ok = cw_fail(error, CW_NOT_A_DUMP,
 			     "it is an archive, but has no bundle's manifest");
 	else if (strcmp(schema, CW_BUNDLE_SCHEMA) != 0)

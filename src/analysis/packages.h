@@ -1,0 +1,10 @@
+/* Which package a module came from, where it carries no package note. */
+#pragma once
+
+#include "report/report.h"
+
+/*
+ * Asks dpkg's database under `sysroot`, which may be NULL, about each module whose file is still
+ * the build that ran. Systems without dpkg are left as they are.
+ */
+void cw_find_packages(struct cw_report *report, const char *sysroot);

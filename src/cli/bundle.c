@@ -1,0 +1,133 @@
+#include "fmt/bundle.h"
+#include "analysis/packages.h"
+#include "analysis/saved.h"
+#include "cli/dump_output.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	OUTPUT,
+	FULL,
+	NO_MESSAGE,
+};
+
+static const struct cw_flag flags[] = {
+	[OUTPUT] = { "output", 'o', "FILE", "write here: NAME.tar.xz, .tar.gz or .zip" },
+	[FULL] = { "full", 0, NULL, "keep the stacks and registers as they were" },
+	[NO_MESSAGE] = { "no-message", 0, NULL, "leave out the program's crash message" },
+	{ NULL },
+};
+
+/* What a bundle is made from: a dump, a saved report, or both. */
+struct crash {
+	struct cw_dump *dump;
+	struct cw_analysis analysis;
+	struct cw_report *saved;
+};
+
+static bool stat_operand(const char *path, int standard, struct stat *ret)
+{
+	return (strcmp(path, "-") == 0 ? fstat(standard, ret) : stat(path, ret)) == 0;
+}
+
+static bool is_same_file(const char *input, const char *output)
+{
+	struct stat in;
+	struct stat out;
+
+	return stat_operand(input, STDIN_FILENO, &in) &&
+	       stat_operand(output, STDOUT_FILENO, &out) && S_ISREG(in.st_mode) &&
+	       in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+static bool load_crash(const struct cw_invocation *invocation, struct crash *crash,
+		       struct cw_error *error)
+{
+	const char *path = invocation->operands[0];
+	struct stat status;
+
+	if (cw_load_dump(path, &invocation->load, &crash->dump, error))
+		return cw_analyze(crash->dump, &invocation->trace, &crash->analysis, error);
+	return error->code == CW_NOT_A_DUMP && stat(path, &status) == 0 &&
+	       S_ISREG(status.st_mode) &&
+	       cw_report_on_path(path, CW_SAVED_JSON | CW_SAVED_COREDUMPCTL, &invocation->load,
+				 &invocation->trace, &crash->saved, error);
+}
+
+static void tell_contents(const struct cw_bundle *bundle, const char *output)
+{
+	CW_SCOPED_ARENA(scratch);
+	const char *const *sentences = cw_bundle_contents(bundle, &scratch);
+	struct stat written;
+
+	if (strcmp(output, "-") != 0 && stat(output, &written) == 0)
+		cw_complain("wrote %s, %jd bytes; it holds:", output, (intmax_t)written.st_size);
+	for (; sentences && *sentences; sentences++)
+		cw_complain("  %s", *sentences);
+}
+
+static bool write_bundle(const struct cw_invocation *invocation, struct crash *crash,
+			 struct cw_new_file *file, struct cw_error *error)
+{
+	const char *output = cw_own_flag(invocation, OUTPUT);
+	struct cw_report *report = crash->saved ? crash->saved : crash->analysis.report;
+	struct cw_bundle bundle = {
+		.report = report,
+		.options = { .keep_stacks = cw_own_flag(invocation, FULL),
+			     .drop_message = cw_own_flag(invocation, NO_MESSAGE) },
+	};
+
+	cw_find_packages(report, invocation->trace.search.sysroot);
+	bool done = cw_redact(report, crash->dump ? &crash->analysis : NULL, bundle.options,
+			      &bundle.dump, error) &&
+		    cw_write_bundle(file->stream, output, &bundle, error) &&
+		    (file->stream == stdout || cw_new_file_commit(file, error));
+	if (done)
+		tell_contents(&bundle, output);
+	cw_dump_destroy(bundle.dump);
+	return done;
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	const char *input = invocation->operands[0];
+	const char *output = cw_own_flag(invocation, OUTPUT);
+	struct crash crash = { 0 };
+	struct cw_new_file file;
+	struct cw_error error;
+
+	if (output && is_same_file(input, output))
+		return cw_complain("%s is the dump itself: name another file to write", output);
+	if (!cw_open_dump_output(&file, output))
+		return CW_EXIT_ERROR;
+
+	bool done = load_crash(invocation, &crash, &error) &&
+		    write_bundle(invocation, &crash, &file, &error);
+	cw_discard_dump_output(&file);
+	cw_analysis_deinit(&crash.analysis);
+	cw_report_destroy(crash.saved);
+	cw_dump_destroy(crash.dump);
+	return done ? CW_EXIT_OK : cw_complain("%s: %s", input, error.message);
+}
+
+const struct cw_command cw_command_bundle = {
+	.name = "bundle",
+	.summary = "Pack a crash as one private attachment for a bug report",
+	.usage = "[FLAGS] DUMP -o FILE",
+	.description =
+		"Packs a Markdown summary, the JSON report, a small minidump and a list of "
+		"modules.\n"
+		"It leaves out the environment, the command line, the heap and the names of user\n"
+		"and host, blanks all but addresses in the stacks, and says what went in.\n"
+		"'corewalk FILE' reads it back, with or without the binaries.",
+	.examples = "corewalk bundle core -o crash.tar.xz\n"
+		    "corewalk bundle core.zst --full -o crash.zip",
+	.shared_flags = CW_FLAGS_SEARCH,
+	.flags = flags,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};
