@@ -83,4 +83,5 @@ const struct cw_arch cw_arch_aarch64 = {
 	.signal_frames = signal_frames,
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
+	.decode = cw_aarch64_decode,
 };

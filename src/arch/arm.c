@@ -103,4 +103,5 @@ const struct cw_arch cw_arch_arm = {
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
 	.fix_registers = mark_thumb,
+	.decode = cw_arm_decode,
 };

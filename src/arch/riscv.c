@@ -68,4 +68,5 @@ const struct cw_arch cw_arch_riscv64 = {
 	.signal_frames = signal_frames,
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
+	.decode = cw_riscv64_decode,
 };

@@ -52,6 +52,14 @@ static void write_op(const struct writer *w, const struct cw_op *op)
 			op->kind == CW_OP_AND ? '&' : '|', op->constant);
 		return;
 	}
+	if (op->kind == CW_OP_SHIFT_RIGHT) {
+		fprintf(w->out, " = %s >> %" PRId64, name_of(w, op->base), op->constant);
+		return;
+	}
+	if (op->kind == CW_OP_EXTEND) {
+		fprintf(w->out, " = extend %s:%u", name_of(w, op->base), op->size);
+		return;
+	}
 	if (op->kind != CW_OP_STORE)
 		fputs(op->kind == CW_OP_COMPARE ? " <> "
 		      : op->kind == CW_OP_LOAD  ? " = ["
@@ -116,13 +124,13 @@ void describe_lowering(const struct cw_arch *arch, const struct cw_code_bytes *c
 	fclose(w.out);
 }
 
-void check_lowerings(const struct cw_arch *arch, bool big_endian, const struct lowering_case *cases,
-		     size_t count)
+void check_lowerings_at(const struct cw_arch *arch, uint64_t address, bool big_endian,
+			const struct lowering_case *cases, size_t count)
 {
 	for (const struct lowering_case *test = cases; test < cases + count; test++) {
 		uint8_t bytes[16];
 		char text[1024];
-		struct cw_code_bytes code = { LOWERING_ADDRESS, { bytes, 0 }, big_endian };
+		struct cw_code_bytes code = { address, { bytes, 0 }, big_endian };
 
 		for (const char *at = test->hex; *at && code.bytes.size < sizeof(bytes); at += 2)
 			bytes[code.bytes.size++] =
@@ -132,4 +140,10 @@ void check_lowerings(const struct cw_arch *arch, bool big_endian, const struct l
 			printf("%s: got \"%s\", not \"%s\"\n", test->assembly, text, test->lowered);
 		CU_ASSERT_STRING_EQUAL(text, test->lowered);
 	}
+}
+
+void check_lowerings(const struct cw_arch *arch, bool big_endian, const struct lowering_case *cases,
+		     size_t count)
+{
+	check_lowerings_at(arch, LOWERING_ADDRESS, big_endian, cases, count);
 }

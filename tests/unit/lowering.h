@@ -21,3 +21,6 @@ void describe_lowering(const struct cw_arch *arch, const struct cw_code_bytes *c
 		       size_t size);
 void check_lowerings(const struct cw_arch *arch, bool big_endian, const struct lowering_case *cases,
 		     size_t count);
+/* For an instruction set that a mode bit in the address picks. */
+void check_lowerings_at(const struct cw_arch *arch, uint64_t address, bool big_endian,
+			const struct lowering_case *cases, size_t count);
