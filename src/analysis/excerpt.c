@@ -47,10 +47,8 @@ static struct cw_copied_memory *copy_chosen(struct cw_analysis *analysis,
 static void add_module(struct cw_dump *dump, cw_listed_modules *list,
 		       struct cw_listed_module module)
 {
-	struct cw_bytes *id = &module.build_id;
-
 	module.path = cw_arena_strdup(&dump->arena, module.path);
-	id->data = cw_arena_copy(&dump->arena, id->data, id->size, 1);
+	module.build_id = cw_dump_keep(dump, module.build_id);
 	dump->arena.failed |= !cw_vector_push(list, module);
 }
 
@@ -97,9 +95,9 @@ static void copy_process(struct cw_dump *dump, const struct cw_dump *whole)
 	dump->name = cw_arena_strdup(&dump->arena, whole->name);
 	dump->cmdline = cw_arena_strdup(&dump->arena, whole->cmdline);
 	CW_EACH (thread, whole->threads) {
-		struct cw_thread copy = *thread;
+		struct cw_thread copy = { thread->tid, cw_arena_strdup(&dump->arena, thread->name),
+					  thread->regs };
 
-		copy.name = cw_arena_strdup(&dump->arena, thread->name);
 		dump->arena.failed |= !cw_vector_push(&dump->threads, copy);
 	}
 	CW_EACH (entry, whole->auxv)
@@ -117,6 +115,12 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 		return false;
 	excerpt->dump->memory = &excerpt->memory->memory;
 	copy_process(excerpt->dump, analysis->dump);
+	/* String functions leave text in these, the environment's too, so only a crash's are kept.
+	 */
+	if (scope == CW_EXCERPT_GENEROUS && analysis->dump->signal.number &&
+	    excerpt->dump->threads.count)
+		excerpt->dump->threads.items[0].float_registers = cw_dump_keep(
+			excerpt->dump, analysis->dump->threads.items[0].float_registers);
 	copy_mappings(excerpt->dump, analysis->dump);
 	copy_modules(excerpt->dump, analysis->space);
 	excerpt->report = analysis->report;

@@ -24,6 +24,12 @@ void cw_dump_destroy(struct cw_dump *dump)
 	free(dump);
 }
 
+struct cw_bytes cw_dump_keep(struct cw_dump *dump, struct cw_bytes bytes)
+{
+	bytes.data = bytes.size ? cw_arena_copy(&dump->arena, bytes.data, bytes.size, 1) : NULL;
+	return bytes.data ? bytes : (struct cw_bytes){ 0 };
+}
+
 void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from)
 {
 	dump->truncated = from->truncated;

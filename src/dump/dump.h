@@ -16,6 +16,7 @@ struct cw_thread {
 	uint32_t tid;
 	const char *name; /* NULL if the dump does not say */
 	struct cw_regs regs;
+	struct cw_bytes float_registers; /* NT_FPREGSET as it is; empty if the dump has none */
 };
 
 enum {
@@ -106,6 +107,8 @@ struct cw_dump {
 /* An empty dump, for a loader to fill; NULL when memory runs out. */
 struct cw_dump *cw_dump_create(void);
 void cw_dump_destroy(struct cw_dump *dump);
+/* A copy that lives as long as the dump; empty when memory runs out. */
+struct cw_bytes cw_dump_keep(struct cw_dump *dump, struct cw_bytes bytes);
 /* Copies what is known of the target, the process and its signal. The strings are shared. */
 void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from);
 

@@ -8,6 +8,7 @@ enum {
 	CW_MAX_MAPPINGS = 1 << 22,
 	CW_MAX_LISTED_MODULES = 1 << 16,
 	CW_MAX_AUXV_ENTRIES = 256,
+	CW_MAX_FLOAT_REGISTERS_SIZE = 1024,
 	CW_MAX_NOTES = 16 * CW_MAX_THREADS,
 	/* Of one core note or minidump stream that is read whole. */
 	CW_MAX_RECORD_SIZE = 256 << 20,

@@ -11,7 +11,8 @@
  *   process   u32 flags, u32 pid, string name, string command line
  *   signal    u32 number, u32 code, u64 address, u32 sender's pid, u32 sender's uid
  *   registers u32 count, and for each: string name
- *   threads   u32 count, and for each: u32 tid, string name, u64 known bits, u64 each known value
+ *   threads   u32 count, and for each: u32 tid, string name, string NT_FPREGSET, u64 known bits,
+ *             u64 each known value
  *   mappings  u32 count, and for each: u64 start, u64 end, u64 offset, u8 access, string path
  *   modules   u32 count, and for each: u64 start, u64 end, string path, string build id,
  *             u8 whether that is a prefix

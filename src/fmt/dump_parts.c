@@ -48,6 +48,7 @@ static void put_threads(struct cw_out *out, const struct cw_dump *dump)
 	CW_EACH (thread, dump->threads) {
 		cw_put(out, 4, thread->tid);
 		put_string(out, thread->name);
+		put_sized(out, thread->float_registers.data, thread->float_registers.size);
 		cw_put(out, 8, thread->regs.known & (CW_BIT(register_count) - 1));
 		for (unsigned reg = 0; reg < register_count; reg++)
 			if (cw_regs_has(&thread->regs, reg))

@@ -51,7 +51,12 @@ static void put_thread(struct cw_out *out, struct cw_out *data, const struct cw_
 	cw_patch(data, layout->prstatus_pid, 4, thread->tid);
 	put_note(out, "CORE", NT_PRSTATUS, data);
 
-	if (layout->extra_note) {
+	if (thread->float_registers.size) {
+		cw_put_bytes(data, thread->float_registers.data, thread->float_registers.size);
+		put_note(out, "CORE", NT_FPREGSET, data);
+	}
+	if (layout->extra_note &&
+	    !(layout->extra_note == NT_FPREGSET && thread->float_registers.size)) {
 		put_registers(data, 0, &layout->extra_regs, &thread->regs);
 		put_note(out, owner_of(layout->extra_note), layout->extra_note, data);
 	}

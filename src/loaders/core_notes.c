@@ -66,6 +66,16 @@ static bool parse_extra_registers(struct reader *reader, struct cw_bytes data)
 	return true;
 }
 
+static bool parse_float_registers(struct reader *reader, struct cw_bytes data)
+{
+	const struct cw_arch *arch = reader->dump->arch;
+
+	if (reader->thread && !reader->thread->float_registers.size &&
+	    data.size <= CW_MAX_FLOAT_REGISTERS_SIZE)
+		reader->thread->float_registers = cw_dump_keep(reader->dump, data);
+	return !arch || arch->core.extra_note != NT_FPREGSET || parse_extra_registers(reader, data);
+}
+
 static bool parse_pointer_auth(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_cursor cursor = cw_cursor_over(data, reader->dump->big_endian);
@@ -148,10 +158,8 @@ static bool keep_own_record(struct reader *reader, struct cw_bytes data)
 	struct cw_core *core = reader->core;
 
 	if (!core->own_record.data)
-		core->own_record = (struct cw_bytes){
-			cw_arena_copy(&core->dump->arena, data.data, data.size, 1), data.size
-		};
-	return core->own_record.data;
+		core->own_record = cw_dump_keep(core->dump, data);
+	return true;
 }
 
 static note_parser *parser_for(const struct cw_arch *arch, const struct note *note)
@@ -160,6 +168,8 @@ static note_parser *parser_for(const struct cw_arch *arch, const struct note *no
 		return keep_own_record;
 	if (strcmp(note->owner, "CORE") != 0 && strcmp(note->owner, "LINUX") != 0)
 		return NULL;
+	if (note->type == NT_FPREGSET)
+		return parse_float_registers;
 	if (arch && note->type && note->type == arch->core.extra_note)
 		return parse_extra_registers;
 	if (arch && note->type && note->type == arch->core.pointer_auth_note)

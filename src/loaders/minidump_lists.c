@@ -217,8 +217,7 @@ static void take_build_id(struct cw_minidump *minidump, struct cw_cursor *entry,
 
 	if ((!is_guid && kind != CW_CODEVIEW_ELF) || !id.data || !memcmp(id.data, zeros, id.size))
 		return;
-	module->build_id.data = cw_arena_copy(&minidump->dump->arena, id.data, id.size, 1);
-	module->build_id.size = module->build_id.data ? id.size : 0;
+	module->build_id = cw_dump_keep(minidump->dump, id);
 	module->build_id_is_prefix = is_guid;
 }
 

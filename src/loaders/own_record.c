@@ -7,7 +7,7 @@
 
 struct reader {
 	struct cw_cursor cursor;
-	struct cw_arena *arena;
+	struct cw_dump *dump;
 	struct cw_dump facts;
 	/* This version's number for each of the record's registers. */
 	uint8_t registers[64];
@@ -22,7 +22,7 @@ static const char *take_text(struct reader *reader)
 {
 	struct cw_bytes bytes = take_sized(reader);
 
-	return cw_arena_strndup(reader->arena, (const char *)bytes.data, bytes.size);
+	return cw_arena_strndup(&reader->dump->arena, (const char *)bytes.data, bytes.size);
 }
 
 static size_t take_count(struct reader *reader, size_t limit)
@@ -92,13 +92,14 @@ static void take_thread(struct reader *reader)
 	struct cw_thread thread = { .tid = (uint32_t)cw_take(&reader->cursor, 4) };
 
 	thread.name = take_text(reader);
+	thread.float_registers = cw_dump_keep(reader->dump, take_sized(reader));
 	for (uint64_t known = cw_take(&reader->cursor, 8); known; known &= known - 1) {
 		unsigned reg = reader->registers[__builtin_ctzll(known)];
 		uint64_t value = cw_take(&reader->cursor, 8);
 		if (reg != CW_NO_REG)
 			cw_regs_set(&thread.regs, reg, value);
 	}
-	reader->arena->failed |= !cw_vector_push(&reader->facts.threads, thread);
+	reader->dump->arena.failed |= !cw_vector_push(&reader->facts.threads, thread);
 }
 
 static struct cw_range take_range(struct reader *reader)
@@ -124,7 +125,7 @@ static void take_mapping(struct reader *reader)
 	mapping.access = access & ~(unsigned)CW_OWN_SAME_PATH;
 	mapping.path = access & CW_OWN_SAME_PATH ? before.path : take_text(reader);
 	reader->cursor.failed |= mapping.range.start < before.range.end;
-	reader->arena->failed |= !cw_vector_push(&reader->facts.mappings, mapping);
+	reader->dump->arena.failed |= !cw_vector_push(&reader->facts.mappings, mapping);
 }
 
 static void take_module(struct reader *reader)
@@ -134,12 +135,9 @@ static void take_module(struct reader *reader)
 	module.path = take_text(reader);
 	if (!module.path)
 		module.path = "";
-
-	struct cw_bytes id = take_sized(reader);
-	module.build_id.data = cw_arena_copy(reader->arena, id.data, id.size, 1);
-	module.build_id.size = module.build_id.data ? id.size : 0;
+	module.build_id = cw_dump_keep(reader->dump, take_sized(reader));
 	module.build_id_is_prefix = cw_take(&reader->cursor, 1);
-	reader->arena->failed |= !cw_vector_push(&reader->facts.listed_modules, module);
+	reader->dump->arena.failed |= !cw_vector_push(&reader->facts.listed_modules, module);
 }
 
 static void take_list(struct reader *reader, size_t limit, void (*take)(struct reader *reader))
@@ -157,7 +155,7 @@ static void take_list(struct reader *reader, size_t limit, void (*take)(struct r
 
 bool cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 {
-	struct reader reader = { cw_cursor_over(record, dump->big_endian), &dump->arena };
+	struct reader reader = { cw_cursor_over(record, dump->big_endian), dump };
 
 	take_target(&reader);
 	take_process(&reader);

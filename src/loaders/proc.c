@@ -165,7 +165,7 @@ static bool read_registers(struct cw_dump *dump, struct cw_thread *thread)
 {
 	const struct cw_core_layout *layout = &dump->arch->core;
 	/* In NT_PRSTATUS, four ids and four times come first. */
-	size_t start = layout->prstatus_pid + 4 * 4 + 4 * 2 * (size_t)dump->word;
+	size_t start = layout->prstatus_pid + 4 * sizeof(uint32_t) + (size_t)dump->word * 2 * 4;
 	uint8_t bytes[2 * MAX_NOTE_SIZE] = { 0 };
 	pid_t tid = (pid_t)thread->tid;
 	size_t size = get_note(tid, NT_PRSTATUS, bytes + start, MAX_NOTE_SIZE);
@@ -177,6 +177,8 @@ static bool read_registers(struct cw_dump *dump, struct cw_thread *thread)
 	size = layout->extra_note ? get_note(tid, layout->extra_note, bytes, MAX_NOTE_SIZE) : 0;
 	cw_regs_load(&thread->regs, &layout->extra_regs, (struct cw_bytes){ bytes, size },
 		     dump->big_endian);
+	size = get_note(tid, NT_FPREGSET, bytes, MAX_NOTE_SIZE);
+	thread->float_registers = cw_dump_keep(dump, (struct cw_bytes){ bytes, size });
 	if (layout->pointer_auth_note && get_note(tid, layout->pointer_auth_note, bytes, 16) == 16)
 		dump->pointer_auth_bits = cw_load(bytes + 8, 8, dump->big_endian);
 	return true;
