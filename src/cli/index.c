@@ -43,7 +43,7 @@ static void list(struct session *session, const struct cw_module *module,
 	else if (session->listed)
 		list_as_json(session, module, status);
 	else
-		printf("%s: %s, %.1f MB%s\n", cw_printable(&session->arena, module->name),
+		printf("%s: %s, %.2f MB%s\n", cw_printable(&session->arena, module->name),
 		       status->was_current ? "up to date" : "indexed", (double)status->size / 1e6,
 		       status->has_dwarf ? "" : " (no debug information, so no source lines)");
 }

@@ -1,7 +1,7 @@
 #include "symbols/demangle.h"
 
 #include <libiberty/demangle.h>
-#include <stdlib.h>
+#include <setjmp.h>
 #include <string.h>
 
 static bool starts_with(const char *text, const char *prefix)
@@ -36,29 +36,52 @@ static size_t stem_length(const char *symbol)
 {
 	size_t length = strcspn(symbol, ".@");
 
-	while (symbol[length] == '.' && !is_clone_suffix(symbol + length + 1))
-		length += 1 + strcspn(symbol + length + 1, ".@");
+	while (symbol[length] == '.' && !is_clone_suffix(symbol + length + 1)) {
+		length += strspn(symbol + length, ".");
+		length += strcspn(symbol + length, ".@");
+	}
 	return length ? length : strlen(symbol);
 }
 
-/* Hostile names can expand exponentially; real ones stay far below this. */
 enum {
-	LONGEST_NAME = 16 * 1024
+	/* libiberty's own limit is a quarter of this, which templates do exceed. Its stack grows
+	 * with it. */
+	LONGEST_SYMBOL = 4096,
+	LONGEST_NAME = 16 * 1024,
 };
 
 struct name {
 	size_t length;
-	char text[LONGEST_NAME];
+	char text[LONGEST_NAME + sizeof("...")];
+	jmp_buf full;
 };
 
+/* A name can grow exponentially, and a jump is the only way to stop libiberty. */
 static void append(const char *text, size_t length, void *context)
 {
 	struct name *name = context;
+	size_t taken = CW_MIN(length, LONGEST_NAME - name->length);
 
-	length = CW_MIN(length, sizeof(name->text) - 1 - name->length);
-	memcpy(name->text + name->length, text, length);
-	name->length += length;
+	memcpy(name->text + name->length, text, taken);
+	name->length += taken;
 	name->text[name->length] = '\0';
+	if (taken < length) {
+		memcpy(name->text + name->length, "...", sizeof("..."));
+		longjmp(name->full, 1);
+	}
+}
+
+typedef int demangler_fn(const char *symbol, int options, demangle_callbackref append,
+			 void *context);
+
+static bool run(demangler_fn *demangler, const char *symbol, int options, struct name *name)
+{
+	name->length = 0;
+	if (strlen(symbol) > LONGEST_SYMBOL)
+		return false;
+	if (setjmp(name->full))
+		return true;
+	return demangler(symbol, options, append, name) && name->length;
 }
 
 static void drop_abi_tags(char *name)
@@ -89,12 +112,9 @@ static void drop_parameters(char *name)
 static bool demangle(const char *symbol, struct name *name)
 {
 	/* Rust first: its first mangling is also valid C++, with the hash as a last component. */
-	name->length = 0;
-	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, name))
-		return name->length;
-
-	name->length = 0;
-	if (!cplus_demangle_v3_callback(symbol, DMGL_ANSI, append, name) || !name->length)
+	if (run(rust_demangle_callback, symbol, DMGL_NO_OPTS, name))
+		return true;
+	if (!run(cplus_demangle_v3_callback, symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name))
 		return false;
 	drop_abi_tags(name->text);
 	if (starts_with(symbol, "_ZTh") || starts_with(symbol, "_ZTv") ||
@@ -128,10 +148,7 @@ const char *cw_type_name(struct cw_arena *arena, const char *mangled)
 	if (!mangled)
 		return NULL;
 	mangled += mangled[0] == '*'; /* gcc's mark of a type that is local to its file */
-	name.length = 0;
-	if (!cplus_demangle_v3_callback(mangled, DMGL_TYPES | DMGL_PARAMS | DMGL_ANSI, append,
-					&name) ||
-	    !name.length)
+	if (!run(cplus_demangle_v3_callback, mangled, DMGL_TYPES | DMGL_PARAMS | DMGL_ANSI, &name))
 		return cw_arena_strdup(arena, mangled);
 	drop_abi_tags(name.text);
 	return cw_arena_strdup(arena, name.text);

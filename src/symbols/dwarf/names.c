@@ -161,8 +161,9 @@ static const char *name_of_holder(const struct holder *holder, const char *name,
 		return name;
 	if (holder->tag == DW_TAG_namespace)
 		return "(anonymous namespace)";
-	return strncmp(inner, "operator()", strlen("operator()")) == 0 ? "{lambda}"
-								       : "{unnamed type}";
+	if (strncmp(inner, "operator()", strlen("operator()")) == 0 || strstr(inner, "<lambda>"))
+		return "{lambda}";
+	return "{unnamed type}";
 }
 
 /* gcc gives no mangled name to a function that other files cannot call. */
