@@ -162,7 +162,8 @@ static bool lower_compare(struct lowering *l)
 		unsigned reg = value_of(l, left);
 		cw_emit(l->insn, CW_OP_COMPARE, reg, CW_NO_REG, (int64_t)bound);
 	} else if (register_of(right) != CW_NO_REG) {
-		cw_emit(l->insn, CW_OP_COMPARE, register_of(left), register_of(right), 0);
+		unsigned reg = value_of(l, left);
+		cw_emit(l->insn, CW_OP_COMPARE, reg, register_of(right), 0);
 	} else {
 		return false;
 	}
@@ -404,6 +405,12 @@ static bool format(const struct cw_code_bytes *code, unsigned word, char *text, 
 
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+				  ZYDIS_PADDING_DISABLED);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+				  ZYDIS_PADDING_DISABLED);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_IMM_PADDING,
+				  ZYDIS_PADDING_DISABLED);
 	return disassemble(code, &l) &&
 	       ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &l.raw, l.operands,
 							    l.raw.operand_count_visible, text, size,

@@ -38,9 +38,21 @@ struct cw_unwinder {
 	bool ignores_symbols; /* for measuring code analysis on its own */
 	size_t walks;
 	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
+	struct cw_map proofs;    /* see witness.h */
+	bool is_trying_chain;
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;
 };
+
+/* Forgets every register without clearing their values, which would cost much of a step's time. */
+static inline void cw_step_reset(struct cw_step *step, enum cw_method method)
+{
+	step->regs.known = step->presumed = 0;
+	step->method = (uint8_t)method;
+	step->interrupted = step->changes_stack = step->is_context_start = false;
+	step->gap = step->doubtful = false;
+	step->signal = (struct cw_stack_signal){ 0 };
+}
 
 /* `caller` arrives with nothing known. */
 typedef enum cw_outcome cw_step_fn(struct cw_unwinder *unwinder, const struct cw_step *frame,

@@ -21,8 +21,8 @@ struct cw_point {
 	uint8_t table_method;
 	const struct cw_rule *table_rule;
 
-	uint8_t follows_call; /* enum cw_proof */
-	uint8_t is_outermost; /* likewise */
+	uint8_t follows_call;    /* enum cw_proof */
+	uint8_t is_thread_entry; /* likewise */
 	struct cw_code_rules *code_rules;
 };
 

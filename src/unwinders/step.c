@@ -1,6 +1,35 @@
 #include "unwinders/step.h"
 
-#include <string.h>
+#include "unwinders/code/derive.h"
+#include "unwinders/judge.h"
+#include "unwinders/outermost.h"
+#include "unwinders/resume.h"
+
+/* Coroutine libraries describe their switch of stacks in CFI, by way of a saved register. */
+static bool switches_stack(struct cw_unwinder *unwinder, const struct cw_rule *rule,
+			   const struct cw_step *frame, const struct cw_step *caller)
+{
+	const struct cw_dump *dump = unwinder->space->dump;
+	unsigned sp = unwinder->arch->sp;
+
+	if (rule->cfa.kind == CW_VALUE && rule->cfa.base == sp && !(rule->described & CW_BIT(sp)))
+		return false;
+	return (caller->regs.value[sp] < frame->regs.value[sp]) != unwinder->arch->stack_grows_up &&
+	       (rule->cfa.kind != CW_VALUE ||
+		cw_dump_mapping_at(dump, frame->regs.value[sp]) !=
+			cw_dump_mapping_at(dump, caller->regs.value[sp]));
+}
+
+/* EHABI describes only a function's body, and a signal can arrive in its prologue too. */
+static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point)
+{
+	if (!point->interrupted || point->table_method != CW_METHOD_EHABI ||
+	    !cw_method_allowed(unwinder, CW_METHOD_CODE))
+		return false;
+
+	const struct cw_derived *derived = cw_derived_rule(unwinder, point, 0);
+	return derived && derived->confidence == CW_SURE;
+}
 
 static enum cw_outcome step_by_table(struct cw_unwinder *unwinder, const struct cw_step *frame,
 				     struct cw_step *caller)
@@ -8,59 +37,136 @@ static enum cw_outcome step_by_table(struct cw_unwinder *unwinder, const struct 
 	struct cw_point *point = cw_point_of(unwinder, frame);
 	const struct cw_rule *rule = point ? cw_point_table_rule(unwinder, point) : NULL;
 
-	if (!rule)
+	if (!rule || yields_to_code(unwinder, point))
 		return CW_NO_ANSWER;
 	caller->method = rule->is_signal_frame ? CW_METHOD_SIGNAL : point->table_method;
-	return cw_rule_apply(unwinder, rule, frame, caller);
+
+	enum cw_outcome outcome = cw_rule_apply(unwinder, rule, frame, caller);
+	if (outcome == CW_PROPOSED)
+		caller->changes_stack |= switches_stack(unwinder, rule, frame, caller);
+	return outcome;
 }
 
-static const struct {
-	enum cw_method method;
-	cw_step_fn *step;
-} ladder[] = {
-	{ CW_METHOD_SIGNAL, cw_step_signal },
-	{ CW_METHOD_GO, cw_step_go },
-	{ CW_METHOD_CONTEXT, step_by_table },
-	{ CW_METHOD_CODE, cw_step_code },
-	{ CW_METHOD_LINK, cw_step_link },
-	{ CW_METHOD_FP, cw_step_frame_pointer },
-	{ CW_METHOD_BACKCHAIN, cw_step_back_chain },
-	{ CW_METHOD_WINDOW, cw_step_window },
-	{ CW_METHOD_SCAN, cw_step_scan },
+enum authority {
+	HINT,  /* it may read a slot that was never a return address */
+	RULE,  /* if what it finds is no caller, the stack is damaged */
+	FINAL, /* and where it fails, no other method can know better */
 };
 
-static bool is_plausible(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			 const struct cw_step *caller)
-{
-	const struct cw_arch *arch = unwinder->arch;
-	uint64_t from = frame->regs.value[arch->sp], to = caller->regs.value[arch->sp];
+static const struct rung {
+	enum cw_method method;
+	enum authority authority;
+	cw_step_fn *step;
+} ladder[] = {
+	{ CW_METHOD_SIGNAL, FINAL, cw_step_signal },
+	{ CW_METHOD_GO, FINAL, cw_step_go },
+	{ CW_METHOD_CONTEXT, RULE, step_by_table }, /* each table is allowed on its own */
+	{ CW_METHOD_CODE, RULE, cw_step_code },
+	{ CW_METHOD_LINK, HINT, cw_step_link },
+	{ CW_METHOD_FP, HINT, cw_step_frame_pointer },
+	{ CW_METHOD_BACKCHAIN, HINT, cw_step_back_chain },
+	{ CW_METHOD_WINDOW, HINT, cw_step_window },
+};
 
-	if (caller->interrupted)
+/* Assembly may push a return address by hand. Then its own table leads on to a real caller. */
+static bool table_leads_on(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	struct cw_step caller = { 0 };
+	enum cw_outcome outcome = step_by_table(unwinder, frame, &caller);
+
+	return outcome == CW_OUTERMOST ||
+	       (outcome == CW_PROPOSED && cw_judge(unwinder, frame, &caller) == CW_SOUND);
+}
+
+static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct rung *rung,
+				 const struct cw_step *frame, struct cw_step *caller)
+{
+	enum cw_judgement judgement = cw_judge(unwinder, frame, caller);
+
+	if (judgement == CW_SOUND)
+		return CW_STEPPED;
+	if (rung->authority == HINT)
+		return CW_STUCK;
+	if (judgement == CW_NULL_CALLER)
+		return CW_AT_BASE;
+	if (judgement == CW_UNSOUND)
+		return CW_BROKEN;
+	caller->is_context_start =
+		cw_is_context_start(unwinder, caller->regs.value[unwinder->arch->pc]);
+	return caller->is_context_start || (caller->method != CW_METHOD_CODE &&
+					    table_leads_on(unwinder, caller))
+		       ? CW_STEPPED
+		       : CW_BROKEN;
+}
+
+enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct cw_step *frame,
+				     struct cw_step *caller)
+{
+	struct cw_point *point = cw_point_of(unwinder, frame);
+	enum cw_step_result worst = CW_STUCK;
+
+	if (frame->is_context_start)
+		return CW_AT_BASE;
+	if (!point || cw_is_thread_entry(unwinder, point))
+		return point ? CW_AT_ENTRY : CW_STUCK;
+
+	for (const struct rung *rung = ladder; rung < ladder + CW_COUNT(ladder); rung++) {
+		if (!cw_method_allowed(unwinder, rung->method) ||
+		    (rung->authority == HINT && worst == CW_BROKEN))
+			continue;
+		cw_step_reset(caller, rung->method);
+
+		enum cw_outcome outcome = rung->step(unwinder, frame, caller);
+		if (outcome == CW_OUTERMOST)
+			return CW_AT_ENTRY;
+		if (outcome == CW_NO_ANSWER)
+			continue;
+
+		enum cw_step_result result = outcome == CW_PROPOSED
+						     ? weigh(unwinder, rung, frame, caller)
+						     : CW_LACKS_MEMORY;
+		if (result <= CW_AT_BASE || rung->authority == FINAL)
+			return result;
+		if (rung->authority == RULE || result == CW_LACKS_MEMORY)
+			worst = CW_MIN(worst, result);
+	}
+	return cw_is_reached_from_start(unwinder, point) ? CW_AT_ENTRY : worst;
+}
+
+static bool search_stack(struct cw_unwinder *unwinder, enum cw_step_result failure,
+			 const struct cw_step *frame, struct cw_step *caller)
+{
+	const struct cw_point *point = cw_point_of(unwinder, frame);
+
+	if (!point || failure == CW_AT_ENTRY || frame->is_context_start ||
+	    !cw_method_allowed(unwinder, CW_METHOD_SCAN))
+		return false;
+	if (failure == CW_AT_BASE && caller->method != CW_METHOD_CODE)
+		return false;
+	if (failure != CW_STUCK &&
+	    (caller->method == CW_METHOD_GO || caller->method == CW_METHOD_SIGNAL))
+		return false;
+
+	cw_step_reset(caller, CW_METHOD_SCAN);
+	if (cw_step_scan(unwinder, frame, caller) == CW_PROPOSED)
 		return true;
-	const struct cw_point *point = cw_point_of(unwinder, caller);
-	bool outward = to == from ? frame->interrupted : (to < from) == arch->stack_grows_up;
-	return point && point->is_code && (outward || caller->changes_stack);
+	return failure != CW_AT_BASE && cw_resume(unwinder, frame, failure != CW_STUCK, caller);
 }
 
 bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, struct cw_step *caller,
 		 enum cw_stop *ret_stop)
 {
-	enum cw_stop stop = CW_STOP_NO_CALLER;
+	enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
+	uint64_t top = frame->regs.value[unwinder->arch->sp] + unwinder->arch->stack_bias, word;
 
-	for (size_t i = 0; i < CW_COUNT(ladder); i++) {
-		if (!cw_method_allowed(unwinder, ladder[i].method))
-			continue;
-		*caller = (struct cw_step){ .method = (uint8_t)ladder[i].method };
-		enum cw_outcome outcome = ladder[i].step(unwinder, frame, caller);
-		if (outcome == CW_PROPOSED && is_plausible(unwinder, frame, caller))
-			return true;
-		if (outcome == CW_MEMORY_MISSING)
-			stop = CW_STOP_MEMORY_MISSING;
-		if (outcome == CW_OUTERMOST) {
-			stop = CW_STOP_OUTERMOST;
-			break;
-		}
-	}
-	*ret_stop = stop;
+	if (result == CW_STEPPED || search_stack(unwinder, result, frame, caller))
+		return true;
+	if (result <= CW_AT_BASE)
+		*ret_stop = CW_STOP_OUTERMOST;
+	else if (result == CW_LACKS_MEMORY ||
+		 !cw_dump_read_number(unwinder->space->dump, top, 1, &word))
+		*ret_stop = CW_STOP_MEMORY_MISSING;
+	else
+		*ret_stop = CW_STOP_NO_CALLER;
 	return false;
 }

@@ -1,8 +1,20 @@
-/* One step of the walk: the methods propose in turn, and this alone judges. */
+/* One step of the walk: the methods propose in turn, until a caller is judged sound. */
 #pragma once
 
 #include "unwinders/point.h"
 
-/* Finds the frame's caller, or says why there is none. */
+enum cw_step_result {
+	CW_STEPPED,
+	CW_AT_ENTRY, /* the frame is where its thread began */
+	CW_AT_BASE,  /* it has no caller either, but its stack may be a fiber's */
+	CW_LACKS_MEMORY,
+	CW_BROKEN, /* the return address is not where a rule is sure that it should be */
+	CW_STUCK,
+};
+
+/* By rules and chains alone. Searches of the stack use it to try out what they find. */
+enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct cw_step *frame,
+				     struct cw_step *caller);
+/* By every means. False, with the reason, if there is no caller. */
 bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, struct cw_step *caller,
 		 enum cw_stop *ret_stop);

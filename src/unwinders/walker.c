@@ -29,6 +29,7 @@ void cw_unwinder_destroy(struct cw_unwinder *unwinder)
 	cw_code_destroy(unwinder->code);
 	cw_map_deinit(&unwinder->points[false]);
 	cw_map_deinit(&unwinder->points[true]);
+	cw_map_deinit(&unwinder->proofs);
 	cw_arena_deinit(&unwinder->arena);
 	free(unwinder);
 }

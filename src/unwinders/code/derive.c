@@ -20,15 +20,15 @@ struct cw_code_rules {
 static enum cw_confidence from_entry(struct cw_unwinder *unwinder, const struct cw_point *point,
 				     uint64_t usable, struct cw_rule *ret)
 {
-	struct cw_path arrival;
+	struct cw_origin origin;
 
 	if (!cw_code_begin(unwinder))
 		return CW_NO_RULE;
 
 	enum cw_confidence confidence = cw_trace_origin(
-		unwinder, (struct cw_goal){ point->pc, point->interrupted }, &arrival);
-	return confidence != CW_NO_RULE &&
-			       cw_rule_from_state(unwinder->arch, &arrival.state, usable, ret)
+		unwinder, (struct cw_goal){ point->pc, point->interrupted }, &origin);
+	return confidence != CW_NO_RULE && cw_rule_from_state(unwinder->arch, &origin.arrival.state,
+							      usable, ret)
 		       ? confidence
 		       : CW_NO_RULE;
 }

@@ -19,58 +19,59 @@ struct far_jump {
 	uint64_t rank, address, target;
 };
 
-struct origin {
+struct search {
 	struct cw_unwinder *unwinder;
 	struct cw_goal goal;
-	struct cw_path *arrival;
+	struct cw_origin *found;
 	CW_VECTOR(uint64_t) starts; /* from the goal back to the nearest entry */
 	uint64_t nearest_entry;
 };
 
-static bool arrives(struct origin *origin, struct cw_approach *approach, bool reached)
+static bool arrives(struct search *search, struct cw_approach *approach, bool reached)
 {
 	if (reached)
-		cw_path_copy(origin->arrival, &approach->arrival);
+		cw_path_copy(&search->found->arrival, &approach->arrival);
 	cw_approach_deinit(approach);
 	return reached;
 }
 
-static bool reach_from_entry(struct origin *origin, uint64_t entry)
+static bool reach_from_entry(struct search *search, uint64_t entry)
 {
-	struct cw_approach approach = { .unwinder = origin->unwinder, .goal = origin->goal };
+	struct cw_approach approach = { .unwinder = search->unwinder, .goal = search->goal };
 
-	return arrives(origin, &approach, cw_approach_from_entry(&approach, entry) == CW_REACHED);
+	search->found->entry = entry;
+	return arrives(search, &approach, cw_approach_from_entry(&approach, entry) == CW_REACHED);
 }
 
-static bool reach_from_symbol(struct origin *origin)
+static bool reach_from_symbol(struct search *search)
 {
-	struct cw_unwinder *unwinder = origin->unwinder;
-	uint64_t address = cw_plain_pc(unwinder, origin->goal.pc) - !origin->goal.interrupted;
+	struct cw_unwinder *unwinder = search->unwinder;
+	uint64_t address = cw_plain_pc(unwinder, search->goal.pc) - !search->goal.interrupted;
 	struct cw_symbol symbol;
 
 	return unwinder->symbols && !unwinder->ignores_symbols &&
 	       cw_symbols_at(unwinder->symbols, address, &symbol) &&
 	       !strstr(symbol.name, ".cold") &&
-	       reach_from_entry(origin, symbol.range.start | symbol.mode);
+	       reach_from_entry(search, symbol.range.start | symbol.mode);
 }
 
-static bool reach_from_sweep(struct origin *origin)
+static bool reach_from_sweep(struct search *search)
 {
 	struct cw_sweep sweep;
 	bool reached = false;
 	uint64_t start;
 
-	cw_sweep_init(&sweep, origin->unwinder,
-		      origin->goal.pc - (origin->goal.interrupted
+	cw_sweep_init(&sweep, search->unwinder,
+		      search->goal.pc - (search->goal.interrupted
 						 ? 0
-						 : 1 + origin->unwinder->arch->mode_bits));
+						 : 1 + search->unwinder->arch->mode_bits));
 	for (int tries = 0; !reached && tries < ENTRIES_TO_TRY && cw_sweep_next(&sweep, &start);) {
-		if (cw_is_function_entry(origin->unwinder, start)) {
+		if (cw_is_function_entry(search->unwinder, start)) {
 			if (!tries++)
-				origin->nearest_entry = start;
-			reached = reach_from_entry(origin, start);
-		} else if (!tries && !cw_vector_push(&origin->starts, start)) {
-			origin->unwinder->arena.failed = true;
+				search->nearest_entry = start;
+			reached = reach_from_entry(search, start);
+		} else if (!tries && !cw_vector_push(&search->starts, start)) {
+			search->unwinder->arena.failed = true;
 		}
 	}
 	cw_sweep_deinit(&sweep);
@@ -78,28 +79,29 @@ static bool reach_from_sweep(struct origin *origin)
 }
 
 /* Exception handlers, and the cases of a switch that could not be read, have no visible way in. */
-static enum cw_confidence reach_from_orphans(struct origin *origin)
+static enum cw_confidence reach_from_orphans(struct search *search)
 {
-	struct cw_approach approach = { .unwinder = origin->unwinder, .goal = origin->goal };
+	struct cw_approach approach = { .unwinder = search->unwinder, .goal = search->goal };
 	bool reached = false;
 
-	if (!origin->nearest_entry)
+	if (!search->nearest_entry)
 		return CW_NO_RULE;
-	cw_approach_from_entry(&approach, origin->nearest_entry);
+	cw_approach_from_entry(&approach, search->nearest_entry);
+	search->found->entry = search->nearest_entry;
 
-	bool is_inside = approach.met_switch || approach.furthest > origin->goal.pc;
-	for (size_t i = origin->starts.count; !reached && i-- > 0;)
-		reached = cw_approach_from_orphan(&approach, origin->starts.items[i]);
-	if (!arrives(origin, &approach, reached))
+	bool is_inside = approach.met_switch || approach.furthest > search->goal.pc;
+	for (size_t i = search->starts.count; !reached && i-- > 0;)
+		reached = cw_approach_from_orphan(&approach, search->starts.items[i]);
+	if (!arrives(search, &approach, reached))
 		return CW_NO_RULE;
 	return is_inside ? CW_LIKELY : CW_GUESSED;
 }
 
 /* The jumps from afar that land near the goal, those just before it first. */
-static size_t find_far_jumps(struct origin *origin, struct far_jump *jumps)
+static size_t find_far_jumps(struct search *search, struct far_jump *jumps)
 {
-	struct cw_unwinder *unwinder = origin->unwinder;
-	uint64_t pc = origin->goal.pc - !origin->goal.interrupted;
+	struct cw_unwinder *unwinder = search->unwinder;
+	uint64_t pc = search->goal.pc - !search->goal.interrupted;
 	struct cw_module *module = cw_space_module_at(unwinder->space, pc);
 	const struct cw_elf_file *file = module && unwinder->arch->find_far_jump
 						 ? cw_module_file(unwinder->space, module)
@@ -133,56 +135,58 @@ static size_t find_far_jumps(struct origin *origin, struct far_jump *jumps)
 	return count;
 }
 
-static bool reach_from_block(struct origin *origin, struct cw_path *start, uint64_t address)
+static bool reach_from_block(struct search *search, struct cw_path *start, uint64_t address)
 {
-	struct cw_approach approach = { .unwinder = origin->unwinder, .goal = origin->goal };
+	struct cw_approach approach = { .unwinder = search->unwinder, .goal = search->goal };
 
 	start->address = address;
-	return arrives(origin, &approach,
+	return arrives(search, &approach,
 		       cw_approach_from(&approach, start, COLD_BUDGET) == CW_REACHED);
 }
 
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
-				struct cw_path *ret);
+				struct cw_origin *ret);
 
-static enum cw_confidence reach_from_hot_part(struct origin *origin)
+static enum cw_confidence reach_from_hot_part(struct search *search)
 {
 	struct far_jump jumps[MAX_FAR_JUMPS];
-	size_t count = find_far_jumps(origin, jumps);
-	struct cw_path path;
+	size_t count = find_far_jumps(search, jumps);
+	struct cw_origin hot;
 
 	for (size_t i = 0, tries = 0; i < count && tries < FAR_JUMPS_TO_TRY; i++) {
-		cw_path_init(&path, 0);
-		if (!reach_from_block(origin, &path, jumps[i].target))
+		cw_path_init(&hot.arrival, 0);
+		if (!reach_from_block(search, &hot.arrival, jumps[i].target))
 			continue;
 		tries++;
 
 		enum cw_confidence confidence = trace(
-			origin->unwinder, (struct cw_goal){ jumps[i].address, true }, false, &path);
-		if (confidence != CW_NO_RULE && reach_from_block(origin, &path, jumps[i].target))
+			search->unwinder, (struct cw_goal){ jumps[i].address, true }, false, &hot);
+		search->found->entry = hot.entry;
+		if (confidence != CW_NO_RULE &&
+		    reach_from_block(search, &hot.arrival, jumps[i].target))
 			return CW_MAX(confidence, CW_LIKELY);
 	}
 	return CW_NO_RULE;
 }
 
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
-				struct cw_path *ret)
+				struct cw_origin *ret)
 {
-	struct origin origin = { .unwinder = unwinder, .goal = goal, .arrival = ret };
+	struct search search = { .unwinder = unwinder, .goal = goal, .found = ret };
 	enum cw_confidence confidence = CW_NO_RULE;
 
-	if (reach_from_symbol(&origin) || reach_from_sweep(&origin))
+	if (reach_from_symbol(&search) || reach_from_sweep(&search))
 		confidence = CW_SURE;
 	if (confidence == CW_NO_RULE && may_be_cold)
-		confidence = reach_from_hot_part(&origin);
+		confidence = reach_from_hot_part(&search);
 	if (confidence == CW_NO_RULE)
-		confidence = reach_from_orphans(&origin);
-	cw_vector_deinit(&origin.starts);
+		confidence = reach_from_orphans(&search);
+	cw_vector_deinit(&search.starts);
 	return confidence;
 }
 
 enum cw_confidence cw_trace_origin(struct cw_unwinder *unwinder, struct cw_goal goal,
-				   struct cw_path *ret)
+				   struct cw_origin *ret)
 {
 	return trace(unwinder, goal, true, ret);
 }

@@ -3,6 +3,11 @@
 
 #include "unwinders/code/reach.h"
 
+struct cw_origin {
+	uint64_t entry;
+	struct cw_path arrival;
+};
+
 /* The code cache must have been begun. */
 enum cw_confidence cw_trace_origin(struct cw_unwinder *unwinder, struct cw_goal goal,
-				   struct cw_path *ret);
+				   struct cw_origin *ret);

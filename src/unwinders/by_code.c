@@ -1,0 +1,46 @@
+/* The method that applies derived rules. The less sure a rule is, the more the stack must prove. */
+#include "unwinders/code/derive.h"
+#include "unwinders/judge.h"
+#include "unwinders/witness.h"
+
+static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confidence,
+			 const struct cw_step *frame, const struct cw_step *caller)
+{
+	if (confidence == CW_SURE)
+		return true;
+
+	enum cw_proof proof = cw_call_leads_to(unwinder, caller, frame);
+	if (proof != CW_UNPROVABLE)
+		return proof == CW_PROVEN;
+	return confidence == CW_LIKELY || cw_chain_holds(unwinder, caller);
+}
+
+enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			     struct cw_step *caller)
+{
+	struct cw_point *point = cw_point_of(unwinder, frame);
+	const struct cw_derived *derived,
+		*first = point ? cw_derived_rule(unwinder, point, 0) : NULL;
+
+	if (!first)
+		return CW_NO_ANSWER;
+	for (size_t rank = 0; (derived = cw_derived_rule(unwinder, point, rank)); rank++) {
+		cw_step_reset(caller, CW_METHOD_CODE);
+		if (cw_rule_apply(unwinder, &derived->rule, frame, caller) != CW_PROPOSED ||
+		    cw_judge(unwinder, frame, caller) != CW_SOUND)
+			continue;
+
+		/* Against a sure rule that found nothing, another must prove its case. */
+		bool is_outranked = rank && first->confidence == CW_SURE &&
+				    first->rule.cfa.base == derived->rule.cfa.base;
+		if (is_confirmed(unwinder, is_outranked ? CW_GUESSED : derived->confidence, frame,
+				 caller))
+			return CW_PROPOSED;
+	}
+
+	/* What a sure rule finds instead of a caller tells the walker why there is none. */
+	cw_step_reset(caller, CW_METHOD_CODE);
+	if (first->confidence != CW_SURE || !point->module)
+		return CW_NO_ANSWER;
+	return cw_rule_apply(unwinder, &first->rule, frame, caller);
+}

@@ -1,0 +1,55 @@
+#include "unwinders/judge.h"
+
+#include "unwinders/code/call_site.h"
+
+static const struct cw_mapping *stack_at(const struct cw_unwinder *unwinder, uint64_t sp)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	/* An empty stack's sp is the end of its mapping. */
+	return cw_dump_mapping_at(unwinder->space->dump,
+				  sp + arch->stack_bias - !arch->stack_grows_up);
+}
+
+static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			 const struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t from = cw_arch_address(arch, frame->regs.value[arch->sp]);
+	uint64_t to = cw_arch_address(arch, caller->regs.value[arch->sp]);
+
+	/* A leaf need not have moved sp, which after an overflow is not even in the stack. */
+	if (to == from)
+		return frame->interrupted;
+	if ((to + arch->stack_bias) % arch->stack_alignment)
+		return false;
+	if (!caller->changes_stack && (to < from) != arch->stack_grows_up)
+		return false;
+
+	const struct cw_mapping *stack = stack_at(unwinder, to);
+	if (!stack)
+		return !unwinder->space->dump->mappings_complete || frame->interrupted;
+	return (stack->access & (CW_WRITE | CW_ACCESS_UNKNOWN)) || frame->interrupted;
+}
+
+enum cw_judgement cw_judge(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			   const struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	/* A signal can interrupt anything: a call to nowhere, or a stack that has overflowed. */
+	if (caller->interrupted)
+		return CW_SOUND;
+	if (!caller->regs.value[arch->pc])
+		return CW_NULL_CALLER;
+
+	struct cw_point *point = cw_point_of(unwinder, caller);
+	if (!point || !point->is_code || !has_sound_sp(unwinder, frame, caller))
+		return CW_UNSOUND;
+	if (point->signal_frame || cw_follows_call(unwinder, point) != CW_DISPROVEN)
+		return CW_SOUND;
+	/* Go's runtime and the interpreters of JIT compilers make up return addresses. */
+	return caller->method == CW_METHOD_GO || (caller->method == CW_METHOD_FP && !point->module)
+		       ? CW_SOUND
+		       : CW_NOT_CALLED;
+}

@@ -1,0 +1,118 @@
+#include "unwinders/outermost.h"
+
+#include "unwinders/code/call_site.h"
+#include "unwinders/code/callee.h"
+#include "unwinders/code/entry.h"
+#include "unwinders/code/reach.h"
+
+enum {
+	START_SIZE = 256,     /* no libc's entry code is longer */
+	BARE_START_SIZE = 64, /* nor shorter, with its padding and what follows it */
+	START_BUDGET = 400,
+	EXIT_INSNS = 8,
+};
+
+/* The entry point of the program or of its loader, if that is this module; else 0. */
+static uint64_t entry_point(struct cw_unwinder *unwinder, struct cw_module *module)
+{
+	struct cw_space *space = unwinder->space;
+	uint64_t entry, loader;
+
+	if (!module)
+		return 0;
+	if (!cw_dump_auxv(space->dump, AT_ENTRY, &entry) || !cw_range_has(module->range, entry)) {
+		bool is_loader = cw_dump_auxv(space->dump, AT_BASE, &loader) &&
+				 cw_range_has(module->range, loader);
+		const struct cw_elf_file *file =
+			module->is_main || is_loader ? cw_module_file(space, module) : NULL;
+		if (!file)
+			return 0;
+		entry = file->entry + module->bias;
+	}
+	/* It may be a function descriptor. */
+	if (!cw_space_is_code(space, entry) &&
+	    !cw_space_read_number(space, entry, unwinder->arch->word, &entry))
+		return 0;
+	return entry;
+}
+
+static bool is_reached(struct cw_unwinder *unwinder, const struct cw_point *point, uint64_t entry)
+{
+	struct cw_approach approach = { .unwinder = unwinder,
+					.goal = { point->pc, point->interrupted } };
+	struct cw_path start;
+
+	if (!cw_code_begin(unwinder) || !cw_has_code_bytes(unwinder, entry))
+		return point->pc - entry < BARE_START_SIZE;
+	cw_path_init_at_entry(unwinder, &start, entry);
+
+	bool reached = cw_approach_from(&approach, &start, START_BUDGET) == CW_REACHED;
+	cw_approach_deinit(&approach);
+	return reached;
+}
+
+bool cw_is_reached_from_start(struct cw_unwinder *unwinder, const struct cw_point *point)
+{
+	uint64_t entry = entry_point(unwinder, unwinder->space->main);
+
+	return entry && is_reached(unwinder, point, entry);
+}
+
+static bool names_exit_call(const struct cw_arch *arch, const struct cw_insn *insn)
+{
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++)
+		if (op->kind == CW_OP_SET && op->base == CW_NO_REG &&
+		    op->constant == arch->exit_call)
+			return true;
+	return false;
+}
+
+/* clone calls the thread's function through a register, and then ends the thread at once. */
+static bool ends_thread(struct cw_unwinder *unwinder, uint64_t return_address)
+{
+	struct cw_call_site call;
+	uint64_t address = return_address;
+	bool is_exit = false;
+
+	for (int i = 0; i < EXIT_INSNS && cw_code_begin(unwinder); i++) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		if (!insn)
+			break;
+		is_exit |= names_exit_call(unwinder->arch, insn);
+		if (insn->is_system_call)
+			return is_exit && cw_call_before(unwinder, return_address, &call) &&
+			       (call.insn->target_reg != CW_NO_REG || call.insn->helper_link);
+		if (insn->flow != CW_FLOW_NEXT)
+			break;
+		address += insn->size;
+	}
+	return false;
+}
+
+bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point)
+{
+	if (point->is_thread_entry == CW_UNASKED) {
+		uint64_t entry = entry_point(unwinder, point->module);
+		bool is_entry = entry && point->pc - entry < START_SIZE
+					? is_reached(unwinder, point, entry)
+					: false;
+		is_entry = is_entry || (!point->interrupted && ends_thread(unwinder, point->pc));
+		point->is_thread_entry = is_entry ? CW_PROVEN : CW_DISPROVEN;
+	}
+	return point->is_thread_entry == CW_PROVEN;
+}
+
+bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc)
+{
+	struct cw_sweep sweep;
+	uint64_t start = 0;
+
+	if (!cw_code_begin(unwinder))
+		return false;
+
+	uint64_t first = cw_skip_padding(unwinder, pc);
+	cw_sweep_init(&sweep, unwinder, first);
+	cw_sweep_next(&sweep, &start);
+	cw_sweep_deinit(&sweep);
+	return start == first && cw_never_returns(unwinder, pc);
+}

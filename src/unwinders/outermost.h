@@ -1,0 +1,11 @@
+/* Recognises the ends of a stack without tables. */
+#pragma once
+
+#include "unwinders/point.h"
+
+/* The program's entry point, or the child's side of clone. Cheap enough for every pc. */
+bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point);
+/* Whether the program's entry point leads to the pc with no call, however far away it is. */
+bool cw_is_reached_from_start(struct cw_unwinder *unwinder, const struct cw_point *point);
+/* Whether a return address that no call precedes is the code that ends a fiber. */
+bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc);

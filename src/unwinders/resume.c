@@ -1,0 +1,116 @@
+#include "unwinders/resume.h"
+
+#include "unwinders/code/cache.h"
+#include "unwinders/judge.h"
+#include "unwinders/stack_words.h"
+#include "unwinders/witness.h"
+
+enum {
+	MAX_CANDIDATES = 2000,
+	/* Where calls push nothing, how far a caller's sp may lie from its return address's slot.
+	 */
+	INWARD = 176,
+	OUTWARD = 2048,
+};
+
+static bool proposes(struct cw_unwinder *unwinder, const struct cw_step *frame, uint64_t pc,
+		     uint64_t sp, struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	cw_step_reset(caller, CW_METHOD_SCAN);
+	cw_regs_set(&caller->regs, arch->pc, pc);
+	cw_regs_set(&caller->regs, arch->sp, sp - arch->stack_bias);
+	return cw_judge(unwinder, frame, caller) == CW_SOUND;
+}
+
+/* Finds the sp with which the chain from this return address holds. */
+static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			 const struct cw_stack_words *words, struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t pc = words->point->pc,
+		 origin =
+			 words->slot ? words->slot : frame->regs.value[arch->sp] + arch->stack_bias;
+	int64_t outward = arch->stack_grows_up ? -1 : 1,
+		unit = CW_MAX(arch->call_alignment, arch->stack_alignment);
+
+	if (arch->call_push)
+		return proposes(unwinder, frame, pc, origin + arch->call_push, caller) &&
+		       cw_chain_holds(unwinder, caller);
+	for (int64_t distance = -INWARD / unit * unit; distance <= OUTWARD; distance += unit)
+		if (proposes(unwinder, frame, pc,
+			     (origin & -(uint64_t)unit) + (uint64_t)(distance * outward), caller) &&
+		    cw_chain_holds(unwinder, caller))
+			return true;
+	return false;
+}
+
+static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			    bool needs_direct_caller, struct cw_step *caller)
+{
+	struct cw_stack_words words;
+
+	cw_stack_words_init(&words, unwinder, frame);
+	for (size_t skipped = 0; skipped < MAX_CANDIDATES && cw_stack_words_next(&words);
+	     skipped++) {
+		if (!words.point->module || !cw_has_code_bytes(unwinder, words.point->pc - 1) ||
+		    !starts_chain(unwinder, frame, &words, caller))
+			continue;
+		if (needs_direct_caller &&
+		    cw_call_leads_to(unwinder, caller, frame) == CW_DISPROVEN)
+			continue;
+		/* Any word that was passed over may have been a frame. */
+		caller->gap = skipped || !needs_direct_caller;
+		return true;
+	}
+	return false;
+}
+
+/* With no code bytes, all that can be said is that the word points into the body of a function. */
+static bool resume_at_symbol(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			     struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_stack_words words;
+	struct cw_symbol symbol;
+
+	cw_stack_words_init(&words, unwinder, frame);
+	for (size_t skipped = 0; skipped < MAX_CANDIDATES && cw_stack_words_next(&words);
+	     skipped++) {
+		uint64_t pc = cw_plain_pc(unwinder, words.point->pc);
+		uint64_t sp = words.slot ? words.slot + (arch->stack_grows_up ? 0 : arch->word)
+					 : frame->regs.value[arch->sp] + arch->stack_bias;
+
+		if (!words.point->module || words.point->follows_call != CW_UNPROVABLE)
+			continue;
+		if (arch->call_push && sp % arch->call_alignment)
+			continue;
+		if (cw_symbols_at(unwinder->symbols, pc, &symbol) && symbol.range.start == pc)
+			continue;
+		if (proposes(unwinder, frame, words.point->pc,
+			     (sp + arch->stack_alignment - 1) & -(uint64_t)arch->stack_alignment,
+			     caller)) {
+			caller->doubtful = true;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool cw_resume(struct cw_unwinder *unwinder, const struct cw_step *frame, bool is_broken,
+	       struct cw_step *caller)
+{
+	const struct cw_point *point = cw_point_of(unwinder, frame);
+
+	if (!point)
+		return false;
+	/* A pc that is no code was returned to, or the link method would have found its caller. */
+	is_broken |= !point->is_code;
+	if ((!is_broken && resume_at_chain(unwinder, frame, true, caller)) ||
+	    resume_at_chain(unwinder, frame, false, caller))
+		return true;
+	if (point->is_code && unwinder->arch->decode && cw_has_code_bytes(unwinder, point->pc - 1))
+		return false;
+	return resume_at_symbol(unwinder, frame, caller);
+}

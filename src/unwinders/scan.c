@@ -1,0 +1,57 @@
+/*
+ * The validated scan. A word on the stack is the return address only if the call before it leads
+ * to the frame's pc, and the code on the way there puts the return address in that very slot.
+ */
+#include "unwinders/code/call_site.h"
+#include "unwinders/code/reach.h"
+#include "unwinders/judge.h"
+#include "unwinders/stack_words.h"
+
+enum {
+	MAX_CALLEES = 200
+};
+
+static bool step_from_entry(struct cw_unwinder *unwinder, uint64_t entry,
+			    const struct cw_step *frame, struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_approach approach = {
+		.unwinder = unwinder, .goal = { frame->regs.value[arch->pc], frame->interrupted }
+	};
+	struct cw_rule rule;
+	struct cw_call_site call;
+
+	bool has_rule = cw_approach_from_entry(&approach, entry) == CW_REACHED &&
+			cw_rule_from_state(arch, &approach.arrival.state, frame->regs.known, &rule);
+	cw_approach_deinit(&approach);
+	return has_rule && cw_rule_apply(unwinder, &rule, frame, caller) == CW_PROPOSED &&
+	       cw_judge(unwinder, frame, caller) == CW_SOUND &&
+	       cw_call_before(unwinder, caller->regs.value[arch->pc], &call) &&
+	       call.callee == entry;
+}
+
+enum cw_outcome cw_step_scan(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			     struct cw_step *caller)
+{
+	const struct cw_point *point = cw_point_of(unwinder, frame);
+	struct cw_stack_words words;
+	struct cw_map tried = { 0 };
+	struct cw_call_site call;
+	bool found = false;
+
+	if (!point || !point->is_code ||
+	    !cw_has_code_bytes(unwinder, point->pc - !point->interrupted))
+		return CW_NO_ANSWER;
+	cw_stack_words_init(&words, unwinder, frame);
+	while (!found && tried.count < MAX_CALLEES && cw_stack_words_next(&words) &&
+	       cw_code_begin(unwinder)) {
+		if (!cw_call_before(unwinder, words.point->pc, &call) || !call.callee ||
+		    cw_map_get(&tried, call.callee))
+			continue;
+		if (!cw_map_put(&tried, call.callee, words.point))
+			break;
+		found = step_from_entry(unwinder, call.callee, frame, caller);
+	}
+	cw_map_deinit(&tried);
+	return found ? CW_PROPOSED : CW_NO_ANSWER;
+}

@@ -1,0 +1,73 @@
+#include "unwinders/stack_words.h"
+
+#include "unwinders/code/call_site.h"
+
+enum {
+	LARGEST_STACK = 64 << 20,
+	/* A stack in a larger mapping is a fiber's, somewhere in the heap. */
+	LARGEST_FIBER = 256 << 10,
+};
+
+void cw_stack_words_init(struct cw_stack_words *words, struct cw_unwinder *unwinder,
+			 const struct cw_step *frame)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_dump *dump = unwinder->space->dump;
+	uint64_t sp = cw_arch_address(arch, frame->regs.value[arch->sp] + arch->stack_bias) &
+		      -(uint64_t)arch->word;
+	struct cw_range stack;
+
+	*words = (struct cw_stack_words){ .unwinder = unwinder };
+	if (frame->interrupted && cw_regs_has(&frame->regs, arch->link))
+		words->link = frame->regs.value[arch->link];
+
+	/* After an overflow, sp lies short of the stack. */
+	if (!cw_dump_next_range(dump, sp - arch->stack_grows_up, &stack) ||
+	    (stack.start > sp && (arch->stack_grows_up || stack.start - sp > LARGEST_FIBER)))
+		return;
+	sp = CW_MAX(sp, stack.start);
+
+	const struct cw_mapping *mapping = cw_dump_mapping_at(dump, sp);
+	if (mapping)
+		stack = (struct cw_range){ CW_MAX(stack.start, mapping->range.start),
+					   CW_MIN(stack.end, mapping->range.end) };
+
+	uint64_t size = arch->stack_grows_up ? sp - stack.start : stack.end - sp;
+	words->next = arch->stack_grows_up ? sp - arch->word : sp;
+	words->left =
+		(stack.end - stack.start > LARGEST_STACK ? CW_MIN(size, LARGEST_FIBER) : size) /
+		arch->word;
+}
+
+static bool is_return_address(struct cw_stack_words *words, uint64_t word)
+{
+	struct cw_unwinder *unwinder = words->unwinder;
+	uint64_t pc = cw_return_pc(unwinder, word);
+
+	if (!pc || !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, pc) - 1))
+		return false;
+	words->point = cw_point_at(unwinder, pc, false);
+	return words->point && (words->point->signal_frame ||
+				cw_follows_call(unwinder, words->point) != CW_DISPROVEN);
+}
+
+bool cw_stack_words_next(struct cw_stack_words *words)
+{
+	const struct cw_arch *arch = words->unwinder->arch;
+	uint64_t word = words->link;
+
+	words->link = words->slot = 0;
+	if (is_return_address(words, word))
+		return true;
+	while (words->left) {
+		words->left--;
+		words->slot = words->next;
+		words->next += arch->stack_grows_up ? -(uint64_t)arch->word : arch->word;
+		if (!cw_dump_read_number(words->unwinder->space->dump, words->slot, arch->word,
+					 &word))
+			return false;
+		if (is_return_address(words, word))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,108 @@
+#include "unwinders/witness.h"
+
+#include "unwinders/code/call_site.h"
+#include "unwinders/code/origin.h"
+#include "unwinders/step.h"
+
+enum {
+	LINKS_TO_PROVE = 4,
+	/* A chain that runs into code that we cannot read must have this many links proven. */
+	LINKS_WITHOUT_END = 2,
+	LONG_ENOUGH = 64,
+};
+
+static enum cw_reach reach(struct cw_unwinder *unwinder, uint64_t entry, struct cw_goal goal)
+{
+	struct cw_approach approach = { .unwinder = unwinder, .goal = goal };
+	enum cw_reach result = cw_approach_from_entry(&approach, entry);
+
+	cw_approach_deinit(&approach);
+	return result;
+}
+
+static enum cw_proof prove_call(struct cw_unwinder *unwinder, uint64_t return_address,
+				const struct cw_point *point)
+{
+	struct cw_goal goal = { point->pc, point->interrupted };
+	struct cw_call_site call;
+	struct cw_origin origin;
+
+	if (!cw_code_begin(unwinder) || !cw_call_before(unwinder, return_address, &call) ||
+	    !call.callee)
+		return CW_UNPROVABLE;
+	if (call.callee == point->pc)
+		return CW_PROVEN;
+
+	enum cw_reach result = reach(unwinder, call.callee, goal);
+	/* No jump leads to an exception handler, but one may lead to its function. */
+	if (result != CW_REACHED && point->is_code && point->module &&
+	    cw_trace_origin(unwinder, goal, &origin) != CW_NO_RULE &&
+	    reach(unwinder, call.callee, (struct cw_goal){ origin.entry, true }) == CW_REACHED)
+		result = CW_REACHED;
+	return result == CW_REACHED       ? CW_PROVEN
+	       : result == CW_UNREACHABLE ? CW_DISPROVEN
+					  : CW_UNPROVABLE;
+}
+
+enum cw_proof cw_call_leads_to(struct cw_unwinder *unwinder, const struct cw_step *caller,
+			       const struct cw_step *frame)
+{
+	static const enum cw_proof proofs[] = { CW_UNASKED, CW_PROVEN, CW_DISPROVEN,
+						CW_UNPROVABLE };
+	const struct cw_point *from = cw_point_of(unwinder, caller),
+			      *to = cw_point_of(unwinder, frame);
+
+	if (!from || !to || caller->interrupted || from->signal_frame || caller->is_context_start)
+		return CW_UNPROVABLE;
+
+	uint64_t pair[] = { from->pc, to->pc, to->interrupted },
+		 key = cw_hash(CW_HASH_SEED, pair, sizeof(pair));
+	const enum cw_proof *proof = cw_map_get(&unwinder->proofs, key);
+	if (!proof) {
+		proof = &proofs[prove_call(unwinder, from->pc, to)];
+		unwinder->arena.failed |= !cw_map_put(&unwinder->proofs, key, proof);
+	}
+	return *proof;
+}
+
+static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *first)
+{
+	struct cw_step steps[2] = { *first };
+	unsigned proven = 0;
+
+	for (unsigned links = 0; links < LONG_ENOUGH; links++) {
+		const struct cw_step *frame = &steps[links % 2];
+		struct cw_step *caller = &steps[!(links % 2)];
+		enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
+
+		if (result == CW_AT_ENTRY)
+			return true;
+		if (result != CW_STEPPED) {
+			const struct cw_point *point = cw_point_of(unwinder, frame);
+			bool is_unreadable = point && (!point->module ||
+						       !cw_has_code_bytes(unwinder, point->pc - 1));
+			return proven >= LINKS_WITHOUT_END &&
+			       (is_unreadable || result == CW_LACKS_MEMORY);
+		}
+		if (links >= LINKS_TO_PROVE && proven >= LINKS_WITHOUT_END)
+			continue;
+
+		enum cw_proof proof = cw_call_leads_to(unwinder, caller, frame);
+		if (proof == CW_DISPROVEN)
+			return false;
+		proven += proof == CW_PROVEN;
+	}
+	return true;
+}
+
+bool cw_chain_holds(struct cw_unwinder *unwinder, const struct cw_step *first)
+{
+	/* A doubtful link inside a chain on trial stands or falls with the rest of it. */
+	if (unwinder->is_trying_chain)
+		return true;
+	unwinder->is_trying_chain = true;
+
+	bool holds = follow_chain(unwinder, first);
+	unwinder->is_trying_chain = false;
+	return holds;
+}
