@@ -338,13 +338,14 @@ static bool lower_branch(struct cw_insn *insn, uint32_t word, struct fields f, u
 {
 	static const uint8_t conditions[8] = {
 		[0] = CW_IF_EQUAL, [1] = CW_IF_NOT_EQUAL, [4] = CW_IF_OTHER,
-		[5] = CW_IF_OTHER, [6] = CW_IF_BELOW,     [7] = CW_IF_ABOVE_OR_EQUAL,
+		[5] = CW_IF_OTHER, [6] = CW_IF_ABOVE,     [7] = CW_IF_BELOW_OR_EQUAL,
 	};
 	int64_t offset = cw_sign_extend(piece(word, 31, 31, 12) | piece(word, 30, 25, 5) |
 						piece(word, 11, 8, 1) | piece(word, 7, 7, 11),
 					13);
 
-	branch(insn, conditions[f.function], f.first, f.second, pc + (uint64_t)offset);
+	/* Read from right to left, as a range check has its bound on the left. */
+	branch(insn, conditions[f.function], f.second, f.first, pc + (uint64_t)offset);
 	return insn->condition != CW_ALWAYS;
 }
 

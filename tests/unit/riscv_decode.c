@@ -39,7 +39,7 @@ TEST(full_size)
 		{ "2f25b600", "amoadd.w a0, a1, (a2)", "[a2]:4 = ?; lose a0" },
 		{ "33c5c520", "sh2add a0, a1, a2", "a0 = a2+a1<<2" },
 		{ "d30405e2", "fmv.x.d s1, fa0", "lose s1" },
-		{ "e3e0a700", "bltu a5, a0, .+2048", "a5 <> a0; jump 0x10800 if <" },
+		{ "e3e0a700", "bltu a5, a0, .+2048", "a0 <> a5; jump 0x10800 if >" },
 		{ "eff00f80", "jal .-4096", "call 0xf000" },
 		{ "97002000e780c0ff", "auipc ra, 0x200; jalr ra, -4(ra)",
 		  "ra = 0x210000; call 0x20fffc" },

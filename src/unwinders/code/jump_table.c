@@ -34,10 +34,13 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 	const struct cw_atom table = *cw_atom_of(unwinder, target);
 	uint64_t index = 0, address, previous = 0;
 	uint64_t count = path->table_size ? path->table_size : MAX_UNCHECKED_ENTRIES;
+	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table.address.offset);
+	uint64_t end = UINT64_MAX;
 
 	if (table.is_lost || (table.kind == CW_ATOM_SCALED && !path->table_size))
 		return false;
-	for (; index < count && read_target(unwinder, &table, target.offset, index, &address);
+	for (; index < count && start + (index << table.stride) < end &&
+	       read_target(unwinder, &table, target.offset, index, &address);
 	     index++) {
 		uint64_t distance =
 			address > path->address ? address - path->address : path->address - address;
@@ -53,6 +56,9 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 					  address | (path->address & unwinder->arch->mode_bits),
 					  risk);
 		previous = address;
+		/* A table among the code ends where its first case begins. */
+		if (table.kind == CW_ATOM_ENTRY && address > start)
+			end = CW_MIN(end, cw_plain_pc(unwinder, address));
 	}
 	return index > 0;
 }

@@ -2,6 +2,10 @@
 
 #include "base/cursor.h"
 
+enum {
+	MAX_STRIDE = 4 /* as a shift */
+};
+
 void cw_atoms_reset(struct cw_atoms *atoms)
 {
 	atoms->list.count = 0;
@@ -97,7 +101,8 @@ static struct cw_value shifted(struct cw_unwinder *unwinder, struct cw_value val
 		wider.shift += shift;
 		return new_atom(unwinder, wider, offset);
 	}
-	if (shift > 4 || scaled)
+	/* A shift far left is the first half of widening an index, as RISC-V does it. */
+	if ((shift > MAX_STRIDE && shift < 32) || scaled)
 		return cw_opaque(unwinder);
 	return new_atom(unwinder,
 			(struct cw_atom){ .kind = CW_ATOM_SCALED, .stride = (uint8_t)shift }, 0);
@@ -163,11 +168,22 @@ static bool read_literal(struct cw_unwinder *unwinder, struct cw_value address,
 	return true;
 }
 
+/* An index that is a constant on this path may be another on the next: the table is what counts. */
+static struct cw_value load_address(struct cw_unwinder *unwinder, const struct cw_state *state,
+				    const struct cw_op *op)
+{
+	struct cw_value base = cw_value_plus(value_in(state, op->base), op->constant);
+
+	if (op->index == CW_NO_REG || base.atom != CW_ATOM_ZERO || (!op->shift && op->size != 1))
+		return sum_of(unwinder, state, op);
+	return added(unwinder, base, shifted(unwinder, cw_opaque(unwinder), op->shift));
+}
+
 static struct cw_value load(struct cw_unwinder *unwinder, const struct cw_state *state,
 			    const struct cw_op *op)
 {
 	const struct cw_arch *arch = unwinder->arch;
-	struct cw_value address = sum_of(unwinder, state, op), value;
+	struct cw_value address = load_address(unwinder, state, op), value;
 	const struct cw_atom *scaled = atom_of_kind(unwinder, address, CW_ATOM_SCALED);
 	struct cw_atom entry = { .kind = CW_ATOM_ENTRY,
 				 .size = op->size,
@@ -256,11 +272,12 @@ static struct cw_value masked(struct cw_unwinder *unwinder, const struct cw_stat
 			      const struct cw_op *op)
 {
 	struct cw_value value = value_in(state, op->base);
+	bool sets_nothing = !((uint64_t)op->constant & ~unwinder->arch->mode_bits);
 
 	if (value.atom == CW_ATOM_ZERO)
 		value.offset = op->kind == CW_OP_AND ? value.offset & op->constant
 						     : value.offset | op->constant;
-	else if (op->kind == CW_OP_OR ? op->constant != 0
+	else if (op->kind == CW_OP_OR ? !sets_nothing
 				      : !atom_of_kind(unwinder, value, CW_ATOM_ENTRY))
 		return cw_opaque(unwinder);
 	return value;
@@ -272,11 +289,16 @@ static struct cw_value narrowed(struct cw_unwinder *unwinder, const struct cw_st
 {
 	struct cw_value value = value_in(state, op->base);
 	const struct cw_atom *entry = atom_of_kind(unwinder, value, CW_ATOM_ENTRY);
+	const struct cw_atom *scaled = atom_of_kind(unwinder, value, CW_ATOM_SCALED);
 
 	if (value.atom == CW_ATOM_ZERO && op->kind == CW_OP_SHIFT_RIGHT)
 		return cw_constant((uint64_t)value.offset >> (op->constant & 63));
 	if (value.atom == CW_ATOM_ZERO)
 		return cw_constant((uint64_t)cw_sign_extend((uint64_t)value.offset, op->size * 8u));
+	if (op->kind == CW_OP_SHIFT_RIGHT && scaled && scaled->stride >= 32 &&
+	    scaled->stride >= op->constant)
+		return shifted(unwinder, cw_opaque(unwinder),
+			       scaled->stride - (unsigned)op->constant);
 	if (op->kind == CW_OP_SHIFT_RIGHT || !entry)
 		return cw_opaque(unwinder);
 
@@ -289,8 +311,18 @@ static void compare(struct cw_unwinder *unwinder, struct cw_state *state, const 
 {
 	state->compared = op->reg;
 	state->compared_with = op->index == CW_NO_REG && !op->constant ? op->base : CW_NO_REG;
-	if (op->reg != CW_NO_REG)
-		state->comparand = sum_of(unwinder, state, op);
+	if (op->reg == CW_NO_REG)
+		return;
+	state->comparand = sum_of(unwinder, state, op);
+
+	/*
+	 * Both ways of a branch are followed, and for all the paths that come later too. So what is
+	 * compared must not stay a constant, which would pick one case of a switch, or none at all.
+	 */
+	struct cw_value value = value_in(state, op->reg);
+	for (unsigned reg = 0; value.atom == CW_ATOM_ZERO && reg < CW_OP_REGS; reg++)
+		if (reg != state->compared_with && cw_value_equal(state->regs[reg], value))
+			state->regs[reg] = cw_opaque(unwinder);
 }
 
 void cw_state_compare(struct cw_unwinder *unwinder, struct cw_state *state,
