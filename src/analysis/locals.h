@@ -1,0 +1,95 @@
+/* The parts of reading variables: scopes, locations, entry values, and values as text. */
+#pragma once
+
+#include "analysis/trace.h"
+#include "base/map.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+/* One thread's worth of work. */
+struct cw_locals {
+	struct cw_analysis *analysis;
+	const struct cw_traced_thread *thread;
+	struct cw_arena scratch;
+	struct cw_map scopes; /* by address */
+	int budget;           /* of operations, for the variable at hand */
+};
+
+enum {
+	CW_MAX_SCOPES = 96
+};
+
+/* The function, inlined calls and blocks around an address, outermost first. */
+struct cw_scopes {
+	struct cw_module *module;
+	uint64_t address; /* at link time */
+	size_t count;     /* 0 where there is no DWARF */
+	Dwarf_Die items[];
+};
+
+const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address);
+
+/* Visits a DIE's children. */
+#define CW_EACH_CHILD(child, parent)                                             \
+	for (Dwarf_Die child##_die,                                              \
+	     *(child) = dwarf_child(parent, &child##_die) ? NULL : &child##_die; \
+	     (child); (child) = dwarf_siblingof(child, child) ? NULL : (child))
+
+/* The DIE that an attribute of `die`, or of its origin, refers to. `ret` may be `die`. */
+bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret);
+bool cw_die_number(Dwarf_Die *die, unsigned name, uint64_t *ret);
+bool cw_die_flag(Dwarf_Die *die, unsigned name);
+
+/* A call in progress: a physical frame, or one that has left by a tail call. */
+struct cw_activation {
+	struct cw_locals *locals;
+	const struct cw_scopes *scopes;
+	size_t physical;  /* for a tail call, its caller's */
+	size_t tail_call; /* 0, or which of those that led on from `physical`, the latest first */
+	uint64_t pc;
+	struct cw_regs regs;
+	unsigned nesting; /* of the entry values that led here */
+};
+
+/* False where there is no such frame, or no DWARF for it. */
+bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
+		 struct cw_activation *ret);
+
+enum cw_presence {
+	CW_OPTIMIZED_OUT,
+	CW_UNAVAILABLE, /* the program had it, but the dump does not, or not where we can look */
+	CW_SYNTHETIC,   /* a pointer to something that has no address */
+	CW_PRESENT,
+};
+
+enum {
+	CW_MAX_ASSEMBLED = 256
+};
+
+/* A variable's bytes: in memory, or assembled from registers, constants and pieces. */
+struct cw_object {
+	bool in_memory;
+	uint64_t address;
+	uint8_t bytes[CW_MAX_ASSEMBLED];
+	uint8_t presence[CW_MAX_ASSEMBLED]; /* enum cw_presence */
+};
+
+void cw_locate(const struct cw_activation *frame, Dwarf_Die *variable, size_t size,
+	       struct cw_object *ret);
+enum cw_presence cw_object_read(struct cw_space *space, const struct cw_object *object,
+				uint64_t offset, uint8_t *ret, size_t size);
+/* The number that an attribute's expression computes. */
+enum cw_presence cw_compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
+			    uint64_t *ret);
+/* The DWARF register that is all of an attribute's expression. */
+bool cw_location_register(Dwarf_Attribute *attribute, uint64_t *ret);
+
+/* What the caller passed in that register or, if it is not NULL, for that parameter. */
+enum cw_presence cw_entry_value(const struct cw_activation *frame, uint64_t dwarf_register,
+				Dwarf_Die *parameter, uint64_t *ret);
+
+/* As C would write them. */
+const char *cw_type_text(struct cw_arena *arena, Dwarf_Die *variable);
+const char *cw_value_text(const struct cw_activation *frame, Dwarf_Die *variable,
+			  struct cw_arena *arena);

@@ -1,0 +1,152 @@
+/* From an address to the DIEs around it. libdw's own searches are slow, and fail under LTO. */
+#include "analysis/locals.h"
+
+enum {
+	MAX_NESTING = 32,
+	MAX_TAIL_CALLS = 16,
+};
+
+bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), ret) != NULL;
+}
+
+bool cw_die_number(Dwarf_Die *die, unsigned name, uint64_t *ret)
+{
+	Dwarf_Attribute attribute;
+
+	return !dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), ret);
+}
+
+bool cw_die_flag(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	bool flag;
+
+	return !dwarf_formflag(dwarf_attr(die, name, &attribute), &flag) && flag;
+}
+
+static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *ret)
+{
+	Dwarf_Die split;
+	uint8_t type;
+	bool found = dwarf_addrdie(dwarf, address, ret) && dwarf_haspc(ret, address) > 0;
+
+	for (Dwarf_CU *unit = NULL; !found;) {
+		if (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, ret, NULL))
+			return false;
+		found = dwarf_haspc(ret, address) > 0;
+	}
+	if (!dwarf_cu_info(ret->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton && split.addr)
+		*ret = split;
+	return true;
+}
+
+/* Most functions are at the top or in a namespace; lambdas and the like may be anywhere. */
+static bool find_function(Dwarf_Die *parent, uint64_t address, bool anywhere, unsigned nesting,
+			  Dwarf_Die *ret)
+{
+	CW_EACH_CHILD (child, parent) {
+		int tag = dwarf_tag(child);
+
+		if (tag == DW_TAG_subprogram && dwarf_haspc(child, address) > 0) {
+			*ret = *child;
+			return true;
+		}
+		if ((anywhere || tag == DW_TAG_namespace || tag == DW_TAG_module) &&
+		    nesting < MAX_NESTING &&
+		    find_function(child, address, anywhere, nesting + 1, ret))
+			return true;
+	}
+	return false;
+}
+
+static bool find_inner_scope(Dwarf_Die *parent, uint64_t address, Dwarf_Die *ret)
+{
+	CW_EACH_CHILD (child, parent) {
+		int tag = dwarf_tag(child);
+
+		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
+		     tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
+		    dwarf_haspc(child, address) > 0) {
+			*ret = *child;
+			return true;
+		}
+	}
+	return false;
+}
+
+static size_t find_scopes(Dwarf *dwarf, uint64_t address, Dwarf_Die found[CW_MAX_SCOPES])
+{
+	Dwarf_Die unit;
+	size_t count = 1;
+
+	if (!dwarf || !find_unit(dwarf, address, &unit) ||
+	    (!find_function(&unit, address, false, 0, found) &&
+	     !find_function(&unit, address, true, 0, found)))
+		return 0;
+	while (count < CW_MAX_SCOPES && find_inner_scope(&found[count - 1], address, &found[count]))
+		count++;
+	return count;
+}
+
+const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address)
+{
+	static const struct cw_scopes none = { 0 };
+	struct cw_analysis *analysis = locals->analysis;
+	struct cw_scopes *scopes = cw_map_get(&locals->scopes, address);
+	struct cw_module *module = cw_space_module_at(analysis->space, address);
+	Dwarf_Die found[CW_MAX_SCOPES];
+
+	if (scopes || !module)
+		return scopes ? scopes : &none;
+	uint64_t linked = cw_arch_address(analysis->dump->arch, address - module->bias);
+	size_t count = find_scopes(cw_symbols_dwarf(analysis->symbols, module), linked, found);
+
+	scopes = cw_arena_alloc(&locals->scratch, 1, sizeof(*scopes) + count * sizeof(*found));
+	if (!scopes || !cw_map_put(&locals->scopes, address, scopes))
+		return &none;
+	*scopes = (struct cw_scopes){ .module = module, .address = linked, .count = count };
+	for (size_t i = 0; i < count; i++)
+		scopes->items[i] = found[i];
+	return scopes;
+}
+
+static bool find_tail_call(const struct cw_locals *locals, size_t caller, size_t which,
+			   uint64_t *ret)
+{
+	const struct cw_stack_frame *frames = locals->thread->stack.frames.items;
+	uint64_t pcs[MAX_TAIL_CALLS];
+
+	if (!caller || which > cw_symbols_tail_calls(locals->analysis->symbols,
+						     cw_lookup_address(&frames[caller - 1]),
+						     frames[caller].pc, pcs, CW_COUNT(pcs)))
+		return false;
+	*ret = pcs[which - 1];
+	return true;
+}
+
+bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
+		 struct cw_activation *ret)
+{
+	if (physical >= locals->thread->stack.frames.count)
+		return false;
+
+	const struct cw_stack_frame *frame = &locals->thread->stack.frames.items[physical];
+	*ret = (struct cw_activation){
+		.locals = locals, .physical = physical, .tail_call = tail_call, .pc = frame->pc
+	};
+	if (frame->regs)
+		ret->regs = *frame->regs;
+	if (tail_call) {
+		/* By the jump, these are as the caller will find them; the frame itself is gone. */
+		ret->regs.known &= locals->analysis->dump->arch->callee_saved;
+		if (!find_tail_call(locals, physical, tail_call, &ret->pc))
+			return false;
+	}
+	ret->scopes = cw_scopes_at(locals, tail_call ? ret->pc - 1 : cw_lookup_address(frame));
+	return ret->scopes->count > 0;
+}
