@@ -32,6 +32,14 @@ static bool explain_last_words(struct cw_scene *scene)
 	       cw_explain_libc(scene);
 }
 
+/* Where the processor has no division, libgcc's stand-ins raise the signal. */
+static bool explain_division_helper(struct cw_scene *scene)
+{
+	return scene->signal.signal == CW_SIGFPE &&
+	       cw_scene_find(scene, "__aeabi_[il]div0 __div0 $$div* $$rem*", NULL) &&
+	       cw_conclude(scene, "division-by-zero", "integer division by zero");
+}
+
 static bool explain_limit(struct cw_scene *scene)
 {
 	if (scene->signal.signal == CW_SIGXCPU && !scene->signal.has_sender)
@@ -64,7 +72,7 @@ static bool explain_signal(struct cw_scene *scene)
 
 static void explain(struct cw_scene *scene)
 {
-	if (explain_external(scene) || explain_limit(scene))
+	if (explain_external(scene) || explain_limit(scene) || explain_division_helper(scene))
 		return;
 	if (!cw_scene_frame(scene, 0)) {
 		if (!cw_explain_fault(scene))
@@ -111,6 +119,7 @@ void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *
 	const struct cw_scene death = {
 		.space = analysis->space,
 		.symbols = analysis->symbols,
+		.unwinder = analysis->unwinder,
 		.dump = analysis->dump,
 		.thread = crashed,
 		.crash = &report->crash,

@@ -204,7 +204,8 @@ static bool explain_address(struct fault *fault)
 
 	if (scene->signal.signal == CW_SIGBUS && explain_bus_error(fault))
 		return true;
-	if (fault->suspect.frame && fault->address == fault->suspect.frame->pc && !fault->access)
+	if (fault->suspect.frame && !fault->access &&
+	    (fault->address & ~scene->dump->arch->non_address_bits) == fault->suspect.frame->pc)
 		return explain_fetch(fault);
 	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)))
 		return true;
@@ -314,6 +315,7 @@ static bool explain_arithmetic(struct fault *fault)
 		{ "FPE_FLTOVF", "arithmetic-error", "floating-point overflow" },
 		{ "FPE_FLTUND", "arithmetic-error", "floating-point underflow" },
 		{ "FPE_FLTRES", "arithmetic-error", "inexact floating-point result" },
+		{ "FPE_CONDTRAP", "trap", "a conditional trap was taken" },
 		{ "FPE_FLTINV", "arithmetic-error", "invalid floating-point operation" },
 	};
 	struct cw_scene *scene = fault->scene;

@@ -34,7 +34,7 @@ static void store(struct cw_machine *machine, uint64_t address, unsigned size,
 		  const uint64_t *value)
 {
 	if (machine->store_count == CW_COUNT(machine->stores)) {
-		machine->reads_memory = false;
+		machine->reads = CW_MIN(machine->reads, CW_READS_MODULES);
 		return;
 	}
 	size_t at = machine->store_count++;
@@ -52,7 +52,8 @@ void cw_machine_store(struct cw_machine *machine, uint64_t address, uint64_t val
 
 static bool load(const struct cw_machine *machine, uint64_t address, unsigned size, uint64_t *ret)
 {
-	if (!machine->reads_memory || size < 1 || size > 8)
+	if (machine->reads == CW_READS_NOTHING || size < 1 || size > 8 ||
+	    (machine->reads == CW_READS_MODULES && !cw_space_module_at(machine->space, address)))
 		return false;
 	for (size_t i = machine->store_count; i-- > 0;) {
 		if (machine->stores[i].address == address) {
@@ -247,7 +248,7 @@ bool cw_call_accessor(struct cw_space *space, uint64_t function, uint64_t argume
 	struct cw_insn insn, slot;
 
 	cw_machine_init(&run.machine, space, NULL);
-	run.machine.reads_memory = true;
+	run.machine.reads = CW_READS_ALL;
 	pass_argument(&run.machine, argument);
 	for (int step = 0; step < MAX_ACCESSOR_STEPS && run_one(&run, &insn); step++) {
 		uint64_t target;

@@ -11,9 +11,16 @@ struct cw_access {
 	uint8_t size, base;
 };
 
+/* The memory that loads see; elsewhere they give unknown values. */
+enum cw_reads {
+	CW_READS_NOTHING,
+	CW_READS_MODULES,
+	CW_READS_ALL,
+};
+
 struct cw_machine {
 	struct cw_space *space;
-	bool reads_memory; /* otherwise every load gives an unknown value */
+	enum cw_reads reads;
 	uint64_t known;
 	uint64_t value[CW_OP_REGS];
 	/* Stores land here, and hide what the dump holds. */

@@ -1,6 +1,8 @@
 #include "analysis/scene.h"
 
 #include "base/cursor.h"
+#include "unwinders/code/cache.h"
+#include "unwinders/code/call_site.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -45,6 +47,25 @@ const struct cw_stack_frame *cw_scene_frame(const struct cw_scene *scene, size_t
 uint64_t cw_scene_sp(const struct cw_scene *scene, const struct cw_stack_frame *frame)
 {
 	return frame->sp + scene->dump->arch->stack_bias;
+}
+
+uint64_t cw_scene_pc(const struct cw_scene *scene, const struct cw_stack_frame *frame)
+{
+	const struct cw_arch *arch = scene->dump->arch;
+
+	return frame->pc | (frame->regs ? frame->regs->value[arch->pc] & arch->mode_bits : 0);
+}
+
+bool cw_scene_entry(const struct cw_scene *scene, size_t depth, uint64_t *ret)
+{
+	const struct cw_stack_frame *caller = cw_scene_frame(scene, depth + 1);
+	struct cw_call_site call;
+
+	if (!caller || caller->gap || !cw_code_begin(scene->unwinder) ||
+	    !cw_call_before(scene->unwinder, cw_scene_pc(scene, caller), &call))
+		return false;
+	*ret = call.callee;
+	return true;
 }
 
 static bool is_listing_of(const struct cw_traced_thread *thread, size_t listed, size_t physical)

@@ -11,6 +11,7 @@ enum {
 struct cw_scene {
 	struct cw_space *space;
 	struct cw_symbols *symbols;
+	struct cw_unwinder *unwinder;
 	struct cw_dump *dump;
 	const struct cw_traced_thread *thread;
 	struct cw_crash *crash;
@@ -33,6 +34,11 @@ void cw_set_message(struct cw_scene *scene, const char *text);
 const struct cw_stack_frame *cw_scene_frame(const struct cw_scene *scene, size_t depth);
 /* The address that its stack pointer stands for. */
 uint64_t cw_scene_sp(const struct cw_scene *scene, const struct cw_stack_frame *frame);
+/* Its pc with the mode bits, as a decoder needs it. */
+uint64_t cw_scene_pc(const struct cw_scene *scene, const struct cw_stack_frame *frame);
+/* Whether a call made that frame, and the function that it called: 0 if that was through a pointer.
+ */
+bool cw_scene_entry(const struct cw_scene *scene, size_t depth, uint64_t *ret);
 /* The innermost listed frame of a physical one. */
 size_t cw_scene_listed(const struct cw_scene *scene, size_t physical);
 /* The name of the physical function at that depth; NULL if it has none. */

@@ -12,6 +12,7 @@ enum {
 	SEARCHED_FRAMES = 64,
 	MAX_FILE = 64 * 1024 * 1024,
 	MAX_LINE = 240,
+	TAB_WIDTH = 8,
 };
 
 /* What follows `folder` in `path`, or NULL if the path is not under it. */
@@ -47,15 +48,20 @@ static int open_source(const struct cw_trace_options *options, const char *path)
 	return cw_open_regular(CW_HOST_ROOT, path);
 }
 
-/* One line without its end, cut to fit; false at the end of the file. */
+/* One line without its end or tabs, cut to fit; false at the end of the file. */
 static bool read_line(FILE *file, size_t *budget, char line[MAX_LINE + 1])
 {
 	size_t length = 0;
+	bool is_first = *budget == MAX_FILE;
 	int byte = EOF;
 
 	while (*budget && (--*budget, byte = getc_unlocked(file)) != EOF && byte != '\n') {
-		if (length < MAX_LINE)
-			line[length++] = (char)byte;
+		size_t width = byte == '\t' ? TAB_WIDTH - length % TAB_WIDTH : 1;
+
+		while (width-- && length < MAX_LINE)
+			line[length++] = (char)(byte == '\t' ? ' ' : byte);
+		if (is_first && length == 3 && !memcmp(line, CW_BYTE_ORDER_MARK, 3))
+			length = 0;
 	}
 	if (length && line[length - 1] == '\r')
 		length--;
@@ -75,12 +81,10 @@ static bool quote(struct cw_report *report, struct cw_frame *frame, FILE *file, 
 	for (uint32_t number = 1;
 	     lines && number <= (uint64_t)wanted + around && read_line(file, &budget, line);
 	     number++) {
-		size_t mark = number == 1 && !strncmp(line, CW_BYTE_ORDER_MARK, 3) ? 3 : 0;
-
 		if (number >= first)
 			lines[count++] =
-				(struct cw_source_line){ number, cw_arena_strdup(&report->arena,
-										 line + mark) };
+				(struct cw_source_line){ number,
+							 cw_arena_strdup(&report->arena, line) };
 	}
 	struct cw_frame_details *details =
 		first + count > wanted ? cw_frame_details(report, frame) : NULL;

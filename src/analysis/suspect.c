@@ -33,7 +33,6 @@ static void note_divisor(struct cw_suspect *suspect, const struct cw_regs *regs)
 void cw_examine(const struct cw_scene *scene, size_t physical, struct cw_suspect *ret)
 {
 	const struct cw_stack *stack = &scene->thread->stack;
-	const struct cw_arch *arch = scene->dump->arch;
 	const struct cw_insn *insn = &ret->insn;
 
 	*ret = (struct cw_suspect){ 0 };
@@ -42,14 +41,15 @@ void cw_examine(const struct cw_scene *scene, size_t physical, struct cw_suspect
 	ret->frame = &stack->frames.items[physical];
 
 	const struct cw_regs *regs = ret->frame->regs;
-	ret->address = ret->frame->pc | (regs->value[arch->pc] & arch->mode_bits);
+	ret->address = cw_scene_pc(scene, ret->frame);
 	cw_machine_init(&ret->machine, scene->space, regs);
 	ret->is_decoded = cw_space_is_code(scene->space, ret->frame->pc) &&
 			  cw_instruction_at(scene->space, ret->address, &ret->insn);
 	if (!ret->is_decoded)
 		return;
 	/* A needless read could cost a compressed dump a second pass. */
-	ret->machine.reads_memory = insn->flow != CW_FLOW_NEXT || insn->divisor_size;
+	if (insn->flow != CW_FLOW_NEXT || insn->divisor_size)
+		ret->machine.reads = CW_READS_ALL;
 	cw_machine_run(&ret->machine, insn);
 	ret->has_target = insn->flow != CW_FLOW_NEXT && insn->flow != CW_FLOW_STOP &&
 			  insn->condition == CW_ALWAYS &&

@@ -67,7 +67,7 @@ static bool collect(struct cw_scene *scene, uint64_t start, uint64_t end, struct
 	uint64_t value;
 
 	cw_machine_init(&machine, scene->space, NULL);
-	machine.reads_memory = true;
+	machine.reads = CW_READS_MODULES;
 	if (!run_to_call(&machine, start, end))
 		return false;
 	*ret = (struct assertion){ 0 };
@@ -137,7 +137,8 @@ const char *cw_assertion_at_call(struct cw_scene *scene, size_t depth)
 
 	/* The shortest run that loads everything holds nothing of the code before it. */
 	for (unsigned size = step; frame && size && size <= MAX_SET_UP; size += step) {
-		if (collect(scene, frame->pc - size, frame->pc, &found))
+		if (collect(scene, cw_scene_pc(scene, frame) - size, cw_scene_pc(scene, frame),
+			    &found))
 			return compose(scene, &found,
 				       cw_symbols_lookup(scene->symbols, frame->pc - 1));
 	}

@@ -13,7 +13,7 @@
 enum {
 	SEARCHED_FRAMES = 12,
 	MAX_CATCHER_DEPTH = 256,
-	MAX_HANDLER_DEPTH = 8,
+	MAX_HANDLER_DEPTH = 5,
 	HANDLER_SIZE = 512,
 	MAX_BASES = 64,
 	MAX_COUNT = 1000, /* of references to an exception, or of its handlers */
@@ -281,24 +281,11 @@ static bool is_in_function(struct cw_scene *scene, uint64_t entry, uint64_t pc)
 	return pc - entry < HANDLER_SIZE;
 }
 
-static bool is_called_through_pointer(struct cw_scene *scene, size_t depth)
-{
-	const struct cw_arch *arch = scene->dump->arch;
-	const struct cw_stack_frame *caller = cw_scene_frame(scene, depth + 1);
-	struct cw_insn call;
-
-	for (unsigned size = 2; caller && size <= arch->max_call_size; size++) {
-		if (cw_instruction_at(scene->space, caller->pc - size, &call) &&
-		    call.flow == CW_FLOW_CALL && call.size == size && call.target_reg != CW_NO_REG)
-			return true;
-	}
-	return false;
-}
-
 /* A terminate handler is called through a pointer, by unnamed code that catches exceptions. */
 static bool may_be_terminating(struct cw_scene *scene)
 {
-	size_t first = 0, last = MAX_HANDLER_DEPTH / 2;
+	size_t first = 0, last = MAX_HANDLER_DEPTH;
+	uint64_t entry;
 
 	if (cw_scene_find(scene, "abort", &first))
 		last = ++first;
@@ -311,7 +298,7 @@ static bool may_be_terminating(struct cw_scene *scene)
 		    cw_range_has(module->range, cw_scene_frame(scene, depth + 3)->pc) &&
 		    (cw_elf_section(file, ".gcc_except_table") ||
 		     cw_elf_section(file, ".ARM.extab")) &&
-		    is_called_through_pointer(scene, depth))
+		    cw_scene_entry(scene, depth, &entry) && !entry)
 			return true;
 	}
 	return false;

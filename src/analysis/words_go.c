@@ -15,6 +15,10 @@ enum {
 	KIND_LAST = 26,
 };
 
+enum {
+	MAX_FATAL_TEXT = 1024
+};
+
 struct panic {
 	struct cw_range frame; /* gopanic's, which holds the record */
 	const char *text;
@@ -121,7 +125,12 @@ static bool is_printing_closure(struct cw_scene *scene, uint64_t slot, uint64_t 
 	if (!name ||
 	    (strcmp(name, "runtime.throw.func1") != 0 && strcmp(name, "runtime.fatal.func1") != 0))
 		return false;
-	*text = read_string(scene, slot + scene->dump->word);
+	*text = NULL;
+	/* Newer releases capture the current panic first. */
+	for (int i = 1; i <= 2 && !*text; i++) {
+		if (cw_scene_word(scene, slot, i + 1) - 1 < MAX_FATAL_TEXT)
+			*text = read_string(scene, slot + (uint64_t)i * scene->dump->word);
+	}
 	return *text != NULL;
 }
 
@@ -133,7 +142,9 @@ static bool explain_fatal_error(struct cw_scene *scene, size_t depth)
 		cw_set_message(scene, text);
 	else
 		text = "";
-	find_fault(scene, depth);
+	if (find_fault(scene, depth))
+		return cw_conclude(scene, "go-fatal-error",
+				   "a fault that Go could not turn into a panic");
 	if (!strcmp(text, "stack overflow"))
 		return cw_conclude(scene, "stack-overflow", "stack overflow in a goroutine");
 	if (strstr(text, "out of memory"))

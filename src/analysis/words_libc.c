@@ -1,5 +1,7 @@
 /* The C library's reasons to abort: assertions, and its checks of the heap, buffers and stacks. */
+#include "analysis/machine.h"
 #include "analysis/scene.h"
+#include "unwinders/code/callee.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -7,8 +9,8 @@
 enum {
 	PAGE = 4096,
 	MAX_BLOCK = 64 * 1024,
-	/* raise and its helpers, abort, the function that reports, and its caller */
-	REPORTING_FRAMES = 7,
+	MAX_REPORTER_DEPTH = 5, /* past raise, its helpers and abort */
+	REPORTER_SIZE = 1536,
 };
 
 struct reason {
@@ -50,30 +52,27 @@ static const struct reason by_function[] = {
 };
 
 /* glibc maps pages for its message, and writes their size before it. */
-static bool is_message_block(struct cw_scene *scene, uint64_t slot, uint64_t block, void *context)
+static const char *message_in(struct cw_scene *scene, uint64_t block)
 {
-	const char **message = context;
 	uint64_t size;
 
-	(void)slot;
 	if (block % PAGE || !cw_scene_is_data(scene, block) ||
 	    !cw_dump_read_number(scene->dump, block, 4, &size) || !size || size % PAGE ||
 	    size > MAX_BLOCK)
-		return false;
-	*message = cw_scene_string(scene, block + 4);
-	if (*message && (unsigned char)**message < ' ')
-		*message = NULL;
-	return *message != NULL;
+		return NULL;
+	const char *message = cw_scene_string(scene, block + 4);
+	return message && (unsigned char)*message >= ' ' ? message : NULL;
 }
 
-static uint64_t read_variable(struct cw_scene *scene, size_t depth, const char *name, bool *found)
+static uint64_t read_variable(struct cw_scene *scene, size_t depth, const char *name)
 {
 	const struct cw_stack_frame *frame = cw_scene_frame(scene, depth);
 	struct cw_module *module = frame ? cw_space_module_at(scene->space, frame->pc) : NULL;
 	struct cw_symbol symbol;
 
-	*found = module && cw_symbols_find(scene->symbols, module, name, &symbol);
-	return *found ? cw_scene_word(scene, symbol.range.start, 0) : 0;
+	if (!module || !cw_symbols_find(scene->symbols, module, name, &symbol))
+		return 0;
+	return cw_scene_word(scene, symbol.range.start, 0);
 }
 
 /*
@@ -93,37 +92,87 @@ static bool library_called_abort(struct cw_scene *scene, size_t abort_depth)
 	return cw_range_has(library->range, caller->pc);
 }
 
+static void fetch_pc(struct cw_scene *scene, struct cw_machine *machine, const struct cw_insn *call,
+		     uint64_t next)
+{
+	struct cw_insn load;
+
+	if (call->flow == CW_FLOW_CALL && call->target_reg == CW_NO_REG &&
+	    cw_is_pc_thunk(scene->unwinder, cw_constant(call->target)) &&
+	    cw_instruction_at(scene->space, call->target, &load) && load.op_count &&
+	    load.ops[0].reg < CW_MAX_REGS)
+		cw_machine_set(machine, load.ops[0].reg, next);
+}
+
+/* The variable, if any, whose address the instruction has just worked out or used. */
+static uint64_t variable_touched(const struct cw_machine *machine, const struct cw_insn *insn)
+{
+	uint64_t address = 0;
+
+	if (machine->access_count && machine->accesses[0].is_write)
+		return machine->accesses[0].address;
+	if (insn->op_count)
+		cw_machine_get(machine, insn->ops[insn->op_count - 1].reg, &address);
+	return address;
+}
+
+/* Reads through the function that starts at `entry`, for a variable that points to a message. */
+static uint64_t find_message_variable(struct cw_scene *scene, uint64_t entry)
+{
+	struct cw_machine machine;
+	struct cw_insn insn;
+
+	/* The top frame's registers supply the pointers by which some ABIs reach their data. */
+	cw_machine_init(&machine, scene->space, cw_scene_frame(scene, 0)->regs);
+	machine.reads = CW_READS_MODULES;
+	for (uint64_t at = entry; at - entry < REPORTER_SIZE; at += insn.size) {
+		if (!cw_instruction_at(scene->space, at, &insn))
+			break;
+		cw_machine_run(&machine, &insn);
+		fetch_pc(scene, &machine, &insn, at + insn.size);
+
+		uint64_t variable = variable_touched(&machine, &insn);
+		if (cw_space_module_at(scene->space, variable) &&
+		    cw_scene_is_data(scene, variable) &&
+		    message_in(scene, cw_scene_word(scene, variable, 0)))
+			return variable;
+	}
+	return 0;
+}
+
+/* With no symbols, a function on the stack that uses the variable shows that the message is new. */
+static const char *stripped_glibc_message(struct cw_scene *scene)
+{
+	bool recording = scene->dump->recording;
+	uint64_t entry = 0, variable = 0;
+
+	scene->dump->recording = false;
+	for (size_t depth = 1; !variable && depth <= MAX_REPORTER_DEPTH; depth++) {
+		if (cw_scene_entry(scene, depth, &entry) && entry)
+			variable = find_message_variable(scene, entry);
+	}
+	scene->dump->recording = recording;
+	return variable ? message_in(scene, cw_scene_word(scene, variable, 0)) : NULL;
+}
+
 static const char *glibc_message(struct cw_scene *scene)
 {
-	const struct cw_module *module =
-		cw_space_module_at(scene->space, cw_scene_frame(scene, 0)->pc);
-	const char *message = NULL;
 	size_t depth;
-	bool has_symbol;
 
-	if (cw_scene_find(scene, "abort", &depth)) {
-		if (!library_called_abort(scene, depth))
-			return NULL;
-		uint64_t block = read_variable(scene, depth, "__abort_msg", &has_symbol);
-		if (has_symbol)
-			return is_message_block(scene, 0, block, &message) ? message : NULL;
-	} else if (!module || cw_scene_function(scene, 0) || cw_scene_function(scene, 1)) {
+	if (!cw_scene_find(scene, "abort", &depth))
+		return cw_scene_function(scene, 0) || cw_scene_function(scene, 1)
+			       ? NULL
+			       : stripped_glibc_message(scene);
+	if (!library_called_abort(scene, depth))
 		return NULL;
-	}
-	/* With no symbols, the reporting function still holds the pointer, or abort has saved it.
-	 */
-	struct cw_range stack = cw_scene_stack(scene, 0, REPORTING_FRAMES);
-	return cw_scene_search(scene, stack, is_message_block, &message) ? message : NULL;
+	return message_in(scene, read_variable(scene, depth, "__abort_msg"));
 }
 
 /* These libraries print an assertion and keep no copy, but for GLib. */
 static const char *assertion_text(struct cw_scene *scene, const char *function, size_t depth)
 {
-	bool has_symbol;
-
 	if (!strncmp(function, "g_", 2))
-		return cw_scene_string(
-			scene, read_variable(scene, depth, "__glib_assert_msg", &has_symbol));
+		return cw_scene_string(scene, read_variable(scene, depth, "__glib_assert_msg"));
 	return cw_assertion_at_call(scene, depth + 1);
 }
 

@@ -97,17 +97,30 @@ static const char *tool_on_stack(const struct cw_scene *scene)
 	return is_dying ? "a sanitizer" : NULL;
 }
 
+/* Little but a sanitizer's runtime, linked in, gives a program this section. */
+static bool may_be_stripped_runtime(struct cw_scene *scene)
+{
+	struct cw_module *program = scene->space->main;
+	struct cw_elf_file *file = program ? cw_module_file(scene->space, program) : NULL;
+	size_t depth;
+
+	return file && cw_elf_section(file, ".preinit_array") &&
+	       cw_scene_find(scene, "abort", &depth) && !cw_scene_function(scene, depth + 1);
+}
+
 bool cw_explain_sanitizer(struct cw_scene *scene)
 {
-	const char *tool = scene->signal.signal == CW_SIGABRT ? tool_on_stack(scene) : NULL;
 	const char *summary;
 
-	if (!tool)
+	if (scene->signal.signal != CW_SIGABRT)
+		return false;
+	const char *tool = tool_on_stack(scene);
+	if (!tool && !may_be_stripped_runtime(scene))
 		return false;
 	const struct cw_site *handler = cw_scene_find(scene, "__ubsan_handle_*", NULL);
 	if (handler)
 		return conclude_from_handler(scene, handler->function);
 	if (cw_scene_search(scene, cw_scene_stack(scene, 0, REPORTING_FRAMES), is_report, &summary))
 		return conclude_from_summary(scene, summary);
-	return cw_conclude(scene, "sanitizer", "%s reported an error", tool);
+	return tool && cw_conclude(scene, "sanitizer", "%s reported an error", tool);
 }
