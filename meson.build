@@ -33,7 +33,6 @@ linked = [
   dependency('jansson'),
   dependency('libzstd'),
   dependency('libisal'),
-  dependency('libdeflate'),
   dependency('threads'),
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),

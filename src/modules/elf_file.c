@@ -131,7 +131,26 @@ static bool peek_into(struct cw_elf_file *file, const char *path, struct cw_erro
 	return name_in_error(path, &cause, error);
 }
 
-bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error)
+static bool take_over(int fd, const char *path, bool load, struct cw_elf_file **ret,
+		      struct cw_error *error)
+{
+	struct cw_elf_file *file = calloc(1, sizeof(*file));
+
+	if (!file) {
+		close(fd);
+		return cw_fail_memory(error);
+	}
+	file->fd = fd;
+	if (!peek_into(file, path, error) || (load && !cw_elf_file_load(file, error))) {
+		cw_elf_file_close(file);
+		return false;
+	}
+	*ret = file;
+	return true;
+}
+
+static bool open_path(int root, const char *path, bool load, struct cw_elf_file **ret,
+		      struct cw_error *error)
 {
 	int fd = cw_open_regular(root, path);
 
@@ -139,19 +158,12 @@ bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, stru
 		return cw_fail(error, CW_USAGE, "%s: not a regular file", path);
 	if (fd < 0)
 		return cw_fail_errno(error, "cannot open %s", path);
+	return take_over(fd, path, load, ret, error);
+}
 
-	struct cw_elf_file *file = calloc(1, sizeof(*file));
-	if (!file) {
-		close(fd);
-		return cw_fail_memory(error);
-	}
-	file->fd = fd;
-	if (!peek_into(file, path, error)) {
-		cw_elf_file_close(file);
-		return false;
-	}
-	*ret = file;
-	return true;
+bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error)
+{
+	return open_path(root, path, false, ret, error);
 }
 
 bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error)
@@ -174,16 +186,12 @@ bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error)
 
 bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error)
 {
-	struct cw_elf_file *file;
+	return open_path(root, path, true, ret, error);
+}
 
-	if (!cw_elf_file_peek(root, path, &file, error))
-		return false;
-	if (!cw_elf_file_load(file, error)) {
-		cw_elf_file_close(file);
-		return false;
-	}
-	*ret = file;
-	return true;
+bool cw_elf_file_from_fd(int fd, const char *path, struct cw_elf_file **ret, struct cw_error *error)
+{
+	return take_over(fd, path, true, ret, error);
 }
 
 bool cw_elf_file_adopt(void *image, size_t size, struct cw_elf_file **ret, struct cw_error *error)

@@ -55,6 +55,9 @@ bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, stru
 /* The same in two steps. The first reads only headers and notes: no image, no sections. */
 bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error);
 bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error);
+/* Takes over `fd`, on failure too. `path` is only its name. */
+bool cw_elf_file_from_fd(int fd, const char *path, struct cw_elf_file **ret,
+			 struct cw_error *error);
 /* Takes over `image`, which came from malloc, on failure too. */
 bool cw_elf_file_adopt(void *image, size_t size, struct cw_elf_file **ret, struct cw_error *error);
 void cw_elf_file_close(struct cw_elf_file *file);

@@ -4,7 +4,7 @@
 #include "modules/layout.h"
 #include "modules/verify.h"
 
-#include <libdeflate.h>
+#include <lzma.h>
 
 struct debug_hunt {
 	const struct cw_elf_file *code; /* NULL if the module has no file */
@@ -55,7 +55,7 @@ static bool belongs(struct cw_hunt *hunt, struct cw_elf_file *file)
 	if (!state->code)
 		return !cw_verify(hunt->space, hunt->module, file);
 	if (state->link &&
-	    libdeflate_crc32(0, file->image.data, file->image.size) == state->link_checksum)
+	    lzma_crc32(file->image.data, file->image.size, 0) == state->link_checksum)
 		return true;
 	/* The same file before it was stripped. */
 	return same_text(state->code, file) && !cw_verify(hunt->space, hunt->module, file);
