@@ -65,6 +65,12 @@ static void lower_arithmetic(struct lowering *l, unsigned function)
 			cw_emit(l->insn, CW_OP_SET, l->rc, l->second.reg, l->second.constant);
 		cw_op_index(op, l->ra, kind == 0x02 ? 2 : 3);
 	} else {
+		/* A range check is `cmpule`, which counts as the comparison, and a test of its
+		 * result. */
+		if (function == 0x3d)
+			cw_emit(l->insn, CW_OP_COMPARE, l->ra, l->second.reg, l->second.constant);
+		else if (kind % 16 == 0x0d)
+			cw_forget_comparison(l->insn);
 		cw_clobber(l->insn, l->rc);
 	}
 }
@@ -117,6 +123,13 @@ static void lower_register_jump(struct lowering *l)
 	}
 }
 
+static enum cw_condition condition_of(unsigned opcode)
+{
+	if (opcode == 0x39) /* beq */
+		return CW_IF_ABOVE;
+	return opcode == 0x3d ? CW_IF_BELOW_OR_EQUAL : CW_IF_OTHER;
+}
+
 static void lower_branch(struct lowering *l, unsigned opcode)
 {
 	uint64_t target = l->next + (uint64_t)(cw_signed_field(l->word, 20, 0) * 4);
@@ -130,7 +143,8 @@ static void lower_branch(struct lowering *l, unsigned opcode)
 	if (always && l->ra != CW_NO_REG)
 		cw_emit(l->insn, CW_OP_SET, l->ra, CW_NO_REG, (int64_t)l->next);
 	if (target != l->next)
-		cw_transfer(l->insn, CW_FLOW_JUMP, always ? CW_ALWAYS : CW_IF_OTHER, target);
+		cw_transfer(l->insn, CW_FLOW_JUMP, always ? CW_ALWAYS : condition_of(opcode),
+			    target);
 }
 
 static bool lower(struct lowering *l)

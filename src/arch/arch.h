@@ -26,11 +26,11 @@ struct cw_core_layout {
  * stack pointer, less any bias, as it is on arrival there.
  */
 struct cw_signal_frame {
+	struct cw_reg_layout regs;
 	struct cw_bytes code;    /* as it lies in memory; list each byte order on its own */
 	uint8_t code_before;     /* how much of it precedes the pc */
 	int16_t context;         /* of the structure that `regs` describes... */
 	bool context_is_pointer; /* ...or of a pointer to it */
-	struct cw_reg_layout regs;
 	bool has_siginfo;
 	int16_t siginfo;
 	/* If not 0, the frame is of this kind only if the word here points at the siginfo. */
@@ -69,6 +69,18 @@ struct cw_window {
 	uint8_t return_address; /* the one that holds the frame's own; `fp` is its caller's sp */
 };
 
+/* How a global offset table departs from the usual; all 0 if it does not. */
+struct cw_got_layout {
+	uint16_t offset; /* from the start of .got to where `got_register` points */
+	/* In a module whose table is no larger than this, that register never holds anything else.
+	 */
+	uint32_t reach;
+	/* If slots have no relocations: the dynamic tags of the first named slot and of its symbol.
+	 */
+	uint32_t first_slot_tag, first_symbol_tag;
+	bool stubs_are_slots; /* the loader rewrites the stub's code, and there is no pointer */
+};
+
 /* One layout of a minidump's thread context. */
 struct cw_minidump_context {
 	uint16_t processor; /* in the system-info stream */
@@ -91,13 +103,14 @@ struct cw_arch {
 	uint8_t pc, sp;
 	uint8_t fp, link;      /* CW_NO_REG where the ABI has none */
 	uint64_t callee_saved; /* without sp */
+	uint64_t inherited;    /* those of them that a function may use as it finds them */
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
 	uint8_t next_pc;
 
 	/* What the ABI passes in registers for the sake of dynamic linking; 0 if it does not. */
 	uint8_t entry_register; /* the callee's own address */
-	uint8_t got_register;   /* for stubs: DT_PLTGOT + `got_offset` */
-	uint16_t got_offset;
+	uint8_t got_register;   /* for stubs: DT_PLTGOT, unless `got` has an offset */
+	struct cw_got_layout got;
 
 	uint8_t stack_alignment; /* what every sp has */
 	uint8_t call_alignment;  /* what the ABI asks of sp at a call */
@@ -142,6 +155,7 @@ extern const struct cw_arch *const cw_arches[];
 
 /* NULL for a machine that has no table. */
 const struct cw_arch *cw_arch_for_elf(unsigned machine, unsigned word, uint32_t flags);
+
 /* Likewise, but the size of NT_PRSTATUS decides where it can: old kernels leave the flags 0. */
 const struct cw_arch *cw_arch_for_core(unsigned machine, unsigned word, uint32_t flags,
 				       size_t prstatus_size);

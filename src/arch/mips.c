@@ -96,11 +96,16 @@ static void narrow_registers(struct cw_regs *regs)
 }
 
 /* The mode bit marks MIPS16 and microMIPS code, which only its CFI can unwind. */
-#define COMMON                                                                              \
-	.elf_machine = EM_MIPS, .register_count = CW_COUNT(registers_64), .pc = CW_MIPS_PC, \
-	.sp = CW_MIPS_SP, .fp = CW_MIPS_FP, .link = CW_MIPS_RA, .stack_alignment = 8,       \
-	.code_alignment = 2, .max_call_size = 8, .mode_bits = 1, .signals = &signals,       \
-	.frame_records = no_frame_records, .decode = cw_mips_decode
+#define COMMON                                                                                \
+	.elf_machine = EM_MIPS, .register_count = CW_COUNT(registers_64), .pc = CW_MIPS_PC,   \
+	.sp = CW_MIPS_SP, .fp = CW_MIPS_FP, .link = CW_MIPS_RA, .entry_register = CW_MIPS_T9, \
+	.got_register = CW_MIPS_GP,                                                           \
+	.got = { .offset = 0x7ff0,                                                            \
+		 .reach = 0x10000,                                                            \
+		 .first_slot_tag = DT_MIPS_LOCAL_GOTNO,                                       \
+		 .first_symbol_tag = DT_MIPS_GOTSYM },                                        \
+	.stack_alignment = 8, .code_alignment = 2, .max_call_size = 8, .mode_bits = 1,        \
+	.signals = &signals, .frame_records = no_frame_records, .decode = cw_mips_decode
 
 #define NEW_ABI                                                                            \
 	COMMON, .reg_size = 8, .registers = registers_64,                                  \

@@ -28,9 +28,14 @@ static void lower_branch(struct lowering *l, enum cw_flow flow, enum cw_conditio
 /* beq, bne, blez, bgtz, and their "likely" forms. */
 static void lower_comparing_branch(struct lowering *l, unsigned opcode)
 {
-	bool always = opcode % 4 == 0 && l->rs == l->rt;
+	enum cw_condition condition = CW_IF_OTHER;
 
-	lower_branch(l, CW_FLOW_JUMP, always ? CW_ALWAYS : CW_IF_OTHER, opcode >= 20);
+	/* A range check is `sltiu`, which counts as the comparison, and a test of its result. */
+	if (opcode % 4 == 0 && l->rs == l->rt)
+		condition = CW_ALWAYS;
+	else if (opcode % 4 < 2 && l->rt == CW_NO_REG)
+		condition = opcode % 4 ? CW_IF_BELOW : CW_IF_ABOVE_OR_EQUAL;
+	lower_branch(l, CW_FLOW_JUMP, condition, opcode >= 20);
 }
 
 /* bltz and bgez, with or without a link; the rest are traps and hints. */
@@ -176,6 +181,8 @@ static bool lower_immediate(struct lowering *l, unsigned opcode)
 	unsigned to = cw_destination(l->rt);
 	int64_t logical = cw_field(l->word, 15, 0);
 
+	if (opcode == 11)
+		cw_emit(insn, CW_OP_COMPARE, l->rs, CW_NO_REG, l->immediate);
 	if (opcode / 2 == 4 || opcode / 2 == 12) /* addiu, daddiu */
 		cw_emit(insn, CW_OP_SET, to, l->rs, l->immediate);
 	else if (opcode == 12) /* andi */

@@ -100,11 +100,12 @@ static const struct cw_minidump_context minidump_contexts_64[] = {
 static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
 
 /* r13 is the thread pointer or the small-data base, which no function changes. */
-#define COMMON                                                                           \
-	.registers = registers, .register_count = CW_COUNT(registers), .pc = CW_PPC_PC,  \
-	.sp = CW_PPC_SP, .fp = 31, .link = CW_PPC_LR, .callee_saved = CW_BITS(13, 31),   \
-	.stack_alignment = 8, .call_alignment = 16, .exit_call = 1, .code_alignment = 4, \
-	.max_call_size = 4, .frame_records = no_frame_records, .decode = cw_ppc_decode
+#define COMMON                                                                               \
+	.registers = registers, .register_count = CW_COUNT(registers), .pc = CW_PPC_PC,      \
+	.sp = CW_PPC_SP, .fp = 31, .link = CW_PPC_LR, .callee_saved = CW_BITS(13, 31),       \
+	.inherited = CW_BIT(13), .stack_alignment = 8, .call_alignment = 16, .exit_call = 1, \
+	.code_alignment = 4, .max_call_size = 4, .frame_records = no_frame_records,          \
+	.decode = cw_ppc_decode
 
 const struct cw_arch cw_arch_ppc = {
 	COMMON,
@@ -136,6 +137,9 @@ const struct cw_arch cw_arch_ppc64 = {
 		  .prpsinfo_size = 136,
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40 },
+	.entry_register = 12,
+	.got_register = 2,
+	.got = { .offset = 0x8000, .reach = UINT32_MAX },
 	.signal_frames = signal_frames_64,
 	.back_chains = back_chains_64,
 	.minidump_contexts = minidump_contexts_64,

@@ -170,7 +170,7 @@ static void lower_extended(struct lowering *l)
 	else if (extended == 467 && special != CW_NO_REG) /* mtspr */
 		cw_emit(insn, CW_OP_SET, special, l->rt, 0);
 	else if (extended == 0 || extended == 32) /* cmp, cmpl */
-		cw_emit(insn, CW_OP_COMPARE, CW_NO_REG, CW_NO_REG, 0);
+		cw_forget_comparison(insn);
 	else if (extended == 4 && l->rt == 31) /* trap */
 		insn->flow = CW_FLOW_STOP;
 	else if (!lower_indexed_access(l, extended))
@@ -265,7 +265,7 @@ static bool lower_immediate(struct lowering *l, unsigned opcode)
 	else if (opcode == 10) /* cmpli */
 		cw_emit(insn, CW_OP_COMPARE, l->ra, CW_NO_REG, logical);
 	else if (opcode == 11) /* cmpi */
-		cw_emit(insn, CW_OP_COMPARE, CW_NO_REG, CW_NO_REG, 0);
+		cw_forget_comparison(insn);
 	else if (opcode == 12 || opcode == 13) /* addic */
 		cw_emit(insn, CW_OP_SET, l->rt, l->ra, l->displacement);
 	else if (opcode == 14 || opcode == 15) /* addi, addis */

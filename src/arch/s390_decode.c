@@ -311,7 +311,7 @@ static void lower_effects(struct lowering *l)
 	if (action == CW_S390_SWAP || (action >= CW_S390_CHANGE && action <= CW_S390_CHANGE_BOTH))
 		cw_clobber(l->insn, l->first);
 	/* Most of these set the condition code. */
-	cw_emit(l->insn, CW_OP_COMPARE, CW_NO_REG, CW_NO_REG, 0);
+	cw_forget_comparison(l->insn);
 }
 
 bool cw_s390_decode(const struct cw_code_bytes *code, struct cw_insn *insn)

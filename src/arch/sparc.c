@@ -55,6 +55,7 @@ const struct cw_arch cw_arch_sparc64 = {
 	.link = CW_SPARC_O7,
 	.callee_saved = CW_BITS(CW_SPARC_L0, CW_SPARC_I7),
 	.next_pc = CW_SPARC_NEXT_PC,
+	.got = { .stubs_are_slots = true },
 	.stack_alignment = 8,
 	.call_alignment = 16,
 	.stack_bias = CW_SPARC_STACK_BIAS,

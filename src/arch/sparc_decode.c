@@ -92,17 +92,18 @@ static void lower_register_jump(struct lowering *l)
 	insn->delay = CW_DELAY_ALWAYS;
 	if (l->operation == RETURN) {
 		lower_restore(l);
-		cw_transfer_through(insn, CW_FLOW_RETURN,
-				    l->rs1 == CW_SPARC_I7 ? CW_SPARC_O7 : CW_TEMP);
-	} else if (l->rd == CW_NO_REG && through_link && l->second.constant == 8) {
-		cw_transfer_through(insn, CW_FLOW_RETURN, l->rs1);
-	} else {
-		cw_emit_add(insn, CW_TEMP, l->rs1, l->second);
-		cw_transfer_through(insn, l->rd == CW_SPARC_O7 ? flow_of_call(l) : CW_FLOW_JUMP,
-				    CW_TEMP);
-		if (l->rd != CW_SPARC_O7)
-			cw_clobber(insn, l->rd);
+		cw_transfer_through(insn, CW_FLOW_RETURN, CW_TEMP);
+		return;
 	}
+	cw_emit_add(insn, CW_TEMP, l->rs1, l->second);
+	if (l->rd == CW_SPARC_O7) {
+		cw_transfer_through(insn, flow_of_call(l), CW_TEMP);
+		return;
+	}
+	cw_transfer_through(insn,
+			    through_link && l->second.constant == 8 ? CW_FLOW_RETURN : CW_FLOW_JUMP,
+			    CW_TEMP);
+	cw_clobber(insn, l->rd);
 }
 
 static enum cw_condition integer_condition(unsigned code)
@@ -196,7 +197,7 @@ static void lower_arithmetic(struct lowering *l)
 		return;
 	}
 	if (l->operation >= 16)
-		cw_emit(insn, CW_OP_COMPARE, CW_NO_REG, CW_NO_REG, 0);
+		cw_forget_comparison(insn);
 	if (operation == 0 ||
 	    (operation == 2 && (l->rs1 == CW_NO_REG || (by_constant && !second.constant))))
 		cw_emit_add(insn, to, l->rs1, second);

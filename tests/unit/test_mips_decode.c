@@ -40,6 +40,8 @@ TEST(mips_transfers)
 		{ "fdff0010", "b .-8", "jump 0xfff8, delay" },
 		{ "03008554", "bnel $a0,$a1,.+16", "jump 0x10010 if ?, delay if taken" },
 		{ "03000145", "bc1t .+16", "jump 0x10010 if ?, delay" },
+		{ "0900822c", "sltiu $v0,$a0,9", "a0 <> 9; lose v0" },
+		{ "03004010", "beqz $v0,.+16", "jump 0x10010 if >=, delay" },
 		{ "0d000700", "break 7", "stop" },
 		{ "f401a000", "teq $a1,$zero,7", "" },
 	};

@@ -19,7 +19,7 @@ TEST(sparc_windows)
 		  "i7; l0 = [sp+2047]:8; l1 = [sp+2055]:8; l2 = [sp+2063]:8; l3 = [sp+2071]:8; l4 "
 		  "= [sp+2079]:8; l5 = [sp+2087]:8; l6 = [sp+2095]:8; l7 = [sp+2103]:8; i0 = "
 		  "[sp+2111]:8; i1 = [sp+2119]:8; i2 = [sp+2127]:8; i3 = [sp+2135]:8; i4 = "
-		  "[sp+2143]:8; i5 = [sp+2151]:8; fp = [sp+2159]:8; i7 = [sp+2167]:8; return o7, "
+		  "[sp+2143]:8; i5 = [sp+2151]:8; fp = [sp+2159]:8; i7 = [sp+2167]:8; return tmp, "
 		  "delay" },
 	};
 
@@ -29,8 +29,8 @@ TEST(sparc_windows)
 TEST(sparc_transfers)
 {
 	static const struct lowering_case cases[] = {
-		{ "81c7e008", "ret", "return i7, delay" },
-		{ "81c3e008", "retl", "return o7, delay" },
+		{ "81c7e008", "ret", "tmp = i7+8; return tmp, delay" },
+		{ "81c3e008", "retl", "tmp = o7+8; return tmp, delay" },
 		{ "4000001001000000", "call .+64; nop", "call 0x10040, delay" },
 		{ "4000001081e80000", "call .+64; restore", "jump 0x10040, delay" },
 		{ "400000109e100001", "call .+64; mov %g1,%o7", "jump 0x10040, delay" },

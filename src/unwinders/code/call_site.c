@@ -11,7 +11,8 @@ enum {
 static struct cw_value target_of(struct cw_unwinder *unwinder, uint64_t address,
 				 const struct cw_insn *call)
 {
-	unsigned step = unwinder->arch->code_alignment;
+	const struct cw_arch *arch = unwinder->arch;
+	unsigned step = arch->mode_bits & ~address ? 4 : arch->code_alignment;
 	struct cw_state state;
 
 	if (call->target_reg == CW_NO_REG)

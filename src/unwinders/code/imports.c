@@ -15,7 +15,10 @@ struct module_imports {
 	size_t entry_size;
 	struct cw_bytes relative; /* they come first, in order, and can be very many */
 	struct cw_bytes symbols, names;
-	uint64_t got;
+	uint64_t got_pointer; /* like all addresses here, as it was linked */
+	struct cw_range got;
+	uint64_t first_named_slot; /* of those without relocations; 0 if there are none */
+	uint64_t first_named_symbol;
 	struct relocation *named;
 	size_t named_count;
 };
@@ -45,6 +48,27 @@ static void add_named(struct module_imports *imports, struct cw_bytes table, siz
 	}
 }
 
+static void find_got(const struct cw_got_layout *layout, const struct cw_module *module,
+		     struct module_imports *imports)
+{
+	const struct cw_elf_file *file = imports->file;
+	const struct cw_section *section = cw_elf_section(file, ".got");
+	uint64_t start = cw_dynamic_address(file, module->bias, DT_PLTGOT);
+
+	if (section)
+		imports->got =
+			(struct cw_range){ section->address, section->address + section->size };
+	if (!layout->offset)
+		imports->got_pointer = start;
+	else if (section && section->size <= layout->reach)
+		imports->got_pointer = section->address + layout->offset;
+	if (layout->first_slot_tag && start) {
+		imports->first_named_slot =
+			start + cw_dynamic_value(file, layout->first_slot_tag) * file->word;
+		imports->first_named_symbol = cw_dynamic_value(file, layout->first_symbol_tag);
+	}
+}
+
 static void read_imports(struct cw_unwinder *unwinder, const struct cw_module *module,
 			 struct module_imports *imports)
 {
@@ -63,7 +87,7 @@ static void read_imports(struct cw_unwinder *unwinder, const struct cw_module *m
 				   (size_t)CW_MIN(relative_count, eager.size / each) * each };
 	imports->symbols = cw_dynamic_bytes(file, module->bias, DT_SYMTAB);
 	imports->names = table_at(module, file, DT_STRTAB, DT_STRSZ);
-	imports->got = cw_dynamic_address(file, module->bias, DT_PLTGOT);
+	find_got(&unwinder->arch->got, module, imports);
 	imports->named = CW_NEW(&unwinder->arena, struct relocation,
 				(eager.size - imports->relative.size + lazy.size) / each);
 	if (!imports->named)
@@ -152,41 +176,73 @@ static uint64_t read_symbol(const struct module_imports *imports, uint32_t index
 		       : 0;
 }
 
-static bool is_constant_after_loading(const struct cw_elf_file *file, uint64_t address)
+static bool is_constant_after_loading(const struct module_imports *imports, uint64_t address)
 {
-	const struct cw_segment *relro = cw_elf_segment(file, PT_GNU_RELRO);
+	const struct cw_segment *relro = cw_elf_segment(imports->file, PT_GNU_RELRO);
 
-	return relro && address - relro->address < relro->memory_size;
+	return cw_range_has(imports->got, address) ||
+	       (relro && address - relro->address < relro->memory_size);
+}
+
+static bool find_named(const struct module_imports *imports, uint64_t address,
+		       struct relocation *ret)
+{
+	const struct relocation *named =
+		cw_find_floor(imports->named, imports->named_count, sizeof(*named), address);
+	uint64_t first = imports->first_named_slot;
+
+	if (named && named->slot == address)
+		*ret = *named;
+	else if (first && address >= first && cw_range_has(imports->got, address))
+		*ret = (struct relocation){ address,
+					    (uint32_t)(imports->first_named_symbol +
+						       (address - first) / imports->file->word),
+					    true };
+	else
+		return false;
+	return true;
+}
+
+/* A function's symbol may stand for a descriptor, which begins with the address of the code. */
+static uint64_t code_of(struct cw_unwinder *unwinder, struct cw_module *module, uint64_t value)
+{
+	const struct cw_section *descriptors =
+		cw_elf_section(cw_module_file(unwinder->space, module), ".opd");
+	uint64_t address = value + module->bias;
+
+	if (descriptors && value - descriptors->address < descriptors->size &&
+	    !cw_relocated_pointer(unwinder, address, &address))
+		return 0;
+	return address;
 }
 
 bool cw_import_at(struct cw_unwinder *unwinder, uint64_t slot, struct cw_import *ret)
 {
 	struct cw_module *module = cw_space_module_at(unwinder->space, slot);
 	const struct module_imports *imports = imports_of(unwinder, module);
+	struct relocation named = { 0 };
 
 	if (!imports)
 		return false;
 
 	uint64_t address = slot - module->bias, target = 0;
-	const struct relocation *named =
-		cw_find_floor(imports->named, imports->named_count, sizeof(*named), address);
-	if (named && named->slot != address)
-		named = NULL;
-	if (!(named && named->is_lazy) && !is_constant_after_loading(imports->file, address))
+	bool is_named = find_named(imports, address, &named);
+	if (!named.is_lazy && !is_constant_after_loading(imports, address))
 		return false;
 
 	*ret = (struct cw_import){ 0 };
-	if (!named)
+	if (!is_named)
 		return cw_relocated_pointer(unwinder, slot, &ret->target);
 
-	uint64_t own = named->symbol ? read_symbol(imports, named->symbol, &ret->name) : 0;
+	uint64_t own = named.symbol ? read_symbol(imports, named.symbol, &ret->name) : 0;
 	bool is_dumped =
+		!(named.is_lazy && unwinder->arch->got.stubs_are_slots) &&
 		cw_dump_read_number(unwinder->space->dump, slot, unwinder->arch->word, &target);
 	/* Until it is bound, a lazy slot leads back into the module's own stubs. */
-	if (is_dumped && (!named->symbol || !cw_range_has(module->range, target)))
+	if (is_dumped && (!named.symbol || !cw_range_has(module->range, target)))
 		ret->target = target;
 	else if (own)
-		ret->target = own + module->bias;
+		ret->target = code_of(unwinder, module, own);
 	return true;
 }
 
@@ -195,8 +251,40 @@ uint64_t cw_got_pointer(struct cw_unwinder *unwinder, uint64_t code_address)
 	struct cw_module *module = cw_space_module_at(unwinder->space, code_address);
 	const struct module_imports *imports = imports_of(unwinder, module);
 
-	return imports && imports->got ? imports->got + module->bias + unwinder->arch->got_offset
-				       : 0;
+	return imports && imports->got_pointer ? imports->got_pointer + module->bias : 0;
+}
+
+static void lower_stub(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
+{
+	struct cw_module *module = cw_space_module_at(unwinder->space, address);
+	const struct module_imports *imports = imports_of(unwinder, module);
+	struct relocation named;
+
+	if (!imports || !find_named(imports, address - module->bias, &named) || !named.is_lazy)
+		return;
+	*insn = (struct cw_insn){ .size = insn->size, .flow = CW_FLOW_JUMP, .target_reg = CW_TEMP };
+	cw_emit_memory(insn, CW_OP_LOAD, CW_TEMP, CW_NO_REG, (int64_t)address,
+		       unwinder->arch->word);
+}
+
+void cw_link_insn(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	if (arch->got.stubs_are_slots)
+		lower_stub(unwinder, address, insn);
+	for (struct cw_op *op = insn->ops; arch->got.reach && op < insn->ops + insn->op_count;
+	     op++) {
+		bool is_sum = op->kind == CW_OP_SET || op->kind == CW_OP_LOAD;
+		bool is_index = op->index == arch->got_register && !op->shift;
+		uint64_t pointer = is_sum && (is_index || op->base == arch->got_register)
+					   ? cw_got_pointer(unwinder, address)
+					   : 0;
+		if (pointer) {
+			*(is_index ? &op->index : &op->base) = CW_NO_REG;
+			op->constant = (int64_t)((uint64_t)op->constant + pointer);
+		}
+	}
 }
 
 /* Those that a lazy slot hides from analysis, or that leave by a jump which looks like a call. */
