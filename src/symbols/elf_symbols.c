@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/vector.h"
+#include "modules/dynamic.h"
 #include "symbols/sort.h"
 
 #include <lzma.h>
@@ -58,36 +59,6 @@ static struct raw_table table_in_section(const struct cw_elf_file *file, uint32_
 	return table;
 }
 
-static uint64_t dynamic_value(const struct cw_elf_file *file, uint64_t wanted)
-{
-	const struct cw_segment *dynamic = cw_elf_segment(file, PT_DYNAMIC);
-
-	if (!dynamic)
-		return 0;
-
-	struct cw_cursor cursor =
-		cw_cursor_over(cw_elf_bytes_at(file, dynamic->address), file->big_endian);
-	for (uint64_t tag; (tag = cw_take(&cursor, file->word)) != DT_NULL;) {
-		uint64_t value = cw_take(&cursor, file->word);
-		if (tag == wanted)
-			return value;
-	}
-	return 0;
-}
-
-/* In an image taken from a dump, the dynamic linker may have added the bias to the address. */
-static struct cw_bytes dynamic_bytes(const struct cw_symbol_files *files, uint64_t tag)
-{
-	uint64_t address = dynamic_value(files->file, tag);
-	struct cw_bytes bytes = { 0 };
-
-	if (address && address >= files->bias && files->file->fd < 0)
-		bytes = cw_elf_bytes_at(files->file, address - files->bias);
-	if (address && !bytes.size)
-		bytes = cw_elf_bytes_at(files->file, address);
-	return bytes;
-}
-
 /* The last chain of a GNU hash table ends with the last symbol. */
 static uint64_t count_by_gnu_hash(struct cw_cursor hash, size_t word)
 {
@@ -121,12 +92,12 @@ static uint64_t count_by_hash(struct cw_cursor hash)
 static struct raw_table table_in_dynamic_segment(const struct cw_symbol_files *files)
 {
 	const struct cw_elf_file *file = files->file;
-	struct raw_table table = { file, dynamic_bytes(files, DT_SYMTAB),
-				   dynamic_bytes(files, DT_STRTAB),
-				   dynamic_bytes(files, DT_VERSYM) };
-	struct cw_bytes gnu_hash = dynamic_bytes(files, DT_GNU_HASH);
-	struct cw_bytes hash = dynamic_bytes(files, DT_HASH);
-	uint64_t names_size = dynamic_value(file, DT_STRSZ);
+	struct raw_table table = { file, cw_dynamic_bytes(file, files->bias, DT_SYMTAB),
+				   cw_dynamic_bytes(file, files->bias, DT_STRTAB),
+				   cw_dynamic_bytes(file, files->bias, DT_VERSYM) };
+	struct cw_bytes gnu_hash = cw_dynamic_bytes(file, files->bias, DT_GNU_HASH);
+	struct cw_bytes hash = cw_dynamic_bytes(file, files->bias, DT_HASH);
+	uint64_t names_size = cw_dynamic_value(file, DT_STRSZ);
 	uint64_t count =
 		gnu_hash.size
 			? count_by_gnu_hash(cw_cursor_over(gnu_hash, file->big_endian), file->word)
