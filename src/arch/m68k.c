@@ -22,17 +22,19 @@ static const struct cw_register registers[] = {
 	{ "a4", 12 }, { "a5", 13 }, { "a6", 14 }, { "sp", 15 }, { "pc", 24 }, { "sr", -1 },
 };
 
-/* The kernel writes these trampolines on the stack. */
+/* moveq #82, d0; not.b d0; trap #0 */
+#define RT_FRAME                                                                             \
+	.code = CW_CODE("\x70\x52\x46\0\x4e\x40"), .context = 8, .context_is_pointer = true, \
+	.regs = CW_LAYOUT(96, CW_RUN(D0, 18, 4, 24))
+
+/* The kernel and qemu-user lay these out differently, but both pass a pointer to the context. */
 static const struct cw_signal_frame signal_frames[] = {
-	/* moveq #82, d0; not.b d0; trap #0 */
-	{ .code = CW_CODE("\x70\x52\x46\0\x4e\x40"),
-	  .context = 20 + 128 + 24,
-	  .regs = CW_LAYOUT(72, CW_RUN(D0, 18, 4, 0)),
-	  .has_siginfo = true,
-	  .siginfo = 20 },
+	{ RT_FRAME, .has_siginfo = true, .siginfo = 20, .siginfo_pointer = 4 },
+	{ RT_FRAME },
 	/* moveq #119, d0; trap #0. This frame has only the registers that a handler may change. */
 	{ .code = CW_CODE("\x70\x77\x4e\x40"),
-	  .context = 24,
+	  .context = 8,
+	  .context_is_pointer = true,
 	  .regs = CW_LAYOUT(30, CW_RUN(SP, 1, 4, 4), CW_RUN(D0, 2, 4, 8), CW_RUN(A0, 2, 4, 16),
 			    CW_RUN(SR, 1, 2, 24), CW_RUN(PC, 1, 4, 26)) },
 	{ .code = { 0 } },
