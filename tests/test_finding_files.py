@@ -152,7 +152,7 @@ def test_debug_link(tmp_path, place, flags):
 
 @pytest.mark.parametrize("form", [[], ["--dwarf-5"]], ids=["gnu", "dwarf-5"])
 def test_dwz_file_is_verified(tmp_path, form):
-    source = CORPUS / "cases" / "dwz-debug-package" / "prog.c"
+    source = CORPUS / "cases" / "inlined.c"
 
     def share(folder, *flags):
         programs = [build(source, folder, "-O2", "-g", *flags, name=name) for name in "ab"]

@@ -101,34 +101,6 @@ static void drop_lost_sections(struct image *image)
 	       0, 2 * sizeof(Elf32_Half));
 }
 
-static bool is_address_tag(uint64_t tag)
-{
-	return tag == DT_PLTGOT || tag == DT_HASH || tag == DT_STRTAB || tag == DT_SYMTAB ||
-	       tag == DT_RELA || tag == DT_REL || tag == DT_JMPREL || tag == DT_VERSYM ||
-	       (tag >= DT_ADDRRNGLO && tag <= DT_ADDRRNGHI);
-}
-
-/* Some loaders turn the addresses in the dynamic section into run-time ones. */
-static void restore_dynamic_section(struct image *image)
-{
-	const struct cw_module *module = image->module;
-	const struct cw_elf_file *headers = module->files->dumped;
-	const struct cw_segment *dynamic = cw_elf_segment(headers, PT_DYNAMIC);
-	size_t word = headers->word;
-
-	if (!dynamic)
-		return;
-
-	uint64_t size = CW_MIN(dynamic->file_size, known_size(image, dynamic->offset));
-	for (uint64_t at = 0; at + 2 * word <= size; at += 2 * word) {
-		uint8_t *entry = image->bytes + dynamic->offset + at;
-		uint64_t value = cw_load(entry + word, word, headers->big_endian);
-		if (is_address_tag(cw_load(entry, word, headers->big_endian)) &&
-		    cw_range_has(module->range, value))
-			cw_store(entry + word, word, headers->big_endian, value - module->bias);
-	}
-}
-
 static bool fill(struct image *image)
 {
 	const struct cw_elf_file *headers = image->module->files->dumped;
@@ -146,7 +118,6 @@ static bool fill(struct image *image)
 			return false;
 	cw_vector_sort(&image->known, cw_compare_keys);
 	drop_lost_sections(image);
-	restore_dynamic_section(image);
 	return true;
 }
 

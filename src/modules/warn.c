@@ -27,8 +27,9 @@ static void warn_of_no_file(const struct wording *words)
 	const struct cw_module_files *files = module->files;
 	struct cw_warnings *warnings = &words->space->warnings;
 	const char *path = module->path ? module->path : module->name;
-	const char *advice = module->is_main ? "pass it with --exe"
-					     : "pass its folder with --debug-dir or --sysroot";
+	const char *advice =
+		module->is_main ? "pass it with --exe"
+				: "pass its folder with --debug-dir or its root with --sysroot";
 
 	if (module->is_vdso)
 		cw_warn(warnings, "the vDSO is not in the dump, so its frames may be lost");

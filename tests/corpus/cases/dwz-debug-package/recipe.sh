@@ -1,5 +1,5 @@
-gcc -O2 -g -Wl,--build-id -o prog "$src/prog.c"
-gcc -O1 -g -Wl,--build-id -o sibling "$src/prog.c"
+gcc -O2 -g -Wl,--build-id -o prog "$cases/inlined.c"
+gcc -O1 -g -Wl,--build-id -o sibling "$cases/inlined.c"
 # The recorded name is the installed one; the package is only unpacked under debug/.
 mkdir -p debug/.dwz
 dwz -m debug/.dwz/example.debug -M /usr/lib/debug/.dwz/example.debug prog sibling

@@ -1,3 +1,3 @@
-gcc -O2 -g -gdwarf-5 -gsplit-dwarf -c -o prog.o "$src/prog.c"
+gcc -O2 -g -gdwarf-5 -gsplit-dwarf -c -o prog.o "$cases/inlined.c"
 gcc -o prog prog.o
 crash ./prog

@@ -1,3 +1,3 @@
-gcc -O2 -g -o prog "$src/prog.c"
+gcc -O2 -g -o prog "$cases/inlined.c"
 objcopy --compress-debug-sections=zstd prog
 crash ./prog
