@@ -23,7 +23,7 @@ enum {
 struct redactor {
 	struct cw_report *report;
 	struct cw_analysis *analysis; /* NULL if there is only a report */
-	struct cw_redact_options options;
+	bool keep_stacks;
 	struct cw_identity identity;
 	cw_ranges stacks, surroundings;
 	bool failed;
@@ -129,14 +129,14 @@ static void find_surroundings(struct redactor *r)
 /* A fault far from everything was at a piece of the program's data, taken for a pointer. */
 static bool may_show_fault(const struct redactor *r, uint64_t address)
 {
-	return r->options.keep_stacks || is_among(&r->surroundings, address);
+	return r->keep_stacks || is_among(&r->surroundings, address);
 }
 
 static bool may_show_word(const struct redactor *r, uint64_t word)
 {
 	const struct cw_analysis *analysis = r->analysis;
 
-	if (r->options.keep_stacks)
+	if (r->keep_stacks)
 		return true;
 	if (!analysis || !analysis->dump->arch)
 		return false;
@@ -167,6 +167,17 @@ static const char *without_wild_addresses(struct redactor *r, const char *text)
 	return text;
 }
 
+/* It also quotes the text that a bad pointer's bytes spell. */
+static const char *without_spelling(struct redactor *r, const char *text)
+{
+	const char *clause = text && !r->keep_stacks ? strstr(text, ", which spells \"") : NULL;
+
+	if (!clause)
+		return text;
+	return cw_arena_printf(&r->report->arena, "%.*s, which spells text%s", (int)(clause - text),
+			       text, strrchr(clause, '"') + 1);
+}
+
 static void redact_crash(struct redactor *r)
 {
 	struct cw_crash *crash = &r->report->crash;
@@ -175,9 +186,7 @@ static void redact_crash(struct redactor *r)
 		crash->has_address = false;
 		crash->address = 0;
 	}
-	if (r->options.drop_message)
-		crash->message = NULL;
-	crash->summary = without_wild_addresses(r, crash->summary);
+	crash->summary = without_wild_addresses(r, without_spelling(r, crash->summary));
 	hide_names(r, &crash->summary);
 	hide_names(r, &crash->message);
 }
@@ -332,7 +341,7 @@ static void copy_memory(struct redactor *r, struct cw_dump *copy)
 	copy->memory = &memory->memory;
 	CW_EACH (piece, memory->pieces) {
 		const struct cw_range *stack = cw_vector_floor(&r->stacks, piece->range.end - 1);
-		if (!r->options.keep_stacks && stack && stack->end > piece->range.start)
+		if (!r->keep_stacks && stack && stack->end > piece->range.start)
 			blank_piece(r, piece);
 	}
 }
@@ -373,10 +382,10 @@ static struct cw_dump *redact_dump(struct redactor *r)
 	return copy;
 }
 
-bool cw_redact(struct cw_report *report, struct cw_analysis *analysis,
-	       struct cw_redact_options options, struct cw_dump **ret_dump, struct cw_error *error)
+bool cw_redact(struct cw_report *report, struct cw_analysis *analysis, bool keep_stacks,
+	       struct cw_dump **ret_dump, struct cw_error *error)
 {
-	struct redactor r = { .report = report, .analysis = analysis, .options = options };
+	struct redactor r = { .report = report, .analysis = analysis, .keep_stacks = keep_stacks };
 	struct cw_dump *dump = NULL;
 
 	r.failed = !cw_identity_learn(&r.identity, report, analysis ? analysis->dump : NULL);

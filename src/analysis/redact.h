@@ -3,14 +3,11 @@
 
 #include "analysis/trace.h"
 
-struct cw_redact_options {
-	bool keep_stacks; /* every stack word and register, and not only addresses */
-	bool drop_message;
-};
-
 /*
  * Takes out of `report` whatever tells of the user or of the program's data. If `analysis` is not
  * NULL, `*ret_dump` gets a new dump with its threads, modules and stacks, and nothing else.
+ * Unless `keep_stacks` is set, stack words and registers stay only if they point at code or a
+ * stack.
  */
-bool cw_redact(struct cw_report *report, struct cw_analysis *analysis,
-	       struct cw_redact_options options, struct cw_dump **ret_dump, struct cw_error *error);
+bool cw_redact(struct cw_report *report, struct cw_analysis *analysis, bool keep_stacks,
+	       struct cw_dump **ret_dump, struct cw_error *error);

@@ -1,5 +1,7 @@
 #include "fmt/bundle.h"
 #include "analysis/packages.h"
+#include "analysis/passes.h"
+#include "analysis/redact.h"
 #include "analysis/saved.h"
 #include "cli/dump_output.h"
 #include "cli/terminal.h"
@@ -69,19 +71,28 @@ static void tell_contents(const struct cw_bundle *bundle, const char *output)
 		cw_complain("  %s", *sentences);
 }
 
+/* A signature may quote it. */
+static bool drop_message(const struct cw_invocation *invocation, struct cw_report *report,
+			 struct cw_error *error)
+{
+	bool had_one = report->crash.message;
+
+	report->crash.message = NULL;
+	return !had_one || cw_sign(report, &invocation->trace, error);
+}
+
 static bool write_bundle(const struct cw_invocation *invocation, struct crash *crash,
 			 struct cw_new_file *file, struct cw_error *error)
 {
 	const char *output = cw_own_flag(invocation, OUTPUT);
 	struct cw_report *report = crash->saved ? crash->saved : crash->analysis.report;
-	struct cw_bundle bundle = {
-		.report = report,
-		.options = { .keep_stacks = cw_own_flag(invocation, FULL),
-			     .drop_message = cw_own_flag(invocation, NO_MESSAGE) },
-	};
+	struct cw_bundle bundle = { .report = report,
+				    .keeps_stacks = cw_own_flag(invocation, FULL) };
 
+	if (cw_own_flag(invocation, NO_MESSAGE) && !drop_message(invocation, report, error))
+		return false;
 	cw_find_packages(report, invocation->trace.search.sysroot);
-	bool done = cw_redact(report, crash->dump ? &crash->analysis : NULL, bundle.options,
+	bool done = cw_redact(report, crash->dump ? &crash->analysis : NULL, bundle.keeps_stacks,
 			      &bundle.dump, error) &&
 		    cw_write_bundle(file->stream, output, &bundle, error) &&
 		    (file->stream == stdout || cw_new_file_commit(file, error));

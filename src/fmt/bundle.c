@@ -48,7 +48,7 @@ const char *const *cw_bundle_contents(const struct cw_bundle *bundle, struct cw_
 	*next++ = "the versions of this system and its kernel";
 	if (report->crash.message)
 		*next++ = cw_arena_printf(arena, "the crash message: %s", report->crash.message);
-	if (bundle->dump && bundle->options.keep_stacks)
+	if (bundle->dump && bundle->keeps_stacks)
 		*next++ = "the registers and stacks AS THEY WERE, with any secrets that they hold";
 	else if (bundle->dump)
 		*next++ = "the registers and stacks, blanked but for addresses of code and stacks";
@@ -94,9 +94,9 @@ static json_t *manifest_json(const struct cw_bundle *bundle, const char *const *
 
 	json_t *manifest =
 		json_pack("{sssssbsos{so*so*so*}so}", "schema", CW_BUNDLE_SCHEMA, "corewalk",
-			  CW_VERSION, "full", bundle->options.keep_stacks, "contents", contents,
-			  "system", "os", system_name(), "kernel", cw_json_text(system.release),
-			  "machine", cw_json_text(system.machine), "modules", modules);
+			  CW_VERSION, "full", bundle->keeps_stacks, "contents", contents, "system",
+			  "os", system_name(), "kernel", cw_json_text(system.release), "machine",
+			  cw_json_text(system.machine), "modules", modules);
 	if (!failures)
 		return manifest;
 	json_decref(manifest);

@@ -1,7 +1,8 @@
 /* One attachment for a bug report. */
 #pragma once
 
-#include "analysis/redact.h"
+#include "dump/dump.h"
+#include "report/report.h"
 
 #include <stdio.h>
 
@@ -9,7 +10,7 @@
 struct cw_bundle {
 	const struct cw_report *report;
 	struct cw_dump *dump; /* NULL if there was only a report */
-	struct cw_redact_options options;
+	bool keeps_stacks;
 };
 
 /* What it holds and what it does not, a sentence each; then NULL. NULL when memory runs out. */
