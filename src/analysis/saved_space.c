@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "modules/elf_headers.h"
 #include "symbols/demangle.h"
+#include "unwinders/code/call_site.h"
 #include "unwinders/point.h"
 
 #include <glob.h>
@@ -250,7 +251,11 @@ static bool code_contradicts(const struct cw_saved_space *saved, const struct cw
 		return false;
 
 	struct cw_point *point = cw_point_at(saved->unwinder, frame->site->pc, false);
-	return point && !point->signal_frame && !point->is_code;
+	if (!point || point->signal_frame)
+		return false;
+	/* A report's pc has lost the bits that pick the instruction set. */
+	return !point->is_code || (!saved->dump->arch->mode_bits &&
+				   cw_follows_call(saved->unwinder, point) == CW_DISPROVEN);
 }
 
 /* With no build id, a file is believed only as long as the frames fit it. */
