@@ -1,0 +1,187 @@
+"""Stripped Go programs. The truth is the traceback that Go's own runtime prints."""
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import CORPUS, ROOT, corewalk, functions, in_order, run, trace
+
+# COREWALK_GO names another release's go command.
+GO = os.environ.get("COREWALK_GO", "go")
+pytestmark = pytest.mark.skipif(not shutil.which(GO), reason="go is not installed")
+FRAME = re.compile(r"^(\S+?)\([^()]*\)\n\t(\S+):(\d+)", re.MULTILINE)
+
+
+def go_build(folder, package, *flags, **variables):
+    environment = {**os.environ, "GO111MODULE": "off", "GOFLAGS": "", "GOTOOLCHAIN": "local",
+                   "GOCACHE": os.environ.get("GOCACHE", str(folder.parent / "gocache")),
+                   "CGO_ENABLED": "0", **variables}
+    run(GO, "build", "-o", folder / "prog", *flags, ".", cwd=CORPUS / "go" / package,
+        env=environment, timeout=600)
+    return folder / "prog"
+
+
+def die(folder, program, way, emulator=None):
+    """Returns the core and what Go printed."""
+    options = {"cwd": folder, "env": {**os.environ, "GOTRACEBACK": "crash", "GOMAXPROCS": "4"}}
+    if not emulator:
+        return folder / "core", run(ROOT / "scripts" / "dump-core", program, way, **options).stderr
+    # The emulator writes the program's core itself; the filter keeps its own core small.
+    printed = run("sh", "-c", 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"',
+                  "sh", emulator, program, way, status=None, **options).stderr
+    return next(folder.glob("qemu_*.core")), printed
+
+
+def printed_frames(printed, wanted):
+    """The frames of the goroutine with the function `wanted`, from that function outwards."""
+    for goroutine in printed.split("\n\n"):
+        frames = [("runtime.gopanic" if name == "panic" else name,
+                   file, int(line)) for name, file, line in FRAME.findall(goroutine)]
+        names = [frame[0] for frame in frames]
+        if wanted in names:
+            return frames[names.index(wanted):]
+    raise AssertionError(printed)
+
+
+def thread_with(report, function):
+    return next(thread for thread in report["threads"] if function in functions(thread))
+
+
+def assert_as_printed(report, printed, first):
+    thread = thread_with(report, first)
+    frames = [(frame.get("function"), frame.get("file"), frame.get("line"))
+              for frame in thread["frames"]]
+    assert frames[functions(thread).index(first):] == printed_frames(printed, first)
+    assert thread["stop"] == "outermost"
+
+
+def assert_all_threads_whole(report):
+    for thread in report["threads"]:
+        assert thread["stop"] == "outermost", functions(thread)
+        assert not any(frame.get("gap") or frame["method"] == "scan" for frame in thread["frames"])
+
+
+@pytest.fixture(scope="module")
+def stripped(tmp_path_factory):
+    return go_build(tmp_path_factory.mktemp("go"), "pure", "-ldflags=-s -w")
+
+
+@pytest.fixture(scope="module")
+def with_c(tmp_path_factory):
+    return go_build(tmp_path_factory.mktemp("cgo"), "cgo", "-ldflags=-w", CGO_ENABLED="1",
+                    CC="gcc", CGO_CFLAGS="-O0")
+
+
+WAYS = [("panic", "runtime.gopanic"), ("goroutine", "runtime.gopanic"), ("nil", "runtime.sigpanic"),
+        ("inlined", "runtime.gopanic"), ("fatal", "main.unlockTwice")]
+
+
+@pytest.mark.parametrize("way, first", WAYS)
+def test_frames_are_those_that_go_prints(stripped, tmp_path, way, first):
+    core, printed = die(tmp_path, stripped, way)
+    report = trace(core)
+    assert_as_printed(report, printed, first)
+    assert thread_with(report, first)["crashed"]
+    assert_all_threads_whole(report)
+
+
+def test_inlined_calls_and_the_faulting_instruction_are_marked(stripped, tmp_path):
+    frames = trace(die(tmp_path, stripped, "inlined")[0])["threads"][0]["frames"]
+    assert [(frame["function"], frame["inlined"]) for frame in frames
+            if frame.get("function", "").startswith("main.")] == [
+        ("main.entry", True), ("main.doubled", True), ("main.total", False), ("main.main", False)]
+
+    frames = trace(die(tmp_path, stripped, "nil")[0])["threads"][0]["frames"]
+    assert next(frame for frame in frames if frame.get("function") == "main.audit")["interrupted"]
+
+
+def assert_overflow_is_followed(report):
+    thread = thread_with(report, "main.descend")
+    assert in_order(["runtime.newstack", "runtime.morestack", "main.descend", "main.main",
+                     "runtime.goexit"], functions(thread))
+    assert any(frame.get("repeat", {}).get("times", 0) > 100 for frame in thread["frames"])
+    assert thread["stop"] == "outermost"
+
+
+def test_overflow_leads_from_the_scheduler_to_the_goroutine(stripped, tmp_path):
+    assert_overflow_is_followed(trace(die(tmp_path, stripped, "overflow")[0]))
+
+
+def test_threads_that_were_running_or_in_the_kernel(stripped, tmp_path):
+    report = trace(die(tmp_path, stripped, "bystanders")[0])
+    assert in_order(["syscall.Nanosleep", "main.sleepInKernel", "runtime.goexit"],
+                    functions(thread_with(report, "main.sleepInKernel")))
+    assert_all_threads_whole(report)
+
+
+C_FRAMES = ["c_inner", "runtime.asmcgocall", "runtime.cgocall", "main._Cfunc_c_inner",
+            "main.goMiddle", "runtime.cgocallback", "crosscall2", "goMiddle", "c_outer"]
+
+
+@pytest.mark.parametrize("way, before, after", [
+    ("callback", ["main.goLast", "crosscall2", "goLast"], ["main.main", "runtime.goexit"]),
+    ("fault", [], ["main._Cfunc_c_outer", "main.main", "runtime.goexit"]),
+    ("thread", ["main.goLast", "crosscall2", "goLast"], ["c_thread"]),
+])
+def test_calls_between_go_and_c(with_c, tmp_path, way, before, after):
+    thread = thread_with(trace(die(tmp_path, with_c, way)[0]), "c_inner")
+    assert in_order(before + C_FRAMES + after, functions(thread))
+    assert thread["stop"] == "outermost"
+    assert not any(frame.get("gap") or frame["method"] == "scan" for frame in thread["frames"])
+
+
+def test_c_frames_that_a_panic_destroyed_are_a_gap(with_c, tmp_path):
+    thread = trace(die(tmp_path, with_c, "panic")[0])["threads"][0]
+    assert in_order(["main.goLast", "main.goMiddle", "main.main"], functions(thread))
+    assert "c_inner" not in functions(thread)
+    assert [frame["function"] for frame in thread["frames"] if frame.get("gap")] == [
+        "runtime.cgocall"] * 2
+
+
+def test_shrinking_keeps_the_way_across_stacks(stripped, tmp_path):
+    core, printed = die(tmp_path, stripped, "fatal")
+    corewalk("shrink", core, "-o", tmp_path / "small.dmp")
+    assert_as_printed(trace(tmp_path / "small.dmp"), printed, "main.unlockTwice")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("flags", [
+    ["-buildmode=pie", "-ldflags=-s -w"],
+    ["-ldflags=-s -w -linkmode=external"],
+    ["-buildmode=pie", "-ldflags=-s -w -linkmode=external"],
+    ["-buildmode=pie", "-ldflags=-s -w -linkmode=external -extldflags=-fuse-ld=lld"],
+], ids=["pie", "external", "external-pie", "lld-pie"])
+def test_ways_of_linking(tmp_path_factory, flags):
+    folder = tmp_path_factory.mktemp("linked")
+    program = go_build(folder, "pure", *flags, CGO_ENABLED="1", CC="gcc")
+    core, printed = die(folder, program, "inlined")
+    assert_as_printed(trace(core), printed, "runtime.gopanic")
+
+
+def test_program_without_section_headers(stripped, tmp_path):
+    program = tmp_path / "prog"
+    run("llvm-objcopy", "--strip-sections", stripped, program)
+    core, printed = die(tmp_path, program, "inlined")
+    assert_as_printed(trace(core), printed, "runtime.gopanic")
+
+
+TARGETS = {"386": "i386", "arm64": "aarch64", "arm": "arm", "riscv64": "riscv64",
+           "ppc64le": "ppc64le", "s390x": "s390x", "mips": "mips", "mips64le": "mips64el"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", TARGETS)
+def test_other_targets(tmp_path_factory, target):
+    program = go_build(tmp_path_factory.mktemp(target), "pure", "-ldflags=-s -w", GOARCH=target)
+    is_native = target == "386" and os.uname().machine == "x86_64"
+    emulator = None if is_native else f"qemu-{TARGETS[target]}"
+    for way, first in WAYS + [("overflow", None)]:
+        folder = tmp_path_factory.mktemp(way)
+        core, printed = die(folder, program, way, emulator)
+        report = trace(core, "--exe", program)
+        shutil.rmtree(folder)
+        if first:
+            assert_as_printed(report, printed, first)
+        else:
+            assert_overflow_is_followed(report)
