@@ -4,6 +4,7 @@
  */
 #include "unwinders/cfi.h"
 #include "unwinders/code/derive.h"
+#include "unwinders/code/literals.h"
 #include "unwinders/code/reach.h"
 
 #include <getopt.h>
@@ -178,6 +179,10 @@ static void grade_function(struct bench *bench, struct cw_range range)
 				 : unwinder->arch->mode_bits;
 	for (uint64_t pc = entry; pc < range.end && cw_code_begin(unwinder);) {
 		const struct cw_insn *insn = cw_insn_at(unwinder, pc);
+		if (!insn && cw_is_literal(unwinder, pc)) {
+			pc += unwinder->arch->code_alignment;
+			continue;
+		}
 		if (!insn)
 			return;
 		if (bench->every_insn && !insn->is_padding)

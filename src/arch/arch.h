@@ -123,6 +123,7 @@ struct cw_arch {
 	uint8_t return_offset;
 
 	uint8_t code_alignment;
+	bool has_literal_pools;     /* compilers put constants among the code */
 	uint8_t max_call_size;      /* the most bytes from a call to its return address */
 	uint64_t mode_bits;         /* of a code address: they pick the instruction set */
 	uint64_t non_address_bits;  /* of a code address: privilege or addressing mode */

@@ -91,6 +91,7 @@ const struct cw_arch cw_arch_arm = {
 	.call_alignment = 8,
 	.code_alignment = 2,
 	.max_call_size = 8,
+	.has_literal_pools = true,
 	.mode_bits = 1,
 	.exit_call = 1,
 	.core = { .prstatus_size = 148,

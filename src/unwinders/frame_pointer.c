@@ -49,6 +49,10 @@ static bool follow(struct cw_unwinder *unwinder, const struct cw_frame_record *r
 	if (cw_rule_apply(unwinder, &rule, frame, caller) != CW_PROPOSED ||
 	    cw_judge(unwinder, frame, caller) != CW_SOUND)
 		return false;
+	/* Where a target has several layouts, a wrong one takes a return address for the link. */
+	if (record != arch->frame_records && cw_regs_has(&caller->regs, record->fp) &&
+	    cw_space_is_code(unwinder->space, caller->regs.value[record->fp]))
+		return false;
 	caller->presumed = 0;
 	if (record->caller_sp_is_bound && cw_regs_has(&caller->regs, record->fp))
 		settle_sp(unwinder, record, caller);

@@ -1,5 +1,7 @@
 #include "unwinders/code/cache.h"
 
+#include "unwinders/code/literals.h"
+
 enum {
 	MAX_INSN_SIZE = 16,
 	MAX_PADDING = 64,
@@ -22,6 +24,7 @@ void cw_code_destroy(struct cw_code_cache *cache)
 	cw_map_deinit(&cache->callees);
 	cw_map_deinit(&cache->entries);
 	cw_map_deinit(&cache->imports);
+	cw_map_deinit(&cache->literals);
 	cw_vector_deinit(&cache->atoms.list);
 }
 
@@ -33,6 +36,8 @@ const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
 
 	if (known)
 		return known;
+	if (cw_is_literal(unwinder, address))
+		return NULL;
 
 	size_t size = cw_space_read(unwinder->space, cw_plain_pc(unwinder, address), bytes,
 				    sizeof(bytes));

@@ -5,7 +5,7 @@
 #include "unwinders/method.h"
 
 struct cw_code_cache {
-	struct cw_map insns, callees, entries, imports;
+	struct cw_map insns, callees, entries, imports, literals;
 	struct cw_atoms atoms; /* of the analysis under way */
 };
 
