@@ -2,14 +2,16 @@
 "use strict";
 const ROW_PIXELS = 22;
 const NARROWEST = 0.002; // of the graph's width
+const NARROWEST_LABEL = 0.025;
 const element = (id) => document.getElementById(id);
 const sum = (stacks) => stacks.reduce((total, stack) => total + stack.count, 0);
 
 function parseStack(line) {
   const space = line.lastIndexOf(" ");
   const names = line.slice(0, space).split(";");
-  // Every stack has the same start-up code beneath main.
-  return { names: names.slice(Math.max(names.indexOf("main"), 0)), count: Number(line.slice(space)) };
+  // The start-up code beneath main, or beneath a thread's function, is the same in every stack.
+  const start = Math.max(names.indexOf("main"), names.slice(0, -1).indexOf("start_thread") + 1);
+  return { names: names.slice(start), count: Number(line.slice(space)) };
 }
 
 const buckets = Array.from(document.querySelectorAll(".bucket"), (card) => ({
@@ -29,7 +31,7 @@ function addBox(path, stacks, left, width) {
   const name = path[path.length - 1];
   const box = document.createElement("button");
   const count = sum(stacks);
-  box.textContent = name;
+  box.textContent = width < NARROWEST_LABEL ? "" : name;
   box.title = `${name}: ${count} ${count === 1 ? "crash" : "crashes"}`;
   box.style.cssText =
     `left:${100 * left}%;width:${100 * width}%;top:${(path.length - 1) * ROW_PIXELS}px;--hue:${hue(name)}`;

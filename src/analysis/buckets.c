@@ -1,5 +1,7 @@
 #include "analysis/buckets.h"
 
+#include "analysis/signature.h"
+
 #include <string.h>
 
 enum {
@@ -25,20 +27,22 @@ static char *append_name(char *end, const char *name)
 	return end;
 }
 
-/* The innermost frames of the crashed thread. */
+/* The calls that led to the signature's first frame; what the runtime did next is left out. */
 static const char *fold(struct cw_arena *arena, const struct cw_report *report)
 {
 	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
-	size_t count = thread ? CW_MIN(thread->frames.count, FOLDED_FRAMES) : 0;
-	char *names = cw_arena_alloc(arena, count + 1, FOLDED_NAME + 1);
+	const struct cw_frame *blamed = cw_signature_frame(report);
+	size_t first = blamed ? (size_t)(blamed - thread->frames.items) : 0;
+	size_t count = thread ? CW_MIN(thread->frames.count - first, FOLDED_FRAMES) : 0;
+	char *names = cw_arena_alloc(arena, count, FOLDED_NAME + 1), *end = names;
 
 	if (!names)
 		return NULL;
-
-	char *end = names;
-	while (count--)
-		if (!thread->frames.items[count].doubtful)
-			end = append_name(end, name_for_graph(thread->frames.items[count].site));
+	while (count--) {
+		const struct cw_frame *frame = &thread->frames.items[first + count];
+		if (!frame->doubtful)
+			end = append_name(end, name_for_graph(frame->site));
+	}
 	if (end == names)
 		return "?";
 	end[-1] = '\0';

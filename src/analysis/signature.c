@@ -176,6 +176,16 @@ static void use_root(struct signer *signer, size_t index)
 		verdict->pattern);
 }
 
+/* Nameless code in a module with debug information is the runtime's assembly, linked in. */
+static bool is_stray_assembly(const struct signer *signer, size_t index)
+{
+	const struct cw_site *site = signer->frames[index].site;
+	const struct cw_site *caller = signer->frames[CW_MIN(index + 1, signer->count - 1)].site;
+
+	return !site->function && caller->file && site->module && caller->module &&
+	       strcmp(site->module, caller->module) == 0 && site != caller;
+}
+
 static bool is_usable(struct signer *signer, size_t index)
 {
 	const struct verdict *verdict = judge(signer, index);
@@ -186,6 +196,8 @@ static bool is_usable(struct signer *signer, size_t index)
 		explain(signer, index, "skipped, as it is in no module", NULL);
 	else if (is_machinery(verdict))
 		explain(signer, index, "skipped", verdict->pattern);
+	else if (is_stray_assembly(signer, index))
+		explain(signer, index, "skipped, as its module names all else", NULL);
 	else
 		return true;
 	return false;

@@ -9,7 +9,7 @@ void cw_markup_text(FILE *out, const char *text, size_t length)
 	static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&#39;" };
 
 	for (size_t i = 0; i < length; i++) {
-		const char *found = memchr(special, text[i], strlen(special));
+		const char *found = text[i] ? strchr(special, text[i]) : NULL;
 		if (found)
 			fputs(entities[found - special], out);
 		else
