@@ -1,0 +1,207 @@
+#include "analysis/signature.h"
+#include "analysis/passes.h"
+#include "unit.h"
+
+#include <string.h>
+
+/*
+ * A frame is written "function", "function@module" or "@module", after any of these marks:
+ * '?' doubtful, '!' after a gap, '~' no source file, and digits for the first frame of a cycle of
+ * that many frames and 1,000 rounds. "-" is a pc in no module.
+ */
+static void make_frame(struct cw_report *report, const char *text, struct cw_frame *frame)
+{
+	struct cw_site *site = CW_NEW(&report->arena, struct cw_site, 1);
+
+	REQUIRE(site);
+	frame->site = site;
+	site->file = "/src/app.c";
+	for (; strchr("?!~123456789", *text); text++) {
+		frame->doubtful |= *text == '?';
+		frame->gap |= *text == '!';
+		if (*text == '~')
+			site->file = NULL;
+		if (*text >= '1' && *text <= '9') {
+			frame->repeat_frames = (uint32_t)(*text - '0');
+			frame->repeat_times = 1000;
+		}
+	}
+	const char *at = strchrnul(text, '@');
+	if (strcmp(text, "-") == 0)
+		return;
+	site->function =
+		at > text ? cw_arena_strndup(&report->arena, text, (size_t)(at - text)) : NULL;
+	site->module = *at ? at + 1 : "app";
+	site->offset = 0x10 + (uint64_t)(frame - report->threads.items->frames.items);
+}
+
+static struct cw_report *make_report(struct cw_crash crash, const char *const *frames)
+{
+	struct cw_report *report = cw_report_create();
+	size_t count = 0;
+
+	REQUIRE(report);
+	while (frames[count])
+		count++;
+	struct cw_report_thread *thread = CW_NEW(&report->arena, struct cw_report_thread, 1);
+	REQUIRE(thread);
+	thread->crashed = true;
+	thread->frames.items = CW_NEW(&report->arena, struct cw_frame, count);
+	thread->frames.count = count;
+	report->threads.items = thread;
+	report->threads.count = 1;
+	report->modules.count = 4;
+	report->process.name = "app";
+	report->crash = crash;
+	report->crash.signal = 11;
+	for (size_t i = 0; i < count; i++)
+		make_frame(report, frames[i], &thread->frames.items[i]);
+	return report;
+}
+
+static bool signs_as(const char *expected, struct cw_crash crash, const char *const *frames)
+{
+	struct cw_report *report = make_report(crash, frames);
+
+	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
+	bool right = strcmp(report->signature.text, expected) == 0;
+	if (!right)
+		fprintf(stderr, "\nexpected '%s', got '%s'\n", expected, report->signature.text);
+	cw_report_destroy(report);
+	return right;
+}
+
+#define FRAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define KIND(name) ((struct cw_crash){ .kind = (name) })
+#define SIGNS(expected, crash, ...) CU_ASSERT(signs_as(expected, crash, FRAMES(__VA_ARGS__)))
+#define FAULT(expected, ...) SIGNS("memory-error in " expected, KIND("null-pointer"), __VA_ARGS__)
+
+TEST(two_frames_name_a_bug)
+{
+	FAULT("a < b", "a", "b", "c", "main");
+	FAULT("a", "a", "main", "__libc_start_main@libc.so.6");
+	FAULT("a", "a", "worker", "start_thread@libc.so.6");
+	FAULT("main (app.c)", "main");
+	FAULT("main (app)", "~main");
+}
+
+TEST(helpers_are_shown_but_not_counted)
+{
+	FAULT("die < xmalloc < a < b", "die", "xmalloc", "a", "b", "c");
+	FAULT("ns::Pool::getSlot < a < b", "ns::Pool::getSlot", "a", "b", "c");
+	FAULT("target < a", "target", "a", "b");
+	FAULT("get1 < get2 < get3 < get4 < get5", "get1", "get2", "get3", "get4", "get5", "a");
+}
+
+TEST(the_runtime_is_skipped_however_it_is_linked)
+{
+	FAULT("a < b", "@libc.so.6", "@libc.so.6", "a", "b");
+	FAULT("a < b", "~__strlen_avx2", "a", "b");
+	FAULT("a < b", "~get_meta", "~__libc_free", "a", "b");
+	FAULT("a < b", "a", "~msort_with_tmp", "~qsort_r", "b");
+	FAULT("a < b", "std::vector<int>::size", "a", "b");
+}
+
+TEST(a_library_under_test_is_not_skipped)
+{
+	FAULT("inflate < a", "inflate@libz.so.1", "a", "b");
+}
+
+TEST(a_reserved_name_with_source_is_the_programs_own)
+{
+	FAULT("__rotate < a", "__rotate", "a", "b");
+}
+
+TEST(a_terminate_handler_goes_with_the_throw)
+{
+	struct cw_crash crash = { .kind = "uncaught-exception",
+				  .message = "std::out_of_range: index 7" };
+
+	SIGNS("uncaught-exception (std::out_of_range) in a < b", crash, "abort", "on_terminate",
+	      "std::terminate", "__cxa_throw", "a", "b");
+}
+
+TEST(a_handler_is_passed_over)
+{
+	struct cw_crash crash = { .kind = "null-pointer", .origin_frame = 3 };
+
+	SIGNS("memory-error in a < b", crash, "raise", "on_fault", "@libc.so.6", "a", "b");
+	crash.origin_frame = 99;
+	SIGNS("memory-error in a < b", crash, "a", "b");
+}
+
+TEST(recursion_does_not_count)
+{
+	FAULT("a < c", "a", "c");
+	FAULT("a < c", "a", "a", "a", "c");
+	FAULT("a < c", "2a", "b", "a", "c");
+}
+
+TEST(an_overflow_is_its_cycle)
+{
+	const char *expected = "stack-overflow in a, b";
+
+	SIGNS(expected, KIND("stack-overflow"), "2a", "b", "c", "main");
+	SIGNS(expected, KIND("stack-overflow"), "@libc.so.6", "leaf", "2b", "a", "d", "main");
+	SIGNS("stack-overflow in a < b", KIND("stack-overflow"), "a", "b", "main");
+}
+
+TEST(unproven_frames_stay_out)
+{
+	FAULT("a < b", "a", "?stale", "b");
+	FAULT("a", "a", "!b", "c");
+	FAULT("a < b", "-", "a", "b");
+	FAULT("strlen", "strlen@libc.so.6", "?a");
+	SIGNS("memory-error somewhere in app", KIND("bad-jump"), "-");
+}
+
+TEST(frames_without_names_go_by_offset)
+{
+	FAULT("app+0x11 < app+0x12 < app+0x13", "@libc.so.6", "~@app", "~@app", "~@app", "~@app");
+	FAULT("libz.so+0x10 < inflate < a", "~@libz.so", "~inflate@libz.so", "a", "b");
+	FAULT("a < b", "~@app", "a", "b");
+}
+
+TEST(kinds_that_one_bug_shows_are_one)
+{
+	SIGNS("memory-error in a", KIND("non-canonical-address"), "a");
+	SIGNS("memory-error in a", KIND("heap-corruption"), "abort", "free", "a");
+	SIGNS("division-by-zero in a", KIND("division-by-zero"), "a");
+	SIGNS("stack-smashing in a", KIND("bad-return"), "a", "b");
+	SIGNS("stack-smashing in a", KIND("segmentation-fault"), "__stack_chk_fail", "a", "b");
+}
+
+TEST(an_assertion_is_known_by_its_expression)
+{
+	struct cw_crash glibc = { .kind = "assertion",
+				  .message = "app: a.c:7: a: Assertion `f (x) > 0' failed." };
+	struct cw_crash musl = { .kind = "assertion",
+				 .message = "Assertion failed: f (x) > 0 (a.c: a: 9)" };
+
+	SIGNS("assertion (f (x) > 0) in a", glibc, "abort", "__assert_fail", "a");
+	SIGNS("assertion (f (x) > 0) in a", musl, "abort", "__assert_fail", "a");
+}
+
+TEST(names_lose_what_compilers_spell_differently)
+{
+	FAULT("Box::open", "Box<long unsigned int, Pair<a, b> >::open");
+	FAULT("Box::operator<<", "Box<int>::operator<< <char>");
+	FAULT("Box::operator->", "Box<int>::operator->");
+	FAULT("ns::name", "ns::(anonymous namespace)::name[abi:cxx11]");
+	FAULT("f::{lambda}", "f(int)::{lambda(int)#2}::operator()");
+	FAULT("f::{lambda}", "f::$_0::operator()");
+	FAULT("main.(*Tree).Walk", "main.(*Tree[go.shape.int]).Walk");
+	FAULT("<app::Tree as app::Walk>::walk", "<app::Tree<T> as app::Walk>::walk");
+}
+
+/* Users' baselines hold ids: if this fails, raise CW_SIGNATURE_VERSION. */
+TEST(ids_do_not_drift)
+{
+	struct cw_report *report = make_report(KIND("null-pointer"), FRAMES("a", "b"));
+
+	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
+	CU_ASSERT_EQUAL(report->signature.version, 1);
+	CU_ASSERT_STRING_EQUAL(report->signature.id, "7f97b308ec5f");
+	CU_ASSERT_PTR_EQUAL(cw_signature_frame(report), report->threads.items->frames.items);
+	cw_report_destroy(report);
+}
