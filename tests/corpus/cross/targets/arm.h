@@ -1,11 +1,21 @@
 /* ARM and Thumb. Signal handlers return through the kernel's signal page. */
-/* Thumb's frame pointer is r7, so the compiler cannot be asked to put the call's number there. */
+
 #ifdef __thumb__
 #define BEGIN_FUNCTION(name) ".syntax unified\n.thumb\n.thumb_func\n" BEGIN(name)
 #else
 #define BEGIN_FUNCTION(name) ".syntax unified\n.arm\n" BEGIN(name)
 #endif
 #define END_FUNCTION END
+
+/*
+ * The call's number goes in r7, which is Thumb's frame pointer: it must be put back, and the
+ * unwind tables must know where it is meanwhile. clang saves it anyway, and refuses to be asked.
+ */
+#ifdef __clang__
+#define SAVE_R7
+#else
+#define SAVE_R7 "r7",
+#endif
 
 static inline __attribute__((always_inline)) long system_call(long number, long a, long b, long c,
 							      long d, long e)
@@ -20,7 +30,7 @@ static inline __attribute__((always_inline)) long system_call(long number, long 
 	__asm__ volatile("mov r5, r7; mov r7, ip; svc 0; mov r7, r5"
 			 : "+r"(ip), "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4)
 			 :
-			 : "r5", "memory");
+			 : "r5", SAVE_R7 "memory");
 	return r0;
 }
 
