@@ -21,6 +21,7 @@ enum {
 	/* A thread in uninterruptible sleep may stay there, and the others are waiting. */
 	SLEEPER_PATIENCE_MS = 20,
 	PATIENCE_MS = 2000,
+	SEIZE_PATIENCE_MS = 500,
 	MAX_ROUNDS = 1000,
 };
 
@@ -47,6 +48,7 @@ struct pause {
 	struct cw_map seen;
 	cw_tids tids;
 	int64_t started;
+	_Atomic int64_t seizing_since; /* 0 outside of that call */
 };
 
 static int64_t milliseconds(void)
@@ -71,6 +73,21 @@ static bool explain_refusal(const struct pause *pause, pid_t tid, int cause)
 		       strerror(cause));
 }
 
+/*
+ * Returns errno or 0. This waits for any execve in the process, which in turn waits for us to reap
+ * the threads that it ended. So here, and only here, the tracing thread may be cancelled.
+ */
+static int seize(struct pause *pause, pid_t tid)
+{
+	pause->seizing_since = milliseconds();
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+
+	int cause = ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0 : errno;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	pause->seizing_since = 0;
+	return cause;
+}
+
 /* Seizes the threads that are new since the last round. They keep running. */
 static bool seize_new(struct pause *pause)
 {
@@ -83,7 +100,7 @@ static bool seize_new(struct pause *pause)
 		    !cw_vector_push(&pause->tracees, (struct tracee){ *tid, ENDED }))
 			return cw_fail_memory(pause->error);
 
-		int cause = ptrace(PTRACE_SEIZE, *tid, NULL, NULL) == 0 ? 0 : errno;
+		int cause = seize(pause, *tid);
 		if (!cause)
 			pause->tracees.items[pause->tracees.count - 1].hold = AWAITED;
 		else if (cw_proc_thread_state(pause->process, *tid))
@@ -156,12 +173,30 @@ static void *trace(void *argument)
 {
 	struct pause *pause = argument;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
 	pause->started = milliseconds();
 	pause->done = stop_all(pause) && pause->visit(pause->context, &pause->tids, pause->error);
 	CW_EACH (tracee, pause->tracees)
 		if (tracee->hold == STOPPED)
 			ptrace(PTRACE_DETACH, tracee->tid, NULL, (long)tracee->signal);
 	return NULL;
+}
+
+/* False if it had to be cancelled. */
+static bool await_tracer(struct pause *pause, pthread_t tracer)
+{
+	void *result = NULL;
+	struct timespec deadline;
+
+	do {
+		int64_t since = pause->seizing_since;
+		if (since && milliseconds() - since >= SEIZE_PATIENCE_MS)
+			pthread_cancel(tracer);
+		clock_gettime(CLOCK_REALTIME, &deadline);
+		deadline.tv_sec++;
+	} while (pthread_timedjoin_np(tracer, &result, &deadline) == ETIMEDOUT);
+	return result != PTHREAD_CANCELED;
 }
 
 /* Only a stopped thread can be detached, but all are let go when the tracing thread ends. */
@@ -173,7 +208,9 @@ bool cw_pause_process(int process, cw_while_paused *visit, void *context, struct
 	errno = pthread_create(&tracer, NULL, trace, &pause);
 	if (errno)
 		return cw_fail_errno(error, "cannot start a thread");
-	pthread_join(tracer, NULL);
+	if (!await_tracer(&pause, tracer))
+		cw_error_set(error, CW_SYSTEM,
+			     "it is in the middle of starting a program; try again");
 	cw_vector_deinit(&pause.tracees);
 	cw_vector_deinit(&pause.tids);
 	cw_map_deinit(&pause.seen);
