@@ -6,6 +6,7 @@
 enum {
 	/* Listing a range costs about this much, so smaller holes are filled. */
 	SMALL_HOLE = 64,
+	PAGE_BYTES = 4096,
 	MAX_RECOVERIES = 2,
 };
 
@@ -17,11 +18,14 @@ static bool choose_ranges(struct cw_analysis *analysis, enum cw_excerpt_scope sc
 	CW_EACH (range, dump->touched)
 		if (!cw_ranges_add(ranges, *range))
 			return false;
-	if (scope == CW_EXCERPT_GENEROUS) {
+	if (scope != CW_EXCERPT_MINIMAL) {
 		if (!cw_add_worth_keeping(analysis, ranges))
 			return false;
 		cw_ranges_merge(ranges, SMALL_HOLE);
 	}
+	if (scope == CW_EXCERPT_WHOLE_PAGES)
+		CW_EACH (range, *ranges)
+			*range = cw_range_in_whole(*range, PAGE_BYTES);
 	return cw_ranges_remove(ranges, cw_environment_range(dump));
 }
 
@@ -117,7 +121,7 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 	copy_process(excerpt->dump, analysis->dump);
 	/* String functions leave text in these, the environment's too, so only a crash's are kept.
 	 */
-	if (scope == CW_EXCERPT_GENEROUS && analysis->dump->signal.number &&
+	if (scope != CW_EXCERPT_MINIMAL && analysis->dump->signal.number &&
 	    excerpt->dump->threads.count)
 		excerpt->dump->threads.items[0].float_registers = cw_dump_keep(
 			excerpt->dump, analysis->dump->threads.items[0].float_registers);

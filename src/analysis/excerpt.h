@@ -10,6 +10,8 @@ enum cw_excerpt_scope {
 	CW_EXCERPT_GENEROUS,
 	/* Only the bytes that this analysis read. */
 	CW_EXCERPT_MINIMAL,
+	/* As the generous one, in whole pages: elfutils misreads any other segment of a core. */
+	CW_EXCERPT_WHOLE_PAGES,
 };
 
 struct cw_excerpt {

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "cli/command.h"
 
+/* If so, it complains. `output` may be NULL. */
+bool cw_output_is_input(const char *input, const char *output);
 /* Opens `path` as a new file, or "-" as standard output. If it cannot, it complains. */
 bool cw_open_dump_output(struct cw_new_file *file, const char *path);
 /* Puts the file in place and tells the user of the dump's warnings. */

@@ -4,7 +4,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
 	OUTPUT,
@@ -16,21 +15,6 @@ static const struct cw_flag flags[] = {
 	[TO] = { "to", 0, "FORMAT", "minidump (the default) or core" },
 	{ NULL },
 };
-
-static bool stat_operand(const char *path, int standard, struct stat *ret)
-{
-	return (strcmp(path, "-") == 0 ? fstat(standard, ret) : stat(path, ret)) == 0;
-}
-
-static bool is_same_file(const char *input, const char *output)
-{
-	struct stat in;
-	struct stat out;
-
-	return stat_operand(input, STDIN_FILENO, &in) &&
-	       stat_operand(output, STDOUT_FILENO, &out) && S_ISREG(in.st_mode) &&
-	       in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
 
 static bool shrink(const struct cw_invocation *invocation, enum cw_dump_format format,
 		   struct cw_new_file *file, struct cw_error *error)
@@ -56,9 +40,7 @@ static int run(const struct cw_invocation *invocation)
 
 	if (to && !to_core && strcmp(to, "minidump") != 0)
 		return cw_complain("--to takes minidump or core, not '%s'", to);
-	if (output && is_same_file(input, output))
-		return cw_complain("%s is the dump itself: name another file to write", output);
-	if (!cw_open_dump_output(&file, output))
+	if (cw_output_is_input(input, output) || !cw_open_dump_output(&file, output))
 		return CW_EXIT_ERROR;
 
 	bool done = shrink(invocation, to_core ? CW_DUMP_CORE : CW_DUMP_MINIDUMP, &file, &error);

@@ -24,3 +24,10 @@ static inline struct cw_range cw_range_overlap(struct cw_range a, struct cw_rang
 {
 	return (struct cw_range){ CW_MAX(a.start, b.start), CW_MIN(a.end, b.end) };
 }
+
+/* Widened at both ends to a multiple of `unit`, a power of two. */
+static inline struct cw_range cw_range_in_whole(struct cw_range range, uint64_t unit)
+{
+	return (struct cw_range){ range.start & -unit,
+				  CW_MAX(range.end, (range.end + unit - 1) & -unit) };
+}

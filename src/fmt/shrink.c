@@ -97,8 +97,10 @@ bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
 	       enum cw_dump_format format, FILE *out, struct cw_report **report,
 	       struct cw_error *error)
 {
+	enum cw_excerpt_scope scope =
+		format == CW_DUMP_CORE ? CW_EXCERPT_WHOLE_PAGES : CW_EXCERPT_GENEROUS;
 	struct cw_excerpt excerpt;
-	bool done = cw_excerpt_take(dump, options, CW_EXCERPT_GENEROUS, &excerpt, error) &&
+	bool done = cw_excerpt_take(dump, options, scope, &excerpt, error) &&
 		    write_checked(&excerpt, options, format, out, error);
 
 	if (done && report) {

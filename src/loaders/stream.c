@@ -58,6 +58,17 @@ static size_t cut_page(struct pass *pass)
 	return size;
 }
 
+/* A page is offered only as it is left, since the headers in it may yet change the wishes. */
+static void leave_page(struct stream *stream)
+{
+	struct pass *pass = &stream->pass;
+
+	if (pass->page)
+		cw_kept_pages_offer(&stream->kept, (pass->position - 1) / CW_PAGE_BYTES,
+				    pass->page);
+	pass->page = NULL;
+}
+
 /* Moves on until `end` is passed; false if the input ends first. */
 static bool advance(struct stream *stream, uint64_t end)
 {
@@ -68,6 +79,7 @@ static bool advance(struct stream *stream, uint64_t end)
 		uint64_t number = pass->position / CW_PAGE_BYTES;
 		if (pass->position % CW_PAGE_BYTES || pass->position >= CW_MAX_STREAM_SIZE)
 			return false;
+		leave_page(stream);
 
 		size_t size = cut_page(pass);
 		if (!size) {
@@ -75,7 +87,6 @@ static bool advance(struct stream *stream, uint64_t end)
 			return false;
 		}
 		pass->position += size;
-		cw_kept_pages_offer(&stream->kept, number, pass->page);
 		if (number % PROGRESS_PAGES == PROGRESS_PAGES - 1)
 			cw_progress_report(&stream->input.progress,
 					   stream->extra_passes ? "reading the dump again"
@@ -88,6 +99,7 @@ static bool advance(struct stream *stream, uint64_t end)
 
 static void end_pass(struct stream *stream)
 {
+	leave_page(stream);
 	cw_decoder_close(stream->pass.decoder);
 	stream->pass = (struct pass){ 0 };
 	cw_kept_pages_begin_pass(&stream->kept, stream->input.budget);
@@ -110,8 +122,7 @@ static const uint8_t *page_at(struct stream *stream, uint64_t number)
 
 static void note_miss(struct stream *stream, struct cw_range range)
 {
-	range.start -= range.start % CW_PAGE_BYTES;
-	range.end += -range.end % CW_PAGE_BYTES;
+	range = cw_range_in_whole(range, CW_PAGE_BYTES);
 	if (stream->misses.count < MAX_MISSES && !cw_ranges_add(&stream->misses, range))
 		stream->kept.arena.failed = true;
 }
