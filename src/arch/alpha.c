@@ -53,7 +53,7 @@ const struct cw_arch cw_arch_alpha = {
 	.callee_saved = CW_BITS(9, CW_ALPHA_FP),
 	.entry_register = CW_ALPHA_PV,
 	.got_register = CW_ALPHA_GP,
-	.got = { .offset = 0x8000, .reach = 0x10000 },
+	.got = { .offset = 0x8000, .lazy_header = 16, .reach = 0x10000 },
 	.stack_alignment = 8,
 	.call_alignment = 16,
 	.exit_call = 1,

@@ -135,7 +135,7 @@ static void lower_branch(struct lowering *l, unsigned opcode)
 	uint64_t target = l->next + (uint64_t)(cw_signed_field(l->word, 20, 0) * 4);
 	bool always = opcode == 0x30 || opcode == 0x34;
 
-	if (opcode == 0x34 && l->ra != CW_NO_REG && target != l->next) {
+	if (opcode == 0x34 && l->ra != CW_NO_REG) {
 		cw_transfer(l->insn, CW_FLOW_CALL, CW_ALWAYS, target);
 		note_helper(l, l->ra);
 		return;

@@ -71,7 +71,8 @@ struct cw_window {
 
 /* How a global offset table departs from the usual; all 0 if it does not. */
 struct cw_got_layout {
-	uint16_t offset; /* from the start of .got to where `got_register` points */
+	uint16_t offset;     /* from the start of .got to where `got_register` points */
+	uint8_t lazy_header; /* what a module with lazy slots adds to that */
 	/* In a module whose table is no larger than this, that register never holds anything else.
 	 */
 	uint32_t reach;

@@ -313,15 +313,25 @@ static bool lower_r31_call(struct lowering *l)
 	return false;
 }
 
+/* What fetches the pc clears its privilege bits, or adds to it, in the delay slot. */
+static bool uses_pc_at_once(const struct lowering *l)
+{
+	uint32_t slot;
+
+	return cw_fetch(l->code, 1, true, &slot) && register_at(slot, 21) == l->first &&
+	       (slot >> 26 == 0x35 || slot >> 26 == 0x0a || slot >> 26 == 0x0d);
+}
+
 static void lower_linking_branch(struct lowering *l, unsigned link, uint64_t target)
 {
 	struct cw_insn *insn = l->insn;
 	uint64_t next = l->code->address + 8;
-	bool calls = target != next && (link == CW_HPPA_RP || link == CW_HPPA_R31);
+	bool calls = (link == CW_HPPA_RP || link == CW_HPPA_R31) &&
+		     !(target == next && uses_pc_at_once(l));
 
 	if (!calls && link != CW_NO_REG)
 		cw_emit(insn, CW_OP_SET, link, CW_NO_REG, (int64_t)next);
-	if (target == next && !(l->word & 2))
+	if (!calls && target == next && !(l->word & 2))
 		return;
 	cw_transfer(insn, calls ? CW_FLOW_CALL : CW_FLOW_JUMP, CW_ALWAYS, target);
 	/* That is $$dyncall, which calls through a function pointer. */

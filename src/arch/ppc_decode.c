@@ -4,6 +4,7 @@
 
 struct lowering {
 	struct cw_insn *insn;
+	const struct cw_code_bytes *code;
 	uint64_t address;
 	uint32_t word;
 	unsigned rt, ra, rb;
@@ -222,18 +223,31 @@ static enum cw_condition branch_condition(const struct lowering *l)
 	return l->rt & 16 ? CW_ALWAYS : by_bit[l->ra % 4][cw_flag(l->rt, 3)];
 }
 
+/*
+ * `bcl 20, 31` is reserved for fetching the pc. A plain `bl` to the next instruction does that too,
+ * unless it calls a function that happens to follow; a prologue moves the link only to r0.
+ */
+static bool fetches_pc(const struct lowering *l, uint64_t target)
+{
+	uint32_t next;
+
+	if (l->word >> 16 == 0x429f)
+		return true;
+	return target == l->address + 4 && cw_fetch(l->code, 1, l->code->big_endian, &next) &&
+	       cw_matches(next, 0xfc1fffff, 0x7c0802a6) && cw_field(next, 25, 21);
+}
+
 static void lower_branch(struct lowering *l, enum cw_condition condition, unsigned offset_bits)
 {
 	uint64_t origin = l->word & 2 ? 0 : l->address;
 	uint64_t target = origin + (uint64_t)cw_sign_extend(l->word & ~3U, offset_bits);
 	bool links = l->word & 1;
 
-	/* `bcl 20, 31` is the form reserved for fetching the pc. */
-	if (links && (target == l->address + 4 || l->word >> 16 == 0x429f)) {
+	if (links && fetches_pc(l, target)) {
 		cw_emit(l->insn, CW_OP_SET, CW_PPC_LR, CW_NO_REG, (int64_t)(l->address + 4));
 		links = false;
 	}
-	if (target != l->address + 4)
+	if (links || target != l->address + 4)
 		cw_transfer(l->insn, links ? CW_FLOW_CALL : CW_FLOW_JUMP, condition, target);
 }
 
@@ -352,7 +366,7 @@ static bool lower_prefixed(struct lowering *l, uint32_t prefix)
 
 bool cw_ppc_decode(const struct cw_code_bytes *code, struct cw_insn *insn)
 {
-	struct lowering l = { .insn = insn, .address = code->address };
+	struct lowering l = { .insn = insn, .code = code, .address = code->address };
 	uint32_t first;
 
 	if (!cw_fetch(code, 0, code->big_endian, &first))

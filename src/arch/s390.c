@@ -74,6 +74,12 @@ static const struct cw_back_chain back_chains_31[] = {
 
 static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
 
+/* The PSW's address has the addressing mode in its top bit. */
+static void drop_addressing_mode(struct cw_regs *regs)
+{
+	regs->value[CW_S390_PC] &= CW_BITS(0, 30);
+}
+
 #define COMMON                                                                                  \
 	.elf_machine = EM_S390, .registers = registers, .pc = CW_S390_PC, .sp = CW_S390_SP,     \
 	.fp = 11, .link = CW_S390_LINK, .callee_saved = CW_BITS(6, 13), .inherited = CW_BIT(6), \
@@ -115,4 +121,5 @@ const struct cw_arch cw_arch_s390 = {
 		  .prpsinfo_name = 28 },
 	.signal_frames = signal_frames_31,
 	.back_chains = back_chains_31,
+	.fix_registers = drop_addressing_mode,
 };

@@ -75,8 +75,11 @@ static void lower_call(struct lowering *l)
 {
 	uint64_t address = l->code->address;
 	int64_t offset = cw_signed_field(l->word, 29, 0) * 4;
+	uint32_t next = 0;
 
-	if (offset == 8) { /* it only fetches the pc */
+	/* Unless a function begins there, a call past its own delay slot only fetches the pc. */
+	cw_fetch(l->code, 2, true, &next);
+	if (offset == 8 && !(next >> 30 == 2 && cw_field(next, 24, 19) == SAVE)) {
 		cw_emit(l->insn, CW_OP_SET, CW_SPARC_O7, CW_NO_REG, (int64_t)address);
 		return;
 	}

@@ -61,7 +61,9 @@ static void find_got(const struct cw_got_layout *layout, const struct cw_module 
 	if (!layout->offset)
 		imports->got_pointer = start;
 	else if (section && section->size <= layout->reach)
-		imports->got_pointer = section->address + layout->offset;
+		imports->got_pointer =
+			section->address + layout->offset +
+			(cw_dynamic_value(file, DT_JMPREL) ? layout->lazy_header : 0);
 	if (layout->first_slot_tag && start) {
 		imports->first_named_slot =
 			start + cw_dynamic_value(file, layout->first_slot_tag) * file->word;
