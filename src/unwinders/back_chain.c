@@ -1,21 +1,14 @@
 /* The back chain: each frame holds its caller's sp, and its return address lies beyond that. */
-#include "unwinders/point.h"
+#include "unwinders/code/cache.h"
+#include "unwinders/code/call_site.h"
+#include "unwinders/code/derive.h"
+#include "unwinders/witness.h"
 
 enum {
-	MAX_INSTRUCTION = 16,
 	MAX_FUNCTION = 32 * 1024, /* how far back a prologue is sought */
 	MAX_PROLOGUE = 32,        /* instructions from the saving of sp to that of the link */
 	NEAR = 4096,              /* without symbols, two pcs further apart are in two functions */
 };
-
-static bool decode_at(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
-{
-	uint8_t bytes[MAX_INSTRUCTION];
-	size_t size = cw_space_read(unwinder->space, address, bytes, sizeof(bytes));
-	struct cw_code_bytes code = { address, { bytes, size }, unwinder->space->dump->big_endian };
-
-	return cw_decode(unwinder->arch, &code, insn);
-}
 
 /* The instruction's store of a register at sp + offset, or NULL. */
 static const struct cw_op *store_at(const struct cw_arch *arch, const struct cw_insn *insn,
@@ -31,14 +24,13 @@ static const struct cw_op *store_at(const struct cw_arch *arch, const struct cw_
 static bool prologue_links(struct cw_unwinder *unwinder, const struct cw_back_chain *chain,
 			   uint64_t address)
 {
-	struct cw_insn insn;
-
-	for (int i = 0; i < MAX_PROLOGUE && decode_at(unwinder, address, &insn); i++) {
-		if (store_at(unwinder->arch, &insn, chain->link))
-			return true;
-		if (insn.flow == CW_FLOW_CALL)
+	for (int i = 0; i < MAX_PROLOGUE; i++) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		if (!insn || insn->flow == CW_FLOW_CALL)
 			break;
-		address += insn.size;
+		if (store_at(unwinder->arch, insn, chain->link))
+			return true;
+		address += insn->size;
 	}
 	return false;
 }
@@ -50,46 +42,43 @@ static bool prologue_links(struct cw_unwinder *unwinder, const struct cw_back_ch
 static bool is_kept(struct cw_unwinder *unwinder, const struct cw_back_chain *chain, uint64_t pc)
 {
 	const struct cw_arch *arch = unwinder->arch;
-	struct cw_insn insn;
-	uint8_t byte;
 
-	if (!chain->is_optional || !cw_space_read(unwinder->space, pc - 1, &byte, 1))
+	if (!chain->is_optional || !cw_has_code_bytes(unwinder, pc - 1) || !cw_code_begin(unwinder))
 		return true;
-	for (uint64_t back = arch->code_alignment; back < MAX_FUNCTION;
-	     back += arch->code_alignment) {
-		const struct cw_op *op = decode_at(unwinder, pc - back, &insn)
-						 ? store_at(arch, &insn, chain->saved_sp)
-						 : NULL;
+	for (uint64_t at = pc; pc - at < MAX_FUNCTION;) {
+		at -= arch->code_alignment;
+
+		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+		const struct cw_op *op = insn ? store_at(arch, insn, chain->saved_sp) : NULL;
 		if (op && op->reg == arch->sp)
-			return prologue_links(unwinder, chain, pc - back + insn.size);
+			return prologue_links(unwinder, chain, at + insn->size);
 	}
 	return false;
 }
 
+static bool read_word(struct cw_unwinder *unwinder, uint64_t address, uint64_t *ret)
+{
+	return cw_space_read_number(unwinder->space, address, unwinder->arch->word, ret);
+}
+
+/* The caller's pc is 0 if nothing has been saved in its place. */
 static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back_chain *chain,
 			      const struct cw_step *frame, struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
-	struct cw_space *space = unwinder->space;
 	uint64_t sp = frame->regs.value[arch->sp], caller_sp, saved_sp, return_address;
-	enum cw_outcome at_end = chain->is_optional ? CW_NO_ANSWER : CW_OUTERMOST;
 
-	if (!cw_space_read_number(space, sp + chain->link, arch->word, &caller_sp))
+	if (!read_word(unwinder, sp + chain->link, &caller_sp))
 		return CW_MEMORY_MISSING;
-	if (!caller_sp)
-		return at_end;
-	if (caller_sp < sp + chain->min_frame_size || caller_sp % arch->stack_alignment)
-		return CW_NO_ANSWER;
-	if (!cw_space_read_number(space, caller_sp + chain->return_address, arch->word,
-				  &return_address))
+	if (!caller_sp && !chain->is_optional)
+		return CW_OUTERMOST;
+	if (caller_sp < sp + chain->min_frame_size || caller_sp % arch->stack_alignment ||
+	    !read_word(unwinder, caller_sp + chain->return_address, &return_address))
 		return CW_NO_ANSWER;
 	if (chain->saved_sp &&
-	    (!cw_space_read_number(space, caller_sp + chain->saved_sp, arch->word, &saved_sp) ||
-	     saved_sp != caller_sp))
+	    (!read_word(unwinder, caller_sp + chain->saved_sp, &saved_sp) || saved_sp != caller_sp))
 		return CW_NO_ANSWER;
-	if (!return_address)
-		return at_end;
-	if (!is_kept(unwinder, chain, cw_plain_pc(unwinder, frame->regs.value[arch->pc])))
+	if (!is_kept(unwinder, chain, frame->regs.value[arch->pc]))
 		return CW_NO_ANSWER;
 
 	cw_regs_set(&caller->regs, arch->sp, caller_sp);
@@ -97,22 +86,61 @@ static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back
 	return CW_PROPOSED;
 }
 
-/*
- * Whether the link register of an interrupted frame still holds its return address. Once the
- * function has made a call, it points into the function itself.
- */
-static bool is_link_live(struct cw_unwinder *unwinder, const struct cw_step *frame, uint64_t link)
+static bool is_return_address(struct cw_unwinder *unwinder, uint64_t pc)
 {
-	const struct cw_point *here = cw_point_of(unwinder, frame);
-	const struct cw_point *there = cw_point_at(unwinder, link, false);
+	struct cw_point *point = cw_point_at(unwinder, pc, false);
+
+	return point && (point->signal_frame || cw_follows_call(unwinder, point) != CW_DISPROVEN);
+}
+
+/* Once a function has made a call, the link register points into the function itself. */
+static bool is_link_live(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			 const struct cw_step *linked)
+{
+	const struct cw_point *here = cw_point_of(unwinder, frame),
+			      *there = cw_point_of(unwinder, linked);
+	enum cw_proof proof = cw_call_leads_to(unwinder, linked, frame);
 	struct cw_symbol function;
 
-	if (!here || !there || !there->is_code)
-		return false;
-	uint64_t pc = cw_plain_pc(unwinder, here->pc);
-	if (cw_symbols_at(unwinder->symbols, pc, &function))
-		return !cw_range_has(function.range, link - 1);
-	return here->module != there->module || CW_MAX(pc, link) - CW_MIN(pc, link) > NEAR;
+	if (!here || !there || proof != CW_UNPROVABLE)
+		return proof == CW_PROVEN;
+	if (cw_symbols_at(unwinder->symbols, here->pc, &function))
+		return !cw_range_has(function.range, there->pc - 1);
+	return here->module != there->module ||
+	       CW_MAX(here->pc, there->pc) - CW_MIN(here->pc, there->pc) > NEAR;
+}
+
+/* An interrupted function may have its return address in the link register, the chain, or both. */
+static void consider_link(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			  struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t link = cw_return_pc(unwinder, frame->regs.value[arch->link]);
+	uint64_t saved = caller->regs.value[arch->pc];
+	struct cw_step linked = { .method = CW_METHOD_LINK };
+
+	if (link == saved || !is_return_address(unwinder, link))
+		return;
+	cw_regs_set(&linked.regs, arch->pc, link);
+	/* A leaf that has a frame leaves the return address's place as it was. */
+	if (!is_return_address(unwinder, saved)) {
+		cw_regs_set(&linked.regs, arch->sp, caller->regs.value[arch->sp]);
+		if (!saved || is_link_live(unwinder, frame, &linked))
+			*caller = linked;
+		return;
+	}
+	cw_regs_set(&linked.regs, arch->sp, frame->regs.value[arch->sp]);
+	if (is_link_live(unwinder, frame, &linked))
+		*caller = linked;
+}
+
+/* Only the code knows how much of a prologue or an epilogue has run. */
+static const struct cw_rule *sure_rule(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	struct cw_point *point = cw_point_of(unwinder, frame);
+	const struct cw_derived *derived = point ? cw_derived_rule(unwinder, point, 0) : NULL;
+
+	return derived && derived->confidence == CW_SURE ? &derived->rule : NULL;
 }
 
 enum cw_outcome cw_step_back_chain(struct cw_unwinder *unwinder, const struct cw_step *frame,
@@ -120,19 +148,17 @@ enum cw_outcome cw_step_back_chain(struct cw_unwinder *unwinder, const struct cw
 {
 	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_back_chain *chain = arch->back_chains;
+	const struct cw_rule *rule =
+		chain && frame->interrupted ? sure_rule(unwinder, frame) : NULL;
 	enum cw_outcome outcome = CW_NO_ANSWER;
 
+	if (rule)
+		return cw_rule_apply(unwinder, rule, frame, caller);
 	for (; chain && chain->return_address && outcome == CW_NO_ANSWER; chain++)
 		outcome = follow(unwinder, chain, frame, caller);
-	if (outcome != CW_PROPOSED || !frame->interrupted || !cw_regs_has(&frame->regs, arch->link))
+	if (outcome != CW_PROPOSED)
 		return outcome;
-
-	/* A live link that was not saved belongs to a function with no frame in the chain. */
-	uint64_t link = cw_return_pc(unwinder, frame->regs.value[arch->link]);
-	if (link != caller->regs.value[arch->pc] && is_link_live(unwinder, frame, link)) {
-		cw_regs_set(&caller->regs, arch->sp, frame->regs.value[arch->sp]);
-		cw_regs_set(&caller->regs, arch->pc, link);
-		caller->method = CW_METHOD_LINK;
-	}
-	return CW_PROPOSED;
+	if (frame->interrupted && cw_regs_has(&frame->regs, arch->link))
+		consider_link(unwinder, frame, caller);
+	return caller->regs.value[arch->pc] || frame->interrupted ? CW_PROPOSED : CW_OUTERMOST;
 }
