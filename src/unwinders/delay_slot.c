@@ -1,0 +1,55 @@
+#include "unwinders/delay_slot.h"
+
+#include "unwinders/code/cache.h"
+
+/* The transfer that is under way, or NULL. */
+static const struct cw_insn *pending_transfer(struct cw_unwinder *unwinder,
+					      const struct cw_step *frame)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t pc = frame->regs.value[arch->pc];
+
+	if (!arch->next_pc || !frame->interrupted || !cw_regs_has(&frame->regs, arch->next_pc) ||
+	    frame->regs.value[arch->next_pc] == pc + arch->code_alignment ||
+	    !cw_code_begin(unwinder))
+		return NULL;
+
+	const struct cw_insn *insn = cw_insn_at(unwinder, pc - arch->code_alignment);
+	return insn && insn->flow != CW_FLOW_NEXT ? insn : NULL;
+}
+
+static bool pops_frame(const struct cw_arch *arch, const struct cw_insn *insn)
+{
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++)
+		if (op->kind == CW_OP_SET && op->reg == arch->sp)
+			return insn->flow == CW_FLOW_RETURN;
+	return false;
+}
+
+const struct cw_step *cw_before_delay_slot(struct cw_unwinder *unwinder,
+					   const struct cw_step *frame, struct cw_step *room)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_insn *transfer = pending_transfer(unwinder, frame);
+
+	if (!transfer || pops_frame(arch, transfer))
+		return frame;
+	*room = *frame;
+	room->regs.value[arch->next_pc] = frame->regs.value[arch->pc];
+	room->regs.value[arch->pc] -= transfer->size;
+	return room;
+}
+
+enum cw_outcome cw_step_finished_return(struct cw_unwinder *unwinder, const struct cw_step *frame,
+					struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_insn *transfer = pending_transfer(unwinder, frame);
+
+	if (!transfer || !pops_frame(arch, transfer))
+		return CW_NO_ANSWER;
+	caller->regs = frame->regs;
+	caller->regs.known &= arch->callee_saved | CW_BIT(arch->sp);
+	cw_regs_set(&caller->regs, arch->pc, frame->regs.value[arch->next_pc]);
+	return CW_PROPOSED;
+}
