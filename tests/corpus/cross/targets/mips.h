@@ -1,6 +1,26 @@
-/* MIPS o32. Signal handlers return through the vDSO; no call here needs its fifth argument. */
+/* MIPS, in all three ABIs. Signal handlers return through the vDSO; no call here needs its fifth
+ * argument. */
 #define SIGACTION_ARGUMENTS 16, 0
+#if _MIPS_SIM == _ABI64
+#define ACTION(handler, flags) \
+	(long)(flags) << (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 32 : 0), handler
+#define ADD "daddiu "
+#define CALL(name)                         \
+	"lui $25, %highest(" #name ")\n"   \
+	"daddiu $25, %higher(" #name ")\n" \
+	"dsll $25, 16\n"                   \
+	"daddiu $25, %hi(" #name ")\n"     \
+	"dsll $25, 16\n"                   \
+	"daddiu $25, %lo(" #name ")\n"     \
+	"jalr $25\n"
+#else
 #define ACTION(handler, flags) flags, handler
+#define ADD "addiu "
+#define CALL(name)                    \
+	"lui $25, %hi(" #name ")\n"   \
+	"addiu $25, %lo(" #name ")\n" \
+	"jalr $25\n"
+#endif
 
 static inline __attribute__((always_inline)) long system_call(long number, long a, long b, long c,
 							      long d, long e)
@@ -24,26 +44,22 @@ static inline __attribute__((always_inline)) long system_call(long number, long 
 __asm__(BEGIN(_start)
 	".cfi_startproc\n"
 	".cfi_undefined $31\n"
-	"lui $25, %hi(start_main)\n"
-	"addiu $25, %lo(start_main)\n"
 	"move $31, $0\n"
-	"addiu $sp, -32\n"
-	"jalr $25\n"
+	ADD "$sp, -32\n"
+	CALL(start_main)
 	"break\n"
 	".cfi_endproc\n"
 	END(_start));
 
 __asm__(BEGIN(new_thread)
 	".cfi_startproc\n"
-	"addiu $5, -32\n"
+	ADD "$5, -32\n"
 	"li $2, " NUMBER(__NR_clone) "\n"
 	"syscall\n"
 	"beqz $2, 1f\n"
 	"jr $31\n"
 	"1: .cfi_undefined $31\n"
-	"lui $25, %hi(thread_main)\n"
-	"addiu $25, %lo(thread_main)\n"
-	"jalr $25\n"
+	CALL(thread_main)
 	"break\n"
 	".cfi_endproc\n"
 	END(new_thread));

@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) long system_call(long number, long 
 // clang-format off
 __asm__(BEGIN(_start)
 	".cfi_startproc\n"
-	".cfi_undefined r14\n"
+	".cfi_undefined %r14\n"
 	"aghi %r15, -160\n"
 	"xc 0(8, %r15), 0(%r15)\n"
 	"brasl %r14, start_main\n"
@@ -36,7 +36,7 @@ __asm__(BEGIN(new_thread)
 	"svc " NUMBER(__NR_clone) "\n"
 	"ltgr %r2, %r2\n"
 	"bner %r14\n"
-	".cfi_undefined r14\n"
+	".cfi_undefined %r14\n"
 	"aghi %r15, -160\n"
 	"xc 0(8, %r15), 0(%r15)\n"
 	"brasl %r14, thread_main\n"
