@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -123,7 +124,7 @@ def test_job_control_stops_and_continues_both():
     process, command = start("echo $$; read line; echo $line")
     os.killpg(process.pid, signal.SIGTSTP)
     assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
-    assert run("ps", "-o", "state=", "-p", command).stdout.strip() in "tT"
+    assert re.search("State:.[tT]", Path(f"/proc/{command}/status").read_text())
     os.killpg(process.pid, signal.SIGCONT)
     assert (process.communicate("on\n", timeout=30)[0], process.returncode) == ("on\n", 0)
 

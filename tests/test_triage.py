@@ -13,7 +13,7 @@ import pytest
 
 import bugs
 from bugs import bug_corpus, triage
-from harness import COREWALK, ROOT, corewalk, run
+from harness import COREWALK, ROOT, corewalk
 
 
 @pytest.fixture(autouse=True)
@@ -206,12 +206,17 @@ def test_a_stalled_worker_costs_one_dump_and_a_terminal_shows_progress(stalling)
     os.close(screen)
 
 
-def test_a_worker_that_dies_costs_one_dump(stalling):
+@pytest.mark.parametrize("worker_is_fresh", [True, False])
+def test_a_worker_that_dies_costs_one_dump(stalling, worker_is_fresh):
+    """If it had read another dump first, this one gets a second chance."""
     lost, whole, server, environment = stalling
-    process = start_triage(lost, whole, env=environment)
-    with server.accept()[0]:
-        os.kill(int(run("pgrep", "-P", process.pid).stdout), signal.SIGKILL)
-        check_one_error(process.communicate(timeout=60)[0], lost, whole, "died of signal 9")
+    process = start_triage(*([lost, whole] if worker_is_fresh else [whole, lost]), env=environment)
+    for _ in range(1 if worker_is_fresh else 2):
+        with server.accept()[0] as request:
+            worker = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+            os.kill(int(worker), signal.SIGKILL)
+            request.makefile("rb").read()
+    check_one_error(process.communicate(timeout=60)[0], lost, whole, "died of signal 9")
 
 
 def test_a_worker_has_a_memory_limit(crashes):

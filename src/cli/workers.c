@@ -1,13 +1,12 @@
 /*
- * A worker is forked for each job: that costs little beside an analysis, and no dump can leave
- * anything behind for the next. It writes to a memory file, and a pipe tells when it has gone.
+ * A worker takes job numbers over a socket, leaves each result in a memory file and answers with
+ * one byte. It serves many jobs, as a new process would cost about as much as an analysis.
  */
 #include "cli/workers.h"
 
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <sched.h>
@@ -17,29 +16,33 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A worker's exit status. */
 enum {
-	WROTE_RESULT = 0,
-	WROTE_ERROR = 100, /* its output is a struct cw_error */
-	WROTE_NOTHING,
+	JOBS_PER_WORKER = 500 /* bounds whatever the libraries leak on bad input */
+};
+
+enum answer {
+	NO_ANSWER,
+	WROTE_RESULT,
+	WROTE_ERROR, /* the output is a struct cw_error */
 };
 
 struct worker {
 	pid_t pid;
-	size_t job;
-	int output, lifeline;
+	int output, channel;
+	size_t job, jobs_done;
 	uint64_t deadline_ms;
 };
 
 struct running_pool {
 	const struct cw_pool *pool;
 	struct worker *workers;
-	struct pollfd *lifelines;
+	struct pollfd *channels;
 	size_t busy, next_job;
 	bool stopped;
 };
@@ -66,7 +69,7 @@ static void confine(struct cw_worker_limits limits, pid_t parent)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
-		_exit(WROTE_NOTHING);
+		_exit(EXIT_FAILURE);
 	/* Its own core would land among the dumps, or come back through a core_pattern handler. */
 	prctl(PR_SET_DUMPABLE, 0);
 	lower_limit(RLIMIT_CORE, 0);
@@ -78,41 +81,65 @@ static void confine(struct cw_worker_limits limits, pid_t parent)
 #endif
 }
 
-static int work(const struct cw_pool *pool, size_t job, int output)
+static enum answer do_job(const struct cw_pool *pool, size_t job, FILE *out)
 {
 	struct cw_error error = { CW_NO_MEMORY, "out of memory" };
+
+	rewind(out);
+	bool done = pool->run(pool->context, job, out, &error);
+	if (!done) {
+		rewind(out);
+		fwrite(&error, sizeof(error), 1, out);
+	}
+	if (fflush(out) != 0 || ferror(out) || ftruncate(fileno(out), ftello(out)) != 0)
+		return NO_ANSWER;
+	return done ? WROTE_RESULT : WROTE_ERROR;
+}
+
+__attribute__((noreturn)) static void serve(const struct cw_pool *pool, size_t job, int output,
+					    int channel)
+{
 	FILE *out = fdopen(output, "w");
 
-	if (out && pool->run(pool->context, job, out, &error))
-		return fflush(out) == 0 && !ferror(out) ? WROTE_RESULT : WROTE_NOTHING;
-	return pwrite(output, &error, sizeof(error), 0) == sizeof(error) ? WROTE_ERROR
-									 : WROTE_NOTHING;
+	while (out) {
+		uint8_t answer = do_job(pool, job, out);
+		if (write(channel, &answer, 1) != 1 ||
+		    read(channel, &job, sizeof(job)) != sizeof(job))
+			break;
+	}
+	_exit(EXIT_FAILURE);
 }
 
 static void close_files(const struct worker *worker)
 {
 	if (worker->output >= 0)
 		close(worker->output);
-	if (worker->lifeline >= 0)
-		close(worker->lifeline);
+	if (worker->channel >= 0)
+		close(worker->channel);
 }
 
-static bool start_worker(struct running_pool *running, struct cw_error *error)
+static uint64_t deadline(const struct cw_pool *pool)
+{
+	return now_ms() + pool->limits.seconds * 1000;
+}
+
+static bool start_worker(struct running_pool *running, size_t job, struct cw_error *error)
 {
 	const struct cw_pool *pool = running->pool;
-	struct worker worker = { .pid = -1, .job = running->next_job };
+	struct worker worker = { .pid = -1, .job = job, .deadline_ms = deadline(pool) };
 	pid_t parent = getpid();
 	int ends[2] = { -1, -1 };
 
 	worker.output = memfd_create("corewalk-result", MFD_CLOEXEC);
-	if (worker.output >= 0 && pipe2(ends, O_CLOEXEC) == 0)
+	if (worker.output >= 0 && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0)
 		worker.pid = fork();
-	worker.lifeline = ends[0];
+	worker.channel = ends[0];
 	if (worker.pid == 0) {
 		for (size_t i = 0; i < running->busy; i++)
 			close_files(&running->workers[i]);
+		close(worker.channel);
 		confine(pool->limits, parent);
-		_exit(work(pool, worker.job, worker.output));
+		serve(pool, job, worker.output, ends[1]);
 	}
 	if (worker.pid < 0)
 		cw_error_set_errno(error, "cannot start a worker");
@@ -122,21 +149,28 @@ static bool start_worker(struct running_pool *running, struct cw_error *error)
 		close_files(&worker);
 		return false;
 	}
-	worker.deadline_ms = now_ms() + pool->limits.seconds * 1000;
 	running->workers[running->busy++] = worker;
-	running->next_job++;
 	return true;
 }
 
-/* One that has exited keeps its own status; any other has no more time. */
-static int end_worker(const struct worker *worker)
+/* Returns its wait status; one that has already died keeps its own. The last takes its place. */
+static int end_worker(struct running_pool *running, struct worker *worker)
 {
-	int status = W_EXITCODE(WROTE_NOTHING, 0);
+	int status = 0;
 
 	kill(worker->pid, SIGKILL);
 	while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
 		continue;
+	close_files(worker);
+	*worker = running->workers[--running->busy];
 	return status;
+}
+
+static void hand_over(struct running_pool *running, size_t job, struct cw_bytes output,
+		      const struct cw_error *error)
+{
+	if (!running->stopped)
+		running->stopped = !running->pool->take(running->pool->context, job, output, error);
 }
 
 static bool read_error(int output, struct cw_worker_limits limits, struct cw_error *error)
@@ -148,23 +182,6 @@ static bool read_error(int output, struct cw_worker_limits limits, struct cw_err
 		return cw_fail(error, CW_NO_MEMORY, "the analysis needs more than %" PRIu64 " MB",
 			       limits.megabytes);
 	return false;
-}
-
-static bool check_status(const struct worker *worker, int status, bool late,
-			 struct cw_worker_limits limits, struct cw_error *error)
-{
-	if (WIFSIGNALED(status) && late)
-		return cw_fail(error, CW_SYSTEM, "the analysis took more than %" PRIu64 " s",
-			       limits.seconds);
-	if (WIFSIGNALED(status))
-		return cw_fail(error, CW_SYSTEM, "the worker died of signal %d (%s)",
-			       WTERMSIG(status), strsignal(WTERMSIG(status)));
-	if (WEXITSTATUS(status) == WROTE_ERROR)
-		return read_error(worker->output, limits, error);
-	if (WEXITSTATUS(status) != WROTE_RESULT)
-		return cw_fail(error, CW_SYSTEM, "the worker gave no result (exit status %d)",
-			       WEXITSTATUS(status));
-	return true;
 }
 
 static bool read_output(int output, struct cw_worker_limits limits, uint8_t **data, size_t *size,
@@ -184,22 +201,68 @@ static bool read_output(int output, struct cw_worker_limits limits, uint8_t **da
 	return true;
 }
 
-static void finish_worker(struct running_pool *running, size_t index, bool late)
+/* A worker may suffer from an earlier job, so only a fresh one's failure is held against a job. */
+static void blame(struct running_pool *running, const struct worker *ended,
+		  const struct cw_error *error)
 {
-	const struct cw_pool *pool = running->pool;
-	struct worker worker = running->workers[index];
+	if (!ended->jobs_done || !start_worker(running, ended->job, NULL))
+		hand_over(running, ended->job, (struct cw_bytes){ 0 }, error);
+}
+
+static void on_death(struct running_pool *running, struct worker *worker)
+{
+	struct worker ended = *worker;
+	int status = end_worker(running, worker);
+	struct cw_error error = { CW_SYSTEM, "the worker gave no result" };
+
+	if (WIFSIGNALED(status))
+		cw_error_set(&error, CW_SYSTEM, "the worker died of signal %d (%s)",
+			     WTERMSIG(status), strsignal(WTERMSIG(status)));
+	blame(running, &ended, &error);
+}
+
+static void on_timeout(struct running_pool *running, struct worker *worker)
+{
 	struct cw_error error;
+
+	cw_error_set(&error, CW_SYSTEM, "the analysis took more than %" PRIu64 " s",
+		     running->pool->limits.seconds);
+	hand_over(running, worker->job, (struct cw_bytes){ 0 }, &error);
+	end_worker(running, worker);
+}
+
+static void give_next_job(struct running_pool *running, struct worker *worker)
+{
+	size_t job = running->next_job;
+
+	if (job == running->pool->jobs || ++worker->jobs_done == JOBS_PER_WORKER ||
+	    send(worker->channel, &job, sizeof(job), MSG_NOSIGNAL) != sizeof(job)) {
+		end_worker(running, worker);
+		return;
+	}
+	worker->job = running->next_job++;
+	worker->deadline_ms = deadline(running->pool);
+}
+
+static void on_answer(struct running_pool *running, struct worker *worker, enum answer answer)
+{
+	struct cw_worker_limits limits = running->pool->limits;
+	struct worker before = *worker;
+	struct cw_error error = { CW_SYSTEM, "the worker could not write its result" };
 	uint8_t *data = NULL;
 	size_t size = 0;
+	bool succeeded =
+		answer == WROTE_RESULT && read_output(worker->output, limits, &data, &size, &error);
 
-	running->workers[index] = running->workers[--running->busy];
-	bool succeeded = check_status(&worker, end_worker(&worker), late, pool->limits, &error) &&
-			 read_output(worker.output, pool->limits, &data, &size, &error);
-	close_files(&worker);
-	if (!running->stopped)
-		running->stopped =
-			!pool->take(pool->context, worker.job, (struct cw_bytes){ data, size },
-				    succeeded ? NULL : &error);
+	if (answer == WROTE_ERROR)
+		read_error(worker->output, limits, &error);
+	if (error.code == CW_NO_MEMORY) {
+		end_worker(running, worker);
+		blame(running, &before, &error);
+		return;
+	}
+	give_next_job(running, worker);
+	hand_over(running, before.job, (struct cw_bytes){ data, size }, succeeded ? NULL : &error);
 	free(data);
 }
 
@@ -209,16 +272,23 @@ static void wait_for_workers(struct running_pool *running)
 
 	for (size_t i = 0; i < running->busy; i++) {
 		const struct worker *worker = &running->workers[i];
-		running->lifelines[i] = (struct pollfd){ .fd = worker->lifeline };
+		running->channels[i] = (struct pollfd){ .fd = worker->channel, .events = POLLIN };
 		wait_ms = CW_MIN(wait_ms, worker->deadline_ms - CW_MIN(worker->deadline_ms, now));
 	}
-	poll(running->lifelines, running->busy, (int)wait_ms);
+	poll(running->channels, running->busy, (int)wait_ms);
 	now = now_ms();
 	/* Backwards, as the last worker takes the place of one that ends. */
 	for (size_t i = running->busy; i--;) {
-		bool ended = running->lifelines[i].revents != 0;
-		if (ended || now >= running->workers[i].deadline_ms)
-			finish_worker(running, i, !ended);
+		struct worker *worker = &running->workers[i];
+		uint8_t answer;
+		if (!running->channels[i].revents) {
+			if (now >= worker->deadline_ms)
+				on_timeout(running, worker);
+		} else if (read(worker->channel, &answer, 1) == 1) {
+			on_answer(running, worker, answer);
+		} else {
+			on_death(running, worker);
+		}
 	}
 }
 
@@ -228,15 +298,15 @@ static bool run_jobs(struct running_pool *running, struct cw_error *error)
 
 	while (!running->stopped && (running->busy || running->next_job < pool->jobs)) {
 		bool has_room = running->busy < pool->workers && running->next_job < pool->jobs;
-		if (has_room && start_worker(running, error))
-			continue;
-		/* Short of processes or descriptors, go on with fewer workers. */
-		if (!running->busy)
+		if (has_room && start_worker(running, running->next_job, error))
+			running->next_job++;
+		else if (running->busy) /* short of processes or descriptors, go on with fewer */
+			wait_for_workers(running);
+		else
 			return false;
-		wait_for_workers(running);
 	}
 	while (running->busy)
-		finish_worker(running, 0, false);
+		end_worker(running, running->workers);
 	return true;
 }
 
@@ -245,17 +315,17 @@ bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error)
 	struct running_pool running = {
 		.pool = pool,
 		.workers = calloc(pool->workers, sizeof(struct worker)),
-		.lifelines = calloc(pool->workers, sizeof(struct pollfd)),
+		.channels = calloc(pool->workers, sizeof(struct pollfd)),
 	};
 	/* Where SIGCHLD is inherited as ignored, the kernel keeps no exit status. */
 	struct sigaction before, by_default = { .sa_handler = SIG_DFL };
 
 	sigaction(SIGCHLD, &by_default, &before);
-	bool done = running.workers && running.lifelines ? run_jobs(&running, error)
-							 : cw_fail_memory(error);
+	bool done = running.workers && running.channels ? run_jobs(&running, error)
+							: cw_fail_memory(error);
 	sigaction(SIGCHLD, &before, NULL);
 	free(running.workers);
-	free(running.lifelines);
+	free(running.channels);
 	return done;
 }
 

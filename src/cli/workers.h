@@ -17,8 +17,9 @@ struct cw_worker_limits {
 #define CW_DEFAULT_WORKER_LIMITS ((struct cw_worker_limits){ .seconds = 300, .megabytes = 4096 })
 
 /*
- * Runs in a forked process, which it may confine further and which ends without flushing any other
- * stream. It writes its result to `out`, or fails with an error.
+ * Runs in a forked process, which ends without flushing any other stream. It writes its result to
+ * `out`, or fails with an error. A pool's worker goes on to other jobs; one that has only this job
+ * may be confined further.
  */
 typedef bool cw_job_fn(void *context, size_t job, FILE *out, struct cw_error *error);
 
