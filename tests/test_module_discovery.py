@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cases
-from harness import KEEP_FRAMES, build, crash, run, trace
+from harness import KEEP_FRAMES, build, crash, foreign_dumps, run, trace
 from modules_support import (CHAIN, SOURCES, build_pair, crash_with_gcore, drop_file_note, module,
                              top)
 
@@ -140,3 +140,17 @@ def test_qemu_user(tmp_path, qemu, triplet, flag):
     [core] = tmp_path.glob("qemu_*.core")
     report = trace(core, "--sysroot", root, "--exe", program, "--debug-dir", tmp_path / "lib")
     check(tmp_path, report, program)
+
+
+@pytest.mark.parametrize("name, modules", [
+    # The ranges are those of each core's program headers.
+    ("arm-elfutils", [("a.out", 0x8000, 0x12000), ("[ld.so]", 0x400ad000, 0x400ce000),
+                      ("libc.so.6", 0x4025d000, 0x40355000)]),
+    # This one's AT_BASE points at nothing.
+    ("ppc64-elfutils", [("pie3", 0x461b0000, 0x461d0000), ("[vdso]", 0xfffb1af0000, 0xfffb1b10000),
+                        ("ld64.so.1", 0xfffb1b10000, 0xfffb1b60000)]),
+])
+def test_old_kernels(name, modules):
+    report = trace(foreign_dumps() / f"{name}.core.xz")
+    assert [(entry["name"], int(entry["start"], 16), int(entry["end"], 16))
+            for entry in report["modules"]] == modules

@@ -229,19 +229,29 @@ static void settle_bias(struct cw_space *space, struct cw_module *module)
 		cw_module_debug_file(space, module);
 }
 
+/* Where possible, a name that is the same in every dump of the program. */
+static const char *stand_in_name(struct cw_space *space, const struct cw_module *module)
+{
+	struct cw_arena *arena = &space->private->arena;
+	const char *id = cw_arena_hex(arena, module->build_id);
+
+	if (module->is_main && space->search.exe)
+		return cw_base_name(space->search.exe);
+	if (module->is_main && space->dump->name && space->dump->name[0])
+		return space->dump->name;
+	if (module == module_by_auxv(space, AT_BASE))
+		return "[ld.so]";
+	if (id && id[0])
+		return cw_arena_printf(arena, "[%.8s]", id);
+	return cw_arena_printf(arena, "[0x%" PRIx64 "]", module->range.start);
+}
+
 static void finish_module(struct cw_space *space, struct cw_module *module)
 {
 	module->index = (size_t)(module - space->modules.items);
 	module->is_main = module == space->main;
-	if (module->name[0])
-		return;
-	if (module->is_main && space->search.exe)
-		module->name = cw_base_name(space->search.exe);
-	else if (module->is_main && space->dump->name && space->dump->name[0])
-		module->name = space->dump->name;
-	else
-		module->name = cw_arena_printf(&space->private->arena, "[0x%" PRIx64 "]",
-					       module->range.start);
+	if (!module->name[0])
+		module->name = stand_in_name(space, module);
 }
 
 void cw_discover_modules(struct cw_space *space)

@@ -13,6 +13,7 @@ enum {
 	/* How far from its start the dynamic linker's data may end, and how much there may be. */
 	LINKER_REACH = 4 << 20,
 	MAX_LINKER_DATA = 64 << 10,
+	MAX_SEGMENT_GAP = 64 << 10,
 };
 
 /* The words of `struct link_map` and of `struct r_debug`. */
@@ -104,6 +105,14 @@ static const char *command_word(const struct walk *walk, bool skip_first)
 	return NULL;
 }
 
+/* A file's data may lie some way past its code, but code after a gap is another file's. */
+static bool may_follow(const struct cw_mapping *mapping, const struct cw_mapping *next)
+{
+	uint64_t gap = next->range.start - mapping->range.end;
+
+	return !gap || (gap <= MAX_SEGMENT_GAP && !(next->access & CW_EXECUTE));
+}
+
 /* The end of the mappings that follow each other from `start` up to some writable ones. */
 static uint64_t guess_end(const struct walk *walk, uint64_t start, uint64_t inside)
 {
@@ -114,7 +123,7 @@ static uint64_t guess_end(const struct walk *walk, uint64_t start, uint64_t insi
 		return cw_page_start(walk->space, CW_MAX(start, inside)) +
 		       walk->space->private->page_size;
 	while (!(mapping->access & CW_WRITE) && mapping + 1 < end &&
-	       mapping[1].range.start == mapping->range.end)
+	       may_follow(mapping, mapping + 1))
 		mapping++;
 	return mapping->range.end;
 }
@@ -358,7 +367,7 @@ static void add_linker(struct walk *walk, const struct cw_elf_file *program, uin
 					.dumped = cw_dumped_headers(walk->space, base) };
 	if (interpreter)
 		sighting.path = string_at(walk, interpreter->address + bias);
-	if (!sighting.dumped)
+	if (!sighting.dumped && cw_dump_mapping_at(walk->dump, base))
 		sighting.range.end = guess_end(walk, base, base);
 	cw_add_module(walk->space, sighting);
 }
