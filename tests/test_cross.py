@@ -35,8 +35,8 @@ def check_frames(build, frames, truth, has_names):
 
 
 def names_of(name):
-    """MIPS calls its entry __start, and musl's _start jumps to C at once."""
-    return {name, "__start", "_start_c"} if name == "_start" else {name}
+    """MIPS calls its entry __start."""
+    return {name, "__start"} if name == "_start" else {name}
 
 
 def check_ending(build, folder, ending):

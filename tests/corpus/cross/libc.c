@@ -49,7 +49,9 @@ FRAME void runtime_run_thread(void)
 
 int main(int argc, char **argv)
 {
+#ifdef __GLIBC__ /* musl gets to its library by jumps alone */
 	note("_start", NULL);
+#endif
 	note("library", NULL);
 	NOTE_THIS_FRAME();
 	return argc == 2 && run_ending(argv[1]);
