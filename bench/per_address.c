@@ -173,7 +173,8 @@ static void grade_function(struct bench *bench, struct cw_range range)
 	uint64_t entry = range.start;
 
 	/* An FDE does not tell the instruction set; without a symbol, assume the denser one. */
-	if (unwinder->arch->mode_bits)
+	if (unwinder->arch->mode_bits && cw_code_begin(unwinder) &&
+	    cw_insn_at(unwinder, entry | unwinder->arch->mode_bits))
 		entry |= cw_symbols_at(bench->symbols, entry & ~unwinder->arch->mode_bits, &symbol)
 				 ? symbol.mode
 				 : unwinder->arch->mode_bits;

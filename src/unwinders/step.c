@@ -1,6 +1,7 @@
 #include "unwinders/step.h"
 
 #include "unwinders/code/derive.h"
+#include "unwinders/delay_slot.h"
 #include "unwinders/judge.h"
 #include "unwinders/outermost.h"
 #include "unwinders/resume.h"
@@ -60,6 +61,7 @@ static const struct rung {
 } ladder[] = {
 	{ CW_METHOD_SIGNAL, FINAL, cw_step_signal },
 	{ CW_METHOD_GO, FINAL, cw_step_go },
+	{ CW_METHOD_LINK, RULE, cw_step_finished_return },
 	{ CW_METHOD_CONTEXT, RULE, step_by_table }, /* each table is allowed on its own */
 	{ CW_METHOD_CODE, RULE, cw_step_code },
 	{ CW_METHOD_LINK, HINT, cw_step_link },
@@ -156,6 +158,10 @@ static bool search_stack(struct cw_unwinder *unwinder, enum cw_step_result failu
 bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, struct cw_step *caller,
 		 enum cw_stop *ret_stop)
 {
+	struct cw_step at_branch;
+
+	frame = cw_before_delay_slot(unwinder, frame, &at_branch);
+
 	enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
 	uint64_t top = frame->regs.value[unwinder->arch->sp] + unwinder->arch->stack_bias, word;
 

@@ -1,5 +1,6 @@
 #include "unwinders/code/cache.h"
 
+#include "unwinders/code/imports.h"
 #include "unwinders/code/literals.h"
 
 enum {
@@ -45,6 +46,7 @@ const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
 	if (!size || !cw_decode(unwinder->arch, &code, &insn) || !insn.size)
 		return NULL;
 
+	cw_link_insn(unwinder, address, &insn);
 	known = cw_arena_copy(&unwinder->arena, &insn, 1,
 			      offsetof(struct cw_insn, ops) + insn.op_count * sizeof(struct cw_op));
 	if (known && !cw_map_put(&unwinder->code->insns, address, known))

@@ -211,9 +211,23 @@ static unsigned thunk_register(struct cw_unwinder *unwinder, struct cw_value tar
 	return second && second->flow == CW_FLOW_RETURN ? op->reg : CW_NO_REG;
 }
 
+/* The delay slot of a callee that does nothing but return; NULL for any other. */
+static const struct cw_insn *thunk_slot(struct cw_unwinder *unwinder, struct cw_value target)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t address = cw_arch_address(arch, (uint64_t)target.offset);
+	const struct cw_insn *first = arch->return_offset && target.atom == CW_ATOM_ZERO
+					      ? cw_insn_at(unwinder, address)
+					      : NULL;
+
+	return first && first->flow == CW_FLOW_RETURN && first->delay == CW_DELAY_ALWAYS
+		       ? cw_insn_at(unwinder, address + first->size)
+		       : NULL;
+}
+
 bool cw_is_pc_thunk(struct cw_unwinder *unwinder, struct cw_value target)
 {
-	return thunk_register(unwinder, target) != CW_NO_REG;
+	return thunk_register(unwinder, target) != CW_NO_REG || thunk_slot(unwinder, target);
 }
 
 /* A stack probe leaves the frame's size in its register, for the caller to subtract next. */
@@ -253,6 +267,7 @@ void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 	const struct cw_insn *call = cw_insn_at(unwinder, path->address);
 	struct cw_value *sp = &path->state.regs[arch->sp];
 	unsigned pc_register = thunk_register(unwinder, path->call_target);
+	const struct cw_insn *slot = thunk_slot(unwinder, path->call_target);
 	uint32_t risk = 0;
 
 	if (!call)
@@ -264,7 +279,11 @@ void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 		path->state.regs[pc_register] = cw_constant(return_address);
 	if (call->helper_link)
 		cw_state_clobber(unwinder, &path->state, CW_BIT(call->helper_link));
-	if (pc_register != CW_NO_REG || call->helper_link || call->is_system_call) {
+	if (slot) {
+		path->state.regs[arch->link] = cw_constant(return_address - arch->return_offset);
+		cw_state_run(unwinder, &path->state, slot);
+	}
+	if (pc_register != CW_NO_REG || slot || call->helper_link || call->is_system_call) {
 		cw_explore_branch(explorer, path, return_address, 0);
 		return;
 	}

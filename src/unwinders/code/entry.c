@@ -28,7 +28,7 @@ static bool is_callers_value(const struct cw_arch *arch, const struct cw_state *
 	unsigned origin = reg < CW_MAX_REGS ? cw_value_register(state->regs[reg]) : CW_NO_REG;
 
 	return origin != CW_NO_REG && origin != arch->got_register &&
-	       (arch->callee_saved & CW_BIT(origin));
+	       (arch->callee_saved & ~arch->inherited & CW_BIT(origin));
 }
 
 /* A function neither pops what it has not pushed, nor looks through its caller's registers. */
@@ -56,7 +56,8 @@ static bool has_saved_link(const struct cw_arch *arch, const struct cw_state *st
 	for (size_t i = 0; i < state->slot_count; i++)
 		if (cw_value_equal(state->slots[i].value, cw_initial(arch->link)))
 			return true;
-	return false;
+	return arch->window.count &&
+	       cw_value_equal(state->regs[arch->window.return_address], cw_initial(arch->link));
 }
 
 /* At its first call it has a frame, aligned, that holds the return address. */
@@ -74,14 +75,15 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 	if (cw_is_pc_thunk(unwinder, path->call_target) ||
 	    (call && (call->helper_link || call->is_system_call)))
 		return CW_GO_ON;
+	if (!arch->call_push && !has_saved_link(arch, &path->state))
+		return conclude(explorer, false);
 	if (!cw_stack_depth(arch, cw_initial(arch->sp), sp, &depth))
 		return conclude(explorer, arch->fp != CW_NO_REG &&
 						  path->state.regs[arch->fp].atom !=
 							  cw_initial(arch->fp).atom &&
 						  path->state.slot_count);
-	if (arch->call_push)
-		return conclude(explorer, depth > 0 && cw_is_aligned_call(arch, sp, cfa));
-	return conclude(explorer, depth > 0 && has_saved_link(arch, &path->state));
+	return conclude(explorer,
+			depth > 0 && (!arch->call_push || cw_is_aligned_call(arch, sp, cfa)));
 }
 
 static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_path *path,

@@ -283,6 +283,8 @@ static enum cw_verdict fork_at(struct cw_explorer *explorer, struct cw_path *pat
 
 	cw_state_compare(unwinder, &path->state, insn);
 	learn(unwinder->arch, path, insn->condition, false);
+	if (insn->flow == CW_FLOW_JUMP)
+		cw_state_clobber(unwinder, &path->state, insn->clobbers);
 	if (insn->delay == CW_DELAY_IF_TAKEN)
 		path->address = cw_insn_end(unwinder, path->address, insn);
 	else
