@@ -1,371 +1,16 @@
-/* Evaluates DWARF's location descriptions, as libdw parses them, to a variable's bytes. */
-#include "analysis/locals.h"
+/* From a variable's location description to its bytes. */
+#include "analysis/locals_expression.h"
 
-#include "arch/floats.h"
 #include "base/cursor.h"
-#include "unwinders/operands.h"
-
-struct evaluation {
-	const struct cw_activation *frame;
-	struct cw_space *space;
-	Dwarf_Attribute *attribute;
-	struct cw_operands stack;
-	/* The type of the top of the stack; size 0 for the generic one. */
-	uint64_t type_size, type_encoding;
-	bool is_frame_base;
-};
-
-static const struct cw_stack_frame *physical_frame(const struct cw_activation *frame,
-						   size_t outward)
-{
-	const struct cw_stack *stack = &frame->locals->thread->stack;
-
-	if (frame->tail_call || frame->physical + outward >= stack->frames.count)
-		return NULL;
-	return &stack->frames.items[frame->physical + outward];
-}
-
-static enum cw_presence read_register(const struct cw_activation *frame, uint64_t dwarf,
-				      uint8_t *ret, size_t size)
-{
-	const struct cw_dump *dump = frame->locals->analysis->dump;
-	unsigned reg = cw_arch_dwarf_register(dump->arch, dwarf);
-	bool is_top = !frame->physical && !frame->tail_call;
-
-	if (reg == CW_NO_REG) {
-		struct cw_bytes saved = frame->locals->thread->thread->float_registers;
-
-		return is_top && cw_read_float_register(dump->arch, dump->big_endian, saved, dwarf,
-							ret, size)
-			       ? CW_PRESENT
-			       : CW_UNAVAILABLE;
-	}
-	if (size > dump->arch->reg_size)
-		return CW_UNAVAILABLE;
-	if (!cw_regs_has(&frame->regs, reg))
-		return dump->arch->callee_saved & CW_BIT(reg) ? CW_UNAVAILABLE : CW_OPTIMIZED_OUT;
-	cw_store(ret, size, dump->big_endian, frame->regs.value[reg]);
-	return CW_PRESENT;
-}
-
-static bool names_register(const Dwarf_Op *op, uint64_t *ret)
-{
-	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
-		*ret = op->atom - DW_OP_reg0;
-	else if (op->atom == DW_OP_regx || op->atom == DW_OP_regval_type ||
-		 op->atom == DW_OP_GNU_regval_type)
-		*ret = op->number;
-	else
-		return false;
-	return true;
-}
-
-bool cw_location_register(Dwarf_Attribute *attribute, uint64_t *ret)
-{
-	Dwarf_Op *ops;
-	size_t count;
-
-	return !dwarf_getlocation(attribute, &ops, &count) && count == 1 &&
-	       names_register(ops, ret);
-}
-
-static enum cw_presence push(struct evaluation *run, uint64_t value)
-{
-	if (run->type_size && run->type_size < 8) {
-		unsigned bits = (unsigned)run->type_size * 8;
-		bool is_signed = run->type_encoding == DW_ATE_signed ||
-				 run->type_encoding == DW_ATE_signed_char;
-
-		value = is_signed ? (uint64_t)cw_sign_extend(value, bits)
-				  : value & CW_BITS(0, bits - 1);
-	}
-	cw_operand_push(&run->stack, value);
-	return CW_PRESENT;
-}
-
-static enum cw_presence push_generic(struct evaluation *run, uint64_t value)
-{
-	run->type_size = run->type_encoding = 0;
-	return push(run, cw_arch_address(run->space->dump->arch, value));
-}
-
-/* Takes on the base type that an operation names. */
-static bool adopt_type(struct evaluation *run, Dwarf_Attribute *attribute, const Dwarf_Op *op)
-{
-	Dwarf_Die type;
-
-	run->stack.word = 8;
-	return !dwarf_getlocation_die(attribute, op, &type) &&
-	       cw_die_number(&type, DW_AT_byte_size, &run->type_size) && run->type_size - 1 < 8 &&
-	       cw_die_number(&type, DW_AT_encoding, &run->type_encoding);
-}
-
-static enum cw_presence push_register(struct evaluation *run, uint64_t dwarf, uint64_t offset)
-{
-	const struct cw_dump *dump = run->space->dump;
-	uint8_t bytes[8];
-	enum cw_presence presence = read_register(run->frame, dwarf, bytes, dump->word);
-
-	if (presence != CW_PRESENT)
-		return presence;
-	return push_generic(run, cw_load(bytes, dump->word, dump->big_endian) + offset);
-}
-
-static enum cw_presence push_typed_register(struct evaluation *run, const Dwarf_Op *op)
-{
-	uint8_t bytes[8];
-
-	if (!adopt_type(run, run->attribute, op))
-		return CW_UNAVAILABLE;
-	enum cw_presence presence = read_register(run->frame, op->number, bytes, run->type_size);
-	if (presence != CW_PRESENT)
-		return presence;
-	return push(run, cw_load(bytes, run->type_size, run->space->dump->big_endian));
-}
-
-static enum cw_presence push_typed_constant(struct evaluation *run, const Dwarf_Op *op)
-{
-	Dwarf_Attribute constant;
-	Dwarf_Block block;
-
-	if (!adopt_type(run, run->attribute, op) ||
-	    dwarf_getlocation_attr(run->attribute, op, &constant) ||
-	    dwarf_formblock(&constant, &block) || block.length != run->type_size)
-		return CW_UNAVAILABLE;
-	return push(run, cw_load(block.data, block.length, run->space->dump->big_endian));
-}
-
-static enum cw_presence dereference(struct evaluation *run, uint64_t size)
-{
-	uint64_t address = cw_arch_address(run->space->dump->arch, cw_operand_pop(&run->stack));
-	uint64_t value;
-
-	if (size - 1 >= 8 || !cw_space_read_number(run->space, address, size, &value))
-		return CW_UNAVAILABLE;
-	return push(run, value);
-}
-
-/* Floating-point values are passed along, but never computed with. */
-static enum cw_presence convert(struct evaluation *run, const Dwarf_Op *op, bool keeps_bits)
-{
-	uint64_t value = cw_operand_pop(&run->stack);
-	bool was_float = run->type_encoding == DW_ATE_float;
-
-	if (!op->number)
-		return was_float && !keeps_bits ? CW_UNAVAILABLE : push_generic(run, value);
-	if (!adopt_type(run, run->attribute, op) ||
-	    (!keeps_bits && (was_float || run->type_encoding == DW_ATE_float)))
-		return CW_UNAVAILABLE;
-	return push(run, value);
-}
-
-static enum cw_presence push_entry_value(struct evaluation *run, const Dwarf_Op *op)
-{
-	Dwarf_Attribute inner;
-	Dwarf_Op *ops;
-	size_t count;
-	uint64_t reg, value;
-
-	if (dwarf_getlocation_attr(run->attribute, op, &inner) ||
-	    dwarf_getlocation(&inner, &ops, &count) || count != 1 || !names_register(ops, &reg))
-		return CW_OPTIMIZED_OUT;
-	enum cw_presence presence = cw_entry_value(run->frame, reg, NULL, &value);
-	if (presence != CW_PRESENT)
-		return CW_OPTIMIZED_OUT;
-	if (ops->atom != DW_OP_regval_type && ops->atom != DW_OP_GNU_regval_type)
-		return push_generic(run, value);
-	return adopt_type(run, &inner, ops) ? push(run, value) : CW_UNAVAILABLE;
-}
-
-static enum cw_presence push_parameter(struct evaluation *run, const Dwarf_Op *op)
-{
-	Dwarf_Die parameter;
-	uint64_t value;
-
-	if (dwarf_getlocation_die(run->attribute, op, &parameter) ||
-	    cw_entry_value(run->frame, 0, &parameter, &value) != CW_PRESENT)
-		return CW_OPTIMIZED_OUT;
-	return push_generic(run, value);
-}
-
-static enum cw_presence push_cfa(struct evaluation *run)
-{
-	const struct cw_stack_frame *caller = physical_frame(run->frame, 1);
-
-	if (!caller || caller->gap)
-		return run->frame->tail_call ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
-	return push_generic(run, caller->sp + (uint64_t)run->space->dump->arch->cfa_offset);
-}
-
-static enum cw_presence push_indexed_address(struct evaluation *run, const Dwarf_Op *op)
-{
-	Dwarf_Attribute entry;
-	Dwarf_Addr address;
-
-	if (dwarf_getlocation_attr(run->attribute, op, &entry) || dwarf_formaddr(&entry, &address))
-		return CW_UNAVAILABLE;
-	return push_generic(run, address + run->frame->scopes->module->bias);
-}
-
-static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
-				bool is_frame_base, uint64_t *ret);
-
-static enum cw_presence push_frame_base(struct evaluation *run, uint64_t offset)
-{
-	Dwarf_Die function = run->frame->scopes->items[0];
-	Dwarf_Attribute attribute;
-	uint64_t base;
-
-	if (run->frame->tail_call)
-		return CW_OPTIMIZED_OUT;
-	if (run->is_frame_base || !dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
-	    compute(run->frame, &attribute, true, &base) != CW_PRESENT)
-		return CW_UNAVAILABLE;
-	return push_generic(run, base + offset);
-}
-
-static enum cw_presence operate(struct evaluation *run, const Dwarf_Op *op)
-{
-	bool is_constant = (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) ||
-			   (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
-	bool is_comparison = op->atom >= DW_OP_eq && op->atom <= DW_OP_ne;
-
-	if ((run->type_encoding == DW_ATE_float && !is_constant) ||
-	    !cw_operate(&run->stack, op->atom, op->number))
-		return CW_UNAVAILABLE;
-	if (is_constant || is_comparison)
-		run->type_size = run->type_encoding = 0;
-	return run->type_size ? push(run, cw_operand_pop(&run->stack)) : CW_PRESENT;
-}
-
-static enum cw_presence step(struct evaluation *run, const Dwarf_Op *op)
-{
-	switch (op->atom) {
-	case DW_OP_addr:
-		return push_generic(run, op->number + run->frame->scopes->module->bias);
-	case DW_OP_addrx:
-	case DW_OP_GNU_addr_index:
-		return push_indexed_address(run, op);
-	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(run, op->atom - DW_OP_breg0, op->number);
-	case DW_OP_bregx:
-		return push_register(run, op->number, op->number2);
-	case DW_OP_fbreg:
-		return push_frame_base(run, op->number);
-	case DW_OP_call_frame_cfa:
-		return push_cfa(run);
-	case DW_OP_deref:
-	case DW_OP_deref_size:
-		run->type_size = run->type_encoding = 0;
-		return dereference(run,
-				   op->atom == DW_OP_deref ? run->space->dump->word : op->number);
-	case DW_OP_deref_type:
-	case DW_OP_GNU_deref_type:
-		return adopt_type(run, run->attribute, op) ? dereference(run, op->number)
-							   : CW_UNAVAILABLE;
-	case DW_OP_regval_type:
-	case DW_OP_GNU_regval_type:
-		return push_typed_register(run, op);
-	case DW_OP_const_type:
-	case DW_OP_GNU_const_type:
-		return push_typed_constant(run, op);
-	case DW_OP_convert:
-	case DW_OP_GNU_convert:
-		return convert(run, op, false);
-	case DW_OP_reinterpret:
-	case DW_OP_GNU_reinterpret:
-		return convert(run, op, true);
-	case DW_OP_entry_value:
-	case DW_OP_GNU_entry_value:
-		return push_entry_value(run, op);
-	case DW_OP_GNU_parameter_ref:
-		return push_parameter(run, op);
-	case DW_OP_GNU_uninit:
-		return CW_PRESENT;
-	default:
-		return operate(run, op);
-	}
-}
-
-/* The index of the operation that a branch leads to; `count` for the end. */
-static size_t branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *branch)
-{
-	uint64_t offset = branch->offset + 3 + (uint64_t)(int16_t)branch->number;
-	size_t index = 0;
-
-	while (index < count && ops[index].offset < offset)
-		index++;
-	return index;
-}
-
-static enum cw_presence run_ops(struct evaluation *run, const Dwarf_Op *ops, size_t count,
-				uint64_t *ret)
-{
-	run->stack = (struct cw_operands){ .word = run->space->dump->word };
-	run->type_size = run->type_encoding = 0;
-	for (size_t next = 0; next < count;) {
-		const Dwarf_Op *op = &ops[next++];
-		enum cw_presence presence = CW_PRESENT;
-
-		if (op->atom != DW_OP_skip && op->atom != DW_OP_bra)
-			presence = step(run, op);
-		else if (op->atom == DW_OP_skip || cw_operand_pop(&run->stack))
-			next = branch_target(ops, count, op);
-		if (presence != CW_PRESENT)
-			return presence;
-		if (run->stack.failed || --run->frame->locals->budget < 0)
-			return CW_UNAVAILABLE;
-	}
-	*ret = cw_operand_pop(&run->stack);
-	return run->stack.failed ? CW_UNAVAILABLE : CW_PRESENT;
-}
-
-static enum cw_presence start(struct evaluation *run, const struct cw_activation *frame,
-			      Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count)
-{
-	*run = (struct evaluation){ .frame = frame,
-				    .space = frame->locals->analysis->space,
-				    .attribute = attribute };
-
-	int found = dwarf_getlocation_addr(attribute, frame->scopes->address, ops, count, 1);
-	if (found < 0)
-		return CW_UNAVAILABLE;
-	return found && *count ? CW_PRESENT : CW_OPTIMIZED_OUT;
-}
-
-static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
-				bool is_frame_base, uint64_t *ret)
-{
-	struct evaluation run;
-	Dwarf_Op *ops;
-	size_t count;
-	uint64_t reg;
-	enum cw_presence presence = start(&run, frame, attribute, &ops, &count);
-
-	if (presence != CW_PRESENT)
-		return presence;
-	run.is_frame_base = is_frame_base;
-	if (count == 1 && ops->atom <= DW_OP_regx && names_register(ops, &reg))
-		return run_ops(&run, &(Dwarf_Op){ .atom = DW_OP_bregx, .number = reg }, 1, ret);
-	return run_ops(&run, ops, count - (ops[count - 1].atom == DW_OP_stack_value), ret);
-}
-
-enum cw_presence cw_compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
-			    uint64_t *ret)
-{
-	return compute(frame, attribute, false, ret);
-}
 
 static enum cw_presence copy_block(const Dwarf_Block *block, uint8_t *ret, size_t size)
 {
-	if (block->length < size)
-		return CW_UNAVAILABLE;
-	memcpy(ret, block->data, size);
+	memcpy(ret, block->data, CW_MIN(size, block->length));
 	return CW_PRESENT;
 }
 
 /* Fills `bytes` from a description without pieces; for one in memory, only gives the address. */
-static enum cw_presence locate_simple(struct evaluation *run, const Dwarf_Op *ops, size_t count,
+static enum cw_presence locate_simple(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
 				      uint8_t *bytes, size_t size, struct cw_object *place)
 {
 	Dwarf_Block block;
@@ -375,17 +20,20 @@ static enum cw_presence locate_simple(struct evaluation *run, const Dwarf_Op *op
 	count -= count && ops[count - 1].atom == DW_OP_GNU_uninit;
 	if (!count)
 		return CW_OPTIMIZED_OUT;
-	if (count == 1 && ops->atom <= DW_OP_regx && names_register(ops, &value))
-		return read_register(run->frame, value, bytes, size);
-	if (ops->atom == DW_OP_implicit_pointer || ops->atom == DW_OP_GNU_implicit_pointer)
+	if (count == 1 && ops->atom <= DW_OP_regx && cw_op_register(ops, &value))
+		return cw_read_register(run->frame, value, bytes, size);
+	if (ops->atom == DW_OP_implicit_pointer || ops->atom == DW_OP_GNU_implicit_pointer) {
+		if (ops->number2 || dwarf_getlocation_die(run->attribute, ops, &place->pointee))
+			place->pointee.addr = NULL;
 		return CW_SYNTHETIC;
+	}
 	if (ops->atom == DW_OP_implicit_value)
 		return dwarf_getlocation_implicit_value(run->attribute, ops, &block)
 			       ? CW_UNAVAILABLE
 			       : copy_block(&block, bytes, size);
 
 	bool is_value = ops[count - 1].atom == DW_OP_stack_value;
-	enum cw_presence presence = run_ops(run, ops, count - is_value, &value);
+	enum cw_presence presence = cw_expression_run(run, ops, count - is_value, &value);
 	if (presence != CW_PRESENT)
 		return presence;
 	if (is_value && size > run->stack.word)
@@ -398,7 +46,7 @@ static enum cw_presence locate_simple(struct evaluation *run, const Dwarf_Op *op
 }
 
 /* Pieces that are not whole bytes are left unavailable, with the bytes that they touch. */
-static void assemble(struct evaluation *run, const Dwarf_Op *ops, size_t count,
+static void assemble(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
 		     struct cw_object *ret)
 {
 	uint64_t at = 0; /* in bits */
@@ -420,6 +68,7 @@ static void assemble(struct evaluation *run, const Dwarf_Op *ops, size_t count,
 		if (ret->in_memory)
 			presence = cw_object_read(run->space, ret, 0, ret->bytes + offset, size);
 		ret->in_memory = false;
+		ret->pointee.addr = NULL;
 		memset(ret->presence + offset, presence, size);
 		at += bits;
 		first = i + 1;
@@ -454,14 +103,38 @@ static void mark(struct cw_object *object, enum cw_presence presence, size_t siz
 	memset(object->presence, presence, presence == CW_PRESENT ? size : CW_MAX_ASSEMBLED);
 }
 
+/*
+ * GCC keeps a variable in a scratch register across a call whose callee it has seen to spare that.
+ * Otherwise it ends the location's range within the call, which other compilers do not promise.
+ */
+static bool outlives_call(const struct cw_activation *frame, Dwarf_Attribute *location,
+			  const Dwarf_Op *ops)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block single;
+	Dwarf_Op *after;
+	Dwarf_Die unit;
+	size_t count;
+
+	if (frame->tail_call || !dwarf_formblock(location, &single) ||
+	    dwarf_getlocation_addr(location, frame->scopes->address + 1, &after, &count, 1) != 1 ||
+	    after != ops || !dwarf_cu_die(location->cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+		return false;
+	const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+	return producer && !strncmp(producer, "GNU ", 4);
+}
+
 static void locate_described(const struct cw_activation *frame, Dwarf_Attribute *location,
 			     size_t size, struct cw_object *ret)
 {
-	struct evaluation run;
+	struct cw_expression run;
 	Dwarf_Op *ops;
 	size_t count;
-	enum cw_presence presence = start(&run, frame, location, &ops, &count);
+	struct cw_activation own = *frame;
+	enum cw_presence presence = cw_expression_start(&run, &own, location, &ops, &count);
 
+	if (presence == CW_PRESENT && outlives_call(frame, location, ops))
+		cw_assume_scratch_kept(&own);
 	if (presence != CW_PRESENT)
 		mark(ret, presence, size);
 	else if (ops[count - 1].atom == DW_OP_piece || ops[count - 1].atom == DW_OP_bit_piece)

@@ -150,3 +150,22 @@ bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
 	ret->scopes = cw_scopes_at(locals, tail_call ? ret->pc - 1 : cw_lookup_address(frame));
 	return ret->scopes->count > 0;
 }
+
+void cw_assume_scratch_kept(struct cw_activation *frame)
+{
+	const struct cw_stack_frame *frames = frame->locals->thread->stack.frames.items;
+	uint64_t callee_saved = frame->locals->analysis->dump->arch->callee_saved;
+	size_t top = frame->physical;
+
+	/* The compiler sees only the callees in its own module. */
+	while (top && !frames[top].interrupted) {
+		if (frames[top].gap ||
+		    !cw_range_has(frame->scopes->module->range, frames[--top].pc))
+			return;
+	}
+	for (unsigned reg = 0; frames[top].regs && reg < CW_MAX_REGS; reg++) {
+		if (!cw_regs_has(&frame->regs, reg) && !(callee_saved & CW_BIT(reg)) &&
+		    cw_regs_has(frames[top].regs, reg))
+			cw_regs_set(&frame->regs, reg, frames[top].regs->value[reg]);
+	}
+}

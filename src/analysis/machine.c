@@ -1,5 +1,7 @@
 #include "analysis/machine.h"
 
+#include <inttypes.h>
+
 enum {
 	MAX_INSTRUCTION_SIZE = 16,
 	MAX_ACCESSOR_STEPS = 100,
@@ -165,6 +167,24 @@ bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn 
 	return cw_decode(space->dump->arch, &code, ret);
 }
 
+/* With no formatter: the one access that the instruction makes, as the decoder understands it. */
+static const char *describe_access(struct cw_space *space, uint64_t address, struct cw_arena *arena)
+{
+	const struct cw_arch *arch = space->dump->arch;
+	struct cw_insn insn;
+	const struct cw_op *op = &insn.ops[0];
+
+	if (!cw_instruction_at(space, address, &insn) || insn.op_count != 1 ||
+	    (op->kind != CW_OP_LOAD && op->kind != CW_OP_STORE) || !op->size ||
+	    op->base >= arch->register_count || op->index != CW_NO_REG)
+		return NULL;
+	uint64_t distance = op->constant < 0 ? -(uint64_t)op->constant : (uint64_t)op->constant;
+	return cw_arena_printf(arena, "%u-byte %s [%s%c0x%" PRIx64 "]", op->size,
+			       op->kind == CW_OP_LOAD ? "load from" : "store to",
+			       arch->registers[op->base].name, op->constant < 0 ? '-' : '+',
+			       distance);
+}
+
 const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena)
 {
 	const struct cw_arch *arch = space->dump->arch;
@@ -172,7 +192,9 @@ const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct
 	struct cw_code_bytes code = fetch(space, address, bytes);
 	char text[128];
 
-	if (!arch->format || !arch->format(&code, text, sizeof(text)))
+	if (!arch->format)
+		return describe_access(space, address, arena);
+	if (!arch->format(&code, text, sizeof(text)))
 		return NULL;
 	return cw_arena_strdup(arena, text);
 }

@@ -47,7 +47,7 @@ bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *i
 
 /* Code addresses carry their mode bits. */
 bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn *ret);
-/* As assembly; NULL if the architecture has no formatter, or the bytes are no instruction. */
+/* As assembly or, where there is no formatter, in words; NULL if neither can be done. */
 const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena);
 
 /*

@@ -85,6 +85,18 @@ static bool raised_fault_signal(const struct cw_scene *scene)
 	       cw_is_fault(&(struct cw_siginfo){ .signal = scene->signal.signal });
 }
 
+/* With no names: whether the handler has come to the same place in raise() as the code beneath it.
+ */
+static bool raises_abort_too(const struct cw_scene *scene, const struct cw_scene *interrupted)
+{
+	for (size_t depth = 0; depth < 2; depth++) {
+		if (!cw_scene_frame(interrupted, depth) ||
+		    cw_scene_frame(interrupted, depth)->pc != cw_scene_frame(scene, depth)->pc)
+			return false;
+	}
+	return scene->signal.signal == CW_SIGABRT;
+}
+
 /* Without a siginfo, the interrupted code itself may show what it raised. */
 static bool deduce_signal(const struct cw_scene *scene, const struct cw_stack_signal *handled,
 			  struct cw_siginfo *ret)
@@ -106,7 +118,8 @@ static bool deduce_signal(const struct cw_scene *scene, const struct cw_stack_si
 		ret->address = ret->has_address ? address : 0;
 	}
 	interrupted.origin = handled->frame;
-	if (!ret->signal && cw_scene_find(&interrupted, "abort", NULL))
+	if (!ret->signal &&
+	    (cw_scene_find(&interrupted, "abort", NULL) || raises_abort_too(scene, &interrupted)))
 		ret->signal = CW_SIGABRT;
 	return ret->signal != CW_SIGNAL_OTHER;
 }

@@ -10,8 +10,8 @@
 enum {
 	MAX_MESSAGE = 4096,
 	NEAR_FRAMES = 32, /* no runtime takes more calls than this to die */
-	MAX_SEARCH = 32 * 1024,
 	RECENT_STACK = 2048,
+	MAX_CATCHER_DEPTH = 4096,
 };
 
 bool cw_conclude(struct cw_scene *scene, const char *kind, const char *format, ...)
@@ -66,6 +66,17 @@ bool cw_scene_entry(const struct cw_scene *scene, size_t depth, uint64_t *ret)
 		return false;
 	*ret = call.callee;
 	return true;
+}
+
+bool cw_scene_depth_of(const struct cw_scene *scene, uint64_t identity, size_t *ret)
+{
+	uint64_t sp = identity - (uint64_t)scene->dump->arch->cfa_offset;
+
+	for (*ret = 1; *ret < MAX_CATCHER_DEPTH && cw_scene_frame(scene, *ret); ++*ret) {
+		if (cw_scene_frame(scene, *ret)->sp == sp)
+			return true;
+	}
+	return false;
 }
 
 static bool is_listing_of(const struct cw_traced_thread *thread, size_t listed, size_t physical)
@@ -228,10 +239,10 @@ bool cw_scene_search(struct cw_scene *scene, struct cw_range range, cw_clue_fn *
 	bool recording = scene->dump->recording;
 	uint64_t slot, value;
 
-	if (range.end - range.start > MAX_SEARCH && scene->dump->arch->stack_grows_up)
-		range.start = range.end - MAX_SEARCH;
-	else if (range.end - range.start > MAX_SEARCH)
-		range.end = range.start + MAX_SEARCH;
+	if (range.end - range.start > CW_MAX_SEARCH && scene->dump->arch->stack_grows_up)
+		range.start = range.end - CW_MAX_SEARCH;
+	else if (range.end - range.start > CW_MAX_SEARCH)
+		range.end = range.start + CW_MAX_SEARCH;
 
 	scene->dump->recording = false;
 	bool found = search_memory(scene, range, judge, context, &slot, &value) ||

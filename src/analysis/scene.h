@@ -3,9 +3,10 @@
 
 #include "analysis/trace.h"
 
-/* Linux maps nothing below this by default, so such an address is an offset from null. */
 enum {
-	CW_NULL_ZONE = 0x10000
+	/* Linux maps nothing below this by default, so such an address is an offset from null. */
+	CW_NULL_ZONE = 0x10000,
+	CW_MAX_SEARCH = 32 * 1024, /* bytes that one cw_scene_search looks at */
 };
 
 struct cw_scene {
@@ -39,6 +40,8 @@ uint64_t cw_scene_pc(const struct cw_scene *scene, const struct cw_stack_frame *
 /* Whether a call made that frame, and the function that it called: 0 if that was through a pointer.
  */
 bool cw_scene_entry(const struct cw_scene *scene, size_t depth, uint64_t *ret);
+/* The depth of the frame that an exception's unwinder knows by this value. */
+bool cw_scene_depth_of(const struct cw_scene *scene, uint64_t identity, size_t *ret);
 /* The innermost listed frame of a physical one. */
 size_t cw_scene_listed(const struct cw_scene *scene, size_t physical);
 /* The name of the physical function at that depth; NULL if it has none. */

@@ -12,7 +12,6 @@
 
 enum {
 	SEARCHED_FRAMES = 12,
-	MAX_CATCHER_DEPTH = 256,
 	MAX_HANDLER_DEPTH = 5,
 	HANDLER_SIZE = 512,
 	MAX_BASES = 64,
@@ -91,19 +90,6 @@ static bool is_referenced(struct cw_scene *scene, const struct layout *layout, u
 	       (layout->word == 8 && is_count(scene, type - 8, 4));
 }
 
-static bool find_catcher(struct cw_scene *scene, uint64_t sp, size_t *ret)
-{
-	*ret = 0;
-	for (size_t depth = 1; sp && depth < MAX_CATCHER_DEPTH && cw_scene_frame(scene, depth);
-	     depth++) {
-		const struct cw_arch *arch = scene->dump->arch;
-
-		if (cw_scene_frame(scene, depth)->sp + (uint64_t)arch->cfa_offset == sp)
-			*ret = depth;
-	}
-	return !sp || *ret;
-}
-
 static bool read_exception(struct cw_scene *scene, const struct layout *layout, uint64_t header,
 			   struct exception *ret)
 {
@@ -125,9 +111,9 @@ static bool read_exception(struct cw_scene *scene, const struct layout *layout, 
 		ret->type = cw_scene_word(
 			scene, ret->object - (uint64_t)layout->object + (uint64_t)layout->type, 0);
 	}
+	uint64_t catcher = cw_scene_word(scene, header + (uint64_t)layout->catcher, 0);
 	return is_referenced(scene, layout, ret->object) && mangled_name(scene, ret->type) &&
-	       find_catcher(scene, cw_scene_word(scene, header + (uint64_t)layout->catcher, 0),
-			    &ret->catcher);
+	       (!catcher || cw_scene_depth_of(scene, catcher, &ret->catcher));
 }
 
 /* The runtime's frames hold pointers to the object, to the header, and to the unwinder's part. */

@@ -116,43 +116,86 @@ static uint64_t variable_touched(const struct cw_machine *machine, const struct 
 	return address;
 }
 
-/* Reads through the function that starts at `entry`, for a variable that points to a message. */
-static uint64_t find_message_variable(struct cw_scene *scene, uint64_t entry)
+typedef bool address_test(struct cw_scene *scene, uint64_t address);
+
+/* Reads through the function that starts at `entry`, for an address that passes the test. */
+static uint64_t find_use(struct cw_scene *scene, uint64_t entry, address_test *test)
 {
+	const struct cw_arch *arch = scene->dump->arch;
+	const struct cw_regs *top = cw_scene_frame(scene, 0)->regs;
 	struct cw_machine machine;
 	struct cw_insn insn;
 
 	/* The top frame's registers supply the pointers by which some ABIs reach their data. */
-	cw_machine_init(&machine, scene->space, cw_scene_frame(scene, 0)->regs);
+	cw_machine_init(&machine, scene->space, top);
 	machine.reads = CW_READS_MODULES;
 	for (uint64_t at = entry; at - entry < REPORTER_SIZE; at += insn.size) {
 		if (!cw_instruction_at(scene->space, at, &insn))
 			break;
+		/* The function sets this up, and restores it after calls, from values that are
+		 * gone. */
+		if (top && arch->got_register && cw_regs_has(top, arch->got_register) &&
+		    !arch->call_push)
+			cw_machine_set(&machine, arch->got_register,
+				       top->value[arch->got_register]);
 		cw_machine_run(&machine, &insn);
 		fetch_pc(scene, &machine, &insn, at + insn.size);
 
 		uint64_t variable = variable_touched(&machine, &insn);
-		if (cw_space_module_at(scene->space, variable) &&
-		    cw_scene_is_data(scene, variable) &&
-		    message_in(scene, cw_scene_word(scene, variable, 0)))
+		if (cw_space_module_at(scene->space, variable) && test(scene, variable))
 			return variable;
 	}
 	return 0;
 }
 
+/* The innermost of the functions that led to abort() which uses such an address. */
+static uint64_t find_reporter(struct cw_scene *scene, address_test *test, size_t *depth)
+{
+	bool recording = scene->dump->recording;
+	uint64_t entry = 0, address = 0;
+
+	scene->dump->recording = false;
+	for (*depth = 0; !address && *depth < MAX_REPORTER_DEPTH;) {
+		if (cw_scene_entry(scene, ++*depth, &entry) && entry)
+			address = find_use(scene, entry, test);
+	}
+	scene->dump->recording = recording;
+	/* Once more, so that a shrunk dump keeps the tables that led to it. */
+	return address && recording ? find_use(scene, entry, test) : address;
+}
+
+static bool is_message_variable(struct cw_scene *scene, uint64_t address)
+{
+	return cw_scene_is_data(scene, address) &&
+	       message_in(scene, cw_scene_word(scene, address, 0));
+}
+
+static bool is_musls_format(struct cw_scene *scene, uint64_t address)
+{
+	static const char format[] = "Assertion failed: %s (%s: %s: %d)\n";
+	const char *text = cw_scene_is_data(scene, address)
+				   ? NULL
+				   : cw_scene_text(scene, address, sizeof(format));
+
+	return text && !strcmp(text, format);
+}
+
 /* With no symbols, a function on the stack that uses the variable shows that the message is new. */
 static const char *stripped_glibc_message(struct cw_scene *scene)
 {
-	bool recording = scene->dump->recording;
-	uint64_t entry = 0, variable = 0;
+	size_t depth;
+	uint64_t variable = find_reporter(scene, is_message_variable, &depth);
 
-	scene->dump->recording = false;
-	for (size_t depth = 1; !variable && depth <= MAX_REPORTER_DEPTH; depth++) {
-		if (cw_scene_entry(scene, depth, &entry) && entry)
-			variable = find_message_variable(scene, entry);
-	}
-	scene->dump->recording = recording;
 	return variable ? message_in(scene, cw_scene_word(scene, variable, 0)) : NULL;
+}
+
+/* The top frame may be the vDSO's. */
+static bool is_in_stripped_program(const struct cw_scene *scene)
+{
+	const struct cw_stack_frame *frame = cw_scene_frame(scene, 1);
+
+	return frame && scene->space->main && cw_range_has(scene->space->main->range, frame->pc) &&
+	       !cw_scene_function(scene, 1);
 }
 
 static const char *glibc_message(struct cw_scene *scene)
@@ -160,9 +203,7 @@ static const char *glibc_message(struct cw_scene *scene)
 	size_t depth;
 
 	if (!cw_scene_find(scene, "abort", &depth))
-		return cw_scene_function(scene, 0) || cw_scene_function(scene, 1)
-			       ? NULL
-			       : stripped_glibc_message(scene);
+		return is_in_stripped_program(scene) ? stripped_glibc_message(scene) : NULL;
 	if (!library_called_abort(scene, depth))
 		return NULL;
 	return message_in(scene, read_variable(scene, depth, "__abort_msg"));
@@ -179,6 +220,19 @@ static const char *assertion_text(struct cw_scene *scene, const char *function, 
 static bool conclude(struct cw_scene *scene, const struct reason *reason)
 {
 	return cw_conclude(scene, reason->kind, "%s", reason->summary);
+}
+
+/* The sweep may run on from abort() into the next function, so the caller must pass the texts too.
+ */
+static bool explain_stripped_musl(struct cw_scene *scene)
+{
+	size_t depth;
+
+	if (!is_in_stripped_program(scene) || !find_reporter(scene, is_musls_format, &depth))
+		return false;
+	for (; !scene->crash->message && depth <= MAX_REPORTER_DEPTH; depth++)
+		cw_set_message(scene, cw_assertion_at_call(scene, depth + 1));
+	return scene->crash->message && conclude(scene, &(struct reason){ NULL, ASSERTION });
 }
 
 bool cw_explain_libc(struct cw_scene *scene)
@@ -203,5 +257,7 @@ bool cw_explain_libc(struct cw_scene *scene)
 			cw_set_message(scene, assertion_text(scene, site->function, depth));
 		return conclude(scene, reason);
 	}
-	return message && cw_conclude(scene, "libc-error", "the C library found a fatal error");
+	if (message)
+		return cw_conclude(scene, "libc-error", "the C library found a fatal error");
+	return aborted && explain_stripped_musl(scene);
 }

@@ -5,6 +5,8 @@
  */
 #include "analysis/scene.h"
 
+#include "base/cursor.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,6 +15,9 @@ enum {
 	MAX_HOOK_FRAME = 1024,
 	MAX_PATH = 1024,
 	MAX_TEXT = 1 << 30,
+	MAX_EXCEPTION_WORDS = 12,
+	MAX_SEARCH_OF_MAPPING = 1024 * 1024,
+	MAX_HEAP_SEARCH = 64 * 1024 * 1024,
 };
 
 struct panic {
@@ -117,6 +122,76 @@ static bool search_unnamed_frames(struct cw_scene *scene, struct panic *panic)
 	return false;
 }
 
+/* An exception begins with its class. The unwinder's own words follow, then the boxed payload. */
+static bool is_exception(struct cw_scene *scene, uint64_t slot, uint64_t value, void *context)
+{
+	const char **text = context;
+	size_t catcher;
+	uint64_t word = scene->dump->word;
+	uint8_t class[8];
+
+	cw_store(class, word, scene->dump->big_endian, value);
+	if (!slot || (memcmp(class, "MOZ", 4) != 0 && memcmp(class, "TSUR", 4) != 0) ||
+	    !cw_scene_depth_of(scene, cw_scene_word(scene, slot + 8, 2), &catcher))
+		return false;
+	for (int i = 4; i < MAX_EXCEPTION_WORDS; i++) {
+		uint64_t data = cw_scene_word(scene, slot, i),
+			 vtable = cw_scene_word(scene, slot, i + 1);
+
+		if (cw_scene_is_data(scene, data) && !is_in_module(scene, data) &&
+		    is_in_module(scene, vtable) && is_any_vtable(scene, vtable)) {
+			*text = read_payload(scene, data, vtable);
+			return *text != NULL;
+		}
+	}
+	return false;
+}
+
+/*
+ * A panic that cannot unwind further causes a second one, which says only that. Nothing points to
+ * the first any more, but it is a small, early block of some heap, and names a frame of this stack.
+ */
+static const char *find_first_panic(struct cw_scene *scene)
+{
+	const char *text;
+	uint64_t budget = MAX_HEAP_SEARCH;
+
+	CW_EACH (mapping, scene->dump->mappings) {
+		uint64_t size =
+			CW_MIN(mapping->range.end - mapping->range.start, MAX_SEARCH_OF_MAPPING);
+
+		if (!(mapping->access & CW_WRITE) || (mapping->path && *mapping->path == '/') ||
+		    size > budget)
+			continue;
+		budget -= size;
+		for (uint64_t at = 0; at < size; at += CW_MAX_SEARCH) {
+			struct cw_range part = { mapping->range.start + at,
+						 mapping->range.start +
+							 CW_MIN(at + CW_MAX_SEARCH, size) };
+
+			if (cw_scene_search(scene, part, is_exception, &text))
+				return text;
+		}
+	}
+	return NULL;
+}
+
+static bool conclude_panic(struct cw_scene *scene, const struct panic *panic)
+{
+	bool is_second =
+		panic->text && (!strcmp(panic->text, "panic in a function that cannot unwind") ||
+				!strcmp(panic->text, "panic in a destructor during cleanup"));
+
+	if (!is_second) {
+		cw_set_message(scene, panic->text);
+		return cw_conclude(scene, "rust-panic", "Rust panic at %s", panic->location);
+	}
+	const char *first = find_first_panic(scene);
+	cw_set_message(scene, first ? cw_arena_printf(scene->scratch, "%s\n%s", first, panic->text)
+				    : panic->text);
+	return cw_conclude(scene, "rust-panic", "Rust %s", panic->text);
+}
+
 bool cw_explain_rust(struct cw_scene *scene)
 {
 	struct panic panic = { 0 };
@@ -131,6 +206,5 @@ bool cw_explain_rust(struct cw_scene *scene)
 	bool is_named = cw_scene_find(scene, "std::panicking::*panic_with_hook", &depth);
 	if (!(is_named ? search_frame(scene, depth, &panic) : search_unnamed_frames(scene, &panic)))
 		return is_named && cw_conclude(scene, "rust-panic", "Rust panic");
-	cw_set_message(scene, panic.text);
-	return cw_conclude(scene, "rust-panic", "Rust panic at %s", panic.location);
+	return conclude_panic(scene, &panic);
 }

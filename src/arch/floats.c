@@ -65,24 +65,32 @@ static void narrow(const uint8_t *from, bool big_endian, uint8_t *to)
 	cw_store(to, 4, big_endian, single.bits);
 }
 
-bool cw_read_float_register(const struct cw_arch *arch, bool big_endian, struct cw_bytes saved,
-			    uint64_t dwarf, uint8_t *ret, size_t size)
+struct cw_bytes cw_float_register(const struct cw_arch *arch, struct cw_bytes saved, uint64_t dwarf)
 {
 	const struct float_abi *abi = abi_of(arch);
+	struct cw_cursor cursor = cw_cursor_over(saved, false);
 	uint64_t index = dwarf - abi->first_dwarf;
 
-	if (index >= abi->count || size > abi->size)
-		return false;
-	size_t offset = abi->offset + (abi->order ? abi->order[index] : index) * abi->size;
-	if (offset + abi->size > saved.size)
-		return false;
+	if (index >= abi->count)
+		return (struct cw_bytes){ 0 };
+	cw_cursor_seek(&cursor, abi->offset + (abi->order ? abi->order[index] : index) * abi->size);
+	return cw_take_bytes(&cursor, abi->size);
+}
 
-	const uint8_t *bytes = saved.data + offset;
-	if (abi->placement == AS_DOUBLE && size == 4)
-		narrow(bytes, big_endian, ret);
+bool cw_value_in_register(const struct cw_arch *arch, bool big_endian, uint64_t dwarf,
+			  struct cw_bytes image, uint8_t *ret, size_t size)
+{
+	const struct float_abi *abi = abi_of(arch);
+	enum placement placement =
+		dwarf - abi->first_dwarf < abi->count ? abi->placement : LOW_BITS;
+
+	if (!image.size || size > image.size)
+		return false;
+	if (placement == AS_DOUBLE && size == 4 && image.size == 8)
+		narrow(image.data, big_endian, ret);
 	else
 		memcpy(ret,
-		       bytes + (big_endian && abi->placement == LOW_BITS ? abi->size - size : 0),
+		       image.data + (big_endian && placement == LOW_BITS ? image.size - size : 0),
 		       size);
 	return true;
 }

@@ -13,9 +13,9 @@ enum cw_long_double {
 /* The format of a `long double` that is wider than a double. */
 enum cw_long_double cw_long_double_format(const struct cw_arch *arch);
 
-/*
- * Copies a value of `size` bytes, as it would lie in memory, from the register with that DWARF
- * number. `saved` is the thread's NT_FPREGSET. False if that does not hold such a register.
- */
-bool cw_read_float_register(const struct cw_arch *arch, bool big_endian, struct cw_bytes saved,
-			    uint64_t dwarf, uint8_t *ret, size_t size);
+/* The register with that DWARF number, within a thread's NT_FPREGSET; empty if it is not there. */
+struct cw_bytes cw_float_register(const struct cw_arch *arch, struct cw_bytes saved,
+				  uint64_t dwarf);
+/* Copies a value of `size` bytes, as it would lie in memory, out of any register's `image`. */
+bool cw_value_in_register(const struct cw_arch *arch, bool big_endian, uint64_t dwarf,
+			  struct cw_bytes image, uint8_t *ret, size_t size);
