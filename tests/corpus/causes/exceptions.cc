@@ -1,0 +1,111 @@
+// usage: exceptions CRASH. Every crash follows two exceptions that were dealt with.
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#define CRASH __attribute__((noinline)) void
+
+namespace store {
+struct Missing : std::runtime_error {
+	using runtime_error::runtime_error;
+};
+
+struct Tagged {
+	virtual ~Tagged() {}
+	long tag = 7;
+};
+
+// The text that what() gives is not the base's, and the base is not first.
+struct Custom : Tagged, virtual std::logic_error {
+	const char *detail = "the real text";
+	Custom() : logic_error("the base's text") {}
+	const char *what() const noexcept override { return detail; }
+};
+
+struct Holder : std::exception {
+	int code = 3;
+	std::string text = "held in a string of the exception's own";
+	const char *what() const noexcept override { return text.c_str(); }
+};
+
+struct Plain {
+	const char *text = "no what()";
+};
+
+struct Base {
+	Base() { start(); }
+	__attribute__((noinline)) void start() { Base *volatile self = this; self->run(); }
+	virtual void run() = 0;
+};
+
+struct Derived : Base {
+	void run() override {}
+};
+}
+
+volatile int shard = 17;
+std::exception_ptr kept;
+
+CRASH missing() { throw store::Missing("shard " + std::to_string(shard) + " has no manifest"); }
+CRASH custom() { throw store::Custom(); }
+CRASH holder() { throw store::Holder(); }
+CRASH plain() { throw store::Plain(); }
+CRASH number() { throw -shard; }
+CRASH literal() { throw "just text"; }
+CRASH bad_alloc() { throw std::bad_alloc(); }
+CRASH in_thread() { std::thread(missing).join(); }
+CRASH in_noexcept() noexcept { missing(); }
+CRASH pure() { store::Derived derived; }
+CRASH bounds() { shard = std::vector<int>(2)[shard]; }
+
+CRASH rethrown()
+{
+	std::exception_ptr caught;
+	try {
+		missing();
+	} catch (...) {
+		caught = std::current_exception();
+	}
+	std::rethrow_exception(caught);
+}
+
+CRASH nested()
+{
+	try {
+		throw std::runtime_error("the outer one");
+	} catch (...) {
+		missing();
+	}
+}
+
+CRASH own_handler()
+{
+	std::set_terminate([] { std::abort(); });
+	missing();
+}
+
+CRASH fail(const char *text) { throw std::runtime_error(text); }
+
+int main(int, char **argv)
+{
+	try {
+		fail("kept from earlier");
+	} catch (...) {
+		kept = std::current_exception();
+	}
+	try {
+		fail("freed earlier");
+	} catch (...) {
+	}
+#define RUN(name) if (!std::strcmp(argv[1], #name)) name()
+	RUN(missing); RUN(custom); RUN(holder); RUN(plain); RUN(number); RUN(literal);
+	RUN(bad_alloc); RUN(in_thread); RUN(in_noexcept); RUN(pure); RUN(bounds); RUN(rethrown);
+	RUN(nested); RUN(own_handler);
+	if (!std::strcmp(argv[1], "terminate"))
+		std::terminate();
+	std::abort();
+}

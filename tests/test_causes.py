@@ -1,0 +1,241 @@
+"""Every kind of crash is told in plain words, with no debug package installed."""
+import functools
+import os
+import platform
+import re
+import shutil
+
+import pytest
+
+import causes
+from causes import SOURCES, check_words, origin_function
+from harness import ROOT, build, corewalk, crash, run, trace
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
+                                reason="what each fault does is spelled out for x86-64")
+
+STRIPPED_STATIC = ("-static", "-s")
+PROGRAMS = {
+    "faults": ("gcc", "faults.c", *causes.FAULT_FLAGS),
+    "libc": ("gcc", "libc_words.c", *causes.LIBC_FLAGS),
+    "libc-static": ("gcc", "libc_words.c", *causes.LIBC_FLAGS, "-static"),
+    "libc-stripped": ("gcc", "libc_words.c", *causes.LIBC_FLAGS, *STRIPPED_STATIC),
+    "musl": ("musl-gcc", "libc_words.c", *causes.LIBC_FLAGS),
+    "musl-stripped": ("musl-gcc", "libc_words.c", *causes.LIBC_FLAGS, *STRIPPED_STATIC),
+    "cxx": ("g++", "exceptions.cc", *causes.CXX_FLAGS),
+    "cxx-stripped": ("g++", "exceptions.cc", *causes.CXX_FLAGS, *STRIPPED_STATIC),
+    "cxx-unoptimized": ("g++", "exceptions.cc", "-O0", "-pthread"),
+    "cxx-llvm": ("clang++-14", "exceptions.cc", "-O2", "-pthread", "-stdlib=libc++"),
+    "rust": ("rustc", "panics.rs", "-O", "-Cpanic=abort"),
+    "rust-stripped": ("rustc", "panics.rs", "-O", "-Cpanic=abort", "-Cstrip=symbols"),
+    "rust-unwinding": ("rustc", "panics.rs"),
+    "asan": ("gcc", "sanitized.c", "-fsanitize=address"),
+    "asan-stripped": ("gcc", "sanitized.c", "-fsanitize=address", "-static-libasan", "-s"),
+    "ubsan": ("gcc", "sanitized.c", "-fsanitize=undefined", "-fno-sanitize-recover"),
+}
+SANITIZER_OPTIONS = "abort_on_error=1:disable_coredump=0:symbolize=0"
+ENVIRONMENT = {"PATH": os.environ["PATH"], "GOTRACEBACK": "crash", "GOMAXPROCS": "1",
+               "ASAN_OPTIONS": SANITIZER_OPTIONS, "UBSAN_OPTIONS": SANITIZER_OPTIONS}
+
+
+def build_go(folder):
+    run("go", "build", "-ldflags=-s -w", "-o", folder / "prog", SOURCES / "panics.go",
+        env={**os.environ, "CGO_ENABLED": "0", "GO111MODULE": "off",
+             "GOCACHE": str(folder / "cache")})
+    return folder / "prog"
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    """Builds one of PROGRAMS beside a sysroot that has it and its libraries, but no debug files."""
+    @functools.cache
+    def built(name):
+        folder = tmp_path_factory.mktemp(name)
+        if name == "go":
+            path = build_go(folder)
+        else:
+            compiler, source, *flags = PROGRAMS[name]
+            path = build(SOURCES / source, folder, *flags, compiler=compiler)
+        needed = re.findall(r"(?<!\S)/\S+", run("readelf", "-l", path).stdout.replace("]", ""))
+        if needed and name != "musl":
+            needed += re.findall(r"=> (/\S+)", run("ldd", path).stdout)
+        for file in map(os.path.realpath, [path, *needed]):
+            copy = folder / "root" / file[1:]
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+        return path
+    return built
+
+
+@pytest.fixture
+def crashed(program, tmp_path):
+    """Gives the arguments that trace a new crash of a program."""
+    def arguments(name, *words):
+        path = program(name)
+        return crash(tmp_path, path, *words, env=ENVIRONMENT), "--sysroot", path.parent / "root"
+    return arguments
+
+
+def check_fault(program, folder, name, *handler):
+    path = program("faults")
+    printed = run(ROOT / "scripts" / "dump-core", path, name, *handler, cwd=folder).stdout.strip()
+    report = trace(folder / "core", "--sysroot", path.parent / "root")
+    kind, summary = causes.FAULTS[name]
+    pattern = summary.format(address=printed, printed=int(printed or "0", 16))
+
+    assert report["crash"]["kind"] == kind
+    assert re.fullmatch(pattern, report["crash"]["summary"].split("; ")[0])
+    assert ("handler" in report["crash"]["summary"]) == bool(handler)
+    assert report["crash"].get("message") is None
+    if "{address}" in summary:
+        assert report["crash"]["address"] == printed
+    return report
+
+
+@pytest.mark.parametrize("name", causes.FAULTS)
+def test_fault(program, tmp_path, name):
+    check_fault(program, tmp_path, name)
+
+
+@pytest.mark.parametrize("handler", ["raise", "raise-info", "abort", "abort-info", "return",
+                                     "crash"])
+@pytest.mark.parametrize("name", ["null_write", "read_only", "non_canonical", "truncated",
+                                  "divide", "trap", "illegal"])
+def test_a_handler_does_not_hide_the_fault(program, tmp_path, name, handler):
+    assert origin_function(check_fault(program, tmp_path, name, handler)).startswith(name)
+
+
+@pytest.mark.parametrize("name, handler", [("ping", "abort"), ("ping", "raise-info"),
+                                           ("null_call", "abort"), ("killed", "raise-info")])
+def test_a_handler_does_not_hide_other_causes(program, tmp_path, name, handler):
+    check_fault(program, tmp_path, name, handler)
+
+
+def test_a_sent_signal_with_no_siginfo_is_not_called_a_fault(crashed):
+    assert trace(*crashed("faults", "killed", "raise"))["crash"]["kind"] == "signal"
+
+
+def test_the_text_report_leads_with_the_cause_and_the_instruction(crashed):
+    first, second = corewalk(*crashed("faults", "divide")).stdout.splitlines()[:2]
+    assert re.fullmatch(r"prog\[\d+\] crashed: integer division by zero \(SIGFPE\)", first)
+    assert "idiv" in second
+
+
+def test_without_the_program_less_is_said(crashed, tmp_path):
+    core = crashed("faults", "null_write")[0]
+    found = trace(core, "--sysroot", tmp_path)["crash"]
+    assert found["summary"] == "access through a null pointer, offset 0x18"
+    assert found.get("instruction") is None
+
+
+@pytest.mark.parametrize("name", causes.LIBC_WORDS)
+@pytest.mark.parametrize("variant", ["libc", "libc-static", "libc-stripped"])
+def test_glibc(crashed, variant, name):
+    check_words(causes.LIBC_WORDS[name], *crashed(variant, name))
+
+
+@pytest.mark.parametrize("name", ["assertion", "handled_assertion", "old_assertion"])
+@pytest.mark.parametrize("variant", ["musl", "musl-stripped"])
+def test_musl_assertion(crashed, variant, name):
+    check_words(causes.LIBC_WORDS[name], *crashed(variant, name))
+
+
+def test_musl_stack_protector(crashed):
+    check_words(("stack-smashing", None), *crashed("musl", "smash"))
+
+
+@pytest.mark.parametrize("name", causes.EXCEPTIONS)
+def test_cxx(crashed, name):
+    check_words(causes.EXCEPTIONS[name], *crashed("cxx", name))
+
+
+@pytest.mark.parametrize("name", ["missing", "custom", "rethrown", "nested", "own_handler",
+                                  "in_noexcept", "abort"])
+@pytest.mark.parametrize("variant", ["cxx-stripped",
+                                     pytest.param("cxx-llvm", marks=pytest.mark.full)])
+def test_cxx_in_other_builds(crashed, variant, name):
+    check_words(causes.EXCEPTIONS[name], *crashed(variant, name))
+
+
+def test_an_old_exception_is_not_blamed_in_a_stripped_program(crashed):
+    check_words(("abort", None), *crashed("cxx-stripped", "terminate"))
+
+
+@pytest.mark.full
+def test_what_is_followed_through_unoptimized_calls(crashed):
+    check_words(causes.EXCEPTIONS["holder"], *crashed("cxx-unoptimized", "holder"))
+
+
+@pytest.mark.parametrize("name", causes.RUST_PANICS)
+def test_rust(crashed, name):
+    check_words(causes.RUST_PANICS[name], *crashed("rust", name))
+
+
+@pytest.mark.parametrize("name", ["formatted", "literal", "hook", "abort"])
+def test_stripped_rust(crashed, name):
+    check_words(causes.RUST_PANICS[name], *crashed("rust-stripped", name))
+
+
+def test_rust_gives_the_panics_place(crashed):
+    lines = (SOURCES / "panics.rs").read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if "quota exceeded" in text)
+    summary = trace(*crashed("rust-stripped", "formatted"))["crash"]["summary"]
+    assert summary == f"Rust panic at {SOURCES}/panics.rs:{line}:5"
+
+
+@pytest.mark.parametrize("name, truth", [
+    ("abort", ("abort", None)),
+    ("hook", causes.RUST_PANICS["hook"]),
+    ("cannot_unwind", causes.CANNOT_UNWIND)])
+def test_a_caught_rust_panic_is_not_blamed(crashed, name, truth):
+    check_words(truth, *crashed("rust-unwinding", name))
+
+
+@pytest.mark.parametrize("name", causes.GO_PANICS)
+def test_go(crashed, name):
+    report = check_words(causes.GO_PANICS[name], *crashed("go", name))
+    assert (origin_function(report) == "main.store") == (name == "nil")
+
+
+@pytest.mark.parametrize("variant, name, truth", [
+    ("asan", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*")),
+    ("asan-stripped", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*")),
+    ("asan", "null", ("null-pointer", "AddressSanitizer: SEGV .*"))])
+def test_address_sanitizer(crashed, variant, name, truth):
+    check_words(truth, *crashed(variant, name))
+
+
+def test_undefined_behavior_sanitizer(crashed):
+    report = check_words(("sanitizer", None), *crashed("ubsan", "add"))
+    assert report["crash"]["summary"] == "UndefinedBehaviorSanitizer reported add-overflow"
+
+
+WORDS = [("libc", "assertion", causes.LIBC_WORDS), ("libc-stripped", "smash", causes.LIBC_WORDS),
+         ("cxx", "custom", causes.EXCEPTIONS), ("cxx-stripped", "rethrown", causes.EXCEPTIONS),
+         ("rust-stripped", "formatted", causes.RUST_PANICS), ("go", "error", causes.GO_PANICS),
+         ("rust-unwinding", "cannot_unwind", {"cannot_unwind": causes.CANNOT_UNWIND}),
+         ("musl", "assertion", causes.LIBC_WORDS),
+         ("asan", "freed", {"freed": ("sanitizer", "AddressSanitizer: heap-use-after-free .*")})]
+
+
+@pytest.mark.parametrize("variant, name, truths", WORDS, ids=[row[0] for row in WORDS])
+def test_last_words_survive_compressing_and_shrinking(crashed, tmp_path, variant, name, truths):
+    core, *flags = crashed(variant, name)
+    run("zstd", "-1", core)
+    check_words(truths[name], tmp_path / "core.zst", *flags)
+    for target in ("minidump", "core"):
+        small = tmp_path / f"small.{target}"
+        corewalk("shrink", core, "-o", small, "--to", target, *flags)
+        check_words(truths[name], small, *flags)
+
+
+def test_the_manual_lists_every_kind():
+    sources = "".join(path.read_text() for path in (ROOT / "src" / "analysis").glob("*.c"))
+    table = (ROOT / "docs" / "causes.md").read_text().split("## Kinds")[1]
+    listed = re.findall(r"^\| `([a-z-]+)` \|", table, re.M)
+    tables = [causes.FAULTS, causes.LIBC_WORDS, causes.EXCEPTIONS, causes.RUST_PANICS,
+              causes.GO_PANICS]
+    kinds = {truth[0] for table in tables for truth in table.values()}
+    kinds |= set(re.findall(r'cw_conclude\(\s*[\w>-]+,\s*"([a-z-]+)"', sources))
+    assert kinds <= set(listed)
+    assert all(f'"{kind}"' in sources for kind in listed)
