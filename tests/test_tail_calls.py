@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from harness import corewalk, crash, run, trace
-from symbols_support import compile_in, line_of
+from harness import corewalk, crash, functions, run, trace
+from symbols_support import compile_in, line_of, need
 
 
 @pytest.fixture(scope="module", params=["gcc -gdwarf-5", "gcc -gdwarf-4", "clang-19 -gdwarf-5"])
@@ -38,6 +38,21 @@ def test_path_through_a_library_that_is_on_no_stack(program, tmp_path):
     frames = frames_to_main(program, "library", tmp_path)
     assert [frame["function"] for frame in frames] == ["fault", "in_library", "main"]
     assert frames[1]["module"] == "libtail.so"
+
+
+@pytest.mark.parametrize("case, certain", [("only-indirect", "only_indirect"),
+                                           ("before-fork", "before_fork")])
+def test_jumps_before_the_unknown_are_kept(program, tmp_path, case, certain):
+    frames = frames_to_main(program, case, tmp_path)
+    assert [frame["function"] for frame in frames] == ["fault", certain, "main"]
+
+
+def test_a_call_that_is_still_being_bound_has_made_no_jump(program, tmp_path):
+    need("gdb")
+    run("gdb", "-nx", "-batch", "-ex", "break main", "-ex", "run library", "-ex",
+        "break _dl_fixup", "-ex", "continue", "-ex", "gcore core", program, cwd=tmp_path)
+    found = functions(trace(tmp_path / "core")["threads"][0])
+    assert found[0] == "_dl_fixup" and "main" in found and "in_library" not in found
 
 
 @pytest.mark.parametrize("case", ["two-ways", "indirect", "cycle", "direct"])

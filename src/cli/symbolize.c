@@ -1,6 +1,7 @@
 #include "cli/symbolize_output.h"
 #include "cli/symbolize_saved.h"
 #include "cli/terminal.h"
+#include "symbols/sort.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,11 +17,16 @@ enum {
 	MAX_COMPLAINTS = 10,
 };
 
+struct question {
+	uint64_t address;
+	uint64_t position; /* in its batch */
+};
+
 struct session {
 	struct cw_space *space;
 	struct cw_symbols *symbols;
 	struct cw_place_writer writer;
-	CW_VECTOR(uint64_t) batch;
+	CW_VECTOR(struct question) batch;
 	bool has_unnamed;
 
 	/* Standard input, in which a word may straddle two reads. */
@@ -43,21 +49,40 @@ static bool parse_address(const char *text, uint64_t *ret)
 
 static void add_address(struct session *session, uint64_t address)
 {
-	session->writer.failed |= !cw_vector_push(&session->batch, address);
+	struct question question = { address, session->batch.count };
+
+	session->writer.failed |= !cw_vector_push(&session->batch, question);
 }
 
+static struct cw_range answer_one(struct session *session, uint64_t address)
+{
+	struct cw_places places = cw_symbols_peek(session->symbols, address);
+
+	if (!session->has_unnamed && (!places.count || !places.items[0].function))
+		session->has_unnamed = cw_space_is_code(session->space, address);
+	return cw_place_writer_compose(&session->writer, address, places);
+}
+
+/* In the order of their addresses, lookups find their tables in the processor's cache. */
 static void answer_batch(struct session *session)
 {
-	cw_symbols_prepare(session->symbols, session->batch.items, session->batch.count);
-	cw_end_progress();
-	CW_EACH (address, session->batch) {
-		struct cw_places places = cw_symbols_lookup(session->symbols, *address);
-		session->has_unnamed |= (!places.count || !places.items[0].function) &&
-					cw_space_is_code(session->space, *address);
-		cw_place_writer_add(&session->writer, *address, places);
+	CW_SCOPED_ARENA(arena);
+	size_t count = session->batch.count;
+	uint64_t *addresses = CW_NEW(&arena, uint64_t, count);
+	struct cw_range *answers = CW_NEW(&arena, struct cw_range, count);
+
+	if (!addresses || !answers || !cw_vector_sort_by_key(&session->batch)) {
+		session->writer.failed = true;
+		return;
 	}
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = session->batch.items[i].address;
+	cw_symbols_prepare(session->symbols, addresses, count);
+	cw_end_progress();
+	CW_EACH (question, session->batch)
+		answers[question->position] = answer_one(session, question->address);
+	cw_place_writer_flush(&session->writer, answers, count);
 	session->batch.count = 0;
-	fflush(stdout);
 }
 
 static void end_word(struct session *session)
@@ -99,7 +124,8 @@ static int answer_input(struct session *session)
 
 	if (!buffer)
 		return cw_complain("out of memory");
-	while (!ferror(stdout) && (size = read(STDIN_FILENO, buffer, INPUT_SIZE)) > 0) {
+	while (!ferror(stdout) && !session->writer.failed &&
+	       (size = read(STDIN_FILENO, buffer, INPUT_SIZE)) > 0) {
 		take_input(session, buffer, (size_t)size);
 		answer_batch(session);
 	}

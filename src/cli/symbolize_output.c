@@ -5,20 +5,30 @@
 
 #include <string.h>
 
-static void put(const char *text)
+static inline void put_bytes(struct cw_place_writer *writer, const char *bytes, size_t size)
 {
-	fputs_unlocked(text, stdout);
+	if (!cw_vector_reserve(&writer->pending, size + 1)) {
+		writer->failed = true;
+		return;
+	}
+	memcpy(writer->pending.items + writer->pending.count, bytes, size);
+	writer->pending.count += size;
+}
+
+static inline void put(struct cw_place_writer *writer, const char *text)
+{
+	put_bytes(writer, text, strlen(text));
 }
 
 /* printf would take a third of the time of a long list. */
-static inline void put_number(uint64_t number, unsigned base)
+static inline void put_number(struct cw_place_writer *writer, uint64_t number, unsigned base)
 {
 	char digits[20], *first = digits + sizeof(digits);
 
 	do {
 		*--first = "0123456789abcdef"[number % base];
 	} while (number /= base);
-	fwrite_unlocked(first, 1, (size_t)(digits + sizeof(digits) - first), stdout);
+	put_bytes(writer, first, (size_t)(digits + sizeof(digits) - first));
 }
 
 static const char *encode_json(struct cw_arena *arena, const char *text)
@@ -42,99 +52,132 @@ static void put_string(struct cw_place_writer *writer, const char *text)
 		writer->failed |=
 			!encoded || !cw_map_put(&writer->encoded, (uintptr_t)text, encoded);
 	}
-	put(encoded ? encoded : "null");
+	put(writer, encoded ? encoded : "null");
 }
 
 static void put_field(struct cw_place_writer *writer, const char *start, const char *text)
 {
 	if (!text)
 		return;
-	put(start);
+	put(writer, start);
 	put_string(writer, text);
-	put(",");
+	put(writer, ",");
+}
+
+static void write_pending(struct cw_place_writer *writer)
+{
+	if (writer->pending.count)
+		fwrite(writer->pending.items, 1, writer->pending.count, stdout);
+	writer->pending.count = 0;
 }
 
 void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_module *module)
 {
 	if (!writer->json)
 		return;
-	put("{\"schema\":\"corewalk.symbols/1\",");
+	put(writer, "{\"schema\":\"corewalk.symbols/1\",");
 	put_field(writer, "\"path\":", module->path);
 	if (module->build_id.size)
 		put_field(writer, "\"build_id\":", cw_arena_hex(&writer->arena, module->build_id));
-	put("\"addresses\":[");
+	put(writer, "\"addresses\":[\n");
+	write_pending(writer);
 }
 
-static void add_json(struct cw_place_writer *writer, uint64_t address, struct cw_places places)
+static void put_json(struct cw_place_writer *writer, uint64_t address, struct cw_places places)
 {
-	put(writer->written ? ",\n{\"address\":\"0x" : "\n{\"address\":\"0x");
-	put_number(address, 16);
-	put("\",\"frames\":[");
+	put(writer, "{\"address\":\"0x");
+	put_number(writer, address, 16);
+	put(writer, "\",\"frames\":[");
 	for (size_t i = 0; i < places.count; i++) {
 		const struct cw_place *place = &places.items[i];
-		put(i ? ",{" : "{");
+		put(writer, i ? ",{" : "{");
 		put_field(writer, "\"function\":", place->function);
 		put_field(writer, "\"symbol\":", place->symbol);
 		put_field(writer, "\"file\":", place->file);
 		if (place->line) {
-			put("\"line\":");
-			put_number(place->line, 10);
-			put(",");
+			put(writer, "\"line\":");
+			put_number(writer, place->line, 10);
+			put(writer, ",");
 		}
-		put(i + 1 < places.count ? "\"inlined\":true}" : "\"inlined\":false}");
+		put(writer, i + 1 < places.count ? "\"inlined\":true}" : "\"inlined\":false}");
 	}
-	put("]}");
+	put(writer, "]}\n");
 }
 
-static void add_line(struct cw_place_writer *writer, uint64_t address, const struct cw_place *place,
+static void put_line(struct cw_place_writer *writer, uint64_t address, const struct cw_place *place,
 		     bool is_inlined)
 {
-	put("0x");
-	put_number(address, 16);
-	putchar_unlocked(' ');
+	put(writer, "0x");
+	put_number(writer, address, 16);
+	put(writer, " ");
 	put_string(writer, place->function ? place->function : "?");
 	if (place->file) {
-		putchar_unlocked(' ');
+		put(writer, " ");
 		put_string(writer, place->file);
 	}
 	if (place->file && place->line) {
-		putchar_unlocked(':');
-		put_number(place->line, 10);
+		put(writer, ":");
+		put_number(writer, place->line, 10);
 	}
 	if (is_inlined)
-		put(" (inlined)");
-	putchar_unlocked('\n');
+		put(writer, " (inlined)");
+	put(writer, "\n");
 }
 
-void cw_place_writer_add(struct cw_place_writer *writer, uint64_t address, struct cw_places places)
+struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
+					struct cw_places places)
 {
+	size_t start = writer->pending.count;
+
 	if (writer->json)
-		add_json(writer, address, places);
+		put_json(writer, address, places);
 	else if (!places.count)
-		add_line(writer, address, &(struct cw_place){ 0 }, false);
+		put_line(writer, address, &(struct cw_place){ 0 }, false);
 	for (size_t i = 0; !writer->json && i < places.count; i++)
-		add_line(writer, address, &places.items[i], i + 1 < places.count);
-	writer->written++;
+		put_line(writer, address, &places.items[i], i + 1 < places.count);
+	return (struct cw_range){ start, writer->pending.count };
+}
+
+void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range *answers,
+			   size_t count)
+{
+	enum {
+		LOOK_AHEAD = 16
+	};
+
+	for (size_t i = 0; i < count && !writer->failed; i++) {
+		if (i + LOOK_AHEAD < count)
+			__builtin_prefetch(writer->pending.items + answers[i + LOOK_AHEAD].start);
+		/* The comma leads, so that a reader of lines has each answer at once. */
+		if (writer->json && writer->has_answered)
+			putchar_unlocked(',');
+		writer->has_answered = true;
+		fwrite_unlocked(writer->pending.items + answers[i].start, 1,
+				(size_t)(answers[i].end - answers[i].start), stdout);
+	}
+	writer->pending.count = 0;
+	fflush(stdout);
 }
 
 static void end_json(struct cw_place_writer *writer, const struct cw_warnings *warnings)
 {
-	put("],\n\"warnings\":[");
+	put(writer, "],\"warnings\":[");
 	for (size_t i = 0; i < warnings->list.count; i++) {
-		put(i ? "," : "");
+		put(writer, i ? "," : "");
 		put_string(writer, warnings->list.items[i]);
 	}
-	put("]}\n");
+	put(writer, "]}\n");
+	write_pending(writer);
 }
 
 void cw_place_writer_end(struct cw_place_writer *writer, const struct cw_warnings *warnings)
 {
 	if (writer->json)
 		end_json(writer, warnings);
-	fflush(stdout);
 	for (size_t i = 0; !writer->json && i < warnings->list.count; i++)
 		cw_complain("%s", warnings->list.items[i]);
 	writer->failed |= writer->arena.failed;
+	cw_vector_deinit(&writer->pending);
 	cw_map_deinit(&writer->encoded);
 	cw_arena_deinit(&writer->arena);
 }

@@ -1,4 +1,4 @@
-/* Writes the answers of `corewalk symbolize --exe` to standard output, as they come. */
+/* Writes the answers of `corewalk symbolize --exe` to standard output, batch by batch. */
 #pragma once
 
 #include "base/map.h"
@@ -8,12 +8,18 @@
 struct cw_place_writer {
 	bool json;
 	bool failed; /* memory ran out */
-	size_t written;
+	bool has_answered;
 	struct cw_map encoded; /* each string is encoded once, and known by its address */
 	struct cw_arena arena;
+	CW_VECTOR(char) pending;
 };
 
 void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_module *module);
-void cw_place_writer_add(struct cw_place_writer *writer, uint64_t address, struct cw_places places);
+/* Composes an answer, and says where in the pending text it is. */
+struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
+					struct cw_places places);
+/* Writes the composed answers in this order, and forgets them. */
+void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range *answers,
+			   size_t count);
 /* Also releases the writer. Text has no room for the warnings, which go to standard error. */
 void cw_place_writer_end(struct cw_place_writer *writer, const struct cw_warnings *warnings);

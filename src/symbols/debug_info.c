@@ -178,7 +178,8 @@ uint32_t cw_debug_info_unit_at(struct cw_debug_info *info, unsigned worker, uint
 	if (!cw_range_has(info->file.code, address))
 		return CW_NONE;
 	for (;; list_more(info, worker)) {
-		uint32_t unit = cw_span_owner(info->spans.items, info->spans.count, address);
+		const struct cw_span *span = cw_vector_floor(&info->spans, address);
+		uint32_t unit = span ? span->owner : CW_NONE;
 		if (unit != CW_NONE || info->listing == ALL_LISTED)
 			return unit;
 	}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 enum {
@@ -12,6 +13,7 @@ enum {
 	/* A step is long enough to hide ISA-L's copying of its window, and short for a waiter. */
 	SHORTEST_STEP = 64 << 10,
 	LONGEST_STEP = 512 << 10,
+	HUGE_SECTION = 16 << 20,
 	/* No debug section shrinks as much: a header that says so is wrong. */
 	MAX_RATIO = 2000,
 };
@@ -69,6 +71,13 @@ static bool step_zstd(struct cw_inflater *inflater, size_t from, size_t *to)
 	return *to > from;
 }
 
+/* One call is cheaper than a fault for each page. A kernel that lacks it just takes the faults. */
+static void populate(uint8_t *output, size_t from, size_t to)
+{
+	from -= from % (size_t)getpagesize();
+	madvise(output + from, to - from, MADV_POPULATE_WRITE);
+}
+
 static void step(struct cw_debug_section *section, size_t end)
 {
 	struct cw_inflater *inflater = section->inflater;
@@ -79,6 +88,7 @@ static void step(struct cw_debug_section *section, size_t end)
 
 	size_t length = CW_MIN(CW_MAX(end - from, SHORTEST_STEP), LONGEST_STEP);
 	size_t to = from + CW_MIN(length, section->size - from);
+	populate(inflater->output, from, to);
 	if (inflater->format == COMPRESSED_ZLIB ? step_zlib(inflater, from, &to)
 						: step_zstd(inflater, from, &to))
 		section->ready = to;
@@ -119,6 +129,8 @@ static bool start_inflater(struct cw_debug_section *section, unsigned format, ui
 		free(inflater);
 		return false;
 	}
+	if (size >= HUGE_SECTION)
+		madvise(inflater->output, (size_t)size, MADV_HUGEPAGE);
 	pthread_mutex_init(&inflater->lock, NULL);
 	inflater->format = format;
 	inflater->input = input;

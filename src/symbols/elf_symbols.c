@@ -59,25 +59,50 @@ static struct raw_table table_in_section(const struct cw_elf_file *file, uint32_
 	return table;
 }
 
-/* The last chain of a GNU hash table ends with the last symbol. */
-static uint64_t count_by_gnu_hash(struct cw_cursor hash, size_t word)
+struct gnu_hash {
+	struct cw_cursor cursor;
+	uint64_t bucket_count, first_hashed;
+	uint64_t buckets; /* their offset; the chains follow them */
+};
+
+static struct gnu_hash read_gnu_hash(struct cw_bytes bytes, const struct cw_elf_file *file)
 {
-	uint64_t bucket_count = cw_take(&hash, 4);
-	uint64_t first_hashed = cw_take(&hash, 4);
-	uint64_t filter_words = cw_take(&hash, 4);
+	struct gnu_hash hash = { cw_cursor_over(bytes, file->big_endian) };
+
+	hash.bucket_count = cw_take(&hash.cursor, 4);
+	hash.first_hashed = cw_take(&hash.cursor, 4);
+	hash.buckets = 16 + cw_take(&hash.cursor, 4) * file->word;
+	return hash;
+}
+
+/* The first symbol of a chain. */
+static uint64_t bucket(struct gnu_hash *hash, uint64_t number)
+{
+	return cw_take_at(&hash->cursor, hash->buckets + number * 4, 4);
+}
+
+/* One past the last symbol of the chain; 0 if it is empty or cut off. */
+static uint64_t chain_end(struct gnu_hash *hash, uint64_t symbol)
+{
+	if (symbol < hash->first_hashed)
+		return 0;
+	cw_cursor_seek(&hash->cursor,
+		       hash->buckets + (hash->bucket_count + symbol - hash->first_hashed) * 4);
+	while (!(cw_take(&hash->cursor, 4) & 1) && !hash->cursor.failed)
+		symbol++;
+	return hash->cursor.failed ? 0 : symbol + 1;
+}
+
+/* The last chain ends with the last symbol. */
+static uint64_t count_by_gnu_hash(struct gnu_hash hash)
+{
 	uint64_t last = 0;
 
-	cw_take_bytes(&hash, 4 + filter_words * word);
-	for (uint64_t i = 0; i < bucket_count && !hash.failed; i++) {
-		uint64_t start = cw_take(&hash, 4);
+	for (uint64_t i = 0; i < hash.bucket_count && !hash.cursor.failed; i++) {
+		uint64_t start = bucket(&hash, i);
 		last = CW_MAX(last, start);
 	}
-	if (last < first_hashed)
-		return 0;
-	cw_take_bytes(&hash, (last - first_hashed) * 4);
-	while (!(cw_take(&hash, 4) & 1) && !hash.failed)
-		last++;
-	return hash.failed ? 0 : last + 1;
+	return chain_end(&hash, last);
 }
 
 static uint64_t count_by_hash(struct cw_cursor hash)
@@ -98,10 +123,8 @@ static struct raw_table table_in_dynamic_segment(const struct cw_symbol_files *f
 	struct cw_bytes gnu_hash = cw_dynamic_bytes(file, files->bias, DT_GNU_HASH);
 	struct cw_bytes hash = cw_dynamic_bytes(file, files->bias, DT_HASH);
 	uint64_t names_size = cw_dynamic_value(file, DT_STRSZ);
-	uint64_t count =
-		gnu_hash.size
-			? count_by_gnu_hash(cw_cursor_over(gnu_hash, file->big_endian), file->word)
-			: count_by_hash(cw_cursor_over(hash, file->big_endian));
+	uint64_t count = gnu_hash.size ? count_by_gnu_hash(read_gnu_hash(gnu_hash, file))
+				       : count_by_hash(cw_cursor_over(hash, file->big_endian));
 
 	if (count < table.symbols.size / symbol_size(file))
 		table.symbols.size = (size_t)count * symbol_size(file);
@@ -304,6 +327,25 @@ void cw_symbol_table_deinit(struct cw_symbol_table *table)
 	*table = (struct cw_symbol_table){ 0 };
 }
 
+/* The symbols that may have the name: one chain of the GNU hash table, or else all of them. */
+static struct cw_range candidates(const struct cw_elf_file *file, const char *name)
+{
+	const struct cw_section *section = section_of_type(file, SHT_GNU_HASH);
+	uint32_t code = 5381;
+
+	if (!section)
+		return (struct cw_range){ 0, UINT64_MAX };
+	for (; *name; name++)
+		code = code * 33 + (uint8_t)*name;
+
+	struct gnu_hash hash = read_gnu_hash(section->bytes, file);
+	if (!hash.bucket_count)
+		return (struct cw_range){ 0 };
+
+	uint64_t first = bucket(&hash, code % hash.bucket_count);
+	return (struct cw_range){ first, chain_end(&hash, first) };
+}
+
 bool cw_elf_exports(const struct cw_elf_file *file, const char *name)
 {
 	struct raw_table raw = table_in_section(file, SHT_DYNSYM);
@@ -311,9 +353,11 @@ bool cw_elf_exports(const struct cw_elf_file *file, const char *name)
 
 	if (!raw.file || raw.names.size < size)
 		return false;
-	for (size_t i = 0; i < raw.symbols.size / symbol_size(file); i++) {
-		struct raw_symbol symbol =
-			read_symbol(file, raw.symbols.data + i * symbol_size(file));
+
+	struct cw_range range = candidates(file, name);
+	size_t each = symbol_size(file);
+	for (uint64_t i = range.start; i < CW_MIN(range.end, raw.symbols.size / each); i++) {
+		struct raw_symbol symbol = read_symbol(file, raw.symbols.data + i * each);
 		if (names_something(&symbol) && symbol.name <= raw.names.size - size &&
 		    memcmp(raw.names.data + symbol.name, name, size) == 0)
 			return true;

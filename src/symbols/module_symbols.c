@@ -20,8 +20,21 @@ struct cw_module_symbols *cw_module_symbols(struct cw_symbols *symbols, struct c
 	return *own;
 }
 
+static bool find_slot(struct cw_module_symbols *own, struct cw_cache_slot *ret,
+		      struct cw_error *error)
+{
+	struct cw_symbols *symbols = own->symbols;
+
+	return cw_cache_slot(symbols->space, own->module, symbols->options.cache_dir,
+			     &symbols->arena, ret, error);
+}
+
 void cw_module_symbols_close(struct cw_module_symbols *own)
 {
+	/* So that the next run that builds indexes makes it anew. */
+	if (own->index && cw_index_is_damaged(own->index) &&
+	    own->symbols->options.cache == CW_CACHE_BUILD)
+		unlink(own->index_path);
 	if (own->go)
 		cw_go_table_close(own->go);
 	if (own->breakpad)
@@ -34,15 +47,6 @@ void cw_module_symbols_close(struct cw_module_symbols *own)
 	cw_index_close(own->index);
 	cw_map_deinit(&own->function_names);
 	cw_map_deinit(&own->debug_names);
-}
-
-static bool find_slot(struct cw_module_symbols *own, struct cw_cache_slot *ret,
-		      struct cw_error *error)
-{
-	struct cw_symbols *symbols = own->symbols;
-
-	return cw_cache_slot(symbols->space, own->module, symbols->options.cache_dir,
-			     &symbols->arena, ret, error);
 }
 
 static struct cw_symbol_files symbol_files(const struct cw_module_symbols *own)
@@ -102,7 +106,8 @@ bool cw_module_build_index(struct cw_module_symbols *own, struct cw_index_status
 	if (!find_slot(own, &slot, error))
 		return false;
 
-	struct cw_index *existing = cw_index_open(slot.path, slot.key);
+	struct cw_index *existing =
+		cw_index_open(slot.path, slot.key, &own->symbols->damaged_indexes);
 	bool is_current = existing && cw_index_check(existing);
 	cw_index_close(existing);
 	if (!is_current && !store_index(own, &slot, error))
@@ -124,13 +129,14 @@ static void open_index(struct cw_module_symbols *own, bool build)
 
 	if (!find_slot(own, &slot, NULL))
 		return;
-	own->index = cw_index_open(slot.path, slot.key);
+	own->index_path = slot.path;
+	own->index = cw_index_open(slot.path, slot.key, &own->symbols->damaged_indexes);
 
 	int claim = build && !own->index ? cw_cache_claim(&slot) : -1;
 	if (claim < 0)
 		return;
 	if (store_index(own, &slot, NULL))
-		own->index = cw_index_open(slot.path, slot.key);
+		own->index = cw_index_open(slot.path, slot.key, &own->symbols->damaged_indexes);
 	close(claim);
 }
 
@@ -144,22 +150,7 @@ struct cw_index *cw_module_index(struct cw_module_symbols *own, bool may_build)
 		open_index(own, build);
 	own->tried.index = true;
 	own->tried.build |= build;
-	return own->index_is_lost ? NULL : own->index;
-}
-
-/* To be asked after each read of the index. A builder deletes a damaged one, to make it anew. */
-static bool index_held(struct cw_module_symbols *own)
-{
-	struct cw_cache_slot slot;
-
-	if (own->index_is_lost || !cw_index_is_damaged(own->index))
-		return !own->index_is_lost;
-	own->index_is_lost = true;
-	own->symbols->lost_indexes++;
-	cw_map_deinit(&own->debug_names);
-	if (own->symbols->options.cache == CW_CACHE_BUILD && find_slot(own, &slot, NULL))
-		unlink(slot.path);
-	return false;
+	return own->index && !cw_index_is_damaged(own->index) ? own->index : NULL;
 }
 
 bool cw_module_plan_table(struct cw_module_symbols *own)
@@ -167,11 +158,6 @@ bool cw_module_plan_table(struct cw_module_symbols *own)
 	if (own->tried.table)
 		return false;
 	own->tried.table = true;
-	if (cw_module_index(own, false)) {
-		own->table = cw_index_symbols(own->index);
-		if (index_held(own))
-			return false;
-	}
 	own->files = symbol_files(own);
 	return true;
 }
@@ -183,6 +169,8 @@ void cw_module_read_table(struct cw_module_symbols *own)
 
 const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
 {
+	if (cw_module_index(own, false))
+		return cw_index_symbols(own->index);
 	if (cw_module_plan_table(own))
 		cw_module_read_table(own);
 	return &own->table;
@@ -200,7 +188,7 @@ struct cw_bytes cw_module_debug_frame(struct cw_module_symbols *own)
 {
 	if (cw_module_index(own, false)) {
 		struct cw_bytes bytes = cw_index_debug_frame(own->index);
-		if (index_held(own))
+		if (!cw_index_is_damaged(own->index))
 			return bytes;
 	}
 	if (!own->tried.frame) {
@@ -265,10 +253,10 @@ static struct cw_unit unit_from_dwarf(struct cw_module_symbols *own, uint64_t ad
 struct cw_unit cw_module_unit_at(struct cw_module_symbols *own, uint64_t address)
 {
 	if (cw_module_index(own, true)) {
-		struct cw_unit unit = { NULL, own, cw_index_unit_at(own->index, address), true };
+		struct cw_unit unit = { NULL, own, cw_index_unit_at(own->index, address) };
 		if (unit.number != CW_NONE)
 			unit.table = cw_index_unit(own->index, unit.number);
-		if (index_held(own) && (unit.table || unit.number == CW_NONE))
+		if (!cw_index_is_damaged(own->index) && (unit.table || unit.number == CW_NONE))
 			return unit;
 	}
 	return unit_from_dwarf(own, address);
@@ -278,18 +266,16 @@ const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t ha
 {
 	static const struct cw_debug_name unknown;
 	struct cw_module_symbols *own = unit->owner;
-	/* No file is large enough for a handle to reach the bits that tell the units apart. */
-	uint64_t key = unit->is_indexed ? handle : handle ^ ((uint64_t)unit->number + 1) << 40;
-	const struct cw_debug_name *kept = cw_map_get(&own->debug_names, key);
+	struct cw_index *index = unit->table->index;
+	/* No file is large enough for a handle to reach the bits that tell the sources apart. */
+	uint64_t key = index ? handle | CW_BIT(62) : handle ^ (uint64_t)unit->number << 38;
+	const struct cw_debug_name *kept = handle ? cw_map_get(&own->debug_names, key) : &unknown;
 
 	if (kept)
 		return kept;
 
-	struct cw_debug_name name =
-		unit->is_indexed ? cw_index_name(own->index, handle)
-				 : cw_debug_info_name(own->info, 0, unit->number, handle);
-	if (unit->is_indexed && !index_held(own))
-		return &unknown;
+	struct cw_debug_name name = index ? cw_index_name(index, handle)
+					  : cw_debug_info_name(own->info, 0, unit->number, handle);
 	kept = cw_arena_copy(&own->symbols->arena, &name, 1, sizeof(name));
 	return kept && cw_map_put(&own->debug_names, key, kept) ? kept : &unknown;
 }

@@ -11,15 +11,16 @@ struct cw_symbols {
 	struct cw_space *space;
 	struct cw_symbol_options options;
 	struct cw_arena arena;
+	CW_VECTOR(struct cw_place) peeked;
 	struct {
 		struct cw_module_symbols **items; /* by the module's index; NULL until used */
 		size_t count;
 	} modules;
 	/*
-	 * How many indexes were given up as damaged. An answer in whose course this changed may
-	 * lack something, and must be worked out again.
+	 * An answer in whose course this went up may be wrong, and must be worked out again: it
+	 * is the number of indexes that have proved damaged, and are no longer used.
 	 */
-	unsigned lost_indexes;
+	unsigned damaged_indexes;
 };
 
 /* Each part is opened when it is first needed. */
@@ -29,10 +30,10 @@ struct cw_module_symbols {
 	struct {
 		bool index, build, table, info, frame, libdw, go, breakpad;
 	} tried;
-	struct cw_index *index;
-	bool index_is_lost; /* it stays mapped, for what was handed out of it */
+	struct cw_index *index; /* a damaged one stays mapped, for what was handed out of it */
+	const char *index_path;
 	struct cw_symbol_files files;
-	struct cw_symbol_table table;
+	struct cw_symbol_table table; /* when there is no index */
 	struct cw_debug_info *info;
 	struct cw_debug_section frame;
 	struct cw_libdw_handle libdw, libdw_alt;
@@ -48,7 +49,6 @@ struct cw_unit {
 	const struct cw_unit_table *table; /* NULL if no unit has the address */
 	struct cw_module_symbols *owner;
 	uint32_t number;
-	bool is_indexed;
 };
 
 /* NULL for a NULL module, and when memory runs out. */
@@ -61,7 +61,8 @@ bool cw_module_build_index(struct cw_module_symbols *own, struct cw_index_status
 			   struct cw_error *error);
 
 const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own);
-/* The same in two steps, of which the second may run on any thread. False if it is not needed. */
+/* Without an index, the same in two steps, of which the second may run on any thread. False if it
+ * is not needed. */
 bool cw_module_plan_table(struct cw_module_symbols *own);
 void cw_module_read_table(struct cw_module_symbols *own);
 

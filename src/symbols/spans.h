@@ -27,10 +27,3 @@ enum cw_winner {
 
 /* Sorts `ranges`, and replaces what `spans` held. False when memory runs out. */
 bool cw_flatten_ranges(cw_owned_range_vector *ranges, enum cw_winner winner, cw_span_vector *spans);
-
-static inline uint32_t cw_span_owner(const struct cw_span *spans, size_t count, uint64_t address)
-{
-	const struct cw_span *span = cw_find_floor(spans, count, sizeof(*spans), address);
-
-	return span ? span->owner : CW_NONE;
-}

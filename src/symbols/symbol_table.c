@@ -1,8 +1,8 @@
 #include "symbols/symbol_table.h"
 
-#include "base/vector.h"
-
-#include <string.h>
+#include "base/map.h"
+#include "symbols/sort.h"
+#include "symbols/vouch.h"
 
 /* Linkers fold identical functions, but only a hostile file has more names for one address. */
 enum {
@@ -13,7 +13,8 @@ const char *cw_symbol_name(const struct cw_symbol_table *table, const struct cw_
 {
 	if (entry->source >= CW_SYMBOL_SOURCES || entry->name >= table->names[entry->source].size)
 		return "";
-	return (const char *)table->names[entry->source].data + entry->name;
+	return cw_vouch_text(table->index,
+			     (const char *)table->names[entry->source].data + entry->name);
 }
 
 static bool is_named(const char *symbol, const char *name)
@@ -34,9 +35,19 @@ static const struct cw_symbol_entry *first_alias(const struct cw_symbol_table *t
 						 const struct cw_symbol_entry *entry)
 {
 	for (int i = 0; i < MAX_ALIASES && entry > table->items; i++, entry--)
-		if (entry[-1].address != entry->address)
+		if (cw_vouch_item(table->index, entry - 1)->address != entry->address)
 			break;
 	return entry;
+}
+
+/* NULL after the last. */
+static const struct cw_symbol_entry *next_alias(const struct cw_symbol_table *table,
+						const struct cw_symbol_entry *entry)
+{
+	if (entry + 1 == table->items + table->count ||
+	    cw_vouch_item(table->index, entry + 1)->address != entry->address)
+		return NULL;
+	return entry + 1;
 }
 
 /* Lower for a name that a programmer is likelier to have written; the weightiest test is first. */
@@ -85,23 +96,22 @@ static const struct cw_symbol_entry *best_alias(const struct cw_symbol_table *ta
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
 						 uint64_t address, const char *hint)
 {
-	const struct cw_symbol_entry *entry = cw_vector_floor(table, address);
+	const struct cw_symbol_entry *entry = cw_vouched_floor(table->index, *table, address);
 
 	while (entry && !holds(entry, address)) {
 		if (!entry->outer || entry->outer > (size_t)(entry - table->items))
 			return NULL;
-		entry -= entry->outer;
+		entry = cw_vouch_item(table->index, entry - entry->outer);
 	}
 	return entry ? best_alias(table, entry, address, hint) : NULL;
 }
 
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
 {
-	const struct cw_symbol_entry *end = table->items + table->count;
 	const char *name = cw_symbol_name(table, entry);
 
-	for (const struct cw_symbol_entry *alias = first_alias(table, entry);
-	     alias < end && alias->address == entry->address; alias++)
+	for (const struct cw_symbol_entry *alias = first_alias(table, entry); alias;
+	     alias = next_alias(table, alias))
 		if (alias != entry && strcmp(cw_symbol_name(table, alias), name) != 0)
 			return true;
 	return false;
@@ -110,20 +120,61 @@ bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_sy
 bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
 			 const char *name)
 {
-	const struct cw_symbol_entry *end = table->items + table->count;
-
-	for (const struct cw_symbol_entry *alias = first_alias(table, entry);
-	     alias < end && alias->address == entry->address; alias++)
+	for (const struct cw_symbol_entry *alias = first_alias(table, entry); alias;
+	     alias = next_alias(table, alias))
 		if (is_named(cw_symbol_name(table, alias), name))
 			return true;
 	return false;
+}
+
+static uint64_t name_key(const char *name, size_t number)
+{
+	return cw_hash(CW_HASH_SEED, name, strcspn(name, "@")) << 32 | number;
+}
+
+uint64_t *cw_symbol_table_name_keys(const struct cw_symbol_table *table)
+{
+	uint64_t *keys = calloc(table->count + 1, sizeof(*keys));
+
+	for (size_t i = 0; keys && i < table->count; i++)
+		keys[i] = name_key(cw_symbol_name(table, &table->items[i]), i);
+	if (keys && cw_sort_by_key(keys, table->count, sizeof(*keys)))
+		return keys;
+	free(keys);
+	return NULL;
+}
+
+static const struct cw_symbol_entry *next_by_key(const struct cw_symbol_table *table,
+						 const char *name, size_t first)
+{
+	uint64_t least = name_key(name, first);
+	const uint64_t *end = table->name_keys.items + table->name_keys.count;
+	const uint64_t *key =
+		least ? cw_vouched_floor(table->index, table->name_keys, least - 1) : NULL;
+
+	for (key = key ? key + 1 : table->name_keys.items; key < end; key++) {
+		uint32_t number = (uint32_t)*cw_vouch_item(table->index, key);
+		if (*key >> 32 != least >> 32 || number < first || number >= table->count)
+			break;
+
+		const struct cw_symbol_entry *entry =
+			cw_vouch_item(table->index, &table->items[number]);
+		if (is_named(cw_symbol_name(table, entry), name))
+			return entry;
+	}
+	return NULL;
 }
 
 const struct cw_symbol_entry *cw_symbol_table_next_named(const struct cw_symbol_table *table,
 							 const char *name,
 							 const struct cw_symbol_entry *previous)
 {
-	for (size_t i = previous ? (size_t)(previous - table->items) + 1 : 0; i < table->count; i++)
+	size_t first = previous ? (size_t)(previous - table->items) + 1 : 0;
+
+	if (table->name_keys.count)
+		return next_by_key(table, name, first);
+	/* Making the keys costs more than the few searches of one report. */
+	for (size_t i = first; i < table->count; i++)
 		if (is_named(cw_symbol_name(table, &table->items[i]), name))
 			return &table->items[i];
 	return NULL;

@@ -31,6 +31,12 @@ struct cw_symbol_table {
 	const struct cw_symbol_entry *items;
 	size_t count;
 	struct cw_bytes names[CW_SYMBOL_SOURCES]; /* each ends with a NUL */
+	/* An index has a key for each entry, sorted: its name's hash, and its number below that. */
+	struct {
+		const uint64_t *items;
+		size_t count;
+	} name_keys;
+	struct cw_index *index; /* see vouch.h */
 	/* What a table that was read from ELF files owns. */
 	struct cw_symbol_entry *owned;
 	struct cw_elf_file *mini_debug_info;
@@ -48,6 +54,9 @@ void cw_symbol_table_deinit(struct cw_symbol_table *table);
 
 /* Whether the file's .dynsym defines the name: cheaper than reading its table. */
 bool cw_elf_exports(const struct cw_elf_file *file, const char *name);
+
+/* The table's `name_keys`, for the caller to free; NULL when memory runs out. */
+uint64_t *cw_symbol_table_name_keys(const struct cw_symbol_table *table);
 
 const char *cw_symbol_name(const struct cw_symbol_table *table,
 			   const struct cw_symbol_entry *entry);

@@ -30,6 +30,7 @@ void cw_symbols_destroy(struct cw_symbols *symbols)
 	CW_EACH (own, symbols->modules)
 		if (*own)
 			cw_module_symbols_close(*own);
+	cw_vector_deinit(&symbols->peeked);
 	cw_arena_deinit(&symbols->arena);
 	free(symbols);
 }
@@ -74,13 +75,15 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 	static const struct cw_unit_table no_table;
 	struct cw_unit unit = cw_module_unit_at(own, address);
 	const struct cw_unit_table *table = unit.table ? unit.table : &no_table;
-	const struct cw_line_row *row = cw_vector_floor(&table->rows, address);
+	const struct cw_line_row *row = cw_unit_row_at(table, address);
 	const struct cw_scope *scope = cw_unit_scope_at(table, address);
 	size_t depth = inline_depth(table, scope);
-	struct cw_place *places = CW_NEW(&own->symbols->arena, struct cw_place, depth + 1);
 
-	if (!places)
+	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1))
 		return (struct cw_places){ 0 };
+
+	struct cw_place *places = own->symbols->peeked.items;
+	memset(places, 0, (depth + 1) * sizeof(*places));
 	if (row) {
 		places[0].file = cw_unit_path(table, row->file);
 		places[0].line = row->line;
@@ -118,28 +121,49 @@ static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t
 	return others.count && (others.items[0].file || !places.count) ? others : places;
 }
 
-struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
+struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address)
 {
 	struct cw_module_symbols *own =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
-	unsigned lost_indexes = symbols->lost_indexes;
+	unsigned damaged = symbols->damaged_indexes;
 
 	if (!own)
 		return (struct cw_places){ 0 };
 
 	struct cw_places places = lookup_in_module(own, address);
-	return symbols->lost_indexes == lost_indexes ? places : lookup_in_module(own, address);
+	return symbols->damaged_indexes == damaged ? places : lookup_in_module(own, address);
 }
 
-static bool describe(const struct cw_module_symbols *own, const struct cw_symbol_entry *entry,
-		     struct cw_symbol *ret)
+struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
 {
+	struct cw_places places = cw_symbols_peek(symbols, address);
+
+	places.items =
+		cw_arena_copy(&symbols->arena, places.items, places.count, sizeof(*places.items));
+	return places.items ? places : (struct cw_places){ 0 };
+}
+
+/* By `name`, or if that is NULL by the link-time `address`. */
+static bool find_symbol(struct cw_module_symbols *own, const char *name, uint64_t address,
+			struct cw_symbol *ret)
+{
+	const struct cw_symbol_entry *entry;
+	const char *found_name;
+	unsigned damaged;
+
+	do {
+		damaged = own->symbols->damaged_indexes;
+
+		const struct cw_symbol_table *table = cw_module_table(own);
+		entry = name ? cw_symbol_table_find(table, name)
+			     : cw_symbol_table_at(table, address, NULL);
+		found_name = entry ? cw_symbol_name(table, entry) : NULL;
+	} while (damaged != own->symbols->damaged_indexes);
 	if (!entry)
 		return false;
-	ret->range.start = entry->address + own->module->bias;
-	ret->range.end = ret->range.start + entry->size;
-	ret->mode = entry->mode;
-	ret->name = cw_symbol_name(&own->table, entry);
+
+	uint64_t start = entry->address + own->module->bias;
+	*ret = (struct cw_symbol){ { start, start + entry->size }, entry->mode, found_name };
 	return true;
 }
 
@@ -148,10 +172,7 @@ bool cw_symbols_at(struct cw_symbols *symbols, uint64_t address, struct cw_symbo
 	struct cw_module_symbols *own =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 
-	if (!own)
-		return false;
-	address -= own->module->bias;
-	return describe(own, cw_symbol_table_at(cw_module_table(own), address, NULL), ret);
+	return own && find_symbol(own, NULL, address - own->module->bias, ret);
 }
 
 bool cw_symbols_find(struct cw_symbols *symbols, struct cw_module *module, const char *name,
@@ -159,7 +180,7 @@ bool cw_symbols_find(struct cw_symbols *symbols, struct cw_module *module, const
 {
 	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	return own && describe(own, cw_symbol_table_find(cw_module_table(own), name), ret);
+	return own && find_symbol(own, name, 0, ret);
 }
 
 struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_module *module)

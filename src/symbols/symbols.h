@@ -37,6 +37,8 @@ void cw_symbols_destroy(struct cw_symbols *symbols);
 /* Announces the addresses about to be looked up, so that their debug data is read at once. */
 void cw_symbols_prepare(struct cw_symbols *symbols, const uint64_t *addresses, size_t count);
 struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address);
+/* The same for long lists: the strings stay, but the next call reuses the array. */
+struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address);
 
 /* From symbol tables alone, and so cheap. */
 struct cw_symbol {

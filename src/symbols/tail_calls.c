@@ -1,6 +1,6 @@
 /*
  * A call site names the function that was called. If the frame above is another function's, tail
- * calls led there: they are restored if DWARF lists every jump on the way, and only one path fits.
+ * calls led there: they are restored for as long as DWARF lists every jump, and only one can fit.
  */
 #include "symbols/module_symbols.h"
 
@@ -13,11 +13,11 @@ enum {
 struct function {
 	struct cw_module_symbols *own;
 	uint64_t entry; /* a link-time address */
-	bool leads_to_goal;
+	bool may_reach_goal;
 };
 
 struct jump {
-	struct function *from, *to;
+	struct function *from, *to; /* `to` is NULL if it is not known */
 	const struct cw_call_site *site;
 };
 
@@ -27,6 +27,7 @@ struct search {
 	size_t function_count;
 	struct jump jumps[MAX_JUMPS];
 	size_t jump_count;
+	const struct cw_symbol_table *goal_table;
 	const struct cw_symbol_entry *goal_symbol; /* NULL if it has none */
 };
 
@@ -41,19 +42,17 @@ static const struct cw_scope *function_scope_at(const struct cw_unit *unit, uint
 }
 
 /* DWARF comes first, for it knows which function a cold part belongs to. */
-static bool set_goal(struct search *search, struct cw_module_symbols *own, uint64_t address)
+static void set_goal(struct search *search, struct cw_module_symbols *own, uint64_t address)
 {
 	struct cw_unit unit = cw_module_unit_at(own, address);
 	const struct cw_scope *scope = function_scope_at(&unit, address);
 	uint64_t entry = scope ? cw_unit_name(&unit, scope->name)->entry : 0;
 
-	search->goal_symbol =
-		cw_symbol_table_at(cw_module_table(own), entry ? entry : address, NULL);
+	search->goal_table = cw_module_table(own);
+	search->goal_symbol = cw_symbol_table_at(search->goal_table, entry ? entry : address, NULL);
 	if (!entry && search->goal_symbol)
 		entry = search->goal_symbol->address;
 	search->functions[0] = (struct function){ own, entry, true };
-	search->function_count = 1;
-	return entry;
 }
 
 /* NULL if the search has grown too large. */
@@ -80,7 +79,7 @@ static uint64_t find_static(const struct cw_unit *unit, const struct cw_debug_na
 	uint64_t entry = 0;
 
 	CW_EACH (scope, unit->table->scopes) {
-		if (scope->parent != CW_NONE)
+		if (cw_vouch_item(unit->table->index, scope)->parent != CW_NONE)
 			continue;
 
 		const struct cw_debug_name *name = cw_unit_name(unit, scope->name);
@@ -128,7 +127,7 @@ static struct function *resolve_external(struct search *search, struct cw_module
 {
 	const struct cw_symbol_entry *found = find_external(own, name, true);
 
-	if (!found && own != search->functions[0].own) {
+	if (!found && search->functions[0].own && own != search->functions[0].own) {
 		own = search->functions[0].own;
 		found = find_external(own, name, false);
 	}
@@ -151,7 +150,7 @@ static struct function *resolve(struct search *search, const struct cw_unit *uni
 	if (target->entry && unit->owner == goal->own && target->entry == goal->entry)
 		return goal;
 	if (target->symbol && target->is_external && search->goal_symbol &&
-	    cw_symbol_has_alias(cw_module_table(goal->own), search->goal_symbol, target->symbol))
+	    cw_symbol_has_alias(search->goal_table, search->goal_symbol, target->symbol))
 		return goal;
 	if (target->entry)
 		return function_at(search, unit->owner, target->entry);
@@ -164,7 +163,7 @@ static struct function *resolve(struct search *search, const struct cw_unit *uni
 	return entry ? function_at(search, unit->owner, entry) : NULL;
 }
 
-/* False if the function could jump somewhere unknown. */
+/* False if it could have jumps beside these. */
 static bool add_jumps(struct search *search, struct function *from)
 {
 	struct cw_unit unit = cw_module_unit_at(from->own, from->entry);
@@ -172,27 +171,41 @@ static bool add_jumps(struct search *search, struct function *from)
 
 	if (!scope || !(scope->flags & CW_SCOPE_LISTS_TAIL_CALLS))
 		return false;
+	cw_vouch(unit.table->index, unit.table->calls.items,
+		 unit.table->calls.count * sizeof(struct cw_call_site));
 	CW_EACH (site, unit.table->calls) {
 		if (!(site->flags & CW_CALL_IS_TAIL) ||
 		    site->function != (size_t)(scope - unit.table->scopes.items))
 			continue;
+		if (search->jump_count == MAX_JUMPS)
+			return false;
 
 		struct function *to = resolve(search, &unit, site);
-		if (!to || search->jump_count == MAX_JUMPS)
-			return false;
 		search->jumps[search->jump_count++] = (struct jump){ from, to, site };
 	}
 	return true;
 }
 
-static void mark_ways_to_goal(struct search *search)
+static bool may_reach_goal(const struct jump *jump)
 {
+	return !jump->to || jump->to->may_reach_goal;
+}
+
+static void explore(struct search *search)
+{
+	for (size_t i = 1; i < search->function_count; i++) {
+		size_t known_jumps = search->jump_count;
+		if (add_jumps(search, &search->functions[i]))
+			continue;
+		search->jump_count = known_jumps;
+		search->functions[i].may_reach_goal = true;
+	}
 	for (bool changed = true; changed;) {
 		changed = false;
 		for (size_t i = 0; i < search->jump_count; i++) {
 			const struct jump *jump = &search->jumps[i];
-			changed |= jump->to->leads_to_goal && !jump->from->leads_to_goal;
-			jump->from->leads_to_goal |= jump->to->leads_to_goal;
+			changed |= may_reach_goal(jump) && !jump->from->may_reach_goal;
+			jump->from->may_reach_goal |= may_reach_goal(jump);
 		}
 	}
 }
@@ -203,13 +216,36 @@ static const struct jump *only_way_on(const struct search *search, const struct 
 	const struct jump *found = NULL;
 
 	for (size_t i = 0; i < search->jump_count; i++) {
-		if (search->jumps[i].from != from || !search->jumps[i].to->leads_to_goal)
+		if (search->jumps[i].from != from || !may_reach_goal(&search->jumps[i]))
 			continue;
 		if (found)
 			return NULL;
 		found = &search->jumps[i];
 	}
-	return found;
+	return found && found->site->address ? found : NULL;
+}
+
+/*
+ * Whether the goal may be a stop on the way into a function of this module, or out of it, and so no
+ * proof that a jump was made: a nameless stub, or the dynamic linker binding a name.
+ */
+static bool may_be_a_stub(const struct function *goal, const struct cw_module_symbols *own)
+{
+	if (!goal->own)
+		return false;
+	return (!goal->entry && goal->own == own) ||
+	       cw_elf_exports(cw_module_file(own->symbols->space, goal->own->module), "_r_debug");
+}
+
+/* Whether calls to a library's function go to the program's of the same name instead. */
+static bool is_interposed(const struct function *function)
+{
+	struct cw_space *space = function->own->symbols->space;
+	const struct cw_symbol_table *table = cw_module_table(function->own);
+	const struct cw_symbol_entry *symbol = cw_symbol_table_at(table, function->entry, NULL);
+
+	return symbol && space->main && space->main != function->own->module &&
+	       cw_elf_exports(cw_module_file(space, space->main), cw_symbol_name(table, symbol));
 }
 
 /* clang gives the jump's own address. Any address just past that stands for the same line. */
@@ -236,67 +272,74 @@ static uint64_t address_after(const struct jump *jump)
 	return address + (arch ? arch->code_alignment : 1);
 }
 
-static size_t list_path(const struct search *search, uint64_t *ret, size_t capacity)
+/*
+ * Where the way forks or is not known, the jumps up to there were made all the same. Only a path
+ * that arrives proves itself, though, so one that does not is held to more.
+ */
+static size_t trace_path(const struct search *search, const struct cw_module_symbols *caller,
+			 const struct jump *path[static MAX_FUNCTIONS])
 {
-	const struct jump *path[MAX_FUNCTIONS];
+	const struct function *goal = &search->functions[0], *at = &search->functions[1];
 	size_t length = 0;
 
-	for (const struct function *at = &search->functions[1]; at != &search->functions[0];
-	     at = path[length++]->to) {
-		if (length == CW_MIN(capacity, MAX_FUNCTIONS))
+	while (at && at != goal && length < MAX_FUNCTIONS &&
+	       (path[length] = only_way_on(search, at)))
+		at = path[length++]->to;
+	if (at == goal || !length)
+		return length;
+	if (length == MAX_FUNCTIONS || may_be_a_stub(goal, caller))
+		return 0;
+	for (size_t i = 0; i < length; i++)
+		if (may_be_a_stub(goal, path[i]->from->own) || is_interposed(path[i]->from))
 			return 0;
-		path[length] = only_way_on(search, at);
-		if (!path[length] || !path[length]->site->address)
-			return 0;
-	}
+	return length;
+}
+
+static size_t find_tail_calls(struct cw_module_symbols *caller, uint64_t callee,
+			      uint64_t return_address, uint64_t *ret, size_t capacity)
+{
+	struct cw_symbols *symbols = caller->symbols;
+	struct cw_unit unit = cw_module_unit_at(caller, return_address - 1);
+	const struct cw_call_site *site =
+		unit.table ? cw_unit_call_before(unit.table, return_address) : NULL;
+
+	if (!site)
+		return 0;
+
+	/* The goal may lie in no module, as after a jump through a null pointer. */
+	struct search search = { .functions[0].may_reach_goal = true, .function_count = 1 };
+	struct cw_module_symbols *own =
+		cw_module_symbols(symbols, cw_space_module_at(symbols->space, callee));
+	if (own)
+		set_goal(&search, own, callee - own->module->bias);
+	if (resolve(&search, &unit, site) != &search.functions[1])
+		return 0;
+	explore(&search);
+
+	const struct jump *path[MAX_FUNCTIONS];
+	size_t length = trace_path(&search, caller, path);
+	if (length > capacity)
+		return 0;
 	for (size_t i = 0; i < length; i++)
 		ret[i] = address_after(path[length - 1 - i]);
 	return length;
 }
 
-static size_t find_path(struct cw_module_symbols *callee_own, uint64_t callee,
-			struct cw_module_symbols *caller_own, uint64_t return_address,
-			uint64_t *ret, size_t capacity)
-{
-	struct cw_unit unit = cw_module_unit_at(caller_own, return_address - 1);
-	const struct cw_call_site *site =
-		unit.table ? cw_vector_floor(&unit.table->calls, return_address) : NULL;
-	struct search search;
-
-	/* clang's tail call may start where this call ends. */
-	while (site && site > unit.table->calls.items && (site->flags & CW_CALL_IS_TAIL) &&
-	       site->address == return_address)
-		site--;
-	if (!site || site->address != return_address || site->flags)
-		return 0;
-	search.jump_count = 0;
-	if (!set_goal(&search, callee_own, callee) ||
-	    resolve(&search, &unit, site) != &search.functions[1])
-		return 0;
-	for (size_t i = 1; i < search.function_count; i++)
-		if (!add_jumps(&search, &search.functions[i]))
-			return 0;
-	mark_ways_to_goal(&search);
-	return list_path(&search, ret, capacity);
-}
-
 size_t cw_symbols_tail_calls(struct cw_symbols *symbols, uint64_t callee, uint64_t return_address,
 			     uint64_t *ret, size_t capacity)
 {
-	struct cw_module_symbols *callee_own =
-		cw_module_symbols(symbols, cw_space_module_at(symbols->space, callee));
-	struct cw_module_symbols *caller_own =
+	struct cw_module_symbols *caller =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, return_address - 1));
 	size_t count;
-	unsigned lost_indexes;
+	unsigned damaged;
 
 	/* Go's compiler describes no call sites. */
-	if (!callee_own || !caller_own || cw_module_is_go_code(caller_own, return_address - 1))
+	if (!caller || cw_module_is_go_code(caller, return_address - 1))
 		return 0;
 	do {
-		lost_indexes = symbols->lost_indexes;
-		count = find_path(callee_own, callee - callee_own->module->bias, caller_own,
-				  return_address - caller_own->module->bias, ret, capacity);
-	} while (lost_indexes != symbols->lost_indexes);
+		damaged = symbols->damaged_indexes;
+		count = find_tail_calls(caller, callee, return_address - caller->module->bias, ret,
+					capacity);
+	} while (damaged != symbols->damaged_indexes);
 	return count;
 }

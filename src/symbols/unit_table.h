@@ -6,6 +6,7 @@
 #pragma once
 
 #include "symbols/spans.h"
+#include "symbols/vouch.h"
 
 /* Lasts until the next row starts. */
 struct cw_line_row {
@@ -60,26 +61,50 @@ struct cw_unit_table {
 	CW_ARRAY(struct cw_scope) scopes;
 	CW_ARRAY(struct cw_call_site) calls; /* sorted */
 	CW_ARRAY(char) paths;                /* ends with a NUL */
+	struct cw_index *index;              /* see vouch.h */
 };
+
+/* Each of these gives NULL if there is none. */
 
 static inline const char *cw_unit_path(const struct cw_unit_table *table, uint32_t file)
 {
-	return file < table->paths.count ? table->paths.items + file : NULL;
+	if (file >= table->paths.count)
+		return NULL;
+	return cw_vouch_text(table->index, table->paths.items + file);
 }
 
-/* The innermost scope at an address; NULL if there is none. */
+static inline const struct cw_line_row *cw_unit_row_at(const struct cw_unit_table *table,
+						       uint64_t address)
+{
+	return cw_vouched_floor(table->index, table->rows, address);
+}
+
+/* The innermost one. */
 static inline const struct cw_scope *cw_unit_scope_at(const struct cw_unit_table *table,
 						      uint64_t address)
 {
-	uint32_t scope = cw_span_owner(table->spans.items, table->spans.count, address);
+	const struct cw_span *span = cw_vouched_floor(table->index, table->spans, address);
 
-	return scope < table->scopes.count ? &table->scopes.items[scope] : NULL;
+	if (!span || span->owner >= table->scopes.count)
+		return NULL;
+	return cw_vouch_item(table->index, &table->scopes.items[span->owner]);
 }
 
 static inline const struct cw_scope *cw_scope_parent(const struct cw_unit_table *table,
 						     const struct cw_scope *scope)
 {
-	size_t own = (size_t)(scope - table->scopes.items);
+	if (scope->parent >= (size_t)(scope - table->scopes.items))
+		return NULL;
+	return cw_vouch_item(table->index, &table->scopes.items[scope->parent]);
+}
 
-	return scope->parent < own ? &table->scopes.items[scope->parent] : NULL;
+/* The ordinary call that returns there; a tail call may have the same address. */
+static inline const struct cw_call_site *cw_unit_call_before(const struct cw_unit_table *table,
+							     uint64_t address)
+{
+	const struct cw_call_site *site = cw_vouched_floor(table->index, table->calls, address);
+
+	while (site && site->address == address && site->flags && site > table->calls.items)
+		site = cw_vouch_item(table->index, site - 1);
+	return site && site->address == address && !site->flags ? site : NULL;
 }

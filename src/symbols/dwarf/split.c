@@ -1,10 +1,6 @@
 #include "symbols/dwarf/split.h"
 
-#include "base/file.h"
-
 #include <libgen.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 void cw_split_source_init(struct cw_split_source *source, struct cw_space *space,
 			  const char *program)
@@ -25,18 +21,9 @@ void cw_split_source_deinit(struct cw_split_source *source)
 static struct cw_elf_file *open_elf(struct cw_space *space, const char *path)
 {
 	int fd = path ? cw_space_open(space, path) : -1;
-	struct cw_elf_file *elf = NULL;
-	struct stat status;
+	struct cw_elf_file *elf;
 
-	if (fd < 0)
-		return NULL;
-
-	size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-	void *image = size ? malloc(size) : NULL;
-	if (image && !cw_elf_file_adopt(image, cw_read_at(fd, image, size, 0), &elf, NULL))
-		elf = NULL;
-	close(fd);
-	return elf;
+	return fd >= 0 && cw_elf_file_from_fd(fd, path, &elf, NULL) ? elf : NULL;
 }
 
 static bool find_unit(struct cw_split_unit *split, struct cw_dwarf_unit *skeleton)

@@ -11,8 +11,8 @@
 
 enum {
 	/* Raise it when a layout changes, or what is read from the same files. */
-	CW_INDEX_VERSION = 1,
-	CW_INDEX_BLOCK = 16 << 10,
+	CW_INDEX_VERSION = 2,
+	CW_INDEX_BLOCK = 4 << 10,
 	CW_INDEX_ALIGNMENT = 8,
 };
 
@@ -27,7 +27,7 @@ struct cw_index_header {
 	uint32_t crc; /* of the header from `key` on */
 	uint64_t key;
 	uint64_t body_size;
-	struct cw_index_region symbols, symbol_names[CW_SYMBOL_SOURCES];
+	struct cw_index_region symbols, name_keys, symbol_names[CW_SYMBOL_SOURCES];
 	struct cw_index_region debug_frame;
 	struct cw_index_region unit_spans, units;
 	struct cw_index_region names;

@@ -8,19 +8,18 @@
 
 struct cw_index;
 
-/* NULL unless the file is an index with this key, made by this user or by root. */
-struct cw_index *cw_index_open(const char *path, uint64_t key);
+/*
+ * NULL unless the file is an index with this key, made by this user or by root. `*damage_count`
+ * goes up by one if the index proves damaged later, which voids the answer being worked out.
+ */
+struct cw_index *cw_index_open(const char *path, uint64_t key, unsigned *damage_count);
 void cw_index_close(struct cw_index *index);
 
-/*
- * Each part is checked when it is first read. A part that fails reads as empty, and the index
- * counts as damaged from then on.
- */
 bool cw_index_is_damaged(const struct cw_index *index);
 /* Checks all of it at once; false if it is damaged. */
 bool cw_index_check(struct cw_index *index);
 
-struct cw_symbol_table cw_index_symbols(struct cw_index *index);
+const struct cw_symbol_table *cw_index_symbols(const struct cw_index *index);
 struct cw_bytes cw_index_debug_frame(struct cw_index *index);
 uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address);
 /* NULL if the unit must be read from its DWARF. */

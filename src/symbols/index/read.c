@@ -18,6 +18,8 @@ struct cw_index {
 	const uint32_t *crcs;
 	bool *checked; /* by block */
 	bool damaged;
+	unsigned *damage_count;
+	struct cw_symbol_table symbols;
 	struct cw_map units;
 	struct cw_arena arena;
 };
@@ -72,7 +74,71 @@ static bool map_file(struct cw_index *index, int fd, uint64_t key)
 	return index->checked;
 }
 
-struct cw_index *cw_index_open(const char *path, uint64_t key)
+static void expect(struct cw_index *index, bool is_sound)
+{
+	if (!is_sound && !index->damaged)
+		++*index->damage_count;
+	index->damaged |= !is_sound;
+}
+
+void cw_index_vouch(struct cw_index *index, const void *bytes, size_t size)
+{
+	size_t offset = (size_t)((const uint8_t *)bytes - index->body);
+
+	for (size_t block = offset / CW_INDEX_BLOCK; block * CW_INDEX_BLOCK < offset + size;
+	     block++) {
+		if (index->checked[block])
+			continue;
+
+		size_t start = block * CW_INDEX_BLOCK;
+		size_t length = (size_t)CW_MIN(index->header.body_size - start, CW_INDEX_BLOCK);
+		expect(index, cw_index_crc(0, index->body + start, length) == index->crcs[block]);
+		index->checked[block] = true;
+	}
+}
+
+/* Within the file, but not vouched for. */
+static struct cw_bytes bytes_of(struct cw_index *index, struct cw_index_region region)
+{
+	uint64_t body_size = index->header.body_size;
+
+	expect(index, region.offset <= body_size && region.size <= body_size - region.offset);
+	if (index->damaged || !region.size)
+		return (struct cw_bytes){ 0 };
+	return (struct cw_bytes){ index->body + region.offset, (size_t)region.size };
+}
+
+static struct cw_bytes read_part(struct cw_index *index, struct cw_index_region region,
+				 uint64_t offset, uint64_t size)
+{
+	expect(index, offset <= region.size && size <= region.size - offset);
+
+	struct cw_bytes bytes =
+		bytes_of(index, (struct cw_index_region){ region.offset + offset, size });
+	cw_vouch(index, bytes.data, bytes.size);
+	return index->damaged ? (struct cw_bytes){ 0 } : bytes;
+}
+
+static struct cw_bytes as_text(struct cw_index *index, struct cw_bytes bytes)
+{
+	expect(index, !bytes.size || bytes.data[bytes.size - 1] == '\0');
+	return index->damaged ? (struct cw_bytes){ 0 } : bytes;
+}
+
+static const void *array_of(struct cw_index *index, struct cw_index_region region, size_t each,
+			    size_t *ret_count)
+{
+	expect(index, region.offset % CW_INDEX_ALIGNMENT == 0);
+
+	struct cw_bytes bytes = bytes_of(index, region);
+	*ret_count = bytes.size / each;
+	return bytes.data;
+}
+
+#define MAP_ARRAY(index, region, array) \
+	((array).items = array_of(index, region, sizeof(*(array).items), &(array).count))
+
+struct cw_index *cw_index_open(const char *path, uint64_t key, unsigned *damage_count)
 {
 	int fd = cw_open_regular(CW_HOST_ROOT, path);
 
@@ -82,10 +148,18 @@ struct cw_index *cw_index_open(const char *path, uint64_t key)
 	struct cw_index *index = calloc(1, sizeof(*index));
 	bool mapped = index && map_file(index, fd, key);
 	close(fd);
-	if (mapped)
-		return index;
-	cw_index_close(index);
-	return NULL;
+	if (!mapped) {
+		cw_index_close(index);
+		return NULL;
+	}
+	index->damage_count = damage_count;
+	index->symbols.index = index;
+	MAP_ARRAY(index, index->header.symbols, index->symbols);
+	MAP_ARRAY(index, index->header.name_keys, index->symbols.name_keys);
+	for (size_t i = 0; i < CW_SYMBOL_SOURCES; i++)
+		index->symbols.names[i] =
+			as_text(index, bytes_of(index, index->header.symbol_names[i]));
+	return index;
 }
 
 void cw_index_close(struct cw_index *index)
@@ -104,86 +178,30 @@ bool cw_index_is_damaged(const struct cw_index *index)
 	return index->damaged;
 }
 
-static void check_block(struct cw_index *index, size_t block)
-{
-	size_t start = block * CW_INDEX_BLOCK;
-	size_t size = (size_t)CW_MIN(index->header.body_size - start, CW_INDEX_BLOCK);
-
-	index->damaged |= cw_index_crc(0, index->body + start, size) != index->crcs[block];
-	index->checked[block] = true;
-}
-
-/* Every read of the body goes through here. */
-static struct cw_bytes view(struct cw_index *index, struct cw_index_region region)
-{
-	uint64_t body_size = index->header.body_size;
-
-	index->damaged |= region.offset > body_size || region.size > body_size - region.offset;
-	if (index->damaged || !region.size)
-		return (struct cw_bytes){ 0 };
-
-	size_t last = (size_t)(region.offset + region.size - 1) / CW_INDEX_BLOCK;
-	for (size_t block = (size_t)region.offset / CW_INDEX_BLOCK; block <= last; block++)
-		if (!index->checked[block])
-			check_block(index, block);
-	if (index->damaged)
-		return (struct cw_bytes){ 0 };
-	return (struct cw_bytes){ index->body + region.offset, (size_t)region.size };
-}
-
-static struct cw_bytes view_part(struct cw_index *index, struct cw_index_region region,
-				 uint64_t offset, uint64_t size)
-{
-	index->damaged |= offset > region.size || size > region.size - offset;
-	return view(index, (struct cw_index_region){ region.offset + offset, size });
-}
-
-static struct cw_bytes as_text(struct cw_index *index, struct cw_bytes bytes)
-{
-	index->damaged |= bytes.size && bytes.data[bytes.size - 1] != '\0';
-	return index->damaged ? (struct cw_bytes){ 0 } : bytes;
-}
-
-static const void *view_array(struct cw_index *index, struct cw_index_region region, size_t each,
-			      size_t *ret_count)
-{
-	index->damaged |= region.offset % CW_INDEX_ALIGNMENT != 0;
-
-	struct cw_bytes bytes = view(index, region);
-	*ret_count = bytes.size / each;
-	return bytes.data;
-}
-
-#define VIEW_ARRAY(index, region, array) \
-	((array).items = view_array(index, region, sizeof(*(array).items), &(array).count))
-
 bool cw_index_check(struct cw_index *index)
 {
-	view(index, (struct cw_index_region){ 0, index->header.body_size });
+	cw_vouch(index, index->body, (size_t)index->header.body_size);
 	return !index->damaged;
 }
 
-struct cw_symbol_table cw_index_symbols(struct cw_index *index)
+const struct cw_symbol_table *cw_index_symbols(const struct cw_index *index)
 {
-	struct cw_symbol_table table = { 0 };
-
-	VIEW_ARRAY(index, index->header.symbols, table);
-	for (size_t i = 0; i < CW_SYMBOL_SOURCES; i++)
-		table.names[i] = as_text(index, view(index, index->header.symbol_names[i]));
-	return table;
+	return &index->symbols;
 }
 
 struct cw_bytes cw_index_debug_frame(struct cw_index *index)
 {
-	return view(index, index->header.debug_frame);
+	return read_part(index, index->header.debug_frame, 0, index->header.debug_frame.size);
 }
 
 uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address)
 {
 	CW_ARRAY(struct cw_span) spans;
 
-	VIEW_ARRAY(index, index->header.unit_spans, spans);
-	return cw_span_owner(spans.items, spans.count, address);
+	MAP_ARRAY(index, index->header.unit_spans, spans);
+
+	const struct cw_span *span = cw_vouched_floor(index, spans, address);
+	return span ? span->owner : CW_NONE;
 }
 
 const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
@@ -194,7 +212,7 @@ const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
 	if (table)
 		return table;
 
-	struct cw_bytes bytes = view_part(index, index->header.units,
+	struct cw_bytes bytes = read_part(index, index->header.units,
 					  (uint64_t)unit * sizeof(stored), sizeof(stored));
 	if (!bytes.data)
 		return NULL;
@@ -202,28 +220,30 @@ const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
 	table = stored.is_complete ? CW_NEW(&index->arena, struct cw_unit_table, 1) : NULL;
 	if (!table)
 		return NULL;
-	VIEW_ARRAY(index, stored.rows, table->rows);
-	VIEW_ARRAY(index, stored.spans, table->spans);
-	VIEW_ARRAY(index, stored.scopes, table->scopes);
-	VIEW_ARRAY(index, stored.calls, table->calls);
-	bytes = as_text(index, view(index, stored.paths));
+	table->index = index;
+	MAP_ARRAY(index, stored.rows, table->rows);
+	MAP_ARRAY(index, stored.spans, table->spans);
+	MAP_ARRAY(index, stored.scopes, table->scopes);
+	MAP_ARRAY(index, stored.calls, table->calls);
+	bytes = as_text(index, bytes_of(index, stored.paths));
 	table->paths.items = (const char *)bytes.data;
 	table->paths.count = bytes.size;
-	return !index->damaged && cw_map_put(&index->units, unit, table) ? table : NULL;
+	return cw_map_put(&index->units, unit, table) ? table : NULL;
 }
 
 static const char *name_text(struct cw_index *index, uint64_t offset, uint64_t size)
 {
-	return (const char *)as_text(index, view_part(index, index->header.names, offset, size))
-		.data;
+	struct cw_bytes bytes = read_part(index, index->header.names, offset, size);
+
+	return (const char *)as_text(index, bytes).data;
 }
 
 struct cw_debug_name cw_index_name(struct cw_index *index, uint64_t handle)
 {
 	struct cw_index_name head;
-	struct cw_bytes bytes = view_part(index, index->header.names, handle, sizeof(head));
+	struct cw_bytes bytes = read_part(index, index->header.names, handle, sizeof(head));
 
-	if (!handle || !bytes.data)
+	if (!bytes.data)
 		return (struct cw_debug_name){ 0 };
 	memcpy(&head, bytes.data, sizeof(head));
 

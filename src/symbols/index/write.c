@@ -219,8 +219,12 @@ static void write_body(struct writer *writer, struct cw_index_header *header)
 {
 	const struct cw_index_content *content = writer->content;
 	const struct cw_symbol_table *symbols = content->symbols;
+	uint64_t *keys = cw_symbol_table_name_keys(symbols);
 
+	check_memory(writer, keys);
 	header->symbols = ADD_ARRAY(writer, *symbols);
+	header->name_keys = add_region(writer, keys, keys ? symbols->count * sizeof(*keys) : 0);
+	free(keys);
 	for (size_t i = 0; i < CW_SYMBOL_SOURCES; i++)
 		header->symbol_names[i] =
 			add_region(writer, symbols->names[i].data, symbols->names[i].size);

@@ -1,6 +1,4 @@
 /* usage: tail_calls CASE. Each case reaches `fault` by its own pattern of tail calls. */
-#include <string.h>
-
 #ifdef __clang__
 #define KEPT __attribute__((noinline))
 #else
@@ -58,6 +56,17 @@ KEPT int maybe_indirect(int value)
 	return handler(value);
 }
 
+KEPT int only_indirect(int value)
+{
+	sink = 5;
+	return handler(value);
+}
+
+KEPT int before_fork(int value)
+{
+	return two_ways(value + 1);
+}
+
 KEPT int ping(int value);
 
 KEPT int pong(int value)
@@ -73,17 +82,31 @@ KEPT int ping(int value)
 	return fault(value);
 }
 
+/* strcmp would be bound lazily, and a test stops in the first call that is. */
+static int is(const char *word, const char *name)
+{
+	while (*word && *word == *name) {
+		word++;
+		name++;
+	}
+	return *word == *name;
+}
+
 int main(int argc, char **argv)
 {
-	if (strcmp(argv[1], "one-way") == 0)
+	if (is(argv[1], "one-way"))
 		return first(argc) + 1;
-	if (strcmp(argv[1], "two-ways") == 0)
+	if (is(argv[1], "two-ways"))
 		return two_ways(argc) + 2;
-	if (strcmp(argv[1], "indirect") == 0)
+	if (is(argv[1], "indirect"))
 		return maybe_indirect(argc) + 3;
-	if (strcmp(argv[1], "cycle") == 0)
+	if (is(argv[1], "cycle"))
 		return ping(argc) + 4;
-	if (strcmp(argv[1], "library") == 0)
+	if (is(argv[1], "library"))
 		return in_library(argc) + 5;
-	return fault(argc) + 6;
+	if (is(argv[1], "only-indirect"))
+		return only_indirect(argc) + 6;
+	if (is(argv[1], "before-fork"))
+		return before_fork(argc) + 7;
+	return fault(argc) + 8;
 }
