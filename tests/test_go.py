@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from cross import TARGETS, guest
 from harness import CORPUS, ROOT, corewalk, functions, in_order, run, trace
 
 # COREWALK_GO names another release's go command.
@@ -22,15 +23,11 @@ def go_build(folder, package, *flags, **variables):
     return folder / "prog"
 
 
-def die(folder, program, way, emulator=None):
+def die(folder, program, way):
     """Returns the core and what Go printed."""
-    options = {"cwd": folder, "env": {**os.environ, "GOTRACEBACK": "crash", "GOMAXPROCS": "4"}}
-    if not emulator:
-        return folder / "core", run(ROOT / "scripts" / "dump-core", program, way, **options).stderr
-    # The emulator writes the program's core itself; the filter keeps its own core small.
-    printed = run("sh", "-c", 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"',
-                  "sh", emulator, program, way, status=None, **options).stderr
-    return next(folder.glob("qemu_*.core")), printed
+    result = run(ROOT / "scripts" / "dump-core", program, way, cwd=folder,
+                 env={**os.environ, "GOTRACEBACK": "crash", "GOMAXPROCS": "4"})
+    return folder / "core", result.stderr
 
 
 def printed_frames(printed, wanted):
@@ -166,22 +163,28 @@ def test_program_without_section_headers(stripped, tmp_path):
     assert_as_printed(trace(core), printed, "runtime.gopanic")
 
 
-TARGETS = {"386": "i386", "arm64": "aarch64", "arm": "arm", "riscv64": "riscv64",
-           "ppc64le": "ppc64le", "s390x": "s390x", "mips": "mips", "mips64le": "mips64el"}
+# Go's name for each target, then make-core's and qemu's.
+PORTS = {"386": ("i386", None), "arm64": ("aarch64", "aarch64"), "arm": ("armhf", "arm"),
+         "riscv64": ("riscv64", "riscv64"), "ppc64le": ("ppc64le", "ppc64le"),
+         "s390x": ("s390x", "s390x"), "mipsle": ("mipsel", "mipsel")}
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("target", TARGETS)
-def test_other_targets(tmp_path_factory, target):
-    program = go_build(tmp_path_factory.mktemp(target), "pure", "-ldflags=-s -w", GOARCH=target)
-    is_native = target == "386" and os.uname().machine == "x86_64"
-    emulator = None if is_native else f"qemu-{TARGETS[target]}"
-    for way, first in WAYS + [("overflow", None)]:
-        folder = tmp_path_factory.mktemp(way)
-        core, printed = die(folder, program, way, emulator)
-        report = trace(core, "--exe", program)
-        shutil.rmtree(folder)
-        if first:
-            assert_as_printed(report, printed, first)
-        else:
-            assert_overflow_is_followed(report)
+@pytest.mark.parametrize("port", PORTS)
+def test_other_targets(tmp_path_factory, port):
+    """A real kernel writes the cores, and qemu-user shows what the same program prints."""
+    target, emulator = PORTS[port]
+    if not emulator and os.uname().machine != "x86_64":
+        pytest.skip("qemu-user cannot deliver signals to this port")
+    runner = [f"qemu-{emulator}"] if emulator else []
+    folder = tmp_path_factory.mktemp(port)
+    program = go_build(folder, "pure", "-ldflags=-s -w", GOARCH=port, GOMIPS="softfloat")
+    guest.make_cores(TARGETS[target], folder, [program],
+                     [guest.Job(way, program.name, [way]) for way in [*dict(WAYS), "overflow"]])
+    for way, first in WAYS:
+        printed = run("sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *runner, program, way,
+                      status=None).stderr
+        report = trace(folder / f"{way}.core", "--exe", program)
+        assert_as_printed(report, printed, first)
+        assert_all_threads_whole(report)
+    assert_overflow_is_followed(trace(folder / "overflow.core", "--exe", program))

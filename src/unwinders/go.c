@@ -74,6 +74,8 @@ static enum cw_outcome leave_frame(const struct go_step *step, uint64_t sp)
 		if (!cw_regs_has(&step->frame->regs, arch->link))
 			return CW_NO_ANSWER;
 		pc = step->frame->regs.value[arch->link];
+		/* Only a function that called morestack has no frame without being a leaf. */
+		step->caller->changes_stack = !step->frame->interrupted;
 	} else if (!read_word(step, arch->call_push ? end : sp, &pc)) {
 		return CW_MEMORY_MISSING;
 	}
@@ -250,10 +252,21 @@ static enum cw_outcome end_of_stack(const struct go_step *step)
 	return CW_OUTERMOST;
 }
 
-/* A new thread starts in the middle of these, and the scheduler never returns to them. */
-static enum cw_outcome end_unless_interrupted(const struct go_step *step)
+/* Halfway through, these are on a stack that has no caller. */
+static enum cw_outcome end_unless_called(const struct go_step *step)
 {
-	return step->frame->interrupted ? leave_by_code(step) : CW_OUTERMOST;
+	if (step->frame->interrupted && leave_plainly(step) == CW_PROPOSED &&
+	    proposed_function(step))
+		return CW_PROPOSED;
+	return CW_OUTERMOST;
+}
+
+/* These move sp, which old tables do not say. In new ones the names may be plain functions'. */
+static enum cw_outcome leave_old_assembly(const struct go_step *step)
+{
+	bool is_plain = step->function->register_abi && !step->function->writes_sp;
+
+	return is_plain ? leave_plainly(step) : leave_by_code(step);
 }
 
 typedef enum cw_outcome leave_fn(const struct go_step *step);
@@ -266,8 +279,8 @@ static const struct {
 	{ "goexit", end_of_stack },
 	{ "mstart", end_of_stack },
 	{ "rt0_go", end_of_stack },
-	{ "mcall", end_unless_interrupted },
-	{ "clone", end_unless_interrupted },
+	{ "mcall", end_unless_called },
+	{ "clone", end_unless_called },
 	{ "systemstack", leave_system_stack },
 	{ "morestack", leave_more_stack },
 	{ "asmcgocall", leave_call_to_c },
@@ -277,6 +290,11 @@ static const struct {
 	{ "sigpanic", leave_injected_call },
 	{ "asyncPreempt", leave_injected_call },
 	{ "debugCallV2", leave_injected_call },
+	{ "nanotime", leave_old_assembly },
+	{ "nanotime1", leave_old_assembly },
+	{ "walltime", leave_old_assembly },
+	{ "walltime1", leave_old_assembly },
+	{ "sigfwd", leave_old_assembly },
 };
 
 static leave_fn *way_to_leave(const struct cw_go_frame *function)

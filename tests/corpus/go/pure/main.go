@@ -70,6 +70,7 @@ func readClock() {
 }
 
 func main() {
+	debug.SetTraceback("crash")
 	switch os.Args[1] {
 	case "panic":
 		refuse(len(os.Args))
