@@ -8,7 +8,8 @@ TABLE_METHODS = {"cfi", "ehabi"}
 
 
 def physical_frames(thread):
-    return [frame for frame in thread["frames"] if not frame.get("inlined")]
+    return [frame for frame in thread["frames"]
+            if not frame.get("inlined") and frame["method"] != "tailcall"]
 
 
 def check_frames(build, frames, truth, has_names):

@@ -1,6 +1,7 @@
 #include "unwinders/code/jump_table.h"
 
 #include "unwinders/code/imports.h"
+#include "unwinders/code/literals.h"
 
 enum {
 	MAX_UNCHECKED_ENTRIES = 512,
@@ -35,12 +36,12 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 	uint64_t index = 0, address, previous = 0;
 	uint64_t count = path->table_size ? path->table_size : MAX_UNCHECKED_ENTRIES;
 	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table.address.offset);
-	uint64_t end = UINT64_MAX;
+	uint64_t mode = path->address & unwinder->arch->mode_bits;
+	bool is_inline = !table.is_lost && table.size < 4 && cw_is_literal(unwinder, start | mode);
 
 	if (table.is_lost || (table.kind == CW_ATOM_SCALED && !path->table_size))
 		return false;
-	for (; index < count && start + (index << table.stride) < end &&
-	       read_target(unwinder, &table, target.offset, index, &address);
+	for (; index < count && read_target(unwinder, &table, target.offset, index, &address);
 	     index++) {
 		uint64_t distance =
 			address > path->address ? address - path->address : path->address - address;
@@ -49,16 +50,19 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 			break;
 		/* The further an entry lies in a table of unknown size, the likelier it is past its
 		 * end. */
-		uint32_t risk =
-			path->table_size || index < 2 ? 0 : CW_RISK_DOUBT + (uint32_t)index / 32;
+		uint32_t risk = path->table_size || is_inline || index < 2
+					? 0
+					: CW_RISK_DOUBT + (uint32_t)index / 32;
 		if (address != previous)
-			cw_explore_branch(explorer, path,
-					  address | (path->address & unwinder->arch->mode_bits),
-					  risk);
+			cw_explore_branch(explorer, path, address | mode, risk);
 		previous = address;
-		/* A table among the code ends where its first case begins. */
+		/* A table among the code ends where its first case begins, if not before. */
 		if (table.kind == CW_ATOM_ENTRY && address > start)
-			end = CW_MIN(end, cw_plain_pc(unwinder, address));
+			count = CW_MIN(count,
+				       (cw_plain_pc(unwinder, address) - start) >> table.stride);
+		if (is_inline &&
+		    !cw_is_literal(unwinder, (start + ((index + 1) << table.stride)) | mode))
+			count = index + 1;
 	}
 	return index > 0;
 }

@@ -19,6 +19,8 @@ struct sweep {
 	uint8_t bytes[SPAN];
 	size_t end;
 	bool big_endian;
+	uint64_t bound; /* the constant of the last comparison, or UINT32_MAX */
+	struct cw_op pointer; /* the last instruction, if it set a register to a constant */
 	struct literals loaded, *found;
 };
 
@@ -33,10 +35,10 @@ static void mark(struct literals *literals, uint64_t offset, size_t size)
 		literals->bits[at / UNIT / 8] |= 1 << at / UNIT % 8;
 }
 
-/* A table of half distances that follows its jump. It ends where its first case begins. */
+/* A table of half distances that follows its jump. At the latest, its first case ends it. */
 static size_t table_size(const struct sweep *sweep, size_t table, size_t entry_size)
 {
-	size_t size = 0, limit = sweep->end - table;
+	size_t size = 0, limit = CW_MIN(sweep->end - table, (sweep->bound + 1) * entry_size);
 
 	for (; size + entry_size <= limit; size += entry_size) {
 		size_t distance =
@@ -48,19 +50,45 @@ static size_t table_size(const struct sweep *sweep, size_t table, size_t entry_s
 	return size + size % UNIT;
 }
 
-/* Returns the size of the table that follows the instruction, if one does. */
-static size_t note_loads(struct sweep *sweep, const struct cw_insn *insn, size_t next)
+static bool is_constant(const struct cw_op *op)
 {
-	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++) {
-		uint64_t offset = (uint64_t)op->constant - sweep->start;
-		if (op->kind != CW_OP_LOAD || op->base != CW_NO_REG)
-			continue;
-		if (op->index == CW_NO_REG && offset >= next && offset % WORD == 0)
-			mark(&sweep->loaded, offset, CW_MAX(op->size, WORD));
-		else if (insn->flow == CW_FLOW_JUMP && offset == next && op->size < WORD)
-			return table_size(sweep, next, op->size);
+	return op->base == CW_NO_REG && op->index == CW_NO_REG;
+}
+
+static void note_load(struct sweep *sweep, const struct cw_op *load, size_t next)
+{
+	uint64_t offset = (uint64_t)load->constant - sweep->start;
+
+	/* A pair of words is loaded through a register that has just been pointed at it. */
+	if (load->base != CW_NO_REG && load->base == sweep->pointer.reg)
+		offset += (uint64_t)sweep->pointer.constant;
+	else if (!is_constant(load))
+		return;
+	if (offset >= next && offset % WORD == 0)
+		mark(&sweep->loaded, offset, CW_MAX(load->size, WORD));
+}
+
+/* Returns the size of the table that follows the instruction, if one does. */
+static size_t note_insn(struct sweep *sweep, const struct cw_insn *insn, size_t next)
+{
+	const struct cw_op *first = insn->ops;
+
+	for (const struct cw_op *op = first; op < first + insn->op_count; op++) {
+		if (op->kind == CW_OP_COMPARE && op->reg != CW_NO_REG)
+			sweep->bound = is_constant(op) ? (uint32_t)op->constant : UINT32_MAX;
+		else if (op->kind == CW_OP_LOAD)
+			note_load(sweep, op, next);
 	}
-	return 0;
+	sweep->pointer.reg = CW_NO_REG;
+	if (!insn->op_count)
+		return 0;
+	if (first->kind == CW_OP_SET && is_constant(first))
+		sweep->pointer = *first;
+
+	bool reads_table = insn->flow == CW_FLOW_JUMP && first->kind == CW_OP_LOAD &&
+			   first->base == CW_NO_REG && first->size < WORD &&
+			   (uint64_t)first->constant == sweep->start + next;
+	return reads_table ? table_size(sweep, next, first->size) : 0;
 }
 
 /*
@@ -85,7 +113,7 @@ static void run(struct sweep *sweep, const struct cw_arch *arch, size_t at, uint
 			sweep->loaded = (struct literals){ 0 };
 			at += WORD;
 		} else if (cw_decode(arch, &code, &insn)) {
-			size_t table = note_loads(sweep, &insn, at + insn.size);
+			size_t table = note_insn(sweep, &insn, at + insn.size);
 			mark(sweep->found, at + insn.size, table);
 			at += insn.size + table;
 			if (!insn.is_padding)
@@ -102,6 +130,8 @@ static void find_literals(struct cw_unwinder *unwinder, uint64_t block, uint64_t
 {
 	struct sweep sweep = { .start = block - BLOCK,
 			       .big_endian = unwinder->space->dump->big_endian,
+			       .pointer.reg = CW_NO_REG,
+			       .bound = UINT32_MAX,
 			       .found = ret };
 	size_t from = cw_has_code_bytes(unwinder, sweep.start) ? 0 : BLOCK;
 
