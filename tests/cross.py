@@ -27,6 +27,7 @@ class Build:
     header: str
     flags: str = ""
     clang: bool = False
+    has_libc: bool = True  # false for an ABI whose libc is not in the target's sysroot
 
     @property
     def archive(self):
@@ -52,12 +53,22 @@ BUILDS = {build.name: build for build in (
     Build("riscv64-fp", "riscv64", "riscv64", "riscv64", FRAME_POINTER),
     Build("riscv64-millicode", "riscv64", "riscv64", "riscv64", "-Os -msave-restore"),
     Build("ppc32", "ppc32", "ppc", "ppc32"),
+    Build("ppc32-small", "ppc32", "ppc", "ppc32", "-Os"),
     Build("ppc64", "ppc64", "ppc64", "ppc64"),
     Build("ppc64le", "ppc64le", "ppc64le", "ppc64"),
+    Build("ppc64le-small", "ppc64le", "ppc64le", "ppc64", "-Os"),
+    Build("ppc64le-clang", "ppc64le", "ppc64le", "ppc64", clang=True),
+    Build("s390x-clang", "s390x", "s390x", "s390x", clang=True),
     Build("s390x", "s390x", "s390x", "s390x"),
     Build("s390x-backchain", "s390x", "s390x", "s390x", "-mbackchain"),
     Build("s390x-packed", "s390x", "s390x", "s390x", "-mbackchain -mpacked-stack -msoft-float"),
+    Build("s390", "s390x", "s390", "s390", "-m31", has_libc=False),
     Build("mipsel", "mipsel", "mipsel", "mips"),
+    Build("mips64el", "mips64el", "mips64el", "mips"),
+    Build("mipsn32el", "mips64el", "mipsn32el", "mips", "-mabi=n32", has_libc=False),
+    Build("mips", "mips", "mips", "mips"),
+    Build("mips64", "mips", "mips64", "mips", "-mabi=64 -march=mips64r2", has_libc=False),
+    Build("mipsn32", "mips", "mipsn32", "mips", "-mabi=n32 -march=mips64r2", has_libc=False),
     Build("sparc64", "sparc64", "sparc64", "sparc64"),
     Build("alpha", "alpha", "alpha", "alpha"),
     Build("hppa", "hppa", "hppa", "hppa"),
@@ -83,7 +94,8 @@ def compile_chain(build, program, with_libc):
         runtime = ["libc.c", "-pthread"]
     else:
         runtime = ["freestanding.c", *FREESTANDING_FLAGS, f'-DTARGET="targets/{build.header}.h"']
-        runtime += [] if build.target in ("aarch64_be", "loongarch64") else ["-lgcc"]
+        if build.has_libc and build.target not in ("aarch64_be", "loongarch64"):
+            runtime.append("-lgcc")
     run(*compiler, *COMMON_FLAGS, *build.flags.split(), "-o", program, "chain.c", *runtime,
         cwd=SOURCES)
 

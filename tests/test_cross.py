@@ -77,6 +77,8 @@ def test_stored_core(stored, ending):
     ("aarch64-clang", "fp"), ("aarch64-pac", "fp"), ("aarch64_be", "fp"), ("riscv64-fp", "fp"),
     ("arm-a32", "fp"), ("arm-apcs", "fp"), ("arm-clang", "fp"), ("arm-clang-thumb", "fp"),
     ("arm-ehabi", "ehabi"), ("arm-a32", "ehabi"), ("arm-clang-thumb", "ehabi"),
+    ("ppc32", "backchain"), ("ppc64", "backchain"), ("ppc64le", "backchain"),
+    ("s390x-backchain", "backchain"), ("s390x-packed", "backchain"), ("sparc64", "window"),
 ])
 def test_one_method_alone_follows_the_chain(name, method, tmp_path):
     build = cross.BUILDS[name]
@@ -101,7 +103,8 @@ def test_target_without_a_decoder_unwinds_by_its_tables(name, tmp_path):
 
 @pytest.fixture(scope="module", params=cross.TARGETS)
 def booted(request, tmp_path_factory):
-    builds = [build for build in cross.BUILDS.values() if build.target == request.param]
+    builds = [build for build in cross.BUILDS.values()
+              if build.target == request.param and build.has_libc]
     folder = tmp_path_factory.mktemp(request.param)
     cross.make_cores(builds, folder, with_libc=True)
     return builds, folder

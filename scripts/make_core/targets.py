@@ -61,6 +61,12 @@ TARGETS = {target.name: target for target in (
            DebianKernel("s390x", "linux-image-s390x"), console="ttysclp0"),
     Target("mipsel", "mipsel-linux-gnu", "mipsel", "malta", "24Kf",
            DebianKernel("mipsel", "linux-image-4kc-malta"), megabytes=256),
+    Target("mips64el", "mips64el-linux-gnuabi64", "mips64el", "malta", "5KEf",
+           DebianKernel("mips64el", "linux-image-5kc-malta"), megabytes=256),
+    Target("mips", "mips-linux-gnu", "mips64", "malta", "5KEf",
+           BuiltKernel("mips", "MIPS_MALTA CPU_BIG_ENDIAN CPU_MIPS64_R2 64BIT MIPS32_O32 "
+                       f"MIPS32_N32 MIPS_FP_SUPPORT MIPS_O32_FP64_SUPPORT PCI {UART}"),
+           megabytes=256),
     Target("sparc64", "sparc64-linux-gnu", "sparc64", "sun4u,graphics=off", None,
            BuiltKernel("sparc64", "64BIT PCI SERIAL_SUNSU SERIAL_SUNSU_CONSOLE")),
     Target("alpha", "alpha-linux-gnu", "alpha", "clipper", None,

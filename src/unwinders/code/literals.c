@@ -19,7 +19,7 @@ struct sweep {
 	uint8_t bytes[SPAN];
 	size_t end;
 	bool big_endian;
-	uint64_t bound; /* the constant of the last comparison, or UINT32_MAX */
+	uint64_t bound;       /* the constant of the last comparison, or UINT32_MAX */
 	struct cw_op pointer; /* the last instruction, if it set a register to a constant */
 	struct literals loaded, *found;
 };

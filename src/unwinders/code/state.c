@@ -1,6 +1,7 @@
 #include "unwinders/code/cache.h"
 
 #include "base/cursor.h"
+#include "unwinders/code/imports.h"
 
 enum {
 	MAX_STRIDE = 4 /* as a shift */
@@ -108,8 +109,26 @@ static struct cw_value shifted(struct cw_unwinder *unwinder, struct cw_value val
 			(struct cw_atom){ .kind = CW_ATOM_SCALED, .stride = (uint8_t)shift }, 0);
 }
 
+/* The address of a jump table may come from the global offset table. */
+static struct cw_value table_base(struct cw_unwinder *unwinder, struct cw_value value)
+{
+	struct cw_value slot;
+	struct cw_import import;
+
+	if (cw_loaded_from(unwinder, value, &slot) && slot.atom == CW_ATOM_ZERO &&
+	    cw_import_at(unwinder, cw_arch_address(unwinder->arch, (uint64_t)slot.offset),
+			 &import) &&
+	    import.target)
+		return cw_constant(import.target + (uint64_t)value.offset);
+	return value;
+}
+
 static struct cw_value added(struct cw_unwinder *unwinder, struct cw_value a, struct cw_value b)
 {
+	if (a.atom != CW_ATOM_ZERO && b.atom != CW_ATOM_ZERO) {
+		a = table_base(unwinder, a);
+		b = table_base(unwinder, b);
+	}
 	if (a.atom == CW_ATOM_ZERO)
 		return cw_value_plus(b, a.offset);
 	if (b.atom == CW_ATOM_ZERO)

@@ -23,7 +23,13 @@ static unsigned frames_size;
 static volatile enum ending ending;
 static volatile int alloca_size = 100, sink;
 static int *volatile nowhere;
+#if _CALL_ELF == 1
+/* Here a function pointer leads to a descriptor, and a null one would fault in the caller. */
+static const long no_code[3];
+static int (*volatile no_function)(int) = (int (*)(int))no_code;
+#else
 static int (*volatile no_function)(int);
+#endif
 
 /* Makes the compiler keep an array without writing to it, so that stale words stay. */
 #define KEEP(array) __asm__ volatile("" : : "r"(array) : "memory")

@@ -77,7 +77,7 @@ FRAME void thread_main(void)
 
 FRAME void runtime_run_thread(void)
 {
-	static char stack[80 << 10] __attribute__((aligned(64)));
+	static char stack[96 << 10] __attribute__((aligned(64)));
 
 	if (new_thread(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
 			       CLONE_SYSVSEM,
