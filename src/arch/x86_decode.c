@@ -10,6 +10,7 @@ struct lowering {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	uint64_t next; /* the address after the instruction */
 	unsigned word;
+	bool pop_follows;
 	struct cw_insn *insn;
 };
 
@@ -276,8 +277,9 @@ static void lower_transfer(struct lowering *l, enum cw_flow flow)
 		if (insn->target_reg == CW_NO_REG)
 			insn->target_reg = CW_TEMP; /* which nothing has set */
 	}
-	/* A call to the next instruction only fetches the pc. */
-	if (flow == CW_FLOW_CALL && insn->target_reg == CW_NO_REG && insn->target == l->next) {
+	/* A call to a pop that comes next only fetches the pc. */
+	if (flow == CW_FLOW_CALL && insn->target_reg == CW_NO_REG && insn->target == l->next &&
+	    l->pop_follows) {
 		insn->flow = CW_FLOW_NEXT;
 		cw_emit(insn, CW_OP_SET, CW_TEMP, CW_NO_REG, (int64_t)l->next);
 		push(l, CW_TEMP);
@@ -376,6 +378,8 @@ static bool decode(const struct cw_code_bytes *code, unsigned word, struct cw_in
 	if (!disassemble(code, &l))
 		return false;
 	l.next = code->address + l.raw.length;
+	l.pop_follows =
+		l.raw.length < code->bytes.size && (code->bytes.data[l.raw.length] & 0xf8) == 0x58;
 	insn->size = l.raw.length;
 	insn->is_padding = is_padding(&l);
 	if (!insn->is_padding && !lower_flow(&l) && !lower_data(&l))

@@ -231,16 +231,23 @@ bool cw_is_pc_thunk(struct cw_unwinder *unwinder, struct cw_value target)
 }
 
 /* A stack probe leaves the frame's size in its register, for the caller to subtract next. */
-static uint64_t registers_kept(struct cw_unwinder *unwinder, uint64_t return_address)
+static bool is_stack_probe(struct cw_unwinder *unwinder, const struct cw_path *path,
+			   uint64_t return_address)
 {
-	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_insn *next = cw_insn_at(unwinder, return_address);
-	uint64_t kept = arch->callee_saved | CW_BIT(arch->sp);
+	const struct cw_op *op = next && next->op_count ? next->ops : NULL;
 
-	if (next && next->op_count && next->ops[0].kind == CW_OP_SUBTRACT &&
-	    next->ops[0].reg == arch->sp && next->ops[0].index < CW_MAX_REGS)
-		kept |= CW_BIT(next->ops[0].index);
-	return arch->link == CW_NO_REG ? kept : kept & ~CW_BIT(arch->link);
+	return op && op->kind == CW_OP_SUBTRACT && op->reg == unwinder->arch->sp &&
+	       op->index < CW_MAX_REGS && path->state.regs[op->index].atom == CW_ATOM_ZERO;
+}
+
+bool cw_is_helper_call(struct cw_unwinder *unwinder, const struct cw_path *path)
+{
+	const struct cw_insn *call = cw_insn_at(unwinder, path->address);
+
+	return call && (call->helper_link || call->is_system_call ||
+			cw_is_pc_thunk(unwinder, path->call_target) ||
+			is_stack_probe(unwinder, path, cw_insn_end(unwinder, path->address, call)));
 }
 
 /* The risk that the code after a call is not its continuation; false if it surely is not. */
@@ -258,6 +265,14 @@ static bool weigh_continuation(struct cw_explorer *explorer, const struct callee
 	if (explorer->unwinder->arch->callee_pops && !is_padded)
 		return true;
 	return !cw_is_function_entry(explorer->unwinder, next);
+}
+
+uint64_t cw_scratch_registers(const struct cw_arch *arch)
+{
+	uint64_t scratch =
+		CW_BITS(0, arch->register_count - 1) & ~arch->callee_saved & ~CW_BIT(arch->sp);
+
+	return arch->link == CW_NO_REG ? scratch : scratch | CW_BIT(arch->link);
 }
 
 void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
@@ -283,7 +298,7 @@ void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 		path->state.regs[arch->link] = cw_constant(return_address - arch->return_offset);
 		cw_state_run(unwinder, &path->state, slot);
 	}
-	if (pc_register != CW_NO_REG || slot || call->helper_link || call->is_system_call) {
+	if (cw_is_helper_call(unwinder, path)) {
 		cw_explore_branch(explorer, path, return_address, 0);
 		return;
 	}
@@ -298,9 +313,7 @@ void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 	path->left_frame = false;
 	path->table_size = 0;
 	path->state.compared = CW_NO_REG;
-	cw_state_clobber(unwinder, &path->state,
-			 CW_BITS(0, arch->register_count - 1) &
-				 ~registers_kept(unwinder, return_address));
+	cw_state_clobber(unwinder, &path->state, cw_scratch_registers(arch));
 
 	*sp = cw_value_plus(*sp, callee.pops);
 	cw_explore_branch(explorer, path, return_address, risk);

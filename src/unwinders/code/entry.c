@@ -23,6 +23,16 @@ static enum cw_verdict conclude(struct cw_explorer *explorer, bool is_entry)
 	return CW_DONE;
 }
 
+static bool has_saved_register(const struct cw_arch *arch, const struct cw_state *state)
+{
+	for (size_t i = 0; i < state->slot_count; i++) {
+		unsigned reg = cw_value_register(state->slots[i].value);
+		if (reg != CW_NO_REG && (arch->callee_saved & CW_BIT(reg)))
+			return true;
+	}
+	return false;
+}
+
 static bool is_callers_value(const struct cw_arch *arch, const struct cw_state *state, unsigned reg)
 {
 	unsigned origin = reg < CW_MAX_REGS ? cw_value_register(state->regs[reg]) : CW_NO_REG;
@@ -41,6 +51,9 @@ static enum cw_verdict check_insn(struct cw_explorer *explorer, const struct cw_
 	if (cw_stack_depth(arch, cw_initial(arch->sp), path->state.regs[arch->sp], &depth) &&
 	    depth < 0)
 		return conclude(explorer, false);
+	/* So long a stretch without a call can only be in the frame that was set up before it. */
+	if (!explorer->budget && depth > 0 && has_saved_register(arch, &path->state))
+		return conclude(explorer, true);
 	for (const struct cw_op *op = insn->ops;
 	     !arch->window.count && op < insn->ops + insn->op_count; op++) {
 		bool is_access = op->kind == CW_OP_LOAD || op->kind == CW_OP_STORE;
@@ -68,12 +81,11 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 	const struct cw_arch *arch = unwinder->arch;
 	struct cw_value cfa = cw_value_plus(cw_initial(arch->sp), arch->call_push),
 			sp = path->state.regs[arch->sp];
-	const struct cw_insn *call = cw_insn_at(unwinder, path->address);
+
 	int64_t depth;
 
 	(void)return_address;
-	if (cw_is_pc_thunk(unwinder, path->call_target) ||
-	    (call && (call->helper_link || call->is_system_call)))
+	if (cw_is_helper_call(unwinder, path))
 		return CW_GO_ON;
 	if (!arch->call_push && !has_saved_link(arch, &path->state))
 		return conclude(explorer, false);
@@ -96,11 +108,8 @@ static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_
 	if (!cw_value_equal(exit->cfa, cw_value_plus(cw_initial(arch->sp), arch->call_push)))
 		return conclude(explorer, false);
 	/* A leaf that saves registers and restores them is a whole function too. */
-	for (size_t i = 0; path->left_frame && i < path->state.slot_count; i++) {
-		unsigned reg = cw_value_register(path->state.slots[i].value);
-		if (reg != CW_NO_REG && (arch->callee_saved & CW_BIT(reg)))
-			return conclude(explorer, true);
-	}
+	if (path->left_frame && has_saved_register(arch, &path->state))
+		return conclude(explorer, true);
 	return CW_PRUNE;
 }
 
@@ -126,6 +135,37 @@ bool cw_is_function_entry(struct cw_unwinder *unwinder, uint64_t address)
 	unwinder->arena.failed |=
 		!cw_map_put(&unwinder->code->entries, address, &answers[evidence == IS_ENTRY]);
 	return evidence == IS_ENTRY;
+}
+
+static uint64_t lead_in(const struct cw_arch *arch, uint64_t address)
+{
+	return ((address - CW_MIN(address, LEAD_IN)) & ~(uint64_t)3) | (address & arch->mode_bits);
+}
+
+static bool ends_block(struct cw_unwinder *unwinder, const struct cw_insn *insn)
+{
+	if (insn->flow == CW_FLOW_CALL &&
+	    (insn->is_system_call ||
+	     (insn->target_reg == CW_NO_REG && unwinder->arch->got_register &&
+	      cw_is_pc_thunk(unwinder, cw_constant(insn->target)))))
+		return false;
+	return insn->flow != CW_FLOW_NEXT && insn->condition == CW_ALWAYS;
+}
+
+enum cw_placement cw_placement_of(struct cw_unwinder *unwinder, uint64_t address)
+{
+	uint64_t at = lead_in(unwinder->arch, address);
+	bool is_start = false;
+
+	while (at < address) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+		is_start = !insn || ends_block(unwinder, insn) || insn->is_padding ||
+			   insn->flow == CW_FLOW_JUMP;
+		at = insn ? cw_insn_end(unwinder, at, insn) : at + unwinder->arch->code_alignment;
+	}
+	if (at != address)
+		return unwinder->arch->code_alignment == 4 ? CW_WITHIN_BLOCK : CW_WITHIN_INSN;
+	return is_start ? CW_STARTS_BLOCK : CW_WITHIN_BLOCK;
 }
 
 void cw_sweep_init(struct cw_sweep *sweep, struct cw_unwinder *unwinder, uint64_t address)
@@ -154,7 +194,7 @@ static void sweep_stretch(struct cw_sweep *sweep, uint64_t from)
 {
 	struct cw_unwinder *unwinder = sweep->unwinder;
 	const struct cw_arch *arch = unwinder->arch;
-	uint64_t address = ((from - CW_MIN(from, LEAD_IN)) & ~(uint64_t)3) | sweep->mode;
+	uint64_t address = lead_in(arch, (from & ~arch->mode_bits) | sweep->mode);
 	uint64_t last_start = 0, last_growth = 0;
 	bool is_start = false;
 
@@ -178,7 +218,7 @@ static void sweep_stretch(struct cw_sweep *sweep, uint64_t from)
 			last_start = address;
 			is_start = false;
 		}
-		is_start |= insn->flow != CW_FLOW_NEXT && insn->condition == CW_ALWAYS;
+		is_start |= ends_block(unwinder, insn);
 		address = insn->condition == CW_ALWAYS ? cw_insn_end(unwinder, address, insn)
 						       : address + insn->size;
 	}

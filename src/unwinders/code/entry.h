@@ -6,6 +6,15 @@
 /* Whether the code here builds a frame from nothing. A leaf without one is not recognised. */
 bool cw_is_function_entry(struct cw_unwinder *unwinder, uint64_t address);
 
+enum cw_placement {
+	CW_WITHIN_INSN,
+	CW_WITHIN_BLOCK,
+	CW_STARTS_BLOCK, /* no instruction need fall into it */
+};
+
+/* Where the address lies, to a decoding that comes from a little before it. */
+enum cw_placement cw_placement_of(struct cw_unwinder *unwinder, uint64_t address);
+
 /* Yields, going backward from an address, each place that no instruction need fall into. */
 struct cw_sweep {
 	struct cw_unwinder *unwinder;

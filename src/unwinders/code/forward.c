@@ -108,13 +108,20 @@ static bool is_passed_over(struct search *search, const struct cw_location *cfa)
 static enum cw_confidence confidence_in(const struct cw_arch *arch, const struct cw_path *path,
 					const struct cw_exit *exit)
 {
-	if (path->risk >= CW_RISK_GUESS ||
-	    (path->calls && !cw_is_aligned_call(arch, path->call_sp, exit->cfa)))
-		return CW_GUESSED;
+	bool crossed_doubt = path->risk > path->calls * (unsigned)CW_RISK_CALL;
+
+	/* Compilers skip the alignment only for a callee of their own that does not need it. */
+	if (path->calls && !cw_is_aligned_call(arch, path->call_sp, exit->cfa))
+		return crossed_doubt ? CW_GUESSED : CW_LIKELY;
 	/* Only an epilogue tells a tail call from a computed goto. */
 	if (exit->kind == CW_EXIT_INDIRECT && !path->left_frame)
 		return CW_GUESSED;
-	return exit->kind == CW_EXIT_INDIRECT && arch->callee_pops ? CW_LIKELY : CW_SURE;
+	if (path->risk >= CW_RISK_GUESS)
+		return exit->kind == CW_EXIT_RETURN && path->risk < 2 * CW_RISK_GUESS ? CW_LIKELY
+										      : CW_GUESSED;
+	/* Where arguments are pushed, the block after a call that never returns has another sp. */
+	return arch->callee_pops && (crossed_doubt || exit->kind == CW_EXIT_INDIRECT) ? CW_LIKELY
+										      : CW_SURE;
 }
 
 /* Where else the path may go if the jump is no tail call. */
@@ -150,17 +157,12 @@ static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_
 		return CW_PRUNE;
 
 	enum cw_confidence confidence = confidence_in(explorer->unwinder->arch, path, exit);
-	bool is_aligned = !path->calls ||
-			  cw_is_aligned_call(explorer->unwinder->arch, path->call_sp, exit->cfa);
-	if (confidence == CW_GUESSED && exit->kind == CW_EXIT_RETURN && is_aligned &&
-	    path->risk < 2 * CW_RISK_GUESS)
-		confidence = CW_LIKELY;
 	if (confidence > search->confidence) {
 		*search->rule = rule;
 		search->confidence = confidence;
 		explorer->budget = CW_MIN(explorer->budget, SECOND_LOOK);
 	}
-	return confidence == CW_SURE ? CW_DONE : CW_PRUNE;
+	return confidence > CW_GUESSED ? CW_DONE : CW_PRUNE;
 }
 
 /* From a return address, the path begins by crossing the call before it. */

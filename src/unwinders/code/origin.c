@@ -1,6 +1,8 @@
 #include "unwinders/code/origin.h"
 
 #include "modules/elf_headers.h"
+#include "unwinders/code/call_site.h"
+#include "unwinders/code/callee.h"
 #include "unwinders/code/entry.h"
 
 #include <string.h>
@@ -9,9 +11,11 @@ enum {
 	/* A shrink-wrapped prologue looks like an entry, so the nearest need not be the one. */
 	ENTRIES_TO_TRY = 3,
 	COLD_PART = 2048, /* how far from the pc a jump into its cold part may land */
+	SAFE_RISK = 2 * CW_RISK_GUESS,
 	COLD_BUDGET = 400,
 	LOCAL_JUMP = 128,
-	MAX_FAR_JUMPS = 512,
+	MAX_FAR_JUMPS = 8192,
+	FAR_JUMPS_TO_TEST = 64,
 	FAR_JUMPS_TO_TRY = 4,
 };
 
@@ -25,6 +29,7 @@ struct search {
 	struct cw_origin *found;
 	CW_VECTOR(uint64_t) starts; /* from the goal back to the nearest entry */
 	uint64_t nearest_entry;
+	CW_VECTOR(struct far_jump) jumps;
 };
 
 static bool arrives(struct search *search, struct cw_approach *approach, bool reached)
@@ -37,7 +42,9 @@ static bool arrives(struct search *search, struct cw_approach *approach, bool re
 
 static bool reach_from_entry(struct search *search, uint64_t entry)
 {
-	struct cw_approach approach = { .unwinder = search->unwinder, .goal = search->goal };
+	struct cw_approach approach = { .unwinder = search->unwinder,
+					.goal = search->goal,
+					.stays_in_function = true };
 
 	search->found->entry = entry;
 	return arrives(search, &approach, cw_approach_from_entry(&approach, entry) == CW_REACHED);
@@ -55,6 +62,16 @@ static bool reach_from_symbol(struct search *search)
 	       reach_from_entry(search, symbol.range.start | symbol.mode);
 }
 
+/* Where arguments are pushed, the code after a call can look like a prologue. */
+static bool continues_call(struct cw_unwinder *unwinder, uint64_t address)
+{
+	struct cw_call_site call;
+
+	return unwinder->arch->callee_pops && cw_call_before(unwinder, address, &call) &&
+	       (call.insn->target_reg != CW_NO_REG ||
+		!cw_never_returns(unwinder, call.insn->target));
+}
+
 static bool reach_from_sweep(struct search *search)
 {
 	struct cw_sweep sweep;
@@ -66,7 +83,8 @@ static bool reach_from_sweep(struct search *search)
 						 ? 0
 						 : 1 + search->unwinder->arch->mode_bits));
 	for (int tries = 0; !reached && tries < ENTRIES_TO_TRY && cw_sweep_next(&sweep, &start);) {
-		if (cw_is_function_entry(search->unwinder, start)) {
+		if (cw_is_function_entry(search->unwinder, start) &&
+		    !continues_call(search->unwinder, start)) {
 			if (!tries++)
 				search->nearest_entry = start;
 			reached = reach_from_entry(search, start);
@@ -79,26 +97,27 @@ static bool reach_from_sweep(struct search *search)
 }
 
 /* Exception handlers, and the cases of a switch that could not be read, have no visible way in. */
-static enum cw_confidence reach_from_orphans(struct search *search)
+static enum cw_confidence reach_from_orphans(struct search *search, uint64_t entry, uint64_t lowest)
 {
-	struct cw_approach approach = { .unwinder = search->unwinder, .goal = search->goal };
-	bool reached = false;
+	struct cw_approach approach = { .unwinder = search->unwinder,
+					.goal = search->goal,
+					.stays_in_function = true };
+	bool reached = cw_approach_from_entry(&approach, entry) == CW_REACHED;
+	/* Past the function's last block lie its handlers, but so may a leaf that jumps away. */
+	bool is_inside = approach.met_switch || approach.furthest > search->goal.pc ||
+			 !search->goal.interrupted;
 
-	if (!search->nearest_entry)
-		return CW_NO_RULE;
-	cw_approach_from_entry(&approach, search->nearest_entry);
-	search->found->entry = search->nearest_entry;
-
-	bool is_inside = approach.met_switch || approach.furthest > search->goal.pc;
+	search->found->entry = entry;
 	for (size_t i = search->starts.count; !reached && i-- > 0;)
-		reached = cw_approach_from_orphan(&approach, search->starts.items[i]);
+		reached = search->starts.items[i] > lowest &&
+			  cw_approach_from_orphan(&approach, search->starts.items[i]);
 	if (!arrives(search, &approach, reached))
 		return CW_NO_RULE;
 	return is_inside ? CW_LIKELY : CW_GUESSED;
 }
 
 /* The jumps from afar that land near the goal, those just before it first. */
-static size_t find_far_jumps(struct search *search, struct far_jump *jumps)
+static void find_far_jumps(struct search *search)
 {
 	struct cw_unwinder *unwinder = search->unwinder;
 	uint64_t pc = search->goal.pc - !search->goal.interrupted;
@@ -108,14 +127,12 @@ static size_t find_far_jumps(struct search *search, struct far_jump *jumps)
 						 : NULL;
 	const struct cw_segment *text = file ? cw_elf_segment_at(file, pc - module->bias) : NULL;
 	struct cw_range near = { pc - CW_MIN(pc, COLD_PART), pc + COLD_PART };
-	size_t count = 0;
-
 	if (!text)
-		return 0;
+		return;
 
 	struct cw_code_bytes code = { text->address + module->bias,
 				      cw_elf_bytes_at(file, text->address), file->big_endian };
-	for (size_t at; count < MAX_FAR_JUMPS &&
+	for (size_t at; search->jumps.count < MAX_FAR_JUMPS &&
 			(at = unwinder->arch->find_far_jump(&code, near)) < code.bytes.size;) {
 		uint64_t address = code.address + at;
 		const struct cw_insn *insn = cw_insn_at(unwinder, address);
@@ -124,20 +141,23 @@ static size_t find_far_jumps(struct search *search, struct far_jump *jumps)
 		if (insn && insn->flow == CW_FLOW_JUMP &&
 		    (address > pc + COLD_PART || address + COLD_PART < pc ||
 		     address > insn->target + LOCAL_JUMP))
-			jumps[count++] = (struct far_jump){ insn->target <= pc
-								    ? pc - insn->target
-								    : insn->target - pc + COLD_PART,
-							    address, insn->target };
+			unwinder->arena.failed |= !cw_vector_push(
+				&search->jumps,
+				(struct far_jump){ insn->target <= pc
+							   ? pc - insn->target
+							   : insn->target - pc + COLD_PART,
+						   address, insn->target });
 		code.address += used;
 		code.bytes = (struct cw_bytes){ code.bytes.data + used, code.bytes.size - used };
 	}
-	qsort(jumps, count, sizeof(*jumps), cw_compare_keys);
-	return count;
+	cw_vector_sort(&search->jumps, cw_compare_keys);
 }
 
 static bool reach_from_block(struct search *search, struct cw_path *start, uint64_t address)
 {
-	struct cw_approach approach = { .unwinder = search->unwinder, .goal = search->goal };
+	struct cw_approach approach = { .unwinder = search->unwinder,
+					.goal = search->goal,
+					.stays_in_function = true };
 
 	start->address = address;
 	return arrives(search, &approach,
@@ -147,26 +167,41 @@ static bool reach_from_block(struct search *search, struct cw_path *start, uint6
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
 				struct cw_origin *ret);
 
+static enum cw_confidence find_hot_part(struct search *search, const struct far_jump *jump,
+					struct cw_origin *ret)
+{
+	return trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
+}
+
 static enum cw_confidence reach_from_hot_part(struct search *search)
 {
-	struct far_jump jumps[MAX_FAR_JUMPS];
-	size_t count = find_far_jumps(search, jumps);
 	struct cw_origin hot;
+	size_t tries = 0;
 
-	for (size_t i = 0, tries = 0; i < count && tries < FAR_JUMPS_TO_TRY; i++) {
+	find_far_jumps(search);
+	CW_EACH (jump, search->jumps) {
 		cw_path_init(&hot.arrival, 0);
-		if (!reach_from_block(search, &hot.arrival, jumps[i].target))
+		if (tries == FAR_JUMPS_TO_TRY || jump - search->jumps.items == FAR_JUMPS_TO_TEST)
+			break;
+		if (!reach_from_block(search, &hot.arrival, jump->target))
 			continue;
 		tries++;
 
-		enum cw_confidence confidence = trace(
-			search->unwinder, (struct cw_goal){ jumps[i].address, true }, false, &hot);
-		search->found->entry = hot.entry;
+		enum cw_confidence confidence = find_hot_part(search, jump, &hot);
 		if (confidence != CW_NO_RULE &&
-		    reach_from_block(search, &hot.arrival, jumps[i].target))
+		    reach_from_block(search, &hot.arrival, jump->target)) {
+			search->found->entry = hot.entry;
 			return CW_MAX(confidence, CW_LIKELY);
+		}
 	}
-	return CW_NO_RULE;
+
+	/* A cold part can have handlers of its own, after a block that is jumped to. */
+	const struct far_jump *before = search->jumps.items;
+	if (!before || before->target > search->goal.pc ||
+	    before->target <= search->nearest_entry ||
+	    find_hot_part(search, before, &hot) == CW_NO_RULE || hot.entry == search->nearest_entry)
+		return CW_NO_RULE;
+	return reach_from_orphans(search, hot.entry, before->target);
 }
 
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
@@ -176,12 +211,13 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 	enum cw_confidence confidence = CW_NO_RULE;
 
 	if (reach_from_symbol(&search) || reach_from_sweep(&search))
-		confidence = CW_SURE;
+		confidence = ret->arrival.risk < SAFE_RISK ? CW_SURE : CW_LIKELY;
 	if (confidence == CW_NO_RULE && may_be_cold)
 		confidence = reach_from_hot_part(&search);
-	if (confidence == CW_NO_RULE)
-		confidence = reach_from_orphans(&search);
+	if (confidence == CW_NO_RULE && search.nearest_entry)
+		confidence = reach_from_orphans(&search, search.nearest_entry, 0);
 	cw_vector_deinit(&search.starts);
+	cw_vector_deinit(&search.jumps);
 	return confidence;
 }
 

@@ -34,6 +34,14 @@ static enum cw_verdict arrive(struct cw_approach *approach, const struct cw_path
 	return CW_DONE;
 }
 
+static bool is_tail_call(const struct cw_arch *arch, const struct cw_path *path,
+			 const struct cw_insn *insn)
+{
+	return insn->flow == CW_FLOW_JUMP && insn->condition == CW_ALWAYS &&
+	       insn->target_reg == CW_NO_REG && !insn->delay && path->left_frame &&
+	       cw_value_equal(path->state.regs[arch->sp], cw_initial(arch->sp));
+}
+
 static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
 				  const struct cw_insn *insn)
 {
@@ -41,6 +49,8 @@ static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_
 
 	if (approach->goal.interrupted && path->address == approach->goal.pc)
 		return arrive(approach, path);
+	if (approach->stays_in_function && is_tail_call(explorer->unwinder->arch, path, insn))
+		return CW_PRUNE;
 	if (path->address > approach->furthest && path->address < approach->goal.pc + NEARBY &&
 	    path->calls)
 		approach->furthest = path->address;
@@ -66,9 +76,9 @@ static enum cw_verdict visit_call(struct cw_explorer *explorer, const struct cw_
 	if (call && call->helper_link)
 		cw_state_clobber(explorer->unwinder, &approach->arrival.state,
 				 CW_BIT(call->helper_link));
-	else if (!cw_is_pc_thunk(explorer->unwinder, path->call_target))
+	else if (!cw_is_helper_call(explorer->unwinder, path))
 		cw_state_clobber(explorer->unwinder, &approach->arrival.state,
-				 ~arch->callee_saved & ~CW_BIT(arch->sp));
+				 cw_scratch_registers(arch));
 	return CW_DONE;
 }
 
@@ -82,7 +92,8 @@ static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_
 	struct cw_import import;
 	uint64_t slot;
 
-	if (exit->kind == CW_EXIT_RETURN)
+	if (exit->kind == CW_EXIT_RETURN ||
+	    (exit->kind == CW_EXIT_IMPORT && approach->stays_in_function))
 		return CW_PRUNE;
 	if (exit->kind == CW_EXIT_IMPORT &&
 	    cw_slot_of(unwinder, path->address, exit->target, &slot) &&

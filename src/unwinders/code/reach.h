@@ -16,10 +16,12 @@ enum cw_reach {
 	CW_REACHED,
 };
 
-/* The search from one start, which can be taken further. Zero it, then set the first two. */
+/* The search from one start, which can be taken further. Zero it, then set what precedes `arrival`.
+ */
 struct cw_approach {
 	struct cw_unwinder *unwinder;
 	struct cw_goal goal;
+	bool stays_in_function; /* it follows no tail call */
 	struct cw_path arrival; /* once the goal is reached */
 
 	struct cw_explorer explorer;
