@@ -149,6 +149,7 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 						     NULL };
 	static const char *const mere_signals[] = { "external-signal", "raised-signal",
 						    "resource-limit", "signal", NULL };
+	static const char *const like_aborts[] = { "raised-signal", "signal", "SIGABRT", NULL };
 	const char *signal = crash->signal_name ? crash->signal_name : "signal";
 	const char *kind = crash->kind ? crash->kind : signal;
 
@@ -159,7 +160,7 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 		return "memory-error";
 	if (strcmp(kind, "bad-return") == 0)
 		return "stack-smashing";
-	if (strcmp(kind, "SIGABRT") == 0)
+	if (strcmp(signal, "SIGABRT") == 0 && is_one_of(kind, like_aborts))
 		return "abort";
 	if (crash->signal_name && is_one_of(kind, mere_signals))
 		return cw_arena_printf(arena, "%s %s", kind, signal);

@@ -1,6 +1,7 @@
 #include "cli/dump_paths.h"
 
 #include "base/text_file.h"
+#include "fmt/clean_text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -36,6 +37,19 @@ static bool is_in_shard(const struct cw_dump_paths *paths, uint64_t hash)
 		       paths->triage->shard - 1;
 }
 
+/* As JSON will have them, so that a merge of shards sorts and shows them no differently. */
+bool cw_dump_paths_add_error(struct cw_dump_paths *paths, const char *path, const char *message)
+{
+	json_t *texts[] = { cw_json_text(path), cw_json_text(message) };
+	bool added = texts[0] && texts[1] &&
+		     cw_triage_add_error(paths->triage, json_string_value(texts[0]),
+					 json_string_value(texts[1]));
+
+	json_decref(texts[0]);
+	json_decref(texts[1]);
+	return added;
+}
+
 /* `problem` is an errno, or 0. */
 static bool add_file(struct cw_dump_paths *paths, const char *path, int problem)
 {
@@ -46,7 +60,7 @@ static bool add_file(struct cw_dump_paths *paths, const char *path, int problem)
 	if (!cw_map_put(&paths->seen, hash, paths))
 		return false;
 	if (problem)
-		return cw_triage_add_error(paths->triage, path, strerror(problem));
+		return cw_dump_paths_add_error(paths, path, strerror(problem));
 
 	const char *copy = cw_arena_strdup(&paths->arena, path);
 	return copy && cw_vector_push(&paths->list, copy);

@@ -16,4 +16,5 @@ struct cw_dump_paths {
 bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path);
 /* The same for each line of a file. */
 bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error);
+bool cw_dump_paths_add_error(struct cw_dump_paths *paths, const char *path, const char *message);
 void cw_dump_paths_deinit(struct cw_dump_paths *paths);

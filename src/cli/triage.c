@@ -83,8 +83,8 @@ static bool take_result(void *context, size_t job, struct cw_bytes output,
 	if (!error && !merge_result(batch->triage, (const char *)output.data, &unreadable))
 		error = &unreadable;
 	if (error && error->code != CW_NOT_A_DUMP)
-		batch->failed = !cw_triage_add_error(batch->triage, batch->paths.list.items[job],
-						     error->message);
+		batch->failed = !cw_dump_paths_add_error(
+			&batch->paths, batch->paths.list.items[job], error->message);
 
 	snprintf(task, sizeof(task), "%zu of %zu files, %zu buckets", ++batch->finished,
 		 batch->paths.list.count, batch->triage->buckets.count);
