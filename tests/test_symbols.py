@@ -160,6 +160,14 @@ def test_extents_and_aliases(tmp_path):
     assert names(program, *(start + offset for offset in wanted)) == list(wanted.values())
 
 
+def test_entry_point_without_a_size_reaches_the_next_symbol(tmp_path):
+    program = compile_in(tmp_path, "gcc -shared -nostdlib -Wl,-e,sizeless", "extents.s")
+    start = address_of(program, "sizeless")
+    assert names(program, start + 15, start + 16) == ["sizeless", "whole"]
+    run("strip", "--discard-all", program)
+    assert names(program, start, start + 15) == ["sizeless", None]
+
+
 @pytest.mark.parametrize("style", ["gnu", "sysv"])
 def test_dynamic_symbols_without_section_headers(tmp_path, style):
     program = compile_in(tmp_path, f"gcc -shared -nostdlib -Wl,--hash-style={style}", "extents.s")

@@ -11,6 +11,7 @@
 enum {
 	MAX_MINI_DEBUG_INFO = 256 << 20,
 	VERSION_HIDDEN = 0x8000,
+	LONGEST_START = 256,
 };
 
 /* One table as it lies in a file. */
@@ -211,13 +212,16 @@ static bool follow_descriptor(const struct cw_symbol_files *files, uint64_t *add
 }
 
 /* Labels, mapping symbols and the linker's marks have neither a type nor a size. */
-static bool names_something(const struct raw_symbol *symbol)
+static bool names_something(const struct cw_elf_file *file, const struct raw_symbol *symbol)
 {
 	unsigned type = ELF64_ST_TYPE(symbol->info);
 
 	if (symbol->section == SHN_UNDEF || symbol->section == SHN_ABS || !symbol->name)
 		return false;
 	if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		return true;
+	if (symbol->value == file->entry && file->entry &&
+	    ELF64_ST_BIND(symbol->info) == STB_GLOBAL)
 		return true;
 	return symbol->size && (type == STT_OBJECT || type == STT_NOTYPE || type >= STT_LOPROC);
 }
@@ -263,7 +267,7 @@ static bool add_table(struct builder *builder, struct raw_table raw, enum cw_sym
 	for (size_t i = 0; i < count; i++) {
 		struct raw_symbol symbol = read_symbol(raw.file, raw.symbols.data + i * each);
 		struct cw_symbol_entry entry = { .source = (uint8_t)source };
-		if (!names_something(&symbol) || symbol.name >= raw.names.size ||
+		if (!names_something(raw.file, &symbol) || symbol.name >= raw.names.size ||
 		    !make_entry(builder->files, raw.file, &symbol, &entry))
 			continue;
 		if (i < raw.versions.size / 2 &&
@@ -272,6 +276,26 @@ static bool add_table(struct builder *builder, struct raw_table raw, enum cw_sym
 		builder->entries.items[builder->entries.count++] = entry;
 	}
 	return true;
+}
+
+/*
+ * A symbol without a size could be followed by code whose symbol was stripped, so it is not
+ * stretched. The exception is a program's entry point: several C libraries give it no size, and the
+ * symbols of their other start-up code bound it closely, as long as local symbols were kept.
+ */
+static void size_entry_point(struct builder *builder, const struct cw_elf_file *file)
+{
+	uint64_t start = file->entry & ~builder->files->mode_bits;
+	struct cw_symbol_entry *entry = cw_vector_floor(&builder->entries, start);
+	bool has_locals = false;
+
+	if (!entry || entry->address != start || entry->size ||
+	    entry + 1 == builder->entries.items + builder->entries.count)
+		return;
+	CW_EACH (other, builder->entries)
+		has_locals |= (other->flags & CW_SYMBOL_CODE) && (other->flags & CW_SYMBOL_LOCAL);
+	if (has_locals && entry[1].address - start <= LONGEST_START)
+		entry->size = (uint32_t)(entry[1].address - start);
 }
 
 static uint64_t end_of(const struct cw_symbol_entry *entry)
@@ -313,6 +337,8 @@ bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_
 		cw_symbol_table_deinit(table);
 		return false;
 	}
+	if (full.file)
+		size_entry_point(&builder, full.file);
 	link_outer_symbols(builder.entries.items, builder.entries.count);
 	table->items = builder.entries.items;
 	table->count = builder.entries.count;
@@ -358,7 +384,7 @@ bool cw_elf_exports(const struct cw_elf_file *file, const char *name)
 	size_t each = symbol_size(file);
 	for (uint64_t i = range.start; i < CW_MIN(range.end, raw.symbols.size / each); i++) {
 		struct raw_symbol symbol = read_symbol(file, raw.symbols.data + i * each);
-		if (names_something(&symbol) && symbol.name <= raw.names.size - size &&
+		if (names_something(file, &symbol) && symbol.name <= raw.names.size - size &&
 		    memcmp(raw.names.data + symbol.name, name, size) == 0)
 			return true;
 	}
