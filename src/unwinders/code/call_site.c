@@ -44,7 +44,7 @@ static uint64_t callee_of(struct cw_unwinder *unwinder, uint64_t address, struct
 	return 0;
 }
 
-/* Where instructions vary in size, several readings may end here: a direct call is the surest. */
+/* Several readings may end here: a direct call is the surest, and else the longest. */
 static bool find_call(struct cw_unwinder *unwinder, uint64_t return_address,
 		      struct cw_call_site *ret)
 {
@@ -63,8 +63,7 @@ static bool find_call(struct cw_unwinder *unwinder, uint64_t return_address,
 		if (is_direct &&
 		    !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, insn->target)))
 			continue;
-		if (is_direct || !ret->insn)
-			*ret = (struct cw_call_site){ address, insn };
+		*ret = (struct cw_call_site){ address, insn };
 		if (is_direct)
 			break;
 	}
