@@ -49,8 +49,10 @@ FRAME void runtime_run_thread(void)
 
 int main(int argc, char **argv)
 {
-#ifdef __GLIBC__ /* musl gets to its library by jumps alone */
+#ifdef __GLIBC__    /* musl gets to its library by jumps alone */
+#ifndef __powerpc__ /* where it jumps to the library, and leaves no frame */
 	note("_start", NULL);
+#endif
 #endif
 	note("library", NULL);
 	NOTE_THIS_FRAME();
