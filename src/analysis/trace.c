@@ -4,11 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Each round can follow a chain of pointers one step further into what a first pass dropped. */
-enum {
-	MAX_RECOVERIES = 4
-};
-
 static bool has_crash(const struct cw_dump *dump)
 {
 	return dump->signal.number != 0;
@@ -281,10 +276,10 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 	if (options->thread && !has_thread(dump, options->thread))
 		return cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
 
-	for (int round = 0;; round++) {
+	for (;;) {
 		if (!analyze_once(analysis, error))
 			return false;
-		if (round == MAX_RECOVERIES || !cw_dump_recover(dump))
+		if (!cw_dump_recover(dump))
 			break;
 		forget_results(analysis);
 	}

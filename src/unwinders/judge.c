@@ -20,8 +20,11 @@ static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *fra
 
 	/* A leaf need not have moved sp, which after an overflow is not even in the stack. */
 	if (to == from)
-		return frame->interrupted;
-	if ((to + arch->stack_bias) % arch->stack_alignment)
+		return frame->interrupted ||
+		       (caller->method == CW_METHOD_GO && caller->changes_stack);
+	/* Go aligns its own frames to a word at most. */
+	if ((to + arch->stack_bias) %
+	    (caller->method == CW_METHOD_GO ? arch->word : arch->stack_alignment))
 		return false;
 	if (!caller->changes_stack && (to < from) != arch->stack_grows_up)
 		return false;

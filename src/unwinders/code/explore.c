@@ -134,6 +134,8 @@ static void run_insn(struct cw_explorer *explorer, struct cw_path *path, const s
 		path->left_frame = true;
 	else if (growth)
 		path->left_frame = growth < 0;
+	if (growth)
+		path->pushed = growth == arch->call_push && insn->op_count > 1;
 }
 
 static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
@@ -307,6 +309,18 @@ static void skip_predicated(struct cw_explorer *explorer, const struct cw_path *
 	cw_explore_branch(explorer, path, address, 0);
 }
 
+/* Arguments are popped before their block ends, unless the call never returns. */
+static bool leaves_arguments(const struct cw_arch *arch, struct cw_path *path)
+{
+	int64_t depth;
+	bool leaves = path->owes_pop &&
+		      cw_stack_depth(arch, path->call_sp, path->state.regs[arch->sp], &depth) &&
+		      depth >= 0;
+
+	path->owes_pop = path->pushed = false;
+	return leaves;
+}
+
 static enum cw_verdict advance(struct cw_explorer *explorer, struct cw_path *path)
 {
 	const struct cw_insn *insn;
@@ -316,6 +330,10 @@ static enum cw_verdict advance(struct cw_explorer *explorer, struct cw_path *pat
 		return verdict;
 	if (insn->flow == CW_FLOW_STOP)
 		return CW_PRUNE;
+	if (insn->condition != CW_ALWAYS && leaves_arguments(explorer->unwinder->arch, path)) {
+		cw_explore_branch(explorer, path, path->address, CW_RISK_GUESS);
+		return CW_PRUNE;
+	}
 	if (insn->flow != CW_FLOW_NEXT && insn->condition != CW_ALWAYS)
 		return fork_at(explorer, path, insn);
 	if (insn->flow != CW_FLOW_NEXT) {

@@ -20,6 +20,8 @@ struct cw_path {
 	uint8_t calls;       /* crossed so far, up to 255 */
 	bool at_call;        /* the call at `address` is about to be crossed */
 	bool left_frame;     /* sp has moved outward since the last call */
+	bool pushed;         /* and its last move was a push, in this block */
+	bool owes_pop;       /* the last call had pushed arguments, and its block has not ended */
 	struct cw_value call_sp, call_target; /* of the last call */
 	struct cw_state state;
 };

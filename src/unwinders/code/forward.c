@@ -110,12 +110,12 @@ static enum cw_confidence confidence_in(const struct cw_arch *arch, const struct
 {
 	bool crossed_doubt = path->risk > path->calls * (unsigned)CW_RISK_CALL;
 
-	/* Compilers skip the alignment only for a callee of their own that does not need it. */
-	if (path->calls && !cw_is_aligned_call(arch, path->call_sp, exit->cfa))
-		return crossed_doubt ? CW_GUESSED : CW_LIKELY;
 	/* Only an epilogue tells a tail call from a computed goto. */
 	if (exit->kind == CW_EXIT_INDIRECT && !path->left_frame)
 		return CW_GUESSED;
+	/* Compilers skip the alignment only for a callee of their own that does not need it. */
+	if (path->calls && !cw_is_aligned_call(arch, path->call_sp, exit->cfa))
+		return crossed_doubt || exit->kind == CW_EXIT_INDIRECT ? CW_GUESSED : CW_LIKELY;
 	if (path->risk >= CW_RISK_GUESS)
 		return exit->kind == CW_EXIT_RETURN && path->risk < 2 * CW_RISK_GUESS ? CW_LIKELY
 										      : CW_GUESSED;

@@ -170,7 +170,14 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 static enum cw_confidence find_hot_part(struct search *search, const struct far_jump *jump,
 					struct cw_origin *ret)
 {
-	return trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
+	enum cw_confidence confidence =
+		trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
+	bool is_near = jump->address + COLD_PART - search->goal.pc < 2 * (uint64_t)COLD_PART;
+
+	/* A jump nearby may lie in the cold part itself, where orphans have no entry before them.
+	 */
+	return is_near && confidence != CW_SURE && ret->entry == search->nearest_entry ? CW_NO_RULE
+										       : confidence;
 }
 
 static enum cw_confidence reach_from_hot_part(struct search *search)
