@@ -22,6 +22,7 @@ enum {
 	SLEEPER_PATIENCE_MS = 20,
 	PATIENCE_MS = 2000,
 	SEIZE_PATIENCE_MS = 500,
+	MAX_ATTEMPTS = 5,
 	MAX_ROUNDS = 1000,
 };
 
@@ -43,7 +44,7 @@ struct pause {
 	cw_while_paused *visit;
 	void *context;
 	struct cw_error *error;
-	bool done;
+	bool stopped, done;
 	CW_VECTOR(struct tracee) tracees;
 	struct cw_map seen;
 	cw_tids tids;
@@ -176,7 +177,8 @@ static void *trace(void *argument)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
 	pause->started = milliseconds();
-	pause->done = stop_all(pause) && pause->visit(pause->context, &pause->tids, pause->error);
+	pause->stopped = stop_all(pause);
+	pause->done = pause->stopped && pause->visit(pause->context, &pause->tids, pause->error);
 	CW_EACH (tracee, pause->tracees)
 		if (tracee->hold == STOPPED)
 			ptrace(PTRACE_DETACH, tracee->tid, NULL, (long)tracee->signal);
@@ -200,19 +202,29 @@ static bool await_tracer(struct pause *pause, pthread_t tracer)
 }
 
 /* Only a stopped thread can be detached, but all are let go when the tracing thread ends. */
-bool cw_pause_process(int process, cw_while_paused *visit, void *context, struct cw_error *error)
+static void attempt(struct pause *pause)
 {
-	struct pause pause = { process, visit, context, error };
 	pthread_t tracer;
 
-	errno = pthread_create(&tracer, NULL, trace, &pause);
+	errno = pthread_create(&tracer, NULL, trace, pause);
 	if (errno)
-		return cw_fail_errno(error, "cannot start a thread");
-	if (!await_tracer(&pause, tracer))
-		cw_error_set(error, CW_SYSTEM,
+		cw_error_set_errno(pause->error, "cannot start a thread");
+	else if (!await_tracer(pause, tracer))
+		cw_error_set(pause->error, CW_SYSTEM,
 			     "it is in the middle of starting a program; try again");
-	cw_vector_deinit(&pause.tracees);
-	cw_vector_deinit(&pause.tids);
-	cw_map_deinit(&pause.seen);
-	return pause.done;
+	cw_vector_deinit(&pause->tracees);
+	cw_vector_deinit(&pause->tids);
+	cw_map_deinit(&pause->seen);
+}
+
+/* An execve gives a thread another's id, which makes an attempt fail for no lasting reason. */
+bool cw_pause_process(int process, cw_while_paused *visit, void *context, struct cw_error *error)
+{
+	for (int count = 1;; count++) {
+		struct pause pause = { process, visit, context, error };
+
+		attempt(&pause);
+		if (pause.stopped || count == MAX_ATTEMPTS)
+			return pause.done;
+	}
 }
