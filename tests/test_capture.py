@@ -175,9 +175,12 @@ def test_a_process_with_files_of_its_own(program, tmp_path):
         pytest.skip("namespaces are not allowed here")
     script = 'mount -t tmpfs none private && cp "$0" private && exec private/prog idle'
     with started(*contain, "sh", "-c", script, program, cwd=tmp_path) as process:
-        assert "worker" in functions(trace("--pid", process.pid)["threads"][1])
+        at_once = trace("--pid", process.pid)
         dump = capture(process, tmp_path)
+    assert "worker" in functions(at_once["threads"][1])
     assert "worker" in functions(trace("--exe", program, dump)["threads"][1])
+    # With the namespace gone, the program's own tables are still in the dump.
+    assert our_pcs(trace("--unwind", "cfi", dump)) == our_pcs(at_once)
 
 
 def test_another_tracer_is_named(program, tmp_path):

@@ -2,6 +2,7 @@
 
 #include "analysis/worth_keeping.h"
 #include "dump/landmarks.h"
+#include "dump/limits.h"
 
 enum {
 	/* Listing a range costs about this much, so smaller holes are filled. */
@@ -37,10 +38,10 @@ static struct cw_copied_memory *copy_chosen(struct cw_analysis *analysis,
 
 	for (int round = 0;; round++) {
 		cw_ranges ranges = { 0 };
-		struct cw_copied_memory *copy = choose_ranges(analysis, scope, &ranges)
-							? cw_copy_memory(dump->memory, &ranges)
-							: NULL;
+		struct cw_copied_memory *copy = NULL;
 
+		if (choose_ranges(analysis, scope, &ranges))
+			copy = cw_copy_memory(dump->memory, &ranges);
 		cw_vector_deinit(&ranges);
 		if (!copy || round == MAX_RECOVERIES || !cw_dump_recover(dump))
 			return copy;
@@ -109,15 +110,18 @@ static void copy_process(struct cw_dump *dump, const struct cw_dump *whole)
 }
 
 static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
-		 enum cw_excerpt_scope scope)
+		 enum cw_excerpt_scope scope, struct cw_error *error)
 {
 	excerpt->dump = cw_dump_create();
 	if (!excerpt->dump)
-		return false;
+		return cw_fail_memory(error);
 	excerpt->memory = copy_chosen(analysis, scope);
 	if (!excerpt->memory)
-		return false;
+		return cw_fail_memory(error);
 	excerpt->dump->memory = &excerpt->memory->memory;
+	if (excerpt->memory->size > CW_MAX_EXCERPT_SIZE)
+		return cw_fail(error, CW_UNSUPPORTED, "there is more than %d MiB to keep",
+			       CW_MAX_EXCERPT_SIZE >> 20);
 	copy_process(excerpt->dump, analysis->dump);
 	/* String functions leave text in these, the environment's too, so only a crash's are kept.
 	 */
@@ -129,7 +133,7 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 	copy_modules(excerpt->dump, analysis->space);
 	excerpt->report = analysis->report;
 	analysis->report = NULL;
-	return !excerpt->dump->arena.failed;
+	return !excerpt->dump->arena.failed || cw_fail_memory(error);
 }
 
 bool cw_excerpt_take(struct cw_dump *whole, const struct cw_trace_options *options,
@@ -144,7 +148,7 @@ bool cw_excerpt_take(struct cw_dump *whole, const struct cw_trace_options *optio
 
 	bool done = cw_analyze(whole, options, &analysis, error);
 	whole->recording = false;
-	done = done && (fill(excerpt, &analysis, scope) || cw_fail_memory(error));
+	done = done && fill(excerpt, &analysis, scope, error);
 	cw_analysis_deinit(&analysis);
 	return done;
 }

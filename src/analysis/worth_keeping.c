@@ -1,5 +1,6 @@
 #include "analysis/worth_keeping.h"
 
+#include "base/file.h"
 #include "dump/landmarks.h"
 
 #include <elf.h>
@@ -101,40 +102,69 @@ static void keep_threads(struct keeper *keeper)
 			keep_thread_top(keeper, thread, false);
 }
 
-/* Static variables hold the last words of a C library, and much of what --locals shows. */
-static void keep_data(struct keeper *keeper, const struct cw_module *module)
+/* Keeps up to `limit` bytes of the module's mappings that `wanted` picks; returns how many. */
+static uint64_t keep_mappings(struct keeper *keeper, const struct cw_module *module,
+			      bool (*wanted)(const struct cw_mapping *mapping), uint64_t limit)
 {
 	const struct cw_dump *dump = keeper->dump;
 	const struct cw_mapping *mapping = cw_dump_mapping_at(dump, module->range.start);
-	uint64_t left = CW_MIN(keeper->data_left, MAX_DATA_OF_MODULE);
+	uint64_t kept = 0;
 
 	for (; mapping && mapping < dump->mappings.items + dump->mappings.count &&
 	       mapping->range.start < module->range.end;
 	     mapping++) {
-		struct cw_range data = cw_range_overlap(mapping->range, module->range);
-		uint64_t size =
-			mapping->access & CW_WRITE ? CW_MIN(data.end - data.start, left) : 0;
+		struct cw_range part = cw_range_overlap(mapping->range, module->range);
+		uint64_t size = wanted(mapping) ? CW_MIN(part.end - part.start, limit - kept) : 0;
 
-		keep(keeper, cw_range_around(data.start, 0, size));
-		left -= size;
-		keeper->data_left -= size;
+		keep(keeper, cw_range_around(part.start, 0, size));
+		kept += size;
 	}
+	return kept;
+}
+
+/* Static variables hold the last words of a C library, and much of what --locals shows. */
+static bool is_data(const struct cw_mapping *mapping)
+{
+	return mapping->access & CW_WRITE;
+}
+
+/* All but the zero-filled data, which may be huge. */
+static bool is_image(const struct cw_mapping *mapping)
+{
+	return mapping->path || !is_data(mapping);
+}
+
+/* Whether only a live process's own root, such as a container's, has the module's file. */
+static bool is_private(const struct keeper *keeper, const struct cw_module *module)
+{
+	struct cw_elf_file *file = NULL;
+
+	if (!keeper->space->search.process_root || !module->path)
+		return false;
+
+	bool is_on_host =
+		cw_elf_file_peek(CW_HOST_ROOT, module->path, &file, NULL) &&
+		file->build_id.size == module->build_id.size &&
+		(!module->build_id.size ||
+		 !memcmp(file->build_id.data, module->build_id.data, module->build_id.size));
+	cw_elf_file_close(file);
+	return !is_on_host;
 }
 
 static void keep_module(struct keeper *keeper, struct cw_module *module)
 {
-	uint64_t size = module->range.end - module->range.start;
+	bool is_on_stack = keeper->is_on_stack[module->index];
 	bool is_lost = module->is_vdso || module->deleted ||
-		       cw_module_status(keeper->space, module) == CW_MODULE_IN_DUMP;
+		       cw_module_status(keeper->space, module) == CW_MODULE_IN_DUMP ||
+		       (is_on_stack && is_private(keeper, module));
 
 	/* Other tools look for the build id in the whole first page. */
 	keep(keeper, cw_range_around(module->range.start, 0, HEADER_SIZE));
-	if (is_lost && size <= keeper->image_left) {
-		keep(keeper, module->range);
-		keeper->image_left -= size;
-	} else if (keeper->is_on_stack[module->index] || module->is_main) {
-		keep_data(keeper, module);
-	}
+	if (is_lost)
+		keeper->image_left -= keep_mappings(keeper, module, is_image, keeper->image_left);
+	if (is_on_stack || module->is_main)
+		keeper->data_left -= keep_mappings(keeper, module, is_data,
+						   CW_MIN(keeper->data_left, MAX_DATA_OF_MODULE));
 }
 
 static uint64_t word_at(struct keeper *keeper, uint64_t address, uint64_t index)

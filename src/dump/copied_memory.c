@@ -1,6 +1,13 @@
 #include "dump/copied_memory.h"
 
+#include "dump/limits.h"
+
 #include <string.h>
+
+enum {
+	PAGE_BYTES = 4096,
+	MAX_PIECE_BYTES = 64 << 20,
+};
 
 static size_t read_copy(struct cw_memory *memory, uint64_t address, void *buffer, size_t size)
 {
@@ -38,40 +45,40 @@ static void destroy(struct cw_memory *memory)
 	free(copy);
 }
 
-/* Copies from the start of `range` for as long as there are bytes; returns how many, or -1. */
-static int64_t copy_piece(struct cw_copied_memory *copy, struct cw_memory *from,
-			  struct cw_range range)
+/* Copies from the start of `range` for as long as there are bytes, and moves that start on. */
+static bool copy_piece(struct cw_copied_memory *copy, struct cw_memory *from,
+		       struct cw_range *range)
 {
-	size_t size = (size_t)CW_MIN(range.end - range.start, CW_MAX_PIECE_BYTES);
+	size_t size = (size_t)CW_MIN(range->end - range->start, MAX_PIECE_BYTES);
 	uint8_t *bytes = malloc(size);
 
 	if (!bytes)
-		return -1;
-	size = from->read(from, range.start, bytes, size);
+		return false;
+	size = from->read(from, range->start, bytes, size);
 
-	struct cw_piece piece = { { range.start, range.start + size }, bytes };
-	if (size && cw_vector_push(&copy->pieces, piece))
-		return (int64_t)size;
+	struct cw_piece piece = { cw_range_around(range->start, 0, size), bytes };
+	if (size && cw_vector_push(&copy->pieces, piece)) {
+		copy->size += size;
+		range->start += size;
+		return true;
+	}
 	free(bytes);
-	return size ? -1 : 0;
+	/* What is listed but not at hand is missing by the page. */
+	range->start = cw_range_in_whole(cw_range_around(range->start, 0, 1), PAGE_BYTES).end;
+	return !size;
 }
 
 static bool copy_range(struct cw_copied_memory *copy, struct cw_memory *from, struct cw_range range)
 {
 	struct cw_range dumped;
 
-	while (range.start < range.end && from->next_range(from, range.start, &dumped) &&
-	       dumped.start < range.end) {
-		struct cw_range part = { CW_MAX(range.start, dumped.start),
-					 CW_MIN(range.end, dumped.end) };
-		int64_t size = copy_piece(copy, from, part);
+	while (range.start < range.end && copy->size <= CW_MAX_EXCERPT_SIZE &&
+	       from->next_range(from, range.start, &dumped) && dumped.start < range.end) {
+		struct cw_range part = cw_range_overlap(range, dumped);
 
-		if (size < 0)
+		if (!copy_piece(copy, from, &part))
 			return false;
-		/* What is listed but not at hand is missing by the page. */
-		range.start =
-			size ? part.start + (uint64_t)size
-			     : part.start + CW_MIN(part.end - part.start, 4096 - part.start % 4096);
+		range.start = CW_MIN(part.start, part.end);
 	}
 	return true;
 }

@@ -12,6 +12,10 @@ enum {
 	CW_MAX_NOTES = 16 * CW_MAX_THREADS,
 	/* Of one core note or minidump stream that is read whole. */
 	CW_MAX_RECORD_SIZE = 256 << 20,
+	/* Of all the notes that are read: segments may list the same ones again and again. */
+	CW_MAX_NOTES_SIZE = 1 << 30,
+	/* Of the memory that a shrunk or captured dump holds. */
+	CW_MAX_EXCERPT_SIZE = 1 << 30,
 };
 
 /* Of a compressed or piped dump, once decoded. */

@@ -25,6 +25,7 @@ struct reader {
 	struct cw_thread *thread; /* that the notes now describe; NULL if it was left out */
 	CW_VECTOR(uint8_t) buffer;
 	size_t notes_seen;
+	uint64_t bytes_read;
 };
 
 typedef bool note_parser(struct reader *reader, struct cw_bytes data);
@@ -219,15 +220,15 @@ static bool parse_note(struct reader *reader, const struct note *note, struct cw
 			       "%s: only dumps of Linux processes can be read", kind);
 	if (!parse || !note->size)
 		return true;
-	if (note->size > CW_MAX_RECORD_SIZE) {
-		cw_warn(&reader->dump->warnings, "a note of more than %d MiB was skipped",
-			CW_MAX_RECORD_SIZE >> 20);
+	if (note->size > CW_MIN(CW_MAX_RECORD_SIZE, CW_MAX_NOTES_SIZE - reader->bytes_read)) {
+		cw_warn(&reader->dump->warnings, "some of the core's notes are too large to read");
 		return true;
 	}
 	if (!cw_vector_reserve(&reader->buffer, note->size))
 		return cw_fail_memory(error);
 
 	size_t got = source->read(source, note->offset, reader->buffer.items, (size_t)note->size);
+	reader->bytes_read += got;
 	reader->core->notes_cut = got < note->size;
 	return parse(reader, (struct cw_bytes){ reader->buffer.items, got }) ||
 	       cw_fail_memory(error);
