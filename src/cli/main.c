@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 // clang-format off
 #define COMMANDS(X) \
@@ -58,6 +59,10 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	cw_guard_against_shrunk_files();
+
+	static char buffer[64 << 10];
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 
 	int status = dispatch(argc, argv);
 

@@ -1,6 +1,5 @@
 #include "fmt/clean_text.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,10 +86,22 @@ json_t *cw_json_text(const char *text)
 	return string;
 }
 
+const char *cw_format_address(char room[static CW_ADDRESS_SIZE], uint64_t address)
+{
+	char *first = room + CW_ADDRESS_SIZE - 1;
+
+	*first = '\0';
+	do {
+		*--first = "0123456789abcdef"[address % 16];
+	} while (address /= 16);
+	*--first = 'x';
+	*--first = '0';
+	return first;
+}
+
 json_t *cw_json_address(uint64_t address)
 {
-	char text[19];
+	char room[CW_ADDRESS_SIZE];
 
-	snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	return json_string_nocheck(text);
+	return json_string_nocheck(cw_format_address(room, address));
 }

@@ -13,5 +13,10 @@ const char *cw_printable(struct cw_arena *arena, const char *text);
 
 /* A JSON string in which each byte that is not UTF-8 is U+FFFD; NULL for NULL. */
 json_t *cw_json_text(const char *text);
-/* "0x..." */
+enum {
+	CW_ADDRESS_SIZE = sizeof("0x") + 16
+};
+
+/* Both give "0x...". The text lies somewhere in `room`. */
+const char *cw_format_address(char room[static CW_ADDRESS_SIZE], uint64_t address);
 json_t *cw_json_address(uint64_t address);

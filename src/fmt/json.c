@@ -6,12 +6,11 @@
 #include "fmt/clean_text.h"
 #include "fmt/report_formats.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 struct writer {
 	FILE *out;
-	struct cw_map encoded_sites;
+	struct cw_map encoded; /* sites and register names, by their addresses */
 	bool failed;
 };
 
@@ -48,12 +47,34 @@ static char *encode(struct writer *w, json_t *value, size_t flags)
 	return text;
 }
 
+/* Frames and registers are most of a report, and printf would be most of its time. */
+static void emit_address(struct writer *w, const char *before, uint64_t address)
+{
+	char text[CW_ADDRESS_SIZE];
+
+	fputs_unlocked(before, w->out);
+	fputs_unlocked(cw_format_address(text, address), w->out);
+	fputc_unlocked('"', w->out);
+}
+
+/* Takes over `value`. */
+static const char *encode_once(struct writer *w, const void *key, json_t *value)
+{
+	char *text = encode(w, value, JSON_EMBED);
+
+	if (text && cw_map_put(&w->encoded, (uintptr_t)key, text))
+		return text;
+	free(text);
+	w->failed = true;
+	return "";
+}
+
 static void emit(struct writer *w, const char *before, json_t *value, size_t flags)
 {
 	char *text = encode(w, value, flags);
 
-	fputs(before, w->out);
-	fputs(text ? text : "", w->out);
+	fputs_unlocked(before, w->out);
+	fputs_unlocked(text ? text : "", w->out);
 	free(text);
 }
 
@@ -68,7 +89,7 @@ static json_t *registers_json(struct writer *w, struct cw_register_list register
 
 static const char *encoded_site(struct writer *w, const struct cw_site *site)
 {
-	char *text = cw_map_get(&w->encoded_sites, (uintptr_t)site);
+	const char *text = cw_map_get(&w->encoded, (uintptr_t)site);
 
 	if (text)
 		return text;
@@ -86,12 +107,7 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 	if (site->is_signal_trampoline)
 		put(w, object, "signal_trampoline", json_true());
 
-	text = encode(w, object, JSON_EMBED);
-	if (text && cw_map_put(&w->encoded_sites, (uintptr_t)site, text))
-		return text;
-	free(text);
-	w->failed = true;
-	return "";
+	return encode_once(w, site, object);
 }
 
 static void put_details(struct writer *w, json_t *object, const struct cw_frame_details *details)
@@ -142,16 +158,29 @@ static void emit_rare_fields(struct writer *w, const struct cw_frame *frame)
 
 static void emit_frame(struct writer *w, const struct cw_frame *frame)
 {
-	fputs(encoded_site(w, frame->site), w->out);
+	fputs_unlocked(encoded_site(w, frame->site), w->out);
 	if (frame->sp)
-		fprintf(w->out, ", \"sp\": \"0x%" PRIx64 "\"", frame->sp);
-	fputs(", \"method\": \"", w->out);
-	fputs(cw_method_name(frame->method), w->out);
-	fputc('"', w->out);
+		emit_address(w, ", \"sp\": \"", frame->sp);
+	fputs_unlocked(", \"method\": \"", w->out);
+	fputs_unlocked(cw_method_name(frame->method), w->out);
+	fputc_unlocked('"', w->out);
 	if (frame->interrupted || frame->gap || frame->doubtful || frame->repeat_times ||
 	    frame->details)
 		emit_rare_fields(w, frame);
-	fputc('}', w->out);
+	fputc_unlocked('}', w->out);
+}
+
+static void emit_registers(struct writer *w, struct cw_register_list registers)
+{
+	fputs_unlocked(", \"registers\": {", w->out);
+	CW_EACH (reg, registers) {
+		const char *name = cw_map_get(&w->encoded, (uintptr_t)reg->name);
+		fputs_unlocked(reg == registers.items ? "" : ", ", w->out);
+		fputs_unlocked(name ? name : encode_once(w, reg->name, cw_json_text(reg->name)),
+			       w->out);
+		emit_address(w, ": \"", reg->value);
+	}
+	fputc_unlocked('}', w->out);
 }
 
 static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread)
@@ -162,15 +191,15 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 	put_text(w, object, "name", thread->name);
 	put(w, object, "crashed", json_boolean(thread->crashed));
 	put(w, object, "stop", json_string(cw_stop_name(thread->stop)));
-	put(w, object, "registers", registers_json(w, thread->registers));
 	emit(w, before, object, JSON_EMBED);
+	emit_registers(w, thread->registers);
 
-	fputs(", \"frames\": [", w->out);
+	fputs_unlocked(", \"frames\": [", w->out);
 	CW_EACH (frame, thread->frames) {
-		fputs(frame == thread->frames.items ? "\n      {" : ",\n      {", w->out);
+		fputs_unlocked(frame == thread->frames.items ? "\n      {" : ",\n      {", w->out);
 		emit_frame(w, frame);
 	}
-	fputs("\n    ]}", w->out);
+	fputs_unlocked("\n    ]}", w->out);
 }
 
 static json_t *dump_json(struct writer *w, const struct cw_report *report)
@@ -252,26 +281,26 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 {
 	struct writer w = { .out = out };
 
-	fputs("{\n  \"schema\": \"corewalk.report/1\"", out);
+	fputs_unlocked("{\n  \"schema\": \"corewalk.report/1\"", out);
 	emit(&w, ",\n  \"dump\": ", dump_json(&w, report), 0);
 	emit(&w, ",\n  \"process\": ", process_json(&w, report), 0);
 	emit(&w, ",\n  \"crash\": ", crash_json(&w, &report->crash), 0);
 	emit(&w, ",\n  \"signature\": ", signature_json(&w, &report->signature), 0);
-	fputs(",\n  \"threads\": [", out);
+	fputs_unlocked(",\n  \"threads\": [", out);
 	CW_EACH (thread, report->threads)
 		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);
-	fputs("\n  ],\n  \"modules\": [", out);
+	fputs_unlocked("\n  ],\n  \"modules\": [", out);
 	CW_EACH (module, report->modules)
 		emit(&w, module == report->modules.items ? "\n    " : ",\n    ",
 		     module_json(&w, module), 0);
-	fputs("\n  ],\n  \"warnings\": [", out);
+	fputs_unlocked("\n  ],\n  \"warnings\": [", out);
 	CW_EACH (text, report->warnings.list)
 		emit(&w, text == report->warnings.list.items ? "\n    " : ",\n    ",
 		     cw_json_text(*text), 0);
-	fputs("\n  ]\n}\n", out);
+	fputs_unlocked("\n  ]\n}\n", out);
 
-	for (size_t i = 0; i < w.encoded_sites.capacity; i++)
-		free(w.encoded_sites.slots[i].value);
-	cw_map_deinit(&w.encoded_sites);
+	for (size_t i = 0; i < w.encoded.capacity; i++)
+		free(w.encoded.slots[i].value);
+	cw_map_deinit(&w.encoded);
 	return !w.failed;
 }
