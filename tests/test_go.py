@@ -2,6 +2,9 @@
 import os
 import re
 import shutil
+import signal
+import subprocess
+import time
 
 import pytest
 
@@ -116,16 +119,22 @@ C_FRAMES = ["c_inner", "runtime.asmcgocall", "runtime.cgocall", "main._Cfunc_c_i
             "main.goMiddle", "runtime.cgocallback", "crosscall2", "goMiddle", "c_outer"]
 
 
-@pytest.mark.parametrize("way, before, after", [
-    ("callback", ["main.goLast", "crosscall2", "goLast"], ["main.main", "runtime.goexit"]),
-    ("fault", [], ["main._Cfunc_c_outer", "main.main", "runtime.goexit"]),
-    ("thread", ["main.goLast", "crosscall2", "goLast"], ["c_thread"]),
-])
-def test_calls_between_go_and_c(with_c, tmp_path, way, before, after):
-    thread = thread_with(trace(die(tmp_path, with_c, way)[0]), "c_inner")
+AROUND_C = {"callback": (["main.goLast", "crosscall2", "goLast"], ["main.main", "runtime.goexit"]),
+            "fault": ([], ["main._Cfunc_c_outer", "main.main", "runtime.goexit"]),
+            "thread": (["main.goLast", "crosscall2", "goLast"], ["c_thread"])}
+
+
+def assert_c_is_followed(report, way):
+    before, after = AROUND_C[way]
+    thread = thread_with(report, "c_inner")
     assert in_order(before + C_FRAMES + after, functions(thread))
     assert thread["stop"] == "outermost"
     assert not any(frame.get("gap") or frame["method"] == "scan" for frame in thread["frames"])
+
+
+@pytest.mark.parametrize("way", AROUND_C)
+def test_calls_between_go_and_c(with_c, tmp_path, way):
+    assert_c_is_followed(trace(die(tmp_path, with_c, way)[0]), way)
 
 
 def test_c_frames_that_a_panic_destroyed_are_a_gap(with_c, tmp_path):
@@ -188,3 +197,34 @@ def test_other_targets(tmp_path_factory, port):
         assert_as_printed(report, printed, first)
         assert_all_threads_whole(report)
     assert_overflow_is_followed(trace(folder / "overflow.core", "--exe", program))
+
+
+@pytest.mark.full
+def test_calls_between_go_and_c_with_a_link_register(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cross-cgo")
+    program = go_build(folder, "cgo", "-ldflags=-w -extldflags=-static", GOARCH="arm64",
+                       CGO_ENABLED="1", CC="aarch64-linux-gnu-gcc", CGO_CFLAGS="-O0")
+    guest.make_cores(TARGETS["aarch64"], folder, [program],
+                     [guest.Job(way, program.name, [way]) for way in AROUND_C])
+    for way in AROUND_C:
+        assert_c_is_followed(trace(folder / f"{way}.core", "--exe", program), way)
+
+
+@pytest.mark.full
+def test_a_busy_program_stopped_at_any_instruction(with_c):
+    """Whatever the runtime is in the middle of, the program's frames lead to a goroutine's start."""
+    with subprocess.Popen([with_c, "busy"], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            for _ in range(200):
+                process.send_signal(signal.SIGSTOP)
+                os.waitpid(process.pid, os.WUNTRACED)
+                report = trace("--pid", process.pid)
+                process.send_signal(signal.SIGCONT)
+                assert_all_threads_whole(report)
+                for names in map(functions, report["threads"]):
+                    if any(name in ("c_outer", "main.goMiddle", "main.grow") for name in names):
+                        assert names[-1] == "runtime.goexit"
+                time.sleep(0.005)
+        finally:
+            process.kill()

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+	SWITCH_FRAME_WORDS = 12 /* the most that a function uses of a stack that it has moved to */
+};
+
 struct go_step {
 	struct cw_unwinder *unwinder;
 	const struct cw_arch *arch;
@@ -90,6 +94,17 @@ static enum cw_outcome leave_plainly(const struct go_step *step)
 	return leave_frame(step, step->sp);
 }
 
+static const struct cw_go_frame *proposed_function(const struct go_step *step)
+{
+	return function_at(step->unwinder, step->caller->regs.value[step->arch->pc]);
+}
+
+/* For a frame that may not be where it seems: true if it leads to Go code. */
+static bool leaves_to_go(const struct go_step *step, uint64_t sp)
+{
+	return leave_frame(step, sp) == CW_PROPOSED && proposed_function(step);
+}
+
 static enum cw_outcome change_stack(const struct go_step *step, uint64_t g, enum cw_outcome outcome)
 {
 	if (g && step->g_register != CW_NO_REG)
@@ -154,26 +169,39 @@ static enum cw_outcome leave_injected_call(const struct go_step *step)
 	return outcome;
 }
 
-/* Whether the function runs at the start of the thread's own stack, as it does once it has moved.
- */
-static bool has_left_goroutine(const struct go_step *step, const struct cw_go_thread *thread)
+/* Whether the function is at the start of the thread's own stack, as it is once it has moved. */
+static bool has_just_moved(const struct go_step *step, const struct cw_go_thread *thread)
 {
-	if (cw_range_has(thread->stack, step->sp))
-		return false;
-	return !step->frame->interrupted || step->sp == thread->system_sp;
+	return thread->system_sp - step->sp <= (uint64_t)SWITCH_FRAME_WORDS * step->arch->word;
+}
+
+/*
+ * The goroutine's record must fit, since a live process runs on while it is read. Where it does
+ * not, what is needed is as good as missing, and no other method should guess.
+ */
+static enum cw_outcome resume_goroutine(const struct go_step *step,
+					const struct cw_go_thread *thread)
+{
+	const struct cw_go_frame *parked = function_at(step->unwinder, thread->pc);
+
+	if (!parked || strcmp(parked->function, "runtime.systemstack_switch") != 0)
+		return CW_MEMORY_MISSING;
+	return change_stack(step, thread->g, leave_frame(step, thread->sp));
 }
 
 static enum cw_outcome leave_system_stack(const struct go_step *step)
 {
 	struct cw_go_thread thread;
+	bool interrupted = step->frame->interrupted;
 
-	if (!find_thread(step, &thread))
-		return step->frame->interrupted ? leave_plainly(step) : CW_MEMORY_MISSING;
-	/* Before Go 1.10 it made a plain call when it was on that stack already. */
-	if (!has_left_goroutine(step, &thread) || !thread.g ||
-	    thread.system_sp - step->sp > UINT64_C(8) * step->arch->word)
-		return leave_plainly(step);
-	return change_stack(step, thread.g, leave_frame(step, thread.sp));
+	if (!find_thread(step, &thread) || !thread.g) {
+		if (!interrupted)
+			return CW_MEMORY_MISSING;
+	} else if (interrupted ? step->sp == thread.system_sp : has_just_moved(step, &thread)) {
+		return resume_goroutine(step, &thread);
+	}
+	/* It has not moved yet; or, before Go 1.10, it was on that stack already. */
+	return leaves_to_go(step, step->sp) ? CW_PROPOSED : CW_MEMORY_MISSING;
 }
 
 /* It never returns: the function that needed more stack resumes, before it has made its frame. */
@@ -182,11 +210,15 @@ static enum cw_outcome leave_more_stack(const struct go_step *step)
 	struct cw_go_thread thread;
 
 	if (!find_thread(step, &thread))
-		return step->frame->interrupted ? leave_plainly(step) : CW_MEMORY_MISSING;
-	if (!has_left_goroutine(step, &thread))
-		return leave_plainly(step);
+		return CW_MEMORY_MISSING;
 	if (!thread.g)
 		return CW_OUTERMOST; /* it was a preemption, and the goroutine is gone */
+	if (!has_just_moved(step, &thread))
+		return leave_plainly(step);
+
+	const struct cw_go_frame *resumed = function_at(step->unwinder, thread.pc);
+	if (!resumed || resumed->size)
+		return CW_OUTERMOST; /* and the scheduler has chosen the next already */
 	set_caller(step, thread.pc, thread.sp);
 	if (!step->arch->call_push)
 		cw_regs_set(&step->caller->regs, step->arch->link, thread.link);
@@ -195,18 +227,19 @@ static enum cw_outcome leave_more_stack(const struct go_step *step)
 
 static enum cw_outcome leave_call_to_c(const struct go_step *step)
 {
-	uint64_t sp, g;
+	struct cw_go_c_call call = { 0 };
+	struct cw_go_thread thread;
+	bool has_thread = find_thread(step, &thread);
 
+	if (has_thread && cw_range_has(thread.stack, step->sp))
+		return leave_plainly(step);
 	if (step->frame->interrupted)
-		return leave_by_code(step);
-	if (!cw_go_find_c_call(step->unwinder->space, step->sp, &sp, &g))
-		return CW_MEMORY_MISSING;
-	return change_stack(step, g, leave_frame(step, sp));
-}
-
-static const struct cw_go_frame *proposed_function(const struct go_step *step)
-{
-	return function_at(step->unwinder, step->caller->regs.value[step->arch->pc]);
+		return has_thread && has_just_moved(step, &thread) ? resume_goroutine(step, &thread)
+								   : CW_MEMORY_MISSING;
+	while (cw_go_next_c_call(step->unwinder->space, step->sp, &call))
+		if (leaves_to_go(step, call.sp))
+			return change_stack(step, call.g, CW_PROPOSED);
+	return CW_MEMORY_MISSING;
 }
 
 /* The goroutine's side of a callback returns to a stand-in for the call into C: pass that too. */
@@ -240,8 +273,7 @@ static enum cw_outcome leave_callback(const struct go_step *step)
 		return skip_c_frames(step);
 	if (!cw_range_has(thread.stack, step->sp))
 		return leave_plainly(step);
-	if (cw_go_find_callback(step->unwinder->space, &thread, end, &sp) &&
-	    leave_frame(step, sp) == CW_PROPOSED && proposed_function(step))
+	if (cw_go_find_callback(step->unwinder->space, &thread, end, &sp) && leaves_to_go(step, sp))
 		return change_stack(step, thread.system_g, CW_PROPOSED);
 	return skip_c_frames(step);
 }
@@ -255,8 +287,7 @@ static enum cw_outcome end_of_stack(const struct go_step *step)
 /* Halfway through, these are on a stack that has no caller. */
 static enum cw_outcome end_unless_called(const struct go_step *step)
 {
-	if (step->frame->interrupted && leave_plainly(step) == CW_PROPOSED &&
-	    proposed_function(step))
+	if (step->frame->interrupted && leaves_to_go(step, step->sp))
 		return CW_PROPOSED;
 	return CW_OUTERMOST;
 }

@@ -19,6 +19,7 @@ enum {
 	M_SEARCH = 40,
 	STACK_SEARCH = 256,
 	C_CALL_SEARCH = 32,
+	SAVED_SP_REACH = 12,
 	CALLBACK_SEARCH = 8,
 	EMPTY_STACK = 8, /* what a goroutine uses of its stack before its first call */
 	MAX_NESTED_CALLBACKS = 100000,
@@ -51,6 +52,15 @@ static bool is_running_g(struct cw_space *space, uint64_t g)
 	return is_m(space, word_at(space, g, G_M));
 }
 
+/* Where the goroutine has the record that points back to it; 0 if it is no goroutine. */
+static int sched_field(struct cw_space *space, uint64_t g)
+{
+	for (int sched = G_SCHED; g && sched <= G_SCHED + 1; sched++)
+		if (word_at(space, g, sched + SCHED_G) == g)
+			return sched;
+	return 0;
+}
+
 /* The m's first own goroutine handles signals, and the next is the user's. */
 static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t system_g)
 {
@@ -61,7 +71,7 @@ static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t s
 		if (g == system_g || g == signal_g || word_at(space, g, G_M) != m)
 			continue;
 		if (signal_g)
-			return g;
+			return sched_field(space, g) ? g : 0; /* a later field points to m too */
 		signal_g = g;
 	}
 	return 0;
@@ -71,7 +81,7 @@ static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread 
 {
 	uint64_t system_g = word_at(space, m, M_G0);
 	uint64_t g = current_goroutine(space, m, system_g);
-	int sched = word_at(space, g, G_SCHED + SCHED_G) == g ? G_SCHED : G_SCHED + 1;
+	int sched = sched_field(space, g);
 	uint64_t link = word_at(space, g, sched + SCHED_LINK);
 
 	*ret = (struct cw_go_thread){
@@ -145,23 +155,23 @@ static bool is_saved_depth(struct cw_space *space, uint64_t slot, uint64_t *ret_
 	return false;
 }
 
-bool cw_go_find_c_call(struct cw_space *space, uint64_t sp, uint64_t *ret_sp, uint64_t *ret_g)
+/* On one stack a call keeps the sp itself, which lies just above. */
+static bool is_saved_sp(struct cw_space *space, uint64_t slot, uint64_t *ret_sp)
 {
-	uint8_t word = space->dump->word;
+	*ret_sp = word_at(space, slot, 0);
+	return *ret_sp > slot && *ret_sp - slot <= (uint64_t)SAVED_SP_REACH * space->dump->word;
+}
 
-	for (uint64_t i = 0; i < C_CALL_SEARCH; i++) {
-		uint64_t slot = sp + i * word;
-		if (is_saved_depth(space, slot, ret_sp, ret_g))
-			return true;
+bool cw_go_next_c_call(struct cw_space *space, uint64_t sp, struct cw_go_c_call *call)
+{
+	while (call->tried < 2 * C_CALL_SEARCH) {
+		bool is_first_round = call->tried < C_CALL_SEARCH;
+		uint64_t slot = sp + (uint64_t)(call->tried++ % C_CALL_SEARCH) * space->dump->word;
 
-		/* On one stack it keeps the sp itself, which lies just above. */
-		uint64_t saved = word_at(space, slot, 0);
-		if (saved > slot && saved - slot <= UINT64_C(4) * word + 16 &&
-		    (!word_at(space, slot, 1) || !word_at(space, slot, -1))) {
-			*ret_sp = saved;
-			*ret_g = 0;
+		call->g = 0;
+		if (is_first_round ? is_saved_depth(space, slot, &call->sp, &call->g)
+				   : is_saved_sp(space, slot, &call->sp))
 			return true;
-		}
 	}
 	return false;
 }

@@ -18,11 +18,15 @@ struct cw_go_thread {
 /* The thread on one of whose stacks `sp` lies. `g` is a guess at one of its goroutines, or 0. */
 bool cw_go_find_thread(struct cw_space *space, uint64_t sp, uint64_t g, struct cw_go_thread *ret);
 
-/*
- * From runtime.asmcgocall's frame on the thread's stack, the sp that it came with and the
- * goroutine that it ran on, which is 0 if it stayed on one stack.
- */
-bool cw_go_find_c_call(struct cw_space *space, uint64_t sp, uint64_t *ret_sp, uint64_t *ret_g);
+/* Where runtime.asmcgocall may have come from. Start with a zeroed one. */
+struct cw_go_c_call {
+	uint64_t sp;
+	uint64_t g; /* 0 if it stayed on one stack */
+	unsigned tried;
+};
+
+/* The next candidate in its frame at `sp`, likeliest first. The frame holds stale words too. */
+bool cw_go_next_c_call(struct cw_space *space, uint64_t sp, struct cw_go_c_call *call);
 
 /*
  * The sp of runtime.cgocallback on the thread's stack, for its twin that ends at `frame_end`.
