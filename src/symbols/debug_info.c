@@ -273,11 +273,7 @@ void cw_debug_info_unload(struct cw_debug_info *info, uint32_t unit)
 
 	if (!content)
 		return;
-	cw_vector_deinit(&content->built.rows);
-	cw_vector_deinit(&content->built.spans);
-	cw_vector_deinit(&content->built.scopes);
-	cw_vector_deinit(&content->built.calls);
-	cw_vector_deinit(&content->built.paths);
+	cw_built_table_deinit(&content->built);
 	cw_split_unit_close(content->split);
 	free(content);
 	info->units.items[unit].content = NULL;

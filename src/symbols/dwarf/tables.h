@@ -14,6 +14,15 @@ struct cw_built_table {
 	bool damaged; /* the DWARF ended in nonsense; what came before it is here */
 };
 
+static inline void cw_built_table_deinit(struct cw_built_table *table)
+{
+	cw_vector_deinit(&table->rows);
+	cw_vector_deinit(&table->spans);
+	cw_vector_deinit(&table->scopes);
+	cw_vector_deinit(&table->calls);
+	cw_vector_deinit(&table->paths);
+}
+
 /*
  * Both are false when memory runs out. Scopes come first: reading the lines turns the file numbers
  * in them into paths.
