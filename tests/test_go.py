@@ -212,7 +212,7 @@ def test_calls_between_go_and_c_with_a_link_register(tmp_path_factory):
 
 @pytest.mark.full
 def test_a_busy_program_stopped_at_any_instruction(with_c):
-    """Whatever the runtime is in the middle of, the program's frames lead to a goroutine's start."""
+    """Whatever the runtime is doing, the program's frames lead to a goroutine's start."""
     with subprocess.Popen([with_c, "busy"], stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()

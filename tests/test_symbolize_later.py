@@ -71,8 +71,8 @@ def test_file_of_another_build_is_not_used(saved, tmp_path):
         assert own_frames(symbolize(saved, *flags)) == []
 
 
-def test_report_saved_by_a_windows_editor(ledger, saved, tmp_path):
-    text = "\ufeff\r\n" + saved.read_text().replace("\n", "\r\n")
+def test_report_copied_from_an_issue_on_windows(ledger, saved, tmp_path):
+    text = f"\ufeff\n```json\n{saved.read_text()}```\n".replace("\n", "\r\n")
     assert own_frames(symbolize(save(tmp_path, text), "--debug-dir", ledger.debug)) == TRUE_FRAMES
 
 
@@ -129,7 +129,8 @@ def test_coredumpctl_with_build_ids(ledger, tmp_path, style):
     lambda text: "".join("> " + line for line in text.splitlines(True)),
     lambda text: "\n\n".join(line.strip() for line in text.splitlines()),
     lambda text: text.replace("4242", "17").replace("0x0000", "0x0001") + "\n" + text,
-], ids=["windows", "markdown", "quoted", "unindented", "two-crashes"])
+    lambda text: text.replace("  ", "\u00a0 "),
+], ids=["windows", "markdown", "quoted", "unindented", "two-crashes", "web-page"])
 def test_coredumpctl_as_it_is_pasted(ledger, paste):
     text = coredumpctl_text(ledger, "v250")
     report = symbolize("--debug-dir", ledger.debug, input=paste(text))

@@ -33,6 +33,32 @@ static bool read_more(int fd, buffer *bytes, size_t limit, struct cw_error *erro
 	return true;
 }
 
+/* Without what surrounds a report that was copied from an issue. */
+static struct cw_bytes unfenced(struct cw_bytes text)
+{
+	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_trimmed(text);
+	if (cw_take_prefix(&text, "```")) {
+		cw_take_line(&text);
+		cw_take_suffix(&text, "```");
+	}
+	return cw_trimmed(text);
+}
+
+/* Web pages keep coredumpctl's indentation with no-break spaces. */
+static void make_spaces_plain(buffer *text)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < text->count; i++) {
+		struct cw_bytes rest = { text->items + i, text->count - i };
+		bool is_no_break = cw_take_prefix(&rest, "\xc2\xa0");
+		text->items[kept++] = is_no_break ? ' ' : text->items[i];
+		i += is_no_break;
+	}
+	text->count = kept;
+}
+
 /* Which kind the first bytes allow, so that no large file of another kind is read to its end. */
 static unsigned possible_kind(struct cw_bytes head)
 {
@@ -42,8 +68,7 @@ static unsigned possible_kind(struct cw_bytes head)
 		return cw_file_kind(head) == CW_FILE_OTHER && cw_may_be_bundle(head)
 			       ? CW_SAVED_BUNDLE
 			       : 0;
-	cw_take_prefix(&head, CW_BYTE_ORDER_MARK);
-	head = cw_trimmed(head);
+	head = unfenced(head);
 	if (cw_take_prefix(&head, "{"))
 		return CW_SAVED_JSON;
 	return cw_take_until(&head, "PID:", &before) ||
@@ -63,7 +88,7 @@ static bool parse(struct cw_bytes bytes, unsigned kind, const char *path, struct
 	if (kind == CW_SAVED_JSON && !cw_take_until(&rest, "corewalk.report", &before))
 		return cw_fail(error, CW_NOT_A_DUMP, "it is JSON, but not a report of corewalk");
 	if (kind == CW_SAVED_JSON)
-		return cw_report_from_json_text(bytes, &saved->report, error);
+		return cw_report_from_json_text(unfenced(bytes), &saved->report, error);
 	if (!cw_report_from_coredumpctl(bytes, &saved->report, error))
 		return false;
 	saved->report->dump.path = cw_arena_strdup(&saved->report->arena, path);
@@ -85,6 +110,8 @@ static bool load(int fd, const char *path, unsigned kinds, buffer *bytes, struct
 		return false;
 	if (bytes->count > CW_MAX_SAVED_SIZE)
 		return cw_fail(error, CW_NOT_A_DUMP, "it is too large for a saved report");
+	if (kind == CW_SAVED_COREDUMPCTL)
+		make_spaces_plain(bytes);
 	return parse((struct cw_bytes){ bytes->items, bytes->count }, kind, path, saved, error);
 }
 
