@@ -2,6 +2,11 @@
 #include "arch/alpha.h"
 #include "arch/fixed_width.h"
 
+enum {
+	NOP = 0x47ff041f,
+	UNOP = 0x2ffe0000,
+};
+
 struct lowering {
 	struct cw_insn *insn;
 	uint64_t next; /* the address after the instruction */
@@ -187,5 +192,6 @@ bool cw_alpha_decode(const struct cw_code_bytes *code, struct cw_insn *insn)
 	else
 		l.second = (struct cw_operand){ l.rb, 0 };
 	insn->size = 4;
+	insn->is_padding = l.word == NOP || l.word == UNOP;
 	return lower(&l);
 }

@@ -118,6 +118,7 @@ struct cw_arch {
 	uint8_t call_push;       /* bytes that a call instruction pushes */
 	uint8_t callee_pops;     /* bytes that some callees pop besides: a hidden result pointer */
 	bool stack_grows_up;
+	bool cfi_omits_epilogues;
 	uint16_t stack_bias; /* sp + bias is the real address */
 	int16_t cfa_offset;  /* DWARF's CFA less the caller's sp */
 	/* A frame's pc is the saved return address + this: SPARC saves the call's own address. */

@@ -2,6 +2,12 @@
 #include "arch/fixed_width.h"
 #include "arch/ppc.h"
 
+enum {
+	NOP = 0x60000000,
+	GROUP_ENDING_NOP = 0x60420000,
+	TRACEBACK_SIZE = 12,
+};
+
 struct lowering {
 	struct cw_insn *insn;
 	const struct cw_code_bytes *code;
@@ -285,7 +291,7 @@ static bool lower_immediate(struct lowering *l, unsigned opcode)
 	else if (opcode == 14 || opcode == 15) /* addi, addis */
 		cw_emit(insn, CW_OP_SET, l->rt, l->base,
 			l->displacement * (opcode & 1 ? 65536 : 1));
-	else if (opcode == 24 || opcode == 25) /* ori, oris; the no-ops are among them */
+	else if (opcode == 24 || opcode == 25) /* ori, oris */
 		cw_emit(insn, logical ? CW_OP_OR : CW_OP_SET, l->ra, l->rt, logical);
 	else if (opcode == 28 || opcode == 29) /* andi., andis. */
 		cw_emit(insn, CW_OP_AND, l->ra, l->rt, logical);
@@ -364,6 +370,16 @@ static bool lower_prefixed(struct lowering *l, uint32_t prefix)
 	return true;
 }
 
+/*
+ * 64-bit compilers end each function with a zero word and eight bytes of description, the last
+ * four of which could pass for an instruction. Their first is a version, their last two are counts.
+ */
+static bool is_traceback_table(struct cw_bytes bytes)
+{
+	return bytes.size >= TRACEBACK_SIZE && !cw_load(bytes.data, 5, true) &&
+	       cw_load(bytes.data + 5, 5, true) && !cw_load(bytes.data + 10, 2, true);
+}
+
 bool cw_ppc_decode(const struct cw_code_bytes *code, struct cw_insn *insn)
 {
 	struct lowering l = { .insn = insn, .code = code, .address = code->address };
@@ -371,6 +387,13 @@ bool cw_ppc_decode(const struct cw_code_bytes *code, struct cw_insn *insn)
 
 	if (!cw_fetch(code, 0, code->big_endian, &first))
 		return false;
+	if (is_traceback_table(code->bytes)) {
+		insn->size = TRACEBACK_SIZE;
+		insn->flow = CW_FLOW_STOP;
+		insn->is_padding = true;
+		return true;
+	}
+
 	bool is_prefixed = first >> 26 == 1;
 	if (!cw_fetch(code, is_prefixed, code->big_endian, &l.word))
 		return false;
@@ -380,5 +403,8 @@ bool cw_ppc_decode(const struct cw_code_bytes *code, struct cw_insn *insn)
 	l.base = l.ra ? l.ra : CW_NO_REG;
 	l.displacement = cw_signed_field(l.word, 15, 0);
 	insn->size = 4;
+	insn->is_padding = first == NOP || first == GROUP_ENDING_NOP;
+	if (insn->is_padding)
+		return true;
 	return is_prefixed ? lower_prefixed(&l, first) : lower(&l);
 }
