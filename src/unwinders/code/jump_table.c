@@ -1,5 +1,6 @@
 #include "unwinders/code/jump_table.h"
 
+#include "unwinders/code/entry.h"
 #include "unwinders/code/imports.h"
 #include "unwinders/code/literals.h"
 
@@ -28,41 +29,66 @@ static bool read_target(struct cw_unwinder *unwinder, const struct cw_atom *tabl
 	return true;
 }
 
+/* The number of entries, if the range check or the layout of the code tells it; else 0. */
+static uint64_t known_size(struct cw_unwinder *unwinder, const struct cw_path *path,
+			   const struct cw_atom *table)
+{
+	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table->address.offset) |
+			 (path->address & unwinder->arch->mode_bits);
+	uint64_t count = 0;
+
+	if (path->table_size || table->kind != CW_ATOM_ENTRY || table->size >= 4)
+		return path->table_size;
+	while (count < MAX_UNCHECKED_ENTRIES &&
+	       cw_is_literal(unwinder, start + (count << table->stride)))
+		count++;
+	return count;
+}
+
+/* Raises the risk for an entry of a table of unknown size; false if it is past the end. */
+static bool weigh_entry(struct cw_unwinder *unwinder, const struct cw_path *path, uint64_t index,
+			uint64_t target, uint32_t *risk)
+{
+	uint64_t distance = CW_MAX(target, path->address) - CW_MIN(target, path->address);
+
+	if (distance > MAX_UNCHECKED_DISTANCE)
+		return false;
+
+	enum cw_placement placement = index ? cw_placement_of(unwinder, target) : CW_STARTS_BLOCK;
+	if (index > 1)
+		*risk = CW_MAX(*risk, placement == CW_STARTS_BLOCK ? CW_RISK_DOUBT : CW_RISK_GUESS);
+	return placement != CW_WITHIN_INSN;
+}
+
 bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path,
 			struct cw_value target)
 {
 	struct cw_unwinder *unwinder = explorer->unwinder;
 	const struct cw_atom table = *cw_atom_of(unwinder, target);
-	uint64_t index = 0, address, previous = 0;
-	uint64_t count = path->table_size ? path->table_size : MAX_UNCHECKED_ENTRIES;
-	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table.address.offset);
-	uint64_t mode = path->address & unwinder->arch->mode_bits;
-	bool is_inline = !table.is_lost && table.size < 4 && cw_is_literal(unwinder, start | mode);
 
 	if (table.is_lost || (table.kind == CW_ATOM_SCALED && !path->table_size))
 		return false;
+
+	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table.address.offset);
+	uint64_t size = known_size(unwinder, path, &table),
+		 count = size ? size : MAX_UNCHECKED_ENTRIES;
+	uint64_t index = 0, address, previous = 0;
+	uint32_t risk = 0;
+
 	for (; index < count && read_target(unwinder, &table, target.offset, index, &address);
 	     index++) {
-		uint64_t distance =
-			address > path->address ? address - path->address : path->address - address;
-		if (!cw_space_is_code(unwinder->space, address) ||
-		    (!path->table_size && distance > MAX_UNCHECKED_DISTANCE))
+		uint64_t plain = cw_plain_pc(unwinder, address);
+
+		address |= path->address & unwinder->arch->mode_bits;
+		if (!cw_space_is_code(unwinder->space, plain) ||
+		    (!size && !weigh_entry(unwinder, path, index, address, &risk)))
 			break;
-		/* The further an entry lies in a table of unknown size, the likelier it is past its
-		 * end. */
-		uint32_t risk = path->table_size || is_inline || index < 2
-					? 0
-					: CW_RISK_DOUBT + (uint32_t)index / 32;
 		if (address != previous)
-			cw_explore_branch(explorer, path, address | mode, risk);
+			cw_explore_branch(explorer, path, address, risk);
 		previous = address;
 		/* A table among the code ends where its first case begins, if not before. */
-		if (table.kind == CW_ATOM_ENTRY && address > start)
-			count = CW_MIN(count,
-				       (cw_plain_pc(unwinder, address) - start) >> table.stride);
-		if (is_inline &&
-		    !cw_is_literal(unwinder, (start + ((index + 1) << table.stride)) | mode))
-			count = index + 1;
+		if (table.kind == CW_ATOM_ENTRY && plain > start)
+			count = CW_MIN(count, (plain - start) >> table.stride);
 	}
 	return index > 0;
 }
