@@ -59,6 +59,8 @@ static bool explain_signal(struct cw_scene *scene)
 		return cw_conclude(scene, "abort", "the program called abort()");
 	if (signal->signal == CW_SIGABRT && is_self_sent(scene))
 		return cw_conclude(scene, "abort", "the program aborted itself");
+	if (signal->signal == CW_SIGABRT && !signal->has_sender)
+		return cw_conclude(scene, "abort", "the program was aborted");
 	if (is_self_sent(scene))
 		return cw_conclude(scene, "raised-signal", "the program sent itself the signal");
 	if (signal->signal == CW_SIGSYS && from_kernel)

@@ -127,7 +127,7 @@ void cw_write_quoted(FILE *out, struct cw_bytes text, char quote)
 
 		if (length)
 			i += fwrite(text.data + i, 1, length, out) ? length - 1 : 0;
-		else if (escape || byte == quote)
+		else if (escape || byte == (uint8_t)quote)
 			fprintf(out, "\\%c", escape ? letters[escape - special] : quote);
 		else if (byte < ' ' || byte > '~')
 			fprintf(out, text.size == 1 ? "\\%o" : "\\%03o", byte);
