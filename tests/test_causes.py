@@ -115,6 +115,12 @@ def test_a_sent_signal_with_no_siginfo_is_not_called_a_fault(crashed):
     assert trace(*crashed("faults", "killed", "raise"))["crash"]["kind"] == "signal"
 
 
+def test_a_sent_signal_is_not_blamed_for_its_handlers_fault(crashed):
+    report = trace(*crashed("faults", "killed", "crash-info"))
+    assert report["crash"]["summary"] == "write to unmapped address 0x7654320"
+    assert origin_function(report) == "crash_again"
+
+
 def test_the_text_report_leads_with_the_cause_and_the_instruction(crashed):
     first, second = corewalk(*crashed("faults", "divide")).stdout.splitlines()[:2]
     assert re.fullmatch(r"prog\[\d+\] crashed: integer division by zero \(SIGFPE\)", first)
@@ -227,6 +233,13 @@ def test_last_words_survive_compressing_and_shrinking(crashed, tmp_path, variant
         small = tmp_path / f"small.{target}"
         corewalk("shrink", core, "-o", small, "--to", target, *flags)
         check_words(truths[name], small, *flags)
+
+
+@pytest.mark.full
+def test_an_exception_is_fetched_from_the_middle_of_a_compressed_heap(crashed, tmp_path):
+    core, *flags = crashed("cxx", "buried")
+    run("zstd", "-1", "--rm", core)
+    check_words(("uncaught-exception", "store::Missing: z{3000}"), tmp_path / "core.zst", *flags)
 
 
 def test_the_manual_lists_every_kind():

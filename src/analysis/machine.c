@@ -172,11 +172,18 @@ static const char *describe_access(struct cw_space *space, uint64_t address, str
 {
 	const struct cw_arch *arch = space->dump->arch;
 	struct cw_insn insn;
-	const struct cw_op *op = &insn.ops[0];
+	size_t first = 0;
 
-	if (!cw_instruction_at(space, address, &insn) || insn.op_count != 1 ||
-	    (op->kind != CW_OP_LOAD && op->kind != CW_OP_STORE) || !op->size ||
-	    op->base >= arch->register_count || op->index != CW_NO_REG)
+	if (!cw_instruction_at(space, address, &insn))
+		return NULL;
+	/* A constant that is to be stored is built first. */
+	while (first < insn.op_count && insn.ops[first].kind == CW_OP_SET &&
+	       insn.ops[first].reg >= CW_TEMP)
+		first++;
+
+	const struct cw_op *op = &insn.ops[first];
+	if (first + 1 != insn.op_count || (op->kind != CW_OP_LOAD && op->kind != CW_OP_STORE) ||
+	    !op->size || op->base >= arch->register_count || op->index != CW_NO_REG)
 		return NULL;
 	uint64_t distance = op->constant < 0 ? -(uint64_t)op->constant : (uint64_t)op->constant;
 	return cw_arena_printf(arena, "%u-byte %s [%s%c0x%" PRIx64 "]", op->size,

@@ -72,7 +72,8 @@ static bool is_credible(const struct cw_scene *scene, const struct cw_stack_sign
 		return true;
 	/* These give the instruction's address, and the pc is there or just beyond. */
 	if (info->signal != CW_SIGSEGV && info->signal != CW_SIGBUS)
-		return pc - info->address <= scene->dump->arch->max_call_size;
+		return pc - (info->address & ~scene->dump->arch->non_address_bits) <=
+		       scene->dump->arch->max_call_size;
 	if (read_fault_address(scene, handled, &address) && address && address != info->address)
 		return false;
 	return !cw_cannot_touch(scene, handled->frame, info->address);
@@ -127,10 +128,14 @@ static bool deduce_signal(const struct cw_scene *scene, const struct cw_stack_si
 static bool identify(const struct cw_scene *scene, const struct cw_stack_signal *handled,
 		     struct cw_siginfo *ret)
 {
-	if (read_siginfo(scene, handled, ret) && is_credible(scene, handled, ret) &&
-	    dumps_core(ret->signal))
-		return true;
-	return deduce_signal(scene, handled, ret);
+	bool is_told = read_siginfo(scene, handled, ret) && is_credible(scene, handled, ret) &&
+		       dumps_core(ret->signal);
+
+	if (!is_told && !deduce_signal(scene, handled, ret))
+		return false;
+	/* A signal that was only sent does not explain why its handler faulted. */
+	return cw_is_fault(ret) || ret->signal == CW_SIGABRT || !scene->signal.has_code ||
+	       !cw_is_fault(&scene->signal);
 }
 
 /*

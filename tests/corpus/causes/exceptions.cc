@@ -88,6 +88,19 @@ CRASH own_handler()
 	missing();
 }
 
+// The exception's text lies amid more heap than a first pass over a compressed core keeps.
+CRASH buried()
+{
+	auto fill = [] {
+		for (int i = 0; i < 2000; i++)
+			new std::string(50000, 'h');
+	};
+	fill();
+	store::Missing error(std::string(3000, 'z'));
+	fill();
+	throw error;
+}
+
 CRASH fail(const char *text) { throw std::runtime_error(text); }
 
 int main(int, char **argv)
@@ -104,7 +117,7 @@ int main(int, char **argv)
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
 	RUN(missing); RUN(custom); RUN(holder); RUN(plain); RUN(number); RUN(literal);
 	RUN(bad_alloc); RUN(in_thread); RUN(in_noexcept); RUN(pure); RUN(bounds); RUN(rethrown);
-	RUN(nested); RUN(own_handler);
+	RUN(nested); RUN(own_handler); RUN(buried);
 	if (!std::strcmp(argv[1], "terminate"))
 		std::terminate();
 	std::abort();
