@@ -4,6 +4,10 @@
 #include "symbols/dwarf/tables.h"
 #include "symbols/parallel.h"
 
+enum {
+	PROGRESS_STEP = 8 << 20
+};
+
 struct unit_content {
 	struct cw_loaded_unit loaded;
 	struct cw_built_table built;
@@ -25,6 +29,7 @@ struct cw_debug_info {
 	struct cw_dwarf_file file, alt;
 	struct cw_dwarf_reader readers[CW_MAX_WORKERS];
 	struct cw_split_source splits;
+	struct cw_progress progress;
 	bool failed;
 
 	/* Those of .debug_aranges come first, so that listing the rest changes no answer. */
@@ -34,7 +39,8 @@ struct cw_debug_info {
 	cw_span_vector spans;
 };
 
-struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module)
+struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module,
+					 struct cw_progress progress)
 {
 	const struct cw_elf_file *debug = cw_module_debug_file(space, module);
 	struct cw_debug_info *info =
@@ -42,6 +48,7 @@ struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_modul
 
 	if (!info)
 		return NULL;
+	info->progress = progress;
 	info->failed = !cw_dwarf_file_open(&info->file, debug, "");
 	info->file.mode_bits = space->dump->arch ? space->dump->arch->mode_bits : 0;
 
@@ -218,9 +225,18 @@ uint64_t cw_debug_info_prefetch_size(const struct cw_debug_info *info, unsigned 
 	return end > ready ? end - ready : 0;
 }
 
-void cw_debug_info_prefetch(struct cw_debug_info *info, unsigned section, uint64_t offset)
+void cw_debug_info_prefetch(struct cw_debug_info *info, unsigned worker, unsigned section,
+			    uint64_t offset)
 {
-	cw_debug_section_to(&info->file.sections[section], prefetch_end(info, section, offset));
+	struct cw_debug_section *inflated = &info->file.sections[section];
+	uint64_t end = prefetch_end(info, section, offset);
+
+	for (uint64_t done = inflated->ready + PROGRESS_STEP; worker == 0 && done < end;
+	     done += PROGRESS_STEP) {
+		cw_debug_section_to(inflated, done);
+		cw_progress_report(&info->progress, "reading debug information", done, end);
+	}
+	cw_debug_section_to(inflated, end);
 }
 
 static bool read_unit(struct cw_debug_info *info, struct cw_dwarf_unit *unit,

@@ -17,7 +17,8 @@ struct cw_loaded_unit {
 };
 
 /* NULL if the module has no DWARF. */
-struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module);
+struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module,
+					 struct cw_progress progress);
 void cw_debug_info_close(struct cw_debug_info *info);
 /* Whether a section could not be inflated, or memory ran out. */
 bool cw_debug_info_failed(const struct cw_debug_info *info);
@@ -36,7 +37,8 @@ enum {
 /* How many bytes one of them would inflate for the units up to `offset`; and doing so. */
 uint64_t cw_debug_info_prefetch_size(const struct cw_debug_info *info, unsigned section,
 				     uint64_t offset);
-void cw_debug_info_prefetch(struct cw_debug_info *info, unsigned section, uint64_t offset);
+void cw_debug_info_prefetch(struct cw_debug_info *info, unsigned worker, unsigned section,
+			    uint64_t offset);
 
 /* Never NULL. It stays loaded until it is unloaded. */
 const struct cw_loaded_unit *cw_debug_info_load(struct cw_debug_info *info, unsigned worker,

@@ -87,7 +87,8 @@ static bool store_index(struct cw_module_symbols *own, const struct cw_cache_slo
 		return cw_fail_memory(error);
 	open_debug_frame(&frame, &files);
 	content.debug_frame = cw_debug_section_whole(&frame);
-	content.info = cw_debug_info_open(own->symbols->space, own->module);
+	content.info = cw_debug_info_open(own->symbols->space, own->module,
+					  own->symbols->options.progress);
 
 	bool lacks_info = !content.info && files.debug && cw_elf_has_dwarf(files.debug);
 	bool stored = lacks_info ? cw_fail_memory(error) : cw_cache_store(slot, &content, error);
@@ -179,7 +180,8 @@ const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
 struct cw_debug_info *cw_module_debug_info(struct cw_module_symbols *own)
 {
 	if (!own->tried.info)
-		own->info = cw_debug_info_open(own->symbols->space, own->module);
+		own->info = cw_debug_info_open(own->symbols->space, own->module,
+					       own->symbols->options.progress);
 	own->tried.info = true;
 	return own->info;
 }
@@ -292,12 +294,37 @@ const char *cw_module_function_name(struct cw_module_symbols *own, const char *s
 	return name;
 }
 
+/* A C library inlines its functions under their internal names, which have public aliases. */
+static const char *public_name(struct cw_module_symbols *own, const struct cw_debug_name *name)
+{
+	const char *known = cw_map_get(&own->function_names, (uintptr_t)name);
+	unsigned damaged = own->symbols->damaged_indexes;
+
+	if (known)
+		return known;
+
+	const struct cw_symbol_table *table = cw_module_table(own);
+	const struct cw_symbol_entry *entry = cw_symbol_table_find(table, name->symbol);
+	if (entry)
+		entry = cw_symbol_table_at(table, entry->address, name->symbol);
+
+	const char *alias = entry ? cw_symbol_name(table, entry) : "_";
+	known = cw_module_function_name(own, alias[0] != '_' ? alias : name->function);
+	if (known && damaged == own->symbols->damaged_indexes)
+		cw_map_put(&own->function_names, (uintptr_t)name, known);
+	return known;
+}
+
 const char *cw_unit_function_name(const struct cw_unit *unit, uint64_t handle)
 {
 	const struct cw_debug_name *name = cw_unit_name(unit, handle);
 
+	if (!name->function)
+		return cw_module_function_name(unit->owner, name->symbol);
 	/* Only a plain identifier can have a symbol's decorations. */
-	if (name->function && strpbrk(name->function, ":<"))
+	if (strpbrk(name->function, ":<"))
 		return name->function;
-	return cw_module_function_name(unit->owner, name->function ? name->function : name->symbol);
+	if (name->function[0] == '_' && name->is_external && name->symbol)
+		return public_name(unit->owner, name);
+	return cw_module_function_name(unit->owner, name->function);
 }

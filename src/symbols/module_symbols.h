@@ -39,7 +39,7 @@ struct cw_module_symbols {
 	struct cw_libdw_handle libdw, libdw_alt;
 	struct cw_go_table *go;
 	struct cw_breakpad *breakpad;
-	struct cw_map function_names; /* by the address of the string that each is made from */
+	struct cw_map function_names; /* by the address of what each is made from */
 	struct cw_map debug_names;
 	bool warned_of_damage, warned_of_dwo;
 };

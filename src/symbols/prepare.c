@@ -29,7 +29,7 @@ struct job {
 	struct request *request;
 	uint32_t kind;
 	uint32_t subject; /* a section or a unit */
-} __attribute__((aligned(8)));
+};
 
 struct plan {
 	CW_VECTOR(struct request) requests;
@@ -118,7 +118,7 @@ static void run_job(void *context, size_t index, unsigned worker)
 	struct cw_module_symbols *own = job->request->own;
 
 	if (job->kind == PREFETCH)
-		cw_debug_info_prefetch(own->info, job->subject, job->request->last_offset);
+		cw_debug_info_prefetch(own->info, worker, job->subject, job->request->last_offset);
 	else if (job->kind == READ_TABLE)
 		cw_module_read_table(own);
 	else

@@ -16,6 +16,16 @@ static inline uint64_t key_of(const uint8_t *item)
 	return key;
 }
 
+/* Items are a few words long, which is too short to be worth a call. */
+static inline void copy_item(uint8_t *to, const uint8_t *from, size_t size)
+{
+	size_t last = size - sizeof(uint64_t);
+
+	for (size_t at = 0; at < last; at += sizeof(uint64_t))
+		memcpy(to + at, from + at, sizeof(uint64_t));
+	memcpy(to + last, from + last, sizeof(uint64_t));
+}
+
 /* One pass of a radix sort. */
 static void distribute(const uint8_t *from, uint8_t *to, size_t size, size_t each, unsigned shift)
 {
@@ -30,8 +40,7 @@ static void distribute(const uint8_t *from, uint8_t *to, size_t size, size_t eac
 	}
 	for (size_t at = 0; at < size; at += each) {
 		size_t *place = &places[(key_of(from + at) >> shift) % DIGITS];
-		for (size_t word = 0; word < each; word += sizeof(uint64_t))
-			memcpy(to + *place + word, from + at + word, sizeof(uint64_t));
+		copy_item(to + *place, from + at, each);
 		*place += each;
 	}
 }

@@ -192,8 +192,7 @@ static void write_unit(void *context, size_t unit, unsigned worker)
 
 static void prefetch(void *context, size_t section, unsigned worker)
 {
-	(void)worker;
-	cw_debug_info_prefetch(context, (unsigned)section, UINT64_MAX);
+	cw_debug_info_prefetch(context, worker, (unsigned)section, UINT64_MAX);
 }
 
 static void write_units(struct writer *writer, struct cw_index_header *header)
@@ -201,7 +200,6 @@ static void write_units(struct writer *writer, struct cw_index_header *header)
 	const struct cw_index_content *content = writer->content;
 	const cw_span_vector *spans;
 
-	cw_progress_report(&content->progress, content->task, 0, 0);
 	cw_run_jobs(prefetch, content->info, CW_PREFETCHED_SECTIONS);
 	writer->unit_count = cw_debug_info_list_units(content->info, &spans);
 	writer->units = calloc(writer->unit_count + 1, sizeof(*writer->units));
