@@ -48,7 +48,7 @@ def test_flags_that_shorten_the_report_keep_the_signature(core):
 @pytest.mark.parametrize("rules, text", [
     ("skip function die xm?lloc", "abort in load_image < huge_image"),
     ("cut:out-of-memory function xmalloc", "out-of-memory in load_image < huge_image"),
-    ("keep word die\nkeep function x*", "abort in die < xmalloc"),
+    ("keep word die\rkeep function x*", "abort in die < xmalloc"),
     ("root function load_*", "abort in die < xmalloc"),
     ("skip file */bugs.c\nkeep function huge_image", "abort in huge_image"),
     ("\ufeff# as saved on Windows\r\n\r\n  Skip\tfunction die  # why \r\nskip function xmalloc",
@@ -68,6 +68,7 @@ def test_the_c_library_can_be_the_one_under_test(core, tmp_path):
 @pytest.mark.parametrize("command", ["trace", "triage"])
 @pytest.mark.parametrize("rules, complaint", [
     ("\nignore function a", "rules:2: expected keep, helper"),
+    ("\x1bskip function a", "rules:1: expected keep, helper"),
     ("skip a", "rules:1: expected function, bare"),
     ("skip function", "rules:1: expected a pattern"),
     ("skip:kind function a", "not 'skip:kind'"),

@@ -25,13 +25,9 @@ struct word {
 /* The next word of the line; empty at its end or at a comment. */
 static struct word take_word(const char **at)
 {
-	const char *start = *at;
+	const char *start = *at + strspn(*at, " \t");
 
-	while (*start == ' ' || *start == '\t' || *start == '\r')
-		start++;
-	*at = start;
-	while (*start != '#' && (uint8_t) * *at > ' ')
-		++*at;
+	*at = start + (*start == '#' ? 0 : strcspn(start, " \t\r\n"));
 	return (struct word){ start, (size_t)(*at - start) };
 }
 
@@ -115,7 +111,8 @@ static bool parse_text(struct cw_signature_rules *rules, const char *text, const
 	for (unsigned line = 1; *text; line++) {
 		if (!parse_line(rules, text, file, line, error))
 			return false;
-		text = strchrnul(text, '\n');
+		text += strcspn(text, "\r\n");
+		text += *text == '\r';
 		text += *text == '\n';
 	}
 	return true;

@@ -1,5 +1,7 @@
 #include "base/text_file.h"
 
+#include "base/words.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +9,7 @@
 static char *read_stream(FILE *stream, const char *path, struct cw_arena *arena,
 			 struct cw_error *error)
 {
-	static const char mark[] = "\xef\xbb\xbf";
+	static const char mark[] = CW_BYTE_ORDER_MARK;
 	char *buffer = NULL, *text = NULL;
 	size_t capacity = 0;
 	ssize_t length = getdelim(&buffer, &capacity, '\0', stream);

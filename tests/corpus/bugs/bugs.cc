@@ -18,7 +18,8 @@ template <typename T> static T *opaque(T *pointer)
 	return copy;
 }
 
-namespace shop {
+namespace shop
+{
 struct Item {
 	long price;
 	std::string name;
@@ -26,31 +27,44 @@ struct Item {
 
 template <typename T, int Scale> struct Ledger {
 	const T *last = opaque<T>(nullptr);
-	long total() const { return last->price * Scale; }
+	long total() const
+	{
+		return last->price * Scale;
+	}
 };
 
-class Cart {
-public:
-	long line(size_t index) const { return prices.at(index); }
-	long discount(const std::string &code) const { return codes.at(code); }
+class Cart
+{
+      public:
+	long line(size_t index) const
+	{
+		return prices.at(index);
+	}
+	long discount(const std::string &code) const
+	{
+		return codes.at(code);
+	}
 	void checkout(long amount) const
 	{
 		if (amount >= 0)
 			throw std::runtime_error("cannot pay " + std::to_string(amount));
 	}
 
-private:
+      private:
 	std::vector<long> prices{ 1, 2 };
 	std::map<std::string, long> codes;
 };
 
-namespace {
+namespace
+{
 struct Label {
 	std::string text;
-	explicit Label(const Item &item) : text(item.name) {}
+	explicit Label(const Item &item) : text(item.name)
+	{
+	}
 };
-}
-}
+} // namespace
+} // namespace shop
 
 static void template_member()
 {
@@ -98,9 +112,12 @@ static void double_delete()
 	std::unique_ptr<long> first(opaque(price)), second(price);
 }
 
-#define BUG(name) { #name, name }
+#define BUG(name)           \
+	{                   \
+#name, name \
+	}
 static const std::map<std::string, void (*)()> bugs = {
-	BUG(template_member), BUG(vector_at),	BUG(map_at),	     BUG(own_throw),
+	BUG(template_member), BUG(vector_at),   BUG(map_at),         BUG(own_throw),
 	BUG(string_copy),     BUG(sort_lambda), BUG(empty_function), BUG(double_delete),
 };
 
