@@ -76,6 +76,11 @@ def test_cut_off_stream_gives_what_came_before(core, compressor):
                for warning in report["warnings"])
 
 
+def test_an_endless_pipe_is_left_after_the_core(core, expected):
+    endless = run("sh", "-c", 'cat "$1" /dev/zero | "$0" trace --json -', COREWALK, core)
+    assert essence(json.loads(endless.stdout)) == expected
+
+
 def test_a_wrong_checksum_is_told(core):
     data = bytearray(compress("zstd", core.read_bytes()))
     data[-1] ^= 1
