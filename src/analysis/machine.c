@@ -167,23 +167,36 @@ bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn 
 	return cw_decode(space->dump->arch, &code, ret);
 }
 
+/* NULL unless there is just one, from a register as the instruction found it. */
+static const struct cw_op *only_access(const struct cw_insn *insn)
+{
+	const struct cw_op *access = NULL;
+
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++) {
+		bool is_access = op->kind == CW_OP_LOAD || op->kind == CW_OP_STORE;
+
+		if (is_access && access)
+			return NULL;
+		if (is_access)
+			access = op;
+		else if (!access && op->kind != CW_OP_COMPARE && op->reg < CW_MAX_REGS)
+			return NULL;
+	}
+	return access;
+}
+
 /* With no formatter: the one access that the instruction makes, as the decoder understands it. */
 static const char *describe_access(struct cw_space *space, uint64_t address, struct cw_arena *arena)
 {
 	const struct cw_arch *arch = space->dump->arch;
 	struct cw_insn insn;
-	size_t first = 0;
 
-	if (!cw_instruction_at(space, address, &insn))
+	if (!cw_instruction_at(space, address, &insn) ||
+	    (insn.delay != CW_DELAY_NONE && !cw_instruction_at(space, address + insn.size, &insn)))
 		return NULL;
-	/* A constant that is to be stored is built first. */
-	while (first < insn.op_count && insn.ops[first].kind == CW_OP_SET &&
-	       insn.ops[first].reg >= CW_TEMP)
-		first++;
 
-	const struct cw_op *op = &insn.ops[first];
-	if (first + 1 != insn.op_count || (op->kind != CW_OP_LOAD && op->kind != CW_OP_STORE) ||
-	    !op->size || op->base >= arch->register_count || op->index != CW_NO_REG)
+	const struct cw_op *op = only_access(&insn);
+	if (!op || !op->size || op->base >= arch->register_count || op->index != CW_NO_REG)
 		return NULL;
 	uint64_t distance = op->constant < 0 ? -(uint64_t)op->constant : (uint64_t)op->constant;
 	return cw_arena_printf(arena, "%u-byte %s [%s%c0x%" PRIx64 "]", op->size,
