@@ -60,6 +60,26 @@ static bool weigh_entry(struct cw_unwinder *unwinder, const struct cw_path *path
 	return placement != CW_WITHIN_INSN;
 }
 
+/*
+ * Short entries lead somewhere near whatever they hold, so the end of their table shows only when
+ * one leads past the start of the next function. `furthest` is the last target known not to.
+ */
+static bool leaves_function(struct cw_unwinder *unwinder, uint64_t *furthest, uint64_t target)
+{
+	struct cw_sweep sweep;
+	uint64_t start;
+	bool leaves = false;
+
+	if (target <= *furthest)
+		return false;
+	cw_sweep_init(&sweep, unwinder, target);
+	while (!leaves && cw_sweep_next(&sweep, &start) && start > *furthest)
+		leaves = start != target && cw_is_function_entry(unwinder, start);
+	cw_sweep_deinit(&sweep);
+	*furthest = target;
+	return leaves;
+}
+
 bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path,
 			struct cw_value target)
 {
@@ -72,7 +92,9 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table.address.offset);
 	uint64_t size = known_size(unwinder, path, &table),
 		 count = size ? size : MAX_UNCHECKED_ENTRIES;
-	uint64_t index = 0, address, previous = 0;
+	uint64_t index = 0, address, previous = 0, furthest = path->address;
+	/* Telling entries explores too, and must not come back here. */
+	bool checks_function = !size && table.size < 4 && explorer->knows_callees;
 	uint32_t risk = 0;
 
 	for (; index < count && read_target(unwinder, &table, target.offset, index, &address);
@@ -82,6 +104,8 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 		address |= path->address & unwinder->arch->mode_bits;
 		if (!cw_space_is_code(unwinder->space, plain) ||
 		    (!size && !weigh_entry(unwinder, path, index, address, &risk)))
+			break;
+		if (checks_function && index > 1 && leaves_function(unwinder, &furthest, address))
 			break;
 		if (address != previous)
 			cw_explore_branch(explorer, path, address, risk);
