@@ -74,6 +74,21 @@ static enum grade compare_in_state(const struct cw_arch *arch, const struct cw_s
 	return cw_value_equal(cfa[0], cfa[1]) && cw_value_equal(pc[0], pc[1]) ? RIGHT : WRONG;
 }
 
+/* Whether the rule fetches sp and the return address from the very slots that the CFI names. */
+static bool reloads_sp(const struct cw_arch *arch, const struct cw_rule *truth,
+		       const struct cw_rule *rule)
+{
+	struct cw_location sp = truth->regs[arch->sp], pc = truth->return_address;
+
+	if (!(truth->described & CW_BIT(arch->sp)) || sp.base != CW_CFA || pc.base != CW_CFA)
+		return false;
+	sp.base = pc.base = truth->cfa.base;
+	sp.offset += truth->cfa.offset;
+	sp.addend = arch->cfa_offset;
+	pc.offset += truth->cfa.offset;
+	return same_location(&sp, &rule->cfa) && same_location(&pc, &rule->return_address);
+}
+
 /* Rules that differ in form may still agree: sp + 32 and fp + 16, say. */
 static enum grade compare(struct bench *bench, const struct cw_point *point, uint64_t entry,
 			  const struct cw_rule *truth, const struct cw_rule *rule)
@@ -82,7 +97,8 @@ static enum grade compare(struct bench *bench, const struct cw_point *point, uin
 	bool same_form = truth->cfa.kind == rule->cfa.kind && truth->cfa.base == rule->cfa.base;
 	const struct cw_location *pc = &rule->return_address;
 
-	if (same_cfa && same_location(&truth->return_address, pc))
+	if ((same_cfa && same_location(&truth->return_address, pc)) ||
+	    reloads_sp(bench->unwinder->arch, truth, rule))
 		return RIGHT;
 	if (same_form &&
 	    (!same_cfa || (pc->kind == truth->return_address.kind && pc->base == CW_CFA)))
@@ -190,7 +206,8 @@ static void grade_function(struct bench *bench, struct cw_range range)
 			grade_point(bench, entry, pc, true);
 		else if (!bench->every_insn && insn->flow == CW_FLOW_CALL)
 			grade_point(bench, entry, cw_insn_end(unwinder, pc, insn), false);
-		pc += insn->size;
+		/* The walker takes a pc in a delay slot back to its branch. */
+		pc = cw_insn_end(unwinder, pc, insn);
 	}
 }
 

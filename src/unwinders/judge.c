@@ -18,9 +18,12 @@ static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *fra
 	uint64_t from = cw_arch_address(arch, frame->regs.value[arch->sp]);
 	uint64_t to = cw_arch_address(arch, caller->regs.value[arch->sp]);
 
-	/* A leaf need not have moved sp, which after an overflow is not even in the stack. */
+	/*
+	 * A leaf need not have moved sp, which after an overflow is not even in the stack. One that
+	 * called only a helper still has its link register.
+	 */
 	if (to == from)
-		return frame->interrupted ||
+		return frame->interrupted || cw_regs_has(&frame->regs, arch->link) ||
 		       (caller->method == CW_METHOD_GO && caller->changes_stack);
 	/* Go aligns its own frames to a word at most. */
 	if ((to + arch->stack_bias) %

@@ -21,10 +21,11 @@ static bool switches_stack(struct cw_unwinder *unwinder, const struct cw_rule *r
 			cw_dump_mapping_at(dump, caller->regs.value[sp]));
 }
 
-/* EHABI describes only a function's body, and a signal can arrive in its prologue too. */
+/* EHABI and some CFI describe only a function's body, but a signal can arrive at either end. */
 static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point)
 {
-	if (!point->interrupted || point->table_method != CW_METHOD_EHABI ||
+	if (!point->interrupted ||
+	    (point->table_method != CW_METHOD_EHABI && !unwinder->arch->cfi_omits_epilogues) ||
 	    !cw_method_allowed(unwinder, CW_METHOD_CODE))
 		return false;
 

@@ -43,7 +43,8 @@ const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
 	size_t size = cw_space_read(unwinder->space, cw_plain_pc(unwinder, address), bytes,
 				    sizeof(bytes));
 	struct cw_code_bytes code = { address, { bytes, size }, unwinder->space->dump->big_endian };
-	if (!size || !cw_decode(unwinder->arch, &code, &insn) || !insn.size)
+	if (!cw_lower_stub(unwinder, address, &insn) &&
+	    (!size || !cw_decode(unwinder->arch, &code, &insn) || !insn.size))
 		return NULL;
 
 	cw_link_insn(unwinder, address, &insn);

@@ -63,8 +63,11 @@ static bool is_credible(const struct search *search, const struct cw_arch *arch,
 	if (pc->kind == CW_SAVED_AT && pc->base != CW_CFA && pc->base != arch->sp &&
 	    pc->base != arch->fp && rule->cfa.base != pc->base)
 		return false;
-	return !cw_stack_depth(arch, cfa, cw_initial(arch->sp), &depth) ||
-	       depth >= !search->point->interrupted;
+	/* A scratch register outlives only a call to a helper, for which no frame is needed. */
+	bool may_lack_frame =
+		search->point->interrupted || (pc->kind == CW_VALUE && pc->base < CW_MAX_REGS &&
+					       !(arch->callee_saved & CW_BIT(pc->base)));
+	return !cw_stack_depth(arch, cfa, cw_initial(arch->sp), &depth) || depth >= !may_lack_frame;
 }
 
 static bool make_rule(struct cw_explorer *explorer, const struct cw_path *path,
@@ -145,6 +148,21 @@ static void guess_target(struct cw_explorer *explorer, const struct cw_path *pat
 	}
 }
 
+/*
+ * A prologue may set up the frame pointer before it saves the link register by way of sp. The
+ * slot is then read through another register than it was written, and is not seen to be the same.
+ */
+static bool may_be_unsaved(struct cw_explorer *explorer, const struct cw_exit *exit)
+{
+	const struct search *search = explorer->context;
+	const struct cw_arch *arch = explorer->unwinder->arch;
+	struct cw_value slot;
+
+	return search->point->interrupted && !arch->call_push &&
+	       cw_loaded_from(explorer->unwinder, exit->return_address, &slot) &&
+	       cw_value_register(slot) != arch->sp;
+}
+
 static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
 				  const struct cw_exit *exit)
 {
@@ -157,6 +175,8 @@ static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_
 		return CW_PRUNE;
 
 	enum cw_confidence confidence = confidence_in(explorer->unwinder->arch, path, exit);
+	if (may_be_unsaved(explorer, exit))
+		confidence = CW_MIN(confidence, CW_LIKELY);
 	if (confidence > search->confidence) {
 		*search->rule = rule;
 		search->confidence = confidence;

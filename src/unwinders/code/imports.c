@@ -256,25 +256,27 @@ uint64_t cw_got_pointer(struct cw_unwinder *unwinder, uint64_t code_address)
 	return imports && imports->got_pointer ? imports->got_pointer + module->bias : 0;
 }
 
-static void lower_stub(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
+bool cw_lower_stub(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
 {
-	struct cw_module *module = cw_space_module_at(unwinder->space, address);
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_module *module =
+		arch->got.stubs_are_slots ? cw_space_module_at(unwinder->space, address) : NULL;
 	const struct module_imports *imports = imports_of(unwinder, module);
 	struct relocation named;
 
 	if (!imports || !find_named(imports, address - module->bias, &named) || !named.is_lazy)
-		return;
-	*insn = (struct cw_insn){ .size = insn->size, .flow = CW_FLOW_JUMP, .target_reg = CW_TEMP };
-	cw_emit_memory(insn, CW_OP_LOAD, CW_TEMP, CW_NO_REG, (int64_t)address,
-		       unwinder->arch->word);
+		return false;
+	*insn = (struct cw_insn){ .size = arch->code_alignment,
+				  .flow = CW_FLOW_JUMP,
+				  .target_reg = CW_TEMP };
+	cw_emit_memory(insn, CW_OP_LOAD, CW_TEMP, CW_NO_REG, (int64_t)address, arch->word);
+	return true;
 }
 
 void cw_link_insn(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
 {
 	const struct cw_arch *arch = unwinder->arch;
 
-	if (arch->got.stubs_are_slots)
-		lower_stub(unwinder, address, insn);
 	for (struct cw_op *op = insn->ops; arch->got.reach && op < insn->ops + insn->op_count;
 	     op++) {
 		bool is_sum = op->kind == CW_OP_SET || op->kind == CW_OP_LOAD;

@@ -14,9 +14,8 @@ bool cw_import_at(struct cw_unwinder *unwinder, uint64_t slot, struct cw_import 
 bool cw_relocated_pointer(struct cw_unwinder *unwinder, uint64_t address, uint64_t *ret);
 /* What the module's code keeps in the architecture's `got_register`; 0 if that is not known. */
 uint64_t cw_got_pointer(struct cw_unwinder *unwinder, uint64_t code_address);
-/*
- * Puts into a decoded instruction what only its module can tell: the value of a `got_register` that
- * never changes, and that a stub which the loader rewrites is a jump through a slot.
- */
+/* If a stub that the loader rewrites begins here, fills in the jump that it stands for. */
+bool cw_lower_stub(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn);
+/* Puts the value of a `got_register` that never changes into a decoded instruction. */
 void cw_link_insn(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn);
 bool cw_is_noreturn_name(const char *name);

@@ -34,12 +34,28 @@ static enum cw_verdict arrive(struct cw_approach *approach, const struct cw_path
 	return CW_DONE;
 }
 
-static bool is_tail_call(const struct cw_arch *arch, const struct cw_path *path,
+static bool is_tail_call(struct cw_unwinder *unwinder, const struct cw_path *path,
 			 const struct cw_insn *insn)
 {
-	return insn->flow == CW_FLOW_JUMP && insn->condition == CW_ALWAYS &&
-	       insn->target_reg == CW_NO_REG && !insn->delay && path->left_frame &&
-	       cw_value_equal(path->state.regs[arch->sp], cw_initial(arch->sp));
+	unsigned sp = unwinder->arch->sp;
+
+	if (insn->flow != CW_FLOW_JUMP || insn->condition != CW_ALWAYS ||
+	    insn->target_reg != CW_NO_REG)
+		return false;
+	if (cw_value_equal(path->state.regs[sp], cw_initial(sp)))
+		return path->left_frame;
+
+	/* The frame may be popped in the delay slot. */
+	const struct cw_insn *slot = insn->delay == CW_DELAY_ALWAYS
+					     ? cw_insn_at(unwinder, path->address + insn->size)
+					     : NULL;
+	if (!slot)
+		return false;
+
+	struct cw_path after;
+	cw_path_copy(&after, path);
+	cw_state_run(unwinder, &after.state, slot);
+	return cw_value_equal(after.state.regs[sp], cw_initial(sp));
 }
 
 static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
@@ -49,7 +65,7 @@ static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_
 
 	if (approach->goal.interrupted && path->address == approach->goal.pc)
 		return arrive(approach, path);
-	if (approach->stays_in_function && is_tail_call(explorer->unwinder->arch, path, insn))
+	if (approach->stays_in_function && is_tail_call(explorer->unwinder, path, insn))
 		return CW_PRUNE;
 	if (path->address > approach->furthest && path->address < approach->goal.pc + NEARBY &&
 	    path->calls)
@@ -154,7 +170,8 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 	path.calls = 0;
 	/* Of the registers, only those that hold places on the stack are the same all through. */
 	for (unsigned reg = 0; reg < arch->register_count; reg++) {
-		bool is_frame_base = reg == arch->sp || reg == arch->fp;
+		bool is_frame_base = reg == arch->sp || reg == arch->fp ||
+				     (arch->window.count && reg == arch->window.return_address);
 		if (!is_frame_base && !cw_value_equal(path.state.regs[reg], cw_initial(reg)))
 			path.state.regs[reg] = cw_opaque(approach->unwinder);
 	}
