@@ -111,6 +111,11 @@ static enum grade compare(struct bench *bench, const struct cw_point *point, uin
 	    cw_approach_from_entry(&approach, entry) == CW_REACHED)
 		grade = compare_in_state(bench->unwinder->arch, &approach.arrival.state, truth,
 					 rule);
+	/* Nothing jumps to a landing pad, but it has the frame of its function's body. */
+	for (size_t i = 0; grade == UNDECIDED && i < CW_COUNT(approach.bodies); i++)
+		if (approach.bodies[i].path)
+			grade = compare_in_state(bench->unwinder->arch,
+						 &approach.bodies[i].path->state, truth, rule);
 	cw_approach_deinit(&approach);
 	return grade;
 }

@@ -93,14 +93,17 @@ struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const st
 	const struct cw_arch *arch = analysis->dump->arch;
 	struct cw_register_list list = { 0 };
 
-	if (arch)
-		list.items = CW_NEW(&analysis->report->arena, struct cw_named_value,
-				    (size_t)__builtin_popcountll(regs->known));
+	if (!arch)
+		return list;
+
+	struct cw_regs raw = cw_arch_raw_registers(arch, *regs);
+	list.items = CW_NEW(&analysis->report->arena, struct cw_named_value,
+			    (size_t)__builtin_popcountll(regs->known));
 	for (unsigned reg = 0; list.items && reg < arch->register_count; reg++)
 		if (cw_regs_has(regs, reg))
 			list.items[list.count++] =
 				(struct cw_named_value){ arch->registers[reg].name,
-							 regs->value[reg] };
+							 raw.value[reg] };
 	return list;
 }
 

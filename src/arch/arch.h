@@ -102,7 +102,9 @@ struct cw_arch {
 	const struct cw_register *registers;
 	uint8_t register_count;
 	uint8_t pc, sp;
-	uint8_t fp, link;      /* CW_NO_REG where the ABI has none */
+	uint8_t fp, link; /* CW_NO_REG where the ABI has none */
+	uint8_t mode_fp;  /* the frame pointer where an address has its mode bit, if another; else 0
+			   */
 	uint64_t callee_saved; /* without sp */
 	uint64_t inherited;    /* those of them that a function may use as it finds them */
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
@@ -125,6 +127,7 @@ struct cw_arch {
 	uint8_t return_offset;
 
 	uint8_t code_alignment;
+	bool mode_is_in_status;     /* the processor keeps the `mode_bits` outside its pc */
 	bool has_literal_pools;     /* compilers put constants among the code */
 	uint8_t max_call_size;      /* the most bytes from a call to its return address */
 	uint64_t mode_bits;         /* of a code address: they pick the instruction set */
@@ -171,4 +174,17 @@ bool cw_decode(const struct cw_arch *arch, const struct cw_code_bytes *code, str
 static inline uint64_t cw_arch_address(const struct cw_arch *arch, uint64_t value)
 {
 	return arch->word == 4 ? (uint32_t)value : value;
+}
+
+static inline unsigned cw_arch_fp(const struct cw_arch *arch, uint64_t code_address)
+{
+	return arch->mode_fp && (code_address & arch->mode_bits) ? arch->mode_fp : arch->fp;
+}
+
+/* The registers as the processor has them: for showing, or for writing to a dump. */
+static inline struct cw_regs cw_arch_raw_registers(const struct cw_arch *arch, struct cw_regs regs)
+{
+	if (arch->mode_is_in_status)
+		regs.value[arch->pc] &= ~arch->mode_bits;
+	return regs;
 }

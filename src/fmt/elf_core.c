@@ -45,7 +45,8 @@ static void put_thread(struct cw_out *out, struct cw_out *data, const struct cw_
 {
 	const struct cw_core_layout *layout = &dump->arch->core;
 
-	put_registers(data, layout->prstatus_size, &layout->prstatus_regs, &thread->regs);
+	struct cw_regs raw = cw_arch_raw_registers(dump->arch, thread->regs);
+	put_registers(data, layout->prstatus_size, &layout->prstatus_regs, &raw);
 	cw_patch(data, 0, 4, (uint32_t)dump->signal.number);
 	cw_patch(data, CW_PRSTATUS_SIGNAL, 2, (uint32_t)dump->signal.number);
 	cw_patch(data, layout->prstatus_pid, 4, thread->tid);

@@ -77,8 +77,9 @@ static void put_context(struct writer *writer, size_t location, const struct cw_
 
 	size_t start = here(writer);
 	uint8_t *bytes = cw_put_zeros(out, context->regs.size);
+	struct cw_regs raw = cw_arch_raw_registers(writer->dump->arch, *regs);
 	if (bytes)
-		cw_regs_store(regs, &context->regs, bytes, out->big_endian);
+		cw_regs_store(&raw, &context->regs, bytes, out->big_endian);
 	cw_patch(out, start + context->flags_offset, context->flags_size, context->all_flags);
 	patch_location(writer, location, start);
 }

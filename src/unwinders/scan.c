@@ -22,7 +22,7 @@ static bool step_from_entry(struct cw_unwinder *unwinder, uint64_t entry,
 	struct cw_call_site call;
 
 	bool has_rule = cw_approach_from_entry(&approach, entry) == CW_REACHED &&
-			cw_rule_from_state(arch, &approach.arrival.state, frame->regs.known, &rule);
+			cw_rule_from_state(arch, &approach.arrival, frame->regs.known, &rule);
 	cw_approach_deinit(&approach);
 	return has_rule && cw_rule_apply(unwinder, &rule, frame, caller) == CW_PROPOSED &&
 	       cw_judge(unwinder, frame, caller) == CW_SOUND &&

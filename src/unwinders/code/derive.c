@@ -27,8 +27,8 @@ static enum cw_confidence from_entry(struct cw_unwinder *unwinder, const struct 
 
 	enum cw_confidence confidence = cw_trace_origin(
 		unwinder, (struct cw_goal){ point->pc, point->interrupted }, &origin);
-	return confidence != CW_NO_RULE && cw_rule_from_state(unwinder->arch, &origin.arrival.state,
-							      usable, ret)
+	return confidence != CW_NO_RULE &&
+			       cw_rule_from_state(unwinder->arch, &origin.arrival, usable, ret)
 		       ? confidence
 		       : CW_NO_RULE;
 }

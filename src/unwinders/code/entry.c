@@ -89,11 +89,12 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 		return CW_GO_ON;
 	if (!arch->call_push && !has_saved_link(arch, &path->state))
 		return conclude(explorer, false);
+	unsigned fp = cw_arch_fp(arch, path->address);
 	if (!cw_stack_depth(arch, cw_initial(arch->sp), sp, &depth))
-		return conclude(explorer, arch->fp != CW_NO_REG &&
-						  path->state.regs[arch->fp].atom !=
-							  cw_initial(arch->fp).atom &&
-						  path->state.slot_count);
+		return conclude(explorer,
+				fp != CW_NO_REG &&
+					path->state.regs[fp].atom != cw_initial(fp).atom &&
+					path->state.slot_count);
 	return conclude(explorer,
 			depth > 0 && (!arch->call_push || cw_is_aligned_call(arch, sp, cfa)));
 }

@@ -170,7 +170,7 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 	path.calls = 0;
 	/* Of the registers, only those that hold places on the stack are the same all through. */
 	for (unsigned reg = 0; reg < arch->register_count; reg++) {
-		bool is_frame_base = reg == arch->sp || reg == arch->fp ||
+		bool is_frame_base = reg == arch->sp || reg == cw_arch_fp(arch, start) ||
 				     (arch->window.count && reg == arch->window.return_address);
 		if (!is_frame_base && !cw_value_equal(path.state.regs[reg], cw_initial(reg)))
 			path.state.regs[reg] = cw_opaque(approach->unwinder);
@@ -184,44 +184,51 @@ void cw_approach_deinit(struct cw_approach *approach)
 }
 
 /* One that an alloca on another path cannot have moved. */
-static bool has_frame_pointer(const struct cw_arch *arch, const struct cw_state *state)
+static bool has_frame_pointer(const struct cw_arch *arch, const struct cw_state *state, unsigned fp)
 {
-	if (arch->fp == CW_NO_REG || state->regs[arch->fp].atom != cw_initial(arch->sp).atom)
+	if (fp == CW_NO_REG || state->regs[fp].atom != cw_initial(arch->sp).atom)
 		return false;
-	if (!arch->call_push)
-		return true;
+	if (arch->call_push && state->regs[fp].offset != -arch->call_push)
+		return false;
 
-	const struct cw_slot *slot = cw_state_slot(state, state->regs[arch->fp]);
-	return slot && cw_value_equal(slot->value, cw_initial(arch->fp)) &&
-	       state->regs[arch->fp].offset == -arch->call_push;
+	/* Without a record, the register may as well be walking over a local array. */
+	for (const struct cw_frame_record *record = arch->frame_records;
+	     record && record->fp != CW_NO_REG; record++) {
+		const struct cw_slot *slot =
+			cw_state_slot(state, cw_value_plus(state->regs[fp], record->saved_fp));
+		if (record->fp == fp && slot && cw_value_equal(slot->value, cw_initial(fp)))
+			return true;
+	}
+	return !arch->frame_records || arch->frame_records->fp == CW_NO_REG;
 }
 
 /* An address as a register plus an offset. */
-static struct cw_location place_of(const struct cw_arch *arch, const struct cw_state *state,
+static struct cw_location place_of(const struct cw_arch *arch, const struct cw_path *path,
 				   uint64_t usable, struct cw_value address)
 {
-	bool prefers_fp = has_frame_pointer(arch, state) ||
-			  state->regs[arch->sp].atom != cw_initial(arch->sp).atom;
-	unsigned order[CW_MAX_REGS + 2] = { prefers_fp ? arch->fp : arch->sp, arch->sp };
+	unsigned fp = cw_arch_fp(arch, path->address);
+	bool prefers_fp = has_frame_pointer(arch, &path->state, fp) ||
+			  path->state.regs[arch->sp].atom != cw_initial(arch->sp).atom;
+	unsigned order[CW_MAX_REGS + 2] = { prefers_fp ? fp : arch->sp, arch->sp };
 
 	for (unsigned reg = 0; reg < arch->register_count; reg++)
 		order[reg + 2] = reg;
 	for (unsigned i = 0; i < arch->register_count + 2u; i++) {
 		unsigned reg = order[i];
 		if (reg != CW_NO_REG && (usable & CW_BIT(reg)) &&
-		    state->regs[reg].atom == address.atom)
+		    path->state.regs[reg].atom == address.atom)
 			return (struct cw_location){ .kind = CW_VALUE,
 						     .base = (uint8_t)reg,
-						     .offset = cw_value_minus(address,
-									      state->regs[reg]) };
+						     .offset = cw_value_minus(
+							     address, path->state.regs[reg]) };
 	}
 	return (struct cw_location){ .kind = CW_UNDEFINED };
 }
 
-static struct cw_location slot_location(const struct cw_arch *arch, const struct cw_state *state,
+static struct cw_location slot_location(const struct cw_arch *arch, const struct cw_path *path,
 					uint64_t usable, struct cw_value address)
 {
-	struct cw_location location = place_of(arch, state, usable, address);
+	struct cw_location location = place_of(arch, path, usable, address);
 
 	if (address.atom == cw_initial(arch->sp).atom)
 		return (struct cw_location){ .kind = CW_SAVED_AT,
@@ -233,18 +240,18 @@ static struct cw_location slot_location(const struct cw_arch *arch, const struct
 	return location;
 }
 
-static struct cw_location cfa_location(const struct cw_arch *arch, const struct cw_state *state,
+static struct cw_location cfa_location(const struct cw_arch *arch, const struct cw_path *path,
 				       uint64_t usable)
 {
 	struct cw_value cfa =
 		cw_value_plus(cw_initial(arch->sp), arch->call_push + arch->cfa_offset);
-	struct cw_location location = place_of(arch, state, usable, cfa);
+	struct cw_location location = place_of(arch, path, usable, cfa);
 
 	/* A function that realigns its stack may keep the way back only in a slot. */
-	for (size_t i = 0; location.kind == CW_UNDEFINED && i < state->slot_count; i++) {
-		const struct cw_slot *slot = &state->slots[i];
+	for (size_t i = 0; location.kind == CW_UNDEFINED && i < path->state.slot_count; i++) {
+		const struct cw_slot *slot = &path->state.slots[i];
 		if (slot->value.atom == cfa.atom && slot->address.atom != cfa.atom) {
-			location = slot_location(arch, state, usable, slot->address);
+			location = slot_location(arch, path, usable, slot->address);
 			location.addend = (int32_t)cw_value_minus(cfa, slot->value);
 		}
 	}
@@ -252,41 +259,42 @@ static struct cw_location cfa_location(const struct cw_arch *arch, const struct 
 }
 
 /* Where the value that `reg` had at the entry is now. The first save is the prologue's. */
-static struct cw_location find_saved(const struct cw_arch *arch, const struct cw_state *state,
+static struct cw_location find_saved(const struct cw_arch *arch, const struct cw_path *path,
 				     uint64_t usable, unsigned reg)
 {
 	struct cw_value wanted = cw_initial(reg);
 
-	for (size_t i = 0; i < state->slot_count; i++) {
+	for (size_t i = 0; i < path->state.slot_count; i++) {
 		int64_t depth;
-		bool is_popped = cw_stack_depth(arch, state->regs[arch->sp],
-						state->slots[i].address, &depth) &&
+		bool is_popped = cw_stack_depth(arch, path->state.regs[arch->sp],
+						path->state.slots[i].address, &depth) &&
 				 depth > 0;
-		if (cw_value_equal(state->slots[i].value, wanted) &&
-		    !(is_popped && cw_value_equal(state->regs[reg], wanted)))
-			return slot_location(arch, state, usable, state->slots[i].address);
+		if (cw_value_equal(path->state.slots[i].value, wanted) &&
+		    !(is_popped && cw_value_equal(path->state.regs[reg], wanted)))
+			return slot_location(arch, path, usable, path->state.slots[i].address);
 	}
-	if (cw_value_equal(state->regs[reg], wanted))
+	if (cw_value_equal(path->state.regs[reg], wanted))
 		return (struct cw_location){ .kind = CW_VALUE, .base = (uint8_t)reg };
-	return place_of(arch, state, ~UINT64_C(0), wanted);
+	return place_of(arch, path, ~UINT64_C(0), wanted);
 }
 
-bool cw_rule_from_state(const struct cw_arch *arch, const struct cw_state *state, uint64_t usable,
+bool cw_rule_from_state(const struct cw_arch *arch, const struct cw_path *path, uint64_t usable,
 			struct cw_rule *ret)
 {
 	int64_t depth;
 
-	if (cw_stack_depth(arch, cw_initial(arch->sp), state->regs[arch->sp], &depth) && depth < 0)
+	if (cw_stack_depth(arch, cw_initial(arch->sp), path->state.regs[arch->sp], &depth) &&
+	    depth < 0)
 		return false;
-	*ret = (struct cw_rule){ .cfa = cfa_location(arch, state, usable) };
+	*ret = (struct cw_rule){ .cfa = cfa_location(arch, path, usable) };
 	if (arch->call_push)
-		ret->return_address = slot_location(arch, state, usable, cw_initial(arch->sp));
+		ret->return_address = slot_location(arch, path, usable, cw_initial(arch->sp));
 	else
-		ret->return_address = find_saved(arch, state, usable, arch->link);
+		ret->return_address = find_saved(arch, path, usable, arch->link);
 
 	for (uint64_t left = arch->callee_saved; left; left &= left - 1) {
 		unsigned reg = (unsigned)__builtin_ctzll(left);
-		struct cw_location location = find_saved(arch, state, usable, reg);
+		struct cw_location location = find_saved(arch, path, usable, reg);
 		if (location.kind == CW_VALUE && location.base == reg && !location.offset)
 			ret->same |= CW_BIT(reg);
 		else

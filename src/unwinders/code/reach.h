@@ -42,5 +42,5 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start);
 void cw_approach_deinit(struct cw_approach *approach);
 
 /* From the state on arrival, using only the `usable` registers to find the frame. */
-bool cw_rule_from_state(const struct cw_arch *arch, const struct cw_state *state, uint64_t usable,
+bool cw_rule_from_state(const struct cw_arch *arch, const struct cw_path *path, uint64_t usable,
 			struct cw_rule *ret);

@@ -240,7 +240,8 @@ static bool is_on_stack(const struct cw_arch *arch, const struct cw_state *state
 {
 	return address.atom == state->regs[arch->sp].atom ||
 	       address.atom == cw_initial(arch->sp).atom ||
-	       (arch->fp != CW_NO_REG && address.atom == cw_initial(arch->fp).atom);
+	       (arch->fp != CW_NO_REG && address.atom == cw_initial(arch->fp).atom) ||
+	       (arch->mode_fp && address.atom == cw_initial(arch->mode_fp).atom);
 }
 
 /* Saved registers are what matters, so they are the last to make room. */
