@@ -44,11 +44,13 @@ static void hide_user(struct cw_identity *identity, struct cw_bytes name)
 		hide(identity, name, "USER");
 }
 
+/* A container's "/app" or "/tmp" is nobody's home. */
 static void hide_home(struct cw_identity *identity, struct cw_bytes path)
 {
 	while (cw_take_suffix(&path, "/"))
 		continue;
-	if (path.size && path.data[0] == '/')
+	if (cw_bytes_are(path, "/root") ||
+	    (path.size && path.data[0] == '/' && memchr(path.data + 1, '/', path.size - 1)))
 		hide(identity, path, "~");
 }
 

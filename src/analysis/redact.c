@@ -109,6 +109,20 @@ static void find_stacks(struct redactor *r)
 	cw_ranges_merge(&r->stacks, 0);
 }
 
+/* A dump may lack mappings, but a pc that cannot itself have faulted was code. */
+static void add_running_code(struct redactor *r, const struct cw_dump *dump)
+{
+	const struct cw_siginfo *signal = &dump->signal;
+	bool is_fault = signal->signal == CW_SIGSEGV || signal->signal == CW_SIGBUS;
+
+	CW_EACH (thread, r->analysis->threads) {
+		uint64_t pc = thread->stack.frames.count ? thread->stack.frames.items[0].pc : 0;
+		if (!is_fault ||
+		    (signal->has_address ? signal->address != pc : !dump->mappings_complete))
+			add_range(r, &r->surroundings, pc, pc, ADDRESS_SLACK);
+	}
+}
+
 static void find_surroundings(struct redactor *r)
 {
 	cw_ranges *ranges = &r->surroundings;
@@ -119,10 +133,12 @@ static void find_surroundings(struct redactor *r)
 		add_range(r, ranges, module->range.start, module->range.end, ADDRESS_SLACK);
 	CW_EACH (stack, r->stacks)
 		add_range(r, ranges, stack->start, stack->end, ADDRESS_SLACK);
-	if (r->analysis)
+	if (r->analysis) {
 		CW_EACH (mapping, r->analysis->dump->mappings)
 			add_range(r, ranges, mapping->range.start, mapping->range.end,
 				  ADDRESS_SLACK);
+		add_running_code(r, r->analysis->dump);
+	}
 	cw_ranges_merge(ranges, 0);
 }
 
@@ -142,7 +158,9 @@ static bool may_show_word(const struct redactor *r, uint64_t word)
 		return false;
 	return is_among(&r->stacks, word) ||
 	       is_among(&r->stacks, word + analysis->dump->arch->stack_bias) ||
-	       cw_space_is_code(analysis->space, cw_plain_pc(analysis->unwinder, word));
+	       cw_space_is_code(
+		       analysis->space,
+		       cw_plain_pc(analysis->unwinder, cw_return_pc(analysis->unwinder, word)));
 }
 
 static void hide_names(struct redactor *r, const char **text)

@@ -8,7 +8,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
 	OUTPUT,
@@ -29,21 +28,6 @@ struct crash {
 	struct cw_analysis analysis;
 	struct cw_report *saved;
 };
-
-static bool stat_operand(const char *path, int standard, struct stat *ret)
-{
-	return (strcmp(path, "-") == 0 ? fstat(standard, ret) : stat(path, ret)) == 0;
-}
-
-static bool is_same_file(const char *input, const char *output)
-{
-	struct stat in;
-	struct stat out;
-
-	return stat_operand(input, STDIN_FILENO, &in) &&
-	       stat_operand(output, STDOUT_FILENO, &out) && S_ISREG(in.st_mode) &&
-	       in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
 
 static bool load_crash(const struct cw_invocation *invocation, struct crash *crash,
 		       struct cw_error *error)
@@ -110,9 +94,7 @@ static int run(const struct cw_invocation *invocation)
 	struct cw_new_file file;
 	struct cw_error error;
 
-	if (output && is_same_file(input, output))
-		return cw_complain("%s is the dump itself: name another file to write", output);
-	if (!cw_open_dump_output(&file, output))
+	if (cw_output_is_input(input, output) || !cw_open_dump_output(&file, output))
 		return CW_EXIT_ERROR;
 
 	bool done = load_crash(invocation, &crash, &error) &&
