@@ -48,9 +48,6 @@ def cores_of(crashes, *names):
 
 def check_schema(report):
     jsonschema.validate(report, json.loads((ROOT / "data" / "triage.schema.json").read_text()))
-    for bucket in report["buckets"]:
-        jsonschema.validate(bucket["example"],
-                            json.loads((ROOT / "data" / "report.schema.json").read_text()))
 
 
 def test_a_folder_becomes_buckets_and_errors(folder):

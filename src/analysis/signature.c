@@ -39,7 +39,7 @@ struct signer {
 	struct cw_map verdicts; /* by site */
 	struct verdict unknown; /* stands in when memory runs out */
 	const struct cw_frame *frames;
-	size_t count;
+	size_t count, origin;
 	bool is_overflow;
 
 	const char *kind;
@@ -98,8 +98,7 @@ static void explain(struct signer *signer, size_t index, const char *fate,
 /* Passes over a signal handler and the outermost cut; returns the first frame beyond them. */
 static size_t skip_machinery(struct signer *signer)
 {
-	size_t origin = signer->report->crash.origin_frame;
-	size_t start = origin = origin < signer->count ? origin : 0;
+	size_t origin = signer->origin, start = origin;
 
 	for (size_t i = origin, own = 0; i < signer->count && own < CUT_REACH; i++) {
 		const struct cw_frame *frame = &signer->frames[i];
@@ -196,6 +195,8 @@ static bool is_usable(struct signer *signer, size_t index)
 		explain(signer, index, "skipped, as it is in no module", NULL);
 	else if (is_machinery(verdict))
 		explain(signer, index, "skipped", verdict->pattern);
+	else if (signer->frames[index].site->is_signal_trampoline)
+		explain(signer, index, "skipped, as it only returns from a signal handler", NULL);
 	else if (is_stray_assembly(signer, index))
 		explain(signer, index, "skipped, as its module names all else", NULL);
 	else
@@ -286,7 +287,7 @@ static void add_to_cycle(struct signer *signer, const char *name)
 /* The stack runs out at any point of a cycle, so its functions are taken as a set. */
 static bool choose_cycle(struct signer *signer)
 {
-	size_t origin = CW_MIN(signer->report->crash.origin_frame, signer->count);
+	size_t origin = signer->origin;
 	size_t end = count_rounds(signer, origin);
 	uint64_t most = 0;
 
@@ -308,8 +309,11 @@ static bool choose_cycle(struct signer *signer)
 /* With none of the program's frames to go by, the runtime's are better than nothing. */
 static void choose_last_resort(struct signer *signer, size_t start)
 {
-	for (size_t i = start ? start - 1 : 0; i < signer->count; i++) {
-		if (signer->frames[i].doubtful || !judge(signer, i)->name)
+	bool follows_cut = start > signer->origin;
+
+	for (size_t i = start - follows_cut; i < signer->count; i++) {
+		const struct cw_frame *frame = &signer->frames[i];
+		if (frame->doubtful || frame->site->is_signal_trampoline || !judge(signer, i)->name)
 			continue;
 		signer->terms[signer->term_count++] = judge(signer, i)->name;
 		explain(signer, i, "used after all, as no other frame is usable", NULL);
@@ -364,6 +368,8 @@ static bool sign(struct signer *signer)
 		signer->frames = thread->frames.items;
 		signer->count = thread->frames.count;
 	}
+	if (report->crash.origin_frame < signer->count)
+		signer->origin = report->crash.origin_frame;
 	signer->kind = cw_stable_kind(&signer->arena, &report->crash);
 	if (!signer->kind)
 		return false;

@@ -126,6 +126,7 @@ TEST(a_handler_is_passed_over)
 	struct cw_crash crash = { .kind = "null-pointer", .origin_frame = 3 };
 
 	SIGNS("memory-error in a < b", crash, "raise", "on_fault", "@libc.so.6", "a", "b");
+	SIGNS("memory-error in read", crash, "raise", "on_fault", "sigreturn", "read@libc.so.6");
 	crash.origin_frame = 99;
 	SIGNS("memory-error in a < b", crash, "a", "b");
 }
