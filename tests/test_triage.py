@@ -70,6 +70,13 @@ def test_every_form_of_one_dump_is_one_bucket(crashes, tmp_path):
     assert [bucket["count"] for bucket in triage(tmp_path)["buckets"]] == [4]
 
 
+@pytest.mark.parametrize("size", [20, 100, 1000, 1600])
+def test_a_core_cut_off_before_its_first_frame_is_an_error(crashes, tmp_path, size):
+    (tmp_path / "core").write_bytes(crashes[0].core.read_bytes()[:size])
+    report = triage(tmp_path)
+    assert (report["buckets"], report["not_crashed"], len(report["errors"])) == ([], [], 1)
+
+
 def test_a_healthy_process_is_in_no_bucket(tmp_path):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         corewalk("capture", process.pid, "-o", tmp_path / "cat.dmp")

@@ -42,6 +42,19 @@ struct batch {
 	bool failed;
 };
 
+/* What is left of a damaged dump may pass for a healthy process, or for a new bug. */
+static bool check_usable(const struct cw_report *report, struct cw_error *error)
+{
+	const struct cw_warnings *warnings = &report->warnings;
+	bool is_empty = !report->crash.signal && !report->threads.count;
+
+	if (!is_empty && (!report->dump.truncated || cw_signature_frame(report)))
+		return true;
+	return cw_fail(error, CW_MALFORMED, "too damaged to tell where it crashed%s%s",
+		       warnings->list.count ? ": " : "",
+		       warnings->list.count ? warnings->list.items[0] : "");
+}
+
 /* A worker's result is the triage report of its one dump, so joining them is a merge. */
 static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error)
 {
@@ -58,6 +71,10 @@ static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error
 	if (!cw_report_on_path(strcmp(path, "-") == 0 ? "./-" : path, CW_SAVED_BUNDLE,
 			       &(struct cw_load_options){ 0 }, &options, &report, error))
 		return false;
+	if (!check_usable(report, error)) {
+		cw_report_destroy(report);
+		return false;
+	}
 	report->dump.path = path;
 	return (cw_triage_add_report(&triage, report, (struct cw_occurrence){ path, 0, 1 }) &&
 		cw_write_triage_json(out, &triage)) ||
