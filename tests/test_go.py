@@ -228,3 +228,17 @@ def test_a_busy_program_stopped_at_any_instruction(with_c):
                 time.sleep(0.005)
         finally:
             process.kill()
+
+
+@pytest.mark.full
+def test_code_in_several_sections(tmp_path_factory):
+    """Go splits the code of large programs for external linkers that have to add branch stubs."""
+    folder = tmp_path_factory.mktemp("sections")
+    flags = "-ldflags=-s -w -linkmode=external -extldflags=-static -debugtextsize=100000"
+    program = go_build(folder, "pure", flags, GOARCH="ppc64le", CGO_ENABLED="1",
+                       CC="powerpc64le-linux-gnu-gcc")
+    guest.make_cores(TARGETS["ppc64le"], folder, [program],
+                     [guest.Job("inlined", program.name, ["inlined"])])
+    printed = run("sh", "-c", 'ulimit -c 0; exec qemu-ppc64le "$0" inlined', program,
+                  status=None).stderr
+    assert_as_printed(trace(folder / "inlined.core", "--exe", program), printed, "runtime.gopanic")
