@@ -166,7 +166,9 @@ def test_stacks_are_walked_again_with_files_that_the_reporter_lacked(ledger, tmp
     archive, _ = bundle(ledger.core, tmp_path, "--sysroot", tmp_path / "empty")
     stored = json.loads(members(archive)["report.json"])["threads"][0]
     assert not any(frame["method"] == "cfi" for frame in stored["frames"])
-    assert own_frames(trace(archive, "--exe", ledger.whole)) == TRUE_FRAMES
+    report = trace(archive, "--exe", ledger.whole)
+    assert own_frames(report) == TRUE_FRAMES
+    assert not any("is missing" in warning for warning in report["warnings"])
 
 
 def test_manifest_has_build_ids_and_packages(ledger, tmp_path):

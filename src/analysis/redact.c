@@ -267,13 +267,13 @@ static void copy_threads(struct redactor *r, struct cw_dump *copy)
 					  .name = cw_anonymous(&r->identity, thread->name,
 							       &copy->arena) };
 
-		for (unsigned reg = 0; reg < CW_MAX_REGS; reg++) {
+		for (unsigned reg = 0; copy->arch && reg < CW_MAX_REGS; reg++) {
 			uint64_t value = thread->regs.value[reg];
-			/* A call through a null pointer leaves a pc that is no code, but no secret.
-			 */
+			/* A null call's pc is no code and an overflow's sp no stack, but a walk
+			 * needs both. */
+			bool is_position = reg == copy->arch->pc || reg == copy->arch->sp;
 			if (cw_regs_has(&thread->regs, reg) &&
-			    (may_show_word(r, value) ||
-			     (reg == copy->arch->pc && may_show_fault(r, value))))
+			    (may_show_word(r, value) || (is_position && may_show_fault(r, value))))
 				cw_regs_set(&kept.regs, reg, value);
 		}
 		r->failed |= !cw_vector_push(&copy->threads, kept);

@@ -239,9 +239,11 @@ static void update_module(struct job *job, struct cw_report_module *listed)
 		return;
 
 	enum cw_module_status status = cw_module_status(space, module);
+	bool is_newly_found = status == CW_MODULE_VERIFIED && listed->status &&
+			      strcmp(listed->status, cw_module_status_name(status)) != 0;
 	if (status == CW_MODULE_VERIFIED || (state->gained && status == CW_MODULE_UNVERIFIED))
 		listed->status = cw_module_status_name(status);
-	if (!state->gained && !state->has_unnamed)
+	if (!state->gained && !state->has_unnamed && !is_newly_found)
 		return;
 	drop_warnings_about(&job->report->warnings, listed);
 	if (!module->is_vdso && (state->has_unnamed || status == CW_MODULE_UNVERIFIED))
