@@ -2,8 +2,7 @@
 #include "arch/aarch64.h"
 
 #include "arch/arm_conditions.h"
-#include "arch/fields.h"
-#include "base/cursor.h"
+#include "arch/fixed_width.h"
 
 enum {
 	NOP = 0xd503201f
@@ -27,8 +26,7 @@ static unsigned result_at(uint32_t word, unsigned low)
 
 static void clobber_at(struct cw_insn *insn, uint32_t word, unsigned low)
 {
-	if (source_at(word, low) != CW_NO_REG)
-		insn->clobbers |= CW_BIT(source_at(word, low));
+	cw_clobber(insn, source_at(word, low));
 }
 
 static uint64_t width_mask(uint32_t word)
@@ -314,9 +312,7 @@ static void lower_memory(struct cw_insn *insn, uint32_t word, uint64_t pc)
 
 static void branch(struct cw_insn *insn, enum cw_condition condition, uint64_t pc, int64_t words)
 {
-	insn->flow = CW_FLOW_JUMP;
-	insn->condition = condition;
-	insn->target = pc + (uint64_t)words * 4;
+	cw_transfer(insn, CW_FLOW_JUMP, condition, pc + (uint64_t)words * 4);
 }
 
 static bool lower_register_branch(struct cw_insn *insn, uint32_t word)
@@ -392,10 +388,10 @@ static void lower_scalable(struct cw_insn *insn, uint32_t word)
 
 bool cw_aarch64_decode(const struct cw_code_bytes *code, struct cw_insn *insn)
 {
-	if (code->bytes.size < 4 || code->address % 4)
-		return false;
-	uint32_t word = (uint32_t)cw_load(code->bytes.data, 4, false);
+	uint32_t word;
 
+	if (!cw_fetch(code, 0, false, &word))
+		return false;
 	insn->size = 4;
 	if (word <= 0xffff) { /* udf */
 		insn->flow = CW_FLOW_STOP;

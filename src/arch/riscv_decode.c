@@ -1,8 +1,7 @@
 /* Lowers RV64GC instructions, and those that index with a shift, to the neutral operations. */
 #include "arch/riscv.h"
 
-#include "arch/fields.h"
-#include "base/cursor.h"
+#include "arch/fixed_width.h"
 
 enum opcode {
 	LOAD = 0x03,
@@ -47,8 +46,7 @@ static unsigned result(unsigned reg)
 
 static void clobber(struct cw_insn *insn, unsigned reg)
 {
-	if (reg != ZERO)
-		insn->clobbers |= CW_BIT(reg);
+	cw_clobber(insn, source(reg));
 }
 
 static struct cw_op *compute(struct cw_insn *insn, enum cw_op_kind kind, unsigned reg,
@@ -104,9 +102,7 @@ static void branch(struct cw_insn *insn, enum cw_condition condition, unsigned l
 		   uint64_t target)
 {
 	cw_emit(insn, CW_OP_COMPARE, source(left), source(right), 0);
-	insn->flow = CW_FLOW_JUMP;
-	insn->condition = condition;
-	insn->target = target;
+	cw_transfer(insn, CW_FLOW_JUMP, condition, target);
 }
 
 /* Bits `high` to `low` of a scattered immediate, moved to start at bit `to`. */
