@@ -26,3 +26,4 @@ endforeach
 if fs.exists('slurm')
   install_subdir('slurm', install_dir: data_dir)
 endif
+subdir('systemd')

@@ -1,0 +1,70 @@
+/* A crash as the kernel or systemd-coredump tells of it, before any analysis. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <sys/types.h>
+
+enum {
+	CW_ID_LENGTH = 12, /* hexadecimal digits, for crashes and buckets alike */
+	CW_MICROSECONDS = 1000000,
+};
+
+#define CW_MAX_UID (UINT32_MAX - 1)
+
+/* Whose rights the analysis has, and who may see its result. */
+struct cw_owner {
+	uid_t uid;
+	gid_t gid;
+	gid_t *groups;
+	size_t group_count;
+	bool is_private; /* the process had more rights than its user, so only root may see it */
+};
+
+/* What a crash is known by. */
+struct cw_label {
+	char id[CW_ID_LENGTH + 1];
+	uint64_t time;    /* in microseconds since 1970, though often whole seconds */
+	uint64_t arrival; /* when it was recorded, which orders the crashes of one second */
+	uint32_t pid;
+	const char *name, *exe; /* NULL if not known */
+};
+
+struct cw_incident {
+	struct cw_arena arena;
+	struct cw_label label;
+	struct cw_owner owner;
+	int signal;
+	uint64_t core_limit;
+	const char *cmdline, *unit;
+	const char *message; /* systemd-coredump's, which may hold a trace */
+
+	int core; /* -1 if there is none */
+	const char *core_name, *why_no_core;
+	bool truncated;
+	int root; /* the process's root folder; -1 if it is gone */
+};
+
+#define CW_EMPTY_INCIDENT ((struct cw_incident){ .core_limit = UINT64_MAX, .core = -1, .root = -1 })
+void cw_incident_deinit(struct cw_incident *incident);
+
+/* Derives the id from the user, the pid, the time and `salt`. */
+void cw_incident_identify(struct cw_incident *incident, uint64_t salt);
+/* As for the kernel, a limit below a page means no core. */
+bool cw_incident_allows_core(const struct cw_incident *incident);
+/*
+ * Takes the groups from the text of /proc/PID/status, and notes whether the process had changed
+ * its ids. False if the text is of another user's process.
+ */
+bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes status);
+
+/* Whether the caller may see crashes of this owner. */
+bool cw_owner_is_visible(const struct cw_owner *owner);
+bool cw_is_id(const char *text);
+/* Whether `text` is the id, or enough of its start. */
+bool cw_id_matches(const char *id, const char *text);
+/* By id, pid, or the program's name or path. NULL matches any crash. */
+bool cw_label_matches(const struct cw_label *label, const char *wanted);
+bool cw_label_is_later(const struct cw_label *label, const struct cw_label *other);
+uint64_t cw_microseconds_now(void);

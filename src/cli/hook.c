@@ -1,0 +1,276 @@
+#include "cli/crashes/dying_process.h"
+#include "cli/crashes/journal.h"
+#include "cli/crashes/sandbox.h"
+#include "cli/crashes/store.h"
+#include "cli/crashes/store_writer.h"
+#include "cli/terminal.h"
+#include "fmt/clean_text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <syslog.h>
+#include <unistd.h>
+
+enum {
+	STORE,
+	QUOTA,
+	TIMEOUT,
+	MEMORY,
+	LINGER,
+	PIPE,
+	FLAGS,
+};
+
+static const struct cw_flag flags[FLAGS + 1] = {
+	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
+	[QUOTA] = { "quota", 0, "MB", "The room for each user's crashes (default: 256)" },
+	[TIMEOUT] = { "timeout", 0, "SECONDS", "The time for one crash (default: 300)" },
+	[MEMORY] = { "memory", 0, "MB", "The memory for one crash (default: 4096)" },
+	[LINGER] = { "linger", 0, "SECONDS", "Wait so long for another crash before ending" },
+	[PIPE] = { "pipe", 0, "PID", "Be the kernel's core_pattern handler; give it last" },
+};
+
+enum {
+	DEFAULT_QUOTA_MB = 256,
+	FILE_SHARE = 3, /* so that a report, its dump and the ledger always fit the quota */
+	PIPE_OPERANDS = 7,
+};
+
+struct hook {
+	struct cw_store store;
+	struct cw_examination examination;
+	uint64_t linger;
+	bool is_kernel_helper;
+};
+
+static bool number_flag(const struct cw_invocation *invocation, size_t flag, uint64_t min,
+			uint64_t *value)
+{
+	const char *text = cw_own_flag(invocation, flag);
+	char name[16];
+
+	snprintf(name, sizeof(name), "--%s", flags[flag].name);
+	return !text || cw_parse_number(name, text, min, INT32_MAX, value);
+}
+
+static bool read_flags(const struct cw_invocation *invocation, struct hook *hook)
+{
+	const char *path = cw_own_flag(invocation, STORE);
+	struct cw_worker_limits limits = CW_DEFAULT_WORKER_LIMITS;
+	uint64_t quota = DEFAULT_QUOTA_MB;
+
+	if (!number_flag(invocation, QUOTA, 1, &quota) ||
+	    !number_flag(invocation, TIMEOUT, 1, &limits.seconds) ||
+	    !number_flag(invocation, MEMORY, 1, &limits.megabytes) ||
+	    !number_flag(invocation, LINGER, 0, &hook->linger))
+		return false;
+	hook->store = (struct cw_store){ path ? path : CW_DEFAULT_STORE, quota << 20 };
+	hook->examination = (struct cw_examination){ .options = invocation->trace,
+						     .limits = limits,
+						     .is_confined = true,
+						     .index_size = hook->store.quota,
+						     .file_size = hook->store.quota / FILE_SHARE,
+						     .keeps_dump = true };
+	return true;
+}
+
+static void announce(const struct hook *hook, const struct cw_finding *finding)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *headline =
+		cw_arena_strndup(&arena, finding->text, strcspn(finding->text, "\n"));
+
+	if (hook->is_kernel_helper)
+		syslog(LOG_ERR, "%s  %s", finding->label.id, cw_printable(&arena, headline));
+	else
+		printf("%s  %s\n", finding->label.id, cw_printable(&arena, headline));
+}
+
+static bool record(const struct hook *hook, struct cw_incident *incident, const char *cursor,
+		   struct cw_error *error)
+{
+	struct cw_examination examination = hook->examination;
+	struct cw_position position = { cursor, incident->label.arrival };
+	struct cw_finding finding = { 0 };
+	uint64_t count = 0;
+
+	examination.index = cw_store_open_index(&hook->store, &incident->owner);
+
+	bool done = cw_examine_incident(incident, &examination, &finding, error) &&
+		    cw_store_add(&hook->store, &finding, position, &count, error);
+	if (done && count && cursor)
+		cw_journal_log(&finding, incident->unit, count);
+	if (done && count)
+		announce(hook, &finding);
+	if (examination.index >= 0)
+		close(examination.index);
+	cw_finding_deinit(&finding);
+	return done;
+}
+
+/* The exit status of a step. */
+enum step {
+	STEP_HANDLED = 10,
+	STEP_CAUGHT_UP,
+	STEP_LACKS_CURSOR,
+	STEP_RESTORED_CURSOR,
+	STEP_FAILED, /* and it has complained */
+};
+
+static enum step fail_step(const struct cw_error *error)
+{
+	cw_complain("%s", error->message);
+	return STEP_FAILED;
+}
+
+/* A kill between recording and moving the cursor is harmless: the ledger knows the crash's id. */
+static enum step handle_next_entry(const struct hook *hook, bool needs_cursor)
+{
+	CW_SCOPED_ARENA(arena);
+	struct cw_incident incident = CW_EMPTY_INCIDENT;
+	const char *before = cw_store_cursor(&hook->store, &arena);
+	struct cw_journal *journal;
+	struct cw_error error;
+	bool found = false;
+
+	if (!cw_journal_open(&journal, &error))
+		return fail_step(&error);
+	if (!cw_journal_seek(journal, before) && needs_cursor) {
+		cw_journal_close(journal);
+		return STEP_LACKS_CURSOR;
+	}
+
+	bool done = cw_journal_next(journal, hook->linger, &incident, &found, &error);
+	const char *cursor = cw_journal_cursor(journal, &arena);
+	cw_journal_close(journal);
+	if (done && found)
+		done = cursor ? record(hook, &incident, cursor, &error) : cw_fail_memory(&error);
+	if (done && cursor && (!before || strcmp(before, cursor) != 0))
+		done = cw_store_set_cursor(&hook->store, cursor, &error);
+	cw_incident_deinit(&incident);
+	if (!done)
+		return fail_step(&error);
+	return found ? STEP_HANDLED : STEP_CAUGHT_UP;
+}
+
+static enum step take_step(const struct hook *hook, enum step last)
+{
+	struct cw_error error;
+
+	if (last != STEP_LACKS_CURSOR)
+		return handle_next_entry(hook, last != STEP_RESTORED_CURSOR);
+	if (!cw_store_restore_cursor(&hook->store, &error))
+		return fail_step(&error);
+	return STEP_RESTORED_CURSOR;
+}
+
+/* Each has a new process, so that no worker inherits memory that held another user's crash. */
+static enum step run_step(const struct hook *hook, int lock, enum step last)
+{
+	pid_t parent = getpid(), child = fork();
+	int status;
+
+	if (child == 0) {
+		close(lock);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		exit(getppid() == parent ? (int)take_step(hook, last) : STEP_FAILED);
+	}
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		cw_complain("cannot run a process: %s", strerror(errno));
+	else if (!WIFEXITED(status))
+		cw_complain("the journal's reader died: %s", strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status) >= STEP_HANDLED && WEXITSTATUS(status) < STEP_FAILED)
+		return WEXITSTATUS(status);
+	return STEP_FAILED;
+}
+
+static int follow_journal(const struct hook *hook)
+{
+	enum step step = STEP_HANDLED;
+	struct cw_error error;
+	int lock = cw_store_lock_journal(&hook->store, &error);
+
+	if (lock < 0)
+		return cw_complain("%s", error.message);
+	signal(SIGCHLD, SIG_DFL);
+	while (step != STEP_CAUGHT_UP && step != STEP_FAILED)
+		step = run_step(hook, lock, step);
+	close(lock);
+	return step == STEP_FAILED ? CW_EXIT_ERROR : CW_EXIT_OK;
+}
+
+/* The kernel gives its helper no output, and the first files opened must not take that place. */
+static bool open_missing_streams(void)
+{
+	bool was_missing = fcntl(STDERR_FILENO, F_GETFD) < 0;
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    (fd != STDERR_FILENO || open("/dev/kmsg", O_WRONLY) < 0))
+			open("/dev/null", O_RDWR);
+	return was_missing;
+}
+
+/* Whatever the caller left open would reach the workers. */
+static void close_inherited_files(int spared)
+{
+	for (int fd = STDERR_FILENO + 1; fd < spared; fd++)
+		close(fd);
+	closefrom(CW_MAX(spared, STDERR_FILENO) + 1);
+}
+
+static int serve(const struct hook *hook, struct cw_incident *piped)
+{
+	struct cw_error error;
+
+	close_inherited_files(piped ? piped->root : -1);
+	if (!cw_store_create(&hook->store, &error) || !cw_sandbox_check(&error))
+		return cw_complain("%s", error.message);
+	if (!piped)
+		return follow_journal(hook);
+	return record(hook, piped, NULL, &error) ? CW_EXIT_OK : cw_complain("%s", error.message);
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	const char *pid = cw_own_flag(invocation, PIPE);
+	struct hook hook = { .is_kernel_helper = open_missing_streams() && pid };
+	struct cw_incident incident = CW_EMPTY_INCIDENT;
+
+	cw_leave_no_core();
+	if (!read_flags(invocation, &hook))
+		return CW_EXIT_ERROR;
+	if (!pid && invocation->operand_count)
+		return cw_complain("unexpected argument %s; see 'corewalk hook --help'",
+				   invocation->operands[0]);
+	if (!pid)
+		return serve(&hook, NULL);
+
+	int status = cw_read_dying_process(pid, invocation->operands, &incident)
+			     ? serve(&hook, &incident)
+			     : CW_EXIT_ERROR;
+	cw_incident_deinit(&incident);
+	return status;
+}
+
+const struct cw_command cw_command_hook = {
+	.name = "hook",
+	.summary = "Store a report on every crash of this machine",
+	.usage = "[FLAGS]\n[FLAGS] --pipe PID UID GID SIGNAL TIME RLIMIT DUMPABLE [PIDFD]",
+	.description =
+		"Reports on the crashes that systemd-coredump has logged since the last call, and\n"
+		"stores each report with a small dump. corewalk-hook.path calls it for you. "
+		"Without\n"
+		"systemd, make it the kernel's core_pattern with --pipe. See 'list' and 'show'.",
+	.examples = "systemctl enable --now corewalk-hook.path\n"
+		    "sysctl kernel.core_pattern='|/usr/bin/corewalk hook --pipe "
+		    "%P %u %g %s %t %c %d %F'",
+	.flags = flags,
+	.flags_come_first = true,
+	.max_operands = PIPE_OPERANDS,
+	.run = run,
+};

@@ -1,0 +1,180 @@
+#include "analysis/saved.h"
+#include "base/file.h"
+#include "cli/crashes/journal.h"
+#include "cli/crashes/sandbox.h"
+#include "cli/crashes/store.h"
+#include "cli/crashes/systemd_cores.h"
+#include "cli/terminal.h"
+#include "fmt/report_formats.h"
+#include "loaders/saved_json.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+enum {
+	STORE
+};
+
+static const struct cw_flag flags[] = {
+	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
+	{ NULL },
+};
+
+static bool needs_memory(const struct cw_trace_options *options)
+{
+	return options->locals || options->registers || options->methods || options->unfolded;
+}
+
+static bool asks_for_more(const struct cw_trace_options *options)
+{
+	const struct cw_search *search = &options->search;
+
+	return needs_memory(options) || options->thread || options->crashed_only ||
+	       options->source_lines || options->rule_file_count || options->explain_signature ||
+	       search->exe || search->sysroot || search->debug_dir_count;
+}
+
+/* What another user's crash names is never opened with root's rights. */
+static bool is_foreign(const struct cw_owner *owner)
+{
+	return owner->uid != geteuid();
+}
+
+struct revisit {
+	const char *path;
+	struct cw_owner owner;
+	struct cw_trace_options options;
+};
+
+static bool revisit_crash(void *context, size_t job, FILE *out, struct cw_error *error)
+{
+	struct revisit *revisit = context;
+	const struct cw_load_options load = { 0 };
+	struct cw_report *report;
+	int fd = cw_open_regular(CW_HOST_ROOT, revisit->path);
+
+	(void)job;
+	if (fd < 0 || dup2(fd, STDIN_FILENO) < 0)
+		return cw_fail_errno(error, "cannot open");
+	if (is_foreign(&revisit->owner)) {
+		revisit->options.search.offline = true;
+		revisit->options.symbols.cache = CW_CACHE_OFF;
+		if (!cw_sandbox_enter(&revisit->owner, -1, error))
+			return false;
+	}
+	if (!cw_report_on_path("-", CW_SAVED_JSON, &load, &revisit->options, &report, error))
+		return false;
+	report->dump.path = revisit->path;
+
+	bool written = cw_write_json(out, report) || cw_fail_memory(error);
+	cw_report_destroy(report);
+	return written;
+}
+
+static bool report_on_stored(const struct cw_stored_crash *crash,
+			     const struct cw_trace_options *options, struct cw_report **report,
+			     struct cw_error *error)
+{
+	if (!asks_for_more(options))
+		return cw_store_load_report(crash->report_path, report, error);
+
+	const struct passwd *user = getpwuid(crash->owner->uid);
+	struct revisit revisit = {
+		needs_memory(options) && crash->dump_path ? crash->dump_path : crash->report_path,
+		{ crash->owner->uid, user ? user->pw_gid : CW_NOBODY },
+		*options,
+	};
+	char *output = NULL;
+	size_t size;
+	bool done = cw_run_confined(revisit_crash, &revisit, CW_DEFAULT_WORKER_LIMITS, &output,
+				    &size, error) &&
+		    cw_report_from_json_text((struct cw_bytes){ (uint8_t *)output, size }, report,
+					     error);
+	free(output);
+	return done;
+}
+
+static bool report_on_incident(struct cw_incident *incident, const struct cw_trace_options *options,
+			       struct cw_report **report, struct cw_error *error)
+{
+	const struct cw_examination examination = { .options = *options,
+						    .limits = CW_DEFAULT_WORKER_LIMITS,
+						    .is_confined = is_foreign(&incident->owner),
+						    .index = -1,
+						    .file_size = UINT64_MAX };
+	struct cw_finding finding = { 0 };
+	bool done = cw_examine_incident(incident, &examination, &finding, error) &&
+		    cw_report_from_json_text(finding.report, report, error);
+
+	cw_finding_deinit(&finding);
+	return done;
+}
+
+/* A crash that the hook has not got to, or has kept no report of. */
+static bool find_unstored(const char *wanted, const struct cw_label *stored,
+			  struct cw_incident *incident)
+{
+	struct cw_journal *journal = NULL;
+	bool found = cw_journal_open(&journal, NULL) &&
+		     cw_journal_find(journal, wanted, stored, incident);
+
+	cw_journal_close(journal);
+	return found || (!stored && cw_find_systemd_core(wanted, incident));
+}
+
+static bool make_report(const struct cw_invocation *invocation, struct cw_incident *incident,
+			struct cw_report **report, struct cw_error *error)
+{
+	CW_SCOPED_STORE_VIEW(view);
+	const char *path = cw_own_flag(invocation, STORE), *wanted = invocation->operands[0];
+	struct cw_stored_crash crash = { 0 };
+
+	if (!cw_store_view(path, &view, error))
+		return false;
+
+	bool is_stored = cw_store_find(&view, wanted, &crash);
+	if (!(is_stored && path) && find_unstored(wanted, crash.label, incident))
+		return report_on_incident(incident, &invocation->trace, report, error);
+	if (is_stored)
+		return report_on_stored(&crash, &invocation->trace, report, error);
+	CW_EACH (shelf, view.shelves)
+		if (shelf->problem)
+			cw_complain("%s: %s", shelf->path, shelf->problem);
+	if (!wanted)
+		return cw_fail(error, CW_USAGE, "no crash%s is on record",
+			       geteuid() ? " of yours" : "");
+	return cw_fail(error, CW_USAGE,
+		       "no crash%s has the id, pid or program '%s'; see 'corewalk list'",
+		       geteuid() ? " of yours" : "", wanted);
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	struct cw_incident incident = CW_EMPTY_INCIDENT;
+	struct cw_report *report = NULL;
+	struct cw_error error;
+	int status = make_report(invocation, &incident, &report, &error)
+			     ? cw_print_report(invocation, report)
+			     : cw_complain("%s", error.message);
+
+	cw_report_destroy(report);
+	cw_incident_deinit(&incident);
+	return status;
+}
+
+const struct cw_command cw_command_show = {
+	.name = "show",
+	.summary = "Report on a crash of this machine, by default the latest",
+	.usage = "[FLAGS] [ID | PID | PROGRAM]",
+	.description = "Prints the latest crash that matches; ID is a crash's or a bucket's. A "
+		       "crash that\n"
+		       "the hook has not stored is taken from systemd-coredump's own records.",
+	.examples = "corewalk show\n"
+		    "corewalk show --locals nginx\n"
+		    "corewalk show --json 5f1c09aa",
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
+			CW_FLAGS_SIGNATURE,
+	.flags = flags,
+	.max_operands = 1,
+	.run = run,
+};
