@@ -431,6 +431,19 @@ bool cw_i386_format(const struct cw_code_bytes *code, char *text, size_t size)
 	return format(code, 4, text, size);
 }
 
+/* For 64 KB at a time, every displacement that leads into the target has the same third byte. */
+static size_t skip_to_candidate(struct cw_bytes code, size_t at, uint32_t distance, uint32_t span)
+{
+	uint32_t least = distance - (uint32_t)at;
+	size_t run = CW_MIN((size_t)(least & 0xffff), code.size - at - 4);
+
+	if (least >> 16 != (least + span - 1) >> 16)
+		return at;
+
+	const uint8_t *found = memchr(code.data + at + 2, (int)(least >> 16 & 0xff), run);
+	return found ? (size_t)(found - code.data) - 2 : at + run;
+}
+
 /* Looks for `jmp rel32` and `jcc rel32` at every byte, far faster than decoding would be. */
 size_t cw_x86_find_far_jump(const struct cw_code_bytes *code, struct cw_range target)
 {
@@ -439,7 +452,9 @@ size_t cw_x86_find_far_jump(const struct cw_code_bytes *code, struct cw_range ta
 	uint32_t span = (uint32_t)(target.end - target.start);
 
 	for (size_t at = 1; at + 4 <= code->bytes.size; at++) {
-		if ((uint32_t)(origin + at + cw_load(bytes + at, 4, false)) >= span)
+		at = skip_to_candidate(code->bytes, at, -origin, span);
+		if (at + 4 > code->bytes.size ||
+		    (uint32_t)(origin + at + cw_load(bytes + at, 4, false)) >= span)
 			continue;
 		if (bytes[at - 1] == 0xe9)
 			return at - 1;

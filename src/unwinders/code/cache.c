@@ -29,10 +29,24 @@ void cw_code_destroy(struct cw_code_cache *cache)
 	cw_vector_deinit(&cache->atoms.list);
 }
 
+static struct cw_bytes bytes_at(struct cw_unwinder *unwinder, uint64_t address)
+{
+	struct cw_code_cache *cache = unwinder->code;
+	struct cw_range *window = &cache->window;
+
+	if (!cw_range_has(*window, address) || window->end - address < MAX_INSN_SIZE)
+		*window = (struct cw_range){ address,
+					     address + cw_space_read(unwinder->space, address,
+								     cache->window_bytes,
+								     sizeof(cache->window_bytes)) };
+	return (struct cw_bytes){ cache->window_bytes + (address - window->start),
+				  (size_t)CW_MIN(window->end - address, MAX_INSN_SIZE) };
+}
+
 const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
 {
 	const struct cw_insn *known = cw_map_get(&unwinder->code->insns, address);
-	uint8_t bytes[MAX_INSN_SIZE];
+
 	struct cw_insn insn;
 
 	if (known)
@@ -40,11 +54,10 @@ const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
 	if (cw_is_literal(unwinder, address))
 		return NULL;
 
-	size_t size = cw_space_read(unwinder->space, cw_plain_pc(unwinder, address), bytes,
-				    sizeof(bytes));
-	struct cw_code_bytes code = { address, { bytes, size }, unwinder->space->dump->big_endian };
+	struct cw_code_bytes code = { address, bytes_at(unwinder, cw_plain_pc(unwinder, address)),
+				      unwinder->space->dump->big_endian };
 	if (!cw_lower_stub(unwinder, address, &insn) &&
-	    (!size || !cw_decode(unwinder->arch, &code, &insn) || !insn.size))
+	    (!code.bytes.size || !cw_decode(unwinder->arch, &code, &insn) || !insn.size))
 		return NULL;
 
 	cw_link_insn(unwinder, address, &insn);

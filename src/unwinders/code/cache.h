@@ -6,6 +6,9 @@
 
 struct cw_code_cache {
 	struct cw_map insns, callees, entries, imports, literals;
+	/* The bytes read last, since the next instruction most likely lies there too. */
+	struct cw_range window;
+	uint8_t window_bytes[128];
 	struct cw_atoms atoms; /* of the analysis under way */
 };
 

@@ -167,7 +167,34 @@ uint64_t cw_callee_address(struct cw_unwinder *unwinder, uint64_t target)
 	return callee ? callee->address : 0;
 }
 
-static struct callee describe(struct cw_explorer *explorer, const struct cw_path *path)
+static bool presume(struct cw_explorer *explorer, struct cw_path *path, uint64_t address)
+{
+	const struct callee *known = cw_map_get(&explorer->unwinder->code->callees, address);
+
+	if (!explorer->presumes_returns ||
+	    (known && (known->analysed || known->habit == NEVER_RETURNS)) ||
+	    !cw_vector_push(&explorer->presumptions,
+			    (struct cw_presumption){ address, path->presumption }))
+		return false;
+	path->presumption = (uint32_t)explorer->presumptions.count;
+	return true;
+}
+
+bool cw_presumptions_hold(struct cw_explorer *explorer, const struct cw_path *path)
+{
+	bool hold = true;
+
+	for (uint32_t next = path->presumption; next;) {
+		const struct cw_presumption *presumption = &explorer->presumptions.items[next - 1];
+		const struct callee *callee =
+			analysed_callee(explorer->unwinder, presumption->callee);
+		hold &= callee && callee->habit == RETURNS && !callee->pops;
+		next = presumption->earlier;
+	}
+	return hold;
+}
+
+static struct callee describe(struct cw_explorer *explorer, struct cw_path *path)
 {
 	struct cw_unwinder *unwinder = explorer->unwinder;
 	struct callee callee = { 0 };
@@ -180,6 +207,9 @@ static struct callee describe(struct cw_explorer *explorer, const struct cw_path
 		import_callee(unwinder, slot, &callee);
 	if (!callee.address || callee.habit == NEVER_RETURNS)
 		return callee;
+
+	if (presume(explorer, path, callee.address))
+		return (struct callee){ .habit = RETURNS };
 
 	const struct callee *known = explorer->knows_callees
 					     ? analysed_callee(unwinder, callee.address)

@@ -10,6 +10,8 @@ bool cw_slot_of(struct cw_unwinder *unwinder, uint64_t address, struct cw_value 
 uint64_t cw_scratch_registers(const struct cw_arch *arch);
 /* Takes a path that is `at_call` to the return address, unless the callee never returns. */
 void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path);
+/* Analyses the callees that the path took to return. If it was wrong, a new search will know. */
+bool cw_presumptions_hold(struct cw_explorer *explorer, const struct cw_path *path);
 /* Whether the call only fetches the pc into a register. */
 bool cw_is_pc_thunk(struct cw_unwinder *unwinder, struct cw_value target);
 /* Whether the call is a helper's, which need not keep the ABI's alignment or its link register. */

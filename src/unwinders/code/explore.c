@@ -373,6 +373,7 @@ void cw_explorer_deinit(struct cw_explorer *explorer)
 	CW_EACH (pending, explorer->pending)
 		free(pending->path);
 	cw_vector_deinit(&explorer->pending);
+	cw_vector_deinit(&explorer->presumptions);
 	cw_map_deinit(&explorer->visits);
 	cw_arena_deinit(&explorer->arena);
 }

@@ -16,12 +16,13 @@ enum {
 struct cw_path {
 	uint64_t address;
 	uint32_t risk;
-	uint32_t table_size; /* the bound that the last range check set; 0 if none did */
-	uint8_t calls;       /* crossed so far, up to 255 */
-	bool at_call;        /* the call at `address` is about to be crossed */
-	bool left_frame;     /* sp has moved outward since the last call */
-	bool pushed;         /* and its last move was a push, in this block */
-	bool owes_pop;       /* the last call had pushed arguments, and its block has not ended */
+	uint32_t table_size;  /* the bound that the last range check set; 0 if none did */
+	uint32_t presumption; /* its latest, counting from 1 in the explorer's list */
+	uint8_t calls;        /* crossed so far, up to 255 */
+	bool at_call;         /* the call at `address` is about to be crossed */
+	bool left_frame;      /* sp has moved outward since the last call */
+	bool pushed;          /* and its last move was a push, in this block */
+	bool owes_pop;        /* the last call had pushed arguments, and its block has not ended */
 	struct cw_value call_sp, call_target; /* of the last call */
 	struct cw_state state;
 };
@@ -62,13 +63,21 @@ struct cw_visitor {
 				const struct cw_exit *exit);
 };
 
+/* A callee that a path took to return, and the one before it on that path. */
+struct cw_presumption {
+	uint64_t callee;
+	uint32_t earlier;
+};
+
 struct cw_explorer {
 	struct cw_unwinder *unwinder;
 	const struct cw_visitor *visitor;
 	void *context;
-	size_t budget;      /* instructions left */
-	bool knows_callees; /* analyse them, and not only their stubs */
+	size_t budget;         /* instructions left */
+	bool knows_callees;    /* analyse them, and not only their stubs */
+	bool presumes_returns; /* but leave that until a path has proved of use */
 	bool met_unknown_bytes;
+	CW_VECTOR(struct cw_presumption) presumptions;
 
 	CW_VECTOR(struct cw_pending) pending; /* a heap */
 	uint32_t pending_serial;

@@ -8,6 +8,7 @@
 enum {
 	BUDGET = 20000,
 	MAX_RULES = 8,
+	PRESUMING_ROUNDS = 6,
 	/* Past its first doubtful find, the search looks for a better one only this much longer. */
 	SECOND_LOOK = 1000,
 };
@@ -18,6 +19,7 @@ struct search {
 	struct cw_location seen[MAX_RULES];
 	struct cw_rule *rule;
 	enum cw_confidence confidence;
+	bool was_misled; /* by a presumption */
 };
 
 /* Where the caller finds a value; kind CW_UNDEFINED if that cannot be said. */
@@ -174,6 +176,10 @@ static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_
 	    is_passed_over(search, &rule.cfa))
 		return CW_PRUNE;
 
+	search->was_misled = !cw_presumptions_hold(explorer, path);
+	if (search->was_misled)
+		return CW_DONE;
+
 	enum cw_confidence confidence = confidence_in(explorer->unwinder->arch, path, exit);
 	if (may_be_unsaved(explorer, exit))
 		confidence = CW_MIN(confidence, CW_LIKELY);
@@ -207,17 +213,25 @@ enum cw_confidence cw_rule_from_return(struct cw_unwinder *unwinder, const struc
 				       size_t skip, struct cw_rule *ret)
 {
 	static const struct cw_visitor visitor = { .exit = visit_exit };
-	struct search search = { .point = point, .skip = CW_MIN(skip, MAX_RULES), .rule = ret };
-	struct cw_explorer explorer = { .unwinder = unwinder,
-					.visitor = &visitor,
-					.context = &search,
-					.budget = BUDGET,
-					.knows_callees = true };
-
 	if (!cw_code_begin(unwinder))
 		return CW_NO_RULE;
-	start_path(&explorer, point);
-	cw_explore(&explorer);
-	cw_explorer_deinit(&explorer);
-	return search.confidence;
+	for (int round = 0;; round++) {
+		struct search search = { .point = point,
+					 .skip = CW_MIN(skip, MAX_RULES),
+					 .rule = ret };
+		struct cw_explorer explorer = { .unwinder = unwinder,
+						.visitor = &visitor,
+						.context = &search,
+						.budget = BUDGET,
+						.knows_callees = true,
+						.presumes_returns = round < PRESUMING_ROUNDS &&
+								    !skip &&
+								    !unwinder->arch->callee_pops };
+
+		start_path(&explorer, point);
+		cw_explore(&explorer);
+		cw_explorer_deinit(&explorer);
+		if (!search.was_misled)
+			return search.confidence;
+	}
 }
