@@ -110,6 +110,10 @@ struct cw_arch {
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
 	uint8_t next_pc;
 
+	/* Where a trap leaves the pc past itself: the size of the one that compilers emit; else 0.
+	 */
+	uint8_t passed_trap_size;
+
 	/* What the ABI passes in registers for the sake of dynamic linking; 0 if it does not. */
 	uint8_t entry_register; /* the callee's own address */
 	uint8_t got_register;   /* for stubs: DT_PLTGOT, unless `got` has an offset */

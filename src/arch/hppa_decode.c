@@ -363,6 +363,10 @@ static void lower_external_branch(struct lowering *l, bool links)
 	if (!links) {
 		lower_jump_through(l, l->first, CW_NO_REG, offset);
 	} else if (l->first == CW_NO_REG) {
+		uint32_t slot;
+		/* Its number is set in the delay slot: `ldi N, r20`. */
+		if (cw_fetch(l->code, 1, true, &slot) && cw_matches(slot, 0xffffc000, 0x34140000))
+			cw_emit(insn, CW_OP_SET, CW_TEMP, CW_NO_REG, low_signed_field(slot, 0, 14));
 		insn->is_system_call = true;
 		insn->clobbers = CW_BIT(CW_HPPA_R1) | CW_BITS(19, 22) | CW_BITS(28, 29) |
 				 CW_BIT(CW_HPPA_R31);

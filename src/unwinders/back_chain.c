@@ -2,12 +2,13 @@
 #include "unwinders/code/cache.h"
 #include "unwinders/code/call_site.h"
 #include "unwinders/code/derive.h"
-#include "unwinders/witness.h"
+#include "unwinders/live_link.h"
 
 enum {
 	MAX_FUNCTION = 32 * 1024, /* how far back a prologue is sought */
 	MAX_PROLOGUE = 32,        /* instructions from the saving of sp to that of the link */
-	NEAR = 4096,              /* without symbols, two pcs further apart are in two functions */
+
+	NEAR = 4096, /* with nothing else to go by, pcs further apart are in two functions */
 };
 
 /* The instruction's store of a register at sp + offset, or NULL. */
@@ -86,52 +87,25 @@ static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back
 	return CW_PROPOSED;
 }
 
-static bool is_return_address(struct cw_unwinder *unwinder, uint64_t pc)
-{
-	struct cw_point *point = cw_point_at(unwinder, pc, false);
-
-	return point && (point->signal_frame || cw_follows_call(unwinder, point) != CW_DISPROVEN);
-}
-
-/* Once a function has made a call, the link register points into the function itself. */
-static bool is_link_live(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			 const struct cw_step *linked)
-{
-	const struct cw_point *here = cw_point_of(unwinder, frame),
-			      *there = cw_point_of(unwinder, linked);
-	enum cw_proof proof = cw_call_leads_to(unwinder, linked, frame);
-	struct cw_symbol function;
-
-	if (!here || !there || proof != CW_UNPROVABLE)
-		return proof == CW_PROVEN;
-	if (cw_symbols_at(unwinder->symbols, here->pc, &function))
-		return !cw_range_has(function.range, there->pc - 1);
-	return here->module != there->module ||
-	       CW_MAX(here->pc, there->pc) - CW_MIN(here->pc, there->pc) > NEAR;
-}
-
 /* An interrupted function may have its return address in the link register, the chain, or both. */
 static void consider_link(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			  struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
-	uint64_t link = cw_return_pc(unwinder, frame->regs.value[arch->link]);
-	uint64_t saved = caller->regs.value[arch->pc];
-	struct cw_step linked = { .method = CW_METHOD_LINK };
+	uint64_t pc = frame->regs.value[arch->pc], saved = caller->regs.value[arch->pc], link;
+	enum cw_proof proof = cw_link_is_live(unwinder, frame, &link);
 
-	if (link == saved || !is_return_address(unwinder, link))
+	if (proof == CW_DISPROVEN || link == saved)
 		return;
-	cw_regs_set(&linked.regs, arch->pc, link);
-	/* A leaf that has a frame leaves the return address's place as it was. */
-	if (!is_return_address(unwinder, saved)) {
-		cw_regs_set(&linked.regs, arch->sp, caller->regs.value[arch->sp]);
-		if (!saved || is_link_live(unwinder, frame, &linked))
-			*caller = linked;
+	if (proof == CW_UNPROVABLE && saved && CW_MAX(pc, link) - CW_MIN(pc, link) <= NEAR)
 		return;
-	}
-	cw_regs_set(&linked.regs, arch->sp, frame->regs.value[arch->sp]);
-	if (is_link_live(unwinder, frame, &linked))
-		*caller = linked;
+
+	/* If the chain holds a return address, it is the caller's: the leaf has no frame. */
+	struct cw_point *point = cw_point_at(unwinder, saved, false);
+	if (point && (point->signal_frame || cw_follows_call(unwinder, point) != CW_DISPROVEN))
+		cw_regs_set(&caller->regs, arch->sp, frame->regs.value[arch->sp]);
+	cw_regs_set(&caller->regs, arch->pc, link);
+	caller->method = CW_METHOD_LINK;
 }
 
 /* Only the code knows how much of a prologue or an epilogue has run. */
@@ -158,7 +132,6 @@ enum cw_outcome cw_step_back_chain(struct cw_unwinder *unwinder, const struct cw
 		outcome = follow(unwinder, chain, frame, caller);
 	if (outcome != CW_PROPOSED)
 		return outcome;
-	if (frame->interrupted && cw_regs_has(&frame->regs, arch->link))
-		consider_link(unwinder, frame, caller);
+	consider_link(unwinder, frame, caller);
 	return caller->regs.value[arch->pc] || frame->interrupted ? CW_PROPOSED : CW_OUTERMOST;
 }

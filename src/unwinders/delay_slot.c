@@ -26,12 +26,36 @@ static bool pops_frame(const struct cw_arch *arch, const struct cw_insn *insn)
 	return false;
 }
 
+bool cw_is_past_trap(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t pc = frame->regs.value[arch->pc];
+
+	if (!arch->passed_trap_size || !frame->interrupted || !cw_code_begin(unwinder))
+		return false;
+
+	const struct cw_insn *trap = cw_insn_at(unwinder, pc - arch->passed_trap_size);
+	if (!trap || trap->flow != CW_FLOW_STOP)
+		return false;
+
+	/* What follows the trap may also have been jumped to, and have faulted itself. */
+	const struct cw_insn *next = cw_insn_at(unwinder, pc);
+	return !next || next->is_padding ||
+	       (frame->method == CW_METHOD_CONTEXT &&
+		unwinder->space->dump->signal.signal == CW_SIGILL);
+}
+
 const struct cw_step *cw_before_delay_slot(struct cw_unwinder *unwinder,
 					   const struct cw_step *frame, struct cw_step *room)
 {
 	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_insn *transfer = pending_transfer(unwinder, frame);
 
+	if (cw_is_past_trap(unwinder, frame)) {
+		*room = *frame;
+		room->regs.value[arch->pc] -= arch->passed_trap_size;
+		return room;
+	}
 	if (!transfer || pops_frame(arch, transfer))
 		return frame;
 	*room = *frame;
