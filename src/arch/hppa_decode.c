@@ -8,6 +8,7 @@
 enum {
 	NOP = 0x08000240,
 	COPY_R31_TO_RP = 0x081f0242,
+	TRAP = 0xb0002000,  /* addi,tc,= 0, r0, r0 */
 	ABORT = 0x04000000, /* iitlbp r0, (sr0, r0): privileged, so compilers trap with it */
 };
 
@@ -137,7 +138,9 @@ static void lower_immediate_arithmetic(struct lowering *l, unsigned opcode)
 {
 	struct cw_operand constant = { CW_NO_REG, low_signed_field(l->word, 0, 11) };
 
-	if (opcode == 0x24)
+	if (l->word == TRAP)
+		l->insn->flow = CW_FLOW_STOP;
+	else if (opcode == 0x24)
 		lower_comparison(l, constant, l->second);
 	else if (opcode != 0x2c && lower_arithmetic_condition(l, l->second))
 		return;

@@ -19,7 +19,7 @@ TEST(alpha_data)
 		{ "0100f03b", "stb $31,1($16)", "[a0+1]:1 = ?" },
 		{ "10005e9c", "stt $f2,16($30)", "[sp+16]:8 = ?" },
 		{ "89042244", "cmoveq $1,$2,$9", "lose s0" },
-		{ "0000fe2f", "unop", "" },
+		{ "0000fe2f", "unop", "padding" },
 	};
 
 	check_lowerings(&cw_arch_alpha, false, cases, CW_COUNT(cases));

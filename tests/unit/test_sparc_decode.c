@@ -32,6 +32,8 @@ TEST(sparc_transfers)
 		{ "81c7e008", "ret", "tmp = i7+8; return tmp, delay" },
 		{ "81c3e008", "retl", "tmp = o7+8; return tmp, delay" },
 		{ "4000001001000000", "call .+64; nop", "call 0x10040, delay" },
+		{ "400000020100000001000000", "call .+8; nop; nop", "o7 = 0x10000" },
+		{ "400000020100000081e00000", "call .+8; nop; save", "call 0x10008, delay" },
 		{ "4000001081e80000", "call .+64; restore", "jump 0x10040, delay" },
 		{ "400000109e100001", "call .+64; mov %g1,%o7", "jump 0x10040, delay" },
 		{ "9fc0400001000000", "call %g1; nop", "tmp = g1; call tmp, delay" },
