@@ -188,6 +188,18 @@ def test_bundle_from_a_saved_report(server, tmp_path):
     assert in_order(["fail", "main"], functions(trace(archive)["threads"][0]))
 
 
+def test_bundle_of_a_stored_crash(server, tmp_path):
+    store = ["--store", tmp_path / "store"]
+    with server.core.open("rb") as core:
+        said = corewalk("hook", *store, "--pipe", 4194303, os.geteuid(), os.getegid(), 11,
+                        1700000000, 10 ** 12, 1, stdin=core).stdout
+    archive, _ = bundle(said.split()[0], tmp_path, *store)
+    assert "crash.dmp" in members(archive)
+    assert leaks(whole_tar(archive), {**IN_MEMORY, **AROUND}) == []
+    assert functions(trace(archive)["threads"][0])[:3] == ["fail", "handle_request", "main"]
+    assert "corewalk list" in corewalk("bundle", "nothing", "-o", archive, *store, status=2).stderr
+
+
 def repack(files, path):
     with tarfile.open(path, "w:gz") as tar:
         for name, data in files.items():

@@ -3,22 +3,26 @@
 #include "analysis/passes.h"
 #include "analysis/redact.h"
 #include "analysis/saved.h"
+#include "cli/crashes/store.h"
 #include "cli/dump_output.h"
 #include "cli/terminal.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	OUTPUT,
 	FULL,
 	NO_MESSAGE,
+	STORE,
 };
 
 static const struct cw_flag flags[] = {
 	[OUTPUT] = { "output", 'o', "FILE", "write here: NAME.tar.xz, .tar.gz or .zip" },
 	[FULL] = { "full", 0, NULL, "keep the stacks and registers as they were" },
 	[NO_MESSAGE] = { "no-message", 0, NULL, "leave out the program's crash message" },
+	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
 	{ NULL },
 };
 
@@ -29,12 +33,39 @@ struct crash {
 	struct cw_report *saved;
 };
 
+/* The stored report was made while the files were still those that ran, so it is the one to send.
+ */
+static bool load_stored(const struct cw_invocation *invocation, struct crash *crash,
+			struct cw_error *error)
+{
+	CW_SCOPED_STORE_VIEW(view);
+	struct cw_stored_crash stored;
+
+	if (!cw_store_view(cw_own_flag(invocation, STORE), &view, error))
+		return false;
+	if (!cw_store_find(&view, invocation->operands[0], &stored))
+		return cw_fail(error, CW_USAGE,
+			       "no such file or stored crash; see 'corewalk list'");
+	/* What another user's crash names must not be opened with root's rights. */
+	if (stored.owner->uid != geteuid())
+		return cw_fail(error, CW_USAGE,
+			       "this crash is another user's: bundle it as that user");
+	if (!cw_store_load_report(stored.report_path, &crash->saved, error))
+		return false;
+	return !stored.dump_path ||
+	       (cw_load_dump(stored.dump_path, &invocation->load, &crash->dump, error) &&
+		cw_analyze(crash->dump, &invocation->trace, &crash->analysis, error));
+}
+
 static bool load_crash(const struct cw_invocation *invocation, struct crash *crash,
 		       struct cw_error *error)
 {
 	const char *path = invocation->operands[0];
 	struct stat status;
 
+	if (cw_own_flag(invocation, STORE) ||
+	    (strcmp(path, "-") != 0 && !strchr(path, '/') && access(path, F_OK) != 0))
+		return load_stored(invocation, crash, error);
 	if (cw_load_dump(path, &invocation->load, &crash->dump, error))
 		return cw_analyze(crash->dump, &invocation->trace, &crash->analysis, error);
 	return error->code == CW_NOT_A_DUMP && stat(path, &status) == 0 &&
@@ -109,7 +140,7 @@ static int run(const struct cw_invocation *invocation)
 const struct cw_command cw_command_bundle = {
 	.name = "bundle",
 	.summary = "Pack a crash as one private attachment for a bug report",
-	.usage = "[FLAGS] DUMP -o FILE",
+	.usage = "[FLAGS] DUMP -o FILE\n[FLAGS] ID -o FILE",
 	.description =
 		"Packs a Markdown summary, the JSON report, a small minidump and a list of "
 		"modules.\n"
@@ -117,7 +148,8 @@ const struct cw_command cw_command_bundle = {
 		"and host, blanks all but addresses in the stacks, and says what went in.\n"
 		"'corewalk FILE' reads it back, with or without the binaries.",
 	.examples = "corewalk bundle core -o crash.tar.xz\n"
-		    "corewalk bundle core.zst --full -o crash.zip",
+		    "corewalk bundle core.zst --full -o crash.zip\n"
+		    "corewalk bundle 5f1c09aa -o crash.tar.xz",
 	.shared_flags = CW_FLAGS_SEARCH,
 	.flags = flags,
 	.min_operands = 1,
