@@ -8,7 +8,7 @@
 enum {
 	NOP = 0x08000240,
 	COPY_R31_TO_RP = 0x081f0242,
-	TRAP = 0xb0002000,  /* addi,tc,= 0, r0, r0 */
+	TRAP = 0xb0003002,  /* addi,tc,<> 1, r0, r0 */
 	ABORT = 0x04000000, /* iitlbp r0, (sr0, r0): privileged, so compilers trap with it */
 };
 

@@ -48,7 +48,7 @@ TEST(hppa_transfers)
 		{ "9340900a", "cmpiclr,>>= 5,%r26,%r0", "r26 <> 5; jump 0x10008 if <=" },
 		{ "08832605", "add,= %r3,%r4,%r5", "lose r5; jump 0x10008 if ?" },
 		{ "30002420", "ftest", "jump 0x10008 if ?" },
-		{ "b0002000", "addi,tc,= 0,%r0,%r0", "stop" },
+		{ "b0003002", "addi,tc,<> 1,%r0,%r0", "stop" },
 		{ "e400820034140002", "be,l 0x100(%sr2,%r0),%sr0,%r31; ldi 1,%r20",
 		  "tmp = 1; lose r1 r19 r20 r21 r22 ret0 ret1 r31; system call" },
 		{ "e800a00008000240", "b,l .+8,%rp; nop", "call 0x10008, delay" },
