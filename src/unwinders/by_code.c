@@ -1,6 +1,7 @@
 /* The method that applies derived rules. The less sure a rule is, the more the stack must prove. */
 #include "unwinders/code/derive.h"
 #include "unwinders/judge.h"
+#include "unwinders/live_link.h"
 #include "unwinders/witness.h"
 
 static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confidence,
@@ -12,7 +13,15 @@ static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confid
 	enum cw_proof proof = cw_call_leads_to(unwinder, caller, frame);
 	if (proof != CW_UNPROVABLE)
 		return proof == CW_PROVEN;
-	return confidence == CW_LIKELY || cw_chain_holds(unwinder, caller);
+	if (confidence == CW_LIKELY)
+		return true;
+
+	/* A guess that passes over a leaf's caller leads to a chain that holds just as well. */
+	uint64_t link;
+	if (cw_link_is_live(unwinder, frame, &link) == CW_PROVEN &&
+	    link != caller->regs.value[unwinder->arch->pc])
+		return false;
+	return cw_chain_holds(unwinder, caller);
 }
 
 enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step *frame,

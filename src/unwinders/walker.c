@@ -1,5 +1,6 @@
 #include "unwinders/cfi.h"
 #include "unwinders/code/cache.h"
+#include "unwinders/delay_slot.h"
 #include "unwinders/step.h"
 
 enum {
@@ -55,6 +56,7 @@ static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, boo
 		.method = step->method,
 		.interrupted = step->interrupted,
 		.is_signal_trampoline = point->signal_frame != NULL,
+		.is_past_trap = cw_is_past_trap(unwinder, step),
 		.is_context_start = step->is_context_start,
 		.gap = step->gap,
 		.doubtful = step->doubtful,

@@ -17,6 +17,7 @@ struct cw_stack_frame {
 	uint8_t method;             /* enum cw_method */
 	bool interrupted;           /* the pc is the instruction itself, not a return address */
 	bool is_signal_trampoline;
+	bool is_past_trap;     /* interrupted, yet the instruction is the one before the pc */
 	bool is_context_start; /* a fiber's base: a return address that no call made */
 	bool gap, doubtful;
 };
@@ -49,6 +50,8 @@ void cw_stack_deinit(struct cw_stack *stack);
 /* The address that names the frame: a return address may already belong to the next line. */
 static inline uint64_t cw_lookup_address(const struct cw_stack_frame *frame)
 {
+	if (frame->is_past_trap)
+		return frame->pc - 1;
 	bool is_exact =
 		frame->interrupted || frame->is_signal_trampoline || frame->is_context_start;
 
