@@ -47,10 +47,15 @@ static uint64_t known_size(struct cw_unwinder *unwinder, const struct cw_path *p
 
 /* Raises the risk for an entry of a table of unknown size; false if it is past the end. */
 static bool weigh_entry(struct cw_unwinder *unwinder, const struct cw_path *path, uint64_t index,
-			uint64_t target, uint32_t *risk)
+			uint64_t target, bool is_pointer, uint32_t *risk)
 {
 	uint64_t distance = CW_MAX(target, path->address) - CW_MIN(target, path->address);
 
+	/* A pointer needs no base, so it leads to an instruction, if perhaps in a cold part. */
+	if (is_pointer) {
+		*risk = index > 1 ? CW_RISK_DOUBT : 0;
+		return true;
+	}
 	if (distance > MAX_UNCHECKED_DISTANCE)
 		return false;
 
@@ -95,6 +100,7 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 	uint64_t index = 0, address, previous = 0, furthest = path->address;
 	/* Telling entries explores too, and must not come back here. */
 	bool checks_function = !size && table.size < 4 && explorer->knows_callees;
+	bool holds_pointers = table.size == unwinder->arch->word && !target.offset;
 	uint32_t risk = 0;
 
 	for (; index < count && read_target(unwinder, &table, target.offset, index, &address);
@@ -103,7 +109,7 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 
 		address |= path->address & unwinder->arch->mode_bits;
 		if (!cw_space_is_code(unwinder->space, plain) ||
-		    (!size && !weigh_entry(unwinder, path, index, address, &risk)))
+		    (!size && !weigh_entry(unwinder, path, index, address, holds_pointers, &risk)))
 			break;
 		if (checks_function && index > 1 && leaves_function(unwinder, &furthest, address))
 			break;
