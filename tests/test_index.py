@@ -179,3 +179,19 @@ def test_one_bad_file_does_not_stop_the_others(program, tmp_path):
     result = corewalk("index", tmp_path / "absent", tmp_path / "text", program, status=2)
     assert "absent" in result.stderr and "text" in result.stderr
     assert result.stdout.startswith("prog: indexed")
+
+
+def test_triage_builds_what_is_missing_and_replaces_what_is_damaged(tmp_path, cache):
+    core = crash(tmp_path, build(ROOT / "bench" / "workloads" / "small.c", tmp_path, "-O2", "-g"))
+    direct = corewalk("triage", "--json", "--no-cache", core).stdout
+    assert not cache.exists()
+    assert corewalk("triage", "--json", core).stdout == direct
+    own = index(tmp_path / "prog")[0]
+    assert not own["built"]
+
+    path = Path(own["index"])
+    sound = path.read_bytes()
+    path.write_bytes(sound.replace(b"compare", b"compile"))
+    for _ in "notices", "builds":
+        assert corewalk("triage", "--json", core).stdout == direct
+    assert path.read_bytes() == sound

@@ -33,10 +33,10 @@ def test_input_as_people_save_it(program, probe):
 
 
 def test_input_longer_than_one_read(program, probe, tmp_path):
-    (tmp_path / "list").write_text(f"{probe:#x}\n" + "0xfffff0\n" * 120_000 + f"{probe:#x}\n")
+    (tmp_path / "list").write_text(f"{probe:#x}\n" + "0xfffff0\n" * 140_000 + f"{probe:#x}\n")
     with open(tmp_path / "list") as listed:
         output = corewalk("symbolize", "--exe", program, stdin=listed).stdout
-    assert output == chain_text(probe) + "0xfffff0 ?\n" * 120_000 + chain_text(probe)
+    assert output == chain_text(probe) + "0xfffff0 ?\n" * 140_000 + chain_text(probe)
 
 
 @pytest.mark.parametrize("word", ["main", "-1", "0x", "1" * 17, "1" * 100, "12\0"])
@@ -63,9 +63,11 @@ def test_names_stay_text(program, probe, tmp_path):
 
 def test_bad_usage(program, tmp_path):
     (tmp_path / "text").write_text("no program")
+    unlinked = compile_in(tmp_path, "gcc -g -c", "chain.c")
     for arguments, message in [(["0x1234"], "--exe"),
                                (["--exe", tmp_path / "absent", "1"], "No such file"),
                                (["--exe", tmp_path / "text", "1"], "ELF"),
+                               (["--exe", unlinked, "1"], "not linked"),
                                (["--exe", program, "1", "main"], "'main' is not"),
                                (["--exe", program, "--format", "html", "1"], "text or json")]:
         result = corewalk("symbolize", *arguments, status=2)

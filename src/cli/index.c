@@ -114,8 +114,11 @@ static bool is_module_file(const char *path)
 
 	size_t size = cw_read_at(fd, start, sizeof(start), 0);
 	close(fd);
-	return size == sizeof(start) && memcmp(start, ELFMAG, SELFMAG) == 0 &&
-	       cw_load(start + EI_NIDENT, 2, start[EI_DATA] == ELFDATA2MSB) != ET_CORE;
+	if (size != sizeof(start) || memcmp(start, ELFMAG, SELFMAG) != 0)
+		return false;
+
+	uint64_t type = cw_load(start + EI_NIDENT, 2, start[EI_DATA] == ELFDATA2MSB);
+	return type == ET_EXEC || type == ET_DYN;
 }
 
 static void print_json(struct session *session)

@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,7 +14,9 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
-	INPUT_SIZE = 1 << 20,
+	INPUT_SIZE = 64 << 10,
+	LARGEST_BATCH = 1 << 17,
+	PATIENCE_MS = 5,
 	LONGEST_WORD = 64,
 	MAX_COMPLAINTS = 10,
 };
@@ -38,13 +42,20 @@ struct session {
 /* Hexadecimal, with or without "0x", as addr2line takes it. */
 static bool parse_address(const char *text, uint64_t *ret)
 {
-	char *end;
+	uint64_t value = 0;
 
-	if (!isxdigit((unsigned char)text[0]))
+	if (text && text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
+		text += 2;
+	if (!text || !*text)
 		return false;
-	errno = 0;
-	*ret = strtoull(text, &end, 16);
-	return !*end && !errno;
+	for (; *text; text++) {
+		unsigned digit = (unsigned char)*text;
+		if (!isxdigit((int)digit) || value >> 60)
+			return false;
+		value = value << 4 | (digit % 16 + (digit > '9') * 9);
+	}
+	*ret = value;
+	return true;
 }
 
 static void add_address(struct session *session, uint64_t address)
@@ -79,6 +90,7 @@ static void answer_batch(struct session *session)
 		addresses[i] = session->batch.items[i].address;
 	cw_symbols_prepare(session->symbols, addresses, count);
 	cw_end_progress();
+	cw_place_writer_expect(&session->writer, count);
 	CW_EACH (question, session->batch)
 		answers[question->position] = answer_one(session, question->address);
 	cw_place_writer_flush(&session->writer, answers, count);
@@ -116,6 +128,14 @@ static void take_input(struct session *session, const char *text, size_t size)
 	}
 }
 
+/* Long lists are answered fastest in large batches, but a pipe delivers them in pieces. */
+static bool more_is_coming(size_t last_read)
+{
+	struct pollfd input = { STDIN_FILENO, POLLIN };
+
+	return poll(&input, 1, last_read >= PIPE_BUF ? PATIENCE_MS : 0) > 0;
+}
+
 /* Answers whatever has arrived before it waits for more, so that a program can talk to it. */
 static int answer_input(struct session *session)
 {
@@ -127,7 +147,8 @@ static int answer_input(struct session *session)
 	while (!ferror(stdout) && !session->writer.failed &&
 	       (size = read(STDIN_FILENO, buffer, INPUT_SIZE)) > 0) {
 		take_input(session, buffer, (size_t)size);
-		answer_batch(session);
+		if (session->batch.count >= LARGEST_BATCH || !more_is_coming((size_t)size))
+			answer_batch(session);
 	}
 
 	int status = size < 0 ? cw_complain("cannot read the addresses: %s", strerror(errno))
@@ -176,8 +197,13 @@ static int symbolize_addresses(const struct cw_invocation *invocation)
 	if (!cw_space_create_for_file(search->exe, search, &session.space, &error))
 		return cw_complain("%s", error.message);
 
+	int status;
 	session.symbols = cw_symbols_create(session.space, &invocation->trace.symbols);
-	int status = session.symbols ? answer(&session, invocation) : cw_complain("out of memory");
+	if (cw_module_file(session.space, session.space->main)->type == ET_REL)
+		status = cw_complain("%s is not linked yet, so it has no addresses", search->exe);
+	else
+		status = session.symbols ? answer(&session, invocation)
+					 : cw_complain("out of memory");
 	cw_vector_deinit(&session.batch);
 	cw_symbols_destroy(session.symbols);
 	cw_space_destroy(session.space);
@@ -186,13 +212,13 @@ static int symbolize_addresses(const struct cw_invocation *invocation)
 
 static int run(const struct cw_invocation *invocation)
 {
-	const char *only = invocation->operand_count == 1 ? invocation->operands[0] : NULL;
 	const char *first = invocation->operands[0];
 	uint64_t address;
+	bool is_address = parse_address(first, &address);
 
-	if (invocation->trace.search.exe && (!only || parse_address(only, &address)))
+	if (invocation->trace.search.exe && (is_address || invocation->operand_count != 1))
 		return symbolize_addresses(invocation);
-	if (first && parse_address(first, &address) && access(first, F_OK) != 0)
+	if (is_address && access(first, F_OK) != 0)
 		return cw_complain("say which file the addresses are in, with --exe FILE");
 	if (invocation->operand_count > 1)
 		return cw_complain("symbolize takes one saved report at a time");

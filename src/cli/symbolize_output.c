@@ -4,6 +4,7 @@
 #include "fmt/clean_text.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 static inline void put_bytes(struct cw_place_writer *writer, const char *bytes, size_t size)
 {
@@ -31,28 +32,34 @@ static inline void put_number(struct cw_place_writer *writer, uint64_t number, u
 	put_bytes(writer, first, (size_t)(digits + sizeof(digits) - first));
 }
 
-static const char *encode_json(struct cw_arena *arena, const char *text)
+static const char *encode_json(struct cw_place_writer *writer, const char *text)
 {
+	const char *kept = cw_map_get(&writer->json_strings, (uintptr_t)text);
+
+	if (kept)
+		return kept;
+
 	json_t *string = cw_json_text(text);
 	char *dumped = json_dumps(string, JSON_ENCODE_ANY);
-	const char *copy = cw_arena_strdup(arena, dumped);
-
+	kept = cw_arena_strdup(&writer->arena, dumped);
 	free(dumped);
 	json_decref(string);
-	return copy;
+	writer->failed |= !kept || !cw_map_put(&writer->json_strings, (uintptr_t)text, kept);
+	return kept ? kept : "null";
 }
 
 static void put_string(struct cw_place_writer *writer, const char *text)
 {
-	const char *encoded = cw_map_get(&writer->encoded, (uintptr_t)text);
+	struct cw_encoded_string *recent =
+		&writer->recent[(uintptr_t)text % CW_COUNT(writer->recent)];
 
-	if (!encoded) {
-		encoded = writer->json ? encode_json(&writer->arena, text)
-				       : cw_printable(&writer->arena, text);
-		writer->failed |=
-			!encoded || !cw_map_put(&writer->encoded, (uintptr_t)text, encoded);
+	if (recent->text != text) {
+		recent->text = text;
+		recent->encoded = writer->json ? encode_json(writer, text)
+					       : cw_printable(&writer->arena, text);
+		recent->size = strlen(recent->encoded);
 	}
-	put(writer, encoded ? encoded : "null");
+	put_bytes(writer, recent->encoded, recent->size);
 }
 
 static void put_field(struct cw_place_writer *writer, const char *start, const char *text)
@@ -124,6 +131,23 @@ static void put_line(struct cw_place_writer *writer, uint64_t address, const str
 	put(writer, "\n");
 }
 
+/* Megabytes of text cost less in huge pages than in a fault for each small one. */
+void cw_place_writer_expect(struct cw_place_writer *writer, size_t count)
+{
+	enum {
+		USUAL_ANSWER = 256,
+		HUGE_PAGE = 2 << 20,
+	};
+
+	if (!cw_vector_reserve(&writer->pending, count * USUAL_ANSWER) ||
+	    writer->pending.capacity < (size_t)2 * HUGE_PAGE)
+		return;
+
+	size_t misaligned = -(uintptr_t)writer->pending.items % HUGE_PAGE;
+	madvise(writer->pending.items + misaligned, writer->pending.capacity - misaligned,
+		MADV_HUGEPAGE);
+}
+
 struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
 					struct cw_places places)
 {
@@ -146,8 +170,10 @@ void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range
 	};
 
 	for (size_t i = 0; i < count && !writer->failed; i++) {
-		if (i + LOOK_AHEAD < count)
+		if (i + LOOK_AHEAD < count) {
 			__builtin_prefetch(writer->pending.items + answers[i + LOOK_AHEAD].start);
+			__builtin_prefetch(writer->pending.items + answers[i + LOOK_AHEAD].end);
+		}
 		/* The comma leads, so that a reader of lines has each answer at once. */
 		if (writer->json && writer->has_answered)
 			putchar_unlocked(',');
@@ -178,6 +204,6 @@ void cw_place_writer_end(struct cw_place_writer *writer, const struct cw_warning
 		cw_complain("%s", warnings->list.items[i]);
 	writer->failed |= writer->arena.failed;
 	cw_vector_deinit(&writer->pending);
-	cw_map_deinit(&writer->encoded);
+	cw_map_deinit(&writer->json_strings);
 	cw_arena_deinit(&writer->arena);
 }

@@ -9,12 +9,19 @@ struct cw_place_writer {
 	bool json;
 	bool failed; /* memory ran out */
 	bool has_answered;
-	struct cw_map encoded; /* each string is encoded once, and known by its address */
+	/* Strings are known by their addresses. Neighbouring answers share most of theirs. */
+	struct cw_encoded_string {
+		const char *text, *encoded;
+		size_t size;
+	} recent[251];
+	struct cw_map json_strings;
 	struct cw_arena arena;
 	CW_VECTOR(char) pending;
 };
 
 void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_module *module);
+/* Makes room for about that many answers. */
+void cw_place_writer_expect(struct cw_place_writer *writer, size_t count);
 /* Composes an answer, and says where in the pending text it is. */
 struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
 					struct cw_places places);

@@ -4,6 +4,8 @@
 #include <setjmp.h>
 #include <string.h>
 
+#define INTERNAL_ALIAS "__GI_" /* glibc's prefix for calls within itself */
+
 static bool starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -12,6 +14,12 @@ static bool starts_with(const char *text, const char *prefix)
 bool cw_is_mangled(const char *symbol)
 {
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
+bool cw_is_plain_name(const char *symbol)
+{
+	return !cw_is_mangled(symbol) && !starts_with(symbol, INTERNAL_ALIAS) &&
+	       !symbol[strcspn(symbol, ".@")];
 }
 
 /* Whether `suffix`, which follows a dot, marks a copy or a part that the compiler made. */
@@ -125,15 +133,14 @@ static bool demangle(const char *symbol, struct name *name)
 
 const char *cw_function_name(struct cw_arena *arena, const char *symbol)
 {
-	static const char internal_alias[] = "__GI_"; /* glibc's prefix for calls within itself */
 	struct name name;
 
 	if (!symbol)
 		return NULL;
 	if (symbol[0] == '.' && symbol[1]) /* the code behind a function descriptor */
 		symbol++;
-	if (starts_with(symbol, internal_alias) && symbol[strlen(internal_alias)])
-		symbol += strlen(internal_alias);
+	if (starts_with(symbol, INTERNAL_ALIAS) && symbol[strlen(INTERNAL_ALIAS)])
+		symbol += strlen(INTERNAL_ALIAS);
 
 	const char *stem = cw_arena_strndup(arena, symbol, stem_length(symbol));
 	if (stem && cw_is_mangled(stem) && demangle(stem, &name))

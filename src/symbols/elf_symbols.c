@@ -305,7 +305,7 @@ static uint64_t end_of(const struct cw_symbol_entry *entry)
 
 static void link_outer_symbols(struct cw_symbol_entry *entries, size_t count)
 {
-	for (size_t i = 1; i < count; i++) {
+	for (size_t i = 1; entries && i < count; i++) {
 		const struct cw_symbol_entry *outer = &entries[i - 1];
 		while (outer && end_of(outer) <= end_of(&entries[i]))
 			outer = outer->outer ? outer - outer->outer : NULL;

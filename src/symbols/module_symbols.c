@@ -268,7 +268,7 @@ const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t ha
 {
 	static const struct cw_debug_name unknown;
 	struct cw_module_symbols *own = unit->owner;
-	struct cw_index *index = unit->table->index;
+	struct cw_index *index = unit->table->is_indexed ? own->index : NULL;
 	/* No file is large enough for a handle to reach the bits that tell the sources apart. */
 	uint64_t key = index ? handle | CW_BIT(62) : handle ^ (uint64_t)unit->number << 38;
 	const struct cw_debug_name *kept = handle ? cw_map_get(&own->debug_names, key) : &unknown;
@@ -284,9 +284,13 @@ const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t ha
 
 const char *cw_module_function_name(struct cw_module_symbols *own, const char *symbol)
 {
-	const char *name = cw_map_get(&own->function_names, (uintptr_t)symbol);
+	if (!symbol || !*symbol)
+		return NULL;
+	if (cw_is_plain_name(symbol))
+		return symbol;
 
-	if (name || !symbol || !*symbol)
+	const char *name = cw_map_get(&own->function_names, (uintptr_t)symbol);
+	if (name)
 		return name;
 	name = cw_function_name(&own->symbols->arena, symbol);
 	if (name)
@@ -306,7 +310,7 @@ static const char *public_name(struct cw_module_symbols *own, const struct cw_de
 	const struct cw_symbol_table *table = cw_module_table(own);
 	const struct cw_symbol_entry *entry = cw_symbol_table_find(table, name->symbol);
 	if (entry)
-		entry = cw_symbol_table_at(table, entry->address, name->symbol);
+		entry = cw_symbol_best_alias(table, entry, entry->address, name->symbol);
 
 	const char *alias = entry ? cw_symbol_name(table, entry) : "_";
 	known = cw_module_function_name(own, alias[0] != '_' ? alias : name->function);

@@ -41,6 +41,14 @@ struct cw_module_symbols {
 	struct cw_breakpad *breakpad;
 	struct cw_map function_names; /* by the address of what each is made from */
 	struct cw_map debug_names;
+	/* Addresses that are looked up in order come to each function many times in a row. */
+	struct {
+		const struct cw_symbol_entry *entry;
+		const char *symbol, *function;
+	} last_named;
+	struct {
+		size_t row, scope, symbol;
+	} hints;
 	bool warned_of_damage, warned_of_dwo;
 };
 

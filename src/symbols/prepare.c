@@ -45,6 +45,8 @@ static void add_request(struct plan *plan, struct cw_module_symbols *own, uint64
 	for (size_t i = 0; i < count; i++)
 		if (!cw_module_is_go_code(own, addresses[i]))
 			addresses[request.count++] = addresses[i];
+	if (request.count && cw_module_index(own, true))
+		cw_index_expect_lookups(own->index, request.count);
 	if (!request.count || cw_module_index(own, true) || !cw_vector_reserve(&plan->requests, 1))
 		return;
 	if (!cw_module_debug_info(own))

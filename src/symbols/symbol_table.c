@@ -51,7 +51,8 @@ static const struct cw_symbol_entry *next_alias(const struct cw_symbol_table *ta
 }
 
 /* Lower for a name that a programmer is likelier to have written; the weightiest test is first. */
-static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name, const char *hint)
+static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name,
+			  const char *favoured)
 {
 	size_t length = strcspn(name, "@");
 	bool is_old =
@@ -63,30 +64,29 @@ static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name,
 	rank = rank << 1 | (strncmp(name, "__GI_", 5) == 0);
 	rank = rank << 2 | CW_MIN(strspn(name, "_."), 3);
 	rank = rank << 1 | is_old;
-	rank = rank << 1 | !(hint && is_named(name, hint));
+	rank = rank << 1 | !(favoured && is_named(name, favoured));
 	rank = rank << 1 | !!(entry->flags & CW_SYMBOL_WEAK);
 	rank = rank << 32 | (uint32_t)length;
 	return rank;
 }
 
-/* The best of the entries up to `last` that start where it does and hold the address. */
-static const struct cw_symbol_entry *best_alias(const struct cw_symbol_table *table,
-						const struct cw_symbol_entry *last,
-						uint64_t address, const char *hint)
+const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table *table,
+						   const struct cw_symbol_entry *entry,
+						   uint64_t address, const char *favoured)
 {
-	const struct cw_symbol_entry *first = first_alias(table, last), *best = last;
+	const struct cw_symbol_entry *alias = first_alias(table, entry), *best = entry;
 	uint64_t best_rank = UINT64_MAX;
 
-	if (first == last)
-		return last;
-	for (const struct cw_symbol_entry *entry = first; entry <= last; entry++) {
-		if (!holds(entry, address))
+	if (alias == entry && !next_alias(table, entry))
+		return entry;
+	for (int i = 0; alias && i < 2 * MAX_ALIASES; i++, alias = next_alias(table, alias)) {
+		if (!holds(alias, address))
 			continue;
-		const char *name = cw_symbol_name(table, entry);
-		uint64_t rank = obscurity(entry, name, hint);
+		const char *name = cw_symbol_name(table, alias);
+		uint64_t rank = obscurity(alias, name, favoured);
 		if (rank < best_rank ||
 		    (rank == best_rank && strcmp(name, cw_symbol_name(table, best)) < 0)) {
-			best = entry;
+			best = alias;
 			best_rank = rank;
 		}
 	}
@@ -94,16 +94,16 @@ static const struct cw_symbol_entry *best_alias(const struct cw_symbol_table *ta
 }
 
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
-						 uint64_t address, const char *hint)
+						 uint64_t address, size_t *hint)
 {
-	const struct cw_symbol_entry *entry = cw_vouched_floor(table->index, *table, address);
+	const struct cw_symbol_entry *entry = cw_vouched_floor(table->index, *table, address, hint);
 
 	while (entry && !holds(entry, address)) {
 		if (!entry->outer || entry->outer > (size_t)(entry - table->items))
 			return NULL;
 		entry = cw_vouch_item(table->index, entry - entry->outer);
 	}
-	return entry ? best_alias(table, entry, address, hint) : NULL;
+	return entry ? cw_symbol_best_alias(table, entry, address, NULL) : NULL;
 }
 
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
@@ -150,7 +150,7 @@ static const struct cw_symbol_entry *next_by_key(const struct cw_symbol_table *t
 	uint64_t least = name_key(name, first);
 	const uint64_t *end = table->name_keys.items + table->name_keys.count;
 	const uint64_t *key =
-		least ? cw_vouched_floor(table->index, table->name_keys, least - 1) : NULL;
+		least ? cw_vouched_floor(table->index, table->name_keys, least - 1, NULL) : NULL;
 
 	for (key = key ? key + 1 : table->name_keys.items; key < end; key++) {
 		uint32_t number = (uint32_t)*cw_vouch_item(table->index, key);

@@ -62,11 +62,15 @@ const char *cw_symbol_name(const struct cw_symbol_table *table,
 			   const struct cw_symbol_entry *entry);
 
 /*
- * The innermost symbol that holds the address, under its most public name. Among names that are
- * equally public, `hint` wins if it is not NULL. A symbol without a size holds just its address.
+ * The innermost symbol that holds the address, under its most public name. A symbol without a size
+ * holds just its address. `hint` is as for cw_vouch_floor.
  */
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
-						 uint64_t address, const char *hint);
+						 uint64_t address, size_t *hint);
+/* That choice of a name once more, now with one that wins among those that are equally public. */
+const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table *table,
+						   const struct cw_symbol_entry *entry,
+						   uint64_t address, const char *favoured);
 /* Whether a symbol with another name starts where `entry` does. */
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry);
 /* Whether any of the symbols that start where `entry` does has this name, in any version. */

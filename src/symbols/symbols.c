@@ -57,17 +57,26 @@ static void name_from_scope(struct cw_place *place, const struct cw_unit *unit,
 static void name_function(struct cw_place *place, const struct cw_unit *unit,
 			  const struct cw_scope *scope, uint64_t address)
 {
-	const struct cw_symbol_table *table = cw_module_table(unit->owner);
-	const struct cw_symbol_entry *entry = cw_symbol_table_at(table, address, NULL);
+	struct cw_module_symbols *own = unit->owner;
+	const struct cw_symbol_table *table = cw_module_table(own);
+	const struct cw_symbol_entry *entry =
+		cw_symbol_table_at(table, address, &own->hints.symbol);
 
-	if (entry && scope && cw_symbol_has_rival(table, entry))
-		entry = cw_symbol_table_at(table, address, cw_unit_name(unit, scope->name)->symbol);
-	if (entry) {
-		place->symbol = cw_symbol_name(table, entry);
-		place->function = cw_module_function_name(unit->owner, place->symbol);
-	} else if (scope) {
-		name_from_scope(place, unit, scope);
+	if (!entry) {
+		if (scope)
+			name_from_scope(place, unit, scope);
+		return;
 	}
+	if (scope && cw_symbol_has_rival(table, entry))
+		entry = cw_symbol_best_alias(table, entry, address,
+					     cw_unit_name(unit, scope->name)->symbol);
+	if (entry != own->last_named.entry) {
+		own->last_named.entry = entry;
+		own->last_named.symbol = cw_symbol_name(table, entry);
+		own->last_named.function = cw_module_function_name(own, own->last_named.symbol);
+	}
+	place->symbol = own->last_named.symbol;
+	place->function = own->last_named.function;
 }
 
 static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t address)
@@ -75,8 +84,8 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 	static const struct cw_unit_table no_table;
 	struct cw_unit unit = cw_module_unit_at(own, address);
 	const struct cw_unit_table *table = unit.table ? unit.table : &no_table;
-	const struct cw_line_row *row = cw_unit_row_at(table, address);
-	const struct cw_scope *scope = cw_unit_scope_at(table, address);
+	const struct cw_line_row *row = cw_unit_row_at(table, address, &own->hints.row);
+	const struct cw_scope *scope = cw_unit_scope_at(table, address, &own->hints.scope);
 	size_t depth = inline_depth(table, scope);
 
 	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1))

@@ -33,7 +33,8 @@ struct search {
 
 static const struct cw_scope *function_scope_at(const struct cw_unit *unit, uint64_t address)
 {
-	const struct cw_scope *scope = unit->table ? cw_unit_scope_at(unit->table, address) : NULL;
+	const struct cw_scope *scope =
+		unit->table ? cw_unit_scope_at(unit->table, address, NULL) : NULL;
 
 	for (const struct cw_scope *parent;
 	     scope && (parent = cw_scope_parent(unit->table, scope));)

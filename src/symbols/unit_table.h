@@ -62,9 +62,10 @@ struct cw_unit_table {
 	CW_ARRAY(struct cw_call_site) calls; /* sorted */
 	CW_ARRAY(char) paths;                /* ends with a NUL */
 	struct cw_index *index;              /* see vouch.h */
+	bool is_indexed;
 };
 
-/* Each of these gives NULL if there is none. */
+/* Each of these gives NULL if there is none. `hint` is as for cw_vouch_floor. */
 
 static inline const char *cw_unit_path(const struct cw_unit_table *table, uint32_t file)
 {
@@ -74,16 +75,16 @@ static inline const char *cw_unit_path(const struct cw_unit_table *table, uint32
 }
 
 static inline const struct cw_line_row *cw_unit_row_at(const struct cw_unit_table *table,
-						       uint64_t address)
+						       uint64_t address, size_t *hint)
 {
-	return cw_vouched_floor(table->index, table->rows, address);
+	return cw_vouched_floor(table->index, table->rows, address, hint);
 }
 
 /* The innermost one. */
 static inline const struct cw_scope *cw_unit_scope_at(const struct cw_unit_table *table,
-						      uint64_t address)
+						      uint64_t address, size_t *hint)
 {
-	const struct cw_span *span = cw_vouched_floor(table->index, table->spans, address);
+	const struct cw_span *span = cw_vouched_floor(table->index, table->spans, address, hint);
 
 	if (!span || span->owner >= table->scopes.count)
 		return NULL;
@@ -102,7 +103,8 @@ static inline const struct cw_scope *cw_scope_parent(const struct cw_unit_table 
 static inline const struct cw_call_site *cw_unit_call_before(const struct cw_unit_table *table,
 							     uint64_t address)
 {
-	const struct cw_call_site *site = cw_vouched_floor(table->index, table->calls, address);
+	const struct cw_call_site *site =
+		cw_vouched_floor(table->index, table->calls, address, NULL);
 
 	while (site && site->address == address && site->flags && site > table->calls.items)
 		site = cw_vouch_item(table->index, site - 1);

@@ -1,7 +1,7 @@
 /*
  * Tables that are mapped from an index are too large to check on opening. Whoever reads one vouches
  * for the bytes that an answer rests on; if they fail their checksum, the index counts as damaged
- * and the answer is worked out again without it. `index` is NULL for a table that is from none.
+ * and the answer is worked out again without it. `index` is NULL where nothing needs checking.
  */
 #pragma once
 
@@ -28,20 +28,35 @@ static inline const char *cw_vouch_text(struct cw_index *index, const char *text
 
 #define cw_vouch_item(index, item) ((__typeof__(item))cw_vouch(index, item, sizeof(*(item))))
 
-/* A bisection ends between two neighbours. If those are sound, no damage on the way mattered. */
+/*
+ * As cw_find_floor. A search ends between two neighbours, and if those are sound, no damage on the
+ * way mattered. `hint` is NULL or the place of an earlier result, which this one replaces: keys
+ * that come in order are found sooner, and any other value does no harm.
+ */
 static inline const void *cw_vouch_floor(struct cw_index *index, const void *items, size_t count,
-					 size_t each, uint64_t key)
+					 size_t each, uint64_t key, size_t *hint)
 {
-	const uint8_t *found = cw_find_floor(items, count, each, key);
-	const uint8_t *first = found ? found : items;
+	const size_t reach = 16;
+	const uint8_t *start = items, *found;
 
-	if (index && count) {
-		size_t left = count * each - (size_t)(first - (const uint8_t *)items);
-		cw_index_vouch(index, first, CW_MIN(2 * each, left));
+	if (hint && *hint + reach<count &&*(const uint64_t *)(start + *hint * each) <=
+				  key &&*(const uint64_t *)(start + (*hint + reach) * each)>
+				    key) {
+		found = start + *hint * each;
+		while (*(const uint64_t *)(found + each) <= key)
+			found += each;
+	} else {
+		found = cw_find_floor(items, count, each, key);
 	}
+
+	size_t place = found ? (size_t)(found - start) / each : 0;
+	if (hint)
+		*hint = place;
+	if (index && count)
+		cw_index_vouch(index, start + place * each, CW_MIN(2, count - place) * each);
 	return found;
 }
 
-#define cw_vouched_floor(index, array, key)                                             \
+#define cw_vouched_floor(index, array, key, hint)                                       \
 	((__typeof__((array).items))cw_vouch_floor(index, (array).items, (array).count, \
-						   sizeof(*(array).items), key))
+						   sizeof(*(array).items), key, hint))

@@ -49,7 +49,8 @@ struct outliner {
 
 static void leave_children(struct outliner *outliner, uint64_t end)
 {
-	if (!outliner->depth || !outliner->opened_holder[--outliner->depth])
+	if (!outliner->depth || !outliner->opened_holder[--outliner->depth] ||
+	    !outliner->holders.items)
 		return;
 	outliner->holders.items[outliner->current].end = end;
 	outliner->current = outliner->holders.items[outliner->current].parent;

@@ -152,7 +152,7 @@ static bool next_in_ranges(struct range_list *list, struct cw_range *ret)
 	uint64_t start = cw_take(&list->cursor, width);
 	uint64_t end = cw_take(&list->cursor, width);
 
-	if (start != CW_BITS(0, width * 8 - 1))
+	if (start != (width == 4 ? UINT32_MAX : UINT64_MAX))
 		*ret = from_base(list, start, end);
 	else if (end)
 		set_base(list, end);

@@ -18,6 +18,8 @@ void cw_index_close(struct cw_index *index);
 bool cw_index_is_damaged(const struct cw_index *index);
 /* Checks all of it at once; false if it is damaged. */
 bool cw_index_check(struct cw_index *index);
+/* Does that if so many lookups would come to most blocks anyway, and spares them the vouching. */
+void cw_index_expect_lookups(struct cw_index *index, size_t count);
 
 const struct cw_symbol_table *cw_index_symbols(const struct cw_index *index);
 struct cw_bytes cw_index_debug_frame(struct cw_index *index);

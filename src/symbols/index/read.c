@@ -17,9 +17,10 @@ struct cw_index {
 	const uint8_t *body;
 	const uint32_t *crcs;
 	bool *checked; /* by block */
-	bool damaged;
+	bool all_checked, damaged;
 	unsigned *damage_count;
 	struct cw_symbol_table symbols;
+	size_t unit_hint;
 	struct cw_map units;
 	struct cw_arena arena;
 };
@@ -181,7 +182,16 @@ bool cw_index_is_damaged(const struct cw_index *index)
 bool cw_index_check(struct cw_index *index)
 {
 	cw_vouch(index, index->body, (size_t)index->header.body_size);
+	index->all_checked = true;
+	if (!index->damaged)
+		index->symbols.index = NULL;
 	return !index->damaged;
+}
+
+void cw_index_expect_lookups(struct cw_index *index, size_t count)
+{
+	if (!index->all_checked && count >= block_count(index->header.body_size))
+		cw_index_check(index);
 }
 
 const struct cw_symbol_table *cw_index_symbols(const struct cw_index *index)
@@ -200,7 +210,7 @@ uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address)
 
 	MAP_ARRAY(index, index->header.unit_spans, spans);
 
-	const struct cw_span *span = cw_vouched_floor(index, spans, address);
+	const struct cw_span *span = cw_vouched_floor(index, spans, address, &index->unit_hint);
 	return span ? span->owner : CW_NONE;
 }
 
@@ -220,7 +230,8 @@ const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
 	table = stored.is_complete ? CW_NEW(&index->arena, struct cw_unit_table, 1) : NULL;
 	if (!table)
 		return NULL;
-	table->index = index;
+	table->index = index->all_checked ? NULL : index;
+	table->is_indexed = true;
 	MAP_ARRAY(index, stored.rows, table->rows);
 	MAP_ARRAY(index, stored.spans, table->spans);
 	MAP_ARRAY(index, stored.scopes, table->scopes);
