@@ -6,12 +6,12 @@ import pytest
 import cross
 from harness import corewalk, run, trace
 
-THREAD_LIST, EXCEPTION, SYSTEM_INFO = 3, 6, 7
+THREAD_LIST, EXCEPTION, SYSTEM_INFO, OWN_STREAM = 3, 6, 7, 0x43570001
 
 
-def stream(dump, wanted):
-    count, directory = struct.unpack_from("<II", dump, 8)
-    entries = struct.iter_unpack("<III", dump[directory:directory + 12 * count])
+def stream(dump, wanted, order="<"):
+    count, directory = struct.unpack_from(f"{order}II", dump, 8)
+    entries = struct.iter_unpack(f"{order}III", dump[directory:directory + 12 * count])
     return next(offset for kind, _, offset in entries if kind == wanted)
 
 
@@ -67,3 +67,18 @@ def test_breakpads_old_arm64_context_is_read(tmp_path):
 
     assert len(pcs(core, tmp_path)) == len(cross.true_frames(cross.BUILDS["aarch64"], core))
     assert pcs(tmp_path / "old", tmp_path) == pcs(core, tmp_path)
+
+
+def test_signed_pointers_in_a_small_address_space(tmp_path):
+    """That kernel has 39-bit addresses, so a signature would start below the usual bit 48."""
+    dump = shrink("aarch64_be", tmp_path)
+    for location in (stream(dump, THREAD_LIST, ">") + 4 + 44, stream(dump, EXCEPTION, ">") + 164):
+        link = struct.unpack_from(">I", dump, location)[0] + 8 + 30 * 8
+        dump[link + 1:link + 3] = b"\x5a\x5a"
+    # Other writers have no stream with the mask.
+    dump = dump.replace(struct.pack(">I", OWN_STREAM), struct.pack(">I", 0))
+    (tmp_path / "signed").write_bytes(dump)
+
+    truth = cross.true_frames(cross.BUILDS["aarch64_be"], tmp_path / "signal.core")
+    found = pcs(tmp_path / "signed", tmp_path)
+    assert found == pcs(tmp_path / "signal.core", tmp_path) and len(found) == len(truth)

@@ -227,6 +227,19 @@ static bool read_system(struct reader *reader, struct cw_error *error)
 	return true;
 }
 
+/* No stream says which bits sign a pointer. Libraries and stacks lie at the top of the rest. */
+static void find_signature_bits(struct cw_dump *dump)
+{
+	uint64_t used = 0;
+
+	CW_EACH (module, dump->listed_modules)
+		used |= module->range.start;
+	CW_EACH (thread, dump->threads)
+		used |= thread->regs.value[dump->arch->sp];
+	if (used >> 32)
+		dump->pointer_auth_bits |= ~(UINT64_MAX >> __builtin_clzll(used));
+}
+
 static bool read_streams(struct reader *reader, struct cw_error *error)
 {
 	struct cw_dump *dump = reader->minidump.dump;
@@ -250,6 +263,8 @@ static bool read_streams(struct reader *reader, struct cw_error *error)
 			cw_warn(&dump->warnings, "the minidump's %s stream is %s", kind->name,
 				stream.size < size ? "cut off" : "damaged");
 	}
+	if (!has_own_record && dump->pointer_auth_bits)
+		find_signature_bits(dump);
 	if (!dump->threads.count)
 		cw_warn(&dump->warnings, "the minidump describes no threads");
 
