@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define INDEX_SUFFIX ".index"
-#define REFUSAL_SUFFIX ".too-large"
 #define LIMIT_VARIABLE "COREWALK_CACHE_MB"
 
 enum {
@@ -132,7 +131,8 @@ static void trim(const struct cw_cache_slot *slot, uint64_t limit)
 /* An empty file, which keeps each dump of a batch from building the same index in vain. */
 static bool refusal_path(const struct cw_cache_slot *slot, char path[static PATH_MAX])
 {
-	return snprintf(path, PATH_MAX, "%s" REFUSAL_SUFFIX, slot->path) < PATH_MAX;
+	return snprintf(path, PATH_MAX, "%s.over-%" PRIu64 "MB", slot->path, size_limit() >> 20) <
+	       PATH_MAX;
 }
 
 static bool refuse(const struct cw_cache_slot *slot, uint64_t limit, struct cw_error *error)
@@ -176,7 +176,7 @@ int cw_cache_claim(const struct cw_cache_slot *slot)
 	struct flock lock = { .l_type = F_WRLCK, .l_start = (off_t)(slot->key >> 2), .l_len = 1 };
 	char path[PATH_MAX];
 
-	if (!refusal_path(slot, path) || access(path, F_OK) == 0 ||
+	if (!refusal_path(slot, path) || faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0 ||
 	    !cw_make_folders(slot->folder, 0700))
 		return -1;
 	snprintf(path, sizeof(path), "%s/lock", slot->folder);
