@@ -37,8 +37,6 @@ static const struct cw_signal_frame signal_frames[] = {
 	{ .code = { 0 } },
 };
 
-static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
-
 const struct cw_arch cw_arch_alpha = {
 	.name = "alpha",
 	.elf_machine = EM_ALPHA,
@@ -67,6 +65,5 @@ const struct cw_arch cw_arch_alpha = {
 		  .prpsinfo_name = 40 },
 	.signals = &signals,
 	.signal_frames = signal_frames,
-	.frame_records = no_frame_records,
 	.decode = cw_alpha_decode,
 };

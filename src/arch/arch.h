@@ -143,7 +143,7 @@ struct cw_arch {
 	struct cw_core_layout core;
 	const struct cw_signal_numbers *signals;
 	const struct cw_signal_frame *signal_frames; /* ends with an empty `code` */
-	const struct cw_frame_record *frame_records; /* likeliest first; ends with CW_NO_REG */
+	const struct cw_frame_record *frame_records; /* likeliest first, up to CW_NO_REG; or NULL */
 	const struct cw_back_chain *back_chains;     /* NULL if there are none */
 	struct cw_window window;
 	const struct cw_minidump_context *minidump_contexts; /* ends with no `runs`; NULL if none */

@@ -86,8 +86,6 @@ static const struct cw_minidump_context minidump_contexts_64[] = {
 	{ .processor = 0 },
 };
 
-static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
-
 /* Signal frames and minidumps hold 64 bits of each register, with or without the sign extended. */
 static void narrow_registers(struct cw_regs *regs)
 {
@@ -105,7 +103,7 @@ static void narrow_registers(struct cw_regs *regs)
 		 .first_slot_tag = DT_MIPS_LOCAL_GOTNO,                                       \
 		 .first_symbol_tag = DT_MIPS_GOTSYM },                                        \
 	.stack_alignment = 8, .code_alignment = 2, .max_call_size = 8, .mode_bits = 1,        \
-	.signals = &signals, .frame_records = no_frame_records, .decode = cw_mips_decode
+	.signals = &signals, .decode = cw_mips_decode
 
 #define NEW_ABI                                                                            \
 	COMMON, .reg_size = 8, .registers = registers_64,                                  \

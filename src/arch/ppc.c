@@ -97,15 +97,12 @@ static const struct cw_minidump_context minidump_contexts_64[] = {
 	{ .processor = 0 },
 };
 
-static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
-
 /* r13 is the thread pointer or the small-data base, which no function changes. */
 #define COMMON                                                                               \
 	.registers = registers, .register_count = CW_COUNT(registers), .pc = CW_PPC_PC,      \
 	.sp = CW_PPC_SP, .fp = 31, .link = CW_PPC_LR, .callee_saved = CW_BITS(13, 31),       \
 	.inherited = CW_BIT(13), .stack_alignment = 8, .call_alignment = 16, .exit_call = 1, \
-	.code_alignment = 4, .max_call_size = 4, .frame_records = no_frame_records,          \
-	.decode = cw_ppc_decode
+	.code_alignment = 4, .max_call_size = 4, .decode = cw_ppc_decode
 
 const struct cw_arch cw_arch_ppc = {
 	COMMON,

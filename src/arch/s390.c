@@ -72,8 +72,6 @@ static const struct cw_back_chain back_chains_31[] = {
 	{ .return_address = 0 },
 };
 
-static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
-
 /* The PSW's address has the addressing mode in its top bit. */
 static void drop_addressing_mode(struct cw_regs *regs)
 {
@@ -84,8 +82,7 @@ static void drop_addressing_mode(struct cw_regs *regs)
 	.elf_machine = EM_S390, .registers = registers, .pc = CW_S390_PC, .sp = CW_S390_SP,     \
 	.fp = 11, .link = CW_S390_LINK, .callee_saved = CW_BITS(6, 13), .inherited = CW_BIT(6), \
 	.stack_alignment = 8, .call_alignment = 8, .exit_call = 1, .code_alignment = 2,         \
-	.max_call_size = 6, .passed_trap_size = 4, .frame_records = no_frame_records,           \
-	.decode = cw_s390_decode
+	.max_call_size = 6, .passed_trap_size = 4, .decode = cw_s390_decode
 
 const struct cw_arch cw_arch_s390x = {
 	COMMON,

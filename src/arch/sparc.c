@@ -40,8 +40,6 @@ static const struct cw_minidump_context minidump_contexts[] = {
 	{ .processor = 0 },
 };
 
-static const struct cw_frame_record no_frame_records[] = { { .fp = CW_NO_REG } };
-
 const struct cw_arch cw_arch_sparc64 = {
 	.name = "sparc64",
 	.elf_machine = EM_SPARCV9,
@@ -72,7 +70,6 @@ const struct cw_arch cw_arch_sparc64 = {
 		  .prpsinfo_name = 40 },
 	.signals = &signals,
 	.signal_frames = signal_frames,
-	.frame_records = no_frame_records,
 	.window = { .first = CW_SPARC_L0,
 		    .count = CW_SPARC_WINDOW_SIZE,
 		    .return_address = CW_SPARC_I7 },

@@ -264,7 +264,8 @@ bool cw_lower_stub(struct cw_unwinder *unwinder, uint64_t address, struct cw_ins
 	const struct module_imports *imports = imports_of(unwinder, module);
 	struct relocation named;
 
-	if (!imports || !find_named(imports, address - module->bias, &named) || !named.is_lazy)
+	if (!module || !imports || !find_named(imports, address - module->bias, &named) ||
+	    !named.is_lazy)
 		return false;
 	*insn = (struct cw_insn){ .size = arch->code_alignment,
 				  .flow = CW_FLOW_JUMP,
