@@ -67,7 +67,7 @@ enum cw_outcome cw_step_signal(struct cw_unwinder *unwinder, const struct cw_ste
 	size_t size = cw_space_read(unwinder->space, context, bytes,
 				    CW_MIN(kind->regs.size, sizeof(bytes)));
 	/* A frame may leave out the registers that the handler must preserve anyway. */
-	if (size == kind->regs.size ) {
+	if (size == kind->regs.size) {
 		caller->regs = frame->regs;
 		caller->regs.known &= arch->callee_saved;
 	}

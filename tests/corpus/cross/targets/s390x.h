@@ -1,4 +1,13 @@
-/* s390x. Signal handlers return through the vDSO. */
+/* s390x and 31-bit s390. Signal handlers return through the vDSO. */
+#ifdef __s390x__
+#define COPY "lgr "
+#define TEST "ltgr "
+#define MAKE_FRAME "aghi %r15, -160\n"
+#else
+#define COPY "lr "
+#define TEST "ltr "
+#define MAKE_FRAME "ahi %r15, -96\n"
+#endif
 
 static inline __attribute__((always_inline)) long system_call(long number, long a, long b, long c,
 							      long d, long e)
@@ -21,7 +30,7 @@ static inline __attribute__((always_inline)) long system_call(long number, long 
 __asm__(BEGIN(_start)
 	".cfi_startproc\n"
 	".cfi_undefined %r14\n"
-	"aghi %r15, -160\n"
+	MAKE_FRAME
 	"xc 0(8, %r15), 0(%r15)\n"
 	"brasl %r14, start_main\n"
 	".short 0\n"
@@ -30,14 +39,14 @@ __asm__(BEGIN(_start)
 
 __asm__(BEGIN(new_thread)
 	".cfi_startproc\n"
-	"lgr %r0, %r2\n"
-	"lgr %r2, %r3\n"
-	"lgr %r3, %r0\n"
+	COPY "%r0, %r2\n"
+	COPY "%r2, %r3\n"
+	COPY "%r3, %r0\n"
 	"svc " NUMBER(__NR_clone) "\n"
-	"ltgr %r2, %r2\n"
+	TEST "%r2, %r2\n"
 	"bner %r14\n"
 	".cfi_undefined %r14\n"
-	"aghi %r15, -160\n"
+	MAKE_FRAME
 	"xc 0(8, %r15), 0(%r15)\n"
 	"brasl %r14, thread_main\n"
 	".short 0\n"
