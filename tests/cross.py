@@ -12,6 +12,9 @@ from make_core.targets import TARGETS  # noqa: E402
 
 SOURCES = CORPUS / "cross"
 ENDINGS = ["leaf", "abort", "null", "qsort", "signal", "plain-signal", "thread"]
+# Faults that only some targets make hard, by build.
+AWKWARD_ENDINGS = {"ppc64le": ["trap"], "s390x": ["trap"], "sparc64": ["trap", "last-load"],
+                   "hppa": ["trap", "last-load", "division"]}
 COMMON_FLAGS = ["-O2", "-g", "-fno-optimize-sibling-calls", "-Wl,--build-id",
                 f"-ffile-prefix-map={SOURCES}=."]
 FREESTANDING_FLAGS = ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector",
@@ -28,6 +31,10 @@ class Build:
     flags: str = ""
     clang: bool = False
     has_libc: bool = True  # false for an ABI whose libc is not in the target's sysroot
+
+    @property
+    def endings(self):
+        return ENDINGS + AWKWARD_ENDINGS.get(self.name, [])
 
     @property
     def archive(self):
@@ -62,7 +69,7 @@ BUILDS = {build.name: build for build in (
     Build("s390x", "s390x", "s390x", "s390x"),
     Build("s390x-backchain", "s390x", "s390x", "s390x", "-mbackchain"),
     Build("s390x-packed", "s390x", "s390x", "s390x", "-mbackchain -mpacked-stack -msoft-float"),
-    Build("s390", "s390x", "s390", "s390", "-m31", has_libc=False),
+    Build("s390", "s390x", "s390", "s390x", "-m31", has_libc=False),
     Build("mipsel", "mipsel", "mipsel", "mips"),
     Build("mips64el", "mips64el", "mips64el", "mips"),
     Build("mipsn32el", "mips64el", "mipsn32el", "mips", "-mabi=n32", has_libc=False),
@@ -100,14 +107,32 @@ def compile_chain(build, program, with_libc):
         cwd=SOURCES)
 
 
+def blank_tables(library):
+    """For one whose build id is too far in to be dumped, and which must keep its layout."""
+    content = bytearray(library.read_bytes())
+    headers = run("readelf", "-SW", library).stdout
+    for offset, size in re.findall(r"\.eh_frame\S* +\S+ +\S+ (\S+) (\S+)", headers):
+        content[int(offset, 16):int(offset, 16) + int(size, 16)] = bytes(int(size, 16))
+    library.write_bytes(content)
+
+
 def strip_root(build, folder):
     """Copies root/ to stripped/, without symbols, debug information or unwind tables."""
     shutil.copytree(folder / "root", folder / "stripped")
     sections = [".eh_frame*", ".ARM.ex*", ".PARISC.unwind", ".gnu_debug*", ".pdr", ".mdebug"]
     for path in (folder / "stripped").rglob("*"):
-        if path.is_file():
+        if build.target == "mips64el" and path.name == "libc.so.6":
+            blank_tables(path)
+        elif path.is_file():
             run(f"{TARGETS[build.target].triplet}-objcopy", "--strip-all",
                 *(f"--remove-section={name}" for name in sections), path)
+
+
+def add_libraries(build, folder, program):
+    for path, library in toolchains.libraries(TARGETS[build.target], [program]).items():
+        copy = folder / "root" / path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(library, copy)
 
 
 def make_cores(builds, folder, with_libc):
@@ -117,17 +142,14 @@ def make_cores(builds, folder, with_libc):
     for build, program in zip(builds, programs):
         program.parent.mkdir(parents=True)
         compile_chain(build, program, with_libc)
-        libraries = toolchains.libraries(target, [program]) if with_libc else {}
-        for path, library in libraries.items():
-            copy = folder / build.name / "root" / path
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(library, copy)
+        if with_libc:
+            add_libraries(build, folder / build.name, program)
         strip_root(build, folder / build.name)
     guest.make_cores(target, folder, programs,
                      [guest.Job(f"{build.name}.{ending}", build.name, [ending])
-                      for build in builds for ending in ENDINGS])
+                      for build in builds for ending in build.endings])
     for build in builds:
-        for ending in ENDINGS:
+        for ending in build.endings:
             core = folder / f"{build.name}.{ending}.core"
             core.rename(folder / build.name / f"{ending}.core")
 

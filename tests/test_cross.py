@@ -5,6 +5,8 @@ import cross
 from harness import run, trace
 
 TABLE_METHODS = {"cfi", "ehabi"}
+SIGNALS = {"abort": {"SIGABRT"}, "trap": {"SIGILL", "SIGTRAP", "SIGFPE"},
+           "division": {"SIGFPE"}}
 
 
 def physical_frames(thread):
@@ -29,7 +31,7 @@ def check_frames(build, frames, truth, has_names):
             assert frame.get("module") != build.name, problem
             while rest and rest[0].get("module") != build.name:
                 rest.pop(0)
-        elif name != "trampoline":
+        elif name not in ("trampoline", "helper"):
             assert frame.get("module") == build.name, problem
             assert not has_names or frame.get("function") in names_of(name), problem
     assert not rest, f"frames follow the last true one:\n{listing}"
@@ -47,7 +49,7 @@ def check_ending(build, folder, ending):
 
     report = trace(core, "--sysroot", folder / "root")
     assert report["dump"]["arch"] == build.arch
-    assert report["crash"]["signal_name"] == ("SIGABRT" if ending == "abort" else "SIGSEGV")
+    assert report["crash"]["signal_name"] in SIGNALS.get(ending, {"SIGSEGV"})
     assert len(report["threads"]) == (2 if ending == "thread" else 1)
     frames = physical_frames(report["threads"][0])
     check_frames(build, frames, truth, has_names=True)
@@ -71,6 +73,13 @@ def stored(request, tmp_path_factory):
 @pytest.mark.parametrize("ending", cross.ENDINGS)
 def test_stored_core(stored, ending):
     check_ending(*stored, ending)
+
+
+@pytest.mark.parametrize("name, ending", [
+    (name, ending) for name, endings in cross.AWKWARD_ENDINGS.items() for ending in endings])
+def test_awkward_fault(name, ending, tmp_path):
+    run("tar", "-xf", cross.BUILDS[name].archive, "-C", tmp_path)
+    check_ending(cross.BUILDS[name], tmp_path, ending)
 
 
 @pytest.mark.parametrize("name, method", [

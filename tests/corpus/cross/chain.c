@@ -11,11 +11,15 @@ enum ending {
 	SIGNAL,
 	PLAIN_SIGNAL,
 	THREAD,
+	TRAP,
+	LAST_LOAD,
+	DIVISION,
 	RETURN,
 };
 
 static const char *const ending_names[] = {
-	"leaf", "abort", "null", "qsort", "signal", "plain-signal", "thread",
+	"leaf",         "abort",  "null", "qsort",     "signal",
+	"plain-signal", "thread", "trap", "last-load", "division",
 };
 
 static volatile char frames[2048];
@@ -99,6 +103,32 @@ static FRAME __attribute__((noreturn)) void give_up(void)
 	runtime_abort();
 }
 
+/* It has no frame and no return. On some targets the pc ends up past its last instruction. */
+static FRAME int trapping_leaf(int value)
+{
+	sink = value;
+	__builtin_trap();
+}
+
+static int (*volatile trap_pointer)(int) = trapping_leaf;
+
+/* The load can fill the delay slot of the return, when the frame is already gone. */
+static FRAME int load_last(void)
+{
+	NOTE_THIS_FRAME();
+	return *nowhere;
+}
+
+/* PA-RISC divides in a helper, which leaves the link register alone, so this stays a leaf. */
+static FRAME int dividing_leaf(int value)
+{
+#ifdef __hppa__
+	return value / frames[sizeof(frames) - 1] + 1;
+#else
+	return value;
+#endif
+}
+
 static FRAME int finish(int value)
 {
 	int items[] = { value, 3, 1, 4, 1, 5, 9, 2 };
@@ -114,6 +144,15 @@ static FRAME int finish(int value)
 	case CALLBACK:
 		runtime_sort(items, sizeof(items) / sizeof(*items), compare);
 		return items[0];
+	case TRAP:
+		note("trapping_leaf", NULL);
+		return trap_pointer(value) + 1;
+	case LAST_LOAD:
+		return load_last() + 1;
+	case DIVISION:
+		note("dividing_leaf", NULL);
+		note("helper", NULL);
+		return dividing_leaf(value) + 1;
 	case RETURN:
 		return value;
 	case SIGNAL:

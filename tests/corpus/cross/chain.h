@@ -14,7 +14,8 @@
 /*
  * The program lists its live frames in its own memory, outermost first, as "<NAME RETURN-ADDRESS>".
  * The address is 0 where it cannot be had. Some names stand for code that is not ours: "library"
- * for one frame or more, "trampoline" for a signal's, and "null" for address 0.
+ * for one frame or more, "trampoline" for a signal's, "helper" for one of the compiler's, and
+ * "null" for address 0.
  */
 void note(const char *name, void *return_address);
 void forget_frames(void);
