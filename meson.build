@@ -48,3 +48,13 @@ subdir('data')
 subdir('src')
 subdir('tests')
 subdir('bench')
+
+# The manual pages and the completions come from running the program.
+if meson.can_run_host_binaries()
+  subdir('data/reference')
+endif
+install_subdir(
+  'docs',
+  install_dir: get_option('datadir') / 'doc' / 'corewalk',
+  strip_directory: true,
+)
