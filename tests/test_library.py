@@ -1,15 +1,13 @@
 """`meson install` gives a program, and a library that a C program can be built against."""
 import json
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
 
-from harness import BUILD, CORPUS, ROOT, build, corewalk, crash, run, trace
-
-SAMPLE = CORPUS / "sample" / "store.c"
+from harness import BUILD, build, corewalk, crash, run, trace
+from install_support import SAMPLE, build_client
 
 
 @pytest.fixture(scope="module")
@@ -23,14 +21,7 @@ def installed(tmp_path_factory):
 def client(installed):
     options = json.loads((BUILD / "meson-info" / "intro-buildoptions.json").read_text())
     sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
-    package = next(installed.rglob("corewalk.pc"))
-    flags = run("pkg-config", "--cflags", "--libs", "corewalk", env={
-        **os.environ, "PKG_CONFIG_LIBDIR": package.parent, "PKG_CONFIG_SYSROOT_DIR": installed,
-        "PKG_CONFIG_ALLOW_SYSTEM_CFLAGS": "1", "PKG_CONFIG_ALLOW_SYSTEM_LIBS": "1"}).stdout.split()
-    if sanitizers != "none":
-        flags.append(f"-fsanitize={sanitizers}")
-    return build(ROOT / "tests" / "library" / "client.c", installed, *flags, "-std=c99", "-Wall",
-                 "-Wextra", "-pedantic", "-Werror", f"-Wl,-rpath,{package.parent.parent}")
+    return build_client(installed, f"-fsanitize={sanitizers}" if sanitizers != "none" else "-O2")
 
 
 @pytest.fixture(scope="module")
