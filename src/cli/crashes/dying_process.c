@@ -89,7 +89,7 @@ static void visit_process(struct cw_incident *incident, uint64_t pidfd)
 
 bool cw_read_dying_process(const char *pid, char *const *operands, struct cw_incident *incident)
 {
-	uint64_t values[OPERANDS], number;
+	uint64_t values[OPERANDS] = { 0 }, number;
 
 	if (!cw_parse_number("PID", pid, 1, INT32_MAX, &number) ||
 	    !parse_operands(operands, values))

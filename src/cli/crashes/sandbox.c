@@ -104,26 +104,32 @@ static bool set_capabilities(uint32_t set)
 	return syscall(SYS_capset, &header, sets) == 0;
 }
 
-/* Root's crashes are analysed by nobody, who may read what root may and owns nothing. */
-static bool become(const struct cw_owner *owner, int workplace)
+static bool change_ids(const struct cw_owner *owner, int workplace)
 {
-	bool is_root = owner->uid == 0;
-	uid_t uid = is_root ? CW_NOBODY : owner->uid;
-	gid_t gid = is_root ? CW_NOBODY : owner->gid;
-
-	if ((workplace >= 0 && fchown(workplace, uid, gid) != 0) ||
-	    setgroups(is_root ? 0 : owner->group_count, owner->groups) != 0 ||
-	    setresgid(gid, gid, gid) != 0 || prctl(PR_SET_KEEPCAPS, 1) != 0)
-		return false;
 	/* With another real and saved id, the user cannot stop or kill the worker. */
-	if (setresuid(CW_NOBODY, uid, CW_NOBODY) != 0)
-		return false;
-	return (is_root && set_capabilities(CAP_TO_MASK(CAP_DAC_READ_SEARCH))) ||
-	       set_capabilities(0);
+	return (workplace < 0 || fchown(workplace, owner->uid, owner->gid) == 0) &&
+	       setgroups(owner->group_count, owner->groups) == 0 &&
+	       setresgid(owner->gid, owner->gid, owner->gid) == 0 &&
+	       prctl(PR_SET_KEEPCAPS, 1) == 0 && setresuid(CW_NOBODY, owner->uid, CW_NOBODY) == 0;
 }
 
-/* The caller's input, terminal and log are not for the worker. */
-static bool close_streams(void)
+/*
+ * Root's crashes are analysed by nobody, who gets to read what root may and owns nothing. A
+ * container may lack that capability or that user: there it is root, without any capability.
+ */
+static bool become(const struct cw_owner *owner, int workplace)
+{
+	static const struct cw_owner nobody = { CW_NOBODY, CW_NOBODY };
+
+	if (owner->uid != 0)
+		return change_ids(owner, workplace) && set_capabilities(0);
+	if (prctl(PR_CAPBSET_READ, CAP_DAC_READ_SEARCH) == 1 && change_ids(&nobody, workplace))
+		return set_capabilities(CAP_TO_MASK(CAP_DAC_READ_SEARCH));
+	return set_capabilities(0);
+}
+
+/* The caller's terminal and log are not for the worker. */
+static bool silence_output(void)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	bool done = null >= 0 && dup2(null, STDOUT_FILENO) >= 0 && dup2(null, STDERR_FILENO) >= 0;
@@ -152,7 +158,7 @@ bool cw_sandbox_enter(const struct cw_owner *owner, int workplace, struct cw_err
 
 	if (!cw_library_load("libseccomp.so.2", names, &api, error))
 		return false;
-	if (!close_streams() || (workplace >= 0 && fchdir(workplace) != 0) || setsid() < 0)
+	if (!silence_output() || (workplace >= 0 && fchdir(workplace) != 0) || setsid() < 0)
 		return cw_fail_errno(error, "cannot set the worker apart");
 	if (geteuid() == 0 && !become(owner, workplace))
 		return cw_fail_errno(error, "cannot take the rights of user %u",
