@@ -66,6 +66,9 @@ with_the_hook() {
 	crash bob as $bob crasher divide
 	crash root /root/crasher null
 	crash set-uid as $alice crasher-set-uid divide
+	# Debian passes a large number where systemd's own pattern has the limit.
+	pattern=$(cat /proc/sys/kernel/core_pattern)
+	echo "${pattern%% *} %P %u %g %s %t %c %h %d" >/proc/sys/kernel/core_pattern
 	limit_cores 0
 	crash zero-limit as $bob crasher null
 	limit_cores unlimited
