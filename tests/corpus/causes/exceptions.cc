@@ -9,27 +9,38 @@
 
 #define CRASH __attribute__((noinline)) void
 
-namespace store {
+namespace store
+{
 struct Missing : std::runtime_error {
 	using runtime_error::runtime_error;
 };
 
 struct Tagged {
-	virtual ~Tagged() {}
+	virtual ~Tagged()
+	{
+	}
 	long tag = 7;
 };
 
 // The text that what() gives is not the base's, and the base is not first.
 struct Custom : Tagged, virtual std::logic_error {
 	const char *detail = "the real text";
-	Custom() : logic_error("the base's text") {}
-	const char *what() const noexcept override { return detail; }
+	Custom() : logic_error("the base's text")
+	{
+	}
+	const char *what() const noexcept override
+	{
+		return detail;
+	}
 };
 
 struct Holder : std::exception {
 	int code = 3;
 	std::string text = "held in a string of the exception's own";
-	const char *what() const noexcept override { return text.c_str(); }
+	const char *what() const noexcept override
+	{
+		return text.c_str();
+	}
 };
 
 struct Plain {
@@ -37,30 +48,72 @@ struct Plain {
 };
 
 struct Base {
-	Base() { start(); }
-	__attribute__((noinline)) void start() { Base *volatile self = this; self->run(); }
+	Base()
+	{
+		start();
+	}
+	__attribute__((noinline)) void start()
+	{
+		Base *volatile self = this;
+		self->run();
+	}
 	virtual void run() = 0;
 };
 
 struct Derived : Base {
-	void run() override {}
+	void run() override
+	{
+	}
 };
-}
+} // namespace store
 
 volatile int shard = 17;
 std::exception_ptr kept;
 
-CRASH missing() { throw store::Missing("shard " + std::to_string(shard) + " has no manifest"); }
-CRASH custom() { throw store::Custom(); }
-CRASH holder() { throw store::Holder(); }
-CRASH plain() { throw store::Plain(); }
-CRASH number() { throw -shard; }
-CRASH literal() { throw "just text"; }
-CRASH bad_alloc() { throw std::bad_alloc(); }
-CRASH in_thread() { std::thread(missing).join(); }
-CRASH in_noexcept() noexcept { missing(); }
-CRASH pure() { store::Derived derived; }
-CRASH bounds() { shard = std::vector<int>(2)[shard]; }
+CRASH missing()
+{
+	throw store::Missing("shard " + std::to_string(shard) + " has no manifest");
+}
+CRASH custom()
+{
+	throw store::Custom();
+}
+CRASH holder()
+{
+	throw store::Holder();
+}
+CRASH plain()
+{
+	throw store::Plain();
+}
+CRASH number()
+{
+	throw -shard;
+}
+CRASH literal()
+{
+	throw "just text";
+}
+CRASH bad_alloc()
+{
+	throw std::bad_alloc();
+}
+CRASH in_thread()
+{
+	std::thread(missing).join();
+}
+CRASH in_noexcept() noexcept
+{
+	missing();
+}
+CRASH pure()
+{
+	store::Derived derived;
+}
+CRASH bounds()
+{
+	shard = std::vector<int>(2)[shard];
+}
 
 CRASH rethrown()
 {
@@ -101,7 +154,10 @@ CRASH buried()
 	throw error;
 }
 
-CRASH fail(const char *text) { throw std::runtime_error(text); }
+CRASH fail(const char *text)
+{
+	throw std::runtime_error(text);
+}
 
 int main(int, char **argv)
 {
@@ -114,10 +170,24 @@ int main(int, char **argv)
 		fail("freed earlier");
 	} catch (...) {
 	}
-#define RUN(name) if (!std::strcmp(argv[1], #name)) name()
-	RUN(missing); RUN(custom); RUN(holder); RUN(plain); RUN(number); RUN(literal);
-	RUN(bad_alloc); RUN(in_thread); RUN(in_noexcept); RUN(pure); RUN(bounds); RUN(rethrown);
-	RUN(nested); RUN(own_handler); RUN(buried);
+#define RUN(name)                         \
+	if (!std::strcmp(argv[1], #name)) \
+	name()
+	RUN(missing);
+	RUN(custom);
+	RUN(holder);
+	RUN(plain);
+	RUN(number);
+	RUN(literal);
+	RUN(bad_alloc);
+	RUN(in_thread);
+	RUN(in_noexcept);
+	RUN(pure);
+	RUN(bounds);
+	RUN(rethrown);
+	RUN(nested);
+	RUN(own_handler);
+	RUN(buried);
 	if (!std::strcmp(argv[1], "terminate"))
 		std::terminate();
 	std::abort();

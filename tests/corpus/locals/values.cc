@@ -1,12 +1,18 @@
 // The sorts of variable that only C++ has, and some rare ones.
 #include <string>
 
-namespace shop {
-enum class State : char { Closed, Open };
+namespace shop
+{
+enum class State : char {
+	Closed,
+	Open
+};
 
 struct Fixture {
 	int id = 7;
-	virtual ~Fixture() {}
+	virtual ~Fixture()
+	{
+	}
 };
 
 struct Till : Fixture {
@@ -24,7 +30,7 @@ struct Till : Fixture {
 		*(volatile int *)nullptr = price;
 	}
 };
-}
+} // namespace shop
 
 int main()
 {
