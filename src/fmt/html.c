@@ -1,6 +1,7 @@
 /* Reports and triages as pages that need no other file. data/ holds their style and script. */
 #include "fmt/clean_text.h"
 #include "fmt/markup.h"
+#include "fmt/phrases.h"
 #include "fmt/summaries.h"
 #include "fmt/triage_formats.h"
 
@@ -126,8 +127,9 @@ bool cw_write_html(FILE *out, const struct cw_report *report)
 	};
 	CW_SCOPED_ARENA(arena);
 	const char *title = cw_printable(
-		&arena, cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
-					report->crash.signal ? "crashed" : "did not crash"));
+		&arena,
+		cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
+				report->crash.signal ? "crashed" : cw_no_crash_phrase(report)));
 	struct cw_thread_groups groups = cw_group_threads(&arena, report);
 
 	write_page_start(out, title);

@@ -1,5 +1,6 @@
 /* Reports and triages as GitHub-flavoured Markdown. Names go in code spans, which stay inert. */
 #include "fmt/clean_text.h"
+#include "fmt/phrases.h"
 #include "fmt/summaries.h"
 #include "fmt/triage_formats.h"
 
@@ -93,7 +94,7 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 {
 	fputs("## ", out);
 	write_code(out, cw_process_phrase(arena, report));
-	fputs(report->crash.signal ? " crashed: " : " did not crash: this is a snapshot", out);
+	fprintf(out, " %s", report->crash.signal ? "crashed: " : cw_no_crash_phrase(report));
 	write_prose(out, cw_cause_phrase(arena, report));
 	fputc('\n', out);
 	write_block(out, cw_printable_lines(arena, report->crash.message));

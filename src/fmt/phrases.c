@@ -48,3 +48,9 @@ const char *cw_stop_phrase(enum cw_stop stop)
 
 	return phrases[stop];
 }
+
+const char *cw_no_crash_phrase(const struct cw_report *report)
+{
+	return report->threads.count ? "did not crash: this is a snapshot"
+				     : "left too little to tell what happened";
+}

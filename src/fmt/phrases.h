@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "report/frame.h"
+#include "report/report.h"
 
 /* "?" if it has no name. */
 const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site);
@@ -12,3 +12,5 @@ const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site);
 const char *cw_method_phrase(enum cw_method method);
 /* Why the trace ends early; NULL if it is whole. */
 const char *cw_stop_phrase(enum cw_stop stop);
+/* What follows the name of a process whose report has no signal. */
+const char *cw_no_crash_phrase(const struct cw_report *report);

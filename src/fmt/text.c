@@ -1,5 +1,6 @@
 /* A report for people: the cause, then the threads, then what is missing. */
 #include "fmt/clean_text.h"
+#include "fmt/phrases.h"
 #include "fmt/text_frames.h"
 #include "fmt/thread_groups.h"
 
@@ -32,7 +33,7 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 	if (report->process.pid)
 		cw_text_ink(text, CW_INK_STRONG, "[%" PRIu32 "]", report->process.pid);
 	if (!crash->signal) {
-		fputs(" did not crash: this is a snapshot\n", text->out);
+		fprintf(text->out, " %s\n", cw_no_crash_phrase(report));
 		return;
 	}
 

@@ -9,9 +9,9 @@
 struct cw_step {
 	struct cw_regs regs;
 	/*
-	 * Scratch registers that no callee is known to have changed. They are never shown, but a
-	 * rule may use them: a compiler relies on one across a call only if it knows that it
-	 * survives.
+	 * Registers that no callee is known to have changed. They are never shown, but a
+	 * rule may use them: a compiler relies on a scratch register across a call only if it knows
+	 * that it survives.
 	 */
 	uint64_t presumed;
 	uint8_t method; /* preset to the proposing method's own */

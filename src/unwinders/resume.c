@@ -24,6 +24,30 @@ static bool proposes(struct cw_unwinder *unwinder, const struct cw_step *frame, 
 	return cw_judge(unwinder, frame, caller) == CW_SOUND;
 }
 
+/*
+ * The chain may need a frame pointer, which the lost frames saved beside their return address, or
+ * left as it is, or left as the last good frame saved it.
+ */
+static bool holds_with_some_fp(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			       uint64_t slot, struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t *fp = &caller->regs.value[arch->fp], own = frame->regs.value[arch->fp];
+
+	if (cw_chain_holds(unwinder, caller))
+		return true;
+	caller->presumed = CW_BIT(arch->fp);
+	if (cw_space_read_number(unwinder->space, slot - arch->word, arch->word, fp) &&
+	    cw_chain_holds(unwinder, caller))
+		return true;
+	if (!cw_regs_has(&frame->regs, arch->fp))
+		return false;
+	*fp = own;
+	return cw_chain_holds(unwinder, caller) ||
+	       (cw_space_read_number(unwinder->space, own, arch->word, fp) &&
+		cw_chain_holds(unwinder, caller));
+}
+
 /* Finds the sp with which the chain from this return address holds. */
 static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			 const struct cw_stack_words *words, struct cw_step *caller)
@@ -37,7 +61,7 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 
 	if (arch->call_push)
 		return proposes(unwinder, frame, pc, origin + arch->call_push, caller) &&
-		       cw_chain_holds(unwinder, caller);
+		       holds_with_some_fp(unwinder, frame, words->slot, caller);
 	for (int64_t distance = -INWARD / unit * unit; distance <= OUTWARD; distance += unit)
 		if (proposes(unwinder, frame, pc,
 			     (origin & -(uint64_t)unit) + (uint64_t)(distance * outward), caller) &&
@@ -46,8 +70,13 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 	return false;
 }
 
+enum demand {
+	ANY_CALLER,
+	POSSIBLE_CALLER, /* its call can have led straight to the frame */
+};
+
 static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			    bool needs_direct_caller, struct cw_step *caller)
+			    enum demand demand, struct cw_step *caller)
 {
 	struct cw_stack_words words;
 
@@ -57,12 +86,12 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 		if (!words.point->module || !cw_has_code_bytes(unwinder, words.point->pc - 1) ||
 		    !starts_chain(unwinder, frame, &words, caller))
 			continue;
-		if (needs_direct_caller &&
-		    cw_call_leads_to(unwinder, caller, frame) == CW_DISPROVEN)
-			continue;
+
+		bool is_possible = cw_call_leads_to(unwinder, caller, frame) != CW_DISPROVEN;
 		/* Any word that was passed over may have been a frame. */
-		caller->gap = skipped || !needs_direct_caller;
-		return true;
+		caller->gap = skipped || !is_possible;
+		if (is_possible || demand == ANY_CALLER)
+			return true;
 	}
 	return false;
 }
@@ -105,12 +134,18 @@ bool cw_resume(struct cw_unwinder *unwinder, const struct cw_step *frame, bool i
 
 	if (!point)
 		return false;
-	/* A pc that is no code was returned to, or the link method would have found its caller. */
-	is_broken |= !point->is_code;
-	if ((!is_broken && resume_at_chain(unwinder, frame, true, caller)) ||
-	    resume_at_chain(unwinder, frame, false, caller))
+
+	/* Code that we cannot analyse hides its extent, and so whole stale chains may lie within
+	 * it. */
+	bool is_opaque = point->is_code && (!point->module || !unwinder->arch->decode ||
+					    !cw_has_code_bytes(unwinder, point->pc - 1));
+	if (is_opaque && !is_broken && resume_at_chain(unwinder, frame, POSSIBLE_CALLER, caller))
 		return true;
-	if (point->is_code && unwinder->arch->decode && cw_has_code_bytes(unwinder, point->pc - 1))
-		return false;
-	return resume_at_symbol(unwinder, frame, caller);
+	if (resume_at_chain(unwinder, frame, ANY_CALLER, caller)) {
+		/* A pc that is no code was returned to, or the link method would have found its
+		 * caller. */
+		caller->gap |= is_broken || !point->is_code;
+		return true;
+	}
+	return (is_opaque || !point->is_code) && resume_at_symbol(unwinder, frame, caller);
 }

@@ -51,7 +51,9 @@ static enum cw_evaluation locate(const struct application *at, const struct cw_l
 		result = base_value(at, location->base, &value);
 		value += (uint64_t)location->offset;
 	} else if (location->kind != CW_UNDEFINED) {
-		result = cw_evaluate(space, &at->frame->regs, location->expression,
+		struct cw_regs regs = at->frame->regs;
+		regs.known |= at->frame->presumed;
+		result = cw_evaluate(space, &regs, location->expression,
 				     at->has_cfa ? &at->cfa : NULL, &value);
 	}
 	if (result != CW_EVALUATED)
@@ -86,8 +88,8 @@ enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule
 
 	caller->regs = frame->regs;
 	caller->regs.known &= rule->same;
-	caller->presumed =
-		(frame->regs.known | frame->presumed) & ~rule->described & ~arch->callee_saved;
+	caller->presumed = (frame->regs.known | frame->presumed) & ~rule->described &
+			   (~arch->callee_saved | rule->same);
 	if (arch->link != CW_NO_REG)
 		caller->presumed &= rule->same | ~CW_BIT(arch->link);
 	cw_regs_set(&caller->regs, arch->sp, at.cfa - (uint64_t)(int64_t)arch->cfa_offset);

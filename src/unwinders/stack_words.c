@@ -1,6 +1,7 @@
 #include "unwinders/stack_words.h"
 
 #include "unwinders/code/call_site.h"
+#include "unwinders/code/callee.h"
 
 enum {
 	LARGEST_STACK = 64 << 20,
@@ -39,6 +40,15 @@ void cw_stack_words_init(struct cw_stack_words *words, struct cw_unwinder *unwin
 		arch->word;
 }
 
+/* Such addresses litter every frame, but nothing is ever called from a pc thunk. */
+static bool returns_from_thunk(struct cw_unwinder *unwinder, uint64_t pc)
+{
+	struct cw_call_site call;
+
+	return cw_code_begin(unwinder) && cw_call_before(unwinder, pc, &call) &&
+	       cw_is_pc_thunk(unwinder, call.target);
+}
+
 static bool is_return_address(struct cw_stack_words *words, uint64_t word)
 {
 	struct cw_unwinder *unwinder = words->unwinder;
@@ -48,7 +58,8 @@ static bool is_return_address(struct cw_stack_words *words, uint64_t word)
 		return false;
 	words->point = cw_point_at(unwinder, pc, false);
 	return words->point && (words->point->signal_frame ||
-				cw_follows_call(unwinder, words->point) != CW_DISPROVEN);
+				(cw_follows_call(unwinder, words->point) != CW_DISPROVEN &&
+				 !returns_from_thunk(unwinder, pc)));
 }
 
 bool cw_stack_words_next(struct cw_stack_words *words)

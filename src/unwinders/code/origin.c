@@ -203,12 +203,16 @@ static enum cw_confidence reach_from_hot_part(struct search *search)
 	}
 
 	/* A cold part can have handlers of its own, after a block that is jumped to. */
-	const struct far_jump *before = search->jumps.items;
-	if (!before || before->target > search->goal.pc ||
-	    before->target <= search->nearest_entry ||
-	    find_hot_part(search, before, &hot) == CW_NO_RULE || hot.entry == search->nearest_entry)
-		return CW_NO_RULE;
-	return reach_from_orphans(search, hot.entry, before->target);
+	tries = 0;
+	CW_EACH (jump, search->jumps) {
+		if (jump->target > search->goal.pc || jump->target <= search->nearest_entry ||
+		    tries++ == FAR_JUMPS_TO_TRY)
+			break;
+		if (find_hot_part(search, jump, &hot) != CW_NO_RULE &&
+		    hot.entry != search->nearest_entry)
+			return reach_from_orphans(search, hot.entry, jump->target);
+	}
+	return CW_NO_RULE;
 }
 
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
