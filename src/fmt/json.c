@@ -12,7 +12,29 @@ struct writer {
 	FILE *out;
 	struct cw_map encoded; /* sites and register names, by their addresses */
 	bool failed;
+	/* A frame is many short pieces, and stdio takes longer over each than copying it does. */
+	size_t buffered;
+	char buffer[16 << 10];
 };
+
+static void flush(struct writer *w)
+{
+	fwrite(w->buffer, 1, w->buffered, w->out);
+	w->buffered = 0;
+}
+
+static inline void emit_text(struct writer *w, const char *text)
+{
+	size_t size = strlen(text);
+
+	if (size > sizeof(w->buffer) - w->buffered) {
+		flush(w);
+		fwrite(text, 1, size, w->out);
+		return;
+	}
+	memcpy(w->buffer + w->buffered, text, size);
+	w->buffered += size;
+}
 
 /* Takes over `value`. */
 static void put(struct writer *w, json_t *object, const char *key, json_t *value)
@@ -48,13 +70,13 @@ static char *encode(struct writer *w, json_t *value, size_t flags)
 }
 
 /* Frames and registers are most of a report, and printf would be most of its time. */
-static void emit_address(struct writer *w, const char *before, uint64_t address)
+static inline void emit_address(struct writer *w, const char *before, uint64_t address)
 {
 	char text[CW_ADDRESS_SIZE];
 
-	fputs_unlocked(before, w->out);
-	fputs_unlocked(cw_format_address(text, address), w->out);
-	fputc_unlocked('"', w->out);
+	emit_text(w, before);
+	emit_text(w, cw_format_address(text, address));
+	emit_text(w, "\"");
 }
 
 /* Takes over `value`. */
@@ -73,8 +95,8 @@ static void emit(struct writer *w, const char *before, json_t *value, size_t fla
 {
 	char *text = encode(w, value, flags);
 
-	fputs_unlocked(before, w->out);
-	fputs_unlocked(text ? text : "", w->out);
+	emit_text(w, before);
+	emit_text(w, text ? text : "");
 	free(text);
 }
 
@@ -158,29 +180,28 @@ static void emit_rare_fields(struct writer *w, const struct cw_frame *frame)
 
 static void emit_frame(struct writer *w, const struct cw_frame *frame)
 {
-	fputs_unlocked(encoded_site(w, frame->site), w->out);
+	emit_text(w, encoded_site(w, frame->site));
 	if (frame->sp)
 		emit_address(w, ", \"sp\": \"", frame->sp);
-	fputs_unlocked(", \"method\": \"", w->out);
-	fputs_unlocked(cw_method_name(frame->method), w->out);
-	fputc_unlocked('"', w->out);
+	emit_text(w, ", \"method\": \"");
+	emit_text(w, cw_method_name(frame->method));
+	emit_text(w, "\"");
 	if (frame->interrupted || frame->gap || frame->doubtful || frame->repeat_times ||
 	    frame->details)
 		emit_rare_fields(w, frame);
-	fputc_unlocked('}', w->out);
+	emit_text(w, "}");
 }
 
 static void emit_registers(struct writer *w, struct cw_register_list registers)
 {
-	fputs_unlocked(", \"registers\": {", w->out);
+	emit_text(w, ", \"registers\": {");
 	CW_EACH (reg, registers) {
 		const char *name = cw_map_get(&w->encoded, (uintptr_t)reg->name);
-		fputs_unlocked(reg == registers.items ? "" : ", ", w->out);
-		fputs_unlocked(name ? name : encode_once(w, reg->name, cw_json_text(reg->name)),
-			       w->out);
+		emit_text(w, reg == registers.items ? "" : ", ");
+		emit_text(w, name ? name : encode_once(w, reg->name, cw_json_text(reg->name)));
 		emit_address(w, ": \"", reg->value);
 	}
-	fputc_unlocked('}', w->out);
+	emit_text(w, "}");
 }
 
 static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread)
@@ -194,12 +215,12 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 	emit(w, before, object, JSON_EMBED);
 	emit_registers(w, thread->registers);
 
-	fputs_unlocked(", \"frames\": [", w->out);
+	emit_text(w, ", \"frames\": [");
 	CW_EACH (frame, thread->frames) {
-		fputs_unlocked(frame == thread->frames.items ? "\n      {" : ",\n      {", w->out);
+		emit_text(w, frame == thread->frames.items ? "\n      {" : ",\n      {");
 		emit_frame(w, frame);
 	}
-	fputs_unlocked("\n    ]}", w->out);
+	emit_text(w, "\n    ]}");
 }
 
 static json_t *dump_json(struct writer *w, const struct cw_report *report)
@@ -281,23 +302,24 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 {
 	struct writer w = { .out = out };
 
-	fputs_unlocked("{\n  \"schema\": \"corewalk.report/1\"", out);
+	emit_text(&w, "{\n  \"schema\": \"corewalk.report/1\"");
 	emit(&w, ",\n  \"dump\": ", dump_json(&w, report), 0);
 	emit(&w, ",\n  \"process\": ", process_json(&w, report), 0);
 	emit(&w, ",\n  \"crash\": ", crash_json(&w, &report->crash), 0);
 	emit(&w, ",\n  \"signature\": ", signature_json(&w, &report->signature), 0);
-	fputs_unlocked(",\n  \"threads\": [", out);
+	emit_text(&w, ",\n  \"threads\": [");
 	CW_EACH (thread, report->threads)
 		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);
-	fputs_unlocked("\n  ],\n  \"modules\": [", out);
+	emit_text(&w, "\n  ],\n  \"modules\": [");
 	CW_EACH (module, report->modules)
 		emit(&w, module == report->modules.items ? "\n    " : ",\n    ",
 		     module_json(&w, module), 0);
-	fputs_unlocked("\n  ],\n  \"warnings\": [", out);
+	emit_text(&w, "\n  ],\n  \"warnings\": [");
 	CW_EACH (text, report->warnings.list)
 		emit(&w, text == report->warnings.list.items ? "\n    " : ",\n    ",
 		     cw_json_text(*text), 0);
-	fputs_unlocked("\n  ]\n}\n", out);
+	emit_text(&w, "\n  ]\n}\n");
+	flush(&w);
 
 	for (size_t i = 0; i < w.encoded.capacity; i++)
 		free(w.encoded.slots[i].value);
