@@ -49,6 +49,7 @@ TREE = ["/usr/include", "/usr/share", "/usr/lib"]
 
 PROGRAMS = [
     Program("python", "C, gcc", "usr/bin/python3.11", ["-I", "-c", PYTHON]),
+    Program("python-dbg", "C, gcc", "usr/bin/python3.11d", ["-I", "-c", PYTHON]),
     Program("perl", "C, gcc", "usr/bin/perl", ["-e", PERL]),
     Program("bash", "C, gcc", "bin/bash", ["-c", BASH]),
     Program("gawk", "C, gcc", "usr/bin/gawk", [AWK]),

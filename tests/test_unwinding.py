@@ -214,7 +214,9 @@ def test_slice_of_the_per_address_benchmark():
 
 
 def test_slice_of_the_per_core_benchmark():
-    score = accuracy("cores", "python", "bash", "git", "--cores", "3", "--peers")["corewalk"]
+    scores = accuracy("cores", "python-dbg", "bash", "git", "--cores", "3", "--peers")
+    assert scores["corewalk, tables intact"]["exact"] == 9
+    score = scores["corewalk"]
     assert score["cores"] == 9
     assert score["found"] == score["reported"]
     assert score["exact"] >= 8
