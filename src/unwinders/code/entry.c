@@ -108,6 +108,8 @@ static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_
 		return CW_PRUNE;
 	if (!cw_value_equal(exit->cfa, cw_value_plus(cw_initial(arch->sp), arch->call_push)))
 		return conclude(explorer, false);
+	if (!arch->call_push && !cw_value_equal(exit->return_address, cw_initial(arch->link)))
+		return CW_PRUNE;
 	/* A leaf that saves registers and restores them is a whole function too. */
 	if (path->left_frame && has_saved_register(arch, &path->state))
 		return conclude(explorer, true);
@@ -181,11 +183,19 @@ void cw_sweep_init(struct cw_sweep *sweep, struct cw_unwinder *unwinder, uint64_
 				    .limit = module ? CW_MAX(limit, module->range.start) : limit };
 }
 
-static bool grows_stack(const struct cw_arch *arch, const struct cw_insn *insn)
+/* Where a prologue saves sp in its caller's frame, that comes before it moves sp. */
+static bool saves_sp(const struct cw_arch *arch, const struct cw_op *op)
+{
+	return arch->back_chains && op->kind == CW_OP_STORE && op->reg == arch->sp &&
+	       op->base == arch->sp && op->constant > 0;
+}
+
+bool cw_begins_frame(const struct cw_arch *arch, const struct cw_insn *insn)
 {
 	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++)
-		if (op->kind == CW_OP_SET && op->reg == arch->sp && op->base == arch->sp &&
-		    op->constant && (op->constant > 0) == arch->stack_grows_up)
+		if (saves_sp(arch, op) ||
+		    (op->kind == CW_OP_SET && op->reg == arch->sp && op->base == arch->sp &&
+		     op->constant && (op->constant > 0) == arch->stack_grows_up))
 			return true;
 	return false;
 }
@@ -208,7 +218,7 @@ static void sweep_stretch(struct cw_sweep *sweep, uint64_t from)
 		}
 
 		/* Literal pools lie between functions, and may decode as anything. */
-		if (!arch->call_push && grows_stack(arch, insn)) {
+		if (!arch->call_push && cw_begins_frame(arch, insn)) {
 			is_start |= address - last_start > LEAD_IN / 4 &&
 				    address - last_growth > LEAD_IN;
 			last_growth = address;

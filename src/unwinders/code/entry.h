@@ -15,6 +15,9 @@ enum cw_placement {
 /* Where the address lies, to a decoding that comes from a little before it. */
 enum cw_placement cw_placement_of(struct cw_unwinder *unwinder, uint64_t address);
 
+/* Whether the instruction grows the stack by a fixed amount, or prepares to. */
+bool cw_begins_frame(const struct cw_arch *arch, const struct cw_insn *insn);
+
 /* Yields, going backward from an address, each place that no instruction need fall into. */
 struct cw_sweep {
 	struct cw_unwinder *unwinder;

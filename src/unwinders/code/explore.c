@@ -249,7 +249,10 @@ static enum cw_verdict take_transfer(struct cw_explorer *explorer, struct cw_pat
 
 	exit.cfa = arch->call_push ? cw_value_plus(sp_before, arch->call_push)
 				   : path->state.regs[arch->sp];
-	if (insn->flow == CW_FLOW_JUMP)
+	/* Once it is saved, the link register may serve for a jump through a table. */
+	const struct cw_atom *atom = cw_atom_of(explorer->unwinder, exit.target);
+	if (insn->flow == CW_FLOW_JUMP || (insn->flow == CW_FLOW_RETURN && !arch->call_push &&
+					   atom && atom->kind == CW_ATOM_ENTRY))
 		return jump(explorer, path, &exit);
 	if (insn->flow == CW_FLOW_RETURN) {
 		exit.return_address = cw_value_plus(exit.target, -(int64_t)arch->return_offset);

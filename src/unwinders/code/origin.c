@@ -96,6 +96,15 @@ static bool reach_from_sweep(struct search *search)
 	return reached;
 }
 
+/* The sweep also offers the middle of a prologue, where the body's state would build a second
+ * frame. */
+static bool is_in_prologue(struct cw_unwinder *unwinder, uint64_t address)
+{
+	const struct cw_insn *insn = cw_insn_at(unwinder, address);
+
+	return !unwinder->arch->call_push && insn && cw_begins_frame(unwinder->arch, insn);
+}
+
 /* Exception handlers, and the cases of a switch that could not be read, have no visible way in. */
 static enum cw_confidence reach_from_orphans(struct search *search, uint64_t entry, uint64_t lowest)
 {
@@ -110,6 +119,7 @@ static enum cw_confidence reach_from_orphans(struct search *search, uint64_t ent
 	search->found->entry = entry;
 	for (size_t i = search->starts.count; !reached && i-- > 0;)
 		reached = search->starts.items[i] > lowest &&
+			  !is_in_prologue(search->unwinder, search->starts.items[i]) &&
 			  cw_approach_from_orphan(&approach, search->starts.items[i]);
 	if (!arrives(search, &approach, reached))
 		return CW_NO_RULE;
