@@ -90,6 +90,9 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 		bool is_possible = cw_call_leads_to(unwinder, caller, frame) != CW_DISPROVEN;
 		/* Any word that was passed over may have been a frame. */
 		caller->gap = skipped || !is_possible;
+		/* With a guessed sp and no known call to the frame, a stale word can join the true
+		 * chain. */
+		caller->doubtful = !unwinder->arch->call_push && demand == POSSIBLE_CALLER;
 		if (is_possible || demand == ANY_CALLER)
 			return true;
 	}

@@ -75,8 +75,10 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 		struct cw_step *caller = &steps[!(links % 2)];
 		enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
 
+		/* Where the sp had to be guessed, some guess will hit a stale way to the entry. */
 		if (result == CW_AT_ENTRY)
-			return true;
+			return proven || !links || unwinder->arch->call_push ||
+			       first->method != CW_METHOD_SCAN;
 		if (result != CW_STEPPED) {
 			const struct cw_point *point = cw_point_of(unwinder, frame);
 			bool is_unreadable = point && (!point->module ||
