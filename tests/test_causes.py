@@ -38,6 +38,10 @@ ENVIRONMENT = {"PATH": os.environ["PATH"], "GOTRACEBACK": "crash", "GOMAXPROCS":
                "ASAN_OPTIONS": SANITIZER_OPTIONS, "UBSAN_OPTIONS": SANITIZER_OPTIONS}
 
 
+def rust_version():
+    return tuple(map(int, run("rustc", "--version").stdout.split()[1].split(".")[:2]))
+
+
 def build_go(folder):
     run("go", "build", "-ldflags=-s -w", "-o", folder / "prog", SOURCES / "panics.go",
         env={**os.environ, "CGO_ENABLED": "0", "GO111MODULE": "off",
@@ -71,6 +75,8 @@ def program(tmp_path_factory):
 def crashed(program, tmp_path):
     """Gives the arguments that trace a new crash of a program."""
     def arguments(name, *words):
+        if "cannot_unwind" in words and rust_version() < (1, 81):
+            pytest.skip("before Rust 1.81, a panic may leave a C function")
         path = program(name)
         return crash(tmp_path, path, *words, env=ENVIRONMENT), "--sysroot", path.parent / "root"
     return arguments

@@ -1,5 +1,9 @@
 // usage: panics CRASH. Where panics unwind, every crash follows one that was caught.
-use std::hint::black_box;
+
+// Debian 12's Rust has no std::hint::black_box.
+fn black_box<T>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&*std::mem::ManuallyDrop::new(value)) }
+}
 
 #[inline(never)]
 fn formatted() {
