@@ -2,13 +2,14 @@
 
 #include "unwinders/code/call_site.h"
 
-static const struct cw_mapping *stack_at(const struct cw_unwinder *unwinder, uint64_t sp)
+static const struct cw_mapping *stack_at(struct cw_unwinder *unwinder, uint64_t sp)
 {
-	const struct cw_arch *arch = unwinder->arch;
-
 	/* An empty stack's sp is the end of its mapping. */
-	return cw_dump_mapping_at(unwinder->space->dump,
-				  sp + arch->stack_bias - !arch->stack_grows_up);
+	uint64_t address = sp + unwinder->arch->stack_bias - !unwinder->arch->stack_grows_up;
+
+	if (!unwinder->recent_stack || !cw_range_has(unwinder->recent_stack->range, address))
+		unwinder->recent_stack = cw_dump_mapping_at(unwinder->space->dump, address);
+	return unwinder->recent_stack;
 }
 
 static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *frame,

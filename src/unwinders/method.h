@@ -38,7 +38,9 @@ struct cw_unwinder {
 	bool ignores_symbols; /* for measuring code analysis on its own */
 	size_t walks;
 	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
-	struct cw_map proofs;    /* see witness.h */
+	struct cw_point *recent_points[64];
+	const struct cw_mapping *recent_stack;
+	struct cw_map proofs; /* see witness.h */
 	bool is_trying_chain;
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;

@@ -1,10 +1,5 @@
 #include "unwinders/point.h"
 
-bool cw_method_allowed(const struct cw_unwinder *unwinder, enum cw_method method)
-{
-	return !unwinder->options.methods || (unwinder->options.methods & CW_BIT(method));
-}
-
 struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool interrupted)
 {
 	struct cw_map *points = &unwinder->points[interrupted];
@@ -28,11 +23,6 @@ struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool int
 		point->signal_frame || (plain && plain % unwinder->arch->code_alignment == 0 &&
 					cw_space_is_code(unwinder->space, inside));
 	return point;
-}
-
-struct cw_point *cw_point_of(struct cw_unwinder *unwinder, const struct cw_step *frame)
-{
-	return cw_point_at(unwinder, frame->regs.value[unwinder->arch->pc], frame->interrupted);
 }
 
 const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct cw_point *point)

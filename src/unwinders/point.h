@@ -28,10 +28,27 @@ struct cw_point {
 
 /* NULL when memory runs out. */
 struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool interrupted);
-struct cw_point *cw_point_of(struct cw_unwinder *unwinder, const struct cw_step *frame);
+
+/* Every method asks this of the same two frames, so the answers are kept at hand. */
+static inline struct cw_point *cw_point_of(struct cw_unwinder *unwinder,
+					   const struct cw_step *frame)
+{
+	uint64_t pc = frame->regs.value[unwinder->arch->pc];
+	struct cw_point **recent =
+		&unwinder->recent_points[(pc ^ pc >> 6) % CW_COUNT(unwinder->recent_points)];
+
+	if (!*recent || (*recent)->pc != pc || (*recent)->interrupted != frame->interrupted)
+		*recent = cw_point_at(unwinder, pc, frame->interrupted);
+	return *recent;
+}
+
 /* From the first allowed table that covers the pc; NULL if none does. */
 const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct cw_point *point);
 
-bool cw_method_allowed(const struct cw_unwinder *unwinder, enum cw_method method);
+static inline bool cw_method_allowed(const struct cw_unwinder *unwinder, enum cw_method method)
+{
+	return !unwinder->options.methods || (unwinder->options.methods & CW_BIT(method));
+}
+
 /* The kind of signal frame whose trampoline starts at the pc, or NULL. */
 const struct cw_signal_frame *cw_signal_frame_at(struct cw_unwinder *unwinder, uint64_t pc);
