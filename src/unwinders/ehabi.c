@@ -23,7 +23,7 @@ enum {
 static void advance(struct cw_rule *rule, int64_t bytes)
 {
 	if (rule->cfa.kind == CW_SAVED_AT)
-		rule->cfa.addend += (int32_t)bytes;
+		rule->cfa.addend = (int32_t)(rule->cfa.addend + bytes);
 	else
 		rule->cfa.offset += bytes;
 }
