@@ -107,8 +107,10 @@ const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address)
 	size_t count = find_scopes(cw_symbols_dwarf(analysis->symbols, module), linked, found);
 
 	scopes = cw_arena_alloc(&locals->scratch, 1, sizeof(*scopes) + count * sizeof(*found));
-	if (!scopes || !cw_map_put(&locals->scopes, address, scopes))
+	if (!scopes || !cw_map_put(&locals->scopes, address, scopes)) {
+		locals->scratch.failed = true;
 		return &none;
+	}
 	*scopes = (struct cw_scopes){ .module = module, .address = linked, .count = count };
 	for (size_t i = 0; i < count; i++)
 		scopes->items[i] = found[i];

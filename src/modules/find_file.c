@@ -183,6 +183,7 @@ struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *mod
 	files->file_sought = true;
 	files->file = find_file(space, module, true);
 	if (files->file && !cw_elf_file_load(files->file, &error)) {
+		space->private->arena.failed |= error.code == CW_NO_MEMORY;
 		cw_elf_file_close(files->file);
 		files->file = NULL;
 		files->refusal = cw_arena_strdup(&space->private->arena, error.message);

@@ -44,7 +44,8 @@ static void offer(struct cw_hunt *hunt, int root, const char *path)
 					     path[0] == '/' ? "" : "/", path);
 	if (file->path && hunt->accept(hunt, file))
 		hunt->found = file;
-	else
+	hunt->scratch.failed |= file->arena.failed;
+	if (hunt->found != file)
 		cw_elf_file_close(file);
 }
 

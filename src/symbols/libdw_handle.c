@@ -119,12 +119,14 @@ static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file 
 {
 	struct image image = { file, calloc(file->sections.count, sizeof(*image.parts)) };
 
+	handle->failed = !image.parts;
 	if (!image.parts)
 		return;
 
 	size_t size = lay_out(&image);
 	image.bytes = size <= PTRDIFF_MAX ? calloc(1, size) : NULL;
 	handle->image = image.bytes;
+	handle->failed = !image.bytes;
 	if (image.bytes && copy_headers(&image)) {
 		cw_run_jobs(fill_section, &image, file->sections.count);
 		handle->elf = elf_memory(handle->image, size);

@@ -165,7 +165,7 @@ bool cw_module_plan_table(struct cw_module_symbols *own)
 
 void cw_module_read_table(struct cw_module_symbols *own)
 {
-	cw_symbol_table_read(&own->table, &own->files);
+	own->failed |= !cw_symbol_table_read(&own->table, &own->files);
 }
 
 const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
@@ -179,10 +179,15 @@ const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
 
 struct cw_debug_info *cw_module_debug_info(struct cw_module_symbols *own)
 {
-	if (!own->tried.info)
-		own->info = cw_debug_info_open(own->symbols->space, own->module,
-					       own->symbols->options.progress);
+	struct cw_space *space = own->symbols->space;
+
+	if (own->tried.info)
+		return own->info;
 	own->tried.info = true;
+	own->info = cw_debug_info_open(space, own->module, own->symbols->options.progress);
+
+	const struct cw_elf_file *debug = cw_module_debug_file(space, own->module);
+	own->failed |= !own->info && debug && cw_elf_has_dwarf(debug);
 	return own->info;
 }
 
@@ -244,7 +249,7 @@ static struct cw_unit unit_from_dwarf(struct cw_module_symbols *own, uint64_t ad
 	}
 
 	const struct cw_loaded_unit *loaded = cw_debug_info_load(info, 0, unit.number);
-	if (loaded->damaged)
+	if (loaded->damaged || cw_debug_info_failed(info))
 		warn_of_damage(own);
 	if (loaded->missing_dwo)
 		warn_of_dwo(own, loaded->missing_dwo);

@@ -50,6 +50,7 @@ struct cw_module_symbols {
 		size_t row, scope, symbol;
 	} hints;
 	bool warned_of_damage, warned_of_dwo;
+	bool failed; /* memory ran out */
 };
 
 /* A unit's table, and where its names are. */

@@ -35,6 +35,14 @@ void cw_symbols_destroy(struct cw_symbols *symbols)
 	free(symbols);
 }
 
+bool cw_symbols_failed(const struct cw_symbols *symbols)
+{
+	CW_EACH (own, symbols->modules)
+		if (*own && (*own)->failed)
+			return true;
+	return symbols->arena.failed;
+}
+
 static size_t inline_depth(const struct cw_unit_table *table, const struct cw_scope *scope)
 {
 	size_t depth = 0;
@@ -88,8 +96,10 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 	const struct cw_scope *scope = cw_unit_scope_at(table, address, &own->hints.scope);
 	size_t depth = inline_depth(table, scope);
 
-	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1))
+	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1)) {
+		own->failed = true;
 		return (struct cw_places){ 0 };
+	}
 
 	struct cw_place *places = own->symbols->peeked.items;
 	memset(places, 0, (depth + 1) * sizeof(*places));
@@ -209,6 +219,7 @@ struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *mod
 		cw_libdw_open(&own->libdw_alt, cw_module_alt_file(symbols->space, module), NULL);
 		cw_libdw_open(&own->libdw, cw_module_debug_file(symbols->space, module),
 			      &own->libdw_alt);
+		own->failed |= own->libdw.failed || own->libdw_alt.failed;
 	}
 	own->tried.libdw = true;
 	return own->libdw.dwarf;

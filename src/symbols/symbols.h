@@ -33,6 +33,8 @@ struct cw_symbols;
 struct cw_symbols *cw_symbols_create(struct cw_space *space,
 				     const struct cw_symbol_options *options);
 void cw_symbols_destroy(struct cw_symbols *symbols);
+/* Whether memory ran out at some point, so that answers may have lacked something unannounced. */
+bool cw_symbols_failed(const struct cw_symbols *symbols);
 
 /* Announces the addresses about to be looked up, so that their debug data is read at once. */
 void cw_symbols_prepare(struct cw_symbols *symbols, const uint64_t *addresses, size_t count);
