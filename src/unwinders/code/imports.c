@@ -40,8 +40,14 @@ static void add_named(struct module_imports *imports, struct cw_bytes table, siz
 
 	for (size_t at = from; at + imports->entry_size <= table.size; at += imports->entry_size) {
 		uint64_t info = cw_load(table.data + at + file->word, file->word, file->big_endian);
+		uint64_t slot = cw_load(table.data + at, file->word, file->big_endian);
+
+		/* Most of a C++ library's relocations fill its vtables, and sorting those takes
+		 * long. */
+		if (!is_lazy && imports->got.end && !cw_range_has(imports->got, slot))
+			continue;
 		imports->named[imports->named_count++] = (struct relocation){
-			.slot = cw_load(table.data + at, file->word, file->big_endian),
+			.slot = slot,
 			.symbol = (uint32_t)(info >> (file->word == 8 ? 32 : 8)),
 			.is_lazy = is_lazy,
 		};
