@@ -1,6 +1,7 @@
 #include "analysis/signature_terms.h"
 
 #include "analysis/signature.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,11 +10,6 @@ enum {
 	MAX_NAME = 400,
 	MAX_DETAIL = 120,
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Past the bracket that closes the one at `at`. */
 static const char *skip_group(const char *at, char close)
@@ -33,26 +29,26 @@ static size_t operator_length(const char *at)
 {
 	const size_t length = strlen("operator");
 
-	if (!starts_with(at, "operator"))
+	if (!cw_starts_with(at, "operator"))
 		return 0;
-	if (starts_with(at + length, "()"))
+	if (cw_starts_with(at + length, "()"))
 		return length + 2;
 	return length + strspn(at + length, "<>=-[]");
 }
 
 static bool is_lambda(const char *scope)
 {
-	return starts_with(scope, "{lambda") || starts_with(scope, "<lambda") ||
-	       starts_with(scope, "'lambda") || starts_with(scope, "$_") ||
-	       starts_with(scope, "(anonymous class)") || starts_with(scope, "{unnamed");
+	return cw_starts_with(scope, "{lambda") || cw_starts_with(scope, "<lambda") ||
+	       cw_starts_with(scope, "'lambda") || cw_starts_with(scope, "$_") ||
+	       cw_starts_with(scope, "(anonymous class)") || cw_starts_with(scope, "{unnamed");
 }
 
 /* Past whatever at `at` is left out of a name. Rust's "<Type as Trait>" is no argument list. */
 static const char *skip_noise(const char *at, bool starts_scope)
 {
-	if (starts_with(at, "(anonymous namespace)::"))
+	if (cw_starts_with(at, "(anonymous namespace)::"))
 		return at + strlen("(anonymous namespace)::");
-	if (starts_with(at, " <"))
+	if (cw_starts_with(at, " <"))
 		return at + 1;
 	if (*at == '<' && !starts_scope)
 		return skip_group(at, '>');
@@ -60,7 +56,7 @@ static const char *skip_noise(const char *at, bool starts_scope)
 		return skip_group(at, ')');
 	if (*at == '[')
 		return skip_group(at, ']');
-	if (starts_with(at, " const::"))
+	if (cw_starts_with(at, " const::"))
 		return at + strlen(" const");
 	return at;
 }

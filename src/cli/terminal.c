@@ -1,12 +1,12 @@
 #include "cli/terminal.h"
 
+#include "base/clock.h"
 #include "fmt/clean_text.h"
 #include "fmt/report_formats.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -16,17 +16,9 @@ enum {
 
 static struct {
 	pthread_mutex_t lock;
-	uint64_t next_ms;
+	int64_t next_ms;
 	bool shown;
 } progress_line = { .lock = PTHREAD_MUTEX_INITIALIZER };
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static void show_progress(void *context, const char *task, uint64_t done, uint64_t total)
 {
@@ -34,8 +26,8 @@ static void show_progress(void *context, const char *task, uint64_t done, uint64
 
 	(void)context;
 	pthread_mutex_lock(&progress_line.lock);
-	if (now_ms() >= progress_line.next_ms) {
-		progress_line.next_ms = now_ms() + REDRAW_MS;
+	if (cw_milliseconds() >= progress_line.next_ms) {
+		progress_line.next_ms = cw_milliseconds() + REDRAW_MS;
 		progress_line.shown = true;
 		fprintf(stderr, "\r\033[K%.64s", cw_printable(&arena, task));
 		if (total)
@@ -48,7 +40,7 @@ static void show_progress(void *context, const char *task, uint64_t done, uint64
 
 struct cw_progress cw_terminal_progress(void)
 {
-	progress_line.next_ms = now_ms() + QUIET_MS;
+	progress_line.next_ms = cw_milliseconds() + QUIET_MS;
 	return (struct cw_progress){ .report = isatty(STDERR_FILENO) ? show_progress : NULL };
 }
 

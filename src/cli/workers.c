@@ -4,6 +4,7 @@
  */
 #include "cli/workers.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -19,7 +20,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -46,14 +46,6 @@ struct running_pool {
 	size_t busy, next_job;
 	bool stopped;
 };
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static void lower_limit(int resource, uint64_t value)
 {
@@ -120,7 +112,7 @@ static void close_files(const struct worker *worker)
 
 static uint64_t deadline(const struct cw_pool *pool)
 {
-	return now_ms() + pool->limits.seconds * 1000;
+	return cw_milliseconds() + pool->limits.seconds * 1000;
 }
 
 static bool start_worker(struct running_pool *running, size_t job, struct cw_error *error)
@@ -268,7 +260,7 @@ static void on_answer(struct running_pool *running, struct worker *worker, enum 
 
 static void wait_for_workers(struct running_pool *running)
 {
-	uint64_t now = now_ms(), wait_ms = INT_MAX;
+	uint64_t now = cw_milliseconds(), wait_ms = INT_MAX;
 
 	for (size_t i = 0; i < running->busy; i++) {
 		const struct worker *worker = &running->workers[i];
@@ -276,7 +268,7 @@ static void wait_for_workers(struct running_pool *running)
 		wait_ms = CW_MIN(wait_ms, worker->deadline_ms - CW_MIN(worker->deadline_ms, now));
 	}
 	poll(running->channels, running->busy, (int)wait_ms);
-	now = now_ms();
+	now = cw_milliseconds();
 	/* Backwards, as the last worker takes the place of one that ends. */
 	for (size_t i = running->busy; i--;) {
 		struct worker *worker = &running->workers[i];

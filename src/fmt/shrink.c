@@ -1,28 +1,24 @@
 #include "fmt/shrink.h"
 
+#include "base/text.h"
 #include "loaders/load.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static bool same_text(const char *a, const char *b)
-{
-	return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 static bool same_frame(const struct cw_frame *a, const struct cw_frame *b)
 {
 	return a->site->pc == b->site->pc && a->sp == b->sp && a->gap == b->gap &&
 	       a->repeat_times == b->repeat_times && a->site->line == b->site->line &&
-	       same_text(a->site->module, b->site->module) &&
-	       same_text(a->site->function, b->site->function);
+	       cw_same_text(a->site->module, b->site->module) &&
+	       cw_same_text(a->site->function, b->site->function);
 }
 
 static bool same_crash(const struct cw_crash *a, const struct cw_crash *b)
 {
 	return a->tid == b->tid && a->signal == b->signal && a->address == b->address &&
-	       same_text(a->kind, b->kind) && same_text(a->summary, b->summary) &&
-	       same_text(a->message, b->message);
+	       cw_same_text(a->kind, b->kind) && cw_same_text(a->summary, b->summary) &&
+	       cw_same_text(a->message, b->message);
 }
 
 static bool check_thread(const struct cw_report_thread *whole,

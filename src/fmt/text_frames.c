@@ -109,7 +109,7 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 static bool is_left_out(const struct cw_text *text, const struct cw_report_thread *thread,
 			size_t index)
 {
-	return !text->style.every_frame && thread->frames.count > 2 * INNER_FRAMES &&
+	return !text->style.every_frame && thread->frames.count > (size_t)2 * INNER_FRAMES &&
 	       index >= INNER_FRAMES && index < thread->frames.count - OUTER_FRAMES;
 }
 

@@ -5,6 +5,7 @@
  */
 #include "loaders/pause.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "dump/limits.h"
 #include "loaders/process_facts.h"
@@ -52,14 +53,6 @@ struct pause {
 	_Atomic int64_t seizing_since; /* 0 outside of that call */
 };
 
-static int64_t milliseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool explain_refusal(const struct pause *pause, pid_t tid, int cause)
 {
 	CW_SCOPED_ARENA(scratch);
@@ -80,7 +73,7 @@ static bool explain_refusal(const struct pause *pause, pid_t tid, int cause)
  */
 static int seize(struct pause *pause, pid_t tid)
 {
-	pause->seizing_since = milliseconds();
+	pause->seizing_since = cw_milliseconds();
 	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 
 	int cause = ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0 : errno;
@@ -126,7 +119,7 @@ static void look_at(const struct pause *pause, struct tracee *tracee, int64_t wa
 		char state = cw_proc_thread_state(pause->process, tracee->tid);
 		if (!state)
 			tracee->hold = ENDED;
-		else if (state == 'D' || milliseconds() - pause->started >= PATIENCE_MS)
+		else if (state == 'D' || cw_milliseconds() - pause->started >= PATIENCE_MS)
 			tracee->hold = STUCK;
 	}
 }
@@ -134,7 +127,7 @@ static void look_at(const struct pause *pause, struct tracee *tracee, int64_t wa
 static void stop_from(struct pause *pause, size_t first)
 {
 	const struct timespec nap = { .tv_nsec = POLL_MICROSECONDS * 1000L };
-	int64_t start = milliseconds();
+	int64_t start = cw_milliseconds();
 
 	for (size_t i = first; i < pause->tracees.count; i++)
 		if (pause->tracees.items[i].hold == AWAITED)
@@ -143,7 +136,7 @@ static void stop_from(struct pause *pause, size_t first)
 	for (size_t i = first; i < pause->tracees.count; i++) {
 		struct tracee *tracee = &pause->tracees.items[i];
 		while (tracee->hold == AWAITED) {
-			look_at(pause, tracee, milliseconds() - start);
+			look_at(pause, tracee, cw_milliseconds() - start);
 			if (tracee->hold == AWAITED)
 				nanosleep(&nap, NULL);
 		}
@@ -176,7 +169,7 @@ static void *trace(void *argument)
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
-	pause->started = milliseconds();
+	pause->started = cw_milliseconds();
 	pause->stopped = stop_all(pause);
 	pause->done = pause->stopped && pause->visit(pause->context, &pause->tids, pause->error);
 	CW_EACH (tracee, pause->tracees)
@@ -193,7 +186,7 @@ static bool await_tracer(struct pause *pause, pthread_t tracer)
 
 	do {
 		int64_t since = pause->seizing_since;
-		if (since && milliseconds() - since >= SEIZE_PATIENCE_MS)
+		if (since && cw_milliseconds() - since >= SEIZE_PATIENCE_MS)
 			pthread_cancel(tracer);
 		clock_gettime(CLOCK_REALTIME, &deadline);
 		deadline.tv_sec++;

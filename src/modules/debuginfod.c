@@ -1,5 +1,6 @@
 #include "modules/debuginfod.h"
 
+#include "base/clock.h"
 #include "base/library.h"
 
 #include <elfutils/debuginfod.h>
@@ -32,7 +33,7 @@ struct transfer {
 	const struct cw_progress *progress;
 	const char *task;
 	long patience, done;
-	time_t last_progress;
+	int64_t last_progress_ms;
 	bool stalled;
 };
 
@@ -42,14 +43,6 @@ struct transfer {
  */
 static _Thread_local struct transfer *current_transfer;
 
-static time_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec;
-}
-
 static int watch_progress(debuginfod_client *client, long done, long total)
 {
 	struct transfer *transfer = current_transfer;
@@ -57,11 +50,12 @@ static int watch_progress(debuginfod_client *client, long done, long total)
 	(void)client;
 	if (done - transfer->done >= PROGRESS_STEP) {
 		transfer->done = done;
-		transfer->last_progress = now();
+		transfer->last_progress_ms = cw_milliseconds();
 	}
 	cw_progress_report(transfer->progress, transfer->task, (uint64_t)transfer->done,
 			   (uint64_t)CW_MAX(total, 0));
-	transfer->stalled = now() - transfer->last_progress > transfer->patience;
+	transfer->stalled =
+		(cw_milliseconds() - transfer->last_progress_ms) / 1000 >= transfer->patience;
 	return transfer->stalled;
 }
 
@@ -122,7 +116,8 @@ void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind)
 		space->private->debuginfod = connect_client(space);
 
 	struct cw_debuginfod *debuginfod = space->private->debuginfod;
-	struct transfer transfer = { .progress = &space->search.progress, .last_progress = now() };
+	struct transfer transfer = { .progress = &space->search.progress,
+				     .last_progress_ms = cw_milliseconds() };
 	transfer.task = cw_arena_printf(&space->private->arena, "downloading %s%s",
 					kind == CW_DOWNLOAD_DEBUG_FILE ? "debug file of " : "",
 					hunt->module->name);

@@ -1,20 +1,17 @@
 #include "report/site_pool.h"
 
-#include <string.h>
+#include "base/text.h"
 
-static bool same_text(const char *left, const char *right)
-{
-	return left && right ? strcmp(left, right) == 0 : left == right;
-}
+#include <string.h>
 
 static bool same_site(const struct cw_site *left, const struct cw_site *right)
 {
 	return left->pc == right->pc && left->offset == right->offset &&
 	       left->line == right->line && left->inlined == right->inlined &&
 	       left->is_signal_trampoline == right->is_signal_trampoline &&
-	       same_text(left->module, right->module) &&
-	       same_text(left->function, right->function) &&
-	       same_text(left->symbol, right->symbol) && same_text(left->file, right->file);
+	       cw_same_text(left->module, right->module) &&
+	       cw_same_text(left->function, right->function) &&
+	       cw_same_text(left->symbol, right->symbol) && cw_same_text(left->file, right->file);
 }
 
 static uint64_t site_key(const struct cw_site *site)

@@ -1,15 +1,12 @@
 #include "symbols/demangle.h"
 
+#include "base/text.h"
+
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
 
 #define INTERNAL_ALIAS "__GI_" /* glibc's prefix for calls within itself */
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 bool cw_is_mangled(const char *symbol)
 {
@@ -18,7 +15,7 @@ bool cw_is_mangled(const char *symbol)
 
 bool cw_is_plain_name(const char *symbol)
 {
-	return !cw_is_mangled(symbol) && !starts_with(symbol, INTERNAL_ALIAS) &&
+	return !cw_is_mangled(symbol) && !cw_starts_with(symbol, INTERNAL_ALIAS) &&
 	       !symbol[strcspn(symbol, ".@")];
 }
 
@@ -34,7 +31,7 @@ static bool is_clone_suffix(const char *suffix)
 	if (length && strspn(suffix, "0123456789") == length)
 		return true;
 	for (size_t i = 0; i < CW_COUNT(marks); i++)
-		if (strlen(marks[i]) == length && starts_with(suffix, marks[i]))
+		if (strlen(marks[i]) == length && cw_starts_with(suffix, marks[i]))
 			return true;
 	return false;
 }
@@ -125,8 +122,8 @@ static bool demangle(const char *symbol, struct name *name)
 	if (!run(cplus_demangle_v3_callback, symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name))
 		return false;
 	drop_abi_tags(name->text);
-	if (starts_with(symbol, "_ZTh") || starts_with(symbol, "_ZTv") ||
-	    starts_with(symbol, "_ZTc"))
+	if (cw_starts_with(symbol, "_ZTh") || cw_starts_with(symbol, "_ZTv") ||
+	    cw_starts_with(symbol, "_ZTc"))
 		drop_parameters(name->text);
 	return true;
 }
@@ -139,7 +136,7 @@ const char *cw_function_name(struct cw_arena *arena, const char *symbol)
 		return NULL;
 	if (symbol[0] == '.' && symbol[1]) /* the code behind a function descriptor */
 		symbol++;
-	if (starts_with(symbol, INTERNAL_ALIAS) && symbol[strlen(INTERNAL_ALIAS)])
+	if (cw_starts_with(symbol, INTERNAL_ALIAS) && symbol[strlen(INTERNAL_ALIAS)])
 		symbol += strlen(INTERNAL_ALIAS);
 
 	const char *stem = cw_arena_strndup(arena, symbol, stem_length(symbol));

@@ -192,7 +192,7 @@ static enum cw_confidence find_hot_part(struct search *search, const struct far_
 
 static enum cw_confidence reach_from_hot_part(struct search *search)
 {
-	struct cw_origin hot;
+	struct cw_origin hot = { 0 };
 	size_t tries = 0;
 
 	find_far_jumps(search);
