@@ -287,7 +287,7 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 
 	const struct cw_report *report = analysis->report;
 	if (report->arena.failed || report->warnings.arena.failed || dump->arena.failed ||
-	    cw_space_failed(analysis->space))
+	    cw_space_failed(analysis->space) || cw_symbols_failed(analysis->symbols))
 		return cw_fail_memory(error);
 	return true;
 }

@@ -105,3 +105,19 @@ json_t *cw_json_address(uint64_t address)
 
 	return json_string_nocheck(cw_format_address(room, address));
 }
+
+char *cw_json_encode(const json_t *value, size_t flags)
+{
+	char usual[4096];
+	size_t size = json_dumpb(value, usual, sizeof(usual), flags);
+	/* An empty object without its braces is no failure. */
+	bool is_empty = (flags & JSON_EMBED) && json_is_object(value) && !json_object_size(value);
+	char *text = size || is_empty ? calloc(1, size + 1) : NULL;
+
+	if (text && size <= sizeof(usual))
+		return memcpy(text, usual, size);
+	if (text && json_dumpb(value, text, size, flags) == size)
+		return text;
+	free(text);
+	return NULL;
+}

@@ -13,6 +13,8 @@ const char *cw_printable(struct cw_arena *arena, const char *text);
 
 /* A JSON string in which each byte that is not UTF-8 is U+FFFD; NULL for NULL. */
 json_t *cw_json_text(const char *text);
+/* Like json_dumps, which garbles its text if memory runs out within a key. */
+char *cw_json_encode(const json_t *value, size_t flags);
 enum {
 	CW_ADDRESS_SIZE = sizeof("0x") + 16
 };

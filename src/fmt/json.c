@@ -62,7 +62,7 @@ static void append(struct writer *w, json_t *array, json_t *value)
 /* Takes over `value`. The caller frees the text. */
 static char *encode(struct writer *w, json_t *value, size_t flags)
 {
-	char *text = json_dumps(value, flags | JSON_ENCODE_ANY);
+	char *text = cw_json_encode(value, flags | JSON_ENCODE_ANY);
 
 	json_decref(value);
 	w->failed |= !text;

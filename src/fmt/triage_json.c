@@ -12,7 +12,7 @@ struct writer {
 /* Takes over `value`. */
 static void emit(struct writer *w, const char *before, json_t *value, size_t flags)
 {
-	char *text = json_dumps(value, flags | JSON_ENCODE_ANY);
+	char *text = cw_json_encode(value, flags | JSON_ENCODE_ANY);
 
 	w->failed |= !text;
 	fprintf(w->out, "%s%s", before, text ? text : "");

@@ -35,8 +35,11 @@ enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step 
 		return CW_NO_ANSWER;
 	for (size_t rank = 0; (derived = cw_derived_rule(unwinder, point, rank)); rank++) {
 		cw_step_reset(caller, CW_METHOD_CODE);
-		if (cw_rule_apply(unwinder, &derived->rule, frame, caller) != CW_PROPOSED ||
-		    cw_judge(unwinder, frame, caller) != CW_SOUND)
+
+		enum cw_outcome outcome = cw_rule_apply(unwinder, &derived->rule, frame, caller);
+		if (outcome == CW_STACK_CUT_OFF)
+			return outcome;
+		if (outcome != CW_PROPOSED || cw_judge(unwinder, frame, caller) != CW_SOUND)
 			continue;
 
 		/* Against a sure rule that found nothing, another must prove its case. */

@@ -78,8 +78,10 @@ static struct module_tables *tables_of(struct cw_unwinder *unwinder, struct cw_m
 	if (tables)
 		return tables;
 	tables = CW_NEW(&unwinder->arena, struct module_tables, 1);
-	if (!tables || !cw_map_put(&unwinder->cfi->modules, module->index, tables))
+	if (!tables || !cw_map_put(&unwinder->cfi->modules, module->index, tables)) {
+		unwinder->arena.failed = true;
 		return NULL;
+	}
 
 	const struct cw_elf_file *file = cw_module_file(unwinder->space, module);
 	if (file && !open_through_header(dump, file, tables)) {

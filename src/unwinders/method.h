@@ -27,6 +27,7 @@ enum cw_outcome {
 	CW_PROPOSED,
 	CW_OUTERMOST,
 	CW_MEMORY_MISSING, /* the method knows where to look, but that was not dumped */
+	CW_STACK_CUT_OFF,  /* likewise, and the place is further out on the frame's own stack */
 };
 
 struct cw_unwinder {

@@ -116,6 +116,9 @@ static bool resume_at_symbol(struct cw_unwinder *unwinder, const struct cw_step 
 
 		if (!words.point->module || words.point->follows_call != CW_UNPROVABLE)
 			continue;
+		/* The link register may be stale, and what would tell may be what was cut off. */
+		if (!words.slot && unwinder->space->dump->truncated)
+			continue;
 		if (arch->call_push && sp % arch->call_alignment)
 			continue;
 		if (cw_symbols_at(unwinder->symbols, pc, &symbol) && symbol.range.start == pc)

@@ -24,6 +24,7 @@ struct application {
 	const struct cw_step *frame;
 	uint64_t cfa;
 	bool has_cfa;
+	uint64_t slot; /* the last one read */
 };
 
 static enum cw_evaluation base_value(const struct application *at, unsigned base, uint64_t *ret)
@@ -39,7 +40,7 @@ static enum cw_evaluation base_value(const struct application *at, unsigned base
 	return CW_EVALUATED;
 }
 
-static enum cw_evaluation locate(const struct application *at, const struct cw_location *location,
+static enum cw_evaluation locate(struct application *at, const struct cw_location *location,
 				 uint64_t *ret)
 {
 	const struct cw_arch *arch = at->unwinder->arch;
@@ -60,13 +61,27 @@ static enum cw_evaluation locate(const struct application *at, const struct cw_l
 		return result;
 
 	if (location->kind == CW_SAVED_AT || location->kind == CW_SAVED_AT_EXPRESSION) {
-		if (!cw_space_read_number(space, cw_arch_address(arch, value), arch->reg_size,
-					  &value))
+		at->slot = cw_arch_address(arch, value);
+		if (!cw_space_read_number(space, at->slot, arch->reg_size, &value))
 			return CW_EVALUATION_LACKS_MEMORY;
 		value += (uint64_t)(int64_t)location->addend;
 	}
 	*ret = arch->reg_size == 4 ? (uint32_t)value : value;
 	return CW_EVALUATED;
+}
+
+/* A slot anywhere else may as well come from a damaged frame pointer. */
+static bool is_further_out(const struct application *at)
+{
+	const struct cw_arch *arch = at->unwinder->arch;
+	const struct cw_dump *dump = at->unwinder->space->dump;
+	uint64_t sp = cw_arch_address(arch, at->frame->regs.value[arch->sp] + arch->stack_bias);
+	const struct cw_mapping *stack = cw_dump_mapping_at(dump, sp);
+	uint64_t distance = arch->stack_grows_up ? sp - at->slot : at->slot - sp;
+
+	return distance < CW_STACK_OVERSHOOT &&
+	       (stack ? stack->access && cw_range_has(stack->range, at->slot)
+		      : !dump->mappings_complete);
 }
 
 enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule *rule,
@@ -83,8 +98,10 @@ enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule
 	at.has_cfa = true;
 	if (result == CW_EVALUATED)
 		result = locate(&at, &rule->return_address, &pc);
+	if (result == CW_EVALUATION_LACKS_MEMORY)
+		return is_further_out(&at) ? CW_STACK_CUT_OFF : CW_MEMORY_MISSING;
 	if (result != CW_EVALUATED)
-		return result == CW_EVALUATION_LACKS_MEMORY ? CW_MEMORY_MISSING : CW_NO_ANSWER;
+		return CW_NO_ANSWER;
 
 	caller->regs = frame->regs;
 	caller->regs.known &= rule->same;

@@ -1,10 +1,15 @@
 #include "unwinders/step.h"
 
+#include "unwinders/code/cache.h"
 #include "unwinders/code/derive.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/judge.h"
 #include "unwinders/outermost.h"
 #include "unwinders/resume.h"
+
+enum {
+	LARGEST_SIGNAL_PAGE = 64 << 10
+};
 
 /* Coroutine libraries describe their switch of stacks in CFI, by way of a saved register. */
 static bool switches_stack(struct cw_unwinder *unwinder, const struct cw_rule *rule,
@@ -102,6 +107,23 @@ static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct rung
 		       : CW_BROKEN;
 }
 
+/*
+ * The kernel's signal trampoline lies in the vDSO or in a page of its own, both near a core's end.
+ * Without its code nothing tells the signal frame, whose stale words would pass for callers.
+ */
+static bool may_be_lost_trampoline(struct cw_unwinder *unwinder, const struct cw_point *point)
+{
+	const struct cw_dump *dump = unwinder->space->dump;
+
+	if (!dump->truncated || point->interrupted || cw_has_code_bytes(unwinder, point->pc))
+		return false;
+	if (point->module)
+		return point->module->is_vdso;
+
+	const struct cw_mapping *mapping = cw_dump_mapping_at(dump, point->pc);
+	return mapping && mapping->range.end - mapping->range.start <= LARGEST_SIGNAL_PAGE;
+}
+
 enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct cw_step *frame,
 				     struct cw_step *caller)
 {
@@ -112,6 +134,8 @@ enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct 
 		return CW_AT_BASE;
 	if (!point || cw_is_thread_entry(unwinder, point))
 		return point ? CW_AT_ENTRY : CW_STUCK;
+	if (may_be_lost_trampoline(unwinder, point))
+		return CW_CUT_OFF;
 
 	for (const struct rung *rung = ladder; rung < ladder + CW_COUNT(ladder); rung++) {
 		if (!cw_method_allowed(unwinder, rung->method) ||
@@ -122,6 +146,8 @@ enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct 
 		enum cw_outcome outcome = rung->step(unwinder, frame, caller);
 		if (outcome == CW_OUTERMOST)
 			return CW_AT_ENTRY;
+		if (outcome == CW_STACK_CUT_OFF && rung->authority != HINT)
+			return CW_CUT_OFF;
 		if (outcome == CW_NO_ANSWER)
 			continue;
 
@@ -141,7 +167,7 @@ static bool search_stack(struct cw_unwinder *unwinder, enum cw_step_result failu
 {
 	const struct cw_point *point = cw_point_of(unwinder, frame);
 
-	if (!point || failure == CW_AT_ENTRY || frame->is_context_start ||
+	if (!point || failure == CW_AT_ENTRY || failure == CW_CUT_OFF || frame->is_context_start ||
 	    !cw_method_allowed(unwinder, CW_METHOD_SCAN))
 		return false;
 	if (failure == CW_AT_BASE && caller->method != CW_METHOD_CODE)
@@ -170,7 +196,7 @@ bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, stru
 		return true;
 	if (result <= CW_AT_BASE)
 		*ret_stop = CW_STOP_OUTERMOST;
-	else if (result == CW_LACKS_MEMORY ||
+	else if (result <= CW_LACKS_MEMORY ||
 		 !cw_dump_read_number(unwinder->space->dump, top, 1, &word))
 		*ret_stop = CW_STOP_MEMORY_MISSING;
 	else

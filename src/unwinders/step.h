@@ -7,6 +7,7 @@ enum cw_step_result {
 	CW_STEPPED,
 	CW_AT_ENTRY, /* the frame is where its thread began */
 	CW_AT_BASE,  /* it has no caller either, but its stack may be a fiber's */
+	CW_CUT_OFF,  /* the caller lies beyond the dumped stack, so a search could only mislead */
 	CW_LACKS_MEMORY,
 	CW_BROKEN, /* the return address is not where a rule is sure that it should be */
 	CW_STUCK,

@@ -83,8 +83,10 @@ static bool is_new_stack(struct cw_unwinder *unwinder, struct cw_map *changes,
 	uint64_t key =
 		cw_hash(value[unwinder->arch->pc], &value[unwinder->arch->sp], sizeof(*value));
 
-	return changes->count < MAX_STACK_CHANGES && !cw_map_get(changes, key) &&
-	       cw_map_put(changes, key, changes);
+	if (changes->count >= MAX_STACK_CHANGES || cw_map_get(changes, key))
+		return false;
+	unwinder->arena.failed |= !cw_map_put(changes, key, changes);
+	return !unwinder->arena.failed;
 }
 
 bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)

@@ -84,7 +84,7 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 			bool is_unreadable = point && (!point->module ||
 						       !cw_has_code_bytes(unwinder, point->pc - 1));
 			return proven >= LINKS_WITHOUT_END &&
-			       (is_unreadable || result == CW_LACKS_MEMORY);
+			       (is_unreadable || result == CW_CUT_OFF || result == CW_LACKS_MEMORY);
 		}
 		if (links >= LINKS_TO_PROVE && proven >= LINKS_WITHOUT_END)
 			continue;
