@@ -51,6 +51,23 @@ def test_show_takes_an_id_a_bucket_a_pid_a_program_or_a_path(store, specimens):
     assert "arg   row = 43" in store.run("show", "--locals", null).stdout
 
 
+def test_show_uses_debug_files_that_came_later_and_loses_nothing_with_the_program(store):
+    program = build(CRASHER, store.folder, "-g")
+    debug = store.folder / "prog.debug"
+    run("objcopy", "--only-keep-debug", program, debug)
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
+    hidden = debug.rename(store.folder / "hidden")
+    store.pipe(core=crash(store.folder, program).read_bytes())
+    stored = store.show()
+    assert top(stored) is None
+    hidden.rename(debug)
+    assert top(store.show()) == "store_row"
+    assert store.show()["signature"] == stored["signature"]
+    debug.unlink()
+    program.unlink()
+    assert store.show() == stored
+
+
 def test_a_crash_loop_keeps_its_first_and_latest_and_counts_all(store):
     ids = [store.pipe() for _ in range(9)]
     assert store.count() == 9

@@ -46,7 +46,7 @@ struct revisit {
 	struct cw_trace_options options;
 };
 
-static bool revisit_crash(void *context, size_t job, FILE *out, struct cw_error *error)
+static bool revisit_job(void *context, size_t job, FILE *out, struct cw_error *error)
 {
 	struct revisit *revisit = context;
 	const struct cw_load_options load = { 0 };
@@ -64,20 +64,18 @@ static bool revisit_crash(void *context, size_t job, FILE *out, struct cw_error 
 	}
 	if (!cw_report_on_path("-", CW_SAVED_JSON, &load, &revisit->options, &report, error))
 		return false;
-	report->dump.path = revisit->path;
+	if (needs_memory(&revisit->options))
+		report->dump.path = revisit->path;
 
 	bool written = cw_write_json(out, report) || cw_fail_memory(error);
 	cw_report_destroy(report);
 	return written;
 }
 
-static bool report_on_stored(const struct cw_stored_crash *crash,
-			     const struct cw_trace_options *options, struct cw_report **report,
-			     struct cw_error *error)
+static bool revisit_crash(const struct cw_stored_crash *crash,
+			  const struct cw_trace_options *options, struct cw_report **report,
+			  struct cw_error *error)
 {
-	if (!asks_for_more(options))
-		return cw_store_load_report(crash->report_path, report, error);
-
 	const struct passwd *user = getpwuid(crash->owner->uid);
 	struct revisit revisit = {
 		needs_memory(options) && crash->dump_path ? crash->dump_path : crash->report_path,
@@ -86,12 +84,53 @@ static bool report_on_stored(const struct cw_stored_crash *crash,
 	};
 	char *output = NULL;
 	size_t size;
-	bool done = cw_run_confined(revisit_crash, &revisit, CW_DEFAULT_WORKER_LIMITS, &output,
-				    &size, error) &&
+	bool done = cw_run_confined(revisit_job, &revisit, CW_DEFAULT_WORKER_LIMITS, &output, &size,
+				    error) &&
 		    cw_report_from_json_text((struct cw_bytes){ (uint8_t *)output, size }, report,
 					     error);
 	free(output);
 	return done;
+}
+
+static size_t count_names_and_lines(const struct cw_report *report)
+{
+	size_t count = 0;
+
+	CW_EACH (thread, report->threads)
+		CW_EACH (frame, thread->frames)
+			count += (frame->site->function != NULL) + (frame->site->line != 0);
+	return count;
+}
+
+/* Debug files that came after the crash improve its trace, but it stays in its bucket. */
+static void improve(const struct cw_stored_crash *crash, const struct cw_trace_options *options,
+		    struct cw_report **report)
+{
+	struct cw_report *stored = *report, *fresh;
+	struct cw_error ignored;
+
+	if (!stored->threads.count || !revisit_crash(crash, options, &fresh, &ignored))
+		return;
+	fresh->signature = (struct cw_signature){
+		stored->signature.version,
+		cw_arena_strdup(&fresh->arena, stored->signature.id),
+		cw_arena_strdup(&fresh->arena, stored->signature.text),
+	};
+	if (!fresh->arena.failed && count_names_and_lines(fresh) > count_names_and_lines(stored))
+		*report = fresh;
+	cw_report_destroy(*report == fresh ? stored : fresh);
+}
+
+static bool report_on_stored(const struct cw_stored_crash *crash,
+			     const struct cw_trace_options *options, struct cw_report **report,
+			     struct cw_error *error)
+{
+	if (asks_for_more(options))
+		return revisit_crash(crash, options, report, error);
+	if (!cw_store_load_report(crash->report_path, report, error))
+		return false;
+	improve(crash, options, report);
+	return true;
 }
 
 static bool report_on_incident(struct cw_incident *incident, const struct cw_trace_options *options,
