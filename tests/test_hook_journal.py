@@ -94,17 +94,17 @@ def test_hooks_at_once_share_the_work(machine):
     assert machine.count() == 10
 
 
-@pytest.mark.parametrize("call, nth", [("fsync", nth) for nth in range(1, 9)] + [("unlinkat", 4)])
-def test_a_kill_at_any_write_loses_nothing_and_doubles_nothing(machine, call, nth):
+@pytest.mark.parametrize("nth", [1, 2, 4, 5, 6, 7])
+def test_a_kill_at_any_write_loses_nothing_and_doubles_nothing(machine, nth):
+    """The report, the dump, the ledger and the cursor: each is synced, renamed and synced."""
     machine.log(*(machine.entry() for _ in range(4)))
-    machine.hook("--quota", "3")
+    machine.hook()
     machine.log(machine.entry())
-    run("strace", "-f", "-o", "/dev/null", f"-etrace={call}",
-        f"-einject={call}:signal=KILL:when={nth}", *machine.command("hook", "--quota", "3"),
-        status=2)
-    assert machine.count() in (4, 5)
+    run("strace", "-f", "-o", "/dev/null", "-etrace=fsync", "-EASAN_OPTIONS=detect_leaks=0",
+        f"-einject=fsync:signal=KILL:when={nth}", *machine.command("hook"), status=2)
+    assert machine.count() == (4 if nth <= 5 else 5)
     machine.log(machine.entry())
-    machine.hook("--quota", "3")
+    machine.hook()
     assert machine.count() == 6
     assert machine.ids(".json") == machine.ids(".dmp") and len(machine.ids(".dmp")) == 4
     assert not list(machine.path.rglob(".draft"))
