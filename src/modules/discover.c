@@ -60,8 +60,12 @@ void cw_name_module(struct cw_space *space, struct cw_module *module, const char
 /* Keeps the list sorted and disjoint: a module ends where the next begins, at the latest. */
 static struct cw_module *insert(struct cw_space *space, struct cw_range range)
 {
-	if (range.start >= range.end || space->modules.count >= MAX_MODULES)
+	if (range.start >= range.end)
 		return NULL;
+	if (space->modules.count >= MAX_MODULES) {
+		cw_warn(&space->warnings, "only the first %d modules are read", MAX_MODULES);
+		return NULL;
+	}
 
 	struct cw_module_files *files = CW_NEW(&space->private->arena, struct cw_module_files, 1);
 	if (!files || !cw_vector_reserve(&space->modules, 1)) {

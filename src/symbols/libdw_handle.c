@@ -22,6 +22,7 @@ enum {
 };
 
 struct part {
+	bool is_damaged;
 	struct cw_debug_section section;
 	size_t offset;
 };
@@ -65,8 +66,8 @@ static size_t lay_out(struct image *image)
 		const struct cw_section *stored = &file->sections.items[i];
 		struct part *part = &image->parts[i];
 		if (is_debug_section(stored))
-			cw_debug_section_open(&part->section, file,
-					      stored->name + strlen(DEBUG_PREFIX));
+			part->is_damaged = !cw_debug_section_open(
+				&part->section, file, stored->name + strlen(DEBUG_PREFIX));
 		else if (stored->type == SHT_STRTAB || strncmp(stored->name, ".zdebug_", 8) == 0)
 			cw_debug_section_borrow(&part->section, stored->bytes);
 		part->offset = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -87,6 +88,7 @@ static void fill_section(void *context, size_t index, unsigned worker)
 	(void)worker;
 	if (bytes.size)
 		memcpy(image->bytes + part->offset, bytes.data, bytes.size);
+	part->is_damaged |= cw_debug_section_failed(&part->section);
 	cw_debug_section_close(&part->section);
 	if (index == 0)
 		return;
@@ -131,8 +133,10 @@ static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file 
 		cw_run_jobs(fill_section, &image, file->sections.count);
 		handle->elf = elf_memory(handle->image, size);
 	}
-	for (size_t i = 0; i < file->sections.count; i++)
+	for (size_t i = 0; i < file->sections.count; i++) {
+		handle->is_damaged |= image.parts[i].is_damaged;
 		cw_debug_section_close(&image.parts[i].section);
+	}
 	free(image.parts);
 }
 

@@ -8,7 +8,8 @@ struct cw_libdw_handle {
 	struct Dwarf *dwarf; /* NULL if the file has none that libdw can read */
 	Elf *elf;
 	void *image;
-	bool failed; /* memory ran out */
+	bool is_damaged; /* some section could not be inflated */
+	bool failed;     /* memory ran out */
 };
 
 /* `alt` is the open handle of the verified dwz file, or NULL; it must be closed afterwards. */

@@ -220,6 +220,11 @@ struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *mod
 		cw_libdw_open(&own->libdw, cw_module_debug_file(symbols->space, module),
 			      &own->libdw_alt);
 		own->failed |= own->libdw.failed || own->libdw_alt.failed;
+		if (own->libdw.is_damaged || own->libdw_alt.is_damaged)
+			cw_warn(&symbols->space->warnings,
+				"the debug information of %s cannot be inflated in full: some "
+				"variables are missing",
+				module->name);
 	}
 	own->tried.libdw = true;
 	return own->libdw.dwarf;
