@@ -1,0 +1,141 @@
+/* A dump and its program, through the loaders and all that lies behind them. */
+#include "fuzz.h"
+
+#include "fmt/shrink.h"
+#include "loaders/load.h"
+
+#include <zstd.h>
+
+enum {
+	COMPRESSED = 1 << 0,
+	WITH_LOCALS = 1 << 1,
+	UNFOLDED = 1 << 2,
+	WRITTEN = 1 << 3,
+	SHRUNK = 1 << 4,
+	SHRUNK_TO_CORE = 1 << 5,
+	SOME_METHODS = 1 << 6,
+	METHODS_SHIFT = 16,
+};
+
+enum {
+	STREAM_BUDGET = 16 << 10, /* so that a small dump needs a second pass */
+	WALKS = 12,
+	FRAMES_PER_WALK = 4,
+};
+
+static struct cw_dump *load(struct cw_bytes bytes)
+{
+	const struct cw_load_options options = { .stream_budget = STREAM_BUDGET };
+	struct cw_error error = { 0 };
+	struct cw_dump *dump = NULL;
+
+	EXPECT(cw_load_dump_bytes(bytes, "/proc/self/fdinfo/dump", &options, &dump, &error) ||
+	       error.message[0]);
+	return dump;
+}
+
+static struct cw_dump *load_compressed(struct cw_bytes bytes)
+{
+	size_t room = ZSTD_compressBound(bytes.size);
+	uint8_t *packed = malloc(room);
+
+	EXPECT(packed);
+	size_t size = ZSTD_compress(packed, room, bytes.data, bytes.size, 1);
+	EXPECT(!ZSTD_isError(size));
+
+	struct cw_dump *dump = load((struct cw_bytes){ packed, size });
+	free(packed);
+	return dump;
+}
+
+static void shrink(struct cw_dump *dump, const struct cw_trace_options *options, bool to_core)
+{
+	struct cw_error error = { 0 };
+	FILE *out = fopen("/dev/null", "we");
+
+	EXPECT(out);
+	EXPECT(cw_shrink(dump, options, to_core ? CW_DUMP_CORE : CW_DUMP_MINIDUMP, out, NULL,
+			 &error) ||
+	       error.message[0]);
+	fclose(out);
+}
+
+void fuzz_trace(const struct fuzz_pair *pair)
+{
+	FUZZ_SCOPED_FILE(program, pair->program);
+	uint32_t choices = pair->choices;
+	const struct cw_trace_options options = {
+		.search = fuzz_search(pair->program.size ? program.path : NULL),
+		.symbols.cache = CW_CACHE_OFF,
+		.methods = choices & SOME_METHODS ? choices >> METHODS_SHIFT : 0,
+		.unfolded = choices & UNFOLDED,
+		.locals = choices & WITH_LOCALS,
+		.explain_signature = true,
+	};
+	struct cw_dump *dump =
+		choices & COMPRESSED ? load_compressed(pair->first) : load(pair->first);
+	struct cw_error error = { 0 };
+	struct cw_report *report = NULL;
+
+	if (!dump)
+		return;
+	if (choices & SHRUNK)
+		shrink(dump, &options, choices & SHRUNK_TO_CORE);
+	else
+		EXPECT(cw_trace(dump, &options, &report, &error) || error.message[0]);
+	/* A report must outlive its dump. */
+	cw_dump_destroy(dump);
+	if (report && (choices & WRITTEN))
+		fuzz_check_report(report);
+	cw_report_destroy(report);
+}
+
+static struct cw_range code_of(struct cw_space *space)
+{
+	const struct cw_elf_file *file = space->main ? cw_module_file(space, space->main) : NULL;
+	const struct cw_section *text = file ? cw_elf_section(file, ".text") : NULL;
+	uint64_t start = text ? text->address + space->main->bias : 0;
+
+	return (struct cw_range){ start, text ? start + text->size : 0 };
+}
+
+static void walk_from_many_places(struct cw_space *space, uint32_t choices)
+{
+	const struct cw_symbol_options symbol_options = { .cache = CW_CACHE_OFF };
+	const struct cw_walk_options options = { .max_frames = FRAMES_PER_WALK };
+	const struct cw_arch *arch = space->dump->arch;
+	struct cw_symbols *symbols = cw_symbols_create(space, &symbol_options);
+	struct cw_unwinder *unwinder = cw_unwinder_create(space, symbols, &options);
+	struct cw_regs regs = space->dump->threads.items[0].regs;
+	uint64_t mode = regs.value[arch->pc] & arch->mode_bits;
+	struct cw_range code = code_of(space);
+	uint64_t size = code.end - code.start;
+
+	EXPECT(symbols && unwinder);
+	for (uint64_t i = 0; i < WALKS && size; i++) {
+		uint64_t pc = code.start + (choices + i * (size / WALKS)) % size;
+		struct cw_stack stack = { 0 };
+
+		regs.value[arch->pc] = (pc - pc % CW_MAX(arch->code_alignment, 1)) | mode;
+		EXPECT(cw_walk(unwinder, &regs, &stack));
+		EXPECT(stack.frames.count <= FRAMES_PER_WALK);
+		cw_stack_deinit(&stack);
+	}
+	cw_unwinder_destroy(unwinder);
+	cw_symbols_destroy(symbols);
+}
+
+/* As if the first thread had stopped elsewhere, to reach more tables and code than a trace does. */
+void fuzz_walk(const struct fuzz_pair *pair)
+{
+	FUZZ_SCOPED_FILE(program, pair->program);
+	const struct cw_search search = fuzz_search(program.path);
+	struct cw_dump *dump = load(pair->first);
+	struct cw_space *space = NULL;
+
+	if (dump && dump->arch && dump->threads.count &&
+	    cw_space_create(dump, &search, &space, NULL))
+		walk_from_many_places(space, pair->choices);
+	cw_space_destroy(space);
+	cw_dump_destroy(dump);
+}

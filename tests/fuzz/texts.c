@@ -1,0 +1,73 @@
+/* The text that users hand in: rule files, saved reports and triage reports. */
+#include "fuzz.h"
+
+#include "analysis/saved.h"
+#include "analysis/signature_rules.h"
+#include "fmt/triage_formats.h"
+#include "loaders/saved_triage.h"
+
+void fuzz_rules(struct cw_bytes input)
+{
+	static const struct cw_site site = { .function = "store::flush_rows<int>",
+					     .module = "libstore.so.2",
+					     .file = "/src/store/rows.cc" };
+	CW_SCOPED_ARENA(arena);
+	FUZZ_SCOPED_FILE(file, input);
+	const char *paths[] = { file.path };
+	struct cw_signature_rules rules = { 0 };
+	struct cw_error error = { 0 };
+
+	if (cw_signature_rules_load(&rules, paths, 1, &error)) {
+		const struct cw_rule_pattern *pattern =
+			cw_signature_rules_match(&rules, &site, site.function);
+		fuzz_touch(pattern ? cw_rule_pattern_describe(pattern, &arena) : NULL);
+	} else {
+		EXPECT(error.message[0]);
+	}
+	cw_signature_rules_deinit(&rules);
+}
+
+void fuzz_saved(struct cw_bytes input)
+{
+	FUZZ_SCOPED_FILE(file, input);
+	const struct cw_load_options load = { 0 };
+	const struct cw_trace_options options = { .search = fuzz_search(NULL),
+						  .symbols.cache = CW_CACHE_OFF };
+	struct cw_error error = { 0 };
+	struct cw_report *report;
+
+	if (!cw_report_on_path(file.path, CW_SAVED_ANY, &load, &options, &report, &error)) {
+		EXPECT(error.message[0]);
+		return;
+	}
+	fuzz_check_report(report);
+	cw_report_destroy(report);
+}
+
+static void check_triage(const struct cw_triage *triage, const char *format)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	EXPECT(out && cw_write_triage(out, triage, format, (struct cw_text_style){ 0 }));
+	EXPECT(fclose(out) == 0);
+	fuzz_check_printable(text, size);
+	free(text);
+}
+
+void fuzz_triage(struct cw_bytes input)
+{
+	CW_SCOPED_ARENA(arena);
+	CW_SCOPED_TRIAGE(triage);
+	const char *text = cw_arena_strndup(&arena, (const char *)input.data, input.size);
+	json_t *document = text ? cw_triage_parse(text, NULL) : NULL;
+
+	if (document && cw_triage_shard_of(document, &triage.shard, &triage.shard_count, NULL) &&
+	    cw_triage_merge(&triage, document, NULL)) {
+		cw_triage_sort(&triage);
+		for (const char *const *format = cw_triage_format_names; *format; format++)
+			check_triage(&triage, *format);
+	}
+	json_decref(document);
+}
