@@ -74,4 +74,4 @@ def test_units_are_installed_but_not_enabled(packages):
     script = run("dpkg-deb", "--info", next(packages.glob("corewalk_*.deb")), "postinst").stdout
     # debhelper's words for keeping up only what the administrator has enabled.
     assert "debian-installed 'corewalk-hook.path'" in script
-    assert not re.search(r"\bstart\b", script)
+    assert re.findall(r"systemctl --system (\S+)", script) == ["daemon-reload"]
