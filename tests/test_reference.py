@@ -93,13 +93,13 @@ def test_values_complete(complete):
         "triage dumps dump": {"dumps", "dump one.core"},
         "list ": set(),
         f"capture {os.getpid()}": {str(os.getpid())},
-        "run --keep dumps -- zsh": {"zsh"},
+        "run --keep dumps -- mkfif": {"mkfifo"},
         "run --format=json corewalk shrink --to m": {"minidump"},
         "run -- corewalk capture --o": {"--output"},
     }
     lines = complete(*(f"corewalk {line}" for line in wanted))
     for (line, expected), words in zip(wanted.items(), lines, strict=True):
         found = set(words[len(shlex.split(f"corewalk {line}?")) - 1:])
-        # What else there is of processes and programs depends on the machine.
-        open_ended = line.startswith("capture") or line.endswith("zsh")
-        assert expected <= found if open_ended else expected == found, line
+        if line.startswith("capture"):  # other processes' ids may begin with ours
+            found &= expected
+        assert found == expected, line
