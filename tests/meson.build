@@ -15,3 +15,5 @@ executable(
   link_with: libcorewalk,
   build_by_default: false,
 )
+
+subdir('fuzz')
