@@ -162,6 +162,27 @@ def test_library_whose_file_is_missing(tmp_path, frame_pointers):
     assert frame_pointers == (len(thread["frames"]) == len(whole))
 
 
+@pytest.mark.parametrize("ending, wanted", [
+    ("cold", ["cold_abort", "middle", "outer", "main", "_start"]),
+    ("exit", ["fault", "middle", "main", "_start"]),
+])
+def test_programs_frames_survive_a_missing_libc(tmp_path, ending, wanted):
+    program = build(SOURCES / "endings.c", tmp_path, "-O2", "-pthread")
+    core = crash(tmp_path, program, ending)
+    (tmp_path / "empty").mkdir()
+    report = trace("--sysroot", tmp_path / "empty", "--exe", program, core)
+    assert in_order(wanted, functions(report["threads"][0]))
+    (truth,) = walkers.truth(core, program).values()
+    assert in_order([int(frame["pc"], 16) for frame in report["threads"][0]["frames"]], truth)
+
+
+def test_overflow_with_no_files_at_all_ends(tmp_path):
+    core = crash(tmp_path, build(ROOT / "bench/workloads/deep.c", tmp_path, "-O2"))
+    (tmp_path / "empty").mkdir()
+    frames = trace("--sysroot", tmp_path / "empty", core)["threads"][0]["frames"]
+    assert all(frame.get("doubtful") for frame in frames[1:])
+
+
 def test_only_the_library_without_tables_is_analysed(tmp_path):
     library = build(SOURCES / "relay.c", tmp_path, "-O2", "-shared", "-fPIC",
                     "-fno-asynchronous-unwind-tables", name="librelay.so")

@@ -48,7 +48,10 @@ enum cw_judgement cw_judge(struct cw_unwinder *unwinder, const struct cw_step *f
 	if (caller->interrupted)
 		return CW_SOUND;
 	if (!caller->regs.value[arch->pc])
-		return CW_NULL_CALLER;
+		return stack_at(unwinder, frame->regs.value[arch->sp] + 1) ||
+				       !unwinder->space->dump->mappings_complete
+			       ? CW_NULL_CALLER
+			       : CW_UNSOUND;
 
 	struct cw_point *point = cw_point_of(unwinder, caller);
 	if (!point || !point->is_code || !has_sound_sp(unwinder, frame, caller))

@@ -43,6 +43,8 @@ struct cw_unwinder {
 	const struct cw_mapping *recent_stack;
 	struct cw_map proofs; /* see witness.h */
 	bool is_trying_chain;
+	bool has_no_chain; /* further out on this walk's stack, so that seeking one again is futile
+			    */
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;
 };

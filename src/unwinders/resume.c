@@ -7,6 +7,7 @@
 
 enum {
 	MAX_CANDIDATES = 2000,
+	FUNCTION_ALIGNMENT = 16, /* so such a word is likelier a function pointer */
 	/* Where calls push nothing, how far a caller's sp may lie from its return address's slot.
 	 */
 	INWARD = 176,
@@ -80,11 +81,18 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 {
 	struct cw_stack_words words;
 
+	if (unwinder->has_no_chain)
+		return false;
 	cw_stack_words_init(&words, unwinder, frame);
-	for (size_t skipped = 0; skipped < MAX_CANDIDATES && cw_stack_words_next(&words);
+	for (size_t skipped = 0, tried = 0; tried < MAX_CANDIDATES && cw_stack_words_next(&words);
 	     skipped++) {
-		if (!words.point->module || !cw_has_code_bytes(unwinder, words.point->pc - 1) ||
-		    !starts_chain(unwinder, frame, &words, caller))
+		/* The link register may be stale, and what would tell may be what was cut off. */
+		if (!words.slot && unwinder->space->dump->truncated)
+			continue;
+		if (!words.point->module || !cw_has_code_bytes(unwinder, words.point->pc - 1))
+			continue;
+		tried++;
+		if (!starts_chain(unwinder, frame, &words, caller))
 			continue;
 
 		bool is_possible = cw_call_leads_to(unwinder, caller, frame) != CW_DISPROVEN;
@@ -96,6 +104,7 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 		if (is_possible || demand == ANY_CALLER)
 			return true;
 	}
+	unwinder->has_no_chain = demand == ANY_CALLER;
 	return false;
 }
 
@@ -121,7 +130,9 @@ static bool resume_at_symbol(struct cw_unwinder *unwinder, const struct cw_step 
 			continue;
 		if (arch->call_push && sp % arch->call_alignment)
 			continue;
-		if (cw_symbols_at(unwinder->symbols, pc, &symbol) && symbol.range.start == pc)
+		if (cw_symbols_at(unwinder->symbols, pc, &symbol)
+			    ? symbol.range.start == pc
+			    : arch->call_push && pc % FUNCTION_ALIGNMENT == 0)
 			continue;
 		if (proposes(unwinder, frame, words.point->pc,
 			     (sp + arch->stack_alignment - 1) & -(uint64_t)arch->stack_alignment,

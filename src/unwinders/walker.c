@@ -109,6 +109,7 @@ bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw
 		bool keep_registers =
 			options->all_registers || (is_first_walk && depth < FRAMES_WITH_REGISTERS);
 
+		unwinder->has_no_chain &= !frame->interrupted;
 		ok = record(unwinder, frame, keep_registers, stack);
 		if (!ok || !cw_step_out(unwinder, frame, caller, &stack->stop))
 			break;

@@ -2,6 +2,8 @@
 
 #include "unwinders/code/call_site.h"
 #include "unwinders/code/origin.h"
+#include "unwinders/outermost.h"
+#include "unwinders/stack_words.h"
 #include "unwinders/step.h"
 
 enum {
@@ -65,6 +67,43 @@ enum cw_proof cw_call_leads_to(struct cw_unwinder *unwinder, const struct cw_ste
 	return *proof;
 }
 
+/* Whether the module of `first` has no return address further out than `last`, but its entry's. */
+static bool is_outermost_stretch(struct cw_unwinder *unwinder, const struct cw_step *first,
+				 const struct cw_step *last)
+{
+	const struct cw_point *own = cw_point_of(unwinder, first);
+	struct cw_stack_words words;
+
+	cw_stack_words_init(&words, unwinder, last);
+	for (int i = 0; own && i < LONG_ENOUGH; i++) {
+		if (!cw_stack_words_next(&words))
+			return true;
+		if (words.point->module == own->module)
+			return cw_is_thread_entry(unwinder, words.point);
+	}
+	return false;
+}
+
+/* A chain that stops short of the thread's entry needs an excuse, and evidence of its own. */
+static bool may_end_at(struct cw_unwinder *unwinder, const struct cw_step *first,
+		       const struct cw_step *last, enum cw_step_result result, unsigned proven)
+{
+	const struct cw_point *point = cw_point_of(unwinder, last);
+
+	if (!point)
+		return false;
+	if (!point->module || cw_has_code_bytes(unwinder, point->pc - 1))
+		return proven >= LINKS_WITHOUT_END &&
+		       (!point->module || result == CW_CUT_OFF || result == CW_LACKS_MEMORY);
+	/*
+	 * Its file is missing. When that is libc's, often only main and a function or two are left,
+	 * which is evidence enough where the sp was not guessed.
+	 */
+	return proven >= LINKS_WITHOUT_END ||
+	       (unwinder->arch->call_push &&
+		(proven || is_outermost_stretch(unwinder, first, last)));
+}
+
 static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *first)
 {
 	struct cw_step steps[2] = { *first };
@@ -79,13 +118,8 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 		if (result == CW_AT_ENTRY)
 			return proven || !links || unwinder->arch->call_push ||
 			       first->method != CW_METHOD_SCAN;
-		if (result != CW_STEPPED) {
-			const struct cw_point *point = cw_point_of(unwinder, frame);
-			bool is_unreadable = point && (!point->module ||
-						       !cw_has_code_bytes(unwinder, point->pc - 1));
-			return proven >= LINKS_WITHOUT_END &&
-			       (is_unreadable || result == CW_CUT_OFF || result == CW_LACKS_MEMORY);
-		}
+		if (result != CW_STEPPED)
+			return may_end_at(unwinder, first, frame, result, proven);
 		if (links >= LINKS_TO_PROVE && proven >= LINKS_WITHOUT_END)
 			continue;
 
