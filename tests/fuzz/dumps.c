@@ -15,6 +15,8 @@ enum {
 	SHRUNK_TO_CORE = 1 << 5,
 	SOME_METHODS = 1 << 6,
 	METHODS_SHIFT = 16,
+	WITH_SCAN_SHIFT = 30,
+	WITH_SCAN = 3,
 };
 
 enum {
@@ -102,7 +104,11 @@ static struct cw_range code_of(struct cw_space *space)
 static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 {
 	const struct cw_symbol_options symbol_options = { .cache = CW_CACHE_OFF };
-	const struct cw_walk_options options = { .max_frames = FRAMES_PER_WALK };
+	const struct cw_walk_options options = {
+		.max_frames = FRAMES_PER_WALK,
+		/* From a made-up pc a scan finds nothing, and takes a hundred times as long. */
+		.methods = choices >> WITH_SCAN_SHIFT == WITH_SCAN ? 0 : ~CW_BIT(CW_METHOD_SCAN),
+	};
 	const struct cw_arch *arch = space->dump->arch;
 	struct cw_symbols *symbols = cw_symbols_create(space, &symbol_options);
 	struct cw_unwinder *unwinder = cw_unwinder_create(space, symbols, &options);
