@@ -1,7 +1,16 @@
-found = run_command('sh', '-c', 'find . -name "*.c" -not -path "./cli/*" | sort', check: true)
-library_sources = files(found.stdout().split())
-found = run_command('sh', '-c', 'find cli -name "*.c" | sort', check: true)
-command_sources = files(found.stdout().split())
+library_sources = []
+subdir('base')
+subdir('arch')
+subdir('dump')
+subdir('report')
+subdir('loaders')
+subdir('modules')
+subdir('symbols')
+subdir('unwinders')
+subdir('analysis')
+subdir('fmt')
+subdir('public')
+subdir('cli')
 
 source_root = include_directories('.')
 

@@ -1,7 +1,7 @@
-found = run_command('sh', '-c', 'find unit -name "*.c" | sort', check: true)
+subdir('unit')
 unit_tests = executable(
   'unit-tests',
-  files(found.stdout().split()),
+  unit_sources,
   dependencies: [internals_dep, dependency('cunit')],
   build_by_default: false,
 )

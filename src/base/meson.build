@@ -1,0 +1,12 @@
+library_sources += files(
+  'arena.c',
+  'cursor.c',
+  'error.c',
+  'file.c',
+  'library.c',
+  'map.c',
+  'text_file.c',
+  'vector.c',
+  'warnings.c',
+  'words.c',
+)

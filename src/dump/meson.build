@@ -1,0 +1,6 @@
+library_sources += files(
+  'copied_memory.c',
+  'dump.c',
+  'landmarks.c',
+  'ranges.c',
+)

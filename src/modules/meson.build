@@ -1,0 +1,18 @@
+library_sources += files(
+  'debuginfod.c',
+  'discover.c',
+  'discover_link_map.c',
+  'discover_mappings.c',
+  'dynamic.c',
+  'elf_file.c',
+  'elf_headers.c',
+  'find_debug.c',
+  'find_file.c',
+  'image.c',
+  'layout.c',
+  'module.c',
+  'places.c',
+  'space.c',
+  'verify.c',
+  'warn.c',
+)

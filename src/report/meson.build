@@ -1,0 +1,6 @@
+library_sources += files(
+  'frame.c',
+  'report.c',
+  'site_pool.c',
+  'triage.c',
+)
