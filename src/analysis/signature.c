@@ -141,20 +141,27 @@ static size_t outermost_call(const struct signer *signer, size_t index)
 	return last;
 }
 
+static bool is_static_program(const struct signer *signer)
+{
+	return signer->report->modules.count <= 2; /* the program and the vDSO */
+}
+
 static unsigned weigh(struct signer *signer, size_t index)
 {
-	enum {
-		STATIC_MODULES = 2 /* the program and the vDSO */
-	};
-
 	if (!signer->frames[index].site->function)
-		return signer->report->modules.count <= STATIC_MODULES ? STRIPPED_WEIGHT
-								       : UNNAMED_WEIGHT;
+		return is_static_program(signer) ? STRIPPED_WEIGHT : UNNAMED_WEIGHT;
 	/* The function that owns the buffer; whether its caller survives depends on the data. */
 	if (strcmp(signer->kind, "stack-smashing") == 0 ||
 	    signer->term_count + 1 >= MAX_NAMED_TERMS)
 		return FULL_WEIGHT;
 	return judge(signer, index)->action == CW_RULE_HELPER ? 0 : NAMED_WEIGHT;
+}
+
+/* Code that runs before main, and so lies beneath every crash of the first thread. */
+static bool is_start_up(const char *name)
+{
+	return strcmp(name, "_start") == 0 || strcmp(name, "_start_c") == 0 ||
+	       strcmp(name, "runtime.main") == 0 || strstr(name, "libc_start_");
 }
 
 /* Every program has a main, so alone it needs its file's name to tell it from the others. */
@@ -164,7 +171,7 @@ static void use_root(struct signer *signer, size_t index)
 	const struct verdict *verdict = judge(signer, index);
 	const char *place = site->file ? basename(site->file) : site->module;
 
-	if (signer->term_count) {
+	if (signer->term_count || is_start_up(verdict->name)) {
 		explain(signer, index, "left out, as a program or thread starts here",
 			verdict->pattern);
 		return;
@@ -175,13 +182,17 @@ static void use_root(struct signer *signer, size_t index)
 		verdict->pattern);
 }
 
-/* Nameless code in a module with debug information is the runtime's assembly, linked in. */
+/*
+ * Nameless code in a module that names all its compiled functions is the runtime's assembly. Debug
+ * information shows that it does; so does any name in a static program, which exports none.
+ */
 static bool is_stray_assembly(const struct signer *signer, size_t index)
 {
 	const struct cw_site *site = signer->frames[index].site;
 	const struct cw_site *caller = signer->frames[CW_MIN(index + 1, signer->count - 1)].site;
+	bool names_all = caller->file || (caller->function && is_static_program(signer));
 
-	return !site->function && caller->file && site->module && caller->module &&
+	return !site->function && names_all && site->module && caller->module &&
 	       strcmp(site->module, caller->module) == 0 && site != caller;
 }
 
@@ -295,7 +306,7 @@ static bool choose_cycle(struct signer *signer)
 		most = CW_MAX(most, judge(signer, i)->rounds);
 	for (size_t i = origin; i < end; i++) {
 		struct verdict *verdict = judge(signer, i);
-		if (!is_machinery(verdict) &&
+		if (!is_machinery(verdict) && !signer->frames[i].site->is_signal_trampoline &&
 		    verdict->rounds >= CW_MAX(MIN_ROUNDS, most / RARE_SHARE)) {
 			add_to_cycle(signer, verdict->name);
 			explain(signer, i, "used, as part of the cycle that overflowed the stack",
@@ -313,9 +324,13 @@ static void choose_last_resort(struct signer *signer, size_t start)
 
 	for (size_t i = start - follows_cut; i < signer->count; i++) {
 		const struct cw_frame *frame = &signer->frames[i];
-		if (frame->doubtful || frame->site->is_signal_trampoline || !judge(signer, i)->name)
+		const char *name = judge(signer, i)->name;
+		if (frame->gap && i >= start)
+			return;
+		if (frame->doubtful || frame->site->is_signal_trampoline || !name ||
+		    (i > signer->origin && is_start_up(name)))
 			continue;
-		signer->terms[signer->term_count++] = judge(signer, i)->name;
+		signer->terms[signer->term_count++] = name;
 		explain(signer, i, "used after all, as no other frame is usable", NULL);
 		return;
 	}

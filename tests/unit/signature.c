@@ -6,8 +6,8 @@
 
 /*
  * A frame is written "function", "function@module" or "@module", after any of these marks:
- * '?' doubtful, '!' after a gap, '~' no source file, and digits for the first frame of a cycle of
- * that many frames and 1,000 rounds. "-" is a pc in no module.
+ * '?' doubtful, '!' after a gap, '~' no source file, '^' a signal trampoline, and digits for the
+ * first frame of a cycle of that many frames and 1,000 rounds. "-" is a pc in no module.
  */
 static void make_frame(struct cw_report *report, const char *text, struct cw_frame *frame)
 {
@@ -16,9 +16,10 @@ static void make_frame(struct cw_report *report, const char *text, struct cw_fra
 	REQUIRE(site);
 	frame->site = site;
 	site->file = "/src/app.c";
-	for (; strchr("?!~123456789", *text); text++) {
+	for (; strchr("?!~^123456789", *text); text++) {
 		frame->doubtful |= *text == '?';
 		frame->gap |= *text == '!';
+		site->is_signal_trampoline |= *text == '^';
 		if (*text == '~')
 			site->file = NULL;
 		if (*text >= '1' && *text <= '9') {
@@ -129,6 +130,37 @@ TEST(a_handler_is_passed_over)
 	SIGNS("memory-error in read", crash, "raise", "on_fault", "sigreturn", "read@libc.so.6");
 	crash.origin_frame = 99;
 	SIGNS("memory-error in a < b", crash, "a", "b");
+}
+
+TEST(only_the_programs_own_frames_are_taken_from_beyond_a_gap)
+{
+	FAULT("a < b", "@libc.so.6", "!a", "b", "main");
+	FAULT("main (app.c)", "@libc.so.6", "!main", "_start");
+	FAULT("a", "@libc.so.6", "a", "!b");
+	FAULT("libc.so.6+0x10", "@libc.so.6", "!~_start");
+	FAULT("libc.so.6+0x10", "@libc.so.6", "!__libc_start_main@libc.so.6", "~_start");
+	FAULT("libc.so.6+0x10", "@libc.so.6", "~_start");
+	SIGNS("memory-error somewhere in app", KIND("bad-jump"), "-", "!~_start");
+	SIGNS("memory-error somewhere in app", KIND("bad-jump"), "-", "!start_thread@libc.so.6");
+}
+
+TEST(a_signal_trampoline_is_never_used)
+{
+	FAULT("main.f < main.g", "runtime.sigtramp", "^runtime.sigreturn", "main.f", "main.g");
+	FAULT("main.f < main.g", "runtime.sigtramp", "^~@app", "~main.f", "main.g");
+	FAULT("runtime.futex", "^runtime.sigreturn", "runtime.futex");
+	SIGNS("stack-overflow in on_signal", KIND("stack-overflow"), "2on_signal", "^restore");
+}
+
+TEST(a_static_program_with_names_lacks_them_only_for_assembly)
+{
+	struct cw_report *report = make_report(KIND("null-pointer"), FRAMES("~@app", "~a", "~b"));
+
+	report->modules.count = 2;
+	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
+	CU_ASSERT_STRING_EQUAL(report->signature.text, "memory-error in a < b");
+	cw_report_destroy(report);
+	FAULT("libz.so+0x10 < inflate < a", "~@libz.so", "~inflate@libz.so", "a");
 }
 
 TEST(recursion_does_not_count)
