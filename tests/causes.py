@@ -41,6 +41,12 @@ FAULTS = {
     "aborted": ("abort", r"the program called abort\(\)"),
     "file_limit": ("resource-limit", "the limit on file size was reached"),
     "forbidden_call": ("bad-system-call", "a system call was forbidden by a seccomp filter"),
+    "null_stack": ("bad-stack-pointer", "bad stack pointer, 0x0"),
+    "wild_stack": ("bad-stack-pointer", "bad stack pointer, 0x12345678"),
+    "text_stack": ("bad-stack-pointer", 'bad stack pointer, 0x(41)+, which spells "A+"'),
+    "idle_target": ("raised-signal", "the signal was sent from elsewhere in the program, .*"),
+    "busy_target": ("raised-signal", "the signal was sent from elsewhere in the program, .*"),
+    "wander": ("stack-overflow", r"stack overflow: \d{{4,}} frames deep"),
     "old_fault": ("abort", r"the program called abort\(\)"),
 }
 

@@ -1,6 +1,6 @@
 /* Why the process died: each sort of evidence is asked in turn, the most telling first. */
 #include "analysis/passes.h"
-#include "analysis/scene.h"
+#include "analysis/suspect.h"
 
 #include <inttypes.h>
 
@@ -50,6 +50,23 @@ static bool explain_limit(struct cw_scene *scene)
 	return false;
 }
 
+/* A thread gets its own signal in the system call that sends or unblocks it, and nowhere else. */
+static bool is_bystander(const struct cw_scene *scene)
+{
+	const char *waits =
+		"pause *sleep *poll *select epoll_*wait* *futex*wait* pthread_cond_*wait "
+		"pthread_join sem_*wait *lock_wait read recv* accept* wait*";
+	struct cw_suspect suspect;
+	size_t depth;
+
+	if (cw_scene_find(scene, "abort raise gsignal *kill", NULL))
+		return false;
+	if (cw_scene_find(scene, waits, &depth) && depth < 3)
+		return true;
+	cw_examine(scene, scene->origin, &suspect);
+	return suspect.is_decoded && !cw_is_in_system_call(scene, scene->origin);
+}
+
 static bool explain_signal(struct cw_scene *scene)
 {
 	const struct cw_siginfo *signal = &scene->signal;
@@ -57,6 +74,10 @@ static bool explain_signal(struct cw_scene *scene)
 
 	if (signal->signal == CW_SIGABRT && cw_scene_find(scene, "abort", NULL))
 		return cw_conclude(scene, "abort", "the program called abort()");
+	if (is_self_sent(scene) && is_bystander(scene))
+		return cw_conclude(scene, "raised-signal",
+				   "the signal was sent from elsewhere in the program, such as "
+				   "another thread");
 	if (signal->signal == CW_SIGABRT && is_self_sent(scene))
 		return cw_conclude(scene, "abort", "the program aborted itself");
 	if (signal->signal == CW_SIGABRT && !signal->has_sender)

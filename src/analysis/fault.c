@@ -197,6 +197,30 @@ static bool uses_stack_register(const struct fault *fault)
 	return fault->access && fault->access->base == fault->scene->dump->arch->sp;
 }
 
+/* A call's or a return's own use of the stack is not among its accesses. */
+static bool transfers_by_stack(const struct fault *fault)
+{
+	const struct cw_suspect *suspect = &fault->suspect;
+
+	return !fault->access && suspect->is_decoded && fault->scene->dump->arch->call_push &&
+	       (suspect->insn.flow == CW_FLOW_CALL || suspect->insn.flow == CW_FLOW_RETURN);
+}
+
+/* Once an overflow is ruled out, a stack pointer outside writable memory is itself the fault. */
+static bool explain_stack_pointer(struct fault *fault)
+{
+	struct cw_scene *scene = fault->scene;
+
+	if (!uses_stack_register(fault) && !transfers_by_stack(fault))
+		return false;
+
+	uint64_t sp = cw_scene_sp(scene, fault->suspect.frame);
+	if (sp >= CW_NULL_ZONE && !cw_is_non_canonical(sp) && cw_scene_is_data(scene, sp))
+		return false;
+	return cw_conclude(scene, "bad-stack-pointer", "bad stack pointer, %s",
+			   describe_address(scene, sp));
+}
+
 static bool explain_address(struct fault *fault)
 {
 	struct cw_scene *scene = fault->scene;
@@ -207,7 +231,8 @@ static bool explain_address(struct fault *fault)
 	if (fault->suspect.frame && !fault->access &&
 	    (fault->address & ~scene->dump->arch->non_address_bits) == fault->suspect.frame->pc)
 		return explain_fetch(fault);
-	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)))
+	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)) ||
+	    explain_stack_pointer(fault))
 		return true;
 	if (mapping)
 		return explain_mapped(fault, mapping);
@@ -278,7 +303,7 @@ static bool explain_without_address(struct fault *fault)
 	if (!cw_scene_is_data(fault->scene, pushed) &&
 	    cw_explain_overflow(fault->scene, pushed, true))
 		return true;
-	return explain_alignment(fault);
+	return explain_stack_pointer(fault) || explain_alignment(fault);
 }
 
 static bool explain_memory(struct fault *fault)

@@ -12,6 +12,7 @@ enum {
 	LARGE_FRAME = 64 * 1024,
 	MAX_LEAD_IN = 256, /* listed frames between the fault and the recursion */
 	MAX_NAMES = 6,
+	DEEP_STACK = 100, /* frames */
 };
 
 /* How far `address` lies beyond `sp`, in the direction in which the stack grows. */
@@ -120,5 +121,11 @@ bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack
 		return cw_conclude(scene, "stack-overflow",
 				   "stack overflow: a frame of %" PRId64 " KiB",
 				   (size + 512) / 1024);
+
+	const struct cw_stack *stack = &scene->thread->stack;
+	size_t depth = stack->frames.count - scene->origin;
+	if (depth >= DEEP_STACK)
+		return cw_conclude(scene, "stack-overflow", "stack overflow: %s%zu frames deep",
+				   stack->stop == CW_STOP_OUTERMOST ? "" : "at least ", depth);
 	return cw_conclude(scene, "stack-overflow", "stack overflow");
 }

@@ -136,6 +136,7 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 						     "misaligned-access",
 						     "segmentation-fault",
 						     "bus-error",
+						     "bad-stack-pointer",
 						     "null-call",
 						     "bad-jump",
 						     "heap-corruption",

@@ -220,6 +220,71 @@ CRASH killed(void)
 	pause();
 }
 
+#ifdef __x86_64__
+#define WITH_STACK(sp, code) __asm__ volatile("movabs $" sp ", %rsp; " code)
+#else
+#define WITH_STACK(sp, code) abort()
+#endif
+
+CRASH null_stack(void)
+{
+	WITH_STACK("0", "push %rax");
+}
+
+CRASH wild_stack(void)
+{
+	WITH_STACK("0x12345678", "call abort");
+}
+
+CRASH text_stack(void)
+{
+	WITH_STACK("0x4141414141414141", "ret");
+}
+
+static void *abort_other_thread(void *thread)
+{
+	usleep(50000);
+	pthread_kill(*(pthread_t *)thread, SIGABRT);
+	pause();
+	return NULL;
+}
+
+static void start_watchdog(void)
+{
+	static pthread_t self, watchdog;
+
+	self = pthread_self();
+	pthread_create(&watchdog, NULL, abort_other_thread, &self);
+}
+
+CRASH idle_target(void)
+{
+	start_watchdog();
+	pause();
+}
+
+CRASH busy_target(void)
+{
+	start_watchdog();
+	for (;;)
+		sink = 0;
+}
+
+/* Recursion with no cycle of calls to name. */
+CRASH wander(void)
+{
+	static unsigned state = 1;
+
+	state = state * 1103515245 + 12345;
+	if (state >> 31) {
+		wander();
+		sink = 1;
+	} else {
+		wander();
+		__asm__ volatile("nop");
+	}
+}
+
 CRASH raised(void)
 {
 	sink = raise(SIGSEGV);
@@ -317,7 +382,8 @@ int main(int argc, char **argv)
 		X(non_canonical) X(misaligned) X(truncated) X(divide) X(divide_overflow)
 		X(float_divide) X(trap) X(illegal) X(ping) X(thread_overflow) X(huge_frame)
 		X(stack_overrun) X(killed) X(raised) X(aborted) X(file_limit) X(forbidden_call)
-		X(old_fault)
+		X(old_fault) X(null_stack) X(wild_stack) X(text_stack) X(idle_target) X(busy_target)
+		X(wander)
 	};
 	// clang-format on
 
