@@ -10,6 +10,7 @@ enum {
 	/* A longer entry pushes its own line to the right, and not the whole column. */
 	MAX_FUNCTION_COLUMN = 44,
 	MAX_SOURCE_COLUMN = 32,
+	COLUMN_GAP = 2,
 	INNER_FRAMES = 200,
 	OUTER_FRAMES = 50,
 	REGISTERS_A_LINE = 4,
@@ -65,9 +66,16 @@ static void write_details(struct cw_text *text, const struct cw_frame *frame, in
 	}
 }
 
-static int padding(int column, const char *entry)
+/* `excess` is how far the line has run past its columns, which later padding makes up for. */
+static void write_column(struct cw_text *text, enum cw_ink ink, const char *entry, int width,
+			 ptrdiff_t *excess)
 {
-	return (int)CW_MAX((ptrdiff_t)column - (ptrdiff_t)strlen(entry), 0);
+	ptrdiff_t gap = width + COLUMN_GAP - (ptrdiff_t)strlen(entry) - *excess;
+	ptrdiff_t written = CW_MAX(gap, *entry ? COLUMN_GAP : 0);
+
+	cw_text_ink(text, ink, "%s", entry);
+	fprintf(text->out, "%*s", (int)written, "");
+	*excess = written - gap;
 }
 
 static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint64_t number,
@@ -76,18 +84,17 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 	const struct cw_site *site = frame->site;
 	const char *function = cw_site_function(&text->scratch, site),
 		   *source = cw_site_source(&text->scratch, site);
+	ptrdiff_t excess = 0;
 
 	if (frame->gap) {
 		cw_text_ink(text, CW_INK_CAUTION, "  ... frames are lost here");
 		fputc('\n', text->out);
 	}
 	fprintf(text->out, "  #%-*" PRIu64 "  ", columns.number, number);
-	cw_text_ink(text, site->function ? CW_INK_STRONG : CW_INK_FAINT, "%s", function);
-	fprintf(text->out, "%*s  ", padding(columns.function, function), "");
-	if (columns.source) {
-		cw_text_ink(text, CW_INK_PLACE, "%s", source);
-		fprintf(text->out, "%*s  ", padding(columns.source, source), "");
-	}
+	write_column(text, site->function ? CW_INK_STRONG : CW_INK_FAINT, function,
+		     columns.function, &excess);
+	if (columns.source)
+		write_column(text, CW_INK_PLACE, source, columns.source, &excess);
 
 	if (site->inlined)
 		cw_text_ink(text, CW_INK_FAINT, "inlined");
