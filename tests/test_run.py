@@ -145,3 +145,9 @@ def test_what_cannot_be_run(arguments, complaint):
     # The inner corewalk is traced, where LeakSanitizer cannot work.
     environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
     assert complaint in corewalk("run", *arguments, status=2, env=environment).stderr
+
+
+def test_a_full_disk_is_named_as_such():
+    result = run("sh", "-c", '"$@" >/dev/full', "sh", COREWALK, "run", "--", "sh", "-c",
+                 "kill -SEGV $$", status=2, env={**os.environ, "LC_ALL": "C"})
+    assert "cannot write the output: No space left" in result.stderr

@@ -100,3 +100,28 @@ def test_core_without_its_notes_is_not_called_healthy(core, tmp_path):
 def test_bad_usage_names_its_cause(core, arguments, cause):
     result = corewalk("trace", *arguments, core, status=2)
     assert cause in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("arguments, complaint", [
+    (["prog", "core"], "corewalk --exe prog core$"),
+    (["trace", "core", "prog"], "corewalk --exe prog core$"),
+    (["core", "core"], "corewalk triage"),
+    (["tarce", "core"], "'tarce' is neither a command nor a file"),
+    (["symbolize", "--exe", "prog", "list"], "write '< list'$"),
+    (["--rules", "list", "core"], "^corewalk: list:1: expected"),
+    (["symbolize", "--rules", "list", "core"], "^corewalk: list:1: expected"),
+])
+def test_a_slip_is_named(core, arguments, complaint):
+    (core.parent / "list").write_text("0x1234\n")
+    assert re.search(complaint, corewalk(*arguments, cwd=core.parent, status=2).stderr)
+
+
+def test_a_long_name_takes_the_padding_after_it(tmp_path):
+    frames = [{"pc": "0x1", "method": "cfi", "module": "app", "offset": "0x1", **names}
+              for names in ({"function": "f" * 50}, {"function": "g" * 90},
+                            {"function": "main", "file": "a_long_file_name.c", "line": 1})]
+    (tmp_path / "saved").write_text(json.dumps(
+        {"schema": "corewalk.report/1", "threads": [{"tid": 1, "frames": frames}]}))
+    lines = [line for line in corewalk(tmp_path / "saved").stdout.splitlines() if "app+" in line]
+    assert lines[0].index("app+") == lines[2].index("app+")
+    assert lines[1].endswith("g  app+0x1")

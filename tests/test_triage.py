@@ -229,3 +229,51 @@ def test_a_worker_has_a_memory_limit(crashes):
     core = cores_of(crashes, "overflow_parser")[0]
     report = triage("--memory=1", "--no-cache", core)
     assert "more than 1 MB" in report["errors"][0]["message"]
+
+
+@pytest.mark.parametrize("form", ["core", "core.xz", "small.dmp", "bundle.zip"])
+def test_a_report_never_replaces_a_dump(crashes, tmp_path, form):
+    core, dump = crashes[0].core, tmp_path / form
+    if form == "core":
+        dump.write_bytes(core.read_bytes())
+    elif form == "core.xz":
+        dump.write_bytes(lzma.compress(core.read_bytes(), preset=0))
+    else:
+        corewalk("shrink" if form == "small.dmp" else "bundle", core, "-o", dump)
+    before = dump.read_bytes()
+    for command, operand in ("triage", dump), ("triage", core), ("run", "true"):
+        assert "is a dump" in corewalk(command, "-o", dump, operand, status=2).stderr
+    assert dump.read_bytes() == before
+
+
+def test_a_report_replaces_an_earlier_one(crashes, tmp_path):
+    (tmp_path / "report").write_text("No crashes\n")
+    corewalk("triage", "-o", tmp_path / "report", crashes[0].core)
+    assert (tmp_path / "report").read_text().startswith("1 crash")
+
+
+def test_only_named_files_are_passed_over_aloud(folder):
+    named = [folder / name for name in ("fifo", "notes.txt", "program")]
+    result = corewalk("triage", "--json", *named)
+    assert not json.loads(result.stdout)["errors"]
+    assert all(f"passed over {path}: " in result.stderr for path in named)
+    assert not corewalk("triage", folder).stderr
+
+
+def test_a_file_counts_once_however_it_is_spelled(folder):
+    spellings = ["0", folder / "0", "loop/0", "1/../0"]
+    for order in spellings, spellings[::-1]:
+        report = json.loads(corewalk("triage", "--json", *order, cwd=folder).stdout)
+        found = [path for bucket in report["buckets"] for path in bucket["dumps"]]
+        assert sorted(found) == sorted(f"0/{name}" for name in os.listdir(folder / "0"))
+
+
+@pytest.mark.parametrize("command, name", [("shrink", "small.dmp"), ("bundle", "crash.tar.xz")])
+def test_a_dump_writer_replaces_its_own_output_but_not_a_core(crashes, tmp_path, command, name):
+    core, output = crashes[0].core, tmp_path / name
+    for _ in range(2):
+        corewalk(command, core, "-o", output)
+    for contents in core.read_bytes(), lzma.compress(core.read_bytes(), preset=0):
+        output.write_bytes(contents)
+        assert "another dump" in corewalk(command, "-o", output, core, status=2).stderr
+        assert output.read_bytes() == contents

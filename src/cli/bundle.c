@@ -125,7 +125,7 @@ static int run(const struct cw_invocation *invocation)
 	struct cw_new_file file;
 	struct cw_error error;
 
-	if (cw_output_is_input(input, output) || !cw_open_dump_output(&file, output))
+	if (cw_output_is_input(input, output) || !cw_open_dump_output(&file, output, CW_FILE_OTHER))
 		return CW_EXIT_ERROR;
 
 	bool done = load_crash(invocation, &crash, &error) &&

@@ -38,7 +38,7 @@ static int run(const struct cw_invocation *invocation)
 	uint64_t pid;
 
 	if (!cw_parse_number("PID", invocation->operands[0], 1, INT32_MAX, &pid) ||
-	    !cw_open_dump_output(&file, cw_own_flag(invocation, OUTPUT)))
+	    !cw_open_dump_output(&file, cw_own_flag(invocation, OUTPUT), CW_FILE_MINIDUMP))
 		return CW_EXIT_ERROR;
 
 	bool done = capture((pid_t)pid, invocation->trace, &file, &error);

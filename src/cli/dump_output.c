@@ -23,10 +23,34 @@ bool cw_output_is_input(const char *input, const char *output)
 	return true;
 }
 
-static bool open_output(struct cw_new_file *file, const char *path, struct cw_error *error)
+/* A dump that an earlier run of the same command cannot have written. */
+static bool is_other_dump(const char *path, enum cw_file_kind kind)
+{
+	uint8_t buffer[CW_HEAD_SIZE];
+	struct cw_error error = { CW_OK };
+	struct cw_dump *dump = NULL;
+	int fd = cw_open_regular(CW_HOST_ROOT, path);
+
+	if (fd < 0)
+		return false;
+
+	struct cw_bytes head = { buffer, cw_read_at(fd, buffer, sizeof(buffer), 0) };
+	bool is_other = (kind == CW_FILE_OTHER || kind != cw_file_kind(head)) &&
+			(cw_load_dump_fd(fd, path, &(struct cw_load_options){ 0 }, &dump, &error) ||
+			 error.code != CW_NOT_A_DUMP);
+	cw_dump_destroy(dump);
+	close(fd);
+	return is_other;
+}
+
+static bool open_output(struct cw_new_file *file, const char *path, enum cw_file_kind kind,
+			struct cw_error *error)
 {
 	if (!path)
 		return cw_fail(error, CW_USAGE, "name the file to write, with -o FILE");
+	if (strcmp(path, "-") != 0 && is_other_dump(path, kind))
+		return cw_fail(error, CW_USAGE, "%s is another dump: name another file to write",
+			       path);
 	if (strcmp(path, "-") != 0)
 		return cw_new_file_open(file, path, error);
 	file->stream = stdout;
@@ -34,10 +58,10 @@ static bool open_output(struct cw_new_file *file, const char *path, struct cw_er
 	       cw_fail(error, CW_USAGE, "a dump is not written to a terminal");
 }
 
-bool cw_open_dump_output(struct cw_new_file *file, const char *path)
+bool cw_open_dump_output(struct cw_new_file *file, const char *path, enum cw_file_kind kind)
 {
 	struct cw_error error;
-	bool opened = open_output(file, path, &error);
+	bool opened = open_output(file, path, kind, &error);
 
 	if (!opened)
 		cw_complain("%s", error.message);

@@ -1,11 +1,13 @@
 #include "cli/dump_paths.h"
 
 #include "base/text_file.h"
+#include "cli/terminal.h"
 #include "fmt/clean_text.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fts.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,20 +52,54 @@ bool cw_dump_paths_add_error(struct cw_dump_paths *paths, const char *path, cons
 	return added;
 }
 
-/* `problem` is an errno, or 0. */
-static bool add_file(struct cw_dump_paths *paths, const char *path, int problem)
+/* `problem` is an errno. */
+static bool add_problem(struct cw_dump_paths *paths, const char *path, int problem)
 {
 	uint64_t hash = hash_path(path);
 
-	if (!is_in_shard(paths, hash) || cw_map_get(&paths->seen, hash))
+	if (!is_in_shard(paths, hash) || cw_map_get(&paths->failed, hash))
 		return true;
-	if (!cw_map_put(&paths->seen, hash, paths))
-		return false;
-	if (problem)
-		return cw_dump_paths_add_error(paths, path, strerror(problem));
+	return cw_map_put(&paths->failed, hash, paths) &&
+	       cw_dump_paths_add_error(paths, path, strerror(problem));
+}
 
-	const char *copy = cw_arena_strdup(&paths->arena, path);
-	return copy && cw_vector_push(&paths->list, copy);
+/* The same for all the paths that lead to one name in one folder. */
+static uint64_t identify(const char *path)
+{
+	const char *name = basename(path);
+	char folder[PATH_MAX];
+	struct stat status;
+
+	snprintf(folder, sizeof(folder), "%.*s.", (int)(name - path), path);
+	if (stat(folder, &status) != 0)
+		return hash_path(path);
+
+	const uint64_t place[] = { status.st_dev, status.st_ino };
+	return cw_hash(cw_hash(CW_HASH_SEED, place, sizeof(place)), name, strlen(name));
+}
+
+/* The choice must not depend on which came first. */
+static bool is_better_spelling(const char *path, const char *rival)
+{
+	return strlen(path) == strlen(rival) ? strcmp(path, rival) < 0
+					     : strlen(path) < strlen(rival);
+}
+
+static bool add_file(struct cw_dump_paths *paths, const FTSENT *entry)
+{
+	uint64_t identity = identify(entry->fts_path);
+	struct cw_dump_path *file = cw_map_get(&paths->seen, identity);
+
+	if (!file) {
+		file = CW_NEW(&paths->arena, struct cw_dump_path, 1);
+		if (!file || !cw_map_put(&paths->seen, identity, file) ||
+		    !cw_vector_push(&paths->list, file))
+			return false;
+	}
+	file->was_named |= entry->fts_level == FTS_ROOTLEVEL;
+	if (!file->path || is_better_spelling(entry->fts_path, file->path))
+		file->path = cw_arena_strdup(&paths->arena, entry->fts_path);
+	return file->path != NULL;
 }
 
 static bool add_entry(struct cw_dump_paths *paths, const FTSENT *entry)
@@ -72,16 +108,21 @@ static bool add_entry(struct cw_dump_paths *paths, const FTSENT *entry)
 
 	switch (entry->fts_info) {
 	case FTS_F:
-		return add_file(paths, entry->fts_path, 0);
+		return add_file(paths, entry);
 	case FTS_SL: /* followed to a file, but not into a folder, which might be met twice */
 		return stat(entry->fts_path, &status) != 0 || !S_ISREG(status.st_mode) ||
-		       add_file(paths, entry->fts_path, 0);
+		       add_file(paths, entry);
 	case FTS_SLNONE:
-		return entry->fts_level > FTS_ROOTLEVEL || add_file(paths, entry->fts_path, ENOENT);
+		return entry->fts_level > FTS_ROOTLEVEL ||
+		       add_problem(paths, entry->fts_path, ENOENT);
 	case FTS_DNR:
 	case FTS_ERR:
 	case FTS_NS:
-		return add_file(paths, entry->fts_path, entry->fts_errno);
+		return add_problem(paths, entry->fts_path, entry->fts_errno);
+	case FTS_DEFAULT:
+		if (entry->fts_level == FTS_ROOTLEVEL)
+			cw_complain("passed over %s: not a regular file", entry->fts_path);
+		return true;
 	default:
 		return true;
 	}
@@ -94,11 +135,11 @@ bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path)
 	bool added = true;
 
 	if (!tree)
-		return add_file(paths, path, errno);
+		return add_problem(paths, path, errno);
 	for (const FTSENT *entry; added && (entry = fts_read(tree));)
 		added = add_entry(paths, entry);
 	if (added && errno)
-		added = add_file(paths, path, errno);
+		added = add_problem(paths, path, errno);
 	fts_close(tree);
 	return added;
 }
@@ -130,9 +171,20 @@ bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struc
 	return true;
 }
 
+void cw_dump_paths_keep_shard(struct cw_dump_paths *paths)
+{
+	size_t kept = 0;
+
+	CW_EACH (file, paths->list)
+		if (is_in_shard(paths, hash_path((*file)->path)))
+			paths->list.items[kept++] = *file;
+	paths->list.count = kept;
+}
+
 void cw_dump_paths_deinit(struct cw_dump_paths *paths)
 {
 	cw_vector_deinit(&paths->list);
 	cw_map_deinit(&paths->seen);
+	cw_map_deinit(&paths->failed);
 	cw_arena_deinit(&paths->arena);
 }

@@ -4,17 +4,24 @@
 #include "base/error.h"
 #include "report/triage.h"
 
+struct cw_dump_path {
+	const char *path;
+	bool was_named; /* rather than found in a folder */
+};
+
 struct cw_dump_paths {
 	/* Says which shard to keep, and takes an error for each path that cannot be looked into. */
 	struct cw_triage *triage;
 	struct cw_arena arena;
-	CW_VECTOR(const char *) list;
-	struct cw_map seen;
+	CW_VECTOR(struct cw_dump_path *) list;
+	struct cw_map seen, failed;
 };
 
 /* A file, or all the regular files under a folder. False when memory runs out. */
 bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path);
 /* The same for each line of a file. */
 bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error);
+/* Drops the files of other shards, once all are added. */
+void cw_dump_paths_keep_shard(struct cw_dump_paths *paths);
 bool cw_dump_paths_add_error(struct cw_dump_paths *paths, const char *path, const char *message);
 void cw_dump_paths_deinit(struct cw_dump_paths *paths);

@@ -1,3 +1,4 @@
+#include "analysis/signature_rules.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/shrunk_files.h"
@@ -18,6 +19,23 @@
 COMMANDS(DECLARE)
 static const struct cw_command *const commands[] = { COMMANDS(ENTRY) NULL };
 
+/* Fails on a bad rule file once, before it could be blamed on a dump. */
+static bool check_rules(const struct cw_trace_options *options)
+{
+	if (!options->rule_file_count)
+		return true;
+
+	struct cw_signature_rules rules = { 0 };
+	struct cw_error error;
+	bool valid = cw_signature_rules_load(&rules, options->rule_files, options->rule_file_count,
+					     &error);
+
+	cw_signature_rules_deinit(&rules);
+	if (!valid)
+		cw_complain("%s", error.message);
+	return valid;
+}
+
 static int run_command(const struct cw_command *command, int argc, char **argv)
 {
 	CW_SCOPED_ARENA(arena);
@@ -25,13 +43,19 @@ static int run_command(const struct cw_command *command, int argc, char **argv)
 
 	switch (cw_parse_arguments(command, argc, argv, &arena, &invocation)) {
 	case CW_PARSED:
-		return command->run(&invocation);
+		return check_rules(&invocation.trace) ? command->run(&invocation) : CW_EXIT_ERROR;
 	case CW_PARSE_WANTS_HELP:
 		cw_print_help(stdout, command);
 		return CW_EXIT_OK;
 	default:
 		return CW_EXIT_ERROR;
 	}
+}
+
+static bool is_mistyped_command(const char *word)
+{
+	return *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyz")] &&
+	       access(word, F_OK) != 0 && errno == ENOENT;
 }
 
 static int dispatch(int argc, char **argv)
@@ -51,6 +75,9 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; i < CW_COUNT(commands); i++)
 		if (commands[i] && strcmp(argv[1], commands[i]->name) == 0)
 			return run_command(commands[i], argc - 1, argv + 1);
+	if (is_mistyped_command(argv[1]))
+		return cw_complain("'%s' is neither a command nor a file; see 'corewalk --help'",
+				   argv[1]);
 	if (!commands[0])
 		return CW_EXIT_ERROR;
 	return run_command(commands[0], argc, argv);
@@ -66,8 +93,5 @@ int main(int argc, char **argv)
 
 	int status = dispatch(argc, argv);
 
-	cw_end_progress();
-	if (fflush(stdout) != 0 || ferror(stdout))
-		return cw_complain("cannot write the output: %s", strerror(errno));
-	return status;
+	return cw_finish_output() ? status : CW_EXIT_ERROR;
 }

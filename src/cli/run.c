@@ -177,7 +177,7 @@ static void announce(const struct watch *watch, const struct finding *finding, c
 
 	if (watch->prints_reports && !excused && !was_shown) {
 		cw_print_report(watch->invocation, finding->report);
-		fflush(stdout);
+		cw_flush_output();
 	} else {
 		cw_complain("%s crashed%s: %s", label, excused ? ", as expected" : "",
 			    signature->text);
@@ -243,8 +243,7 @@ static bool prepare(struct watch *watch)
 	const char *baseline = cw_own_flag(invocation, BASELINE);
 	const char *folder = cw_own_flag(invocation, KEEP);
 
-	if (!cw_check_rules(&invocation->trace) ||
-	    (baseline && !cw_read_baseline(baseline, &watch->baseline)))
+	if (baseline && !cw_read_baseline(baseline, &watch->baseline))
 		return false;
 	if (folder && (!cw_make_folders(folder, 0777) ||
 		       faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) != 0)) {
@@ -292,7 +291,7 @@ static int die_of(int number)
 {
 	sigset_t only;
 
-	fflush(stdout);
+	cw_finish_output();
 	signal(number, SIG_DFL);
 	sigemptyset(&only);
 	sigaddset(&only, number);

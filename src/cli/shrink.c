@@ -40,7 +40,8 @@ static int run(const struct cw_invocation *invocation)
 
 	if (to && !to_core && strcmp(to, "minidump") != 0)
 		return cw_complain("--to takes minidump or core, not '%s'", to);
-	if (cw_output_is_input(input, output) || !cw_open_dump_output(&file, output))
+	if (cw_output_is_input(input, output) ||
+	    !cw_open_dump_output(&file, output, to_core ? CW_FILE_ELF : CW_FILE_MINIDUMP))
 		return CW_EXIT_ERROR;
 
 	bool done = shrink(invocation, to_core ? CW_DUMP_CORE : CW_DUMP_MINIDUMP, &file, &error);

@@ -182,7 +182,7 @@ void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range
 				(size_t)(answers[i].end - answers[i].start), stdout);
 	}
 	writer->pending.count = 0;
-	fflush(stdout);
+	cw_flush_output();
 }
 
 static void end_json(struct cw_place_writer *writer, const struct cw_warnings *warnings)

@@ -4,6 +4,7 @@
 #include "fmt/clean_text.h"
 #include "fmt/report_formats.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
@@ -62,6 +63,26 @@ int cw_complain(const char *format, ...)
 	cw_end_progress();
 	fprintf(stderr, "corewalk: %s\n", text ? cw_printable(&arena, text) : "out of memory");
 	return CW_EXIT_ERROR;
+}
+
+/* A stream remembers that a write failed, but not why. */
+static int output_errno;
+
+void cw_flush_output(void)
+{
+	if (fflush(stdout) != 0)
+		output_errno = errno;
+}
+
+bool cw_finish_output(void)
+{
+	cw_end_progress();
+	cw_flush_output();
+	if (output_errno)
+		cw_complain("cannot write the output: %s", strerror(output_errno));
+	else if (ferror(stdout))
+		cw_complain("cannot write the output");
+	return !ferror(stdout);
 }
 
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)

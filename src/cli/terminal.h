@@ -11,5 +11,10 @@ struct cw_progress cw_terminal_progress(void);
 /* Takes the progress line away, before other output. */
 void cw_end_progress(void);
 
+/* Flushes standard output, and remembers why if that fails. */
+void cw_flush_output(void);
+/* Flushes it for the last time; if any of it was lost, it complains and returns false. */
+bool cw_finish_output(void);
+
 /* Writes a report to standard output in the invocation's format; returns the exit status. */
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report);

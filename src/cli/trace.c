@@ -3,6 +3,7 @@
 #include "loaders/proc.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 enum {
 	PID
@@ -48,10 +49,33 @@ static int trace_process(const struct cw_invocation *invocation, const char *pid
 	return status;
 }
 
+static bool is_program(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR);
+}
+
+/* Debuggers take the program and then the core. */
+static int refuse_operands(char *const *operands)
+{
+	bool program_is_first = is_program(operands[0]);
+
+	if (!operands[2] && program_is_first != is_program(operands[1]))
+		return cw_complain(
+			"a dump names its program; to use another file: corewalk --exe %s %s",
+			operands[!program_is_first], operands[program_is_first]);
+	return cw_complain(
+		"unexpected argument %s; for several dumps, see 'corewalk triage --help'",
+		operands[1]);
+}
+
 static int run(const struct cw_invocation *invocation)
 {
 	const char *pid = cw_own_flag(invocation, PID), *path = invocation->operands[0];
 
+	if (invocation->operand_count > 1)
+		return refuse_operands(invocation->operands);
 	if (!pid == !path)
 		return cw_complain("give either a dump or --pid; see 'corewalk trace --help'");
 	return pid ? trace_process(invocation, pid) : trace_file(invocation, path);
@@ -71,6 +95,6 @@ const struct cw_command cw_command_trace = {
 	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
 			CW_FLAGS_SIGNATURE,
 	.flags = flags,
-	.max_operands = 1,
+	.max_operands = SIZE_MAX,
 	.run = run,
 };

@@ -23,6 +23,10 @@ enum flag {
 	FLAGS,
 };
 
+enum {
+	MAX_PASSED_OVER = 10 /* that are told one by one */
+};
+
 static const struct cw_flag flags[FLAGS + 1] = {
 	[OUTPUT] = { "output", 'o', "FILE", "Write the report to FILE, whole or not at all" },
 	[BASELINE] = { "baseline", 0, "FILE", "An earlier JSON report; exit 1 on new buckets" },
@@ -38,7 +42,7 @@ struct batch {
 	const struct cw_invocation *invocation;
 	struct cw_dump_paths paths;
 	struct cw_triage *triage;
-	size_t finished;
+	size_t finished, passed_over;
 	bool failed;
 };
 
@@ -59,7 +63,7 @@ static bool check_usable(const struct cw_report *report, struct cw_error *error)
 static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error)
 {
 	const struct batch *batch = context;
-	const char *path = batch->paths.list.items[job];
+	const char *path = batch->paths.list.items[job]->path;
 	struct cw_trace_options options = batch->invocation->trace;
 	struct cw_report *report;
 	CW_SCOPED_TRIAGE(triage);
@@ -94,14 +98,16 @@ static bool take_result(void *context, size_t job, struct cw_bytes output,
 			const struct cw_error *error)
 {
 	struct batch *batch = context;
+	const struct cw_dump_path *file = batch->paths.list.items[job];
 	struct cw_error unreadable;
 	char task[64];
 
 	if (!error && !merge_result(batch->triage, (const char *)output.data, &unreadable))
 		error = &unreadable;
 	if (error && error->code != CW_NOT_A_DUMP)
-		batch->failed = !cw_dump_paths_add_error(
-			&batch->paths, batch->paths.list.items[job], error->message);
+		batch->failed = !cw_dump_paths_add_error(&batch->paths, file->path, error->message);
+	else if (error && file->was_named && batch->passed_over++ < MAX_PASSED_OVER)
+		cw_complain("passed over %s: %s", file->path, error->message);
 
 	snprintf(task, sizeof(task), "%zu of %zu files, %zu buckets", ++batch->finished,
 		 batch->paths.list.count, batch->triage->buckets.count);
@@ -165,6 +171,7 @@ static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_pa
 	CW_EACH (list, invocation->own[LIST])
 		if (!cw_dump_paths_add_list(paths, *list, error))
 			return false;
+	cw_dump_paths_keep_shard(paths);
 	return true;
 }
 
@@ -175,8 +182,7 @@ static bool analyze_dumps(const struct cw_invocation *invocation, struct cw_tria
 	const char *shard = cw_own_flag(invocation, SHARD);
 	struct cw_error error;
 
-	if ((shard && !parse_shard(shard, triage)) || !parse_pool(invocation, &pool) ||
-	    !cw_check_rules(&invocation->trace))
+	if ((shard && !parse_shard(shard, triage)) || !parse_pool(invocation, &pool))
 		return false;
 	triage->signature_version = CW_SIGNATURE_VERSION;
 	batch.paths.triage = triage;
@@ -185,6 +191,8 @@ static bool analyze_dumps(const struct cw_invocation *invocation, struct cw_tria
 	pool.jobs = batch.paths.list.count;
 	done = done && cw_pool_run(&pool, &error) && (!batch.failed || cw_fail_memory(&error));
 	cw_dump_paths_deinit(&batch.paths);
+	if (batch.passed_over > MAX_PASSED_OVER)
+		cw_complain("passed over %zu more", batch.passed_over - MAX_PASSED_OVER);
 	if (!done)
 		cw_complain("%s", error.message);
 	return done;

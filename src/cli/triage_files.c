@@ -1,7 +1,6 @@
 #include "cli/triage_files.h"
 
 #include "analysis/signature.h"
-#include "analysis/signature_rules.h"
 #include "base/text_file.h"
 #include "cli/terminal.h"
 #include "fmt/triage_formats.h"
@@ -9,6 +8,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool refuse(const char *path, const struct cw_error *error)
 {
@@ -118,17 +118,18 @@ bool cw_merge_reports(char *const *paths, size_t count, struct cw_triage *triage
 	return done;
 }
 
-bool cw_check_rules(const struct cw_trace_options *options)
+/* Every report is text, and no dump is, however it is compressed or packed. */
+static bool is_binary_file(const char *path)
 {
-	struct cw_signature_rules rules = { 0 };
-	struct cw_error error;
-	bool valid = cw_signature_rules_load(&rules, options->rule_files, options->rule_file_count,
-					     &error);
+	char head[4096];
+	int fd = cw_open_regular(CW_HOST_ROOT, path);
 
-	cw_signature_rules_deinit(&rules);
-	if (!valid)
-		cw_complain("%s", error.message);
-	return valid;
+	if (fd < 0)
+		return false;
+
+	size_t size = cw_read_at(fd, head, sizeof(head), 0);
+	close(fd);
+	return memchr(head, '\0', size) != NULL;
 }
 
 bool cw_open_output(struct cw_new_file *file, const char *path)
@@ -138,6 +139,10 @@ bool cw_open_output(struct cw_new_file *file, const char *path)
 	*file = (struct cw_new_file){ 0 };
 	if (!path || strcmp(path, "-") == 0)
 		return true;
+	if (is_binary_file(path)) {
+		cw_complain("%s is a dump or other binary file: name another file to write", path);
+		return false;
+	}
 	if (!cw_new_file_open(file, path, &error)) {
 		cw_complain("%s", error.message);
 		return false;
