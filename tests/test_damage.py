@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import struct
 
 import pytest
 
@@ -216,3 +217,33 @@ def test_escape_sequences_in_the_names_of_a_dump(folder, tmp_path, form):
     for text in output, refusal:
         assert "2J" in text
         assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\udc80-\udcff]", text)
+
+
+def with_more_threads(core, content, count):
+    """Moves the notes of a little-endian 64-bit core to its end, and repeats the first."""
+    notes = next(part for kind, part in specimens.segments(core) if kind == "NOTE")
+    old = content[notes.start:notes.stop]
+    status = old[:20 + struct.unpack_from("<I", old, 4)[0]]
+    new = old + b"".join(status[:52] + struct.pack("<I", 1000 + number) + status[56:]
+                         for number in range(count))
+    struct.pack_into("<Q", content, 64 + 8, len(content))
+    struct.pack_into("<Q", content, 64 + 32, len(new))
+    return content + new
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the search's budget is set for a plain build")
+@pytest.mark.parametrize("name", ["x86_64", "aarch64"])
+def test_many_threads_on_a_stack_full_of_false_leads(rng, folder, tmp_path, name):
+    """Half the words are return addresses, so a search has much to try and nothing to find."""
+    stored = specimens.unpack(name, folder)
+    core, flags = stored / "qsort.core", ["--sysroot", stored / "stripped"]
+    content, whole = bytearray(core.read_bytes()), bounded_trace(core, *flags)
+    start = offsets_of_frames(core, whole)[0]
+    stack = next(part for _, part in specimens.segments(core) if start in part)
+    words = [int(whole["threads"][0]["frames"][-4]["pc"], 16), 0x41]
+    for offset in range(start, stack.stop, 8):
+        struct.pack_into("<Q", content, offset, rng.choice(words) if offset > start + 256 else 0x41)
+    (tmp_path / "core").write_bytes(with_more_threads(core, content, 400))
+    report = bounded_trace(tmp_path / "core", *flags)
+    assert len(report["threads"]) == 401
+    assert any("some traces end early" in warning for warning in report["warnings"])

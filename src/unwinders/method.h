@@ -45,6 +45,8 @@ struct cw_unwinder {
 	bool is_trying_chain;
 	bool has_no_chain; /* further out on this walk's stack, so that seeking one again is futile
 			    */
+	size_t links_tried;
+	size_t resuming_steps; /* callers proposed, and links of their chains followed */
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;
 };

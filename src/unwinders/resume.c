@@ -12,13 +12,27 @@ enum {
 	 */
 	INWARD = 176,
 	OUTWARD = 2048,
+	/* For a whole dump, and how many more for each thread. */
+	MAX_STEPS = 1000 * 1000,
+	STEPS_PER_WALK = 1000,
 };
+
+static bool may_try_more(struct cw_unwinder *unwinder)
+{
+	if (unwinder->resuming_steps < MAX_STEPS + unwinder->walks * STEPS_PER_WALK)
+		return true;
+	cw_warn(&unwinder->space->warnings,
+		"searching the stacks took too long, so some traces end early: --thread searches "
+		"one in full");
+	return false;
+}
 
 static bool proposes(struct cw_unwinder *unwinder, const struct cw_step *frame, uint64_t pc,
 		     uint64_t sp, struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
 
+	unwinder->resuming_steps++;
 	cw_step_reset(caller, CW_METHOD_SCAN);
 	cw_regs_set(&caller->regs, arch->pc, pc);
 	cw_regs_set(&caller->regs, arch->sp, sp - arch->stack_bias);
@@ -91,8 +105,14 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 			continue;
 		if (!words.point->module || !cw_has_code_bytes(unwinder, words.point->pc - 1))
 			continue;
+		if (!may_try_more(unwinder))
+			break;
 		tried++;
-		if (!starts_chain(unwinder, frame, &words, caller))
+
+		size_t links_before = unwinder->links_tried;
+		bool starts = starts_chain(unwinder, frame, &words, caller);
+		unwinder->resuming_steps += unwinder->links_tried - links_before;
+		if (!starts)
 			continue;
 
 		bool is_possible = cw_call_leads_to(unwinder, caller, frame) != CW_DISPROVEN;

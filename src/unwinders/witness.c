@@ -115,6 +115,7 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 		enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
 
 		/* Where the sp had to be guessed, some guess will hit a stale way to the entry. */
+		unwinder->links_tried++;
 		if (result == CW_AT_ENTRY)
 			return proven || !links || unwinder->arch->call_push ||
 			       first->method != CW_METHOD_SCAN;
