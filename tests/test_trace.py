@@ -125,3 +125,11 @@ def test_a_long_name_takes_the_padding_after_it(tmp_path):
     lines = [line for line in corewalk(tmp_path / "saved").stdout.splitlines() if "app+" in line]
     assert lines[0].index("app+") == lines[2].index("app+")
     assert lines[1].endswith("g  app+0x1")
+
+
+def test_a_later_versions_method_is_not_given_another_name(tmp_path):
+    threads = [{"tid": 1, "frames": [{"pc": "0x1", "method": "sframe"}]}]
+    (tmp_path / "saved").write_text(json.dumps({"schema": "corewalk.report/1", "threads": threads}))
+    text = corewalk(tmp_path / "saved").stdout
+    assert "by an unknown method" in text and "(sframe)" in text and "scan" not in text
+    assert trace(tmp_path / "saved")["threads"][0]["frames"][0]["method"] == "unknown"

@@ -112,7 +112,7 @@ def test_lists_as_people_save_them(crashes, tmp_path):
     (["--baseline", "text", "."], "not JSON"),
     (["--baseline", "other", "."], "not a triage report"),
     (["--baseline", "future", "."], "version 99"),
-    (["--merge", "bad-bucket"], "bad bucket"),
+    (["--merge", "bad-bucket"], 'bad bucket: its "id" field'),
     (["--merge", "--shard", "1/2", "future"], "--merge"),
 ])
 def test_bad_usage(tmp_path, arguments, complaint):

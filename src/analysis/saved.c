@@ -17,7 +17,8 @@ static size_t weakness(const struct cw_report_thread *thread)
 	CW_EACH (frame, thread->frames)
 		if (!frame->site->inlined)
 			sum += (size_t)frame->gap + frame->doubtful +
-			       (frame->method == CW_METHOD_SCAN);
+			       (frame->method == CW_METHOD_SCAN ||
+				frame->method == CW_METHOD_UNKNOWN);
 	return sum;
 }
 

@@ -25,7 +25,7 @@ const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site)
 
 const char *cw_method_phrase(enum cw_method method)
 {
-	static const char *const phrases[CW_METHOD_COUNT] = {
+	static const char *const phrases[] = {
 		[CW_METHOD_CODE] = "by code analysis",
 		[CW_METHOD_LINK] = "by the return address",
 		[CW_METHOD_FP] = "by frame pointer",
@@ -33,6 +33,7 @@ const char *cw_method_phrase(enum cw_method method)
 		[CW_METHOD_WINDOW] = "by register window",
 		[CW_METHOD_SCAN] = "by stack scan",
 		[CW_METHOD_TAILCALL] = "tail call",
+		[CW_METHOD_UNKNOWN] = "by an unknown method",
 	};
 
 	return phrases[method];

@@ -136,14 +136,13 @@ static enum cw_method get_method(struct reader *r, const json_t *object)
 {
 	const char *name = peek_text(r, object, "method");
 
-	for (enum cw_method method = 0; name && method < CW_METHOD_COUNT; method++)
+	for (enum cw_method method = 0; name && method <= CW_METHOD_UNKNOWN; method++)
 		if (strcmp(name, cw_method_name(method)) == 0)
 			return method;
 	cw_warn(&r->report->warnings,
-		"frames found by a method that this version does not know (%s) are shown as "
-		"scanned",
+		"some frames were found by a method that this version does not know (%s)",
 		name ? name : "none is named");
-	return CW_METHOD_SCAN;
+	return CW_METHOD_UNKNOWN;
 }
 
 static void read_frame(struct reader *r, const json_t *object, struct cw_frame *frame)

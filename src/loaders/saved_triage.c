@@ -26,22 +26,31 @@ json_t *cw_triage_parse(const char *text, struct cw_error *error)
 	return NULL;
 }
 
-__attribute__((warn_unused_result)) static bool
-unpack(const json_t *value, const char *what, struct cw_error *error, const char *format, ...)
+/* Reads one field, by a format of jansson's such as "{s?I}". */
+static bool read_field(const json_t *object, const char *what, const char *format, const char *key,
+		       void *ret, struct cw_error *error)
 {
 	json_error_t problem;
-	va_list arguments;
 
-	va_start(arguments, format);
-	int result = json_vunpack_ex((json_t *)value, &problem, 0, format, arguments);
-	va_end(arguments);
-	return result == 0 || cw_fail(error, CW_MALFORMED, "bad %s: %s", what, problem.text);
+	return json_unpack_ex((json_t *)object, &problem, 0, format, key, ret) == 0 ||
+	       cw_fail(error, CW_MALFORMED, "bad %s: its \"%s\" field: %s", what, key,
+		       problem.text);
 }
 
-static bool check_count(json_int_t count, struct cw_error *error)
+static bool read_count(const json_t *object, const char *what, const char *format, const char *key,
+		       json_int_t *ret, struct cw_error *error)
 {
-	return (count >= 0 && count <= max_count) ||
-	       cw_fail(error, CW_MALFORMED, "a count or a time is out of range");
+	return read_field(object, what, format, key, ret, error) &&
+	       ((*ret >= 0 && *ret <= max_count) ||
+		cw_fail(error, CW_MALFORMED, "bad %s: its \"%s\" field is out of range", what,
+			key));
+}
+
+static bool read_path(const json_t *value, const char *list, const char **ret,
+		      struct cw_error *error)
+{
+	*ret = json_string_value(value);
+	return *ret || cw_fail(error, CW_MALFORMED, "'%s' is not a list of paths", list);
 }
 
 bool cw_triage_shard_of(const json_t *document, unsigned *index, unsigned *count,
@@ -50,7 +59,8 @@ bool cw_triage_shard_of(const json_t *document, unsigned *index, unsigned *count
 	const json_t *shard = json_object_get(document, "shard");
 	json_int_t place = 0, total = 0;
 
-	if (shard && !unpack(shard, "shard", error, "{sIsI}", "index", &place, "count", &total))
+	if (shard && (!read_count(shard, "shard", "{sI}", "index", &place, error) ||
+		      !read_count(shard, "shard", "{sI}", "count", &total, error)))
 		return false;
 	if (shard && (place < 1 || place > total || total > CW_MAX_SHARDS))
 		return cw_fail(error, CW_MALFORMED, "bad shard: out of range");
@@ -83,7 +93,7 @@ static bool read_dump(struct merger *m, const json_t *value)
 {
 	const char *path;
 
-	return unpack(value, "dump", m->error, "s", &path) &&
+	return read_path(value, "dumps", &path, m->error) &&
 	       (cw_triage_add_dump(m->triage, m->bucket, path) || cw_fail_memory(m->error));
 }
 
@@ -92,8 +102,8 @@ static bool read_stack(struct merger *m, const json_t *value)
 	const char *names;
 	json_int_t count;
 
-	return unpack(value, "stack", m->error, "{sssI}", "names", &names, "count", &count) &&
-	       check_count(count, m->error) &&
+	return read_field(value, "stack", "{ss}", "names", &names, m->error) &&
+	       read_count(value, "stack", "{sI}", "count", &count, m->error) &&
 	       (cw_triage_add_stack(m->triage, m->bucket, names, (uint64_t)count) ||
 		cw_fail_memory(m->error));
 }
@@ -104,11 +114,12 @@ static bool read_head(struct merger *m, const json_t *value, struct cw_bucket *h
 	int is_new = false;
 
 	head->signature = "";
-	if (!unpack(value, "bucket", m->error, "{ss s?s s?I s?b s?I s?I}", "id", &head->id,
-		    "signature", &head->signature, "count", &count, "new", &is_new, "first_time",
-		    &first, "last_time", &last) ||
-	    !check_count(count, m->error) || !check_count(first, m->error) ||
-	    !check_count(last, m->error))
+	if (!read_field(value, "bucket", "{ss}", "id", &head->id, m->error) ||
+	    !read_field(value, "bucket", "{s?s}", "signature", &head->signature, m->error) ||
+	    !read_field(value, "bucket", "{s?b}", "new", &is_new, m->error) ||
+	    !read_count(value, "bucket", "{s?I}", "count", &count, m->error) ||
+	    !read_count(value, "bucket", "{s?I}", "first_time", &first, m->error) ||
+	    !read_count(value, "bucket", "{s?I}", "last_time", &last, m->error))
 		return false;
 	head->count = (uint64_t)count;
 	head->is_new = is_new;
@@ -152,7 +163,7 @@ static bool read_not_crashed(struct merger *m, const json_t *value)
 {
 	const char *path;
 
-	return unpack(value, "dump", m->error, "s", &path) &&
+	return read_path(value, "not_crashed", &path, m->error) &&
 	       (cw_triage_add_not_crashed(m->triage, path) || cw_fail_memory(m->error));
 }
 
@@ -160,7 +171,8 @@ static bool read_error(struct merger *m, const json_t *value)
 {
 	const char *path, *message;
 
-	return unpack(value, "error", m->error, "{ssss}", "path", &path, "message", &message) &&
+	return read_field(value, "error", "{ss}", "path", &path, m->error) &&
+	       read_field(value, "error", "{ss}", "message", &message, m->error) &&
 	       (cw_triage_add_error(m->triage, path, message) || cw_fail_memory(m->error));
 }
 
@@ -170,8 +182,8 @@ bool cw_triage_merge(struct cw_triage *triage, const json_t *document, struct cw
 	const json_t *buckets;
 	int version = 0;
 
-	if (!unpack(document, "triage report", error, "{so s?i}", "buckets", &buckets,
-		    "signature_version", &version))
+	if (!read_field(document, "triage report", "{so}", "buckets", &buckets, error) ||
+	    !read_field(document, "triage report", "{s?i}", "signature_version", &version, error))
 		return false;
 	if (version && triage->signature_version && (unsigned)version != triage->signature_version)
 		return cw_fail(error, CW_UNSUPPORTED,

@@ -3,7 +3,7 @@
 const char *cw_method_name(enum cw_method method)
 {
 #define NAME(id, name) name,
-	static const char *const names[] = { CW_METHODS(NAME) };
+	static const char *const names[] = { CW_METHODS(NAME) "unknown" };
 
 	return names[method];
 }

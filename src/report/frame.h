@@ -13,7 +13,8 @@
 
 #define CW_METHOD_ENUMERATOR(id, name) CW_METHOD_##id,
 enum cw_method {
-	CW_METHODS(CW_METHOD_ENUMERATOR) CW_METHOD_COUNT
+	CW_METHODS(CW_METHOD_ENUMERATOR) CW_METHOD_COUNT,
+	CW_METHOD_UNKNOWN = CW_METHOD_COUNT, /* in a report that a later version saved */
 };
 
 /* Why a walk ended. */
