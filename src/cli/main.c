@@ -13,7 +13,7 @@
 	X(trace) X(symbolize) X(index) X(capture) X(shrink) X(bundle) X(triage) X(run) X(hook) \
 	X(list) X(show)
 // clang-format on
-#define DECLARE(name) extern const struct cw_command cw_command_##name __attribute__((weak));
+#define DECLARE(name) extern const struct cw_command cw_command_##name;
 #define ENTRY(name) &cw_command_##name,
 
 COMMANDS(DECLARE)
@@ -72,14 +72,12 @@ static int dispatch(int argc, char **argv)
 		puts("corewalk " CW_VERSION);
 		return CW_EXIT_OK;
 	}
-	for (size_t i = 0; i < CW_COUNT(commands); i++)
-		if (commands[i] && strcmp(argv[1], commands[i]->name) == 0)
+	for (size_t i = 0; commands[i]; i++)
+		if (strcmp(argv[1], commands[i]->name) == 0)
 			return run_command(commands[i], argc - 1, argv + 1);
 	if (is_mistyped_command(argv[1]))
 		return cw_complain("'%s' is neither a command nor a file; see 'corewalk --help'",
 				   argv[1]);
-	if (!commands[0])
-		return CW_EXIT_ERROR;
 	return run_command(commands[0], argc, argv);
 }
 
