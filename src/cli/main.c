@@ -78,7 +78,7 @@ static int dispatch(int argc, char **argv)
 	if (is_mistyped_command(argv[1]))
 		return cw_complain("'%s' is neither a command nor a file; see 'corewalk --help'",
 				   argv[1]);
-	return run_command(commands[0], argc, argv);
+	return run_command(&cw_command_trace, argc, argv);
 }
 
 int main(int argc, char **argv)
