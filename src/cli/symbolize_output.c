@@ -40,7 +40,7 @@ static const char *encode_json(struct cw_place_writer *writer, const char *text)
 		return kept;
 
 	json_t *string = cw_json_text(text);
-	char *dumped = json_dumps(string, JSON_ENCODE_ANY);
+	char *dumped = cw_json_encode(string, JSON_ENCODE_ANY);
 	kept = cw_arena_strdup(&writer->arena, dumped);
 	free(dumped);
 	json_decref(string);

@@ -150,7 +150,7 @@ char *cw_ledger_text(const struct cw_ledger *ledger)
 	json_t *document = json_pack("{sssososs*sI}", "schema", CW_STORE_FORMAT, "buckets", buckets,
 				     "recent", recent, "cursor", ledger->cursor, "cursor_time",
 				     (json_int_t)ledger->cursor_time);
-	char *text = json_dumps(document, JSON_COMPACT);
+	char *text = cw_json_encode(document, JSON_COMPACT);
 	json_decref(document);
 	return text;
 }
