@@ -77,6 +77,14 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 	if (arch->call_push)
 		return proposes(unwinder, frame, pc, origin + arch->call_push, caller) &&
 		       holds_with_some_fp(unwinder, frame, words->slot, caller);
+	/* A live link register of a leaf with no frame involves no guess at the sp. */
+	if (!words->slot && proposes(unwinder, frame, pc, origin, caller)) {
+		caller->method = CW_METHOD_LINK;
+		bool holds = cw_chain_holds(unwinder, caller);
+		caller->method = CW_METHOD_SCAN;
+		if (holds)
+			return true;
+	}
 	for (int64_t distance = -INWARD / unit * unit; distance <= OUTWARD; distance += unit)
 		if (proposes(unwinder, frame, pc,
 			     (origin & -(uint64_t)unit) + (uint64_t)(distance * outward), caller) &&
