@@ -95,7 +95,6 @@ static void copy_process(struct cw_dump *dump, const struct cw_dump *whole)
 {
 	cw_dump_copy_facts(dump, whole);
 	dump->format = whole->format;
-	dump->big_endian = whole->big_endian;
 	dump->path = cw_arena_strdup(&dump->arena, whole->path);
 	dump->name = cw_arena_strdup(&dump->arena, whole->name);
 	dump->cmdline = cw_arena_strdup(&dump->arena, whole->cmdline);

@@ -384,12 +384,7 @@ static struct cw_dump *redact_dump(struct redactor *r)
 	if (!copy)
 		return NULL;
 	copy->format = CW_DUMP_MINIDUMP;
-	copy->arch = dump->arch;
-	copy->elf_machine = dump->elf_machine;
-	copy->elf_flags = dump->elf_flags;
-	copy->word = dump->word;
-	copy->big_endian = dump->big_endian;
-	copy->pointer_auth_bits = dump->pointer_auth_bits;
+	cw_dump_copy_target(copy, dump);
 	copy->pid = dump->pid;
 	copy->name = cw_anonymous(&r->identity, dump->name, &copy->arena);
 	copy->signal = redacted_signal(r, dump->signal);

@@ -167,15 +167,6 @@ static void keep_module(struct keeper *keeper, struct cw_module *module)
 						   CW_MIN(keeper->data_left, MAX_DATA_OF_MODULE));
 }
 
-static uint64_t word_at(struct keeper *keeper, uint64_t address, uint64_t index)
-{
-	size_t word = keeper->dump->word;
-	uint64_t value = 0;
-
-	cw_space_read_number(keeper->space, address + index * word, word, &value);
-	return value;
-}
-
 /* Keeps the program's dynamic section, and returns the `r_debug` that it points to, or 0. */
 static uint64_t keep_dynamic_section(struct keeper *keeper)
 {
@@ -189,9 +180,9 @@ static uint64_t keep_dynamic_section(struct keeper *keeper)
 	uint64_t start = dynamic->address + program->bias;
 	uint64_t size = CW_MIN(dynamic->memory_size, MAX_DYNAMIC_SIZE);
 	keep(keeper, cw_range_around(start, 0, size));
-	for (uint64_t i = 0; i < size / keeper->dump->word; i += 2)
-		if (word_at(keeper, start, i) == DT_DEBUG)
-			return word_at(keeper, start, i + 1);
+	for (int64_t i = 0; i < (int64_t)(size / keeper->dump->word); i += 2)
+		if (cw_dump_word_at(keeper->dump, start, i) == DT_DEBUG)
+			return cw_dump_word_at(keeper->dump, start, i + 1);
 	return 0;
 }
 
@@ -221,16 +212,16 @@ static void keep_link_map(struct keeper *keeper)
 		return;
 	keep(keeper, cw_range_around(debug, 0, DEBUG_WORDS * word));
 
-	uint64_t link = word_at(keeper, debug, DEBUG_LIST);
+	uint64_t link = cw_dump_word_at(keeper->dump, debug, DEBUG_LIST);
 	for (size_t left = CW_MIN(2 * keeper->space->modules.count + 16, MAX_LINKS); link && left;
 	     left--) {
-		uint64_t name = word_at(keeper, link, LINK_NAME);
+		uint64_t name = cw_dump_word_at(keeper->dump, link, LINK_NAME);
 		const char *text = cw_space_read_string(keeper->space, name, PATH_MAX, &scratch);
 
 		keep(keeper, cw_range_around(link, 0, LINK_WORDS * word));
 		/* It reads strings in whole words. */
 		keep(keeper, cw_range_around(name, 0, text ? strlen(text) + 8 : 0));
-		link = word_at(keeper, link, LINK_NEXT);
+		link = cw_dump_word_at(keeper->dump, link, LINK_NEXT);
 	}
 }
 

@@ -30,14 +30,20 @@ struct cw_bytes cw_dump_keep(struct cw_dump *dump, struct cw_bytes bytes)
 	return bytes.data ? bytes : (struct cw_bytes){ 0 };
 }
 
-void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from)
+void cw_dump_copy_target(struct cw_dump *dump, const struct cw_dump *from)
 {
-	dump->truncated = from->truncated;
 	dump->arch = from->arch;
 	dump->elf_machine = from->elf_machine;
 	dump->elf_flags = from->elf_flags;
 	dump->word = from->word;
+	dump->big_endian = from->big_endian;
 	dump->pointer_auth_bits = from->pointer_auth_bits;
+}
+
+void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from)
+{
+	cw_dump_copy_target(dump, from);
+	dump->truncated = from->truncated;
 	dump->pid = from->pid;
 	dump->name = from->name;
 	dump->cmdline = from->cmdline;
@@ -64,6 +70,16 @@ bool cw_dump_read_number(struct cw_dump *dump, uint64_t address, size_t width, u
 		return false;
 	*ret = cw_load(bytes, width, dump->big_endian);
 	return true;
+}
+
+uint64_t cw_dump_word_at(struct cw_dump *dump, uint64_t address, int64_t index)
+{
+	uint64_t value = 0;
+
+	if (address && address % dump->word == 0)
+		cw_dump_read_number(dump, address + (uint64_t)index * dump->word, dump->word,
+				    &value);
+	return value;
 }
 
 bool cw_dump_next_range(struct cw_dump *dump, uint64_t address, struct cw_range *ret)

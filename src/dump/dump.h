@@ -109,6 +109,8 @@ struct cw_dump *cw_dump_create(void);
 void cw_dump_destroy(struct cw_dump *dump);
 /* A copy that lives as long as the dump; empty when memory runs out. */
 struct cw_bytes cw_dump_keep(struct cw_dump *dump, struct cw_bytes bytes);
+/* Copies the machine, its word size and its byte order: nothing that tells of the process. */
+void cw_dump_copy_target(struct cw_dump *dump, const struct cw_dump *from);
 /* Copies what is known of the target, the process and its signal. The strings are shared. */
 void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from);
 
@@ -116,6 +118,8 @@ void cw_dump_copy_facts(struct cw_dump *dump, const struct cw_dump *from);
 size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t size);
 /* A number of 1 to 8 bytes, in the target's byte order. */
 bool cw_dump_read_number(struct cw_dump *dump, uint64_t address, size_t width, uint64_t *ret);
+/* For following pointers: 0 if `address` is null or misaligned, or the word was not dumped. */
+uint64_t cw_dump_word_at(struct cw_dump *dump, uint64_t address, int64_t index);
 bool cw_dump_next_range(struct cw_dump *dump, uint64_t address, struct cw_range *ret);
 /*
  * A compressed dump is not kept whole. After an analysis this fetches what its reads missed, and

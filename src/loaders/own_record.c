@@ -155,7 +155,8 @@ static void take_list(struct reader *reader, size_t limit, void (*take)(struct r
 
 bool cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 {
-	struct reader reader = { cw_cursor_over(record, dump->big_endian), dump };
+	struct reader reader = { cw_cursor_over(record, dump->big_endian), dump,
+				 .facts.big_endian = dump->big_endian };
 
 	take_target(&reader);
 	take_process(&reader);

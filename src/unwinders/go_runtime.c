@@ -25,38 +25,27 @@ enum {
 	MAX_NESTED_CALLBACKS = 100000,
 };
 
-/* 0 if it was not dumped: none of the searches accepts that. */
-static uint64_t word_at(struct cw_space *space, uint64_t address, int64_t index)
-{
-	uint8_t word = space->dump->word;
-	uint64_t value;
-
-	if (!address || address % word ||
-	    !cw_dump_read_number(space->dump, address + (uint64_t)index * word, word, &value))
-		return 0;
-	return value;
-}
-
 static struct cw_range stack_of(struct cw_space *space, uint64_t g)
 {
-	return (struct cw_range){ word_at(space, g, G_STACK_LOW), word_at(space, g, G_STACK_HIGH) };
+	return (struct cw_range){ cw_dump_word_at(space->dump, g, G_STACK_LOW),
+				  cw_dump_word_at(space->dump, g, G_STACK_HIGH) };
 }
 
 static bool is_m(struct cw_space *space, uint64_t m)
 {
-	return m && word_at(space, word_at(space, m, M_G0), G_M) == m;
+	return m && cw_dump_word_at(space->dump, cw_dump_word_at(space->dump, m, M_G0), G_M) == m;
 }
 
 static bool is_running_g(struct cw_space *space, uint64_t g)
 {
-	return is_m(space, word_at(space, g, G_M));
+	return is_m(space, cw_dump_word_at(space->dump, g, G_M));
 }
 
 /* Where the goroutine has the record that points back to it; 0 if it is no goroutine. */
 static int sched_field(struct cw_space *space, uint64_t g)
 {
 	for (int sched = G_SCHED; g && sched <= G_SCHED + 1; sched++)
-		if (word_at(space, g, sched + SCHED_G) == g)
+		if (cw_dump_word_at(space->dump, g, sched + SCHED_G) == g)
 			return sched;
 	return 0;
 }
@@ -67,8 +56,8 @@ static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t s
 	uint64_t signal_g = 0;
 
 	for (int i = M_AFTER_MOREBUF; i < M_SEARCH; i++) {
-		uint64_t g = word_at(space, m, i);
-		if (g == system_g || g == signal_g || word_at(space, g, G_M) != m)
+		uint64_t g = cw_dump_word_at(space->dump, m, i);
+		if (g == system_g || g == signal_g || cw_dump_word_at(space->dump, g, G_M) != m)
 			continue;
 		if (signal_g)
 			return sched_field(space, g) ? g : 0; /* a later field points to m too */
@@ -79,19 +68,19 @@ static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t s
 
 static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread *ret)
 {
-	uint64_t system_g = word_at(space, m, M_G0);
+	uint64_t system_g = cw_dump_word_at(space->dump, m, M_G0);
 	uint64_t g = current_goroutine(space, m, system_g);
 	int sched = sched_field(space, g);
-	uint64_t link = word_at(space, g, sched + SCHED_LINK);
+	uint64_t link = cw_dump_word_at(space->dump, g, sched + SCHED_LINK);
 
 	*ret = (struct cw_go_thread){
 		.system_g = system_g,
-		.system_sp = g ? word_at(space, system_g, sched + SCHED_SP) : 0,
+		.system_sp = g ? cw_dump_word_at(space->dump, system_g, sched + SCHED_SP) : 0,
 		.g = g,
 		.stack = stack_of(space, g),
-		.pc = word_at(space, g, sched + SCHED_PC),
-		.sp = word_at(space, g, sched + SCHED_SP),
-		.link = link ? link : word_at(space, g, sched + SCHED_LINK + 1),
+		.pc = cw_dump_word_at(space->dump, g, sched + SCHED_PC),
+		.sp = cw_dump_word_at(space->dump, g, sched + SCHED_SP),
+		.link = link ? link : cw_dump_word_at(space->dump, g, sched + SCHED_LINK + 1),
 	};
 }
 
@@ -99,7 +88,7 @@ static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread 
 static bool leads_to_thread(struct cw_space *space, uint64_t pointer, uint64_t sp,
 			    struct cw_go_thread *ret)
 {
-	uint64_t m = word_at(space, pointer, G_M);
+	uint64_t m = cw_dump_word_at(space->dump, pointer, G_M);
 
 	if (!is_m(space, m))
 		m = pointer;
@@ -116,9 +105,9 @@ static bool leads_to_thread_quietly(struct cw_space *space, uint64_t slot, uint6
 	bool recording = space->dump->recording;
 
 	space->dump->recording = false;
-	bool found = leads_to_thread(space, word_at(space, slot, 0), sp, ret);
+	bool found = leads_to_thread(space, cw_dump_word_at(space->dump, slot, 0), sp, ret);
 	space->dump->recording = recording;
-	return found && leads_to_thread(space, word_at(space, slot, 0), sp, ret);
+	return found && leads_to_thread(space, cw_dump_word_at(space->dump, slot, 0), sp, ret);
 }
 
 bool cw_go_find_thread(struct cw_space *space, uint64_t sp, uint64_t g, struct cw_go_thread *ret)
@@ -139,8 +128,8 @@ bool cw_go_find_thread(struct cw_space *space, uint64_t sp, uint64_t g, struct c
 static bool is_saved_depth(struct cw_space *space, uint64_t slot, uint64_t *ret_sp, uint64_t *ret_g)
 {
 	for (int order = 0; order < 2; order++) {
-		uint64_t g = word_at(space, slot, order);
-		uint64_t depth = word_at(space, slot, 1 - order);
+		uint64_t g = cw_dump_word_at(space->dump, slot, order);
+		uint64_t depth = cw_dump_word_at(space->dump, slot, 1 - order);
 		if (!depth || depth > INT32_MAX || depth % space->dump->word ||
 		    !is_running_g(space, g))
 			continue;
@@ -158,7 +147,7 @@ static bool is_saved_depth(struct cw_space *space, uint64_t slot, uint64_t *ret_
 /* On one stack a call keeps the sp itself, which lies just above. */
 static bool is_saved_sp(struct cw_space *space, uint64_t slot, uint64_t *ret_sp)
 {
-	*ret_sp = word_at(space, slot, 0);
+	*ret_sp = cw_dump_word_at(space->dump, slot, 0);
 	return *ret_sp > slot && *ret_sp - slot <= (uint64_t)SAVED_SP_REACH * space->dump->word;
 }
 
@@ -201,7 +190,7 @@ bool cw_go_find_callback(struct cw_space *space, const struct cw_go_thread *thre
 	for (unsigned budget = MAX_NESTED_CALLBACKS; callback && budget; budget--) {
 		uint64_t earlier = 0, call = 0;
 		for (int i = 0; i < CALLBACK_SEARCH && !call; i++) {
-			earlier = word_at(space, callback, i);
+			earlier = cw_dump_word_at(space->dump, callback, i);
 			call = c_call_at_top(space, (struct cw_range){ callback, earlier },
 					     thread->g);
 		}
