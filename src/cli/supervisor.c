@@ -1,11 +1,11 @@
 #include "cli/supervisor.h"
 
-#include "base/file.h"
-
-#include <dirent.h>
+#include "loaders/proc_files.h"
+#include "loaders/process_facts.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -60,15 +60,14 @@ static long trace(int request, pid_t tid, uintptr_t data)
 	return ptrace(request, tid, NULL, (void *)data);
 }
 
-static void read_task_file(pid_t tid, const char *name, char *text, size_t size)
+static const char *read_task_file(pid_t tid, const char *name, struct cw_arena *arena)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", (int)tid, name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	text[fd < 0 ? 0 : cw_read_at(fd, text, size - 1, 0)] = '\0';
-	if (fd >= 0)
-		close(fd);
+
+	struct cw_bytes text = cw_proc_read(AT_FDCWD, path, arena);
+	return text.data ? (const char *)text.data : "";
 }
 
 struct task {
@@ -76,21 +75,21 @@ struct task {
 	uint64_t survived_signals;
 };
 
-static uint64_t status_field(const char *status, const char *label, int base)
+static uint64_t signal_set(const char *status, const char *field, struct cw_arena *arena)
 {
-	const char *field = strstr(status, label);
+	const char *digits = cw_status_text(status, field, arena);
 
-	return field ? strtoull(field + strlen(label), NULL, base) : 0;
+	return digits ? strtoull(digits, NULL, 16) : 0;
 }
 
 static struct task read_task(pid_t tid)
 {
-	char status[16384];
+	CW_SCOPED_ARENA(arena);
+	const char *status = read_task_file(tid, "status", &arena);
 
-	read_task_file(tid, "status", status, sizeof(status));
-	return (struct task){ (pid_t)status_field(status, "\nTgid:", 10),
-			      status_field(status, "\nSigCgt:", 16) |
-				      status_field(status, "\nSigIgn:", 16) };
+	return (struct task){ (pid_t)cw_status_number(status, "Tgid"),
+			      signal_set(status, "SigCgt", &arena) |
+				      signal_set(status, "SigIgn", &arena) };
 }
 
 /* All threads exit with the fatal signal, but only the one that took it has this flag. */
@@ -99,42 +98,47 @@ static bool took_fatal_signal(pid_t tid)
 	enum {
 		FIELDS_BEFORE_FLAGS = 7 /* from the end of the name */
 	};
-	char stat[1024];
+	CW_SCOPED_ARENA(arena);
+	const char *at = strrchr(read_task_file(tid, "stat", &arena), ')');
 
-	read_task_file(tid, "stat", stat, sizeof(stat));
-	const char *at = strrchr(stat, ')');
 	for (int i = 0; at && i < FIELDS_BEFORE_FLAGS; i++)
 		at = strchr(at + 1, ' ');
 	return at && (strtoul(at, NULL, 10) & TASK_DUMPS_CORE);
 }
 
 /* Asks the process's threads to stop, and returns how many have not. Their stops stay unreaped. */
-static size_t interrupt_threads(pid_t pid, pid_t held)
+static size_t interrupt_threads(const cw_tids *tids, pid_t held)
 {
-	char path[64];
 	size_t running = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", (int)pid);
-	DIR *folder = opendir(path);
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+	CW_EACH (tid, *tids) {
 		siginfo_t event = { 0 };
-		if (tid <= 0 || tid == held ||
-		    waitid(P_PID, (id_t)tid, &event, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
+		if (*tid == held ||
+		    waitid(P_PID, (id_t)*tid, &event, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
 			continue;
-		running += !event.si_pid && trace(PTRACE_INTERRUPT, tid, 0) == 0;
+		running += !event.si_pid && trace(PTRACE_INTERRUPT, *tid, 0) == 0;
 	}
-	if (folder)
-		closedir(folder);
 	return running;
 }
 
 static void hold_threads(pid_t pid, pid_t held)
 {
 	const struct timespec millisecond = { .tv_nsec = 1000000 };
+	cw_tids tids = { 0 };
+	char path[32];
 
-	for (int i = 0; i < HOLD_PATIENCE_MS && interrupt_threads(pid, held); i++)
+	snprintf(path, sizeof(path), "/proc/%d", (int)pid);
+
+	int process = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (process < 0)
+		return;
+	for (int i = 0; i < HOLD_PATIENCE_MS; i++) {
+		if (!cw_proc_list_threads(process, &tids) || !interrupt_threads(&tids, held))
+			break;
 		nanosleep(&millisecond, NULL);
+	}
+	cw_vector_deinit(&tids);
+	close(process);
 }
 
 static struct doomed *find_doomed(struct supervisor *supervisor, pid_t pid)
@@ -149,12 +153,14 @@ static void examine(struct supervisor *supervisor, pid_t pid, pid_t tid, const s
 {
 	const struct cw_supervisor_hooks *hooks = supervisor->hooks;
 	struct cw_traced_process process = { pid, tid, { (const uint8_t *)info, sizeof(*info) } };
-	char name[64];
+	CW_SCOPED_ARENA(arena);
 
 	if (!pid || find_doomed(supervisor, pid) || !cw_vector_reserve(&supervisor->doomed, 1))
 		return;
-	read_task_file(pid, "comm", name, sizeof(name));
-	name[strcspn(name, "\n")] = '\0';
+
+	const char *comm = read_task_file(pid, "comm", &arena);
+	char name[64];
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(comm, "\n"), comm);
 	hold_threads(pid, tid);
 	supervisor->doomed.items[supervisor->doomed.count++] =
 		(struct doomed){ pid, info->si_signo,
@@ -274,8 +280,7 @@ static void supervise(struct supervisor *supervisor)
 
 	while (!supervisor->command_ended) {
 		bool busy = take_event(supervisor);
-		/* The shell waits for us, so we stop too; but last, as no tracee moves without us.
-		 */
+		/* The shell waits for us to stop too. No tracee moves without us, so we go last. */
 		if (!busy && supervisor->asked_to_stop && supervisor->command_stopped) {
 			supervisor->asked_to_stop = false;
 			raise(SIGSTOP);
