@@ -95,6 +95,8 @@ def test_core_without_its_notes_is_not_called_healthy(core, tmp_path):
     (["--thread", "1"], "no thread 1"),
     (["--sysroot", "/nonexistent"], "No such file"),
     (["--frobnicate"], "unknown flag --frobnicate"),
+    (["--locals", "-json"], "unknown flag -j;"),
+    (["--json=yes"], "takes no value: --json=yes"),
     (["--pid", "1"], "either a dump or --pid"),
 ])
 def test_bad_usage_names_its_cause(core, arguments, cause):

@@ -32,6 +32,7 @@ enum {
 
 /* A parsed command line. */
 struct cw_invocation {
+	const struct cw_command *command;
 	struct cw_trace_options trace;
 	struct cw_load_options load;
 	const char *format; /* one of the command's `formats` */
@@ -70,3 +71,6 @@ static inline const char *cw_own_flag(const struct cw_invocation *invocation, si
 
 /* A decimal number within bounds; otherwise it complains, naming the flag. */
 bool cw_parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *ret);
+/* The same for one of the command's own flags; `*value` stays if the flag was not given. */
+bool cw_own_number(const struct cw_invocation *invocation, size_t flag, uint64_t min, uint64_t max,
+		   uint64_t *value);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -119,6 +120,16 @@ bool cw_parse_number(const char *what, const char *text, uint64_t min, uint64_t 
 	return true;
 }
 
+bool cw_own_number(const struct cw_invocation *invocation, size_t flag, uint64_t min, uint64_t max,
+		   uint64_t *value)
+{
+	const char *text = cw_own_flag(invocation, flag);
+	char name[32];
+
+	snprintf(name, sizeof(name), "--%s", invocation->command->flags[flag].name);
+	return !text || cw_parse_number(name, text, min, max, value);
+}
+
 /* Finds a name in a list that ends with NULL; otherwise it complains and gives -1. */
 static int choose(const char *flag, const char *name, const char *const *choices)
 {
@@ -208,11 +219,14 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		trace->thread = (uint32_t)number;
 		return true;
 	case CRASHED:
-		return trace->crashed_only = true;
+		trace->crashed_only = true;
+		return true;
 	case LOCALS:
-		return trace->locals = true;
+		trace->locals = true;
+		return true;
 	case REGISTERS:
-		return trace->registers = true;
+		trace->registers = true;
+		return true;
 	case SOURCE_MAP:
 		if (!strchr(value, '='))
 			return !cw_complain("--source-map takes FROM=TO, not '%s'", value);
@@ -226,7 +240,8 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		lists->rule_files[trace->rule_file_count++] = value;
 		return true;
 	case EXPLAIN:
-		return trace->explain_signature = true;
+		trace->explain_signature = true;
+		return true;
 	default:
 		return true;
 	}
@@ -242,6 +257,7 @@ static bool start_invocation(const struct cw_command *command, size_t words, str
 				 CW_NEW(arena, const char *, words),
 				 CW_NEW(arena, struct cw_path_map, words) };
 	*invocation = (struct cw_invocation){
+		.command = command,
 		.trace = { .search = { .debug_dirs = lists->debug_dirs, .progress = progress },
 			   .symbols = { .progress = progress },
 			   .source_maps = lists->source_maps,
@@ -280,6 +296,16 @@ static enum cw_parse_result refuse(const struct cw_command *command, const char 
 	return CW_PARSE_FAILED;
 }
 
+/* Within a word of several letters, getopt has not moved on, and `last` is the word before. */
+static enum cw_parse_result refuse_flag(const struct cw_command *command, const char *last)
+{
+	const char letter[] = { '-', (char)optopt, '\0' };
+
+	if (optopt >= LONG_FLAG || optopt == 'h')
+		return refuse(command, "this flag takes no value: ", last);
+	return refuse(command, "unknown flag ", optopt ? letter : last);
+}
+
 enum cw_parse_result cw_parse_arguments(const struct cw_command *command, int argc, char **argv,
 					struct cw_arena *arena, struct cw_invocation *invocation)
 {
@@ -294,7 +320,7 @@ enum cw_parse_result cw_parse_arguments(const struct cw_command *command, int ar
 		if (value == ':')
 			return refuse(command, "a value must follow ", argv[optind - 1]);
 		if (value == '?')
-			return refuse(command, "unknown flag ", argv[optind - 1]);
+			return refuse_flag(command, argv[optind - 1]);
 		if (value == 'h')
 			return CW_PARSE_WANTS_HELP;
 

@@ -47,26 +47,16 @@ struct hook {
 	bool is_kernel_helper;
 };
 
-static bool number_flag(const struct cw_invocation *invocation, size_t flag, uint64_t min,
-			uint64_t *value)
-{
-	const char *text = cw_own_flag(invocation, flag);
-	char name[16];
-
-	snprintf(name, sizeof(name), "--%s", flags[flag].name);
-	return !text || cw_parse_number(name, text, min, INT32_MAX, value);
-}
-
 static bool read_flags(const struct cw_invocation *invocation, struct hook *hook)
 {
 	const char *path = cw_own_flag(invocation, STORE);
 	struct cw_worker_limits limits = CW_DEFAULT_WORKER_LIMITS;
 	uint64_t quota = DEFAULT_QUOTA_MB;
 
-	if (!number_flag(invocation, QUOTA, 1, &quota) ||
-	    !number_flag(invocation, TIMEOUT, 1, &limits.seconds) ||
-	    !number_flag(invocation, MEMORY, 1, &limits.megabytes) ||
-	    !number_flag(invocation, LINGER, 0, &hook->linger))
+	if (!cw_own_number(invocation, QUOTA, 1, INT32_MAX, &quota) ||
+	    !cw_own_number(invocation, TIMEOUT, 1, INT32_MAX, &limits.seconds) ||
+	    !cw_own_number(invocation, MEMORY, 1, INT32_MAX, &limits.megabytes) ||
+	    !cw_own_number(invocation, LINGER, 0, INT32_MAX, &hook->linger))
 		return false;
 	hook->store = (struct cw_store){ path ? path : CW_DEFAULT_STORE, quota << 20 };
 	hook->examination = (struct cw_examination){ .options = invocation->trace,
