@@ -19,9 +19,9 @@ enum {
 };
 
 static const struct cw_flag flags[] = {
-	[OUTPUT] = { "output", 'o', "FILE", "write here: NAME.tar.xz, .tar.gz or .zip" },
-	[FULL] = { "full", 0, NULL, "keep the stacks and registers as they were" },
-	[NO_MESSAGE] = { "no-message", 0, NULL, "leave out the program's crash message" },
+	[OUTPUT] = { "output", 'o', "FILE", "Write here: NAME.tar.xz, .tar.gz or .zip" },
+	[FULL] = { "full", 0, NULL, "Keep the stacks and registers as they were" },
+	[NO_MESSAGE] = { "no-message", 0, NULL, "Leave out the program's crash message" },
 	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
 	{ NULL },
 };
@@ -33,8 +33,7 @@ struct crash {
 	struct cw_report *saved;
 };
 
-/* The stored report was made while the files were still those that ran, so it is the one to send.
- */
+/* The stored report is the one to send: it was made from the very files that ran. */
 static bool load_stored(const struct cw_invocation *invocation, struct crash *crash,
 			struct cw_error *error)
 {

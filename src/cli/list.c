@@ -1,7 +1,7 @@
 #include "analysis/buckets.h"
 #include "cli/crashes/store.h"
 #include "cli/terminal.h"
-#include "cli/triage_files.h"
+#include "cli/triage_output.h"
 #include "fmt/triage_formats.h"
 
 #include <string.h>

@@ -32,6 +32,7 @@ command_sources = files(
   'terminal.c',
   'trace.c',
   'triage.c',
-  'triage_files.c',
+  'triage_input.c',
+  'triage_output.c',
   'workers.c',
 )

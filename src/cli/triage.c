@@ -3,7 +3,8 @@
 #include "analysis/signature.h"
 #include "cli/dump_paths.h"
 #include "cli/terminal.h"
-#include "cli/triage_files.h"
+#include "cli/triage_input.h"
+#include "cli/triage_output.h"
 #include "cli/workers.h"
 #include "fmt/triage_formats.h"
 #include "loaders/saved_triage.h"
@@ -138,19 +139,14 @@ static bool parse_shard(const char *text, struct cw_triage *triage)
 
 static bool parse_pool(const struct cw_invocation *invocation, struct cw_pool *pool)
 {
-	const char *jobs = cw_own_flag(invocation, JOBS);
-	const char *timeout = cw_own_flag(invocation, TIMEOUT);
-	const char *memory = cw_own_flag(invocation, MEMORY);
 	uint64_t workers = cw_cpu_count();
 
 	pool->limits = CW_DEFAULT_WORKER_LIMITS;
-	if (jobs && !cw_parse_number("--jobs", jobs, 1, 4096, &workers))
+	if (!cw_own_number(invocation, JOBS, 1, 4096, &workers))
 		return false;
 	pool->workers = (size_t)workers;
-	return (!timeout ||
-		cw_parse_number("--timeout", timeout, 1, 1000000, &pool->limits.seconds)) &&
-	       (!memory ||
-		cw_parse_number("--memory", memory, 1, 1 << 24, &pool->limits.megabytes));
+	return cw_own_number(invocation, TIMEOUT, 1, 1000000, &pool->limits.seconds) &&
+	       cw_own_number(invocation, MEMORY, 1, 1 << 24, &pool->limits.megabytes);
 }
 
 static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_paths *paths,

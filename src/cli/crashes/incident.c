@@ -1,6 +1,7 @@
 #include "cli/crashes/incident.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "base/words.h"
 
 #include <inttypes.h>
@@ -102,19 +103,14 @@ bool cw_id_matches(const char *id, const char *text)
 	return length >= SHORTEST_ID && strncmp(id, text, length) == 0;
 }
 
-static bool is_text(const char *text, const char *wanted)
-{
-	return text && strcmp(text, wanted) == 0;
-}
-
 bool cw_label_matches(const struct cw_label *label, const char *wanted)
 {
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%" PRIu32, label->pid);
-	return !wanted || cw_id_matches(label->id, wanted) || is_text(pid, wanted) ||
-	       is_text(label->name, wanted) || is_text(label->exe, wanted) ||
-	       (label->exe && is_text(basename(label->exe), wanted));
+	return !wanted || cw_id_matches(label->id, wanted) || cw_same_text(pid, wanted) ||
+	       cw_same_text(label->name, wanted) || cw_same_text(label->exe, wanted) ||
+	       (label->exe && cw_same_text(basename(label->exe), wanted));
 }
 
 bool cw_label_is_later(const struct cw_label *label, const struct cw_label *other)

@@ -23,8 +23,7 @@ struct cw_position {
 bool cw_store_add(const struct cw_store *store, const struct cw_finding *finding,
 		  struct cw_position position, uint64_t *count, struct cw_error *error);
 
-/* Waits until no other process reads the journal for this store. Close the result; -1 on failure.
- */
+/* Waits to be the only reader of the journal for this store. Close the result; -1 on failure. */
 int cw_store_lock_journal(const struct cw_store *store, struct cw_error *error);
 /* The last journal entry that was handled; NULL if there is none. */
 const char *cw_store_cursor(const struct cw_store *store, struct cw_arena *arena);
