@@ -1,5 +1,11 @@
 """Fixtures for the end-to-end tests. COREWALK names the program under test."""
+import shutil
+
 import pytest
+
+from harness import ROOT, run
+
+BUILD_SECONDS = 3600
 
 
 def pytest_addoption(parser):
@@ -19,3 +25,32 @@ def pytest_collection_modifyitems(config, items):
 def private_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("DEBUGINFOD_URLS", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """A folder with what a clone installed and released. The clone itself is gone."""
+    folder = tmp_path_factory.mktemp("release")
+    clone = folder / "clone"
+    run("git", "clone", ROOT.as_uri(), clone)
+    run("meson", "setup", "build", cwd=clone)
+    run("meson", "install", "-C", "build", "--destdir", folder / "root", cwd=clone,
+        timeout=BUILD_SECONDS)
+    # The package's build tests the archive.
+    run("meson", "dist", "-C", "build", "--no-tests", "--formats", "gztar", cwd=clone)
+    shutil.move(next(clone.glob("build/meson-dist/*.tar.gz")), folder / "release.tar.gz")
+    shutil.rmtree(clone)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def packages(release, tmp_path_factory):
+    """A folder with the Debian packages, and with their files under root/."""
+    folder = tmp_path_factory.mktemp("debian")
+    run("tar", "-xf", release / "release.tar.gz", cwd=folder)
+    source, = folder.iterdir()
+    run("dpkg-buildpackage", "--build=binary", "--no-sign", cwd=source, timeout=BUILD_SECONDS)
+    shutil.rmtree(source)
+    for package in folder.glob("*.deb"):
+        run("dpkg-deb", "--extract", package, folder / "root")
+    return folder

@@ -1,14 +1,15 @@
-"""The installed hook in a qemu guest, with real systemd, systemd-coredump and crashes."""
+"""The last commit's Debian package in a qemu guest, with real systemd-coredump and crashes."""
 import base64
 import dataclasses
 import json
 import re
 import shutil
+import zlib
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, COREWALK, CORPUS, build, functions, run
+from harness import CORPUS, build, functions, run
 from hook_support import CRASHER, needs_root
 from make_core.guest import Boot, qemu_command
 from make_core.host import CACHE, workshop
@@ -16,8 +17,8 @@ from make_core.targets import SUITE, TARGETS
 
 pytestmark = [pytest.mark.full, needs_root]
 
-PACKAGES = ["systemd", "systemd-coredump", "libdw1", "libarchive13", "dash", "coreutils",
-            "base-files", "bsdutils", "util-linux", "mount"]
+PACKAGES = ["systemd", "systemd-coredump", "dash", "coreutils", "base-files", "bsdutils",
+            "util-linux", "mount"]
 USERS = {"root": 0, "systemd-coredump": 998, "alice": 1001, "bob": 1002, "nobody": 65534}
 SERVICE = """[Unit]
 Requires=systemd-coredump.socket
@@ -29,29 +30,24 @@ LimitCORE=infinity
 """
 
 
-def debian_with_systemd():
-    root = CACHE / "systemd-root"
+def debian_for(package):
+    """A system with systemd, and with nothing for corewalk but what the package asks for."""
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout.split(",")
+    wanted = ",".join(PACKAGES + [dependency.split()[0] for dependency in depends])
+    root = CACHE / f"systemd-root-{zlib.crc32(wanted.encode()):08x}"
     with workshop("systemd") as work:
         if not root.exists():
             mirror = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
-            run("mmdebstrap", "--variant=extract", "--include=" + ",".join(PACKAGES), SUITE,
-                work / "root", mirror.stdout.split()[0], timeout=900)
+            run("mmdebstrap", "--variant=extract", f"--include={wanted}", SUITE, work / "root",
+                mirror.stdout.split()[0], timeout=900)
             (work / "root").rename(root)
     return root
 
 
-def install_corewalk(root):
-    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
-    for library in re.findall(r"=> (/\S+)", run("ldd", COREWALK).stdout):
-        place = root / "usr/lib" / Path(library).name
-        if not list(root.glob(f"**/lib/*/{place.name}")):
-            shutil.copy(library, place)
-
-
-def furnish(root):
-    run("cp", "-a", debian_with_systemd(), root)
+def furnish(root, package):
+    run("cp", "-a", debian_for(package), root)
+    run("dpkg-deb", "--extract", package, root)
     shutil.rmtree(root / "usr/share")
-    install_corewalk(root)
     (root / "init").symlink_to("lib/systemd/systemd")
     for folder in ("var/log/journal", "mnt"):
         (root / folder).mkdir(exist_ok=True)
@@ -67,12 +63,12 @@ def furnish(root):
 
 
 @pytest.fixture(scope="module")
-def told(tmp_path_factory):
+def told(packages, tmp_path_factory):
     """What guest.sh told, by name."""
     if run("dpkg", "--print-architecture").stdout.strip() != "amd64":
         pytest.skip("the guest is an x86-64 machine")
     folder = tmp_path_factory.mktemp("guest")
-    furnish(folder / "root")
+    furnish(folder / "root", next(packages.glob("corewalk_*.deb")))
     run("sh", "-c", "find . | cpio --quiet -o -H newc > ../initrd", cwd=folder / "root")
     boot = Boot(cpu="qemu64", timeout=1800,
                 kernel_arguments="systemd.unit=test.service systemd.firstboot=off")
@@ -111,6 +107,11 @@ def test_each_crash_has_its_trace(told, name, culprit):
     found = names(told[name])
     assert found[found.index(culprit) + 1] == "main"
     assert json.loads(told[name])["dump"]["format"] == "elf-core"
+
+
+def test_a_stored_crash_is_bundled_by_its_user(told):
+    assert "it holds" in told["bundling"]
+    assert names(told["bundle"]) == names(told["in-journal"])
 
 
 def test_a_zero_limit_says_how_to_raise_it(told):

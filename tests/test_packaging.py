@@ -1,13 +1,10 @@
 """The last commit, installed from a clone and from the Debian packages of its release archive."""
 import re
-import shutil
 
 import pytest
 
 from harness import ROOT, build, corewalk, crash, run
 from install_support import SAMPLE, build_client
-
-BUILD_SECONDS = 3600
 
 
 def test_package_has_the_program_s_version():
@@ -21,35 +18,6 @@ def test_package_names_the_libraries_that_are_loaded_on_demand():
     stanza = (ROOT / "debian" / "control").read_text().split("Package: ")[1]
     needed = re.findall(r"[\w.+-]+", " ".join(re.findall("^Depends:.*", stanza, re.M)))
     assert sonames and {"".join(soname) for soname in sonames} <= set(needed)
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """A folder with what a clone installed and released. The clone itself is gone."""
-    folder = tmp_path_factory.mktemp("release")
-    clone = folder / "clone"
-    run("git", "clone", ROOT.as_uri(), clone)
-    run("meson", "setup", "build", cwd=clone)
-    run("meson", "install", "-C", "build", "--destdir", folder / "root", cwd=clone,
-        timeout=BUILD_SECONDS)
-    # The package's build tests the archive.
-    run("meson", "dist", "-C", "build", "--no-tests", "--formats", "gztar", cwd=clone)
-    shutil.move(next(clone.glob("build/meson-dist/*.tar.gz")), folder / "release.tar.gz")
-    shutil.rmtree(clone)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def packages(release, tmp_path_factory):
-    """A folder with the Debian packages, and with their files under root/."""
-    folder = tmp_path_factory.mktemp("debian")
-    run("tar", "-xf", release / "release.tar.gz", cwd=folder)
-    source, = folder.iterdir()
-    run("dpkg-buildpackage", "--build=binary", "--no-sign", cwd=source, timeout=BUILD_SECONDS)
-    shutil.rmtree(source)
-    for package in folder.glob("*.deb"):
-        run("dpkg-deb", "--extract", package, folder / "root")
-    return folder
 
 
 @pytest.mark.full

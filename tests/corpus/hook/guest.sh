@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs as a service in the guest of tests/test_hook_guest.py. Each `tell` sends one result home.
 exec 3>/dev/ttyS1
-PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
+PATH=/usr/bin:/bin:/usr/sbin:/sbin
 alice=1001
 bob=1002
 
@@ -79,6 +79,9 @@ with_the_hook() {
 	crash set-uid-in-journal as $alice crasher-set-uid divide
 	rm -r /etc/systemd/coredump.conf.d
 
+	tell bundling as $bob corewalk bundle crasher -o /tmp/crash.tar.xz
+	tell bundle as $bob corewalk --json /tmp/crash.tar.xz
+
 	for uid in $alice $bob; do
 		tell "list-$uid" as "$uid" corewalk list --json
 	done
@@ -118,7 +121,7 @@ burst_with_systemd() {
 
 with_a_pipe() {
 	systemctl stop corewalk-hook.path corewalk-hook.service
-	echo '|/usr/local/bin/corewalk hook --store /pipe --pipe %P %u %g %s %t %c %d %F' \
+	echo '|/usr/bin/corewalk hook --store /pipe --pipe %P %u %g %s %t %c %d %F' \
 		>/proc/sys/kernel/core_pattern
 	piped pipe as $alice crasher abort
 	piped pipe-set-uid as $alice crasher-set-uid divide
