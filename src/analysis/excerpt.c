@@ -122,8 +122,7 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 		return cw_fail(error, CW_UNSUPPORTED, "there is more than %d MiB to keep",
 			       CW_MAX_EXCERPT_SIZE >> 20);
 	copy_process(excerpt->dump, analysis->dump);
-	/* String functions leave text in these, the environment's too, so only a crash's are kept.
-	 */
+	/* String functions leave text in these, even the environment, so only a crash's stay. */
 	if (scope != CW_EXCERPT_MINIMAL && analysis->dump->signal.number &&
 	    excerpt->dump->threads.count)
 		excerpt->dump->threads.items[0].float_registers = cw_dump_keep(

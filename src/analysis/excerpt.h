@@ -5,8 +5,7 @@
 #include "dump/copied_memory.h"
 
 enum cw_excerpt_scope {
-	/* Also what an analysis with more debug files may read: used stacks, small data segments.
-	 */
+	/* Also what an analysis with more debug files may read: used stacks and small data. */
 	CW_EXCERPT_GENEROUS,
 	/* Only the bytes that this analysis read. */
 	CW_EXCERPT_MINIMAL,

@@ -56,8 +56,7 @@ struct cw_activation {
 bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
 		 struct cw_activation *ret);
 
-/* Adds the scratch registers of a caller, for a variable that its callees are known to have spared.
- */
+/* Adds a caller's scratch registers, for a variable that its callees are known to have spared. */
 void cw_assume_scratch_kept(struct cw_activation *frame);
 
 enum cw_presence {
@@ -75,8 +74,7 @@ enum {
 struct cw_object {
 	bool in_memory;
 	uint64_t address;
-	/* For a whole that is CW_SYNTHETIC: the variable that it points to the start of, if known.
-	 */
+	/* For a whole that is CW_SYNTHETIC: the variable whose start it points to, if known. */
 	Dwarf_Die pointee;
 	uint8_t bytes[CW_MAX_ASSEMBLED];
 	uint8_t presence[CW_MAX_ASSEMBLED]; /* enum cw_presence */

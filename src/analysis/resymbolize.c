@@ -226,8 +226,7 @@ static void update_module(struct job *job, struct cw_report_module *listed)
 	if (!module) {
 		cw_warn(&job->report->warnings,
 			"%s has no known address: this systemd printed no offsets, and no file of "
-			"that "
-			"name tells where it was loaded",
+			"that name tells where it was loaded",
 			listed->name);
 		return;
 	}

@@ -267,8 +267,7 @@ static void check_files(const struct cw_saved_space *saved, const struct cw_repo
 		const struct cw_elf_file *file = module && !module->build_id.size
 							 ? cw_module_file(saved->space, module)
 							 : NULL;
-		/* Nothing need have called the outermost frame, nor the one that a signal
-		 * interrupted. */
+		/* Nothing need have called the outermost frame. */
 		bool was_called =
 			frame->site->pc != thread->frames.items[thread->frames.count - 1].site->pc;
 
@@ -278,8 +277,7 @@ static void check_files(const struct cw_saved_space *saved, const struct cw_repo
 		saved->refused[module->index] = true;
 		cw_warn(&saved->report->warnings,
 			"%s does not match the file on disk, which is not used: the frames do not "
-			"fit "
-			"%s; pass the build that was running with %s",
+			"fit %s; pass the build that was running with %s",
 			module->name, file->path, module->is_main ? "--exe" : "--debug-dir");
 	}
 }

@@ -1,3 +1,5 @@
+#include "base/text.h"
+#include "base/words.h"
 #include "cli/symbolize_output.h"
 #include "cli/symbolize_saved.h"
 #include "cli/terminal.h"
@@ -10,8 +12,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
 	INPUT_SIZE = 64 << 10,
@@ -42,20 +42,10 @@ struct session {
 /* Hexadecimal, with or without "0x", as addr2line takes it. */
 static bool parse_address(const char *text, uint64_t *ret)
 {
-	uint64_t value = 0;
+	struct cw_bytes rest = cw_bytes_of(text ? text : "");
 
-	if (text && text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
-		text += 2;
-	if (!text || !*text)
-		return false;
-	for (; *text; text++) {
-		unsigned digit = (unsigned char)*text;
-		if (!isxdigit((int)digit) || value >> 60)
-			return false;
-		value = value << 4 | (digit % 16 + (digit > '9') * 9);
-	}
-	*ret = value;
-	return true;
+	cw_take_prefix(&rest, "0X");
+	return cw_take_number(&rest, 16, ret) && !rest.size;
 }
 
 static void add_address(struct session *session, uint64_t address)
@@ -106,8 +96,8 @@ static void end_word(struct session *session)
 	session->word[CW_MIN(length, LONGEST_WORD)] = '\0';
 	session->word_length = 0;
 	bool is_whole = strlen(word) == length;
-	if (strncmp(word, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		word += strlen(BYTE_ORDER_MARK);
+	if (cw_starts_with(word, CW_BYTE_ORDER_MARK))
+		word += strlen(CW_BYTE_ORDER_MARK);
 	if (is_whole && !*word)
 		return;
 	if (is_whole && parse_address(word, &address))

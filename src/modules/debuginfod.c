@@ -9,15 +9,14 @@
 
 enum {
 	DEFAULT_PATIENCE = 15, /* seconds */
-	/* Less is no progress: before any data arrives, the library reports a count of its polls.
-	 */
+	/* Less is no progress: until data arrives, the library reports a count of its polls. */
 	PROGRESS_STEP = 16 * 1024,
 };
 
 // clang-format off
 #define FUNCTIONS(X) \
 	X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_debuginfo) \
-	X(debuginfod_find_executable) X(debuginfod_set_progressfn)
+	X(debuginfod_find_executable) X(debuginfod_set_progressfn) X(debuginfod_set_user_data)
 // clang-format on
 
 struct cw_debuginfod {
@@ -37,17 +36,23 @@ struct transfer {
 	bool stalled;
 };
 
-/*
- * The progress callback gets only the client, and asking that for our data takes a function whose
- * address is itself part of our data. This is set only during a request.
- */
-static _Thread_local struct transfer *current_transfer;
+/* The callback gets only the client, so it must find the function that gives our data itself. */
+static struct transfer *transfer_of(debuginfod_client *client)
+{
+	static const char *const names[] = { "debuginfod_get_user_data", NULL };
+	__typeof__(debuginfod_get_user_data) *get_user_data;
+
+	return cw_library_load(DEBUGINFOD_SONAME, names, (void *)&get_user_data, NULL)
+		       ? get_user_data(client)
+		       : NULL;
+}
 
 static int watch_progress(debuginfod_client *client, long done, long total)
 {
-	struct transfer *transfer = current_transfer;
+	struct transfer *transfer = transfer_of(client);
 
-	(void)client;
+	if (!transfer)
+		return 1;
 	if (done - transfer->done >= PROGRESS_STEP) {
 		transfer->done = done;
 		transfer->last_progress_ms = cw_milliseconds();
@@ -129,9 +134,8 @@ void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind)
 		kind == CW_DOWNLOAD_DEBUG_FILE ? debuginfod->api.debuginfod_find_debuginfo
 					       : debuginfod->api.debuginfod_find_executable;
 	char *path = NULL;
-	current_transfer = &transfer;
+	debuginfod->api.debuginfod_set_user_data(debuginfod->client, &transfer);
 	int fd = find(debuginfod->client, hunt->build_id.data, (int)hunt->build_id.size, &path);
-	current_transfer = NULL;
 	if (fd < 0) {
 		note_failure(space, &transfer, -fd);
 		return;

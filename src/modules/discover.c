@@ -33,8 +33,8 @@ static void unescape_newlines(char *path)
 
 static bool names_vdso(const char *path)
 {
-	return strcmp(path, vdso_name) == 0 || cw_begins_with(path, "linux-gate.so") ||
-	       cw_begins_with(path, "linux-vdso");
+	return strcmp(path, vdso_name) == 0 || cw_starts_with(path, "linux-gate.so") ||
+	       cw_starts_with(path, "linux-vdso");
 }
 
 void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path)
@@ -115,21 +115,13 @@ struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sight
 	return module;
 }
 
-static bool is_blank(struct cw_bytes id)
-{
-	for (size_t i = 0; i < id.size; i++)
-		if (id.data[i])
-			return false;
-	return true;
-}
-
 static void add_listed_modules(struct cw_space *space)
 {
 	CW_EACH (listed, space->dump->listed_modules) {
 		struct cw_sighting sighting = { listed->path, listed->range,
 						cw_dumped_headers(space, listed->range.start) };
 		struct cw_module *module = cw_add_module(space, sighting);
-		if (!module || module->build_id.size || is_blank(listed->build_id))
+		if (!module || module->build_id.size || cw_is_blank(listed->build_id))
 			continue;
 		module->build_id = listed->build_id;
 		module->build_id_is_prefix = listed->build_id_is_prefix;
@@ -177,7 +169,7 @@ static bool is_dynamic_linker(const struct cw_module *module)
 {
 	/* musl's dynamic linker is its C library. */
 	return is_library(module) &&
-	       (cw_begins_with(module->name, "ld") || strcmp(module->name, "libc.so") == 0);
+	       (cw_starts_with(module->name, "ld") || strcmp(module->name, "libc.so") == 0);
 }
 
 /* How much a module looks like the program, where the kernel does not say; 0 if not at all. */
@@ -188,7 +180,7 @@ static unsigned likeness_to_program(const struct cw_space *space, const struct c
 
 	if (is_library(module))
 		return 0;
-	if (name && name[0] && cw_begins_with(module->name, name))
+	if (name && name[0] && cw_starts_with(module->name, name))
 		return 3;
 	if (headers && (headers->type == ET_EXEC || cw_elf_segment(headers, PT_INTERP)))
 		return 2;

@@ -9,7 +9,6 @@
 
 enum {
 	MAX_ENTRIES = 16384,
-	MAX_DYNAMIC_ENTRIES = 512,
 	/* How far from its start the dynamic linker's data may end, and how much there may be. */
 	LINKER_REACH = 4 << 20,
 	MAX_LINKER_DATA = 64 << 10,
@@ -216,15 +215,14 @@ static uint64_t find_rendezvous(const struct walk *walk, uint64_t dynamic, uint6
 {
 	uint64_t found = 0;
 
-	for (size_t i = 0; i < MAX_DYNAMIC_ENTRIES && !found; i++) {
+	for (size_t i = 0; i < CW_MAX_DYNAMIC_ENTRIES && !found; i++) {
 		uint64_t entry = dynamic + 2 * i * walk->dump->word;
 		uint64_t tag = word_at(walk, entry, 0), value = word_at(walk, entry, 1);
 		if (tag == DT_NULL)
 			break;
 		if (tag == DT_DEBUG)
 			found = value;
-		/* A read-only dynamic section points to a word that is not. No other ABI has these
-		 * tags. */
+		/* Where the section is read-only, it points to a word that is not. */
 		else if (tag == DT_MIPS_RLD_MAP)
 			found = word_at(walk, cw_space_wrap(walk->space, value + bias), 0);
 		else if (tag == DT_MIPS_RLD_MAP_REL)

@@ -4,12 +4,10 @@
 #include "modules/places.h"
 
 enum {
-	/* With paths at hand, only a packer or a loader of the program's own leaves more to find.
-	 */
+	/* With paths at hand, only a packer or the program's own loader leaves more to find. */
 	FEW_PROBES = 256,
 	MANY_PROBES = 16384,
 	MAX_SONAME = 255,
-	MAX_DYNAMIC_ENTRIES = 512,
 };
 
 /* Neighbouring mappings of one file, and whatever lies between them. */
@@ -178,7 +176,7 @@ static const char *dumped_soname(struct cw_space *space, const struct cw_module 
 	size_t word = space->dump->word;
 	char text[MAX_SONAME + 1];
 
-	for (size_t i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
+	for (size_t i = 0; dynamic && i < CW_MAX_DYNAMIC_ENTRIES; i++) {
 		uint64_t entry = dynamic->address + module->bias + 2 * word * i;
 		if (!cw_dump_read_number(space->dump, entry, word, &tag) || tag == DT_NULL ||
 		    !cw_dump_read_number(space->dump, entry + word, word, &value))

@@ -100,17 +100,7 @@ static bool read_image(struct cw_elf_file *file, struct cw_error *error)
 	CW_EACH (section, file->sections)
 		if (section->type == SHT_NOTE && !file->build_id.size)
 			cw_elf_take_notes(file, section->bytes);
-	if (file->arena.failed)
-		return cw_fail_memory(error);
-
-	elf_version(EV_CURRENT);
-	file->elf = elf_memory((char *)file->image.data, file->image.size);
-	return file->elf || cw_fail(error, CW_MALFORMED, "%s", elf_errmsg(-1));
-}
-
-static bool name_in_error(const char *path, const struct cw_error *cause, struct cw_error *error)
-{
-	return cw_fail(error, cause->code, "%s: %s", path, cause->message);
+	return !file->arena.failed || cw_fail_memory(error);
 }
 
 static bool peek_into(struct cw_elf_file *file, const char *path, struct cw_error *error)
@@ -128,7 +118,7 @@ static bool peek_into(struct cw_elf_file *file, const char *path, struct cw_erro
 	size_t size = cw_read_at(file->fd, first, (size_t)CW_MIN(sizeof(first), file->size), 0);
 	if (read_headers(file, (struct cw_bytes){ first, size }, &cause))
 		return true;
-	return name_in_error(path, &cause, error);
+	return cw_fail(error, cause.code, "%s: %s", path, cause.message);
 }
 
 static bool take_over(int fd, const char *path, bool load, struct cw_elf_file **ret,
@@ -168,20 +158,16 @@ bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, stru
 
 bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error)
 {
-	struct cw_error cause;
-
 	if (file->image.data)
-		return file->elf || cw_fail(error, CW_MALFORMED, "%s is damaged", file->path);
+		return !file->arena.failed || cw_fail_memory(error);
 	if (file->size > PTRDIFF_MAX)
 		return cw_fail(error, CW_UNSUPPORTED, "%s is too large for this host", file->path);
 
-	/* Writable, because libelf edits the headers of an image when it inflates a section. */
-	void *image = mmap(NULL, (size_t)file->size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_NORESERVE, file->fd, 0);
+	void *image = mmap(NULL, (size_t)file->size, PROT_READ, MAP_PRIVATE, file->fd, 0);
 	if (image == MAP_FAILED)
 		return cw_fail_errno(error, "cannot map %s", file->path);
 	file->image = (struct cw_bytes){ image, (size_t)file->size };
-	return read_image(file, &cause) || name_in_error(file->path, &cause, error);
+	return read_image(file, error);
 }
 
 bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error)
@@ -217,7 +203,6 @@ void cw_elf_file_close(struct cw_elf_file *file)
 {
 	if (!file)
 		return;
-	elf_end(file->elf);
 	if (file->fd < 0)
 		free((void *)file->image.data);
 	else if (file->image.data)

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-#include <libelf.h>
+#include <elf.h>
 #include <time.h>
 
 struct cw_segment {
@@ -21,10 +21,10 @@ struct cw_section {
 
 struct cw_elf_file {
 	struct cw_arena arena;
-	const char *path;      /* where it was opened, as the user would name it; NULL in memory */
+	const char *path; /* where it was opened, as the user would name it; NULL in memory */
+	bool in_sysroot;
 	int fd;                /* -1 in memory */
 	struct cw_bytes image; /* the whole file */
-	Elf *elf;
 	uint16_t machine, type;
 	uint32_t flags;
 	uint8_t word;

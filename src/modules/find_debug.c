@@ -35,7 +35,7 @@ static void read_debug_link(struct debug_hunt *state)
 	state->link = cursor.failed || !name[0] ? NULL : cw_base_name(name);
 }
 
-static bool same_text(const struct cw_elf_file *left, const struct cw_elf_file *right)
+static bool same_code(const struct cw_elf_file *left, const struct cw_elf_file *right)
 {
 	struct cw_cursor one = section_cursor(left, ".text"),
 			 other = section_cursor(right, ".text");
@@ -58,7 +58,7 @@ static bool belongs(struct cw_hunt *hunt, struct cw_elf_file *file)
 	    lzma_crc32(file->image.data, file->image.size, 0) == state->link_checksum)
 		return true;
 	/* The same file before it was stripped. */
-	return same_text(state->code, file) && !cw_verify(hunt->space, hunt->module, file);
+	return same_code(state->code, file) && !cw_verify(hunt->space, hunt->module, file);
 }
 
 static bool accept_debug_file(struct cw_hunt *hunt, struct cw_elf_file *file)
@@ -76,24 +76,43 @@ static bool accept_debug_file(struct cw_hunt *hunt, struct cw_elf_file *file)
 	return cw_elf_has_dwarf(file) || (state->symbols_suffice && has_symbols(file));
 }
 
+/* A relative link counts from the file itself, or failing that from the symlink that led to it. */
+static void hunt_beside(struct cw_hunt *hunt, const struct cw_elf_file *file, const char *link)
+{
+	if (hunt->found || !file->path || !link)
+		return;
+
+	const char *sysroot = hunt->space->search.sysroot;
+	const char *named = cw_folder_name(&hunt->scratch, file->path);
+	char *top = sysroot ? realpath(sysroot, NULL) : NULL, *real = realpath(file->path, NULL);
+	const char *folders[] = { real ? cw_folder_name(&hunt->scratch, real) : NULL, named };
+	const char *tops[] = { top, sysroot };
+
+	for (size_t i = 0; i < CW_COUNT(folders); i++) {
+		if (!folders[i])
+			continue;
+		if (!file->in_sysroot)
+			cw_hunt_on_host(hunt, "%s/%s", folders[i], link);
+		else if (tops[i] && cw_starts_with(folders[i], tops[i]))
+			cw_hunt_in_target(hunt, "%s/%s", folders[i] + strlen(tops[i]), link);
+	}
+	free(real);
+	free(top);
+}
+
 static void follow_debug_link(struct cw_hunt *hunt, const struct debug_hunt *state)
 {
 	const char *path = hunt->module->path;
 	const char *loaded_from = path ? cw_folder_name(&hunt->scratch, path) : NULL;
-	const char *opened = state->code->path;
-	const char *found_in = opened ? cw_folder_name(&hunt->scratch, opened) : NULL;
-	const char *sysroot = hunt->space->search.sysroot;
+	const char *hidden = cw_arena_printf(&hunt->scratch, ".debug/%s", state->link);
 
 	if (loaded_from) {
 		cw_hunt_in_target(hunt, "%s/%s", loaded_from, state->link);
 		cw_hunt_in_target(hunt, "%s/.debug/%s", loaded_from, state->link);
 		cw_hunt_in_target(hunt, CW_SYSTEM_DEBUG_FOLDER "/%s/%s", loaded_from, state->link);
 	}
-	/* On the host, a link inside the sysroot could lead out of it. */
-	if (found_in && !(sysroot && cw_begins_with(opened, sysroot))) {
-		cw_hunt_on_host(hunt, "%s/%s", found_in, state->link);
-		cw_hunt_on_host(hunt, "%s/.debug/%s", found_in, state->link);
-	}
+	hunt_beside(hunt, state->code, state->link);
+	hunt_beside(hunt, state->code, hidden);
 
 	const char *whole = cw_arena_printf(&hunt->scratch, "%s/%s",
 					    loaded_from ? loaded_from : ".", state->link);
@@ -200,22 +219,6 @@ static bool accept_alt_file(struct cw_hunt *hunt, struct cw_elf_file *file)
 	       cw_build_id_matches(hunt->build_id, false, id);
 }
 
-/* A relative link counts from the debug file itself, not from a symlink to it. */
-static void follow_relative_link(struct cw_hunt *hunt, const char *debug_path, const char *link)
-{
-	const char *sysroot = hunt->space->search.sysroot;
-	char *real = debug_path ? realpath(debug_path, NULL) : NULL;
-	char *top = sysroot ? realpath(sysroot, NULL) : NULL;
-	const char *folder = real ? cw_folder_name(&hunt->scratch, real) : NULL;
-
-	if (folder && top && cw_begins_with(folder, top))
-		cw_hunt_in_target(hunt, "%s/%s", folder + strlen(top), link);
-	if (folder && !(sysroot && cw_begins_with(debug_path, sysroot)))
-		cw_hunt_on_host(hunt, "%s/%s", folder, link);
-	free(real);
-	free(top);
-}
-
 struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module *module)
 {
 	struct cw_module_files *files = module->files;
@@ -234,7 +237,7 @@ struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module 
 	if (link[0] == '/')
 		cw_hunt_in_target(&hunt, "%s", link);
 	else
-		follow_relative_link(&hunt, debug->path, link);
+		hunt_beside(&hunt, debug, link);
 	cw_hunt_by_name(&hunt, link, "");
 	const char *in_debug_folder = strstr(link, "/.dwz/");
 	if (in_debug_folder)

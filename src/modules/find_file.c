@@ -84,7 +84,7 @@ static void try_library_folders(struct cw_hunt *hunt)
 	const struct cw_module *module = hunt->module;
 	const char *path = module->path;
 
-	if (path && cw_begins_with(path, "/usr/"))
+	if (path && cw_starts_with(path, "/usr/"))
 		cw_hunt_in_target(hunt, "%s", path + strlen("/usr"));
 	else if (path && path[0] == '/')
 		cw_hunt_in_target(hunt, "/usr%s", path);

@@ -35,7 +35,6 @@ static const struct cw_elf_file *copy_headers(struct cw_arena *arena,
 	copy->arena = (struct cw_arena){ 0 };
 	copy->path = NULL;
 	copy->fd = -1;
-	copy->elf = NULL;
 	copy->image = (struct cw_bytes){ 0 };
 	copy->sections.items = NULL;
 	copy->sections.count = 0;

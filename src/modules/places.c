@@ -39,7 +39,8 @@ static void offer(struct cw_hunt *hunt, int root, const char *path)
 		note_obstacle(hunt, &error);
 		return;
 	}
-	if (sysroot && root != CW_HOST_ROOT)
+	file->in_sysroot = sysroot && root != CW_HOST_ROOT;
+	if (file->in_sysroot)
 		file->path = cw_arena_printf(&file->arena, "%s%s%s", sysroot,
 					     path[0] == '/' ? "" : "/", path);
 	if (file->path && hunt->accept(hunt, file))
@@ -106,7 +107,7 @@ static const char *path_in_tree(struct cw_hunt *hunt, const char *top, const cha
 	if (!listing)
 		return path;
 	for (const struct dirent *entry; (entry = readdir(listing));) {
-		if (!cw_begins_with(entry->d_name, id + 2))
+		if (!cw_starts_with(entry->d_name, id + 2))
 			continue;
 		path = cw_arena_printf(scratch, ".build-id/%.2s/%.*s", id,
 				       (int)strcspn(entry->d_name, "."), entry->d_name);
@@ -229,8 +230,8 @@ static void list_loose_files(struct cw_space *space)
 		list_folder(space->private, search->debug_dirs[i], 0, &budget);
 		if (!budget)
 			cw_warn(&space->warnings,
-				"only the first %d files in %s were searched: name a smaller "
-				"folder",
+				"only the first %d files in %s were searched: "
+				"name a smaller folder",
 				MAX_FOLDER_ENTRIES, search->debug_dirs[i]);
 	}
 	/* The order of a folder's entries must not decide between two copies. */

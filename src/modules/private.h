@@ -2,8 +2,13 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/text.h"
 #include "modules/elf_headers.h"
 #include "modules/space.h"
+
+enum {
+	CW_MAX_DYNAMIC_ENTRIES = 512
+};
 
 struct cw_module_files {
 	/* Headers only, in the space's arena; NULL while unknown. */
@@ -56,9 +61,12 @@ static inline bool cw_maps_file(const struct cw_mapping *mapping)
 	return mapping && mapping->path && mapping->path[0] == '/';
 }
 
-static inline bool cw_begins_with(const char *text, const char *prefix)
+static inline bool cw_is_blank(struct cw_bytes bytes)
 {
-	return strncmp(text, prefix, strlen(prefix)) == 0;
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			return false;
+	return true;
 }
 
 /* The last part of a path. */

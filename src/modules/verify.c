@@ -5,7 +5,6 @@
 enum {
 	GUID_SIZE = 16,
 	COMPARED_BYTES = 4096,
-	MAX_DYNAMIC_ENTRIES = 512,
 };
 
 bool cw_can_prove(const struct cw_module *module)
@@ -70,11 +69,6 @@ static bool same_segments(const struct cw_elf_file *dumped, const struct cw_elf_
 	return dumped->entry == file->entry;
 }
 
-static bool is_zero(const uint8_t *bytes, size_t size)
-{
-	return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 /* Compares the start of each read-only segment, as far as it was dumped. */
 static bool same_constants(struct cw_space *space, const struct cw_elf_file *file, uint64_t bias)
 {
@@ -94,7 +88,8 @@ static bool same_constants(struct cw_space *space, const struct cw_elf_file *fil
 		size_t size = CW_MIN(bytes.size, sizeof(dumped) - skipped);
 
 		size = cw_dump_read(space->dump, address + bias, dumped, size);
-		if (!is_zero(dumped, size) && memcmp(dumped, bytes.data, size) != 0)
+		if (!cw_is_blank((struct cw_bytes){ dumped, size }) &&
+		    memcmp(dumped, bytes.data, size) != 0)
 			return false;
 	}
 	return true;
@@ -112,7 +107,7 @@ static bool same_dynamic_section(struct cw_space *space, const struct cw_elf_fil
 
 	struct cw_cursor cursor =
 		cw_cursor_over(cw_elf_bytes_at(file, dynamic->address), file->big_endian);
-	for (unsigned i = 0; i < MAX_DYNAMIC_ENTRIES; i++) {
+	for (unsigned i = 0; i < CW_MAX_DYNAMIC_ENTRIES; i++) {
 		uint64_t address = dynamic->address + bias + cursor.pos, dumped_tag, dumped;
 		uint64_t tag = cw_take(&cursor, word);
 		uint64_t value = cw_take(&cursor, word);
@@ -126,8 +121,7 @@ static bool same_dynamic_section(struct cw_space *space, const struct cw_elf_fil
 			break;
 		if (dumped_tag != tag)
 			return false;
-		/* The loader fills in what the file leaves 0, and may edit a processor's own
-		 * entries. */
+		/* The loader fills in what the file leaves 0, and may edit a processor's tags. */
 		if (value && tag < DT_LOPROC && dumped != value &&
 		    dumped != cw_space_wrap(space, value + bias))
 			return false;

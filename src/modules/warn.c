@@ -103,8 +103,7 @@ void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_u
 	if (files->status == CW_MODULE_UNVERIFIED)
 		cw_warn(&space->warnings,
 			"%s is unverified: the dump has no build id for it, so its frames are "
-			"right "
-			"only if %s has not changed",
+			"right only if %s has not changed",
 			module->name, file ? file->path : module->name);
 	warn_of_debug_files(&words, has_unnamed_frames);
 	warn_if_changed(space, file);

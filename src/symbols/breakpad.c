@@ -304,8 +304,7 @@ static struct cw_places places_in_function(const struct cw_breakpad *file,
 	return (struct cw_places){ places, depth + 1 };
 }
 
-/* A PUBLIC has no size. Other records tell where it must have ended, and a static function began.
- */
+/* A PUBLIC has no size. Other records tell where a static function must have begun. */
 static bool public_reaches(const struct cw_breakpad *file, const struct record *symbol,
 			   uint64_t address)
 {

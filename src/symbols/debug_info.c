@@ -168,8 +168,7 @@ static bool read_other_units(struct cw_debug_info *info, struct cw_dwarf_reader 
 	return ok;
 }
 
-/* Where units claim the same code, as they do for C++'s inline functions, the first one's stayed.
- */
+/* Where units claim the same code, as for C++'s inline functions, the linker kept the first. */
 static void list_more(struct cw_debug_info *info, unsigned worker)
 {
 	bool ok = info->listing == NOTHING_LISTED ? read_aranges(info)

@@ -49,8 +49,7 @@ static size_t stem_length(const char *symbol)
 }
 
 enum {
-	/* libiberty's own limit is a quarter of this, which templates do exceed. Its stack grows
-	 * with it. */
+	/* Templates exceed libiberty's own limit, a quarter of this, which guards its stack. */
 	LONGEST_SYMBOL = 4096,
 	LONGEST_NAME = 16 * 1024,
 };

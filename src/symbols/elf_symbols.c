@@ -348,8 +348,7 @@ bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_
 void cw_symbol_table_deinit(struct cw_symbol_table *table)
 {
 	free(table->owned);
-	if (table->mini_debug_info)
-		cw_elf_file_close(table->mini_debug_info);
+	cw_elf_file_close(table->mini_debug_info);
 	*table = (struct cw_symbol_table){ 0 };
 }
 

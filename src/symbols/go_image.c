@@ -5,7 +5,6 @@
 
 enum {
 	HEADER_SIZE = 8, /* magic, two zeros, instruction size, pointer size */
-	GO_BUILD_ID_NOTE = 4,
 	MAX_CANDIDATES = 64,
 };
 
@@ -168,22 +167,6 @@ static bool search_table(struct cw_go_image *image, uint64_t address, uint64_t s
 	return false;
 }
 
-static bool has_go_note(const struct cw_elf_file *file)
-{
-	CW_EACH (segment, file->segments) {
-		if (segment->type != PT_NOTE)
-			continue;
-		struct cw_bytes notes = cw_elf_bytes_at(file, segment->address);
-		uint8_t mark[8] = { [4] = 'G', [5] = 'o' };
-
-		cw_store(mark, 4, file->big_endian, GO_BUILD_ID_NOTE);
-		notes.size = (size_t)CW_MIN(notes.size, segment->file_size);
-		if (notes.size && memmem(notes.data, notes.size, mark, sizeof(mark)))
-			return true;
-	}
-	return false;
-}
-
 static bool find_table(struct cw_go_image *image)
 {
 	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab" };
@@ -198,7 +181,7 @@ static bool find_table(struct cw_go_image *image)
 	}
 
 	/* An external linker merges the table into another section. */
-	if (!cw_elf_section(file, ".noptrdata") && !has_go_note(file))
+	if (!cw_elf_section(file, ".noptrdata") && !file->go_build_id.size)
 		return false;
 	const struct cw_section *merged = cw_elf_section(file, ".data.rel.ro");
 	if (merged && search_table(image, merged->address, merged->size))

@@ -6,7 +6,7 @@
 /* A zeroed one is closed. */
 struct cw_libdw_handle {
 	struct Dwarf *dwarf; /* NULL if the file has none that libdw can read */
-	Elf *elf;
+	struct Elf *elf;
 	void *image;
 	bool is_damaged; /* some section could not be inflated */
 	bool failed;     /* memory ran out */

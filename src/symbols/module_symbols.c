@@ -35,10 +35,8 @@ void cw_module_symbols_close(struct cw_module_symbols *own)
 	if (own->index && cw_index_is_damaged(own->index) &&
 	    own->symbols->options.cache == CW_CACHE_BUILD)
 		unlink(own->index_path);
-	if (own->go)
-		cw_go_table_close(own->go);
-	if (own->breakpad)
-		cw_breakpad_close(own->breakpad);
+	cw_go_table_close(own->go);
+	cw_breakpad_close(own->breakpad);
 	cw_libdw_close(&own->libdw);
 	cw_libdw_close(&own->libdw_alt);
 	cw_debug_section_close(&own->frame);

@@ -70,8 +70,7 @@ bool cw_module_build_index(struct cw_module_symbols *own, struct cw_index_status
 			   struct cw_error *error);
 
 const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own);
-/* Without an index, the same in two steps, of which the second may run on any thread. False if it
- * is not needed. */
+/* The same without an index: if the first step is true, the second may run on any thread. */
 bool cw_module_plan_table(struct cw_module_symbols *own);
 void cw_module_read_table(struct cw_module_symbols *own);
 

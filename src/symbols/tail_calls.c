@@ -4,6 +4,8 @@
  */
 #include "symbols/module_symbols.h"
 
+#include "base/text.h"
+
 enum {
 	MAX_FUNCTIONS = 32,
 	MAX_JUMPS = 128,
@@ -69,11 +71,6 @@ static struct function *function_at(struct search *search, struct cw_module_symb
 	return &search->functions[search->function_count++];
 }
 
-static bool same_text(const char *left, const char *right)
-{
-	return left && right && strcmp(left, right) == 0;
-}
-
 /* Of the unit's functions, the only one by that name; 0 if there is none, or a clone too. */
 static uint64_t find_static(const struct cw_unit *unit, const struct cw_debug_name *wanted)
 {
@@ -84,8 +81,8 @@ static uint64_t find_static(const struct cw_unit *unit, const struct cw_debug_na
 			continue;
 
 		const struct cw_debug_name *name = cw_unit_name(unit, scope->name);
-		if (!same_text(name->symbol, wanted->symbol) ||
-		    (name->function && !same_text(name->function, wanted->function)))
+		if (!cw_same_text(name->symbol, wanted->symbol) ||
+		    (name->function && !cw_same_text(name->function, wanted->function)))
 			continue;
 		if (entry)
 			return 0;

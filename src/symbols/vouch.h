@@ -28,6 +28,13 @@ static inline const char *cw_vouch_text(struct cw_index *index, const char *text
 
 #define cw_vouch_item(index, item) ((__typeof__(item))cw_vouch(index, item, sizeof(*(item))))
 
+static inline bool cw_lies_between(const uint8_t *items, size_t count, size_t each, size_t low,
+				   size_t high, uint64_t key)
+{
+	return high < count && *(const uint64_t *)(items + low * each) <= key &&
+	       key < *(const uint64_t *)(items + high * each);
+}
+
 /*
  * As cw_find_floor. A search ends between two neighbours, and if those are sound, no damage on the
  * way mattered. `hint` is NULL or the place of an earlier result, which this one replaces: keys
@@ -39,9 +46,7 @@ static inline const void *cw_vouch_floor(struct cw_index *index, const void *ite
 	const size_t reach = 16;
 	const uint8_t *start = items, *found;
 
-	if (hint && *hint + reach<count &&*(const uint64_t *)(start + *hint * each) <=
-				  key &&*(const uint64_t *)(start + (*hint + reach) * each)>
-				    key) {
+	if (hint && cw_lies_between(start, count, each, *hint, *hint + reach, key)) {
 		found = start + *hint * each;
 		while (*(const uint64_t *)(found + each) <= key)
 			found += each;

@@ -13,8 +13,7 @@ void cw_split_source_deinit(struct cw_split_source *source)
 {
 	cw_debug_section_close(&source->package_index);
 	cw_dwarf_file_close(&source->package);
-	if (source->package_elf)
-		cw_elf_file_close(source->package_elf);
+	cw_elf_file_close(source->package_elf);
 	pthread_mutex_destroy(&source->lock);
 }
 
@@ -45,8 +44,7 @@ static void empty(struct cw_split_unit *split)
 {
 	cw_dwarf_reader_deinit(&split->reader);
 	cw_dwarf_file_close(&split->file);
-	if (split->elf)
-		cw_elf_file_close(split->elf);
+	cw_elf_file_close(split->elf);
 	split->elf = NULL;
 }
 
