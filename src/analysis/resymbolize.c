@@ -78,7 +78,27 @@ static void add_as_known(struct job *job, struct group group, uint64_t offset)
 	}
 }
 
-static void add_group(struct job *job, struct group group)
+/* 0 unless the frame is known to have called the one before it. */
+static uint64_t return_address_of(const struct cw_frame *caller)
+{
+	if (!caller || caller->gap || caller->method == CW_METHOD_TAILCALL ||
+	    cw_listed_address(caller) == caller->site->pc)
+		return 0;
+	return caller->site->pc;
+}
+
+static struct cw_places look_up(const struct job *job, const struct cw_frame *frame,
+				const struct cw_frame *caller)
+{
+	uint64_t address = cw_listed_address(frame);
+	const struct cw_place *called =
+		cw_symbols_unfold(job->saved.symbols, address, return_address_of(caller));
+
+	return called ? (struct cw_places){ called, 1 }
+		      : cw_symbols_lookup(job->saved.symbols, address);
+}
+
+static void add_group(struct job *job, struct group group, const struct cw_frame *caller)
 {
 	struct cw_site site = *group.last->site;
 	struct cw_module *module = cw_saved_module_of(&job->saved, &site);
@@ -87,7 +107,7 @@ static void add_group(struct job *job, struct group group)
 	if (module && !site.offset)
 		site.offset = site.pc - module->range.start;
 	if (module && !site.file)
-		places = cw_symbols_lookup(job->saved.symbols, cw_listed_address(group.last));
+		places = look_up(job, group.last, caller);
 
 	bool gains = tells_more(places, group);
 	if (gains)
@@ -111,9 +131,7 @@ static void add_tail_calls(struct job *job, const struct cw_frame *callee,
 	uint64_t pcs[MAX_TAIL_CALLS];
 
 	if ((callee->site->file && caller->site->file) || callee->method == CW_METHOD_TAILCALL ||
-	    caller->method == CW_METHOD_TAILCALL || caller->gap ||
-	    cw_listed_address(caller) == caller->site->pc ||
-	    !cw_saved_module_of(&job->saved, callee->site) ||
+	    !return_address_of(caller) || !cw_saved_module_of(&job->saved, callee->site) ||
 	    !cw_saved_module_of(&job->saved, caller->site))
 		return;
 
@@ -147,12 +165,14 @@ static void list_anew(struct job *job, const struct cw_report_thread *thread)
 		for (; frames + next <= group.last; next++)
 			job->report->arena.failed |=
 				!cw_vector_push(&job->new_index, job->frames.count);
-		add_group(job, group);
+
 		/* The last frame of a cycle was called by its first. */
-		if (next == cycle_end)
-			add_tail_calls(job, group.last, &frames[cycle_start]);
-		else if (next < thread->frames.count)
-			add_tail_calls(job, group.last, &frames[next]);
+		size_t outer = next == cycle_end ? cycle_start : next;
+		const struct cw_frame *caller =
+			outer < thread->frames.count ? &frames[outer] : NULL;
+		add_group(job, group, caller);
+		if (caller)
+			add_tail_calls(job, group.last, caller);
 	}
 	job->report->arena.failed |= !cw_vector_push(&job->new_index, job->frames.count);
 }

@@ -146,6 +146,8 @@ static int answer_input(struct session *session)
 	free(buffer);
 	end_word(session);
 	answer_batch(session);
+	if (session->bad_words > MAX_COMPLAINTS)
+		cw_complain("if that was a saved report, end the command with '-'");
 	return session->bad_words ? CW_EXIT_ERROR : status;
 }
 

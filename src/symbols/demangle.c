@@ -7,16 +7,25 @@
 #include <string.h>
 
 #define INTERNAL_ALIAS "__GI_" /* glibc's prefix for calls within itself */
+#define FORTRAN_MODULE "_MOD_" /* gfortran writes __MODULE_MOD_PROCEDURE */
 
 bool cw_is_mangled(const char *symbol)
 {
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
 
+/* Where the module's name ends; NULL if it is no such symbol. Fortran's names are lower case. */
+static const char *fortran_module_end(const char *symbol)
+{
+	if (symbol[0] != '_' || symbol[1] != '_' || symbol[2] < 'a' || symbol[2] > 'z')
+		return NULL;
+	return strstr(symbol, FORTRAN_MODULE);
+}
+
 bool cw_is_plain_name(const char *symbol)
 {
 	return !cw_is_mangled(symbol) && !cw_starts_with(symbol, INTERNAL_ALIAS) &&
-	       !symbol[strcspn(symbol, ".@")];
+	       !symbol[strcspn(symbol, ".@")] && !fortran_module_end(symbol);
 }
 
 /* Whether `suffix`, which follows a dot, marks a copy or a part that the compiler made. */
@@ -25,7 +34,7 @@ static bool is_clone_suffix(const char *suffix)
 	static const char *const marks[] = { "cold",   "part",        "isra",   "constprop",
 					     "clone",  "lto_priv",    "llvm",   "localalias",
 					     "__part", "specialized", "__uniq", "argprom",
-					     "cfi" };
+					     "cfi",    "warm" };
 	size_t length = strcspn(suffix, ".");
 
 	if (length && strspn(suffix, "0123456789") == length)
@@ -141,6 +150,11 @@ const char *cw_function_name(struct cw_arena *arena, const char *symbol)
 	const char *stem = cw_arena_strndup(arena, symbol, stem_length(symbol));
 	if (stem && cw_is_mangled(stem) && demangle(stem, &name))
 		return cw_arena_strdup(arena, name.text);
+
+	const char *end = stem ? fortran_module_end(stem) : NULL;
+	if (end)
+		return cw_arena_printf(arena, "%.*s::%s", (int)(end - stem - 2), stem + 2,
+				       end + strlen(FORTRAN_MODULE));
 	return stem;
 }
 

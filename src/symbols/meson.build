@@ -12,6 +12,7 @@ library_sources += files(
   'dwarf/split.c',
   'dwarf/values.c',
   'elf_symbols.c',
+  'folded.c',
   'go_image.c',
   'go_table.c',
   'index/cache.c',

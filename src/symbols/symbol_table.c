@@ -31,18 +31,17 @@ static bool holds(const struct cw_symbol_entry *entry, uint64_t address)
 	return address - entry->address < CW_MAX(entry->size, 1);
 }
 
-static const struct cw_symbol_entry *first_alias(const struct cw_symbol_table *table,
-						 const struct cw_symbol_entry *entry)
+const struct cw_symbol_entry *cw_first_alias(const struct cw_symbol_table *table,
+					     const struct cw_symbol_entry *entry)
 {
-	for (int i = 0; i < MAX_ALIASES && entry > table->items; i++, entry--)
+	for (int i = 0; entry && i < MAX_ALIASES && entry > table->items; i++, entry--)
 		if (cw_vouch_item(table->index, entry - 1)->address != entry->address)
 			break;
 	return entry;
 }
 
-/* NULL after the last. */
-static const struct cw_symbol_entry *next_alias(const struct cw_symbol_table *table,
-						const struct cw_symbol_entry *entry)
+const struct cw_symbol_entry *cw_next_alias(const struct cw_symbol_table *table,
+					    const struct cw_symbol_entry *entry)
 {
 	if (entry + 1 == table->items + table->count ||
 	    cw_vouch_item(table->index, entry + 1)->address != entry->address)
@@ -74,12 +73,12 @@ const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table 
 						   const struct cw_symbol_entry *entry,
 						   uint64_t address, const char *favoured)
 {
-	const struct cw_symbol_entry *alias = first_alias(table, entry), *best = entry;
+	const struct cw_symbol_entry *alias = cw_first_alias(table, entry), *best = entry;
 	uint64_t best_rank = UINT64_MAX;
 
-	if (alias == entry && !next_alias(table, entry))
+	if (alias == entry && !cw_next_alias(table, entry))
 		return entry;
-	for (int i = 0; alias && i < 2 * MAX_ALIASES; i++, alias = next_alias(table, alias)) {
+	for (int i = 0; alias && i < 2 * MAX_ALIASES; i++, alias = cw_next_alias(table, alias)) {
 		if (!holds(alias, address))
 			continue;
 		const char *name = cw_symbol_name(table, alias);
@@ -110,21 +109,20 @@ bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_sy
 {
 	const char *name = cw_symbol_name(table, entry);
 
-	for (const struct cw_symbol_entry *alias = first_alias(table, entry); alias;
-	     alias = next_alias(table, alias))
+	CW_EACH_ALIAS (alias, table, entry)
 		if (alias != entry && strcmp(cw_symbol_name(table, alias), name) != 0)
 			return true;
 	return false;
 }
 
-bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
-			 const char *name)
+const struct cw_symbol_entry *cw_symbol_alias_named(const struct cw_symbol_table *table,
+						    const struct cw_symbol_entry *entry,
+						    const char *name)
 {
-	for (const struct cw_symbol_entry *alias = first_alias(table, entry); alias;
-	     alias = next_alias(table, alias))
+	CW_EACH_ALIAS (alias, table, entry)
 		if (is_named(cw_symbol_name(table, alias), name))
-			return true;
-	return false;
+			return alias;
+	return NULL;
 }
 
 static uint64_t name_key(const char *name, size_t number)

@@ -67,15 +67,26 @@ const char *cw_symbol_name(const struct cw_symbol_table *table,
  */
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
 						 uint64_t address, size_t *hint);
-/* That choice of a name once more, now with one that wins among those that are equally public. */
+
+/* Visits the symbols that start where `entry` does, itself included; none if it is NULL. */
+#define CW_EACH_ALIAS(alias, table, entry)                                                  \
+	for (const struct cw_symbol_entry *(alias) = cw_first_alias(table, entry); (alias); \
+	     (alias) = cw_next_alias(table, alias))
+const struct cw_symbol_entry *cw_first_alias(const struct cw_symbol_table *table,
+					     const struct cw_symbol_entry *entry);
+const struct cw_symbol_entry *cw_next_alias(const struct cw_symbol_table *table,
+					    const struct cw_symbol_entry *entry);
+
+/* The choice of a name once more, now with one that wins among those that are equally public. */
 const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table *table,
 						   const struct cw_symbol_entry *entry,
 						   uint64_t address, const char *favoured);
 /* Whether a symbol with another name starts where `entry` does. */
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry);
-/* Whether any of the symbols that start where `entry` does has this name, in any version. */
-bool cw_symbol_has_alias(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry,
-			 const char *name);
+/* Of the symbols that start where `entry` does, one with this name in any version; or NULL. */
+const struct cw_symbol_entry *cw_symbol_alias_named(const struct cw_symbol_table *table,
+						    const struct cw_symbol_entry *entry,
+						    const char *name);
 /* The next symbol of that name, in any version, after `previous`; NULL starts and ends the list. */
 const struct cw_symbol_entry *cw_symbol_table_next_named(const struct cw_symbol_table *table,
 							 const char *name,

@@ -2,8 +2,8 @@
 
 #include "symbols/breakpad.h"
 #include "symbols/demangle.h"
+#include "symbols/folded.h"
 #include "symbols/go_table.h"
-#include "symbols/module_symbols.h"
 
 struct cw_symbols *cw_symbols_create(struct cw_space *space,
 				     const struct cw_symbol_options *options)
@@ -61,6 +61,19 @@ static void name_from_scope(struct cw_place *place, const struct cw_unit *unit,
 	place->symbol = symbol && cw_is_mangled(symbol) ? symbol : NULL;
 }
 
+/* Of folded functions it must be the one that DWARF describes, for the lines are that one's. */
+static const struct cw_symbol_entry *choose_alias(struct cw_module_symbols *own,
+						  const struct cw_symbol_entry *entry,
+						  uint64_t address, const char *described)
+{
+	const struct cw_symbol_table *table = cw_module_table(own);
+	const struct cw_symbol_entry *best = cw_symbol_best_alias(table, entry, address, described);
+	const struct cw_symbol_entry *kept =
+		described ? cw_symbol_alias_named(table, entry, described) : NULL;
+
+	return kept && kept != best && cw_are_folded(own, kept, best) ? kept : best;
+}
+
 /* Symbols come before DWARF, which knows a function only by the name that its source used. */
 static void name_function(struct cw_place *place, const struct cw_unit *unit,
 			  const struct cw_scope *scope, uint64_t address)
@@ -76,8 +89,7 @@ static void name_function(struct cw_place *place, const struct cw_unit *unit,
 		return;
 	}
 	if (scope && cw_symbol_has_rival(table, entry))
-		entry = cw_symbol_best_alias(table, entry, address,
-					     cw_unit_name(unit, scope->name)->symbol);
+		entry = choose_alias(own, entry, address, cw_unit_name(unit, scope->name)->symbol);
 	if (entry != own->last_named.entry) {
 		own->last_named.entry = entry;
 		own->last_named.symbol = cw_symbol_name(table, entry);
@@ -85,6 +97,13 @@ static void name_function(struct cw_place *place, const struct cw_unit *unit,
 	}
 	place->symbol = own->last_named.symbol;
 	place->function = own->last_named.function;
+
+	const char *in_source = scope && (scope->flags & CW_SCOPE_HAS_CODED_SYMBOL)
+					? cw_unit_function_name(unit, scope->name)
+					: NULL;
+	/* Free Pascal's own functions, such as "$main", are not in the source. */
+	if (in_source && in_source[0] != '$')
+		place->function = in_source;
 }
 
 static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t address)

@@ -42,6 +42,14 @@ struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
 /* The same for long lists: the strings stay, but the next call reuses the array. */
 struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address);
 
+/*
+ * Of functions that were folded into one, a lookup gives the one that was kept. This gives the one
+ * that the frame's caller called, without a line, if that is another; else NULL. It warns where
+ * that is not known. `return_address` is 0 if the caller is lost or made no call.
+ */
+const struct cw_place *cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
+					 uint64_t return_address);
+
 /* From symbol tables alone, and so cheap. */
 struct cw_symbol {
 	struct cw_range range; /* without mode bits; the code itself, never a descriptor */

@@ -33,22 +33,11 @@ struct search {
 	const struct cw_symbol_entry *goal_symbol; /* NULL if it has none */
 };
 
-static const struct cw_scope *function_scope_at(const struct cw_unit *unit, uint64_t address)
-{
-	const struct cw_scope *scope =
-		unit->table ? cw_unit_scope_at(unit->table, address, NULL) : NULL;
-
-	for (const struct cw_scope *parent;
-	     scope && (parent = cw_scope_parent(unit->table, scope));)
-		scope = parent;
-	return scope;
-}
-
 /* DWARF comes first, for it knows which function a cold part belongs to. */
 static void set_goal(struct search *search, struct cw_module_symbols *own, uint64_t address)
 {
 	struct cw_unit unit = cw_module_unit_at(own, address);
-	const struct cw_scope *scope = function_scope_at(&unit, address);
+	const struct cw_scope *scope = cw_unit_function_at(unit.table, address);
 	uint64_t entry = scope ? cw_unit_name(&unit, scope->name)->entry : 0;
 
 	search->goal_table = cw_module_table(own);
@@ -148,7 +137,7 @@ static struct function *resolve(struct search *search, const struct cw_unit *uni
 	if (target->entry && unit->owner == goal->own && target->entry == goal->entry)
 		return goal;
 	if (target->symbol && target->is_external && search->goal_symbol &&
-	    cw_symbol_has_alias(search->goal_table, search->goal_symbol, target->symbol))
+	    cw_symbol_alias_named(search->goal_table, search->goal_symbol, target->symbol))
 		return goal;
 	if (target->entry)
 		return function_at(search, unit->owner, target->entry);
@@ -165,7 +154,7 @@ static struct function *resolve(struct search *search, const struct cw_unit *uni
 static bool add_jumps(struct search *search, struct function *from)
 {
 	struct cw_unit unit = cw_module_unit_at(from->own, from->entry);
-	const struct cw_scope *scope = function_scope_at(&unit, from->entry);
+	const struct cw_scope *scope = cw_unit_function_at(unit.table, from->entry);
 
 	if (!scope || !(scope->flags & CW_SCOPE_LISTS_TAIL_CALLS))
 		return false;

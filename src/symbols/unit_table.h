@@ -17,6 +17,7 @@ struct cw_line_row {
 
 enum {
 	CW_SCOPE_LISTS_TAIL_CALLS = 1 << 0, /* the compiler says that it left none out */
+	CW_SCOPE_HAS_CODED_SYMBOL = 1 << 1, /* in a way that no demangler undoes */
 };
 
 /* A function, or one inlined copy of a function. */
@@ -97,6 +98,17 @@ static inline const struct cw_scope *cw_scope_parent(const struct cw_unit_table 
 	if (scope->parent >= (size_t)(scope - table->scopes.items))
 		return NULL;
 	return cw_vouch_item(table->index, &table->scopes.items[scope->parent]);
+}
+
+/* The outermost one. `table` may be NULL. */
+static inline const struct cw_scope *cw_unit_function_at(const struct cw_unit_table *table,
+							 uint64_t address)
+{
+	const struct cw_scope *scope = table ? cw_unit_scope_at(table, address, NULL) : NULL;
+
+	for (const struct cw_scope *parent; scope && (parent = cw_scope_parent(table, scope));)
+		scope = parent;
+	return scope;
 }
 
 /* The ordinary call that returns there; a tail call may have the same address. */

@@ -29,6 +29,8 @@ TEST(decorations_of_c_symbols_go)
 	expect_name("memcpy@GLIBC_2.2.5", "memcpy");
 	expect_name("__GI_raise", "raise");
 	expect_name(".dotted", "dotted");
+	expect_name("__shapes_MOD_fill.part.0", "shapes::fill");
+	expect_name("__BN_MOD_exp", "__BN_MOD_exp");
 }
 
 TEST(dots_that_belong_to_a_name_stay)

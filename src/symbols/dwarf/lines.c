@@ -301,6 +301,18 @@ static void run(struct program *program)
 	}
 }
 
+/* gold leaves all the DWARF of folded functions in place, with no telling whose lines are whose. */
+static bool is_contested(const struct program *program, const struct sequence *sequence)
+{
+	const struct sequence *first = program->sequences.items;
+	const uint64_t *shared = cw_vector_floor(&program->table->shared_entries, sequence->start);
+
+	return shared && *shared == sequence->start &&
+	       ((sequence > first && sequence[-1].start == sequence->start) ||
+		(sequence + 1 < first + program->sequences.count &&
+		 sequence[1].start == sequence->start));
+}
+
 /* Where sequences overlap, as those of folded functions do, the first counts. */
 static bool join_sequences(struct program *program)
 {
@@ -311,6 +323,8 @@ static bool join_sequences(struct program *program)
 		return false;
 	CW_EACH (sequence, program->sequences) {
 		if (rows->count && rows->items[rows->count - 1].address > sequence->start)
+			continue;
+		if (is_contested(program, sequence))
 			continue;
 		if (rows->count && rows->items[rows->count - 1].address == sequence->start)
 			rows->count--;

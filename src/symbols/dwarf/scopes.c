@@ -23,6 +23,26 @@ struct walk {
 	struct cw_cursor cursor;
 };
 
+static bool has_coded_symbols(const struct cw_dwarf_unit *unit)
+{
+	enum {
+		LANGUAGE_FORTRAN18 = 0x2d
+	};
+
+	switch (cw_die_number(&unit->root, CW_AT_LANGUAGE)) {
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+	case LANGUAGE_FORTRAN18:
+	case DW_LANG_Pascal83:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static bool add_function(struct walk *walk, const struct cw_die *die, uint64_t offset,
 			 struct context *context)
 {
@@ -37,6 +57,8 @@ static bool add_function(struct walk *walk, const struct cw_die *die, uint64_t o
 		return true;
 	if (cw_die_number(die, CW_AT_ALL_CALLS))
 		scope.flags |= CW_SCOPE_LISTS_TAIL_CALLS;
+	if (has_coded_symbols(walk->unit))
+		scope.flags |= CW_SCOPE_HAS_CODED_SYMBOL;
 	*context = (struct context){ number, number };
 	return cw_vector_push(&walk->table->scopes, scope);
 }
@@ -142,12 +164,29 @@ static bool visit_all(struct walk *walk)
 	return true;
 }
 
+/* The ranges are sorted by now. */
+static bool list_shared_entries(const struct walk *walk)
+{
+	const struct cw_owned_range *previous = NULL;
+
+	CW_EACH (range, walk->ranges) {
+		if (walk->table->scopes.items[range->owner].parent != CW_NONE)
+			continue;
+		if (previous && previous->start == range->start &&
+		    previous->owner != range->owner &&
+		    !cw_vector_push(&walk->table->shared_entries, range->start))
+			return false;
+		previous = range;
+	}
+	return true;
+}
+
 bool cw_dwarf_read_scopes(const struct cw_dwarf_unit *unit, struct cw_built_table *table)
 {
 	struct walk walk = { unit, table, .cursor = cw_dwarf_unit_cursor(unit, unit->first_die) };
 	bool ok = visit_all(&walk) &&
 		  cw_flatten_ranges(&walk.ranges, CW_HIGHEST_OWNER_WINS, &table->spans) &&
-		  cw_vector_sort_by_key(&table->calls);
+		  list_shared_entries(&walk) && cw_vector_sort_by_key(&table->calls);
 
 	table->damaged |= walk.cursor.failed;
 	cw_vector_deinit(&walk.ranges);

@@ -11,6 +11,7 @@ struct cw_built_table {
 	CW_VECTOR(struct cw_scope) scopes;
 	CW_VECTOR(struct cw_call_site) calls;
 	CW_VECTOR(char) paths;
+	CW_VECTOR(uint64_t) shared_entries; /* where several functions start; sorted */
 	bool damaged; /* the DWARF ended in nonsense; what came before it is here */
 };
 
@@ -21,6 +22,7 @@ static inline void cw_built_table_deinit(struct cw_built_table *table)
 	cw_vector_deinit(&table->scopes);
 	cw_vector_deinit(&table->calls);
 	cw_vector_deinit(&table->paths);
+	cw_vector_deinit(&table->shared_entries);
 }
 
 /*
