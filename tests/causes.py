@@ -50,6 +50,18 @@ FAULTS = {
     "old_fault": ("abort", r"the program called abort\(\)"),
 }
 
+KERNEL_FAULTS = {
+    "privileged": ("segmentation-fault", "segmentation fault"),
+    "alignment_check": ("misaligned-access", "write to misaligned address {address}"),
+    "beyond_shared_memory": ("bus-error", "bus error at {address}"),
+    "failed_memory": ("hardware-error", "the machine's memory failed at {address}"),
+    "late_tag_check": ("protected-memory", "an earlier access .* the wrong memory tag"),
+    "control_protection": ("bad-jump", "the processor's control-flow protection was violated"),
+    "timer": ("raised-signal", "one of the program's timers sent the signal"),
+    "no_room_for_signal": ("stack-overflow", r"stack overflow: descend repeats \d{{3,}} times"),
+    "probed_frame": ("stack-overflow", r"stack overflow: a frame of at least \d{{3}} KiB"),
+}
+
 # Each crash: its kind and a pattern for its message; None where there must be none.
 ASSERTION = r"(.*: )?.*libc_words\.c:\d+: assertion: Assertion `used <= capacity' failed\."
 LIBC_WORDS = {
@@ -105,6 +117,8 @@ GO_PANICS = {
     "nil": ("null-pointer", "runtime error: invalid memory address or nil pointer dereference"),
     "divide": ("division-by-zero", "runtime error: integer divide by zero"),
     "again": ("go-panic", "the second one"),
+    "passed_on": ("go-panic", "open ledger: file does not exist"),
+    "struct_after_text": ("go-panic", None),
     "unlock": ("go-fatal-error", "sync: unlock of unlocked mutex"),
     "recurse": ("stack-overflow", "stack overflow"),
 }

@@ -4,19 +4,23 @@ import os
 import platform
 import re
 import shutil
+import struct
 
 import pytest
 
 import causes
 from causes import SOURCES, check_words, origin_function
+from dumps_support import without_own_stream
 from harness import ROOT, build, corewalk, crash, run, trace
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
                                 reason="what each fault does is spelled out for x86-64")
 
+EXCEPTION_STREAM = 6
 STRIPPED_STATIC = ("-static", "-s")
 PROGRAMS = {
     "faults": ("gcc", "faults.c", *causes.FAULT_FLAGS),
+    "kernel-faults": ("gcc", "kernel_faults.c", *causes.FAULT_FLAGS),
     "libc": ("gcc", "libc_words.c", *causes.LIBC_FLAGS),
     "libc-static": ("gcc", "libc_words.c", *causes.LIBC_FLAGS, "-static"),
     "libc-stripped": ("gcc", "libc_words.c", *causes.LIBC_FLAGS, *STRIPPED_STATIC),
@@ -24,10 +28,12 @@ PROGRAMS = {
     "musl-stripped": ("musl-gcc", "libc_words.c", *causes.LIBC_FLAGS, *STRIPPED_STATIC),
     "cxx": ("g++", "exceptions.cc", *causes.CXX_FLAGS),
     "cxx-stripped": ("g++", "exceptions.cc", *causes.CXX_FLAGS, *STRIPPED_STATIC),
+    "cxx-own-runtime": ("g++", "exceptions.cc", "-O0", "-pthread", "-static-libstdc++", "-s"),
     "cxx-unoptimized": ("g++", "exceptions.cc", "-O0", "-pthread"),
     "cxx-llvm": ("clang++-14", "exceptions.cc", "-O2", "-pthread", "-stdlib=libc++"),
     "rust": ("rustc", "panics.rs", "-O", "-Cpanic=abort"),
     "rust-stripped": ("rustc", "panics.rs", "-O", "-Cpanic=abort", "-Cstrip=symbols"),
+    "rust-lto": ("rustc", "panics.rs", "-O", "-Cpanic=abort", "-Cstrip=symbols", "-Clto"),
     "rust-unwinding": ("rustc", "panics.rs"),
     "asan": ("gcc", "sanitized.c", "-fsanitize=address"),
     "asan-stripped": ("gcc", "sanitized.c", "-fsanitize=address", "-static-libasan", "-s"),
@@ -83,10 +89,10 @@ def crashed(program, tmp_path):
 
 
 def check_fault(program, folder, name, *handler):
-    path = program("faults")
+    path = program("faults" if name in causes.FAULTS else "kernel-faults")
     printed = run(ROOT / "scripts" / "dump-core", path, name, *handler, cwd=folder).stdout.strip()
     report = trace(folder / "core", "--sysroot", path.parent / "root")
-    kind, summary = causes.FAULTS[name]
+    kind, summary = {**causes.FAULTS, **causes.KERNEL_FAULTS}[name]
     pattern = summary.format(address=printed, printed=int(printed or "0", 16))
 
     assert report["crash"]["kind"] == kind
@@ -98,9 +104,14 @@ def check_fault(program, folder, name, *handler):
     return report
 
 
-@pytest.mark.parametrize("name", causes.FAULTS)
+@pytest.mark.parametrize("name", [*causes.FAULTS, *causes.KERNEL_FAULTS])
 def test_fault(program, tmp_path, name):
     check_fault(program, tmp_path, name)
+
+
+@pytest.mark.parametrize("name", ["late_tag_check", "no_room_for_signal"])
+def test_a_fault_that_came_later_blames_no_address_or_instruction(program, tmp_path, name):
+    assert not {"address", "instruction"} & set(check_fault(program, tmp_path, name)["crash"])
 
 
 @pytest.mark.parametrize("handler", ["raise", "raise-info", "abort", "abort-info", "return",
@@ -119,6 +130,22 @@ def test_a_handler_does_not_hide_other_causes(program, tmp_path, name, handler):
 
 def test_a_sent_signal_with_no_siginfo_is_not_called_a_fault(crashed):
     assert trace(*crashed("faults", "killed", "raise"))["crash"]["kind"] == "signal"
+
+
+@pytest.mark.parametrize("name, kind", [("killed", "signal"), ("null_write", "null-pointer"),
+                                        ("non_canonical", "non-canonical-address")])
+def test_a_minidump_with_no_signal_code_is_judged_by_its_instruction(crashed, tmp_path, name, kind):
+    """Old Breakpad wrote 0 for the code, and the start of the siginfo's union for the address."""
+    core, *flags = crashed("faults", name)
+    corewalk("shrink", core, "-o", tmp_path / "own.dmp", *flags)
+    path = without_own_stream(tmp_path / "own.dmp", tmp_path / "old.dmp")
+    data = bytearray(path.read_bytes())
+    count, directory = struct.unpack_from("<II", data, 8)
+    streams = dict(struct.unpack_from("<I4xI", data, directory + 12 * i) for i in range(count))
+    address = {"killed": 1234, "null_write": 0x18, "non_canonical": 0}[name]
+    struct.pack_into("<I8xQ", data, streams[EXCEPTION_STREAM] + 12, 0, address)
+    path.write_bytes(data)
+    assert trace(path, *flags)["crash"]["kind"] == kind
 
 
 def test_a_sent_signal_is_not_blamed_for_its_handlers_fault(crashed):
@@ -184,8 +211,15 @@ def test_rust(crashed, name):
 
 
 @pytest.mark.parametrize("name", ["formatted", "literal", "hook", "abort"])
-def test_stripped_rust(crashed, name):
-    check_words(causes.RUST_PANICS[name], *crashed("rust-stripped", name))
+@pytest.mark.parametrize("variant", ["rust-stripped", "rust-lto"])
+def test_stripped_rust(crashed, variant, name):
+    check_words(causes.RUST_PANICS[name], *crashed(variant, name))
+
+
+@pytest.mark.parametrize("variant, names", [("rust-stripped", ["formatted", "literal", "index"]),
+                                            ("cxx-own-runtime", ["missing", "nested"])])
+def test_a_stripped_runtime_does_not_give_all_crashes_one_signature(crashed, variant, names):
+    assert len({trace(*crashed(variant, name))["signature"]["id"] for name in names}) == len(names)
 
 
 def test_rust_gives_the_panics_place(crashed):
@@ -210,7 +244,7 @@ def test_go(crashed, name):
 
 
 @pytest.mark.parametrize("variant, name, truth", [
-    ("asan", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*")),
+    ("asan", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*[^ ]")),
     ("asan-stripped", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*")),
     ("asan", "null", ("null-pointer", "AddressSanitizer: SEGV .*"))])
 def test_address_sanitizer(crashed, variant, name, truth):
@@ -252,8 +286,8 @@ def test_the_manual_lists_every_kind():
     sources = "".join(path.read_text() for path in (ROOT / "src" / "analysis").glob("*.c"))
     table = (ROOT / "docs" / "causes.md").read_text().split("## Kinds")[1]
     listed = re.findall(r"^\| `([a-z-]+)` \|", table, re.M)
-    tables = [causes.FAULTS, causes.LIBC_WORDS, causes.EXCEPTIONS, causes.RUST_PANICS,
-              causes.GO_PANICS]
+    tables = [causes.FAULTS, causes.KERNEL_FAULTS, causes.LIBC_WORDS, causes.EXCEPTIONS,
+              causes.RUST_PANICS, causes.GO_PANICS]
     kinds = {truth[0] for table in tables for truth in table.values()}
     kinds |= set(re.findall(r'cw_conclude\(\s*[\w>-]+,\s*"([a-z-]+)"', sources))
     assert kinds <= set(listed)

@@ -1,6 +1,7 @@
 /* Why the process died: each sort of evidence is asked in turn, the most telling first. */
 #include "analysis/passes.h"
 #include "analysis/suspect.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -74,6 +75,9 @@ static bool explain_signal(struct cw_scene *scene)
 
 	if (signal->signal == CW_SIGABRT && cw_scene_find(scene, "abort", NULL))
 		return cw_conclude(scene, "abort", "the program called abort()");
+	if (cw_same_text(cw_signal_code_name(cw_dump_signals(scene->dump), signal), "SI_TIMER"))
+		return cw_conclude(scene, "raised-signal",
+				   "one of the program's timers sent the signal");
 	if (is_self_sent(scene) && is_bystander(scene))
 		return cw_conclude(scene, "raised-signal",
 				   "the signal was sent from elsewhere in the program, such as "
@@ -97,12 +101,9 @@ static void explain(struct cw_scene *scene)
 {
 	if (explain_external(scene) || explain_limit(scene) || explain_division_helper(scene))
 		return;
-	if (!cw_scene_frame(scene, 0)) {
-		if (!cw_explain_fault(scene))
-			explain_signal(scene);
+	if (cw_scene_frame(scene, 0) && (cw_explain_go(scene) || explain_last_words(scene)))
 		return;
-	}
-	if (!cw_explain_go(scene) && !explain_last_words(scene) && !cw_explain_fault(scene))
+	if (!cw_explain_fault(scene))
 		explain_signal(scene);
 }
 

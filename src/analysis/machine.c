@@ -240,8 +240,7 @@ static void pass_argument(struct cw_machine *machine, uint64_t argument)
 	cw_machine_store(machine, ACCESSOR_SP + arch->call_push, argument);
 }
 
-/* An epilogue writes only what the callee must preserve, so the result is written last of the rest.
- */
+/* An epilogue writes only preserved registers, so of the others the result is written last. */
 static void note_result(struct accessor *run, const struct cw_insn *insn)
 {
 	const struct cw_arch *arch = run->machine.space->dump->arch;

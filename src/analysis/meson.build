@@ -3,6 +3,7 @@ library_sources += files(
   'cause.c',
   'excerpt.c',
   'fault.c',
+  'fault_memory.c',
   'fold.c',
   'identity.c',
   'listing.c',

@@ -86,8 +86,7 @@ static bool raised_fault_signal(const struct cw_scene *scene)
 	       cw_is_fault(&(struct cw_siginfo){ .signal = scene->signal.signal });
 }
 
-/* With no names: whether the handler has come to the same place in raise() as the code beneath it.
- */
+/* With no names: whether the handler and the code beneath it are at one place in raise(). */
 static bool raises_abort_too(const struct cw_scene *scene, const struct cw_scene *interrupted)
 {
 	for (size_t depth = 0; depth < 2; depth++) {
@@ -108,8 +107,7 @@ static bool deduce_signal(const struct cw_scene *scene, const struct cw_stack_si
 
 	*ret = (struct cw_siginfo){ .signal = cw_inevitable_signal(scene, handled->frame,
 								   has_address ? &address : NULL) };
-	/* A handler raises the signal that it got. In a system call, that was sent and is no fault.
-	 */
+	/* A handler raises the signal that it got. One that came in a system call was sent. */
 	if (!ret->signal && raised_fault_signal(scene)) {
 		ret->signal = scene->signal.signal;
 		ret->has_code = cw_is_in_system_call(scene, handled->frame);

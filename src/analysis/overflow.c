@@ -7,6 +7,7 @@
 enum {
 	RED_ZONE = 4096,          /* leaves and pushes reach this far beyond the sp */
 	PROBE_REACH = 256 * 1024, /* and explicit probes this far */
+	PROBE_STEP = 64 * 1024,
 	GUARD_GAP = 1024 * 1024,
 	MAX_FRAME = 1024 * 1024 * 1024,
 	LARGE_FRAME = 64 * 1024,
@@ -44,6 +45,15 @@ static bool find_stack_end(const struct cw_scene *scene, uint64_t address, uint6
 			return true;
 	}
 	return false;
+}
+
+/* Code that probes a large frame page by page stops here, however much more it wanted. */
+static bool is_at_stack_end(const struct cw_scene *scene, uint64_t sp)
+{
+	uint64_t end;
+
+	return cw_scene_is_data(scene, sp) ||
+	       (find_stack_end(scene, sp, &end) && beyond(scene, end, sp) <= PROBE_STEP);
 }
 
 static const char *frame_name(const struct cw_scene *scene, size_t depth)
@@ -118,9 +128,9 @@ bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack
 	if (conclude_recursion(scene))
 		return true;
 	if (size >= LARGE_FRAME && cw_scene_frame(scene, 1))
-		return cw_conclude(scene, "stack-overflow",
-				   "stack overflow: a frame of %" PRId64 " KiB",
-				   (size + 512) / 1024);
+		return cw_conclude(
+			scene, "stack-overflow", "stack overflow: a frame of %s%" PRId64 " KiB",
+			is_at_stack_end(scene, sp) ? "at least " : "", (size + 512) / 1024);
 
 	const struct cw_stack *stack = &scene->thread->stack;
 	size_t depth = stack->frames.count - scene->origin;

@@ -37,8 +37,7 @@ const struct cw_stack_frame *cw_scene_frame(const struct cw_scene *scene, size_t
 uint64_t cw_scene_sp(const struct cw_scene *scene, const struct cw_stack_frame *frame);
 /* Its pc with the mode bits, as a decoder needs it. */
 uint64_t cw_scene_pc(const struct cw_scene *scene, const struct cw_stack_frame *frame);
-/* Whether a call made that frame, and the function that it called: 0 if that was through a pointer.
- */
+/* Whether a call made that frame, and the function that it called: 0 if through a pointer. */
 bool cw_scene_entry(const struct cw_scene *scene, size_t depth, uint64_t *ret);
 /* The depth of the frame that an exception's unwinder knows by this value. */
 bool cw_scene_depth_of(const struct cw_scene *scene, uint64_t identity, size_t *ret);

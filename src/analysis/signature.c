@@ -5,6 +5,7 @@
 #include "analysis/signature_rules.h"
 #include "analysis/signature_terms.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,9 +15,10 @@ enum {
 	FULL_WEIGHT = 12,
 	NAMED_WEIGHT = 6,
 	UNNAMED_WEIGHT = 4,  /* it may be a helper */
-	STRIPPED_WEIGHT = 1, /* in a static program, it may even be the C library */
+	STRIPPED_WEIGHT = 1, /* it may even be a runtime that was linked in */
 	MAX_TERMS = FULL_WEIGHT / STRIPPED_WEIGHT,
 	MAX_NAMED_TERMS = 5,
+	NEIGHBOURS = 4,       /* frames on each side that show whether a module has names */
 	CUT_REACH = 6,        /* how many of the program's frames a cut may lie beneath */
 	CYCLE_WINDOW = 16384, /* frames in which to look for an overflow's recursion */
 	MIN_ROUNDS = 3,
@@ -40,7 +42,7 @@ struct signer {
 	struct verdict unknown; /* stands in when memory runs out */
 	const struct cw_frame *frames;
 	size_t count, origin;
-	bool is_overflow;
+	bool is_overflow, has_nameless_runtime;
 
 	const char *kind;
 	const char *terms[MAX_TERMS];
@@ -149,7 +151,8 @@ static bool is_static_program(const struct signer *signer)
 static unsigned weigh(struct signer *signer, size_t index)
 {
 	if (!signer->frames[index].site->function)
-		return is_static_program(signer) ? STRIPPED_WEIGHT : UNNAMED_WEIGHT;
+		return is_static_program(signer) || signer->has_nameless_runtime ? STRIPPED_WEIGHT
+										 : UNNAMED_WEIGHT;
 	/* The function that owns the buffer; whether its caller survives depends on the data. */
 	if (strcmp(signer->kind, "stack-smashing") == 0 ||
 	    signer->term_count + 1 >= MAX_NAMED_TERMS)
@@ -189,11 +192,16 @@ static void use_root(struct signer *signer, size_t index)
 static bool is_stray_assembly(const struct signer *signer, size_t index)
 {
 	const struct cw_site *site = signer->frames[index].site;
-	const struct cw_site *caller = signer->frames[CW_MIN(index + 1, signer->count - 1)].site;
-	bool names_all = caller->file || (caller->function && is_static_program(signer));
+	size_t end = CW_MIN(index + NEIGHBOURS + 1, signer->count);
 
-	return !site->function && names_all && site->module && caller->module &&
-	       strcmp(site->module, caller->module) == 0 && site != caller;
+	for (size_t i = index - CW_MIN(index, NEIGHBOURS); !site->function && i < end; i++) {
+		const struct cw_site *other = signer->frames[i].site;
+
+		if (other->function && (other->file || is_static_program(signer)) &&
+		    cw_same_text(site->module, other->module))
+			return true;
+	}
+	return false;
 }
 
 static bool is_usable(struct signer *signer, size_t index)
@@ -336,12 +344,37 @@ static void choose_last_resort(struct signer *signer, size_t start)
 	}
 }
 
+/*
+ * These crashes pass through a runtime on their way to abort(). If nameless code of the program's
+ * called that, the runtime is linked in, and its frames are the same for every bug.
+ */
+static bool meets_nameless_runtime(struct signer *signer, size_t start)
+{
+	const char *kind = signer->report->crash.kind;
+
+	if (!cw_same_text(kind, "rust-panic") && !cw_same_text(kind, "uncaught-exception") &&
+	    !cw_same_text(kind, "sanitizer"))
+		return false;
+	return start < signer->count && !signer->frames[start].site->function &&
+	       !is_machinery(judge(signer, start)) && !is_stray_assembly(signer, start) &&
+	       (start == signer->origin || cw_same_text(judge(signer, start - 1)->name, "abort"));
+}
+
 static void choose_terms(struct signer *signer)
 {
 	if (signer->is_overflow && choose_cycle(signer))
 		return;
 
 	size_t start = skip_machinery(signer);
+	const char *place = cw_panic_place(&signer->report->crash);
+
+	signer->has_nameless_runtime = meets_nameless_runtime(signer, start);
+	if (signer->has_nameless_runtime && place) {
+		signer->terms[signer->term_count++] = place;
+		explain(signer, start, "left out with its callers, as the panic's place says more",
+			NULL);
+		return;
+	}
 	choose_callers(signer, start);
 	if (!signer->term_count)
 		choose_last_resort(signer, start);

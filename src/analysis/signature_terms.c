@@ -40,14 +40,21 @@ static bool is_lambda(const char *scope)
 {
 	return cw_starts_with(scope, "{lambda") || cw_starts_with(scope, "<lambda") ||
 	       cw_starts_with(scope, "'lambda") || cw_starts_with(scope, "$_") ||
-	       cw_starts_with(scope, "(anonymous class)") || cw_starts_with(scope, "{unnamed");
+	       cw_starts_with(scope, "(anonymous class)") || cw_starts_with(scope, "{unnamed") ||
+	       cw_starts_with(scope, "{closure") || cw_starts_with(scope, "{{closure");
 }
 
 /* Past whatever at `at` is left out of a name. Rust's "<Type as Trait>" is no argument list. */
 static const char *skip_noise(const char *at, bool starts_scope)
 {
-	if (cw_starts_with(at, "(anonymous namespace)::"))
-		return at + strlen("(anonymous namespace)::");
+	static const char *const hidden_scopes[] = { "(anonymous namespace)::", "__cxx11::",
+						     "__1::", "__fs::" };
+
+	for (size_t i = 0; starts_scope && i < CW_COUNT(hidden_scopes); i++)
+		if (cw_starts_with(at, hidden_scopes[i]))
+			return at + strlen(hidden_scopes[i]);
+	if (cw_starts_with(at, "::<") && !is_lambda(at + 2) && !cw_starts_with(at, "::<impl "))
+		return skip_group(at + 2, '>');
 	if (cw_starts_with(at, " <"))
 		return at + 1;
 	if (*at == '<' && !starts_scope)
@@ -61,9 +68,19 @@ static const char *skip_noise(const char *at, bool starts_scope)
 	return at;
 }
 
+/* Rust's newer mangling writes "<Type>::method" for the older one's "Type::method". */
+static const char *without_type_brackets(struct cw_arena *arena, const char *name)
+{
+	const char *end = name && *name == '<' ? strstr(name, ">::") : NULL;
+
+	if (!end || strstr(name, " as "))
+		return name;
+	return cw_arena_printf(arena, "%.*s%s", (int)(end - name - 1), name + 1, end + 1);
+}
+
 static const char *stable_name(struct cw_arena *arena, const char *function)
 {
-	if (!function || (!strpbrk(function, "<([{$'") && strlen(function) <= MAX_NAME))
+	if (!function || (!strpbrk(function, "<([{$':") && strlen(function) <= MAX_NAME))
 		return function;
 
 	char name[MAX_NAME + sizeof("{lambda}")];
@@ -84,7 +101,8 @@ static const char *stable_name(struct cw_arena *arena, const char *function)
 		}
 		at = next;
 	}
-	return length ? cw_arena_strndup(arena, name, length) : function;
+	return length ? without_type_brackets(arena, cw_arena_strndup(arena, name, length))
+		      : function;
 }
 
 const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site)
@@ -193,6 +211,13 @@ static const char *exception_type(struct cw_arena *arena, const char *message)
 	size_t length = end ? (size_t)(end - message) : strlen(message);
 
 	return stable_name(arena, cw_arena_strndup(arena, message, length));
+}
+
+const char *cw_panic_place(const struct cw_crash *crash)
+{
+	if (!crash->summary || !cw_starts_with(crash->summary, CW_RUST_PANIC_AT))
+		return NULL;
+	return basename(crash->summary + strlen(CW_RUST_PANIC_AT));
 }
 
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash)

@@ -12,5 +12,11 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site);
 /* The crash's kind, with those that one bug may show in turn made one. */
 const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash);
 
+/* How the summary of a Rust panic begins, if its place is known. */
+#define CW_RUST_PANIC_AT "Rust panic at "
+
+/* That place, as "main.rs:4:9"; NULL for any other crash. */
+const char *cw_panic_place(const struct cw_crash *crash);
+
 /* The part of the crash's message that tells bugs apart and holds no data; NULL if none does. */
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash);

@@ -1,5 +1,4 @@
-/* Go's panics and fatal errors, read from the frames of the runtime's functions that report them.
- */
+/* Go's panics and fatal errors, read from the frames of the functions that report them. */
 #include "analysis/scene.h"
 
 #include <inttypes.h>
@@ -16,7 +15,11 @@ enum {
 };
 
 enum {
-	MAX_FATAL_TEXT = 1024
+	MAX_FATAL_TEXT = 1024,
+	/* Words into a panic's record. Old releases have other flags, nearer to its start. */
+	FIRST_FLAGS = 10,
+	LAST_FLAGS = 15,
+	MAX_REPANICS = 64,
 };
 
 struct panic {
@@ -48,25 +51,62 @@ static const char *read_value(struct cw_scene *scene, unsigned kind, uint64_t si
 	return cw_arena_printf(scene->scratch, "%" PRIu64, number);
 }
 
+/* Whether its four flags, wherever this release has them, say "recovered" and "repanicked". */
+static bool was_passed_on(struct cw_scene *scene, uint64_t record)
+{
+	uint8_t flags[4];
+
+	for (uint64_t i = FIRST_FLAGS; i <= LAST_FLAGS; i++) {
+		if (cw_dump_read(scene->dump, record + i * scene->dump->word, flags,
+				 sizeof(flags)) == sizeof(flags) &&
+		    !memcmp(flags, "\1\1\0", sizeof(flags)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Since Go 1.25, a value that was recovered and panicked with again gets its text only in its first
+ * record. A record's link to the one before follows its value, which is `index` words in.
+ */
+static uint64_t first_record(struct cw_scene *scene, uint64_t record, int index)
+{
+	for (int i = 0; i < MAX_REPANICS; i++) {
+		uint64_t earlier = cw_scene_word(scene, record, index + 2);
+
+		if (!earlier || !was_passed_on(scene, earlier))
+			break;
+		record = earlier;
+	}
+	return record;
+}
+
+static unsigned kind_of(struct cw_scene *scene, uint64_t type)
+{
+	uint64_t kind = 0;
+
+	cw_space_read_number(scene->space, type + (uint64_t)2 * scene->dump->word + 7, 1, &kind);
+	return kind & KIND_MASK;
+}
+
 /* fatalpanic's argument: a record with the panic's value first, or after one pointer. */
 static bool is_record(struct cw_scene *scene, uint64_t slot, uint64_t record, void *context)
 {
 	struct panic *panic = context;
-	uint64_t kind_offset = (uint64_t)2 * scene->dump->word + 7, kind;
 
 	if (!slot || !cw_range_has(panic->frame, record))
 		return false;
 	for (int i = 0; i < 2; i++) {
-		uint64_t type = cw_scene_word(scene, record, i);
-
-		if (!cw_space_module_at(scene->space, type) ||
-		    !cw_space_read_number(scene->space, type + kind_offset, 1, &kind))
+		if (!cw_space_module_at(scene->space, cw_scene_word(scene, record, i)))
 			continue;
-		kind &= KIND_MASK;
+
+		uint64_t first = first_record(scene, record, i);
+		uint64_t type = cw_scene_word(scene, first, i);
+		unsigned kind = kind_of(scene, type);
 		if (!kind || kind > KIND_LAST)
 			return false;
-		panic->text = read_value(scene, (unsigned)kind, cw_scene_word(scene, type, 0),
-					 cw_scene_word(scene, record, i + 1));
+		panic->text = read_value(scene, kind, cw_scene_word(scene, type, 0),
+					 cw_scene_word(scene, first, i + 1));
 		return true;
 	}
 	return false;

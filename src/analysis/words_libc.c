@@ -132,8 +132,7 @@ static uint64_t find_use(struct cw_scene *scene, uint64_t entry, address_test *t
 	for (uint64_t at = entry; at - entry < REPORTER_SIZE; at += insn.size) {
 		if (!cw_instruction_at(scene->space, at, &insn))
 			break;
-		/* The function sets this up, and restores it after calls, from values that are
-		 * gone. */
+		/* The function computes this register from values that are gone. */
 		if (top && arch->got_register && cw_regs_has(top, arch->got_register) &&
 		    !arch->call_push)
 			cw_machine_set(&machine, arch->got_register,
@@ -222,8 +221,7 @@ static bool conclude(struct cw_scene *scene, const struct reason *reason)
 	return cw_conclude(scene, reason->kind, "%s", reason->summary);
 }
 
-/* The sweep may run on from abort() into the next function, so the caller must pass the texts too.
- */
+/* The sweep may run past abort() into the next function, so the caller must pass the texts too. */
 static bool explain_stripped_musl(struct cw_scene *scene)
 {
 	size_t depth;

@@ -4,6 +4,7 @@
  * and one to the source location. That shape shows in a stripped program too.
  */
 #include "analysis/scene.h"
+#include "analysis/signature_terms.h"
 
 #include "base/cursor.h"
 
@@ -61,11 +62,28 @@ static const char *read_string(struct cw_scene *scene, uint64_t address)
 	return least < MAX_TEXT ? cw_scene_text(scene, greatest, least) : NULL;
 }
 
-/* The panic macros make a &str or a String. The vtable gives its size. */
+/* The runtime's own wrapper: the String, and a reference to its format in a caller's frame. */
+static const char *read_formatted(struct cw_scene *scene, uint64_t data)
+{
+	struct cw_range stack = cw_scene_stack(scene, 0, MAX_DEPTH);
+
+	if (cw_range_has(stack, cw_scene_word(scene, data, 3)))
+		return read_string(scene, data);
+	if (cw_range_has(stack, cw_scene_word(scene, data, 0)))
+		return read_string(scene, data + scene->dump->word);
+	return NULL;
+}
+
+/*
+ * The panic macros make a &str or a String. Link-time optimisation may leave only a reference to
+ * what wraps it. The vtable gives the size.
+ */
 static const char *read_payload(struct cw_scene *scene, uint64_t data, uint64_t vtable)
 {
 	uint64_t word = scene->dump->word, size = cw_scene_word(scene, vtable, 1);
 
+	if (size == 4 * word)
+		return read_formatted(scene, data);
 	if (size == 3 * word)
 		return read_string(scene, data);
 	if (size != 2 * word || !is_in_module(scene, cw_scene_word(scene, data, 0)))
@@ -135,8 +153,8 @@ static bool is_exception(struct cw_scene *scene, uint64_t slot, uint64_t value, 
 	    !cw_scene_depth_of(scene, cw_scene_word(scene, slot + 8, 2), &catcher))
 		return false;
 	for (int i = 4; i < MAX_EXCEPTION_WORDS; i++) {
-		uint64_t data = cw_scene_word(scene, slot, i),
-			 vtable = cw_scene_word(scene, slot, i + 1);
+		uint64_t data = cw_scene_word(scene, slot, i);
+		uint64_t vtable = cw_scene_word(scene, slot, i + 1);
 
 		if (cw_scene_is_data(scene, data) && !is_in_module(scene, data) &&
 		    is_in_module(scene, vtable) && is_any_vtable(scene, vtable)) {
@@ -184,7 +202,7 @@ static bool conclude_panic(struct cw_scene *scene, const struct panic *panic)
 
 	if (!is_second) {
 		cw_set_message(scene, panic->text);
-		return cw_conclude(scene, "rust-panic", "Rust panic at %s", panic->location);
+		return cw_conclude(scene, "rust-panic", CW_RUST_PANIC_AT "%s", panic->location);
 	}
 	const char *first = find_first_panic(scene);
 	cw_set_message(scene, first ? cw_arena_printf(scene->scratch, "%s\n%s", first, panic->text)

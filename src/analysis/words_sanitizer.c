@@ -1,5 +1,6 @@
 /* A sanitizer's verdict. AddressSanitizer keeps its report in memory; the others only print. */
 #include "analysis/scene.h"
+#include "base/words.h"
 
 #include <string.h>
 
@@ -43,8 +44,9 @@ static bool conclude_from_summary(struct cw_scene *scene, const char *summary)
 {
 	int tool = (int)strcspn(summary, ":\n");
 	const char *error = summary + tool + strspn(summary + tool, ": ");
+	struct cw_bytes lines = cw_bytes_of(summary), line = cw_take_line(&lines);
 
-	cw_set_message(scene, cw_arena_strndup(scene->scratch, summary, strcspn(summary, "\n")));
+	cw_set_message(scene, cw_arena_strndup(scene->scratch, (const char *)line.data, line.size));
 	return cw_conclude(scene, "sanitizer", "%.*s reported %.*s", tool, summary,
 			   (int)strcspn(error, " \n"), error);
 }

@@ -25,7 +25,7 @@ static size_t take_character(const char *text, uint32_t *ret)
 	return *ret >= least[length] && *ret <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
-/* Controls, line and direction marks, and the two non-characters that XML forbids. */
+/* False for controls, line and direction marks, and the two non-characters that XML forbids. */
 static bool is_harmless(uint32_t character)
 {
 	return character >= 0x20 && (character < 0x7f || character > 0x9f) &&

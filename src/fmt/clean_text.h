@@ -15,6 +15,7 @@ const char *cw_printable(struct cw_arena *arena, const char *text);
 json_t *cw_json_text(const char *text);
 /* Like json_dumps, which garbles its text if memory runs out within a key. */
 char *cw_json_encode(const json_t *value, size_t flags);
+
 enum {
 	CW_ADDRESS_SIZE = sizeof("0x") + 16
 };

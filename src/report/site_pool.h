@@ -1,5 +1,4 @@
-/* Makes equal sites one, for code that builds a report's frames from something other than a walk.
- */
+/* Makes equal sites one, for code that builds a report's frames without a walk. */
 #pragma once
 
 #include "base/arena.h"

@@ -101,6 +101,10 @@ TEST(the_runtime_is_skipped_however_it_is_linked)
 	FAULT("a < b", "~get_meta", "~__libc_free", "a", "b");
 	FAULT("a < b", "a", "~msort_with_tmp", "~qsort_r", "b");
 	FAULT("a < b", "std::vector<int>::size", "a", "b");
+	FAULT("a < b", "~parse_expression", "~regcomp", "a", "b");
+	FAULT("a < b", "a", "~tsearch", "b");
+	FAULT("a < b", "a", "~<u32 as core::iter::Sum>::sum::<I>", "~<[u8] as core::X>::f", "b");
+	FAULT("<app::A as core::X>::f < b", "~<app::A as core::X>::f", "b");
 }
 
 TEST(a_library_under_test_is_not_skipped)
@@ -111,6 +115,7 @@ TEST(a_library_under_test_is_not_skipped)
 TEST(a_reserved_name_with_source_is_the_programs_own)
 {
 	FAULT("__rotate < a", "__rotate", "a", "b");
+	FAULT("__grid_MOD_fill < a", "~__grid_MOD_fill", "a", "b");
 }
 
 TEST(a_terminate_handler_goes_with_the_throw)
@@ -193,6 +198,19 @@ TEST(frames_without_names_go_by_offset)
 	FAULT("app+0x11 < app+0x12 < app+0x13", "@libc.so.6", "~@app", "~@app", "~@app", "~@app");
 	FAULT("libz.so+0x10 < inflate < a", "~@libz.so", "~inflate@libz.so", "a", "b");
 	FAULT("a < b", "~@app", "a", "b");
+	FAULT("a", "a", "~@app", "~@app");
+}
+
+TEST(a_nameless_runtime_does_not_use_up_the_signature)
+{
+	struct cw_crash panic = { .kind = "rust-panic", .summary = "Rust panic at src/db.rs:4:9" };
+
+	SIGNS("rust-panic in db.rs:4:9", panic, "abort@libc.so.6", "~@app", "~@app");
+	SIGNS("rust-panic in a < b", panic, "abort@libc.so.6", "rust_panic", "a", "b");
+	SIGNS("uncaught-exception in app+0x11 < app+0x12 < app+0x13 < app+0x14",
+	      KIND("uncaught-exception"), "abort@libc.so.6", "~@app", "~@app", "~@app", "~@app");
+	SIGNS("uncaught-exception in app+0x12 < app+0x13 < app+0x14", KIND("uncaught-exception"),
+	      "abort@libc.so.6", "__cxa_throw@libstdc++.so.6", "~@app", "~@app", "~@app", "~@app");
 }
 
 TEST(kinds_that_one_bug_shows_are_one)
@@ -225,6 +243,14 @@ TEST(names_lose_what_compilers_spell_differently)
 	FAULT("f::{lambda}", "f::$_0::operator()");
 	FAULT("main.(*Tree).Walk", "main.(*Tree[go.shape.int]).Walk");
 	FAULT("<app::Tree as app::Walk>::walk", "<app::Tree<T> as app::Walk>::walk");
+	FAULT("app::Tree::walk", "<app::Tree<u8>>::walk::<u32>");
+	FAULT("app::f::{lambda}", "app::f::{{closure}}");
+	FAULT("app::f::{lambda}", "app::f::<u8>::{closure#1}");
+	FAULT("f::{lambda}", "f::<lambda(int)>::operator()");
+	SIGNS("uncaught-exception (std::filesystem::filesystem_error) in a",
+	      ((struct cw_crash){ .kind = "uncaught-exception",
+				  .message = "std::__1::__fs::filesystem::filesystem_error: x" }),
+	      "a");
 }
 
 /* Users' baselines hold ids: if this fails, raise CW_SIGNATURE_VERSION. */

@@ -44,6 +44,12 @@ func main() {
 	case "again":
 		defer func() { recover(); panic("the second one") }()
 		store()
+	case "passed_on": // as the testing package does
+		defer func() { panic(recover()) }()
+		panic(fmt.Errorf("open ledger: %w", os.ErrNotExist))
+	case "struct_after_text":
+		defer func() { recover(); panic(struct{ a, b int }{1, zero}) }()
+		panic("the first one")
 	case "unlock":
 		new(sync.Mutex).Unlock()
 	case "recurse":

@@ -1,0 +1,126 @@
+/*
+ * usage: kernel_faults CRASH
+ * Faults for which the kernel's siginfo is not what it seems. It prints the address where it knows
+ * that.
+ */
+#define _GNU_SOURCE
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CRASH __attribute__((noinline, used)) void
+
+enum {
+	CONTROL_PROTECTION = 10, /* SEGV_CPERR, which older headers lack */
+	ALIGNMENT_CHECK_FLAG = 0x40000,
+};
+
+static _Alignas(16) char buffer[16];
+static volatile int zero;
+
+static void *announce(void *address)
+{
+	printf("%p\n", address);
+	fflush(stdout);
+	return address;
+}
+
+CRASH privileged(void)
+{
+	__asm__ volatile("cli");
+}
+
+CRASH alignment_check(void)
+{
+	__asm__ volatile("pushf; orl %1, (%%rsp); popf; movl $1, (%0)"
+			 :
+			 : "r"(announce(buffer + 1)), "i"(ALIGNMENT_CHECK_FLAG)
+			 : "memory");
+}
+
+CRASH beyond_shared_memory(void)
+{
+	char *shared = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	shared = mremap(shared, 4096, 8192, MREMAP_MAYMOVE);
+	*(volatile char *)announce(shared + 5000) = 1;
+}
+
+/* Where the fault needs special hardware, the thread queues the siginfo that the kernel would. */
+static void simulate(int number, int code, void *address)
+{
+	siginfo_t info = { .si_signo = number, .si_code = code, .si_addr = address };
+
+	syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, &info);
+}
+
+CRASH failed_memory(void)
+{
+	simulate(SIGBUS, BUS_MCEERR_AO, announce(buffer));
+}
+
+CRASH late_tag_check(void)
+{
+	simulate(SIGSEGV, SEGV_MTEAERR, NULL);
+}
+
+CRASH control_protection(void)
+{
+	simulate(SIGSEGV, CONTROL_PROTECTION, NULL);
+}
+
+CRASH timer(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGABRT };
+	timer_t watchdog;
+
+	timer_create(CLOCK_MONOTONIC, &event, &watchdog);
+	timer_settime(watchdog, 0, &(struct itimerspec){ .it_value.tv_nsec = 1000000 }, NULL);
+	pause();
+}
+
+static void ignore(int number)
+{
+}
+
+/* A signal's frame is far larger than this function's, so the kernel runs out of stack first. */
+CRASH descend(void)
+{
+	if (!zero && !raise(SIGUSR1))
+		descend();
+	zero = 0;
+}
+
+CRASH no_room_for_signal(void)
+{
+	signal(SIGUSR1, ignore);
+	descend();
+}
+
+__attribute__((optimize("stack-clash-protection"))) CRASH probed_frame(void)
+{
+	volatile char large[32 << 20];
+
+	large[zero] = 1;
+}
+
+int main(int argc, char **argv)
+{
+#define RUN(name) (argc > 1 && !strcmp(argv[1], #name) ? name() : (void)0)
+	setrlimit(RLIMIT_STACK, &(struct rlimit){ 256 * 1024, 256 * 1024 });
+	RUN(privileged);
+	RUN(alignment_check);
+	RUN(beyond_shared_memory);
+	RUN(failed_memory);
+	RUN(late_tag_check);
+	RUN(control_protection);
+	RUN(timer);
+	RUN(no_room_for_signal);
+	RUN(probed_frame);
+	return 1;
+}
