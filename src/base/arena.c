@@ -20,10 +20,9 @@ enum {
 };
 #endif
 
-static void *add_block(struct cw_arena *arena, size_t size)
+/* Takes over a block that was just allocated, or notes that there was none. */
+static void *add_block(struct cw_arena *arena, struct cw_arena_block *block)
 {
-	struct cw_arena_block *block = calloc(1, sizeof(*block) + size);
-
 	if (!block) {
 		arena->failed = true;
 		return NULL;
@@ -43,18 +42,20 @@ void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
 		return NULL;
 	}
 	if (size + 1 > SHARED_BLOCK / 4)
-		return add_block(arena, size);
+		return add_block(arena, calloc(1, sizeof(struct cw_arena_block) + size));
 
 	size = (CW_MAX(size, 1) + alignment - 1) & ~(alignment - 1);
 	if (size > arena->room_left) {
-		arena->room = add_block(arena, SHARED_BLOCK);
+		/* Zeroing it all now would fault in pages that a small arena never uses. */
+		arena->room =
+			add_block(arena, malloc(sizeof(struct cw_arena_block) + SHARED_BLOCK));
 		arena->room_left = arena->room ? SHARED_BLOCK : 0;
 		if (!arena->room)
 			return NULL;
 	}
 	arena->room += size;
 	arena->room_left -= size;
-	return arena->room - size;
+	return memset(arena->room - size, 0, size);
 }
 
 void *cw_arena_copy(struct cw_arena *arena, const void *items, size_t count, size_t each)
