@@ -8,8 +8,8 @@ import tarfile
 import pytest
 
 from dumps_support import SOURCES, essence, need
-from harness import (COREWALK, KEEP_FRAMES, build, corewalk, crash, foreign_dumps, functions, run,
-                     trace)
+from harness import (COREWALK, KEEP_FRAMES, ROOT, build, corewalk, crash, foreign_dumps, functions,
+                     run, trace)
 
 COMPRESSORS = ["zstd", "xz", "lz4", "gzip", "bzip2"]
 CALLS = ["fail", "middle", "outer"]
@@ -87,6 +87,26 @@ def test_a_wrong_checksum_is_told(core):
     assert any("damaged" in warning for warning in trace_pipe(bytes(data))["warnings"])
 
 
+def test_only_the_kernel_notes_the_main_threads_name(program, tmp_path):
+    if run(ROOT / "scripts" / "dump-core", "--writer").stdout != "kernel\n":
+        pytest.skip("the kernel writes no cores here")
+    need("gdb")
+    for writer, name in ("kernel", "prog"), ("gdb", None):
+        (tmp_path / writer).mkdir()
+        report = trace(crash(tmp_path / writer, program,
+                             env={**os.environ, "COREWALK_CORE_WRITER": writer}))
+        assert [thread.get("name") for thread in report["threads"]] == [name, None, None]
+
+
+@pytest.mark.parametrize("writer", ["default", "gdb"])
+def test_a_command_line_too_long_for_its_note(program, writer, tmp_path):
+    need("gdb")
+    arguments = ["--first", "NAME=value", "x" * 200, "--last"]
+    env = {**os.environ, "COREWALK_CORE_WRITER": writer} if writer == "gdb" else None
+    core = crash(tmp_path, program, *arguments, env=env)
+    assert trace(core)["process"]["cmdline"] == " ".join([str(program), *arguments])
+
+
 def test_gcore_writes_its_notes_last(program, tmp_path):
     need("gdb")
     core = crash(tmp_path, program, env={**os.environ, "COREWALK_CORE_WRITER": "gdb"})
@@ -98,12 +118,13 @@ def test_gcore_writes_its_notes_last(program, tmp_path):
 
 def test_gcore_of_a_healthy_process_has_no_crash(tmp_path):
     need("gdb")
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+    with subprocess.Popen(["cat", "-u", "-"], stdin=subprocess.PIPE) as process:
         run("gdb", "-nx", "-batch", "-readnever", "-p", process.pid, "-ex", "gcore core",
             cwd=tmp_path)
     report = trace(tmp_path / "core")
     assert report["crash"] is None
     assert report["process"]["pid"] == process.pid
+    assert report["process"]["cmdline"] == "cat -u -"
 
 
 def test_qemu_user_core(program, tmp_path):

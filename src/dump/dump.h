@@ -76,6 +76,7 @@ struct cw_dump {
 	const char *path;
 	enum cw_dump_format format;
 	bool truncated;
+	bool is_own; /* read from a file that corewalk wrote */
 
 	const struct cw_arch *arch; /* NULL for an unknown machine, whose registers are unknown */
 	uint16_t elf_machine;

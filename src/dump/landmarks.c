@@ -7,7 +7,6 @@ enum {
 	MAX_THREAD_STACK = 8 << 20,
 	FIBER_STACK = 256 << 10,
 	RANDOM_BYTES = 16,
-	MAX_STRINGS_SIZE = 8 << 20, /* the kernel allows 6 MiB of arguments and environment */
 };
 
 /* The mapping that holds the stack or, in a dump that lists none, the stretch of memory. */
@@ -54,7 +53,7 @@ static struct cw_range startup_strings(const struct cw_dump *dump)
 	cw_dump_auxv(dump, AT_RANDOM, &random);
 
 	const struct cw_mapping *stack = cw_dump_mapping_at(dump, path);
-	struct cw_range strings = cw_range_around(path, MAX_STRINGS_SIZE, 0);
+	struct cw_range strings = cw_range_around(path, CW_MAX_STARTUP_SIZE, 0);
 	if (stack)
 		strings.start = CW_MAX(strings.start, stack->range.start);
 	if (cw_range_has(strings, random))

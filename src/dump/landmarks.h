@@ -3,6 +3,10 @@
 
 #include "dump/dump.h"
 
+enum {
+	CW_MAX_STARTUP_SIZE = 8 << 20 /* the kernel allows 6 MiB of arguments and environment */
+};
+
 /*
  * The stack from a stack pointer to its base, red zone included. Where that would be too much to
  * be a stack, as for a fiber's inside a heap, only the innermost part.

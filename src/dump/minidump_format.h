@@ -28,6 +28,7 @@ enum cw_stream_type {
 	CW_STREAM_CMDLINE = 0x47670006,
 	CW_STREAM_AUXV = 0x47670008,
 	CW_STREAM_MAPS = 0x47670009,
+	CW_STREAM_MOZILLA_LIMITS = 0x4d7a0003,
 };
 
 /* Sizes of records, and offsets in them. */

@@ -2,8 +2,11 @@
 #include "loaders/core.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
+#include "dump/core_format.h"
 #include "dump/limits.h"
 #include "loaders/own_record.h"
+#include "loaders/startup_block.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -228,6 +231,22 @@ static void tell_what_is_lost(struct cw_core *core, uint64_t lost_memory)
 			lost_stacks, dump->threads.count);
 }
 
+/* The kernel's note has room only for the start. gcore's has the arguments that gdb was given. */
+static void complete_cmdline(const struct cw_core *core)
+{
+	struct cw_dump *dump = core->dump;
+	const char *noted = dump->cmdline ? dump->cmdline : "";
+	/* The note ends with a NUL, and a space before that was trimmed. */
+	bool fills_note = strlen(noted) >= CW_PRPSINFO_ARGUMENTS_SIZE - 2;
+
+	if (dump->is_own || !(fills_note || core->notes_come_last))
+		return;
+
+	const char *whole = cw_cmdline_from_stack(dump);
+	if (whole && (core->notes_come_last || cw_starts_with(whole, noted)))
+		dump->cmdline = whole;
+}
+
 static bool read_parts(struct cw_core *core, struct cw_extents *memory, struct cw_error *error)
 {
 	struct cw_source *source = core->source;
@@ -253,6 +272,7 @@ static bool read_parts(struct cw_core *core, struct cw_extents *memory, struct c
 		if (!cw_extents_add(memory, load->range.start, load->file_size, load->offset))
 			return cw_fail_memory(error);
 	tell_what_is_lost(core, cw_extents_seal(memory));
+	complete_cmdline(core);
 	return true;
 }
 

@@ -112,8 +112,8 @@ static bool parse_prpsinfo(struct reader *reader, struct cw_bytes data)
 	if (*name)
 		dump->name =
 			cw_arena_strndup(&dump->arena, (const char *)name, CW_PRPSINFO_NAME_SIZE);
-	cw_set_cmdline(dump, (struct cw_bytes){ arguments, strnlen((const char *)arguments,
-								   CW_PRPSINFO_ARGUMENTS_SIZE) });
+	size_t size = strnlen((const char *)arguments, CW_PRPSINFO_ARGUMENTS_SIZE);
+	dump->cmdline = cw_join_arguments(dump, (struct cw_bytes){ arguments, size });
 	return true;
 }
 
@@ -305,6 +305,9 @@ bool cw_core_read_notes(struct cw_core *core, struct cw_error *error)
 	if (dump->signal.signal == CW_SIGSTOP ||
 	    (core->notes_come_last && !can_dump_core(dump->signal.signal)))
 		dump->signal = (struct cw_siginfo){ 0 };
+	/* The kernel notes the main thread's name, but gcore the first word of the command. */
+	if (!core->notes_come_last)
+		cw_share_main_name(dump);
 	CW_EACH (thread, dump->threads)
 		if (dump->arch && dump->arch->fix_registers)
 			dump->arch->fix_registers(&thread->regs);

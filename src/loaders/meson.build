@@ -22,6 +22,7 @@ library_sources += files(
   'saved_json.c',
   'saved_triage.c',
   'source.c',
+  'startup_block.c',
   'stream.c',
   'utf16.c',
 )

@@ -6,12 +6,14 @@
 #include "dump/own_record.h"
 #include "loaders/own_record.h"
 #include "loaders/process_facts.h"
+#include "loaders/startup_block.h"
 
 #include <inttypes.h>
 
 enum {
 	MAX_STREAMS = 1 << 16,
 	TEXT_BUDGET = 32 << 20,
+	MAX_DATA_MAPPINGS = 64, /* that a writer joined into one module */
 };
 
 #define MAX_PIPED_SIZE (UINT64_C(64) << 30)
@@ -27,20 +29,27 @@ static void parse_miscellany(struct cw_minidump *minidump, struct cw_cursor *str
 		minidump->dump->pid = (uint32_t)cw_take(stream, 4);
 }
 
+/* Writers copy the status of the thread that crashed, so its name need not be the process's. */
 static void parse_status(struct cw_minidump *minidump, struct cw_cursor *stream)
 {
 	struct cw_dump *dump = minidump->dump;
 	const char *text = (const char *)stream->data;
 	uint32_t pid = cw_status_number(text, "Tgid");
+	uint32_t tid = cw_status_number(text, "Pid");
+	const char *name = cw_status_text(text, "Name", &dump->arena);
 
-	dump->name = cw_status_text(text, "Name", &dump->arena);
 	if (pid)
 		dump->pid = pid;
+	if (tid == pid)
+		dump->name = name;
+	CW_EACH (thread, dump->threads)
+		if (thread->tid == tid && !thread->name)
+			thread->name = name;
 }
 
 static void parse_cmdline(struct cw_minidump *minidump, struct cw_cursor *stream)
 {
-	cw_set_cmdline(minidump->dump, whole(stream));
+	minidump->dump->cmdline = cw_join_arguments(minidump->dump, whole(stream));
 }
 
 static void parse_auxv(struct cw_minidump *minidump, struct cw_cursor *stream)
@@ -53,12 +62,6 @@ static void parse_maps(struct cw_minidump *minidump, struct cw_cursor *stream)
 	stream->failed = !cw_parse_maps(minidump->dump, (const char *)stream->data);
 }
 
-static void note_crashpad(struct cw_minidump *minidump, struct cw_cursor *stream)
-{
-	(void)stream;
-	minidump->is_crashpad = true;
-}
-
 /* In the order in which they are read. */
 static const struct stream_kind {
 	const char *name;
@@ -66,7 +69,6 @@ static const struct stream_kind {
 	uint32_t type;
 	bool is_in_own_record;
 } kinds[] = {
-	{ "Crashpad", note_crashpad, CW_STREAM_CRASHPAD, true },
 	{ "thread list", cw_parse_threads, CW_STREAM_THREADS, true },
 	{ "exception", cw_parse_exception, CW_STREAM_EXCEPTION, true },
 	{ "thread name", cw_parse_thread_names, CW_STREAM_THREAD_NAMES, true },
@@ -92,6 +94,16 @@ struct reader {
 	bool is_cut;
 };
 
+/* Of a large compressed minidump, the first pass keeps only the front. */
+static size_t fetch(struct cw_source *source, uint64_t offset, void *buffer, size_t size)
+{
+	size_t got = source->read(source, offset, buffer, size);
+
+	if (got < size && source->recover && source->recover(source))
+		got = source->read(source, offset, buffer, size);
+	return got;
+}
+
 static bool read_directory(struct reader *reader, struct cw_error *error)
 {
 	struct cw_source *source = reader->minidump.memory->source;
@@ -105,7 +117,8 @@ static bool read_directory(struct reader *reader, struct cw_error *error)
 	uint64_t count = cw_load(bytes + 8, 4, dump->big_endian);
 	uint64_t at = cw_load(bytes + 12, 4, dump->big_endian);
 	for (count = CW_MIN(count, MAX_STREAMS); count; count--) {
-		if (!cw_source_read_all(source, at, bytes, CW_MINIDUMP_DIRECTORY_ENTRY_SIZE)) {
+		if (fetch(source, at, bytes, CW_MINIDUMP_DIRECTORY_ENTRY_SIZE) <
+		    CW_MINIDUMP_DIRECTORY_ENTRY_SIZE) {
 			reader->is_cut = true;
 			break;
 		}
@@ -136,13 +149,23 @@ static uint64_t read_stream(struct reader *reader, uint32_t type, struct cw_curs
 			dump->arena.failed = true;
 			return 0;
 		}
-		size = source->read(source, entry->offset, reader->buffer.items, size);
+		size = fetch(source, entry->offset, reader->buffer.items, size);
 		reader->buffer.items[size] = '\0';
 		*ret = cw_cursor_over((struct cw_bytes){ reader->buffer.items, size },
 				      dump->big_endian);
 		return entry->size;
 	}
 	return 0;
+}
+
+/* Old Breakpad, which left a signal's code 0, wrote none of these streams. */
+static bool records_signal_code(const struct reader *reader)
+{
+	CW_EACH (entry, reader->directory)
+		if (entry->type == CW_STREAM_CRASHPAD || entry->type == CW_STREAM_THREAD_NAMES ||
+		    entry->type == CW_STREAM_MOZILLA_LIMITS)
+			return true;
+	return false;
 }
 
 /* NULL for Linux. */
@@ -240,31 +263,71 @@ static void find_signature_bits(struct cw_dump *dump)
 		dump->pointer_auth_bits |= ~(UINT64_MAX >> __builtin_clzll(used));
 }
 
+static bool is_mapped_only_as_data(const struct cw_dump *dump, struct cw_range range)
+{
+	for (int left = MAX_DATA_MAPPINGS; left && range.start < range.end; left--) {
+		const struct cw_mapping *mapping = cw_dump_mapping_at(dump, range.start);
+
+		if (!mapping || (mapping->access & CW_EXECUTE))
+			return false;
+		range.start = mapping->range.end;
+	}
+	return range.start >= range.end;
+}
+
+/* Firefox's Breakpad lists every mapped file as a module, fonts and locales too. */
+static void drop_data_files(struct cw_dump *dump)
+{
+	size_t kept = 0;
+
+	CW_EACH (module, dump->listed_modules)
+		if (module->build_id.size || !is_mapped_only_as_data(dump, module->range))
+			dump->listed_modules.items[kept++] = *module;
+	dump->listed_modules.count = kept;
+}
+
+/* Makes up for what other writers leave out or add. */
+static void complete_foreign(struct cw_dump *dump)
+{
+	cw_share_main_name(dump);
+	drop_data_files(dump);
+	if (dump->pointer_auth_bits)
+		find_signature_bits(dump);
+	if (!dump->auxv.count)
+		cw_read_auxv_from_stack(dump);
+	if (!dump->cmdline)
+		dump->cmdline = cw_cmdline_from_stack(dump);
+}
+
+static void parse_stream(struct reader *reader, const struct stream_kind *kind)
+{
+	struct cw_dump *dump = reader->minidump.dump;
+	struct cw_cursor stream;
+	uint64_t size = read_stream(reader, kind->type, &stream);
+
+	if (!size)
+		return;
+	kind->parse(&reader->minidump, &stream);
+	if (kind->type == CW_STREAM_MAPS)
+		dump->mappings_complete = !stream.failed && stream.size == size;
+	if (stream.failed || stream.size < size)
+		cw_warn(&dump->warnings, "the minidump's %s stream is %s", kind->name,
+			stream.size < size ? "cut off" : "damaged");
+}
+
 static bool read_streams(struct reader *reader, struct cw_error *error)
 {
 	struct cw_dump *dump = reader->minidump.dump;
 	struct cw_cursor stream;
-	bool has_own_record = read_stream(reader, CW_OWN_RECORD_TYPE, &stream) &&
-			      cw_apply_own_record(dump, whole(&stream));
 
-	if (!has_own_record && !read_system(reader, error))
+	if (read_stream(reader, CW_OWN_RECORD_TYPE, &stream))
+		cw_apply_own_record(dump, whole(&stream));
+	if (!dump->is_own && !read_system(reader, error))
 		return false;
-	for (const struct stream_kind *kind = kinds; kind < kinds + CW_COUNT(kinds); kind++) {
-		if (has_own_record && kind->is_in_own_record)
-			continue;
-
-		uint64_t size = read_stream(reader, kind->type, &stream);
-		if (!size)
-			continue;
-		kind->parse(&reader->minidump, &stream);
-		if (kind->type == CW_STREAM_MAPS)
-			dump->mappings_complete = !stream.failed && stream.size == size;
-		if (stream.failed || stream.size < size)
-			cw_warn(&dump->warnings, "the minidump's %s stream is %s", kind->name,
-				stream.size < size ? "cut off" : "damaged");
-	}
-	if (!has_own_record && dump->pointer_auth_bits)
-		find_signature_bits(dump);
+	reader->minidump.records_signal_code = records_signal_code(reader);
+	for (const struct stream_kind *kind = kinds; kind < kinds + CW_COUNT(kinds); kind++)
+		if (!dump->is_own || !kind->is_in_own_record)
+			parse_stream(reader, kind);
 	if (!dump->threads.count)
 		cw_warn(&dump->warnings, "the minidump describes no threads");
 
@@ -274,6 +337,8 @@ static bool read_streams(struct reader *reader, struct cw_error *error)
 			"the minidump is truncated: it lists data beyond its %" PRIu64 " bytes",
 			reader->minidump.memory->source->size);
 	}
+	if (!dump->is_own)
+		complete_foreign(dump);
 	return true;
 }
 

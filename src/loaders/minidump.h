@@ -8,8 +8,8 @@ struct cw_minidump {
 	struct cw_dump *dump;
 	struct cw_extents *memory;
 	uint16_t processor;
-	bool is_crashpad;
-	size_t text_budget; /* any number of records may point at one long string */
+	bool records_signal_code; /* so a code of 0 means that a process sent the signal */
+	size_t text_budget;       /* any number of records may point at one long string */
 };
 
 /* Fills the dump from a source that begins with a minidump's signature. */

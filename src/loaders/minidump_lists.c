@@ -142,8 +142,8 @@ static struct cw_siginfo take_signal(const struct cw_minidump *minidump, struct 
 	if (raw.number <= 0)
 		return info;
 
-	/* Breakpad long left the code 0, which otherwise means that a process sent the signal. */
-	bool has_code = raw.code || minidump->is_crashpad;
+	/* Without a code the address is taken for a fault's, as any positive code would have it. */
+	bool has_code = raw.code || minidump->records_signal_code;
 	raw.code = has_code ? raw.code : 1;
 	cw_siginfo_store(cw_dump_signals(dump), dump->word, dump->big_endian, &raw, bytes);
 	cw_siginfo_parse(cw_dump_signals(dump), dump->word, dump->big_endian,
@@ -158,8 +158,7 @@ static struct cw_siginfo take_signal(const struct cw_minidump *minidump, struct 
 	return info;
 }
 
-/* The thread list may hold the registers of the handler that wrote the dump; these are the crash.
- */
+/* Its registers are the crash's, where the thread list may hold a signal handler's. */
 void cw_parse_exception(struct cw_minidump *minidump, struct cw_cursor *stream)
 {
 	struct cw_dump *dump = minidump->dump;

@@ -153,7 +153,7 @@ static void take_list(struct reader *reader, size_t limit, void (*take)(struct r
 		(b) = held;               \
 	} while (0)
 
-bool cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
+void cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 {
 	struct reader reader = { cw_cursor_over(record, dump->big_endian), dump,
 				 .facts.big_endian = dump->big_endian };
@@ -168,6 +168,7 @@ bool cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 	if (reader.cursor.failed) {
 		cw_warn(&dump->warnings, "corewalk's own record in the dump is damaged");
 	} else {
+		dump->is_own = true;
 		cw_dump_copy_facts(dump, &reader.facts);
 		SWAP(dump->threads, reader.facts.threads);
 		SWAP(dump->mappings, reader.facts.mappings);
@@ -178,5 +179,4 @@ bool cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 	cw_vector_deinit(&reader.facts.threads);
 	cw_vector_deinit(&reader.facts.mappings);
 	cw_vector_deinit(&reader.facts.listed_modules);
-	return !reader.cursor.failed;
 }

@@ -3,5 +3,5 @@
 
 #include "dump/dump.h"
 
-/* Replaces what the dump says. A damaged record changes nothing, adds a warning and gives false. */
-bool cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record);
+/* Replaces what the dump says, and sets `is_own`. A damaged record only adds a warning. */
+void cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record);

@@ -148,7 +148,8 @@ static bool read_process(struct live *live, const cw_tids *tids, struct cw_error
 	if (!read_target(live, error) || !open_memory(live, error) || !read_mappings(live, error))
 		return false;
 	find_environment(live);
-	cw_set_cmdline(dump, cw_proc_read(live->thread, "cmdline", &live->scratch));
+	dump->cmdline =
+		cw_join_arguments(dump, cw_proc_read(live->thread, "cmdline", &live->scratch));
 	return cw_parse_auxv(dump, cw_proc_read(live->thread, "auxv", &live->scratch)) ||
 	       cw_fail_memory(error);
 }

@@ -22,7 +22,19 @@ struct cw_siginfo cw_bare_signal(const struct cw_dump *dump, int number)
 				    .signal = cw_signal_meaning(cw_dump_signals(dump), number) };
 }
 
-void cw_set_cmdline(struct cw_dump *dump, struct cw_bytes arguments)
+void cw_share_main_name(struct cw_dump *dump)
+{
+	CW_EACH (thread, dump->threads) {
+		if (thread->tid != dump->pid)
+			continue;
+		if (!thread->name)
+			thread->name = dump->name;
+		if (!dump->name)
+			dump->name = thread->name;
+	}
+}
+
+const char *cw_join_arguments(struct cw_dump *dump, struct cw_bytes arguments)
 {
 	size_t size = arguments.size;
 
@@ -32,7 +44,7 @@ void cw_set_cmdline(struct cw_dump *dump, struct cw_bytes arguments)
 	char *text = size ? CW_NEW(&dump->arena, char, size + 1) : NULL;
 	for (size_t i = 0; text && i < size; i++)
 		text[i] = (char)(arguments.data[i] ? arguments.data[i] : ' ');
-	dump->cmdline = text;
+	return text;
 }
 
 bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes)

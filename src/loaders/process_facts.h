@@ -7,8 +7,10 @@
 bool cw_dump_has_room_for_thread(struct cw_dump *dump);
 /* A signal of which only the target's number is known. */
 struct cw_siginfo cw_bare_signal(const struct cw_dump *dump, int number);
-/* From arguments that are separated by NULs or spaces. */
-void cw_set_cmdline(struct cw_dump *dump, struct cw_bytes arguments);
+/* A process is called what its main thread is, so either name stands in for the other. */
+void cw_share_main_name(struct cw_dump *dump);
+/* A command line from arguments that are separated by NULs or spaces; NULL if there are none. */
+const char *cw_join_arguments(struct cw_dump *dump, struct cw_bytes arguments);
 /* False when memory runs out. */
 bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes);
 

@@ -1,6 +1,9 @@
 #include "fake_dump.h"
 #include "unit.h"
 
+#include "dump/landmarks.h"
+
+#include <elf.h>
 #include <string.h>
 
 enum {
@@ -9,6 +12,9 @@ enum {
 	STACK = 0x7f000000,
 	AMD64 = 9,
 	LINUX = 0x8201,
+	THREAD_NAMES_STREAM = 24,
+	CRASHPAD_STREAM = 0x43500001,
+	MOZILLA_LIMITS_STREAM = 0x4d7a0003,
 };
 
 /* Where a processor's context has its flags, its pc and its sp. */
@@ -166,7 +172,7 @@ static struct fake_file usual_minidump(void)
 	fake_poke(&file, at, 4, 1);
 	fake_poke(&file, at + 4, 4, 5);
 	fake_poke(&file, at + 8, 8, add_string(&file, u"m\u00e4in"));
-	ADD_TEXT(&file, 0x47670004, "Name:\tan app\nTgid:\t5\nPid:\t6\n");
+	ADD_TEXT(&file, 0x47670004, "Name:\tan app\nTgid:\t5\nPid:\t5\n");
 	ADD_TEXT(&file, 0x47670006, "app\0-v\0");
 	ADD_TEXT(&file, 0x47670008, "\6\0\0\0\0\0\0\0\0\x10\0\0\0\0\0\0");
 	ADD_TEXT(&file, 0x47670009,
@@ -245,16 +251,18 @@ TEST(the_contexts_of_each_processor)
 	}
 }
 
-static struct cw_siginfo signal_of(uint32_t number, uint32_t code, bool from_crashpad)
+/* `other_stream`, unless 0, is the type of an empty list that tells of the writer. */
+static struct cw_siginfo signal_of(uint32_t number, uint32_t code, uint32_t other_stream)
 {
 	struct fake_file file = begin(AMD64, LINUX);
 	size_t at = add_exception(&file, &amd64, number, code);
 
-	if (from_crashpad) {
+	if (other_stream == CRASHPAD_STREAM) {
 		fake_poke(&file, at + 32, 4, 3);
 		fake_poke(&file, at + 40, 8, 77);
-		add_stream(&file, 0x43500001, 4);
 	}
+	if (other_stream)
+		add_stream(&file, other_stream, 4);
 
 	struct cw_dump *dump = load(file);
 	struct cw_siginfo signal = dump ? dump->signal : (struct cw_siginfo){ .number = -1 };
@@ -264,14 +272,137 @@ static struct cw_siginfo signal_of(uint32_t number, uint32_t code, bool from_cra
 
 TEST(what_the_exception_says_of_the_signal)
 {
-	struct cw_siginfo old_breakpad = signal_of(11, 0, false);
-	struct cw_siginfo killed = signal_of(11, 0, true);
-	struct cw_siginfo aborted = signal_of(6, (uint32_t)-6, false);
+	struct cw_siginfo old_breakpad = signal_of(11, 0, 0);
+	struct cw_siginfo killed = signal_of(11, 0, CRASHPAD_STREAM);
+	struct cw_siginfo aborted = signal_of(6, (uint32_t)-6, 0);
 
 	CU_ASSERT(!old_breakpad.has_code && old_breakpad.has_address);
 	CU_ASSERT(killed.has_code && !killed.has_address && killed.sender_pid == 77);
 	CU_ASSERT(!aborted.has_address && aborted.has_sender && aborted.sender_pid == 0x18);
-	CU_ASSERT(signal_of(UINT32_MAX, 0, false).number == 0);
+	CU_ASSERT(signal_of(UINT32_MAX, 0, 0).number == 0);
+}
+
+TEST(mozillas_writers_mean_a_code_of_zero)
+{
+	struct cw_siginfo with_names = signal_of(11, 0, THREAD_NAMES_STREAM);
+	struct cw_siginfo with_limits = signal_of(11, 0, MOZILLA_LIMITS_STREAM);
+
+	CU_ASSERT(with_names.has_code && !with_names.has_address && with_names.sender_pid == 0x18);
+	CU_ASSERT(with_limits.has_code && !with_limits.has_address);
+}
+
+TEST(the_status_of_a_crashed_worker_names_only_that_thread)
+{
+	struct fake_file file = begin(AMD64, LINUX);
+
+	add_threads(&file, &amd64);
+	ADD_TEXT(&file, 0x47670004, "Name:\tworker\nTgid:\t5\nPid:\t6\n");
+
+	struct cw_dump *dump = load(file);
+	REQUIRE(dump && dump->threads.count == 2 && dump->threads.items[1].name);
+	CU_ASSERT(dump->pid == 5 && !dump->name && !dump->threads.items[0].name);
+	CU_ASSERT_STRING_EQUAL(dump->threads.items[1].name, "worker");
+	cw_dump_destroy(dump);
+}
+
+/* Of the listed file at CODE, which has no build id, with its second half mapped like this. */
+static bool is_a_module(const char *maps)
+{
+	struct fake_file file = begin(AMD64, LINUX);
+	size_t at = add_stream(&file, 4, 4 + 108);
+
+	fake_poke(&file, at, 4, 1);
+	fake_poke(&file, at + 4, 8, CODE);
+	fake_poke(&file, at + 12, 4, 0x2000);
+	add_text(&file, 0x47670009, maps, strlen(maps));
+
+	struct cw_dump *dump = load(file);
+	bool is_listed = dump && dump->listed_modules.count == 1;
+	cw_dump_destroy(dump);
+	return is_listed;
+}
+
+TEST(a_listed_data_file_is_no_module)
+{
+	CU_ASSERT(is_a_module("400000-401000 r--p 0 0:0 1 /a\n401000-402000 r-xp 0 0:0 1 /a\n"));
+	CU_ASSERT(!is_a_module("400000-401000 r--p 0 0:0 1 /a\n401000-402000 r--p 0 0:0 1 /a\n"));
+	CU_ASSERT(is_a_module("400000-401000 r--p 0 0:0 1 /a\n"));
+}
+
+enum {
+	STRINGS = STACK + 0x100,
+	ENVIRONMENT = STRINGS + 16 + 13,
+	EXECUTED = ENVIRONMENT + 8,
+};
+
+/* As Crashpad writes one: no copies of /proc files, and the main stack up to its very end. */
+static struct cw_dump *load_main_stack(uint64_t last_argument)
+{
+	static const char strings[] = "16 random bytes.app\0-v\0input\0A=1\0B=2\0/bin/app";
+	/* A look-alike of the vector's entry, then argc, argv as getopt leaves it, envp and auxv.
+	 */
+	const uint64_t words[] = {
+		AT_RANDOM,   STACK + 32,      3, STRINGS + 16, last_argument, STRINGS + 20, 0,
+		ENVIRONMENT, ENVIRONMENT + 4, 0, AT_PAGESZ,    4096,          AT_RANDOM,    STRINGS,
+		AT_EXECFN,   EXECUTED
+	};
+	struct fake_file file = begin(AMD64, LINUX);
+	size_t at = add_stream(&file, 15, 24);
+
+	fake_poke(&file, at + 4, 4, 1);
+	fake_poke(&file, at + 8, 4, 5);
+	at = add_stream(&file, 3, 4 + 48);
+	fake_poke(&file, at, 4, 1);
+	fake_poke(&file, at + 4, 4, 5);
+	fake_poke(&file, at + 28, 8, STACK);
+	add_context(&file, &amd64, at + 44, CODE);
+
+	size_t stack = add_located(&file, at + 36, NULL, 0x200);
+	for (size_t i = 0; i < CW_COUNT(words); i++)
+		fake_poke(&file, stack + 0x40 + 8 * i, 8, words[i]);
+	fake_poke_bytes(&file, stack + 0x100, strings, sizeof(strings));
+	return load(file);
+}
+
+TEST(the_main_stack_stands_in_for_the_proc_streams)
+{
+	struct cw_dump *dump = load_main_stack(STRINGS + 23);
+
+	REQUIRE(dump && dump->cmdline && dump->auxv.count == 3);
+	CU_ASSERT_STRING_EQUAL(dump->cmdline, "app -v input");
+
+	struct cw_range environment = cw_environment_range(dump);
+	CU_ASSERT(environment.start == ENVIRONMENT && environment.end == EXECUTED);
+	cw_dump_destroy(dump);
+}
+
+TEST(an_argument_that_was_moved_elsewhere_gives_no_command_line)
+{
+	struct cw_dump *in_environment = load_main_stack(ENVIRONMENT + 2);
+	struct cw_dump *in_heap = load_main_stack(CODE);
+
+	REQUIRE(in_environment && in_heap);
+	CU_ASSERT(!in_environment->cmdline && !in_heap->cmdline);
+	cw_dump_destroy(in_environment);
+	cw_dump_destroy(in_heap);
+}
+
+TEST(streams_behind_more_memory_than_a_pass_keeps)
+{
+	enum {
+		BULK = 1 << 20
+	};
+	struct fake_file file = begin(AMD64, LINUX);
+	size_t bulk = reserve(&file, BULK);
+
+	memset(file.bytes + bulk, 'm', BULK);
+	add_threads(&file, &amd64);
+
+	struct cw_dump *dump = fake_load_compressed(&file, BULK / 8);
+	REQUIRE(dump && dump->threads.count == 2);
+	CU_ASSERT(fake_register(dump, 1, "rip") == CODE + 0x60 && !dump->warnings.list.count);
+	cw_dump_destroy(dump);
+	free(file.bytes);
 }
 
 TEST(a_bad_stream_costs_only_itself)
