@@ -5,6 +5,7 @@ import pytest
 
 import variables
 from harness import CORPUS, build, corewalk, crash, run, trace
+from symbols_support import need
 from variables import SOURCE
 
 BUILDS = ["gcc -O0", "gcc -O2", "clang-19 -O0", "clang-19 -O2"]
@@ -66,6 +67,18 @@ def test_cxx_values(tmp_path):
         "this": found["shop::Till::ring"]["this"], "item": '"tea"', "price": "250",
         "copy": '{.id = 7, .name = "front", .state = Open}', "wide": "-" + str(2 ** 100),
         "essay": '"' + "x" * 200 + '"...', "turn": "1.5 + -2i"}
+
+
+def test_fortran_names_and_values(tmp_path):
+    need("gfortran")
+    _, core = crashed(tmp_path, "gfortran -O0 -fno-backtrace", CORPUS / "locals" / "values.f90")
+    found = variables.ours(core)
+    assert list(found)[:4] == ["shapes::fill", "outer", "demo", "main"]
+    assert found["outer"]["numbers"] == "{10, 20, 30, 40, 50}"
+    assert found["shapes::fill"] == {
+        "label": '"tag"', "_label": "3", "every_other": "{50, 30, 10}", "nowhere": "0x0",
+        "grid": "{{1, 2}, {3, 4}, {5, 6}}", "around": "{7, 8, 9}", "made": "{5, 5, 5}",
+        "unmade": "<not allocated>", "word": '"hello"'}
 
 
 def source_of(core, *flags):

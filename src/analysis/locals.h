@@ -40,6 +40,10 @@ const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address)
 bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret);
 bool cw_die_number(Dwarf_Die *die, unsigned name, uint64_t *ret);
 bool cw_die_flag(Dwarf_Die *die, unsigned name);
+/* The language of the type's unit or, since dwz's units have none, of `user`'s; else -1. */
+int cw_language_of(Dwarf_Die *type, Dwarf_Die *user);
+/* The index at which the language starts an array. */
+uint64_t cw_first_index(Dwarf_Die *type, Dwarf_Die *user);
 
 /* A call in progress: a physical frame, or one that has left by a tail call. */
 struct cw_activation {
@@ -49,7 +53,8 @@ struct cw_activation {
 	size_t tail_call; /* 0, or which of those that led on from `physical`, the latest first */
 	uint64_t pc;
 	struct cw_regs regs;
-	unsigned nesting; /* of the entry values that led here */
+	unsigned nesting;               /* of the entry values that led here */
+	const struct cw_object *object; /* the one whose type is being worked out, or NULL */
 };
 
 /* False where there is no such frame, or no DWARF for it. */

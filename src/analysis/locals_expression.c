@@ -267,6 +267,10 @@ static enum cw_presence step(struct cw_expression *run, const Dwarf_Op *op)
 		return push_entry_value(run, op);
 	case DW_OP_GNU_parameter_ref:
 		return push_parameter(run, op);
+	case DW_OP_push_object_address:
+		return run->frame->object && run->frame->object->in_memory
+			       ? push_generic(run, run->frame->object->address)
+			       : CW_UNAVAILABLE;
 	case DW_OP_GNU_uninit:
 		return CW_PRESENT;
 	default:

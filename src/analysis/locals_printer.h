@@ -1,4 +1,4 @@
-/* Writing a value as text: scalars and pointers in one file, arrays and structs in another. */
+/* Writing a value as text: scalars and pointers, arrays, and structs have a file each. */
 #pragma once
 
 #include "analysis/locals.h"
@@ -34,9 +34,12 @@ bool cw_is_aggregate(Dwarf_Die *type);
 
 /* Prints why, if it fails. */
 bool cw_fetch(struct cw_printer *printer, struct cw_part part, uint8_t *ret, size_t size);
+/* Begins a member or an element; false, after an ellipsis, if there is no room for it. */
+bool cw_begin_item(struct cw_printer *printer, size_t *count, size_t limit);
 void cw_print(struct cw_printer *printer, struct cw_part part);
 void cw_print_scalar(struct cw_printer *printer, Dwarf_Die *type, struct cw_bytes bytes);
 void cw_print_text(struct cw_printer *printer, const uint8_t *text, size_t length, bool is_cut);
 void cw_print_characters(struct cw_printer *printer, struct cw_part part, uint64_t count);
 void cw_print_array(struct cw_printer *printer, struct cw_part part);
+void cw_print_fortran_string(struct cw_printer *printer, struct cw_part part);
 void cw_print_struct(struct cw_printer *printer, struct cw_part part);

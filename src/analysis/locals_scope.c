@@ -28,6 +28,21 @@ bool cw_die_flag(Dwarf_Die *die, unsigned name)
 	return !dwarf_formflag(dwarf_attr(die, name, &attribute), &flag) && flag;
 }
 
+int cw_language_of(Dwarf_Die *type, Dwarf_Die *user)
+{
+	Dwarf_Die unit;
+	int language = dwarf_diecu(type, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+
+	return language < 0 && user ? cw_language_of(user, NULL) : language;
+}
+
+uint64_t cw_first_index(Dwarf_Die *type, Dwarf_Die *user)
+{
+	Dwarf_Sword first;
+
+	return dwarf_default_lower_bound(cw_language_of(type, user), &first) ? 0 : (uint64_t)first;
+}
+
 static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *ret)
 {
 	Dwarf_Die split;

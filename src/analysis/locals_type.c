@@ -13,6 +13,7 @@ enum {
 struct writer {
 	struct cw_arena *arena;
 	int budget;
+	Dwarf_Die *variable;
 };
 
 static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *declarator);
@@ -37,9 +38,8 @@ static const char *concatenate(struct writer *writer, const char *a, const char 
 static const char *name_of(struct writer *writer, Dwarf_Die *type)
 {
 	const char *name = dwarf_diename(type), *keyword = "";
-	Dwarf_Die unit;
 	int tag = dwarf_tag(type);
-	int language = dwarf_diecu(type, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+	int language = cw_language_of(type, writer->variable);
 
 	if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
 		keyword = "struct";
@@ -47,6 +47,8 @@ static const char *name_of(struct writer *writer, Dwarf_Die *type)
 		keyword = "union";
 	else if (tag == DW_TAG_enumeration_type)
 		keyword = "enum";
+	else if (tag == DW_TAG_string_type && !name)
+		name = "character";
 	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
 		    language == DW_LANG_C11 || language == -1;
 	return join(writer, is_c || !name ? keyword : "", name ? name : "{...}");
@@ -62,14 +64,16 @@ static const char *with_dimensions(struct writer *writer, Dwarf_Die *array, cons
 {
 	CW_EACH_CHILD (range, array) {
 		char count[24] = "";
-		uint64_t value;
+		uint64_t value, first = cw_first_index(range, writer->variable);
 
 		if (--writer->budget < 0)
 			break;
 		if (cw_die_number(range, DW_AT_count, &value))
 			snprintf(count, sizeof(count), "%" PRIu64, value);
-		else if (cw_die_number(range, DW_AT_upper_bound, &value))
-			snprintf(count, sizeof(count), "%" PRIu64, value + 1);
+		else if (cw_die_number(range, DW_AT_upper_bound, &value) &&
+			 (!dwarf_hasattr(range, DW_AT_lower_bound) ||
+			  cw_die_number(range, DW_AT_lower_bound, &first)))
+			snprintf(count, sizeof(count), "%" PRIu64, value + 1 - first);
 		declarator =
 			concatenate(writer, declarator, "[", concatenate(writer, count, "]", ""));
 	}
@@ -151,7 +155,7 @@ static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *
 const char *cw_type_text(struct cw_arena *arena, Dwarf_Die *variable)
 {
 	CW_SCOPED_ARENA(scratch);
-	struct writer writer = { &scratch, MAX_STEPS };
+	struct writer writer = { &scratch, MAX_STEPS, variable };
 	const char *text = declare(&writer, variable, "");
 
 	arena->failed |= scratch.failed;

@@ -47,14 +47,27 @@ bool cw_fetch(struct cw_printer *printer, struct cw_part part, uint8_t *ret, siz
 	return presence == CW_PRESENT;
 }
 
+/* An enumeration or a subrange has that of the type that it is made from. */
 static uint64_t encoding_of(Dwarf_Die *type)
 {
-	Dwarf_Die underlying;
+	Dwarf_Die underlying = *type;
 	uint64_t encoding = DW_ATE_signed;
 
-	if (!cw_die_number(type, DW_AT_encoding, &encoding) && cw_plain_type_of(type, &underlying))
-		cw_die_number(&underlying, DW_AT_encoding, &encoding);
+	for (int i = 0; i < CW_MAX_VALUE_NESTING; i++)
+		if (cw_die_number(&underlying, DW_AT_encoding, &encoding) ||
+		    !cw_plain_type_of(&underlying, &underlying))
+			break;
 	return encoding;
+}
+
+/* Not so fixed-point and decimal numbers, nor those that Ada stores less a bias. */
+static bool is_plain_integer(Dwarf_Die *type)
+{
+	uint64_t encoding = encoding_of(type);
+
+	return (encoding <= DW_ATE_unsigned_char ||
+		(encoding >= DW_ATE_UTF && encoding <= DW_ATE_ASCII)) &&
+	       !dwarf_hasattr(type, DW_AT_GNU_bias);
 }
 
 bool cw_is_signed(Dwarf_Die *type)
@@ -67,7 +80,9 @@ bool cw_is_char(Dwarf_Die *type)
 {
 	const char *name = dwarf_tag(type) == DW_TAG_base_type ? dwarf_diename(type) : NULL;
 
-	return name && cw_size_of(type) == 1 && (!strcmp(name, "char") || !strcmp(name, "char8_t"));
+	return name && cw_size_of(type) == 1 &&
+	       (!strcasecmp(name, "char") || !strcmp(name, "char8_t") ||
+		!strcmp(name, "character"));
 }
 
 static bool print_enumerator(struct cw_printer *printer, Dwarf_Die *type, uint64_t value,
@@ -137,7 +152,7 @@ void cw_print_scalar(struct cw_printer *printer, Dwarf_Die *type, struct cw_byte
 		fputs(value ? "true" : "false", printer->out);
 	} else if (cw_is_char(type)) {
 		cw_write_quoted(printer->out, bytes, '\'');
-	} else if (bytes.size <= 16 && encoding != DW_ATE_decimal_float) {
+	} else if (bytes.size <= 16 && is_plain_integer(type)) {
 		cw_write_integer(printer->out, bytes, big_endian, cw_is_signed(type));
 	} else {
 		print_absence(printer, CW_UNAVAILABLE);
@@ -217,10 +232,16 @@ void cw_print(struct cw_printer *printer, struct cw_part part)
 		cw_print_struct(printer, part);
 	else if (tag == DW_TAG_array_type)
 		cw_print_array(printer, part);
-	else if (tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type)
+	else if (tag == DW_TAG_string_type)
+		cw_print_fortran_string(printer, part);
+	else if (tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type ||
+		 tag == DW_TAG_subrange_type)
 		print_number(printer, part);
-	else
+	else if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+		 tag == DW_TAG_rvalue_reference_type)
 		print_pointer(printer, part);
+	else
+		print_absence(printer, CW_UNAVAILABLE);
 	printer->nesting--;
 }
 

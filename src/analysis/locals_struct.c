@@ -1,4 +1,4 @@
-/* Writes arrays, and one level of structs. */
+/* Writes one level of a struct. */
 #include "analysis/locals_printer.h"
 
 #include "base/cursor.h"
@@ -6,7 +6,6 @@
 #include <fnmatch.h>
 
 enum {
-	MAX_ELEMENTS = 16,
 	GO_KIND_ATTRIBUTE = 0x2900,
 };
 
@@ -23,94 +22,13 @@ static bool read_word(struct cw_printer *printer, struct cw_part part, unsigned 
 	return true;
 }
 
-/* Begins a member or an element; false, after an ellipsis, if there is no room for it. */
-static bool begin_item(struct cw_printer *printer, size_t *count, size_t limit)
+bool cw_begin_item(struct cw_printer *printer, size_t *count, size_t limit)
 {
 	fputs(*count ? ", " : "", printer->out);
 	if ((*count)++ < limit && ftell(printer->out) < CW_MAX_VALUE_TEXT)
 		return true;
 	fputs("...", printer->out);
 	return false;
-}
-
-/* The bound of a variable-length array is an expression, or a hidden variable. */
-static bool read_bound(struct cw_printer *printer, Dwarf_Die *range, unsigned name, uint64_t *ret)
-{
-	struct cw_object object;
-	Dwarf_Attribute attribute;
-	Dwarf_Die variable;
-
-	if (!dwarf_attr(range, name, &attribute))
-		return false;
-	if (!dwarf_formref_die(&attribute, &variable))
-		return !dwarf_formudata(&attribute, ret) ||
-		       cw_compute(printer->frame, &attribute, ret) == CW_PRESENT;
-	cw_locate(printer->frame, &variable, printer->space->dump->word, &object);
-	return read_word(printer, (struct cw_part){ .object = &object }, 0, ret);
-}
-
-static bool read_count(struct cw_printer *printer, Dwarf_Die *range, uint64_t *ret)
-{
-	uint64_t lower = 0;
-
-	if (read_bound(printer, range, DW_AT_count, ret))
-		return true;
-	if (!read_bound(printer, range, DW_AT_upper_bound, ret))
-		return false;
-	read_bound(printer, range, DW_AT_lower_bound, &lower);
-	*ret += 1 - lower;
-	return true;
-}
-
-void cw_print_characters(struct cw_printer *printer, struct cw_part part, uint64_t count)
-{
-	uint8_t text[CW_MAX_VALUE_STRING + 1];
-	size_t size = CW_MIN(count, sizeof(text));
-
-	if (!cw_fetch(printer, part, text, size))
-		return;
-	size_t length = strnlen((const char *)text, size);
-	cw_print_text(printer, text, CW_MIN(length, CW_MAX_VALUE_STRING),
-		      length > CW_MAX_VALUE_STRING);
-}
-
-static void print_dimension(struct cw_printer *printer, struct cw_part element,
-			    const uint64_t *counts, size_t dimensions)
-{
-	uint64_t stride = cw_size_of(&element.type);
-	size_t printed = 0;
-
-	if (dimensions == 1 && cw_is_char(&element.type)) {
-		cw_print_characters(printer, element, counts[0]);
-		return;
-	}
-	for (size_t i = 1; i < dimensions; i++)
-		stride *= counts[i];
-	fputc('{', printer->out);
-	while (printed < counts[0] && begin_item(printer, &printed, stride ? MAX_ELEMENTS : 0)) {
-		if (dimensions > 1)
-			print_dimension(printer, element, counts + 1, dimensions - 1);
-		else
-			cw_print(printer, element);
-		element.offset += stride;
-	}
-	fputc('}', printer->out);
-}
-
-void cw_print_array(struct cw_printer *printer, struct cw_part part)
-{
-	struct cw_part element = part;
-	uint64_t counts[CW_MAX_VALUE_NESTING];
-	size_t dimensions = 0;
-	bool is_known = cw_plain_type_of(&part.type, &element.type);
-
-	CW_EACH_CHILD (range, &part.type)
-		is_known = is_known && dimensions < CW_COUNT(counts) &&
-			   read_count(printer, range, &counts[dimensions++]);
-	if (is_known && dimensions)
-		print_dimension(printer, element, counts, dimensions);
-	else
-		fputs("{...}", printer->out);
 }
 
 /* Counts bits as they lie in memory: from the most significant on a big-endian target. */
@@ -183,7 +101,7 @@ static bool print_members(struct cw_printer *printer, struct cw_part whole, size
 		uint64_t offset, bits;
 
 		if (tag == DW_TAG_variant_part || --printer->frame->locals->budget < 0)
-			return begin_item(printer, count, 0);
+			return cw_begin_item(printer, count, 0);
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
 		    cw_die_flag(member, DW_AT_declaration) ||
 		    cw_die_flag(member, DW_AT_artificial) || !member_offset(member, &offset) ||
@@ -196,7 +114,7 @@ static bool print_members(struct cw_printer *printer, struct cw_part whole, size
 				return false;
 			continue;
 		}
-		if (!begin_item(printer, count, SIZE_MAX))
+		if (!cw_begin_item(printer, count, SIZE_MAX))
 			return false;
 		fprintf(printer->out, ".%s = ", name);
 		if (cw_die_number(member, DW_AT_bit_size, &bits) && bits >= 1 && bits <= 64)
