@@ -61,6 +61,37 @@ def test_variables_are_shown_only_on_request(optimized):
     assert "ticket = 4242" in corewalk(optimized, "--locals").stdout
 
 
+@pytest.mark.parametrize("command", ["gcc -O2 -gdwarf-4", "gcc -O2 -gz", "clang-19 -O2"])
+def test_split_units_are_read_where_their_names_are(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    program, core = crashed(tmp_path, f"{command} -gsplit-dwarf")
+    [part] = tmp_path.glob("*.dwo")
+    (tmp_path / "root").mkdir()
+    assert variables.ours(core)["poke"]["doubled"] == "44"
+    hidden = variables.ours(core, "--exe", program, "--sysroot", tmp_path / "root")
+    assert "innermost" in hidden and not any(hidden.values())
+
+    shutil.move(part, tmp_path / "root")
+    run("mkfifo", part)
+    assert variables.ours(core)["innermost"] == {}
+    assert variables.ours(core, "--debug-dir", tmp_path / "root")["poke"]["doubled"] == "44"
+
+
+def test_a_package_of_split_units_gives_true_values_or_says_why_not(tmp_path, monkeypatch):
+    need("llvm-dwp-14")
+    monkeypatch.chdir(tmp_path)
+    run("clang-19", "-g", "-O2", "-gsplit-dwarf", "-c", CORPUS / "symbols" / "tail_library.c",
+        "-fPIC", "-o", "first.o")
+    _, core = crashed(tmp_path, "clang-19 -O2 -gsplit-dwarf")
+    parts = sorted(tmp_path.glob("*.dwo"))
+    run("llvm-dwp-14", "-o", "prog.dwp", *parts)
+    for part in parts:
+        part.unlink()
+    found = variables.ours(core)
+    is_refused = any("prog.dwp" in text for text in trace(core, "--locals")["warnings"])
+    assert found["poke"] == {} if is_refused else found["poke"]["doubled"] == "44"
+
+
 def test_cxx_values(tmp_path):
     found = variables.ours(crashed(tmp_path, "g++ -O0", CORPUS / "locals" / "values.cc")[1])
     assert found["shop::Till::ring"] == {

@@ -18,23 +18,23 @@ struct listing {
 static void add(struct listing *listing, Dwarf_Die *variable)
 {
 	Dwarf_Attribute artificial;
-	bool is_hidden = dwarf_tag(variable) == DW_TAG_variable &&
-			 dwarf_attr_integrate(variable, DW_AT_artificial, &artificial);
+	bool is_hidden = cw_dw.dwarf_tag(variable) == DW_TAG_variable &&
+			 cw_dw.dwarf_attr_integrate(variable, DW_AT_artificial, &artificial);
 
-	if (listing->count < MAX_VARIABLES && dwarf_diename(variable) && !is_hidden &&
-	    !dwarf_hasattr_integrate(variable, DW_AT_declaration))
+	if (listing->count < MAX_VARIABLES && cw_dw.dwarf_diename(variable) && !is_hidden &&
+	    !cw_dw.dwarf_hasattr_integrate(variable, DW_AT_declaration))
 		listing->dies[listing->count++] = *variable;
 }
 
 static void add_children(struct listing *listing, Dwarf_Die *scope, int tag)
 {
 	CW_EACH_CHILD (child, scope) {
-		if (dwarf_tag(child) == tag)
+		if (cw_dw.dwarf_tag(child) == tag)
 			add(listing, child);
-		if (dwarf_tag(child) != DW_TAG_GNU_formal_parameter_pack)
+		if (cw_dw.dwarf_tag(child) != DW_TAG_GNU_formal_parameter_pack)
 			continue;
 		CW_EACH_CHILD (packed, child) {
-			if (dwarf_tag(packed) == tag)
+			if (cw_dw.dwarf_tag(packed) == tag)
 				add(listing, packed);
 		}
 	}
@@ -87,7 +87,7 @@ static size_t scopes_of_call(const struct cw_scopes *scopes, size_t inline_depth
 	for (size_t i = scopes->count; i-- > 0;) {
 		Dwarf_Die scope = scopes->items[i];
 
-		if (i && dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+		if (i && cw_dw.dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		if (is_inlined ? i && !inline_depth-- : !i) {
 			memcpy(ret, scopes->items + i, (end - i) * sizeof(*ret));
@@ -122,10 +122,10 @@ static void read_frame(const struct cw_activation *activation, struct cw_frame *
 
 		activation->locals->budget = OPERATIONS_PER_VARIABLE;
 		variables[i] = (struct cw_variable){
-			.name = cw_arena_strdup(&report->arena, dwarf_diename(die)),
+			.name = cw_arena_strdup(&report->arena, cw_dw.dwarf_diename(die)),
 			.type = cw_type_text(&report->arena, die),
 			.value = cw_value_text(activation, die, &report->arena),
-			.argument = dwarf_tag(die) == DW_TAG_formal_parameter,
+			.argument = cw_dw.dwarf_tag(die) == DW_TAG_formal_parameter,
 		};
 	}
 	frame->details->variables.items = variables;

@@ -3,9 +3,7 @@
 
 #include "analysis/trace.h"
 #include "base/map.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
+#include "symbols/libdw_unit.h"
 
 /* One thread's worth of work. */
 struct cw_locals {
@@ -31,10 +29,10 @@ struct cw_scopes {
 const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address);
 
 /* Visits a DIE's children. */
-#define CW_EACH_CHILD(child, parent)                                             \
-	for (Dwarf_Die child##_die,                                              \
-	     *(child) = dwarf_child(parent, &child##_die) ? NULL : &child##_die; \
-	     (child); (child) = dwarf_siblingof(child, child) ? NULL : (child))
+#define CW_EACH_CHILD(child, parent)                                                   \
+	for (Dwarf_Die child##_die,                                                    \
+	     *(child) = cw_dw.dwarf_child(parent, &child##_die) ? NULL : &child##_die; \
+	     (child); (child) = cw_dw.dwarf_siblingof(child, child) ? NULL : (child))
 
 /* The DIE that an attribute of `die`, or of its origin, refers to. `ret` may be `die`. */
 bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret);

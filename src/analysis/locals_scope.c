@@ -10,14 +10,15 @@ bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), ret) != NULL;
+	return cw_dw.dwarf_formref_die(cw_dw.dwarf_attr_integrate(die, name, &attribute), ret) !=
+	       NULL;
 }
 
 bool cw_die_number(Dwarf_Die *die, unsigned name, uint64_t *ret)
 {
 	Dwarf_Attribute attribute;
 
-	return !dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), ret);
+	return !cw_dw.dwarf_formudata(cw_dw.dwarf_attr_integrate(die, name, &attribute), ret);
 }
 
 bool cw_die_flag(Dwarf_Die *die, unsigned name)
@@ -25,13 +26,13 @@ bool cw_die_flag(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 	bool flag;
 
-	return !dwarf_formflag(dwarf_attr(die, name, &attribute), &flag) && flag;
+	return !cw_dw.dwarf_formflag(cw_dw.dwarf_attr(die, name, &attribute), &flag) && flag;
 }
 
 int cw_language_of(Dwarf_Die *type, Dwarf_Die *user)
 {
 	Dwarf_Die unit;
-	int language = dwarf_diecu(type, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+	int language = cw_dw.dwarf_diecu(type, &unit, NULL, NULL) ? cw_dw.dwarf_srclang(&unit) : -1;
 
 	return language < 0 && user ? cw_language_of(user, NULL) : language;
 }
@@ -40,24 +41,9 @@ uint64_t cw_first_index(Dwarf_Die *type, Dwarf_Die *user)
 {
 	Dwarf_Sword first;
 
-	return dwarf_default_lower_bound(cw_language_of(type, user), &first) ? 0 : (uint64_t)first;
-}
-
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *ret)
-{
-	Dwarf_Die split;
-	uint8_t type;
-	bool found = dwarf_addrdie(dwarf, address, ret) && dwarf_haspc(ret, address) > 0;
-
-	for (Dwarf_CU *unit = NULL; !found;) {
-		if (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, ret, NULL))
-			return false;
-		found = dwarf_haspc(ret, address) > 0;
-	}
-	if (!dwarf_cu_info(ret->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
-		*ret = split;
-	return true;
+	return cw_dw.dwarf_default_lower_bound(cw_language_of(type, user), &first)
+		       ? 0
+		       : (uint64_t)first;
 }
 
 /* Most functions are at the top or in a namespace; lambdas and the like may be anywhere. */
@@ -65,9 +51,9 @@ static bool find_function(Dwarf_Die *parent, uint64_t address, bool anywhere, un
 			  Dwarf_Die *ret)
 {
 	CW_EACH_CHILD (child, parent) {
-		int tag = dwarf_tag(child);
+		int tag = cw_dw.dwarf_tag(child);
 
-		if (tag == DW_TAG_subprogram && dwarf_haspc(child, address) > 0) {
+		if (tag == DW_TAG_subprogram && cw_dw.dwarf_haspc(child, address) > 0) {
 			*ret = *child;
 			return true;
 		}
@@ -82,11 +68,11 @@ static bool find_function(Dwarf_Die *parent, uint64_t address, bool anywhere, un
 static bool find_inner_scope(Dwarf_Die *parent, uint64_t address, Dwarf_Die *ret)
 {
 	CW_EACH_CHILD (child, parent) {
-		int tag = dwarf_tag(child);
+		int tag = cw_dw.dwarf_tag(child);
 
 		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
 		     tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
-		    dwarf_haspc(child, address) > 0) {
+		    cw_dw.dwarf_haspc(child, address) > 0) {
 			*ret = *child;
 			return true;
 		}
@@ -94,12 +80,13 @@ static bool find_inner_scope(Dwarf_Die *parent, uint64_t address, Dwarf_Die *ret
 	return false;
 }
 
-static size_t find_scopes(Dwarf *dwarf, uint64_t address, Dwarf_Die found[CW_MAX_SCOPES])
+static size_t find_scopes(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
+			  Dwarf_Die found[CW_MAX_SCOPES])
 {
 	Dwarf_Die unit;
 	size_t count = 1;
 
-	if (!dwarf || !find_unit(dwarf, address, &unit) ||
+	if (!cw_symbols_libdw_unit(symbols, module, address, &unit) ||
 	    (!find_function(&unit, address, false, 0, found) &&
 	     !find_function(&unit, address, true, 0, found)))
 		return 0;
@@ -119,7 +106,7 @@ const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address)
 	if (scopes || !module)
 		return scopes ? scopes : &none;
 	uint64_t linked = cw_arch_address(analysis->dump->arch, address - module->bias);
-	size_t count = find_scopes(cw_symbols_dwarf(analysis->symbols, module), linked, found);
+	size_t count = find_scopes(analysis->symbols, module, linked, found);
 
 	scopes = cw_arena_alloc(&locals->scratch, 1, sizeof(*scopes) + count * sizeof(*found));
 	if (!scopes || !cw_map_put(&locals->scopes, address, scopes)) {

@@ -243,7 +243,10 @@ static bool read_unit(struct cw_debug_info *info, struct cw_dwarf_unit *unit,
 {
 	if (cw_die_has(&unit->root, CW_AT_DWO_NAME)) {
 		content->split = cw_split_unit_open(&info->splits, unit);
-		if (!content->split)
+		if (content->split)
+			content->loaded.split_file = content->split->elf ? content->split->elf
+									 : info->splits.package_elf;
+		else
 			content->loaded.missing_dwo =
 				cw_die_string(unit, &unit->root, CW_AT_DWO_NAME);
 	}

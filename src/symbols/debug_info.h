@@ -12,8 +12,9 @@ struct cw_debug_info;
 
 struct cw_loaded_unit {
 	struct cw_unit_table table;
-	bool damaged;            /* or memory ran out */
-	const char *missing_dwo; /* the name of the file with the rest of it */
+	bool damaged;                         /* or memory ran out */
+	const char *missing_dwo;              /* the name of the file with the rest of it */
+	const struct cw_elf_file *split_file; /* that file, if it was found */
 };
 
 /* NULL if the module has no DWARF. */

@@ -4,11 +4,12 @@
  */
 #include "symbols/libdw_handle.h"
 
+#include "base/text.h"
 #include "base/vector.h"
 #include "symbols/debug_section.h"
 #include "symbols/parallel.h"
 
-#include <elfutils/libdw.h>
+#include <stdio.h>
 
 #define DEBUG_PREFIX ".debug_"
 /* The offset and the width of a field, in the file's class. */
@@ -35,7 +36,7 @@ struct image {
 
 static bool is_debug_section(const struct cw_section *section)
 {
-	return strncmp(section->name, DEBUG_PREFIX, strlen(DEBUG_PREFIX)) == 0;
+	return cw_starts_with(section->name, DEBUG_PREFIX);
 }
 
 static bool needs_image(const struct cw_elf_file *file)
@@ -68,7 +69,7 @@ static size_t lay_out(struct image *image)
 		if (is_debug_section(stored))
 			part->is_damaged = !cw_debug_section_open(
 				&part->section, file, stored->name + strlen(DEBUG_PREFIX));
-		else if (stored->type == SHT_STRTAB || strncmp(stored->name, ".zdebug_", 8) == 0)
+		else if (stored->type == SHT_STRTAB || cw_starts_with(stored->name, ".zdebug_"))
 			cw_debug_section_borrow(&part->section, stored->bytes);
 		part->offset = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 		if (__builtin_add_overflow(part->offset, part->section.size, &size))
@@ -131,7 +132,7 @@ static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file 
 	handle->failed = !image.bytes;
 	if (image.bytes && copy_headers(&image)) {
 		cw_run_jobs(fill_section, &image, file->sections.count);
-		handle->elf = elf_memory(handle->image, size);
+		handle->elf = cw_dw.elf_memory(handle->image, size);
 	}
 	for (size_t i = 0; i < file->sections.count; i++) {
 		handle->is_damaged |= image.parts[i].is_damaged;
@@ -140,26 +141,76 @@ static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file 
 	free(image.parts);
 }
 
+/* With no descriptor, libdw does not know where the file is, and looks for none beside it. */
+static void open_mapping(struct cw_libdw_handle *handle, const struct cw_elf_file *file)
+{
+	handle->elf = cw_dw.elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	cw_dw.elf_cntl(handle->elf, ELF_C_FDDONE);
+}
+
 void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *file,
 		   const struct cw_libdw_handle *alt)
 {
 	if (!file || !file->sections.count)
 		return;
-	elf_version(EV_CURRENT);
 	if (needs_image(file))
 		open_image(handle, file);
 	else
-		handle->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+		open_mapping(handle, file);
 	if (handle->elf)
-		handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+		handle->dwarf = cw_dw.dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
 	if (handle->dwarf && alt && alt->dwarf)
-		dwarf_setalt(handle->dwarf, alt->dwarf);
+		cw_dw.dwarf_setalt(handle->dwarf, alt->dwarf);
 }
 
 void cw_libdw_close(struct cw_libdw_handle *handle)
 {
-	dwarf_end(handle->dwarf);
-	elf_end(handle->elf);
+	if (handle->elf) {
+		cw_dw.dwarf_end(handle->dwarf);
+		cw_dw.elf_end(handle->elf);
+	}
 	free(handle->image);
 	*handle = (struct cw_libdw_handle){ 0 };
+}
+
+/* The name in our own copy of the file, if there are `room` bytes to write from there; else NULL.
+ */
+static char *writable_name(const struct cw_libdw_handle *handle, Dwarf_Attribute *name, size_t room)
+{
+	size_t size = 0;
+	char *image = cw_dw.elf_rawfile(handle->elf, &size);
+	size_t offset = (uintptr_t)cw_dw.dwarf_formstring(name) - (uintptr_t)image;
+
+	return image && name->form != DW_FORM_string && offset < size && room <= size - offset
+		       ? image + offset
+		       : NULL;
+}
+
+/*
+ * libdw cannot be handed the file. It opens the path in the skeleton, even if that is a FIFO or
+ * outside the sysroot, so for that moment the path is overwritten with one to our descriptor.
+ */
+bool cw_libdw_follow_skeleton(const struct cw_libdw_handle *handle, const struct cw_elf_file *file,
+			      Dwarf_Die *unit)
+{
+	char path[32], original[sizeof(path)];
+	size_t size = (size_t)snprintf(path, sizeof(path), "/proc/self/fd/%d", file->fd) + 1;
+	Dwarf_Attribute attribute;
+	Dwarf_Die split = { 0 };
+
+	if (!cw_dw.dwarf_attr(unit, DW_AT_dwo_name, &attribute) &&
+	    !cw_dw.dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))
+		return false;
+
+	char *name = writable_name(handle, &attribute, size);
+	if (!name)
+		return false;
+	memcpy(original, name, size);
+	memcpy(name, path, size);
+	/* A path that is longer than the name may have overwritten the way to it. */
+	if (cw_dw.dwarf_formstring(&attribute) == name)
+		cw_dw.dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	memcpy(name, original, size);
+	*unit = split;
+	return split.addr;
 }

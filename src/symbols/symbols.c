@@ -228,27 +228,6 @@ struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_mod
 	return own ? cw_module_debug_frame(own) : (struct cw_bytes){ 0 };
 }
 
-struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *module)
-{
-	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
-
-	if (!own)
-		return NULL;
-	if (!own->tried.libdw) {
-		cw_libdw_open(&own->libdw_alt, cw_module_alt_file(symbols->space, module), NULL);
-		cw_libdw_open(&own->libdw, cw_module_debug_file(symbols->space, module),
-			      &own->libdw_alt);
-		own->failed |= own->libdw.failed || own->libdw_alt.failed;
-		if (own->libdw.is_damaged || own->libdw_alt.is_damaged)
-			cw_warn(&symbols->space->warnings,
-				"the debug information of %s cannot be inflated in full: some "
-				"variables are missing",
-				module->name);
-	}
-	own->tried.libdw = true;
-	return own->libdw.dwarf;
-}
-
 struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module)
 {
 	struct cw_module_symbols *own = cw_module_symbols(symbols, module);

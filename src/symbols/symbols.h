@@ -72,9 +72,6 @@ struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_mod
 size_t cw_symbols_tail_calls(struct cw_symbols *symbols, uint64_t callee, uint64_t return_address,
 			     uint64_t *ret, size_t capacity);
 
-/* libdw's handle on all of the module's DWARF, with its dwz file set; NULL if there is none. */
-struct Dwarf *cw_symbols_dwarf(struct cw_symbols *symbols, struct cw_module *module);
-
 /* The module's Go table and its Breakpad symbol file, opened on first use; NULL if it has none. */
 struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module);
 struct cw_breakpad *cw_symbols_breakpad(struct cw_symbols *symbols, struct cw_module *module);

@@ -14,6 +14,7 @@ contains
     word = 'hello'
     allocate(made(3), source=5)
     nowhere = 1
+    allocate(unmade(2))
   end subroutine
 end module
 
