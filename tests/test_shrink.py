@@ -133,6 +133,30 @@ def test_it_never_touches_its_input(core, tmp_path):
     assert hashlib.sha256(copy.read_bytes()).digest() == before
 
 
+@pytest.mark.parametrize("to", FORMATS)
+def test_it_replaces_its_own_dump_but_no_other_writers(core, to, tmp_path):
+    small = shrink(core, tmp_path, to)
+    other = tmp_path / "other"
+    if to == "core":
+        shutil.copy(core, other)
+    else:
+        without_own_stream(small, other)
+    before = other.read_bytes()
+    assert "another dump" in corewalk("shrink", "--to", to, "-o", other, small, status=2).stderr
+    assert other.read_bytes() == before
+    corewalk("shrink", "--to", to, "-o", small, other)
+
+
+def test_it_writes_through_a_link(core, tmp_path):
+    link, target = tmp_path / "stdout", tmp_path / "redirected"
+    link.symlink_to("/proc/self/fd/1")
+    with target.open("wb") as file:
+        subprocess.run([COREWALK, "shrink", core, "-o", link], stdout=file, check=True)
+    assert target.read_bytes() == shrink(core, tmp_path, "minidump").read_bytes()
+    assert "not to a regular file" in corewalk("shrink", core, "-o", link, status=2).stderr
+    assert link.is_symlink()
+
+
 @pytest.mark.parametrize("flags, words", [
     ([], "-o FILE"),
     (["-o", "out", "--to", "zip"], "minidump or core"),

@@ -104,8 +104,7 @@ bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_erro
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return cw_fail(error, CW_USAGE, "cannot create %s: not a regular file", path);
 
-	/* A nameless file leaves nothing behind after a kill, but not every file system has them.
-	 */
+	/* A nameless file leaves nothing after a kill, but not every file system has them. */
 	int fd = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (fd < 0)
 		fd = create_draft(file);
@@ -119,6 +118,23 @@ bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_erro
 		close(fd);
 	cw_new_file_discard(file);
 	return false;
+}
+
+/* /dev/stdout is such a link, and root could replace it. */
+bool cw_new_file_open_through_link(struct cw_new_file *file, const char *path,
+				   struct cw_error *error)
+{
+	char target[PATH_MAX];
+	struct stat status;
+
+	if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
+		return cw_new_file_open(file, path, error);
+	if (realpath(path, target))
+		return cw_new_file_open(file, target, error);
+	file->stream = NULL;
+	file->draft[0] = '\0';
+	return cw_fail(error, CW_USAGE, "cannot create %s: it is a link, but not to a regular file",
+		       path);
 }
 
 static bool put_in_place(struct cw_new_file *file)

@@ -35,12 +35,14 @@ static bool is_other_dump(const char *path, enum cw_file_kind kind)
 		return false;
 
 	struct cw_bytes head = { buffer, cw_read_at(fd, buffer, sizeof(buffer), 0) };
-	bool is_other = (kind == CW_FILE_OTHER || kind != cw_file_kind(head)) &&
-			(cw_load_dump_fd(fd, path, &(struct cw_load_options){ 0 }, &dump, &error) ||
-			 error.code != CW_NOT_A_DUMP);
+	bool loaded = cw_load_dump_fd(fd, path, &(struct cw_load_options){ 0 }, &dump, &error);
+	bool is_dump = loaded || error.code != CW_NOT_A_DUMP;
+	bool is_earlier_output =
+		loaded && dump->is_own && kind != CW_FILE_OTHER && kind == cw_file_kind(head);
+
 	cw_dump_destroy(dump);
 	close(fd);
-	return is_other;
+	return is_dump && !is_earlier_output;
 }
 
 static bool open_output(struct cw_new_file *file, const char *path, enum cw_file_kind kind,
@@ -48,14 +50,16 @@ static bool open_output(struct cw_new_file *file, const char *path, enum cw_file
 {
 	if (!path)
 		return cw_fail(error, CW_USAGE, "name the file to write, with -o FILE");
-	if (strcmp(path, "-") != 0 && is_other_dump(path, kind))
-		return cw_fail(error, CW_USAGE, "%s is another dump: name another file to write",
+	if (strcmp(path, "-") == 0) {
+		file->stream = stdout;
+		return !isatty(STDOUT_FILENO) ||
+		       cw_fail(error, CW_USAGE, "a dump is not written to a terminal");
+	}
+	if (is_other_dump(path, kind))
+		return cw_fail(error, CW_USAGE,
+			       "%s is another dump: remove it, or name another file to write",
 			       path);
-	if (strcmp(path, "-") != 0)
-		return cw_new_file_open(file, path, error);
-	file->stream = stdout;
-	return !isatty(STDOUT_FILENO) ||
-	       cw_fail(error, CW_USAGE, "a dump is not written to a terminal");
+	return cw_new_file_open_through_link(file, path, error);
 }
 
 bool cw_open_dump_output(struct cw_new_file *file, const char *path, enum cw_file_kind kind)

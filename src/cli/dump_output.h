@@ -9,7 +9,7 @@
 bool cw_output_is_input(const char *input, const char *output);
 /*
  * Opens `path` as a new file of that kind, or "-" as standard output. If it cannot, or if that
- * would replace a dump of another kind, it complains.
+ * would replace any dump but one of that kind that corewalk wrote, it complains.
  */
 bool cw_open_dump_output(struct cw_new_file *file, const char *path, enum cw_file_kind kind);
 /* Puts the file in place and tells the user of the dump's warnings. */

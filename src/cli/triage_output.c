@@ -32,7 +32,7 @@ bool cw_open_output(struct cw_new_file *file, const char *path)
 		cw_complain("%s is a dump or other binary file: name another file to write", path);
 		return false;
 	}
-	if (!cw_new_file_open(file, path, &error)) {
+	if (!cw_new_file_open_through_link(file, path, &error)) {
 		cw_complain("%s", error.message);
 		return false;
 	}
