@@ -130,7 +130,8 @@ def test_coredumpctl_with_build_ids(ledger, tmp_path, style):
     lambda text: "\n\n".join(line.strip() for line in text.splitlines()),
     lambda text: text.replace("4242", "17").replace("0x0000", "0x0001") + "\n" + text,
     lambda text: text.replace("  ", "\u00a0 "),
-], ids=["windows", "markdown", "quoted", "unindented", "two-crashes", "web-page"])
+    lambda text: text.replace("\n" + " " * 16, "#012"),
+], ids=["windows", "markdown", "quoted", "unindented", "two-crashes", "web-page", "rsyslog"])
 def test_coredumpctl_as_it_is_pasted(ledger, paste):
     text = coredumpctl_text(ledger, "v250")
     report = symbolize("--debug-dir", ledger.debug, input=paste(text))

@@ -1,6 +1,7 @@
 #include "loaders/coredumpctl.h"
 
 #include "arch/signals.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "report/site_pool.h"
 
@@ -16,6 +17,7 @@ struct reader {
 	CW_VECTOR(struct cw_report_module) modules;
 	CW_VECTOR(struct cw_report_thread) threads;
 	CW_VECTOR(struct cw_frame) frames; /* of the last thread */
+	bool has_heading;                  /* the "PID:" line, which only coredumpctl prints */
 };
 
 static const char *keep(struct reader *r, struct cw_bytes text)
@@ -157,20 +159,21 @@ static void read_location(struct reader *r, struct cw_bytes text, struct cw_site
 
 static bool is_signal_return(const char *symbol)
 {
-	return symbol &&
-	       (strncmp(symbol, "__restore", strlen("__restore")) == 0 ||
-		(strncmp(symbol, "__kernel_", strlen("__kernel_")) == 0 && strstr(symbol, "sig")));
+	return symbol && (cw_starts_with(symbol, "__restore") ||
+			  (cw_starts_with(symbol, "__kernel_") && strstr(symbol, "sig")));
 }
 
-/* What follows the '#' of "#0  0x00007125e6d28877 epoll_wait (libc.so.6 + 0x119877)". */
-static void read_frame(struct reader *r, struct cw_bytes line)
+/* False unless the line is like "#0  0x00007125e6d28877 epoll_wait (libc.so.6 + 0x119877)". */
+static bool read_frame(struct reader *r, struct cw_bytes line)
 {
 	struct cw_site site = { 0 };
+	struct cw_bytes before;
 	uint64_t number;
 
-	if (!r->threads.count || !cw_take_number(&line, 10, &number) ||
-	    !cw_take_prefix(&line, "0x") || !cw_take_number(&line, 16, &site.pc))
-		return;
+	if (!r->threads.count || !cw_take_until(&line, "#", &before) ||
+	    !cw_take_number(&line, 10, &number) || !cw_take_prefix(&line, "0x") ||
+	    !cw_take_number(&line, 16, &site.pc))
+		return false;
 
 	struct cw_bytes symbol = cw_take_word(&line);
 	site.symbol = line.size ? keep(r, symbol) : NULL; /* at the line's end it may be cut */
@@ -188,6 +191,7 @@ static void read_frame(struct reader *r, struct cw_bytes line)
 		.interrupted = after_signal || !number,
 	};
 	r->arena->failed |= !frame.site || !cw_vector_push(&r->frames, frame);
+	return true;
 }
 
 /* "1234 (app)", which may go on. */
@@ -202,24 +206,52 @@ static void read_process(struct reader *r, struct cw_bytes text, const char *end
 		r->report->process.name = keep(r, name);
 }
 
-/* "11 (SEGV)" */
+static void read_heading(struct reader *r, struct cw_bytes text)
+{
+	read_process(r, text, NULL);
+	r->has_heading = r->report->process.pid;
+}
+
+/* "11 (SEGV)", or "11/SEGV, processing..." */
 static void read_signal(struct reader *r, struct cw_bytes text)
 {
 	struct cw_crash *crash = &r->report->crash;
+	struct cw_bytes number = text, name = { 0 };
 
-	crash->signal = (int)take_decimal(&text);
-
-	struct cw_bytes name = cw_take_word(&text);
-	if (!cw_take_prefix(&name, "(") || !cw_take_suffix(&name, ")"))
-		return;
+	if (cw_take_until(&text, "(", &number))
+		cw_take_until(&text, ")", &name);
+	else if (cw_take_until(&text, "/", &number))
+		cw_take_until(&text, ",", &name);
+	crash->signal = (int)take_decimal(&number);
 	for (enum cw_signal signal = CW_SIGHUP; signal <= CW_SIGLOST; signal++)
 		if (cw_bytes_are(name, cw_signal_name(signal) + strlen("SIG")))
 			crash->signal_name = cw_signal_name(signal);
 }
 
-static bool starts_crash(struct cw_bytes line)
+/* Moves to the pid in "Process 1234 (app) of user 1000 dumped core.", and returns it; or 0. */
+static uint32_t take_message_start(struct cw_bytes *line)
 {
-	return cw_take_prefix(&line, "PID:") && take_decimal(&line);
+	struct cw_bytes rest = *line, before;
+
+	if (!cw_take_until(&rest, "Process ", &before))
+		return 0;
+
+	struct cw_bytes process = rest;
+	uint32_t pid = take_decimal(&rest);
+	if (!pid || !cw_take_until(&rest, ") of user", &before))
+		return 0;
+	*line = process;
+	return pid;
+}
+
+static void read_message_start(struct reader *r, struct cw_bytes text)
+{
+	struct cw_bytes before;
+
+	if (!r->report->process.pid)
+		read_process(r, text, ") of user");
+	if (cw_take_until(&text, " with signal ", &before))
+		read_signal(r, text);
 }
 
 /* The journal puts a date and a sender before the message, so its lines may start anywhere. */
@@ -227,32 +259,45 @@ static void read_line(struct reader *r, struct cw_bytes line)
 {
 	struct cw_bytes before;
 
+	/* A frame's symbol may end with any of the words below, as PyImport_ImportModule does. */
+	if (read_frame(r, line))
+		return;
 	if (cw_take_prefix(&line, "PID:"))
-		read_process(r, line, NULL);
+		read_heading(r, line);
 	else if (cw_take_prefix(&line, "Signal:"))
 		read_signal(r, line);
 	else if (cw_take_prefix(&line, "Command Line:"))
 		r->report->process.cmdline = keep(r, line);
 	else if (cw_take_prefix(&line, "Executable:"))
 		r->report->process.exe = keep(r, line);
+	else if (take_message_start(&line))
+		read_message_start(r, line);
 	else if (cw_take_until(&line, "Stack trace of thread ", &before))
 		begin_thread(r, take_decimal(&line));
 	else if (cw_take_until(&line, "Module ", &before) ||
 		 cw_take_until(&line, "Found module ", &before))
 		read_module(r, line);
-	else if (cw_take_until(&line, "#", &before))
-		read_frame(r, line);
-	else if (!r->report->process.pid && cw_take_until(&line, "Process ", &before))
-		read_process(r, line, ") of user");
 }
 
+/* A crash starts at coredumpctl's "PID:" line or, in the journal, at a message on another pid. */
 static struct cw_bytes last_crash(struct cw_bytes text, size_t *count)
 {
 	struct cw_bytes last = text;
+	uint32_t current = 0;
+	bool has_headings = false;
 
-	for (struct cw_bytes rest = text; text.size; rest = text)
-		if (starts_crash(take_pasted_line(&text)) && ++*count)
+	for (struct cw_bytes rest = text; text.size; rest = text) {
+		struct cw_bytes line = take_pasted_line(&text);
+		bool is_heading = cw_take_prefix(&line, "PID:");
+		uint32_t pid = is_heading ? take_decimal(&line) : take_message_start(&line);
+
+		if (!pid || (!is_heading && (has_headings || pid == current)))
+			continue;
+		if (++*count > 1 || is_heading)
 			last = rest;
+		current = pid;
+		has_headings |= is_heading;
+	}
 	return last;
 }
 
@@ -298,13 +343,15 @@ static void finish(struct reader *r)
 	report->crash.tid = report->crash.signal ? report->threads.items[0].tid : 0;
 }
 
-static bool check(const struct cw_report *report, size_t crashes, struct cw_error *error)
+static bool check(const struct reader *r, struct cw_error *error)
 {
+	const struct cw_report *report = r->report;
+
 	if (report->arena.failed)
 		return cw_fail_memory(error);
 	if (report->threads.count)
 		return true;
-	if (crashes && report->crash.signal)
+	if (r->has_heading && report->crash.signal)
 		return cw_fail(error, CW_MALFORMED,
 			       "this output of coredumpctl has no stack trace; give corewalk the "
 			       "core itself (coredumpctl dump -o FILE)");
@@ -333,7 +380,7 @@ bool cw_report_from_coredumpctl(struct cw_bytes text, struct cw_report **ret,
 	cw_vector_deinit(&r.modules);
 	cw_vector_deinit(&r.threads);
 	cw_vector_deinit(&r.frames);
-	if (!check(report, crashes, error)) {
+	if (!check(&r, error)) {
 		cw_report_destroy(report);
 		return false;
 	}

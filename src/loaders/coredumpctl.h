@@ -1,5 +1,4 @@
-/* The text of `coredumpctl info`, or of systemd-coredump's journal message, however it was pasted.
- */
+/* The text of `coredumpctl info` or of systemd-coredump's message, however it was pasted. */
 #pragma once
 
 #include "base/error.h"

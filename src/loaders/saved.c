@@ -45,18 +45,25 @@ static struct cw_bytes unfenced(struct cw_bytes text)
 	return cw_trimmed(text);
 }
 
-/* Web pages keep coredumpctl's indentation with no-break spaces. */
+static void replace_all(buffer *text, const char *spelling, char plain)
+{
+	struct cw_bytes rest = { text->items, text->count }, before;
+
+	text->count = 0;
+	while (cw_take_until(&rest, spelling, &before)) {
+		memmove(text->items + text->count, before.data, before.size);
+		text->count += before.size;
+		text->items[text->count++] = (uint8_t)plain;
+	}
+	memmove(text->items + text->count, rest.data, rest.size);
+	text->count += rest.size;
+}
+
+/* Web pages keep indentation with no-break spaces, and rsyslog keeps a message on one line. */
 static void make_spaces_plain(buffer *text)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < text->count; i++) {
-		struct cw_bytes rest = { text->items + i, text->count - i };
-		bool is_no_break = cw_take_prefix(&rest, "\xc2\xa0");
-		text->items[kept++] = is_no_break ? ' ' : text->items[i];
-		i += is_no_break;
-	}
-	text->count = kept;
+	replace_all(text, "\xc2\xa0", ' ');
+	replace_all(text, "#012", '\n');
 }
 
 /* Which kind the first bytes allow, so that no large file of another kind is read to its end. */

@@ -109,6 +109,31 @@ TEST(a_journal_message_cut_by_a_pager)
 	cw_report_destroy(report);
 }
 
+TEST(a_journal_with_two_crashes_gives_the_last)
+{
+	static const char text[] =
+		"box systemd-coredump[8]: Process 70 (first) of user 1 dumped core.\n"
+		"   Stack trace of thread 70:\n"
+		"   #0  0x0000550000000010 main (first + 0x10)\n"
+		"box systemd-coredump[9]: Process 77 (python3) of user 1 terminated abnormally "
+		"with signal 7/BUS, processing...\n"
+		"box systemd-coredump[10]: Process 77 (python3) of user 1 dumped core.\n"
+		"   Stack trace of thread 77:\n"
+		"   #0  0x0000000000401000 PyImport_ImportModule (python3 + 0x1000)\n"
+		"   #1  0x0000000000402000 RunProcess (python3 + 0x2000)\n";
+	struct cw_report *report;
+
+	REQUIRE(cw_report_from_coredumpctl(cw_bytes_of(text), &report, NULL));
+	REQUIRE(report->threads.count == 1 && report->threads.items[0].frames.count == 2);
+	CU_ASSERT(report->process.pid == 77 && report->crash.signal == 7);
+	REQUIRE(report->crash.signal_name && report->warnings.list.count == 1);
+	CU_ASSERT_STRING_EQUAL(report->crash.signal_name, "SIGBUS");
+	CU_ASSERT(strstr(report->warnings.list.items[0], "2 crashes") != NULL);
+	CU_ASSERT_STRING_EQUAL(report->threads.items[0].frames.items[0].site->symbol,
+			       "PyImport_ImportModule");
+	cw_report_destroy(report);
+}
+
 TEST(text_cut_anywhere_gives_a_part_or_an_error)
 {
 	for (size_t size = 1; size < sizeof(journal); size++) {
