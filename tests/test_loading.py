@@ -81,6 +81,13 @@ def test_an_endless_pipe_is_left_after_the_core(core, expected):
     assert essence(json.loads(endless.stdout)) == expected
 
 
+def test_a_zstd_window_too_large_is_not_called_damage(core, expected):
+    need("zstd")
+    script = 'cat "$1" | zstd -1 --long=$2 | "$0" trace --json -'
+    assert essence(json.loads(run("sh", "-c", script, COREWALK, core, 27).stdout)) == expected
+    assert "zstd -d --long=31" in run("sh", "-c", script, COREWALK, core, 28, status=2).stderr
+
+
 def test_a_wrong_checksum_is_told(core):
     data = bytearray(compress("zstd", core.read_bytes()))
     data[-1] ^= 1

@@ -1,5 +1,6 @@
 #include "base/text_file.h"
 
+#include "base/text.h"
 #include "base/words.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ static char *read_stream(FILE *stream, const char *path, struct cw_arena *arena,
 	ssize_t length = getdelim(&buffer, &capacity, '\0', stream);
 	const char *start = length > 0 ? buffer : "";
 
-	if (strncmp(start, mark, strlen(mark)) == 0)
+	if (cw_starts_with(start, mark))
 		start += strlen(mark);
 	if (length < 0 && !feof(stream))
 		cw_error_set_errno(error, "cannot read %s", path);

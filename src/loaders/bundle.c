@@ -21,13 +21,8 @@ enum member {
 static const char *const member_names[] = { CW_BUNDLE_MANIFEST, CW_BUNDLE_REPORT, CW_BUNDLE_DUMP,
 					    CW_BUNDLE_SUMMARY };
 
-#define FUNCTIONS(X) X(archive_read_open_memory) X(archive_read_support_format_zip_streamable)
-
 struct reader {
 	struct cw_libarchive api;
-	struct {
-		FUNCTIONS(CW_LIBRARY_POINTER)
-	} more;
 	struct archive *archive;
 	unsigned entries;
 	CW_VECTOR(uint8_t) members[MEMBER_COUNT];
@@ -36,14 +31,12 @@ struct reader {
 
 static bool open_reader(struct reader *r, struct cw_bytes bytes, struct cw_error *error)
 {
-	static const char *const names[] = { FUNCTIONS(CW_LIBRARY_NAME) NULL };
-
 	r->archive = cw_libarchive_reader(&r->api, error);
-	if (!r->archive || !cw_library_load("libarchive.so.13", names, &r->more, error))
+	if (!r->archive)
 		return false;
 	r->api.archive_read_support_format_tar(r->archive);
-	r->more.archive_read_support_format_zip_streamable(r->archive);
-	return r->more.archive_read_open_memory(r->archive, bytes.data, bytes.size) == ARCHIVE_OK ||
+	r->api.archive_read_support_format_zip_streamable(r->archive);
+	return r->api.archive_read_open_memory(r->archive, bytes.data, bytes.size) == ARCHIVE_OK ||
 	       cw_fail(error, CW_NOT_A_DUMP, "it is not an archive");
 }
 
@@ -61,8 +54,12 @@ static bool next_file(struct reader *r, enum member *ret)
 	struct archive_entry *entry;
 
 	do {
-		if (r->entries++ == MAX_ENTRIES ||
-		    r->api.archive_read_next_header(r->archive, &entry) != ARCHIVE_OK)
+		if (r->entries++ == MAX_ENTRIES)
+			return false;
+
+		/* A warning is about a name that this locale cannot spell, or an attribute. */
+		int status = r->api.archive_read_next_header(r->archive, &entry);
+		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
 			return false;
 	} while (r->api.archive_entry_filetype(entry) != AE_IFREG);
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
 enum {
 	INPUT_BYTES = 128 << 10
@@ -91,6 +92,10 @@ static bool open_archive(struct cw_decoder *decoder, struct cw_error *error)
 	if (status == ARCHIVE_OK || status == ARCHIVE_EOF)
 		return true;
 	note_problem(decoder, api->archive_error_string(archive));
+	if (strstr(decoder->problem, ZSTD_getErrorString(ZSTD_error_frameParameter_windowTooLarge)))
+		return cw_fail(error, CW_UNSUPPORTED,
+			       "it was compressed with a zstd window of more than 128 MiB: "
+			       "decompress it with 'zstd -d --long=31'");
 	return cw_fail(error, CW_MALFORMED,
 		       "the compressed data is cut off or damaged in its first block (%s)",
 		       decoder->problem);

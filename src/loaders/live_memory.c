@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -24,9 +25,11 @@ static bool is_safe_to_read(const struct cw_mapping *mapping)
 {
 	const char *path = mapping->path ? mapping->path : "";
 
-	return mapping->access &&
-	       (strncmp(path, "/dev/", 5) != 0 || !strncmp(path, "/dev/shm/", 9) ||
-		!strncmp(path, "/dev/zero", 9));
+	if (cw_starts_with(path, "/dev/shm/") || cw_starts_with(path, "/dev/zero"))
+		return mapping->access;
+	/* A driver in user space maps its PCI device from /sys, or through a nameless inode. */
+	return mapping->access && !cw_starts_with(path, "/dev/") &&
+	       !cw_starts_with(path, "/sys/") && !cw_starts_with(path, "anon_inode:");
 }
 
 /* Returns how many bytes of whole pages from `start` on it got. */

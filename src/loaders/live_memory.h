@@ -1,5 +1,4 @@
-/* The memory of a live process. A page is read once and then kept, so every reader sees the same.
- */
+/* The memory of a live process. A page is read once and kept, so all readers see the same. */
 #pragma once
 
 #include "dump/dump.h"
