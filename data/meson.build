@@ -2,7 +2,13 @@ data_dir = get_option('datadir') / 'corewalk'
 
 # Each becomes a NUL-terminated array in the library: page.css is `const char cw_data_page_css[]`.
 embedded_files = ['page.css', 'page.js', 'signature.rules']
-installed_files = ['report.schema.json', 'signature.rules', 'triage.schema.json']
+installed_files = [
+  'index.schema.json',
+  'report.schema.json',
+  'signature.rules',
+  'symbols.schema.json',
+  'triage.schema.json',
+]
 
 embed = find_program('embed')
 embedded_data = []

@@ -199,6 +199,22 @@ def test_debug_files_in_the_sysroot(made):
     assert top(trace(made.core, "--sysroot", made.away), 2) == CHAIN[:2]
 
 
+@pytest.mark.parametrize("folder", ["usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu", "lib64"])
+def test_library_folders_are_searched_by_name(made, folder):
+    for name in folder, "usr/lib/x86_64-linux-gnu":
+        (made.away / name).mkdir(parents=True, exist_ok=True)
+    shutil.move(made.library, made.away / folder)
+    assert top(trace(made.core, "--sysroot", made.away), 1) == ["store_cell"]
+
+
+def test_debug_link_beside_a_program_whose_path_starts_like_the_sysroot(made):
+    folder = made.away.with_name("away-too")
+    debug_file = split_debug(made.program, folder / "symbols")
+    run("objcopy", f"--add-gnu-debuglink={debug_file}", made.program, folder / "prog")
+    shutil.move(made.library, in_sysroot(made, made.library))
+    assert top(trace(made.core, "--sysroot", made.away, "--exe", folder / "prog")) == CHAIN
+
+
 def test_folders_that_do_not_exist(made):
     absent = made.away / "none"
     for flag in "--sysroot", "--debug-dir":

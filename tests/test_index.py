@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from harness import COREWALK, ROOT, build, corewalk, crash, run, trace
@@ -22,7 +23,9 @@ def program(tmp_path):
 
 
 def index(*arguments, **options):
-    return json.loads(corewalk("index", "--json", *arguments, **options).stdout)["modules"]
+    listing = json.loads(corewalk("index", "--json", *arguments, **options).stdout)
+    jsonschema.validate(listing, json.loads((ROOT / "data/index.schema.json").read_text()))
+    return listing["modules"]
 
 
 def chain_of(program, *flags):

@@ -1,10 +1,12 @@
 """What `corewalk symbolize --exe` reads and writes."""
+import json
 import subprocess
 
+import jsonschema
 import pytest
 
-from harness import COREWALK, corewalk, run
-from symbols_support import CHAIN, address_of, compile_in
+from harness import COREWALK, ROOT, corewalk, run
+from symbols_support import CHAIN, address_of, compile_in, symbolize
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +27,12 @@ def chain_text(probe):
 def test_operands(program, probe):
     output = corewalk("symbolize", "--exe", program, f"{probe:#x}", "0", f"{probe:X}").stdout
     assert output == chain_text(probe) + "0x0 ?\n" + chain_text(probe)
+
+
+def test_json_follows_its_schema(program, probe):
+    answer = symbolize(program, [probe, 0])
+    jsonschema.validate(answer, json.loads((ROOT / "data/symbols.schema.json").read_text()))
+    assert [len(entry["frames"]) for entry in answer["addresses"]] == [len(CHAIN), 0]
 
 
 def test_input_as_people_save_it(program, probe):

@@ -80,7 +80,6 @@ static void try_beside(struct cw_hunt *hunt, const char *neighbour, const char *
 /* Systems disagree on whether /lib is /usr/lib, and cross toolchains keep all in one folder. */
 static void try_library_folders(struct cw_hunt *hunt)
 {
-	static const char *const folders[] = { "/lib", "/usr/lib", "/lib64", "/usr/lib64" };
 	const struct cw_module *module = hunt->module;
 	const char *path = module->path;
 
@@ -90,11 +89,19 @@ static void try_library_folders(struct cw_hunt *hunt)
 		cw_hunt_in_target(hunt, "/usr%s", path);
 	if (module->is_main && cw_can_prove(module))
 		cw_hunt_in_target(hunt, "/usr/bin/%s", module->name);
-	for (size_t i = 0; i < CW_COUNT(folders); i++)
-		cw_hunt_in_target(hunt, "%s/%s", folders[i], module->name);
+	cw_hunt_in_library_folders(hunt, module->name);
 }
 
-/* A module with no path is likely to have come from the same folder as one of its neighbours. */
+static void try_folder_of(struct cw_hunt *hunt, const struct cw_module *other)
+{
+	const char *path = other ? other->path : NULL;
+	const char *folder = path && path[0] == '/' ? cw_folder_name(&hunt->scratch, path) : NULL;
+
+	if (folder)
+		cw_hunt_in_target(hunt, "%s/%s", folder, hunt->module->name);
+}
+
+/* A module known only by its name is likely to have come with the program or with a neighbour. */
 static void try_neighbours(struct cw_hunt *hunt)
 {
 	enum {
@@ -103,13 +110,10 @@ static void try_neighbours(struct cw_hunt *hunt)
 	const struct cw_space *space = hunt->space;
 	size_t index = hunt->module->index;
 
+	try_folder_of(hunt, space->main);
 	for (size_t i = index - CW_MIN(index, REACH);
-	     i < CW_MIN(space->modules.count, index + REACH); i++) {
-		const char *path = space->modules.items[i].path;
-		const char *folder = path ? cw_folder_name(&hunt->scratch, path) : NULL;
-		if (folder)
-			cw_hunt_in_target(hunt, "%s/%s", folder, hunt->module->name);
-	}
+	     i < CW_MIN(space->modules.count, index + REACH); i++)
+		try_folder_of(hunt, &space->modules.items[i]);
 }
 
 /* Places where the file may well be, but where its name alone proves nothing. */
@@ -129,7 +133,7 @@ static void try_guesses(struct cw_hunt *hunt)
 	if (!space->search.sysroot)
 		try_beside(hunt, space->search.exe, module->name);
 	try_beside(hunt, dump_path, module->name);
-	if (!module->path)
+	if (!module->path || !strchr(module->path, '/'))
 		try_neighbours(hunt);
 }
 

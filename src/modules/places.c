@@ -145,6 +145,39 @@ void cw_hunt_in_trees(struct cw_hunt *hunt, const char *suffix)
 		cw_hunt_in_target(hunt, CW_SYSTEM_DEBUG_FOLDER "/%s%s", path, suffix);
 }
 
+static void list_triplets(struct cw_space *space)
+{
+	struct cw_space_private *private = space->private;
+	const char *sysroot = space->search.sysroot;
+	const char *folder = cw_arena_printf(&private->arena, "%s/usr/lib", sysroot ? sysroot : "");
+	DIR *listing = folder ? opendir(folder) : NULL;
+
+	private->triplets_listed = true;
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		const char *name = strstr(entry->d_name, "-linux-")
+					   ? cw_arena_strdup(&private->arena, entry->d_name)
+					   : NULL;
+		private->arena.failed |= name && !cw_vector_push(&private->triplets, name);
+	}
+	closedir(listing);
+}
+
+void cw_hunt_in_library_folders(struct cw_hunt *hunt, const char *name)
+{
+	static const char *const folders[] = { "/lib", "/usr/lib", "/lib64", "/usr/lib64" };
+
+	for (size_t i = 0; i < CW_COUNT(folders); i++)
+		cw_hunt_in_target(hunt, "%s/%s", folders[i], name);
+	if (!hunt->found && !hunt->space->private->triplets_listed)
+		list_triplets(hunt->space);
+	CW_EACH (triplet, hunt->space->private->triplets) {
+		cw_hunt_in_target(hunt, "/usr/lib/%s/%s", *triplet, name);
+		cw_hunt_in_target(hunt, "/lib/%s/%s", *triplet, name);
+	}
+}
+
 void cw_hunt_by_name(struct cw_hunt *hunt, const char *path, const char *suffix)
 {
 	const struct cw_search *search = &hunt->space->search;

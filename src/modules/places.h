@@ -28,6 +28,8 @@ __attribute__((format(printf, 2, 3))) void cw_hunt_in_target(struct cw_hunt *hun
 							     const char *format, ...);
 /* The .build-id trees of the debug folders and of the system. `suffix` is ".debug" or "". */
 void cw_hunt_in_trees(struct cw_hunt *hunt, const char *suffix);
+/* The system's library folders, Debian's for each machine among them. */
+void cw_hunt_in_library_folders(struct cw_hunt *hunt, const char *name);
 /* The debug folders, by the whole of `path` and by its last part, with `suffix` added. */
 void cw_hunt_by_name(struct cw_hunt *hunt, const char *path, const char *suffix);
 /* Every file in the debug folders that has the build id, whatever it is called. */

@@ -39,7 +39,8 @@ struct cw_space_private {
 	uint64_t page_size;
 	int sysroot; /* an open folder, or CW_HOST_ROOT */
 
-	bool loose_files_listed;
+	bool triplets_listed, loose_files_listed;
+	CW_VECTOR(const char *) triplets; /* the folders of /usr/lib like x86_64-linux-gnu */
 	CW_VECTOR(struct cw_loose_file) loose_files;
 	struct cw_debuginfod *debuginfod;
 };

@@ -400,3 +400,22 @@ TEST(the_link_map_is_found_from_a_read_only_dynamic_section)
 	check_indirect_link_map(DT_MIPS_RLD_MAP, FIXED_ADDRESS + DATA_AT + 0x100);
 	check_indirect_link_map(DT_MIPS_RLD_MAP_REL, 0x100 - 8);
 }
+
+TEST(modules_beyond_the_limit_are_left_out_with_a_warning)
+{
+	const size_t limit = 32768;
+	struct scene scene;
+
+	begin(&scene, CW_DUMP_MINIDUMP);
+	for (uint64_t i = 1; i <= limit + 1; i++)
+		REQUIRE(cw_vector_push(&scene.dump->listed_modules,
+				       (struct cw_listed_module){ { i * PAGE, (i + 1) * PAGE },
+								  "linux-gate.so" }));
+
+	const struct cw_space *space = discover(&scene);
+	CU_ASSERT_EQUAL(space->modules.count, limit);
+	REQUIRE(space->warnings.list.count == 1);
+	CU_ASSERT_STRING_EQUAL(space->warnings.list.items[0],
+			       "only the first 32768 modules are read");
+	end(&scene);
+}
