@@ -143,6 +143,15 @@ def test_cxx_names_are_qualified_and_bare(tmp_path, compiler):
         ("shop::Cart<int>::add", "add"), ("shop::checkout", "checkout"))
 
 
+def test_constrained_templates_have_names(tmp_path):
+    program = compile_in(tmp_path, "clang++-19 -std=c++20 -O2 -g", "constrained.cc")
+    address = address_of(program, "constrained_probe")
+    assert places(program, address) == expected(
+        "constrained.cc", ("shop::weigh<int>", "weigh"), ("shop::add<int, 0>", "add"))
+    run("strip", "--strip-debug", program)
+    assert names(program, address)[0].startswith("shop::add<")
+
+
 @pytest.mark.parametrize("flags, touch", [("", "names::store::Row::touch"),
                                           ("-Csymbol-mangling-version=v0",
                                            "<names::store::Row>::touch")])

@@ -136,6 +136,51 @@ static bool demangle(const char *symbol, struct name *name)
 	return true;
 }
 
+/* Since 18, clang mangles what constrains a template's parameters, which libiberty may not know. */
+static bool may_have_constraints(const char *text)
+{
+	/* After a digit, Q starts an identifier. */
+	for (const char *mark = text + 1; (mark = strchr(mark, 'Q')); mark++)
+		if (mark[-1] < '0' || mark[-1] > '9')
+			return true;
+	return strstr(text, "Tn") || strstr(text, "Tk");
+}
+
+bool cw_demangles(const char *symbol)
+{
+	struct name name;
+
+	return cw_is_mangled(symbol) && (!may_have_constraints(symbol) || demangle(symbol, &name));
+}
+
+/*
+ * Only a function's template arguments have constraints, so the name is what precedes the last list
+ * that can be reached. That does not hold if they may be those of a function inside the list (Z).
+ */
+static bool demangle_without_arguments(char *symbol, struct name *name)
+{
+	size_t length = strlen(symbol);
+
+	if (length > LONGEST_SYMBOL || symbol[1] != 'Z' || symbol[2] == 'Z')
+		return false;
+
+	bool is_nested = symbol[2] == 'N';
+	for (char *list = symbol + length; --list > symbol + 2 && *list != 'Z';) {
+		if (*list != 'I' || !may_have_constraints(list))
+			continue;
+
+		char next = list[1];
+		list[0] = is_nested ? 'E' : '\0';
+		list[1] = '\0';
+		bool is_whole = demangle(symbol, name);
+		list[0] = 'I';
+		list[1] = next;
+		if (is_whole)
+			return true;
+	}
+	return false;
+}
+
 const char *cw_function_name(struct cw_arena *arena, const char *symbol)
 {
 	struct name name;
@@ -147,9 +192,11 @@ const char *cw_function_name(struct cw_arena *arena, const char *symbol)
 	if (cw_starts_with(symbol, INTERNAL_ALIAS) && symbol[strlen(INTERNAL_ALIAS)])
 		symbol += strlen(INTERNAL_ALIAS);
 
-	const char *stem = cw_arena_strndup(arena, symbol, stem_length(symbol));
+	char *stem = cw_arena_strndup(arena, symbol, stem_length(symbol));
 	if (stem && cw_is_mangled(stem) && demangle(stem, &name))
 		return cw_arena_strdup(arena, name.text);
+	if (stem && cw_is_mangled(stem) && demangle_without_arguments(stem, &name))
+		return cw_arena_printf(arena, "%s<...>", name.text);
 
 	const char *end = stem ? fortran_module_end(stem) : NULL;
 	if (end)

@@ -11,3 +11,5 @@ const char *cw_type_name(struct cw_arena *arena, const char *mangled);
 bool cw_is_plain_name(const char *symbol);
 /* Whether the symbol looks like one of C++ or Rust. */
 bool cw_is_mangled(const char *symbol);
+/* Whether it also is in a form that the demangler is expected to know in full. */
+bool cw_demangles(const char *symbol);

@@ -45,6 +45,7 @@ struct cw_module_symbols {
 	struct {
 		const struct cw_symbol_entry *entry;
 		const char *symbol, *function;
+		bool is_undecoded; /* it is mangled in a way that the demangler does not know */
 	} last_named;
 	struct {
 		size_t row, scope, symbol;

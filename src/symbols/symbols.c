@@ -94,13 +94,15 @@ static void name_function(struct cw_place *place, const struct cw_unit *unit,
 		own->last_named.entry = entry;
 		own->last_named.symbol = cw_symbol_name(table, entry);
 		own->last_named.function = cw_module_function_name(own, own->last_named.symbol);
+		own->last_named.is_undecoded = cw_is_mangled(own->last_named.symbol) &&
+					       !cw_demangles(own->last_named.symbol);
 	}
 	place->symbol = own->last_named.symbol;
 	place->function = own->last_named.function;
+	if (!scope || !(own->last_named.is_undecoded || (scope->flags & CW_SCOPE_HAS_CODED_SYMBOL)))
+		return;
 
-	const char *in_source = scope && (scope->flags & CW_SCOPE_HAS_CODED_SYMBOL)
-					? cw_unit_function_name(unit, scope->name)
-					: NULL;
+	const char *in_source = cw_unit_function_name(unit, scope->name);
 	/* Free Pascal's own functions, such as "$main", are not in the source. */
 	if (in_source && in_source[0] != '$')
 		place->function = in_source;

@@ -42,6 +42,23 @@ TEST(dots_that_belong_to_a_name_stay)
 	expect_name("a.partial", "a.partial");
 }
 
+static void expect_start(const char *symbol, const char *expected)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *name = cw_function_name(&arena, symbol);
+
+	CU_ASSERT(name && strncmp(name, expected, strlen(expected)) == 0);
+}
+
+/* A newer libiberty gives the arguments too. */
+TEST(constraints_cost_only_the_template_arguments)
+{
+	expect_start("_ZN4shop4CartIiE3addIlTnNSt9enable_ifIXsr3std13is_integral_vIT_"
+		     "EEiE4typeELi0EEEvS4_",
+		     "shop::Cart<int>::add<");
+	expect_start("_Z5twiceITk5SmalliEiT_.cold", "twice<");
+}
+
 TEST(cxx_names_are_qualified_and_bare)
 {
 	expect_name("_ZNK4shop4Cart3addEi", "shop::Cart::add");

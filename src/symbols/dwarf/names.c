@@ -27,6 +27,7 @@ struct cw_outline {
 /* What a DIE and those that it refers to say; the first to say a thing counts. */
 struct description {
 	const char *name, *linkage_name;
+	bool demangles; /* the linkage name says it all */
 	bool is_external;
 	/* The last of them, which lies where the source declares the thing. */
 	struct cw_dwarf_unit *unit;
@@ -117,20 +118,17 @@ static bool read_die(const struct cw_dwarf_unit *unit, uint64_t offset, struct c
 	return abbreviation && !cursor.failed;
 }
 
-static bool has_mangled_name(const struct description *description)
-{
-	return description->linkage_name && cw_is_mangled(description->linkage_name);
-}
-
 static struct description describe(struct cw_dwarf_unit *unit, uint64_t offset)
 {
 	struct description found = { 0 };
 	struct cw_die die;
 
 	for (int hop = 0; unit && hop < MAX_HOPS && read_die(unit, offset, &die); hop++) {
-		if (!found.linkage_name)
+		if (!found.linkage_name) {
 			found.linkage_name = cw_die_string(unit, &die, CW_AT_LINKAGE_NAME);
-		if (!found.name && !has_mangled_name(&found))
+			found.demangles = found.linkage_name && cw_demangles(found.linkage_name);
+		}
+		if (!found.name && !found.demangles)
 			found.name = cw_die_string(unit, &die, CW_AT_NAME);
 		found.is_external |= cw_die_number(&die, CW_AT_EXTERNAL) != 0;
 		found.unit = unit;
@@ -179,7 +177,7 @@ static const char *qualify(struct description inner, struct cw_arena *arena)
 		inner = describe(inner.unit, holder->offset);
 		if (!inner.unit)
 			break;
-		if (has_mangled_name(&inner)) {
+		if (inner.demangles) {
 			const char *whole = cw_function_name(arena, inner.linkage_name);
 			return whole ? cw_arena_printf(arena, "%s::%s", whole, name) : NULL;
 		}
@@ -212,7 +210,7 @@ struct cw_debug_name cw_dwarf_name(struct cw_dwarf_unit *unit, uint64_t referenc
 	if (!home || !found.unit)
 		return (struct cw_debug_name){ 0 };
 	return (struct cw_debug_name){
-		.function = has_mangled_name(&found) ? NULL : qualify(found, &unit->reader->arena),
+		.function = found.demangles ? NULL : qualify(found, &unit->reader->arena),
 		.symbol = found.linkage_name ? found.linkage_name : found.name,
 		.entry = entry_of(home, offset),
 		.is_external = found.is_external,
