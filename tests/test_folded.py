@@ -23,12 +23,12 @@ def program(request, tmp_path_factory):
 
 
 def reports(program, case, folder):
-    """The report on a stripped copy's crash, symbolized later."""
+    """A report made with the symbols at hand, and one that got them later."""
     run("strip", "-o", folder / "stripped", program)
     core = crash(folder, folder / "stripped", case)
     later = corewalk("symbolize", "--json", "--exe", program, "-",
                      input=json.dumps(trace(core)))
-    return [json.loads(later.stdout)]
+    return [trace(core, "--exe", program), json.loads(later.stdout)]
 
 
 def doubts(report):

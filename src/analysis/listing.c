@@ -14,28 +14,34 @@ struct site_list {
 	struct cw_site items[];
 };
 
-struct tail_calls {
+/* How a caller's call reached a frame. */
+struct route {
+	const struct cw_place *unfolded; /* which of the functions folded here it called, or NULL */
 	size_t count;
-	uint64_t pcs[];
+	uint64_t pcs[]; /* of the tail calls on the way */
 };
 
 static const struct site_list *sites_of(struct cw_lister *lister,
-					const struct cw_stack_frame *frame)
+					const struct cw_stack_frame *frame,
+					const struct cw_place *unfolded)
 {
 	struct cw_analysis *analysis = lister->analysis;
 	struct cw_arena *arena = &analysis->report->arena;
 	uint64_t address = cw_lookup_address(frame);
 	struct cw_map *known = &lister->sites[address == frame->pc];
-	struct site_list *list = cw_map_get(known, frame->pc);
+	uint64_t key =
+		unfolded ? cw_hash(frame->pc, (const void *)&unfolded, sizeof(void *)) : frame->pc;
+	struct site_list *list = cw_map_get(known, key);
 
 	if (list)
 		return list;
 
-	struct cw_places places = cw_symbols_lookup(analysis->symbols, address);
+	struct cw_places places = unfolded ? (struct cw_places){ unfolded, 1 }
+					   : cw_symbols_lookup(analysis->symbols, address);
 	const struct cw_module *module = cw_space_module_at(analysis->space, address);
 	size_t count = CW_MAX(places.count, 1);
 	list = cw_arena_alloc(arena, 1, sizeof(*list) + count * sizeof(struct cw_site));
-	if (!list || !cw_map_put(known, frame->pc, list))
+	if (!list || !cw_map_put(known, key, list))
 		return NULL;
 
 	list->count = count;
@@ -57,32 +63,32 @@ static const struct site_list *sites_of(struct cw_lister *lister,
 	return list;
 }
 
-/* The tail calls between a frame and its caller. */
-static const struct tail_calls *tail_calls_after(struct cw_lister *lister,
-						 const struct cw_stack *stack, size_t index)
+static const struct route *route_to(struct cw_lister *lister, const struct cw_stack *stack,
+				    size_t index)
 {
-	static const struct tail_calls none = { 0 };
+	static const struct route none = { 0 };
 	struct cw_analysis *analysis = lister->analysis;
 	const struct cw_stack_frame *callee = &stack->frames.items[index], *caller = callee + 1;
 	uint64_t methods = analysis->options->methods;
 
-	if (index + 1 == stack->frames.count || caller->gap ||
-	    cw_lookup_address(caller) == caller->pc ||
-	    (methods && !(methods & CW_BIT(CW_METHOD_TAILCALL))))
-		return &none;
-
-	uint64_t pair[] = { cw_lookup_address(callee), caller->pc }, pcs[MAX_TAIL_CALLS];
+	bool was_called = index + 1 < stack->frames.count && !caller->gap &&
+			  cw_lookup_address(caller) != caller->pc;
+	uint64_t pair[] = { cw_lookup_address(callee), was_called ? caller->pc : 0 };
+	uint64_t pcs[MAX_TAIL_CALLS];
 	uint64_t key = cw_hash(CW_HASH_SEED, pair, sizeof(pair));
-	const struct tail_calls *known = cw_map_get(&lister->tail_calls, key);
+	const struct route *known = cw_map_get(&lister->routes, key);
 	if (known)
 		return known;
 
-	size_t count =
-		cw_symbols_tail_calls(analysis->symbols, pair[0], pair[1], pcs, CW_COUNT(pcs));
-	struct tail_calls *found =
+	size_t count = 0;
+	if (was_called && (!methods || (methods & CW_BIT(CW_METHOD_TAILCALL))))
+		count = cw_symbols_tail_calls(analysis->symbols, pair[0], pair[1], pcs,
+					      CW_COUNT(pcs));
+	struct route *found =
 		cw_arena_alloc(&analysis->report->arena, 1, sizeof(*found) + count * sizeof(*pcs));
-	if (!found || !cw_map_put(&lister->tail_calls, key, found))
+	if (!found || !cw_map_put(&lister->routes, key, found))
 		return &none;
+	found->unfolded = cw_symbols_unfold(analysis->symbols, pair[0], pair[1]);
 	found->count = count;
 	memcpy(found->pcs, pcs, count * sizeof(*pcs));
 	return found;
@@ -107,11 +113,11 @@ struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const st
 	return list;
 }
 
-static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame, size_t physical,
-		      bool with_registers)
+static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame,
+		      const struct cw_place *unfolded, size_t physical, bool with_registers)
 {
 	struct cw_report *report = lister->analysis->report;
-	const struct site_list *sites = sites_of(lister, frame);
+	const struct site_list *sites = sites_of(lister, frame, unfolded);
 
 	for (size_t i = 0; sites && i < sites->count; i++) {
 		struct cw_frame listed = {
@@ -136,14 +142,15 @@ static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *fra
 static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index,
 		      bool with_registers)
 {
-	const struct tail_calls *calls = tail_calls_after(lister, stack, index);
-	bool ok = add_sites(lister, &stack->frames.items[index], index, with_registers);
+	const struct route *route = route_to(lister, stack, index);
+	bool ok = add_sites(lister, &stack->frames.items[index], route->unfolded, index,
+			    with_registers);
 
-	for (size_t i = 0; ok && i < calls->count; i++) {
-		struct cw_stack_frame jump = { .pc = calls->pcs[i],
+	for (size_t i = 0; ok && i < route->count; i++) {
+		struct cw_stack_frame jump = { .pc = route->pcs[i],
 					       .sp = stack->frames.items[index + 1].sp,
 					       .method = CW_METHOD_TAILCALL };
-		ok = add_sites(lister, &jump, index + 1, false);
+		ok = add_sites(lister, &jump, NULL, index + 1, false);
 	}
 	return ok;
 }
@@ -157,10 +164,11 @@ static struct cw_cycle foldable_cycle(struct cw_lister *lister, const struct cw_
 	if (!cycle.rounds)
 		return cycle;
 
-	const struct tail_calls *inner = tail_calls_after(lister, stack, first + cycle.length - 1);
-	const struct tail_calls *outer =
-		tail_calls_after(lister, stack, first + cycle.length * cycle.rounds - 1);
-	cycle.rounds -= inner != outer && (inner->count || outer->count);
+	const struct route *inner = route_to(lister, stack, first + cycle.length - 1);
+	const struct route *outer =
+		route_to(lister, stack, first + cycle.length * cycle.rounds - 1);
+	cycle.rounds -= inner != outer &&
+			(inner->count || outer->count || inner->unfolded || outer->unfolded);
 	return cycle;
 }
 
@@ -213,7 +221,7 @@ void cw_lister_deinit(struct cw_lister *lister)
 {
 	cw_map_deinit(&lister->sites[false]);
 	cw_map_deinit(&lister->sites[true]);
-	cw_map_deinit(&lister->tail_calls);
+	cw_map_deinit(&lister->routes);
 	cw_vector_deinit(&lister->frames);
 	cw_vector_deinit(&lister->physical);
 }

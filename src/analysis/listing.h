@@ -13,7 +13,7 @@ struct cw_listing_style {
 struct cw_lister {
 	struct cw_analysis *analysis;
 	struct cw_map sites[2]; /* of return addresses, then of exact pcs */
-	struct cw_map tail_calls;
+	struct cw_map routes;
 	CW_VECTOR(struct cw_frame) frames;
 	CW_VECTOR(size_t) physical;
 };
