@@ -1,6 +1,7 @@
 library_sources += files(
   'buckets.c',
   'cause.c',
+  'disclosure.c',
   'excerpt.c',
   'fault.c',
   'fault_memory.c',
@@ -22,6 +23,7 @@ library_sources += files(
   'overflow.c',
   'packages.c',
   'redact.c',
+  'redact_dump.c',
   'resymbolize.c',
   'saved.c',
   'saved_space.c',
