@@ -55,11 +55,12 @@ class Score(NamedTuple):
         return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
 
 
-def compile_program(source: Path, build: Build, program: Path) -> None:
-    compiler, *overrides = (build.c if source.suffix == ".c" else build.cxx).split()
+def compile_program(suffix: str, build: Build, program: Path) -> None:
+    compiler, *overrides = (build.c if suffix == "c" else build.cxx).split()
+    sources = sorted(SOURCES.glob(f"*.{suffix}"))
     program.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run([compiler, *build.flags.split(), *overrides, "-w", "-pthread",
-                    "-fstack-protector-strong", "-o", program, source], check=True)
+                    "-fstack-protector-strong", "-o", program, *sources], check=True)
     if build.drops_cfi:
         subprocess.run(["objcopy", "--remove-section=.debug_frame", program], check=True)
 
@@ -80,7 +81,7 @@ def make_crashes(folder: Path, builds: dict[str, Build], sources: Iterable[str] 
     for suffix, (place, (name, build)) in itertools.product(sources, enumerate(builds.items())):
         program = folder.resolve() / "programs" / name / f"bugs-{suffix}"
         if not program.exists():
-            compile_program(SOURCES / f"bugs.{suffix}", build, program)
+            compile_program(suffix, build, program)
         bugs = subprocess.check_output([program], text=True).split()
         for (number, bug), turn in itertools.product(enumerate(bugs), range(rounds)):
             if only and bug not in only:

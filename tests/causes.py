@@ -67,6 +67,7 @@ ASSERTION = r"(.*: )?.*libc_words\.c:\d+: assertion: Assertion `used <= capacity
 LIBC_WORDS = {
     "assertion": ("assertion", ASSERTION),
     "double_free": ("heap-corruption", r"free\(\): double free .*"),
+    "inner_free": ("heap-corruption", r"free\(\): invalid pointer"),
     "fortify": ("buffer-overflow", r"\*\*\* buffer overflow detected \*\*\*: terminated"),
     "smash": ("stack-smashing", r"\*\*\* stack smashing detected \*\*\*: terminated"),
     "bad_format": ("libc-error", r"\*\*\* %n in writable segment detected \*\*\*"),

@@ -25,6 +25,7 @@ PROGRAMS = {
     "libc-static": ("gcc", "libc_words.c", *causes.LIBC_FLAGS, "-static"),
     "libc-stripped": ("gcc", "libc_words.c", *causes.LIBC_FLAGS, *STRIPPED_STATIC),
     "musl": ("musl-gcc", "libc_words.c", *causes.LIBC_FLAGS),
+    "musl-static": ("musl-gcc", "libc_words.c", *causes.LIBC_FLAGS, "-static"),
     "musl-stripped": ("musl-gcc", "libc_words.c", *causes.LIBC_FLAGS, *STRIPPED_STATIC),
     "cxx": ("g++", "exceptions.cc", *causes.CXX_FLAGS),
     "cxx-stripped": ("g++", "exceptions.cc", *causes.CXX_FLAGS, *STRIPPED_STATIC),
@@ -181,6 +182,11 @@ def test_musl_assertion(crashed, variant, name):
 
 def test_musl_stack_protector(crashed):
     check_words(("stack-smashing", None), *crashed("musl", "smash"))
+
+
+@pytest.mark.parametrize("variant", ["musl", "musl-static"])
+def test_musl_allocator(crashed, variant):
+    check_words(("heap-corruption", None), *crashed(variant, "inner_free"))
 
 
 @pytest.mark.parametrize("name", causes.EXCEPTIONS)

@@ -50,7 +50,7 @@ def test_flags_that_shorten_the_report_keep_the_signature(core):
     ("cut:out-of-memory function xmalloc", "out-of-memory in load_image < huge_image"),
     ("keep word die\rkeep function x*", "abort in die < xmalloc"),
     ("root function load_*", "abort in die < xmalloc"),
-    ("skip file */bugs.c\nkeep function huge_image", "abort in huge_image"),
+    ("skip file */checks.c\nkeep function huge_image", "abort in huge_image"),
     ("\ufeff# as saved on Windows\r\n\r\n  Skip\tfunction die  # why \r\nskip function xmalloc",
      "abort in load_image < huge_image"),
 ])

@@ -110,7 +110,7 @@ def test_text(plain_report):
     lines = render(plain_report, "text").splitlines()
     assert lines[0] == "24 crashes in 12 buckets, 11 new"
     assert sum("  NEW  " in line for line in lines) == 11
-    assert any("an assertion failed (SIGABRT) at bugs.c:" in line for line in lines)
+    assert any("an assertion failed (SIGABRT) at checks.c:" in line for line in lines)
 
 
 def test_junit(plain_report, hostile_report, tmp_path):
@@ -136,7 +136,7 @@ def test_sarif_points_into_the_checkout(plain_report):
             {rule["id"] for rule in log["runs"][0]["tool"]["driver"]["rules"]})
     place = next(result["locations"][0]["physicalLocation"] for result in results
                  if "height > 0" in result["message"]["text"])
-    assert place["artifactLocation"]["uri"] == "tests/corpus/bugs/bugs.c"
+    assert place["artifactLocation"]["uri"] == "tests/corpus/bugs/checks.c"
     lines = (ROOT / place["artifactLocation"]["uri"]).read_text().splitlines()
     assert lines[place["region"]["startLine"] - 1].strip() == "assert(height > 0);"
 

@@ -199,9 +199,12 @@ static const char *between(struct cw_arena *arena, const char *text, const char 
 
 static const char *asserted_expression(struct cw_arena *arena, const char *message)
 {
+	/* GLib's wording, and since glibc 2.37 that of the library's own assertions. */
+	static const char label[] = ": assertion failed: ";
 	const char *expression = between(arena, message, "Assertion `", "' failed");
+	const char *labelled = strstr(message, label);
 
-	return expression ? expression : between(arena, message, "Assertion failed: ", " (");
+	return expression || !labelled ? expression : labelled + strlen(label);
 }
 
 /* The message is the type, then ": " and what() if the exception has that. */

@@ -10,6 +10,7 @@ enum {
 	PAGE = 4096,
 	MAX_BLOCK = 64 * 1024,
 	MAX_REPORTER_DEPTH = 5, /* past raise, its helpers and abort */
+	MAX_ALLOCATOR_DEPTH = 4,
 	REPORTER_SIZE = 1536,
 };
 
@@ -29,6 +30,7 @@ static const struct reason by_message[] = {
 	{ "Fatal glibc error: malloc*", HEAP },
 	{ "*: malloc.c:[0-9]*: *: Assertion `*", HEAP },
 	{ "*: Assertion `*", ASSERTION },
+	{ "Fatal glibc error: *: assertion failed: *", ASSERTION },
 	{ "\\*\\*\\* Error in `*", HEAP },
 	{ "double free*", HEAP },
 	{ "corrupted *", HEAP },
@@ -233,6 +235,34 @@ static bool explain_stripped_musl(struct cw_scene *scene)
 	return scene->crash->message && conclude(scene, &(struct reason){ NULL, ASSERTION });
 }
 
+/* By the calls' targets too, as free() may have jumped on to a function with no name. */
+static bool is_in_allocator(struct cw_scene *scene)
+{
+	static const char *const entries[] = { "free", "malloc", "calloc", "realloc" };
+	struct cw_symbol symbol;
+	uint64_t entry;
+
+	if (cw_scene_find(scene, "__libc_free __libc_malloc_impl __libc_realloc", NULL))
+		return true;
+	for (size_t depth = 0; depth < MAX_ALLOCATOR_DEPTH; depth++) {
+		if (!cw_scene_entry(scene, depth, &entry) ||
+		    !cw_symbols_at(scene->symbols, entry, &symbol))
+			continue;
+		for (size_t i = 0; i < CW_COUNT(entries); i++)
+			if (!strcmp(symbol.name, entries[i]))
+				return true;
+	}
+	return false;
+}
+
+/* musl's allocator prints nothing when a check fails, and runs a trap instruction. */
+static bool explain_allocator_trap(struct cw_scene *scene)
+{
+	return cw_is_fault(&scene->signal) &&
+	       cw_inevitable_signal(scene, scene->origin, NULL) == CW_SIGILL &&
+	       is_in_allocator(scene) && conclude(scene, &(struct reason){ NULL, HEAP });
+}
+
 bool cw_explain_libc(struct cw_scene *scene)
 {
 	bool aborted = scene->signal.signal == CW_SIGABRT;
@@ -257,5 +287,5 @@ bool cw_explain_libc(struct cw_scene *scene)
 	}
 	if (message)
 		return cw_conclude(scene, "libc-error", "the C library found a fatal error");
-	return aborted && explain_stripped_musl(scene);
+	return aborted ? explain_stripped_musl(scene) : explain_allocator_trap(scene);
 }

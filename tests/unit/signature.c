@@ -226,11 +226,17 @@ TEST(an_assertion_is_known_by_its_expression)
 {
 	struct cw_crash glibc = { .kind = "assertion",
 				  .message = "app: a.c:7: a: Assertion `f (x) > 0' failed." };
-	struct cw_crash musl = { .kind = "assertion",
-				 .message = "Assertion failed: f (x) > 0 (a.c: a: 9)" };
+	struct cw_crash internal = {
+		.kind = "assertion",
+		.message = "Fatal glibc error: a.c:9 (g): assertion failed: f (x) > 0"
+	};
+	struct cw_crash with_data = {
+		.kind = "assertion", .message = "ERROR:a.c:9:a: assertion failed (x == y): (1 == 2)"
+	};
 
 	SIGNS("assertion (f (x) > 0) in a", glibc, "abort", "__assert_fail", "a");
-	SIGNS("assertion (f (x) > 0) in a", musl, "abort", "__assert_fail", "a");
+	SIGNS("assertion (f (x) > 0) in a", internal, "abort", "__libc_message", "a");
+	SIGNS("assertion in a", with_data, "abort", "g_assertion_message", "a");
 }
 
 TEST(names_lose_what_compilers_spell_differently)

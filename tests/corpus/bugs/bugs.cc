@@ -1,4 +1,4 @@
-// More distinct bugs, in C++. The usage is that of bugs.c.
+// More distinct bugs, in C++. The usage is that of main.c.
 #include <algorithm>
 #include <functional>
 #include <map>

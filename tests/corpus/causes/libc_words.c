@@ -24,6 +24,13 @@ CRASH double_free(void)
 	free(block); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
+CRASH inner_free(void)
+{
+	block = (char *)calloc(1, 24) + 1;
+	free(block); // NOLINT(clang-analyzer-unix.Malloc)
+	block = NULL;
+}
+
 CRASH fortify(void)
 {
 	char name[8];
@@ -83,6 +90,7 @@ int main(int argc, char **argv)
 #define RUN(name) (argc > 1 && !strcmp(argv[1], #name) ? name() : (void)0)
 	RUN(assertion);
 	RUN(double_free);
+	RUN(inner_free);
 	RUN(fortify);
 	RUN(smash);
 	RUN(bad_format);
