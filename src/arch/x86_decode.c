@@ -431,17 +431,22 @@ bool cw_i386_format(const struct cw_code_bytes *code, char *text, size_t size)
 	return format(code, 4, text, size);
 }
 
-/* For 64 KB at a time, every displacement that leads into the target has the same third byte. */
+static size_t find_byte(const uint8_t *bytes, size_t size, uint8_t wanted)
+{
+	const uint8_t *found = memchr(bytes, wanted, size);
+
+	return found ? (size_t)(found - bytes) : size;
+}
+
+/* For 64 KB at a time, the displacements that lead into the target have one of two third bytes. */
 static size_t skip_to_candidate(struct cw_bytes code, size_t at, uint32_t distance, uint32_t span)
 {
-	uint32_t least = distance - (uint32_t)at;
+	uint32_t least = distance - (uint32_t)at, most = least + span - 1;
 	size_t run = CW_MIN((size_t)(least & 0xffff), code.size - at - 4);
 
-	if (least >> 16 != (least + span - 1) >> 16)
-		return at;
-
-	const uint8_t *found = memchr(code.data + at + 2, (int)(least >> 16 & 0xff), run);
-	return found ? (size_t)(found - code.data) - 2 : at + run;
+	if (least >> 16 != most >> 16)
+		run = find_byte(code.data + at + 2, CW_MIN(run, 256), (uint8_t)(most >> 16));
+	return at + find_byte(code.data + at + 2, run, (uint8_t)(least >> 16));
 }
 
 /* Looks for `jmp rel32` and `jcc rel32` at every byte, far faster than decoding would be. */

@@ -46,7 +46,6 @@ static struct cw_bytes bytes_at(struct cw_unwinder *unwinder, uint64_t address)
 const struct cw_insn *cw_insn_at(struct cw_unwinder *unwinder, uint64_t address)
 {
 	const struct cw_insn *known = cw_map_get(&unwinder->code->insns, address);
-
 	struct cw_insn insn;
 
 	if (known)

@@ -10,6 +10,7 @@ struct cw_code_cache {
 	struct cw_range window;
 	uint8_t window_bytes[128];
 	struct cw_atoms atoms; /* of the analysis under way */
+	struct cw_visit *spare_visits;
 };
 
 /* The unwinder's cache, ready for a new analysis; NULL if there is no decoder or no memory. */

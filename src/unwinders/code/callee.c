@@ -340,8 +340,9 @@ void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 		risk += CW_RISK_GUESS;
 	path->calls += path->calls < UINT8_MAX;
 	path->call_sp = *sp;
-	path->owes_pop |= path->pushed;
-	path->left_frame = path->pushed = false;
+	path->owes_pop |= path->pushed > 0;
+	path->left_frame = false;
+	path->pushed = 0;
 	path->table_size = 0;
 	path->state.compared = CW_NO_REG;
 	cw_state_clobber(unwinder, &path->state, cw_scratch_registers(arch));

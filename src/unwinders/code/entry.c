@@ -73,6 +73,16 @@ static bool has_saved_link(const struct cw_arch *arch, const struct cw_state *st
 	       cw_value_equal(state->regs[arch->window.return_address], cw_initial(arch->link));
 }
 
+/* Where calls push, the caller's registers are saved on the stack: a copy in another is a use. */
+static bool passes_callers_value(const struct cw_arch *arch, const struct cw_state *state)
+{
+	for (unsigned reg = 0; reg < arch->register_count; reg++)
+		if (is_callers_value(arch, state, reg) &&
+		    cw_value_register(state->regs[reg]) != reg)
+			return true;
+	return false;
+}
+
 /* At its first call it has a frame, aligned, that holds the return address. */
 static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_path *path,
 				  uint64_t return_address)
@@ -87,7 +97,8 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 	(void)return_address;
 	if (cw_is_helper_call(unwinder, path))
 		return CW_GO_ON;
-	if (!arch->call_push && !has_saved_link(arch, &path->state))
+	if (arch->call_push ? passes_callers_value(arch, &path->state)
+			    : !has_saved_link(arch, &path->state))
 		return conclude(explorer, false);
 	unsigned fp = cw_arch_fp(arch, path->address);
 	if (!cw_stack_depth(arch, cw_initial(arch->sp), sp, &depth))
@@ -198,6 +209,34 @@ bool cw_begins_frame(const struct cw_arch *arch, const struct cw_insn *insn)
 		     op->constant && (op->constant > 0) == arch->stack_grows_up))
 			return true;
 	return false;
+}
+
+bool cw_is_push(const struct cw_arch *arch, const struct cw_insn *insn)
+{
+	return arch->call_push && insn->op_count > 1 && cw_begins_frame(arch, insn);
+}
+
+static bool sets_sp(const struct cw_arch *arch, const struct cw_insn *insn)
+{
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++)
+		if (op->kind == CW_OP_SET && op->reg == arch->sp)
+			return true;
+	return false;
+}
+
+bool cw_follows_push(struct cw_unwinder *unwinder, uint64_t address)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	uint64_t at = lead_in(arch, address);
+	bool pushed = false;
+
+	while (at < address) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+		if (insn && (insn->flow != CW_FLOW_NEXT || sets_sp(arch, insn)))
+			pushed = cw_is_push(arch, insn);
+		at += insn ? insn->size : arch->code_alignment;
+	}
+	return pushed && at == address;
 }
 
 /* Collects the starts in [from, sweep->end). */

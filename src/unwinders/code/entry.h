@@ -18,6 +18,10 @@ enum cw_placement cw_placement_of(struct cw_unwinder *unwinder, uint64_t address
 /* Whether the instruction grows the stack by a fixed amount, or prepares to. */
 bool cw_begins_frame(const struct cw_arch *arch, const struct cw_insn *insn);
 
+bool cw_is_push(const struct cw_arch *arch, const struct cw_insn *insn);
+/* Whether the last move of sp in the block before this address is a push. */
+bool cw_follows_push(struct cw_unwinder *unwinder, uint64_t address);
+
 /* Yields, going backward from an address, each place that no instruction need fall into. */
 struct cw_sweep {
 	struct cw_unwinder *unwinder;

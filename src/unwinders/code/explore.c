@@ -1,7 +1,7 @@
 #include "unwinders/code/explore.h"
 
 #include "unwinders/code/callee.h"
-
+#include "unwinders/code/entry.h"
 #include "unwinders/code/jump_table.h"
 
 #include <string.h>
@@ -12,9 +12,10 @@ struct cw_pending {
 };
 
 /* A wrong path that gets to a block first must not shut out the right one. */
-struct visit {
+struct cw_visit {
 	struct cw_value sp[3];
 	size_t count;
+	struct cw_visit *next; /* of the same explorer, or of the spare ones */
 };
 
 static size_t path_size(const struct cw_path *path)
@@ -47,7 +48,7 @@ bool cw_is_aligned_call(const struct cw_arch *arch, struct cw_value sp, struct c
 	       cw_value_minus(sp, aligned) % CW_MAX(arch->call_alignment, 1) == 0;
 }
 
-static bool is_spent(const struct visit *visit, struct cw_value sp)
+static bool is_spent(const struct cw_visit *visit, struct cw_value sp)
 {
 	for (size_t i = 0; visit && i < visit->count; i++)
 		if (cw_value_equal(visit->sp[i], sp) ||
@@ -56,16 +57,32 @@ static bool is_spent(const struct visit *visit, struct cw_value sp)
 	return visit && visit->count == CW_COUNT(visit->sp);
 }
 
+/* Most explorers live for a few instructions, so they hand their records on to the next. */
+static struct cw_visit *new_visit(struct cw_explorer *explorer)
+{
+	struct cw_code_cache *cache = explorer->unwinder->code;
+	struct cw_visit *visit = cache->spare_visits;
+
+	if (visit)
+		cache->spare_visits = visit->next;
+	else if (!(visit = CW_NEW(&explorer->unwinder->arena, struct cw_visit, 1)))
+		return NULL;
+	visit->count = 0;
+	visit->next = explorer->last_visit;
+	explorer->last_visit = visit;
+	return visit;
+}
+
 /* False if paths like this one have been here already. */
 static bool visit_block(struct cw_explorer *explorer, const struct cw_path *path)
 {
 	struct cw_value sp = path->state.regs[explorer->unwinder->arch->sp];
-	struct visit *visit = cw_map_get(&explorer->visits, path->address);
+	struct cw_visit *visit = cw_map_get(&explorer->visits, path->address);
 
 	if (is_spent(visit, sp))
 		return false;
 	if (!visit) {
-		visit = CW_NEW(&explorer->arena, struct visit, 1);
+		visit = new_visit(explorer);
 		if (!visit || !cw_map_put(&explorer->visits, path->address, visit)) {
 			explorer->unwinder->arena.failed = true;
 			return false;
@@ -135,7 +152,7 @@ static void run_insn(struct cw_explorer *explorer, struct cw_path *path, const s
 	else if (growth)
 		path->left_frame = growth < 0;
 	if (growth)
-		path->pushed = growth == arch->call_push && insn->op_count > 1;
+		path->pushed = cw_is_push(arch, insn) ? path->pushed + 1 : 0;
 }
 
 static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
@@ -320,7 +337,8 @@ static bool leaves_arguments(const struct cw_arch *arch, struct cw_path *path)
 		      cw_stack_depth(arch, path->call_sp, path->state.regs[arch->sp], &depth) &&
 		      depth >= 0;
 
-	path->owes_pop = path->pushed = false;
+	path->owes_pop = false;
+	path->pushed = 0;
 	return leaves;
 }
 
@@ -378,5 +396,9 @@ void cw_explorer_deinit(struct cw_explorer *explorer)
 	cw_vector_deinit(&explorer->pending);
 	cw_vector_deinit(&explorer->presumptions);
 	cw_map_deinit(&explorer->visits);
-	cw_arena_deinit(&explorer->arena);
+	for (struct cw_visit *visit; (visit = explorer->last_visit);) {
+		explorer->last_visit = visit->next;
+		visit->next = explorer->unwinder->code->spare_visits;
+		explorer->unwinder->code->spare_visits = visit;
+	}
 }

@@ -21,8 +21,9 @@ struct cw_path {
 	uint8_t calls;        /* crossed so far, up to 255 */
 	bool at_call;         /* the call at `address` is about to be crossed */
 	bool left_frame;      /* sp has moved outward since the last call */
-	bool pushed;          /* and its last move was a push, in this block */
+	uint8_t pushed;       /* words, by its last moves in this block */
 	bool owes_pop;        /* the last call had pushed arguments, and its block has not ended */
+	bool guessed_case;    /* it took a table's entry that may lie past the table's end */
 	struct cw_value call_sp, call_target; /* of the last call */
 	struct cw_state state;
 };
@@ -82,7 +83,7 @@ struct cw_explorer {
 	CW_VECTOR(struct cw_pending) pending; /* a heap */
 	uint32_t pending_serial;
 	struct cw_map visits;
-	struct cw_arena arena;
+	struct cw_visit *last_visit;
 };
 
 void cw_path_init(struct cw_path *path, uint64_t address);

@@ -124,6 +124,8 @@ static enum cw_confidence confidence_in(const struct cw_arch *arch, const struct
 	if (path->risk >= CW_RISK_GUESS)
 		return exit->kind == CW_EXIT_RETURN && path->risk < 2 * CW_RISK_GUESS ? CW_LIKELY
 										      : CW_GUESSED;
+	if (path->guessed_case)
+		return CW_LIKELY;
 	/* Where arguments are pushed, the block after a call that never returns has another sp. */
 	return arch->callee_pops && (crossed_doubt || exit->kind == CW_EXIT_INDIRECT) ? CW_LIKELY
 										      : CW_SURE;
@@ -203,6 +205,8 @@ static void start_path(struct cw_explorer *explorer, const struct cw_point *poin
 		path.address = call.address;
 		path.at_call = true;
 		path.call_target = call.target;
+		path.pushed =
+			unwinder->arch->callee_pops && cw_follows_push(unwinder, call.address);
 	} else if (!point->interrupted && unwinder->arch->link != CW_NO_REG) {
 		cw_state_clobber(unwinder, &path.state, CW_BIT(unwinder->arch->link));
 	}

@@ -6,9 +6,9 @@
 
 enum {
 	MAX_UNCHECKED_ENTRIES = 512,
-	/* Without a range check, an entry that leads further than this belongs to something else.
-	 */
+	/* Without a range check, an entry that leads further than this is another table's. */
 	MAX_UNCHECKED_DISTANCE = 128 * 1024,
+	ENTRIES_TO_TEST = 3,
 };
 
 static bool read_target(struct cw_unwinder *unwinder, const struct cw_atom *table, int64_t base,
@@ -29,14 +29,30 @@ static bool read_target(struct cw_unwinder *unwinder, const struct cw_atom *tabl
 	return true;
 }
 
+/* A switch that needs no range check may follow some other comparison, whose bound is too high. */
+static bool overruns(struct cw_unwinder *unwinder, const struct cw_path *path,
+		     const struct cw_atom *table, int64_t base)
+{
+	uint64_t size = path->table_size, target;
+
+	for (uint64_t index = size - CW_MIN(size, ENTRIES_TO_TEST); index < size; index++)
+		if (!read_target(unwinder, table, base, index, &target) ||
+		    !cw_space_is_code(unwinder->space, target) ||
+		    cw_placement_of(unwinder, target) == CW_WITHIN_INSN)
+			return true;
+	return false;
+}
+
 /* The number of entries, if the range check or the layout of the code tells it; else 0. */
 static uint64_t known_size(struct cw_unwinder *unwinder, const struct cw_path *path,
-			   const struct cw_atom *table)
+			   const struct cw_atom *table, int64_t base)
 {
 	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table->address.offset) |
 			 (path->address & unwinder->arch->mode_bits);
 	uint64_t count = 0;
 
+	if (unwinder->arch->code_alignment == 1 && overruns(unwinder, path, table, base))
+		return 0;
 	if (path->table_size || table->kind != CW_ATOM_ENTRY || table->size >= 4)
 		return path->table_size;
 	while (count < MAX_UNCHECKED_ENTRIES &&
@@ -95,14 +111,16 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 		return false;
 
 	uint64_t start = cw_arch_address(unwinder->arch, (uint64_t)table.address.offset);
-	uint64_t size = known_size(unwinder, path, &table),
-		 count = size ? size : MAX_UNCHECKED_ENTRIES;
+	uint64_t size = known_size(unwinder, path, &table, target.offset);
+	uint64_t count = size ? size : MAX_UNCHECKED_ENTRIES;
 	uint64_t index = 0, address, previous = 0, furthest = path->address;
 	/* Telling entries explores too, and must not come back here. */
 	bool checks_function = !size && table.size < 4 && explorer->knows_callees;
 	bool holds_pointers = table.size == unwinder->arch->word && !target.offset;
 	uint32_t risk = 0;
+	struct cw_path branch;
 
+	cw_path_copy(&branch, path);
 	for (; index < count && read_target(unwinder, &table, target.offset, index, &address);
 	     index++) {
 		uint64_t plain = cw_plain_pc(unwinder, address);
@@ -113,8 +131,9 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 			break;
 		if (checks_function && index > 1 && leaves_function(unwinder, &furthest, address))
 			break;
+		branch.guessed_case |= risk > 0;
 		if (address != previous)
-			cw_explore_branch(explorer, path, address, risk);
+			cw_explore_branch(explorer, &branch, address, risk);
 		previous = address;
 		/* A table among the code ends where its first case begins, if not before. */
 		if (table.kind == CW_ATOM_ENTRY && plain > start)

@@ -10,12 +10,12 @@
 enum {
 	/* A shrink-wrapped prologue looks like an entry, so the nearest need not be the one. */
 	ENTRIES_TO_TRY = 3,
-	COLD_PART = 2048, /* how far from the pc a jump into its cold part may land */
+	COLD_PART = 8192, /* how far from the pc a jump into its cold part may land */
 	SAFE_RISK = 2 * CW_RISK_GUESS,
-	COLD_BUDGET = 400,
+	COLD_BUDGET = 4000,
+	NEAR_ORPHANS = 64, /* tried first, since an interpreter has thousands */
 	LOCAL_JUMP = 128,
 	MAX_FAR_JUMPS = 8192,
-	FAR_JUMPS_TO_TEST = 64,
 	FAR_JUMPS_TO_TRY = 4,
 };
 
@@ -29,8 +29,16 @@ struct search {
 	struct cw_origin *found;
 	CW_VECTOR(uint64_t) starts; /* from the goal back to the nearest entry */
 	uint64_t nearest_entry;
+	uint64_t own_end; /* no entry lies between the goal and this address */
 	CW_VECTOR(struct far_jump) jumps;
 };
+
+static struct cw_approach approach_to(const struct search *search)
+{
+	return (struct cw_approach){ .unwinder = search->unwinder,
+				     .goal = search->goal,
+				     .stays_in_function = true };
+}
 
 static bool arrives(struct search *search, struct cw_approach *approach, bool reached)
 {
@@ -42,9 +50,7 @@ static bool arrives(struct search *search, struct cw_approach *approach, bool re
 
 static bool reach_from_entry(struct search *search, uint64_t entry)
 {
-	struct cw_approach approach = { .unwinder = search->unwinder,
-					.goal = search->goal,
-					.stays_in_function = true };
+	struct cw_approach approach = approach_to(search);
 
 	search->found->entry = entry;
 	return arrives(search, &approach, cw_approach_from_entry(&approach, entry) == CW_REACHED);
@@ -72,6 +78,15 @@ static bool continues_call(struct cw_unwinder *unwinder, uint64_t address)
 		!cw_never_returns(unwinder, call.insn->target));
 }
 
+/* A lone jump to a function may as well be the end of another one. */
+static bool is_entry(struct cw_unwinder *unwinder, uint64_t address)
+{
+	const struct cw_insn *first = cw_insn_at(unwinder, address);
+
+	return first && (first->flow != CW_FLOW_JUMP || first->condition != CW_ALWAYS) &&
+	       cw_is_function_entry(unwinder, address) && !continues_call(unwinder, address);
+}
+
 static bool reach_from_sweep(struct search *search)
 {
 	struct cw_sweep sweep;
@@ -83,8 +98,7 @@ static bool reach_from_sweep(struct search *search)
 						 ? 0
 						 : 1 + search->unwinder->arch->mode_bits));
 	for (int tries = 0; !reached && tries < ENTRIES_TO_TRY && cw_sweep_next(&sweep, &start);) {
-		if (cw_is_function_entry(search->unwinder, start) &&
-		    !continues_call(search->unwinder, start)) {
+		if (is_entry(search->unwinder, start)) {
 			if (!tries++)
 				search->nearest_entry = start;
 			reached = reach_from_entry(search, start);
@@ -96,8 +110,7 @@ static bool reach_from_sweep(struct search *search)
 	return reached;
 }
 
-/* The sweep also offers the middle of a prologue, where the body's state would build a second
- * frame. */
+/* The sweep also offers the middle of a prologue, which would build a second frame. */
 static bool is_in_prologue(struct cw_unwinder *unwinder, uint64_t address)
 {
 	const struct cw_insn *insn = cw_insn_at(unwinder, address);
@@ -105,22 +118,31 @@ static bool is_in_prologue(struct cw_unwinder *unwinder, uint64_t address)
 	return !unwinder->arch->call_push && insn && cw_begins_frame(unwinder->arch, insn);
 }
 
+/* In the order of the code, since a start may be a later block of the handler before it. */
+static bool approach_from_starts(struct search *search, struct cw_approach *approach, size_t count,
+				 uint64_t lowest)
+{
+	for (size_t i = CW_MIN(count, search->starts.count); i-- > 0;) {
+		uint64_t start = search->starts.items[i];
+		if (start > lowest && !is_in_prologue(search->unwinder, start) &&
+		    cw_approach_from_orphan(approach, start))
+			return true;
+	}
+	return false;
+}
+
 /* Exception handlers, and the cases of a switch that could not be read, have no visible way in. */
 static enum cw_confidence reach_from_orphans(struct search *search, uint64_t entry, uint64_t lowest)
 {
-	struct cw_approach approach = { .unwinder = search->unwinder,
-					.goal = search->goal,
-					.stays_in_function = true };
+	struct cw_approach approach = approach_to(search);
 	bool reached = cw_approach_from_entry(&approach, entry) == CW_REACHED;
 	/* Past the function's last block lie its handlers, but so may a leaf that jumps away. */
 	bool is_inside = approach.met_switch || approach.furthest > search->goal.pc ||
 			 !search->goal.interrupted;
 
 	search->found->entry = entry;
-	for (size_t i = search->starts.count; !reached && i-- > 0;)
-		reached = search->starts.items[i] > lowest &&
-			  !is_in_prologue(search->unwinder, search->starts.items[i]) &&
-			  cw_approach_from_orphan(&approach, search->starts.items[i]);
+	reached = reached || approach_from_starts(search, &approach, NEAR_ORPHANS, lowest) ||
+		  approach_from_starts(search, &approach, search->starts.count, lowest);
 	if (!arrives(search, &approach, reached))
 		return CW_NO_RULE;
 	return is_inside ? CW_LIKELY : CW_GUESSED;
@@ -165,9 +187,7 @@ static void find_far_jumps(struct search *search)
 
 static bool reach_from_block(struct search *search, struct cw_path *start, uint64_t address)
 {
-	struct cw_approach approach = { .unwinder = search->unwinder,
-					.goal = search->goal,
-					.stays_in_function = true };
+	struct cw_approach approach = approach_to(search);
 
 	start->address = address;
 	return arrives(search, &approach,
@@ -177,50 +197,85 @@ static bool reach_from_block(struct search *search, struct cw_path *start, uint6
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
 				struct cw_origin *ret);
 
+/* Whether no function begins between the jump and the goal, so that both lie in the cold part. */
+static bool is_internal(struct search *search, const struct far_jump *jump)
+{
+	struct cw_sweep sweep;
+	uint64_t start = 0, known = CW_MAX(search->own_end, search->goal.pc);
+	bool is_internal = jump->address <= known;
+
+	if (jump->address < search->goal.pc)
+		return search->nearest_entry && jump->address >= search->nearest_entry;
+	cw_sweep_init(&sweep, search->unwinder, jump->address);
+	while (!is_internal && cw_sweep_next(&sweep, &start) &&
+	       (start < known || !is_entry(search->unwinder, start)))
+		is_internal = start < known;
+	cw_sweep_deinit(&sweep);
+	if (is_internal)
+		search->own_end = CW_MAX(known, jump->address);
+	return is_internal;
+}
+
 static enum cw_confidence find_hot_part(struct search *search, const struct far_jump *jump,
 					struct cw_origin *ret)
 {
-	enum cw_confidence confidence =
-		trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
-	bool is_near = jump->address + COLD_PART - search->goal.pc < 2 * (uint64_t)COLD_PART;
+	return trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
+}
 
-	/* A jump nearby may lie in the cold part itself, where orphans have no entry before them.
-	 */
-	return is_near && confidence != CW_SURE && ret->entry == search->nearest_entry ? CW_NO_RULE
-										       : confidence;
+/* The first jump from `from` on that comes from another part and leads to the goal, or NULL. */
+static const struct far_jump *next_way_in(struct search *search, const struct far_jump *from)
+{
+	const struct far_jump *end = search->jumps.items + search->jumps.count;
+	struct cw_approach approach = approach_to(search);
+	struct cw_path start;
+
+	/* They share one search, since a block that was of no use to one is of none to the next. */
+	for (; from < end; from++) {
+		cw_path_init(&start, from->target);
+		if (!is_internal(search, from) &&
+		    cw_approach_from(&approach, &start, COLD_BUDGET) == CW_REACHED)
+			break;
+	}
+	cw_approach_deinit(&approach);
+	return from < end ? from : NULL;
 }
 
 static enum cw_confidence reach_from_hot_part(struct search *search)
 {
+	const struct far_jump *way = search->jumps.items;
 	struct cw_origin hot = { 0 };
-	size_t tries = 0;
 
-	find_far_jumps(search);
-	CW_EACH (jump, search->jumps) {
-		cw_path_init(&hot.arrival, 0);
-		if (tries == FAR_JUMPS_TO_TRY || jump - search->jumps.items == FAR_JUMPS_TO_TEST)
-			break;
-		if (!reach_from_block(search, &hot.arrival, jump->target))
+	for (int tries = 0; tries < FAR_JUMPS_TO_TRY && (way = next_way_in(search, way));
+	     tries++, way++) {
+		enum cw_confidence confidence = find_hot_part(search, way, &hot);
+		if (confidence == CW_NO_RULE ||
+		    !reach_from_block(search, &hot.arrival, way->target))
 			continue;
-		tries++;
-
-		enum cw_confidence confidence = find_hot_part(search, jump, &hot);
-		if (confidence != CW_NO_RULE &&
-		    reach_from_block(search, &hot.arrival, jump->target)) {
-			search->found->entry = hot.entry;
-			return CW_MAX(confidence, CW_LIKELY);
-		}
+		search->found->entry = hot.entry;
+		/* What makes a call has a frame, so the jump was no leaf's tail call. */
+		return search->goal.interrupted && !search->found->arrival.calls
+			       ? confidence
+			       : CW_MAX(confidence, CW_LIKELY);
 	}
+	return CW_NO_RULE;
+}
 
-	/* A cold part can have handlers of its own, after a block that is jumped to. */
-	tries = 0;
+/* A cold part can have handlers of its own, after a block that is jumped to. */
+static enum cw_confidence reach_from_cold_handler(struct search *search)
+{
+	struct cw_origin hot = { 0 };
+	int tries = 0;
+
 	CW_EACH (jump, search->jumps) {
-		if (jump->target > search->goal.pc || jump->target <= search->nearest_entry ||
-		    tries++ == FAR_JUMPS_TO_TRY)
+		if (jump->target > search->goal.pc || jump->target <= search->nearest_entry)
 			break;
+		if (is_internal(search, jump))
+			continue;
 		if (find_hot_part(search, jump, &hot) != CW_NO_RULE &&
 		    hot.entry != search->nearest_entry)
 			return reach_from_orphans(search, hot.entry, jump->target);
+		if (++tries == FAR_JUMPS_TO_TRY)
+			break;
 	}
 	return CW_NO_RULE;
 }
@@ -234,7 +289,11 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 	if (reach_from_symbol(&search) || reach_from_sweep(&search))
 		confidence = ret->arrival.risk < SAFE_RISK ? CW_SURE : CW_LIKELY;
 	if (confidence == CW_NO_RULE && may_be_cold)
+		find_far_jumps(&search);
+	if (confidence == CW_NO_RULE && search.jumps.count)
 		confidence = reach_from_hot_part(&search);
+	if (confidence == CW_NO_RULE)
+		confidence = reach_from_cold_handler(&search);
 	if (confidence == CW_NO_RULE && search.nearest_entry)
 		confidence = reach_from_orphans(&search, search.nearest_entry, 0);
 	cw_vector_deinit(&search.starts);

@@ -18,13 +18,35 @@ static void vote(struct cw_approach *approach, const struct cw_path *path, size_
 		return;
 	for (struct cw_body_state *body = approach->bodies;
 	     body < approach->bodies + CW_COUNT(approach->bodies); body++) {
-		if (!body->path &&
-		    (body->path = CW_NEW(&approach->explorer.arena, struct cw_path, 1)))
+		if (!body->path) {
+			body->path = malloc(sizeof(*path));
+			if (!body->path) {
+				approach->unwinder->arena.failed = true;
+				return;
+			}
 			cw_path_copy(body->path, path);
-		if (body->path && cw_value_equal(body->path->state.regs[arch->sp], sp)) {
-			body->votes += votes;
+		}
+		if (cw_value_equal(body->path->state.regs[arch->sp], sp)) {
+			body->votes += path->guessed_case ? 0 : votes;
 			return;
 		}
+	}
+}
+
+/* Where arguments are pushed, the body's sp lies above them and their padding. */
+static void vote_at_call(struct cw_approach *approach, const struct cw_path *path)
+{
+	const struct cw_arch *arch = approach->unwinder->arch;
+	int64_t unit = arch->call_alignment, bytes = (int64_t)path->pushed * arch->call_push;
+	struct cw_path body;
+
+	if (!arch->callee_pops) {
+		vote(approach, path, 1);
+	} else if (!cw_is_helper_call(approach->unwinder, path)) {
+		cw_path_copy(&body, path);
+		body.state.regs[arch->sp] =
+			cw_value_plus(body.state.regs[arch->sp], (bytes + unit - 1) / unit * unit);
+		vote(approach, &body, 0);
 	}
 }
 
@@ -82,8 +104,7 @@ static enum cw_verdict visit_call(struct cw_explorer *explorer, const struct cw_
 	const struct cw_arch *arch = explorer->unwinder->arch;
 
 	if (approach->goal.interrupted || return_address != approach->goal.pc) {
-		/* Where arguments are pushed, the sp at a call is not that of the body. */
-		vote(approach, path, arch->callee_pops ? 0 : 1);
+		vote_at_call(approach, path);
 		return CW_GO_ON;
 	}
 
@@ -167,7 +188,7 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 
 	cw_path_copy(&path, best->path);
 	path.address = start;
-	path.calls = 0;
+	path.calls = path.pushed = 0;
 	/* Of the registers, only those that hold places on the stack are the same all through. */
 	for (unsigned reg = 0; reg < arch->register_count; reg++) {
 		bool is_frame_base = reg == arch->sp || reg == cw_arch_fp(arch, start) ||
@@ -180,6 +201,8 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 
 void cw_approach_deinit(struct cw_approach *approach)
 {
+	for (size_t i = 0; i < CW_COUNT(approach->bodies); i++)
+		free(approach->bodies[i].path);
 	cw_explorer_deinit(&approach->explorer);
 }
 

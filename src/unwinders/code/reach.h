@@ -16,8 +16,7 @@ enum cw_reach {
 	CW_REACHED,
 };
 
-/* The search from one start, which can be taken further. Zero it, then set what precedes `arrival`.
- */
+/* A search for the goal, which can be taken further. Zero it, then set what precedes `arrival`. */
 struct cw_approach {
 	struct cw_unwinder *unwinder;
 	struct cw_goal goal;
