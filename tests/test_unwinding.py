@@ -22,6 +22,8 @@ TOOLCHAINS = {
     "gcc": ("gcc", ["-O2", PROBES], "ld-linux-x86-64.so.2"),
     "clang": ("clang-19", ["-O2", PROBES], "ld-linux-x86-64.so.2"),
     "gcc-O0": ("gcc", ["-O0"], "ld-linux-x86-64.so.2"),
+    "retpolines": ("gcc", ["-O2", "-mindirect-branch=thunk", "-mfunction-return=thunk"],
+                   "ld-linux-x86-64.so.2"),
     "i386": ("i686-linux-gnu-gcc", ["-O2", PROBES], "ld-linux.so.2"),
     "musl": ("musl-gcc", ["-O2", "-static"], None),
 }
@@ -38,9 +40,9 @@ class Program:
         for path in self.files:
             private_copy.erase_sections(path, private_copy.TABLES)
 
-    def ends(self, function, pc):
+    def ends(self, function, pc, count=5):
         """Whether the pc is in the function's last bytes; a bias leaves the low bits alone."""
-        return any(name.startswith(function) and 0 < (start + size - pc) % 4096 <= 5
+        return any(name.startswith(function) and 0 < (start + size - pc) % 4096 <= count
                    for start, name, size in self.symbols)
 
     def own_functions(self, report):
@@ -78,8 +80,8 @@ def pcs(report):
             for thread in report["threads"]}
 
 
-@pytest.mark.parametrize("toolchain", ["gcc", "i386", pytest.param("clang", marks=pytest.mark.full),
-                                       pytest.param("gcc-O0", marks=pytest.mark.full)])
+@pytest.mark.parametrize("toolchain", ["gcc", "i386", *(
+    pytest.param(name, marks=pytest.mark.full) for name in ("clang", "gcc-O0", "retpolines"))])
 def test_every_instruction_of_a_hard_program(tmp_path, toolchain):
     if run(ROOT / "scripts/dump-core", "--writer").stdout.strip() != "kernel":
         pytest.skip("the kernel writes no cores here")
@@ -92,9 +94,14 @@ def test_every_instruction_of_a_hard_program(tmp_path, toolchain):
               for core in tmp_path.glob("step-*/core*")}
     # It also ends early in code that has no CFI.
     start = statistics.mode(truth[-1] for truth in truths.values() if truth)
+    ending = [core for core, truth in truths.items()
+              if truth[2:] and program.ends("realigned", truth[2])]
     truths = {core: truth for core, truth in truths.items()
-              if truth[-1:] == [start] and not program.ends("realigned", truth[2])}
+              if truth[-1:] == [start] and core not in ending}
     assert len(truths) > 150
+    # There the callers are those of the steps before.
+    callers = next(truth[3:] for truth in truths.values() if program.ends("realigned", truth[2], 30))
+    truths.update({core: callers for core in ending})
 
     def is_exact(core):
         (found,) = walkers.corewalk(COREWALK, core).values()
@@ -116,6 +123,9 @@ ENDINGS = {
     "fiber-on-own-stack": ["fault", "middle", "outer", "fiber_entry"],
     "tracer": ["fault", "traced", "...", "outer", "main"],
     "smashed": ["fault", "smashed", "...", "outer", "main"],
+    "zeroed": ["fault", "smashed", "...", "outer", "main"],
+    "thread-zeroed": ["fault", "smashed", "...", "outer", "forever"],
+    "fiber-smashed": ["fault", "smashed", "...", "outer", "fiber_entry"],
 }
 OWN = {name for names in ENDINGS.values() for name in names} | {"litter", "tracer_trampoline"}
 

@@ -31,4 +31,5 @@ library_sources += files(
   'thumb_wide.c',
   'x86.c',
   'x86_decode.c',
+  'x86_far_jump.c',
 )

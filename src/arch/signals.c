@@ -102,9 +102,12 @@ bool cw_siginfo_parse(const struct cw_signal_numbers *numbers, unsigned word, bo
 	info.has_sender =
 		info.code == CODE_USER || info.code == CODE_TKILL || info.code == CODE_QUEUE;
 	info.has_address = fault_code_name(info.signal, info.code) != NULL;
+	info.has_system_call = info.has_address && info.signal == CW_SIGSYS;
 	cw_cursor_seek(&cursor, fields_offset(word));
 	if (info.has_address)
 		info.address = cw_take(&cursor, word);
+	if (info.has_system_call)
+		info.system_call = (int32_t)cw_take_signed(&cursor, 4);
 	if (info.has_sender) {
 		info.sender_pid = (uint32_t)cw_take(&cursor, 4);
 		info.sender_uid = (uint32_t)cw_take(&cursor, 4);
@@ -124,6 +127,8 @@ void cw_siginfo_store(const struct cw_signal_numbers *numbers, unsigned word, bo
 	cw_store(bytes + code_offset(numbers), 4, big_endian, (uint64_t)info->code);
 	if (info->has_address)
 		cw_store(fields, word, big_endian, info->address);
+	if (info->has_system_call)
+		cw_store(fields + word, 4, big_endian, (uint64_t)info->system_call);
 	if (info->has_sender) {
 		cw_store(fields, 4, big_endian, info->sender_pid);
 		cw_store(fields + 4, 4, big_endian, info->sender_uid);

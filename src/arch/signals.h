@@ -29,10 +29,11 @@ struct cw_signal_numbers {
 struct cw_siginfo {
 	int number; /* the target's; 0 if there is no signal */
 	enum cw_signal signal;
-	bool has_code, has_address, has_sender;
+	bool has_code, has_address, has_sender, has_system_call;
 	int code;
 	uint64_t address;
 	uint32_t sender_pid, sender_uid;
+	int32_t system_call; /* that seccomp refused */
 };
 
 enum {

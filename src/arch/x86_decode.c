@@ -1,16 +1,15 @@
 /* Lowers x86 instructions, as Zydis decodes them, to the neutral operations. */
 #include "arch/x86.h"
 
-#include "base/cursor.h"
-
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 struct lowering {
 	ZydisDecodedInstruction raw;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	uint64_t next; /* the address after the instruction */
 	unsigned word;
-	bool pop_follows;
+	struct cw_bytes following; /* the code after it, as far as it is at hand */
 	struct cw_insn *insn;
 };
 
@@ -277,13 +276,55 @@ static void lower_transfer(struct lowering *l, enum cw_flow flow)
 		if (insn->target_reg == CW_NO_REG)
 			insn->target_reg = CW_TEMP; /* which nothing has set */
 	}
-	/* A call to a pop that comes next only fetches the pc. */
-	if (flow == CW_FLOW_CALL && insn->target_reg == CW_NO_REG && insn->target == l->next &&
-	    l->pop_follows) {
-		insn->flow = CW_FLOW_NEXT;
+}
+
+static bool is_followed_by(const struct lowering *l, struct cw_bytes code)
+{
+	return l->following.size >= code.size && !memcmp(l->following.data, code.data, code.size);
+}
+
+/* A call to a pop that comes next only fetches the pc; a retpoline's skips `pause; lfence`. */
+static bool call_only_pushes(const struct lowering *l)
+{
+	if (l->insn->target_reg != CW_NO_REG || !l->following.size)
+		return false;
+	if (l->insn->target == l->next)
+		return (l->following.data[0] & 0xf8) == 0x58;
+	return is_followed_by(l, (struct cw_bytes)CW_CODE("\xf3\x90\x0f\xae\xe8"));
+}
+
+static void lower_call(struct lowering *l)
+{
+	const ZydisDecodedOperand *to = &l->operands[0];
+	struct cw_insn *insn = l->insn;
+
+	lower_transfer(l, CW_FLOW_CALL);
+	if (call_only_pushes(l)) {
+		insn->flow = insn->target == l->next ? CW_FLOW_NEXT : CW_FLOW_JUMP;
 		cw_emit(insn, CW_OP_SET, CW_TEMP, CW_NO_REG, (int64_t)l->next);
 		push(l, CW_TEMP);
 	}
+	/* i386 enters the kernel through a pointer in the thread's control block. */
+	insn->is_system_call = to->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+			       to->mem.segment == ZYDIS_REGISTER_GS && to->mem.disp.value == 0x10;
+	if (insn->is_system_call)
+		insn->clobbers = CW_BIT(CW_X86_AX);
+}
+
+/* A retpoline jumps by putting its target on top of the stack, and returning. */
+static bool lower_retpoline_jump(struct lowering *l)
+{
+	const ZydisDecodedOperand *to = &l->operands[0];
+	unsigned target = register_of(&l->operands[1]);
+
+	if (!is_followed_by(l, (struct cw_bytes)CW_CODE("\xc3")) || !is_plain_memory(to) ||
+	    general(to->mem.base) != CW_X86_SP || to->mem.index || to->mem.disp.value ||
+	    target == CW_NO_REG)
+		return false;
+	pop(l, CW_TEMP);
+	l->insn->flow = CW_FLOW_JUMP;
+	l->insn->target_reg = (uint8_t)target;
+	return true;
 }
 
 static bool lower_flow(struct lowering *l)
@@ -292,14 +333,10 @@ static bool lower_flow(struct lowering *l)
 
 	switch (l->raw.mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
-		lower_transfer(l, CW_FLOW_CALL);
-		/* i386 enters the kernel through a pointer in the thread's control block. */
-		insn->is_system_call = l->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-				       l->operands[0].mem.segment == ZYDIS_REGISTER_GS &&
-				       l->operands[0].mem.disp.value == 0x10;
-		if (insn->is_system_call)
-			insn->clobbers = CW_BIT(CW_X86_AX);
+		lower_call(l);
 		return true;
+	case ZYDIS_MNEMONIC_MOV:
+		return lower_retpoline_jump(l);
 	case ZYDIS_MNEMONIC_JMP:
 		lower_transfer(l, CW_FLOW_JUMP);
 		return true;
@@ -378,8 +415,8 @@ static bool decode(const struct cw_code_bytes *code, unsigned word, struct cw_in
 	if (!disassemble(code, &l))
 		return false;
 	l.next = code->address + l.raw.length;
-	l.pop_follows =
-		l.raw.length < code->bytes.size && (code->bytes.data[l.raw.length] & 0xf8) == 0x58;
+	l.following = (struct cw_bytes){ code->bytes.data + l.raw.length,
+					 code->bytes.size - l.raw.length };
 	insn->size = l.raw.length;
 	insn->is_padding = is_padding(&l);
 	if (!insn->is_padding && !lower_flow(&l) && !lower_data(&l))
@@ -429,42 +466,4 @@ bool cw_x86_64_format(const struct cw_code_bytes *code, char *text, size_t size)
 bool cw_i386_format(const struct cw_code_bytes *code, char *text, size_t size)
 {
 	return format(code, 4, text, size);
-}
-
-static size_t find_byte(const uint8_t *bytes, size_t size, uint8_t wanted)
-{
-	const uint8_t *found = memchr(bytes, wanted, size);
-
-	return found ? (size_t)(found - bytes) : size;
-}
-
-/* For 64 KB at a time, the displacements that lead into the target have one of two third bytes. */
-static size_t skip_to_candidate(struct cw_bytes code, size_t at, uint32_t distance, uint32_t span)
-{
-	uint32_t least = distance - (uint32_t)at, most = least + span - 1;
-	size_t run = CW_MIN((size_t)(least & 0xffff), code.size - at - 4);
-
-	if (least >> 16 != most >> 16)
-		run = find_byte(code.data + at + 2, CW_MIN(run, 256), (uint8_t)(most >> 16));
-	return at + find_byte(code.data + at + 2, run, (uint8_t)(least >> 16));
-}
-
-/* Looks for `jmp rel32` and `jcc rel32` at every byte, far faster than decoding would be. */
-size_t cw_x86_find_far_jump(const struct cw_code_bytes *code, struct cw_range target)
-{
-	const uint8_t *bytes = code->bytes.data;
-	uint32_t origin = (uint32_t)(code->address + 4 - target.start);
-	uint32_t span = (uint32_t)(target.end - target.start);
-
-	for (size_t at = 1; at + 4 <= code->bytes.size; at++) {
-		at = skip_to_candidate(code->bytes, at, -origin, span);
-		if (at + 4 > code->bytes.size ||
-		    (uint32_t)(origin + at + cw_load(bytes + at, 4, false)) >= span)
-			continue;
-		if (bytes[at - 1] == 0xe9)
-			return at - 1;
-		if (at >= 2 && bytes[at - 2] == 0x0f && (bytes[at - 1] & 0xf0) == 0x80)
-			return at - 2;
-	}
-	return code->bytes.size;
 }

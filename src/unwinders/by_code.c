@@ -21,7 +21,7 @@ static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confid
 	if (cw_link_is_live(unwinder, frame, &link) == CW_PROVEN &&
 	    link != caller->regs.value[unwinder->arch->pc])
 		return false;
-	return cw_chain_holds(unwinder, caller);
+	return cw_chain_holds(unwinder, caller, CW_FROM_RULE);
 }
 
 enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step *frame,

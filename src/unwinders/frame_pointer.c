@@ -70,15 +70,29 @@ static bool may_skip_frames(struct cw_unwinder *unwinder, const struct cw_step *
 	       words.point->pc != caller->regs.value[unwinder->arch->pc];
 }
 
-static bool is_live(struct cw_unwinder *unwinder, const struct cw_point *point,
+/* Such a function's own rule has failed by now, so the record is an older frame's. */
+static bool returns_without_fp(struct cw_unwinder *unwinder, struct cw_point *point)
+{
+	const struct cw_derived *derived = cw_derived_rule(unwinder, point, 0);
+
+	return derived && derived->confidence == CW_SURE &&
+	       derived->rule.cfa.base == unwinder->arch->sp;
+}
+
+static bool is_live(struct cw_unwinder *unwinder, struct cw_point *point,
 		    const struct cw_step *frame, struct cw_step *caller)
 {
 	bool is_readable = unwinder->arch->decode &&
 			   cw_has_code_bytes(unwinder, point->pc - !point->interrupted);
 
-	/* JIT compilers keep the chain; and a user who rules out the other methods relies on it. */
-	if (!point->module || !cw_method_allowed(unwinder, CW_METHOD_CODE))
+	/* A user who rules out the other methods relies on the chain. */
+	if (!cw_method_allowed(unwinder, CW_METHOD_CODE))
 		return true;
+	/* So must we in JIT code, though not every JIT compiler keeps it in every frame. */
+	if (!point->module) {
+		caller->gap = returns_without_fp(unwinder, point);
+		return true;
+	}
 
 	enum cw_proof proof = cw_call_leads_to(unwinder, caller, frame);
 	if (proof != CW_UNPROVABLE)
@@ -96,7 +110,7 @@ static bool is_live(struct cw_unwinder *unwinder, const struct cw_point *point,
 enum cw_outcome cw_step_frame_pointer(struct cw_unwinder *unwinder, const struct cw_step *frame,
 				      struct cw_step *caller)
 {
-	const struct cw_point *point = cw_point_of(unwinder, frame);
+	struct cw_point *point = cw_point_of(unwinder, frame);
 
 	if (!point || !point->is_code)
 		return CW_NO_ANSWER;

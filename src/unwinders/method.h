@@ -43,9 +43,7 @@ struct cw_unwinder {
 	const struct cw_mapping *recent_stack;
 	struct cw_map proofs; /* see witness.h */
 	bool is_trying_chain;
-	bool has_no_chain; /* further out on this walk's stack, so that seeking one again is futile
-			    */
-	size_t links_tried;
+	bool has_no_chain;     /* further out on this stack, so seeking one again is futile */
 	size_t resuming_steps; /* callers proposed, and links of their chains followed */
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;

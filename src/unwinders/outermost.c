@@ -4,12 +4,14 @@
 #include "unwinders/code/callee.h"
 #include "unwinders/code/entry.h"
 #include "unwinders/code/reach.h"
+#include "unwinders/stack_words.h"
 
 enum {
 	START_SIZE = 256,     /* no libc's entry code is longer */
 	BARE_START_SIZE = 64, /* nor shorter, with its padding and what follows it */
 	START_BUDGET = 400,
 	EXIT_INSNS = 8,
+	WORDS_TO_ENTRY = 2000, /* of those that could be return addresses */
 };
 
 /* The entry point of the program or of its loader, if that is this module; else 0. */
@@ -93,13 +95,39 @@ bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point)
 {
 	if (point->is_thread_entry == CW_UNASKED) {
 		uint64_t entry = entry_point(unwinder, point->module);
-		bool is_entry = entry && point->pc - entry < START_SIZE
-					? is_reached(unwinder, point, entry)
-					: false;
+		bool is_entry = entry && point->pc - entry < START_SIZE &&
+				is_reached(unwinder, point, entry);
 		is_entry = is_entry || (!point->interrupted && ends_thread(unwinder, point->pc));
 		point->is_thread_entry = is_entry ? CW_PROVEN : CW_DISPROVEN;
 	}
 	return point->is_thread_entry == CW_PROVEN;
+}
+
+/* The main thread's stack holds the kernel's random bytes, and any other's a return to clone. */
+static bool is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	const struct cw_dump *dump = unwinder->space->dump;
+	struct cw_stack_words words;
+	uint64_t random;
+
+	cw_stack_words_init(&words, unwinder, frame);
+
+	const struct cw_mapping *stack = cw_dump_mapping_at(dump, words.next);
+	if (stack && cw_dump_auxv(dump, AT_RANDOM, &random) && cw_range_has(stack->range, random))
+		return true;
+	for (int i = 0; i < WORDS_TO_ENTRY && cw_stack_words_next(&words); i++)
+		if (ends_thread(unwinder, words.point->pc))
+			return true;
+	return false;
+}
+
+bool cw_may_lack_caller(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	const struct cw_point *point = cw_point_of(unwinder, frame);
+	struct cw_rule rule;
+
+	return !point || cw_rule_from_return(unwinder, point, 0, &rule) <= CW_GUESSED ||
+	       !is_on_threads_stack(unwinder, frame);
 }
 
 bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc)

@@ -8,8 +8,7 @@
 enum {
 	MAX_CANDIDATES = 2000,
 	FUNCTION_ALIGNMENT = 16, /* so such a word is likelier a function pointer */
-	/* Where calls push nothing, how far a caller's sp may lie from its return address's slot.
-	 */
+	/* Where calls push nothing: how far a caller's sp may lie from its return address. */
 	INWARD = 176,
 	OUTWARD = 2048,
 	/* For a whole dump, and how many more for each thread. */
@@ -49,18 +48,18 @@ static bool holds_with_some_fp(struct cw_unwinder *unwinder, const struct cw_ste
 	const struct cw_arch *arch = unwinder->arch;
 	uint64_t *fp = &caller->regs.value[arch->fp], own = frame->regs.value[arch->fp];
 
-	if (cw_chain_holds(unwinder, caller))
+	if (cw_chain_holds(unwinder, caller, CW_FROM_SEARCH))
 		return true;
 	caller->presumed = CW_BIT(arch->fp);
 	if (cw_space_read_number(unwinder->space, slot - arch->word, arch->word, fp) &&
-	    cw_chain_holds(unwinder, caller))
+	    cw_chain_holds(unwinder, caller, CW_FROM_SEARCH))
 		return true;
 	if (!cw_regs_has(&frame->regs, arch->fp))
 		return false;
 	*fp = own;
-	return cw_chain_holds(unwinder, caller) ||
+	return cw_chain_holds(unwinder, caller, CW_FROM_SEARCH) ||
 	       (cw_space_read_number(unwinder->space, own, arch->word, fp) &&
-		cw_chain_holds(unwinder, caller));
+		cw_chain_holds(unwinder, caller, CW_FROM_SEARCH));
 }
 
 /* Finds the sp with which the chain from this return address holds. */
@@ -78,17 +77,13 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 		return proposes(unwinder, frame, pc, origin + arch->call_push, caller) &&
 		       holds_with_some_fp(unwinder, frame, words->slot, caller);
 	/* A live link register of a leaf with no frame involves no guess at the sp. */
-	if (!words->slot && proposes(unwinder, frame, pc, origin, caller)) {
-		caller->method = CW_METHOD_LINK;
-		bool holds = cw_chain_holds(unwinder, caller);
-		caller->method = CW_METHOD_SCAN;
-		if (holds)
-			return true;
-	}
+	if (!words->slot && proposes(unwinder, frame, pc, origin, caller) &&
+	    cw_chain_holds(unwinder, caller, CW_FROM_SEARCH))
+		return true;
 	for (int64_t distance = -INWARD / unit * unit; distance <= OUTWARD; distance += unit)
 		if (proposes(unwinder, frame, pc,
 			     (origin & -(uint64_t)unit) + (uint64_t)(distance * outward), caller) &&
-		    cw_chain_holds(unwinder, caller))
+		    cw_chain_holds(unwinder, caller, CW_FROM_GUESSED_SP))
 			return true;
 	return false;
 }
@@ -116,18 +111,13 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 		if (!may_try_more(unwinder))
 			break;
 		tried++;
-
-		size_t links_before = unwinder->links_tried;
-		bool starts = starts_chain(unwinder, frame, &words, caller);
-		unwinder->resuming_steps += unwinder->links_tried - links_before;
-		if (!starts)
+		if (!starts_chain(unwinder, frame, &words, caller))
 			continue;
 
 		bool is_possible = cw_call_leads_to(unwinder, caller, frame) != CW_DISPROVEN;
 		/* Any word that was passed over may have been a frame. */
 		caller->gap = skipped || !is_possible;
-		/* With a guessed sp and no known call to the frame, a stale word can join the true
-		 * chain. */
+		/* With a guessed sp and no known call, a stale word can join the true chain. */
 		caller->doubtful = !unwinder->arch->call_push && demand == POSSIBLE_CALLER;
 		if (is_possible || demand == ANY_CALLER)
 			return true;
@@ -180,15 +170,13 @@ bool cw_resume(struct cw_unwinder *unwinder, const struct cw_step *frame, bool i
 	if (!point)
 		return false;
 
-	/* Code that we cannot analyse hides its extent, and so whole stale chains may lie within
-	 * it. */
+	/* Code that we cannot analyse hides its frame's size: stale chains may lie within. */
 	bool is_opaque = point->is_code && (!point->module || !unwinder->arch->decode ||
 					    !cw_has_code_bytes(unwinder, point->pc - 1));
 	if (is_opaque && !is_broken && resume_at_chain(unwinder, frame, POSSIBLE_CALLER, caller))
 		return true;
 	if (resume_at_chain(unwinder, frame, ANY_CALLER, caller)) {
-		/* A pc that is no code was returned to, or the link method would have found its
-		 * caller. */
+		/* A pc that is no code was returned to: `link` finds the caller of any other. */
 		caller->gap |= is_broken || !point->is_code;
 		return true;
 	}

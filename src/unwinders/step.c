@@ -26,12 +26,22 @@ static bool switches_stack(struct cw_unwinder *unwinder, const struct cw_rule *r
 			cw_dump_mapping_at(dump, caller->regs.value[sp]));
 }
 
+/* Having realigned its stack, gcc finds the saved fp by way of fp, even once that is restored. */
+static bool may_outlive_fp(const struct cw_arch *arch, const struct cw_rule *rule)
+{
+	return arch->fp != CW_NO_REG && (rule->described & CW_BIT(arch->fp)) &&
+	       rule->regs[arch->fp].kind == CW_SAVED_AT_EXPRESSION && rule->cfa.kind == CW_VALUE &&
+	       !rule->is_signal_frame;
+}
+
 /* EHABI and some CFI describe only a function's body, but a signal can arrive at either end. */
 static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point)
 {
-	if (!point->interrupted ||
-	    (point->table_method != CW_METHOD_EHABI && !unwinder->arch->cfi_omits_epilogues) ||
-	    !cw_method_allowed(unwinder, CW_METHOD_CODE))
+	const struct cw_arch *arch = unwinder->arch;
+
+	if (!point->interrupted || !cw_method_allowed(unwinder, CW_METHOD_CODE) ||
+	    (point->table_method != CW_METHOD_EHABI && !arch->cfi_omits_epilogues &&
+	     !may_outlive_fp(arch, point->table_rule)))
 		return false;
 
 	const struct cw_derived *derived = cw_derived_rule(unwinder, point, 0);
@@ -96,7 +106,8 @@ static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct rung
 	if (rung->authority == HINT)
 		return CW_STUCK;
 	if (judgement == CW_NULL_CALLER)
-		return CW_AT_BASE;
+		return rung->authority == FINAL || cw_may_lack_caller(unwinder, frame) ? CW_AT_BASE
+										       : CW_BROKEN;
 	if (judgement == CW_UNSOUND)
 		return CW_BROKEN;
 	caller->is_context_start =

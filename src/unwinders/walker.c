@@ -58,6 +58,7 @@ static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, boo
 		.is_signal_trampoline = point->signal_frame != NULL,
 		.is_past_trap = cw_is_past_trap(unwinder, step),
 		.is_context_start = step->is_context_start,
+		.changes_stack = step->changes_stack,
 		.gap = step->gap,
 		.doubtful = step->doubtful,
 	};

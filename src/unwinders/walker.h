@@ -19,6 +19,7 @@ struct cw_stack_frame {
 	bool is_signal_trampoline;
 	bool is_past_trap;     /* interrupted, yet the instruction is the one before the pc */
 	bool is_context_start; /* a fiber's base: a return address that no call made */
+	bool changes_stack;    /* it may lie on another stack than its callee */
 	bool gap, doubtful;
 };
 

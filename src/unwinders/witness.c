@@ -104,7 +104,8 @@ static bool may_end_at(struct cw_unwinder *unwinder, const struct cw_step *first
 		(proven || is_outermost_stretch(unwinder, first, last)));
 }
 
-static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *first)
+static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *first,
+			 enum cw_chain_start start)
 {
 	struct cw_step steps[2] = { *first };
 	unsigned proven = 0;
@@ -114,11 +115,13 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 		struct cw_step *caller = &steps[!(links % 2)];
 		enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
 
+		unwinder->resuming_steps += start != CW_FROM_RULE;
 		/* Where the sp had to be guessed, some guess will hit a stale way to the entry. */
-		unwinder->links_tried++;
 		if (result == CW_AT_ENTRY)
-			return proven || !links || unwinder->arch->call_push ||
-			       first->method != CW_METHOD_SCAN;
+			return proven || !links || start != CW_FROM_GUESSED_SP;
+		/* A pointer to any function that never returns looks like a fiber's base. */
+		if (frame->is_context_start)
+			return proven;
 		if (result != CW_STEPPED)
 			return may_end_at(unwinder, first, frame, result, proven);
 		if (links >= LINKS_TO_PROVE && proven >= LINKS_WITHOUT_END)
@@ -132,14 +135,15 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 	return true;
 }
 
-bool cw_chain_holds(struct cw_unwinder *unwinder, const struct cw_step *first)
+bool cw_chain_holds(struct cw_unwinder *unwinder, const struct cw_step *first,
+		    enum cw_chain_start start)
 {
 	/* A doubtful link inside a chain on trial stands or falls with the rest of it. */
 	if (unwinder->is_trying_chain)
 		return true;
 	unwinder->is_trying_chain = true;
 
-	bool holds = follow_chain(unwinder, first);
+	bool holds = follow_chain(unwinder, first, start);
 	unwinder->is_trying_chain = false;
 	return holds;
 }

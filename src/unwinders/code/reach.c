@@ -9,6 +9,13 @@ enum {
 	SWITCH_VOTES = 1000,
 };
 
+/* A tail call or a wrong entry of a table leads out, but handlers come after their function. */
+static bool is_surely_inside(const struct cw_approach *approach, const struct cw_path *path)
+{
+	return !path->guessed_case && path->address >= approach->entry &&
+	       (path->address < approach->goal.pc || approach->goal.pc < approach->entry);
+}
+
 static void vote(struct cw_approach *approach, const struct cw_path *path, size_t votes)
 {
 	const struct cw_arch *arch = approach->unwinder->arch;
@@ -27,7 +34,7 @@ static void vote(struct cw_approach *approach, const struct cw_path *path, size_
 			cw_path_copy(body->path, path);
 		}
 		if (cw_value_equal(body->path->state.regs[arch->sp], sp)) {
-			body->votes += path->guessed_case ? 0 : votes;
+			body->votes += is_surely_inside(approach, path) ? votes : 0;
 			return;
 		}
 	}
@@ -170,6 +177,7 @@ enum cw_reach cw_approach_from_entry(struct cw_approach *approach, uint64_t entr
 {
 	struct cw_path start;
 
+	approach->entry = entry;
 	cw_path_init_at_entry(approach->unwinder, &start, entry);
 	return cw_approach_from(approach, &start, BUDGET);
 }

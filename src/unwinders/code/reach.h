@@ -24,6 +24,7 @@ struct cw_approach {
 	struct cw_path arrival; /* once the goal is reached */
 
 	struct cw_explorer explorer;
+	uint64_t entry; /* 0 unless the search began at one */
 	bool met_switch, met_tail_call;
 	uint64_t furthest; /* the highest address explored near the goal */
 	/* The states at which the function does its work, one for each sp. */

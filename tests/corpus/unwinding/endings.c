@@ -15,6 +15,7 @@ enum {
 
 static volatile int sink, *volatile nowhere;
 static void (*volatile hook)(void);
+static volatile uintptr_t junk = UINTPTR_MAX / 0xff * 0x41;
 
 APART static void fault(void)
 {
@@ -129,7 +130,7 @@ APART static void smashed(void)
 {
 	void *volatile *frame = __builtin_frame_address(0);
 
-	frame[0] = frame[1] = (void *)(UINTPTR_MAX / 0xff * 0x41);
+	frame[0] = frame[1] = (void *)junk;
 	fault();
 	sink++;
 }
@@ -156,16 +157,18 @@ int main(int argc, char **argv)
 		hook = unmapped_function();
 	if (strcmp(name, "tracer") == 0)
 		hook = traced;
-	if (strcmp(name, "smashed") == 0)
+	if (strstr(name, "zeroed"))
+		junk = 0;
+	if (strstr(name, "smashed") || strstr(name, "zeroed"))
 		hook = smashed;
 	if (strcmp(name, "signals") == 0)
 		handle_on_another_stack();
-	if (strcmp(name, "thread") == 0 && pthread_create(&thread, NULL, forever, NULL) == 0)
+	if (strstr(name, "thread") && pthread_create(&thread, NULL, forever, NULL) == 0)
 		pthread_join(thread, NULL);
 #ifdef __GLIBC__
 	static char far_stack[STACK_SIZE];
 	if (strncmp(name, "fiber", 5) == 0)
-		run_fiber(name[5] ? own_stack : far_stack);
+		run_fiber(strstr(name, "own-stack") ? own_stack : far_stack);
 #endif
 	if (strcmp(name, "exit") == 0)
 		atexit(outer);
