@@ -13,6 +13,7 @@ from harness import (COREWALK, KEEP_FRAMES, ROOT, build, corewalk, crash, foreig
 
 COMPRESSORS = ["zstd", "xz", "lz4", "gzip", "bzip2"]
 CALLS = ["fail", "middle", "outer"]
+LLDB_SAVE = "process save-core --plugin-name=minidump --style=stack lldb.dmp"
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +133,28 @@ def test_gcore_of_a_healthy_process_has_no_crash(tmp_path):
     assert report["crash"] is None
     assert report["process"]["pid"] == process.pid
     assert report["process"]["cmdline"] == "cat -u -"
+
+
+def lldb_minidump(folder, *arguments):
+    need("lldb-14")
+    if platform.machine() != "x86_64":
+        pytest.skip("lldb 14 writes minidumps only of x86-64")
+    run("lldb-14", "--batch", "--no-lldbinit", *arguments, cwd=folder)
+    return trace(folder / "lldb.dmp")
+
+
+def test_lldbs_minidump_of_a_crash(program, tmp_path):
+    report = lldb_minidump(tmp_path, "-o", "run", "-k", LLDB_SAVE, "-k", "kill", "--", program)
+    assert functions(report["threads"][0])[:4] == CALLS + ["main"]
+    assert report["crash"]["signal_name"] == "SIGSEGV"
+    assert report["crash"].get("address") in (None, "0x0")
+
+
+def test_lldbs_minidump_of_a_healthy_process(tmp_path):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        report = lldb_minidump(tmp_path, "-p", process.pid, "-o", LLDB_SAVE, "-o", "detach")
+    assert report["crash"] is None
+    assert report["threads"][0]["frames"][0]["module"] == "libc.so.6"
 
 
 def test_qemu_user_core(program, tmp_path):

@@ -280,17 +280,6 @@ static bool read_segment(struct reader *reader, const struct cw_core_segment *se
 	return true;
 }
 
-/* A debugger records why it last stopped the process, which is no crash unless it could be one. */
-static bool can_dump_core(enum cw_signal signal)
-{
-	const uint64_t dumping = CW_BIT(CW_SIGQUIT) | CW_BIT(CW_SIGILL) | CW_BIT(CW_SIGTRAP) |
-				 CW_BIT(CW_SIGABRT) | CW_BIT(CW_SIGBUS) | CW_BIT(CW_SIGFPE) |
-				 CW_BIT(CW_SIGSEGV) | CW_BIT(CW_SIGXCPU) | CW_BIT(CW_SIGXFSZ) |
-				 CW_BIT(CW_SIGSYS) | CW_BIT(CW_SIGEMT);
-
-	return dumping & CW_BIT(signal);
-}
-
 bool cw_core_read_notes(struct cw_core *core, struct cw_error *error)
 {
 	struct cw_dump *dump = core->dump;
@@ -302,9 +291,8 @@ bool cw_core_read_notes(struct cw_core *core, struct cw_error *error)
 		done = done && read_segment(&reader, segment, error);
 	cw_vector_deinit(&reader.buffer);
 
-	if (dump->signal.signal == CW_SIGSTOP ||
-	    (core->notes_come_last && !can_dump_core(dump->signal.signal)))
-		dump->signal = (struct cw_siginfo){ 0 };
+	if (core->notes_come_last || dump->signal.signal == CW_SIGSTOP)
+		cw_forget_harmless_signal(dump);
 	/* The kernel notes the main thread's name, but gcore the first word of the command. */
 	if (!core->notes_come_last)
 		cw_share_main_name(dump);

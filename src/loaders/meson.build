@@ -13,6 +13,7 @@ library_sources += files(
   'load.c',
   'minidump.c',
   'minidump_lists.c',
+  'minidump_mend.c',
   'own_record.c',
   'pause.c',
   'proc.c',

@@ -6,14 +6,12 @@
 #include "dump/own_record.h"
 #include "loaders/own_record.h"
 #include "loaders/process_facts.h"
-#include "loaders/startup_block.h"
 
 #include <inttypes.h>
 
 enum {
 	MAX_STREAMS = 1 << 16,
 	TEXT_BUDGET = 32 << 20,
-	MAX_DATA_MAPPINGS = 64, /* that a writer joined into one module */
 };
 
 #define MAX_PIPED_SIZE (UINT64_C(64) << 30)
@@ -158,14 +156,19 @@ static uint64_t read_stream(struct reader *reader, uint32_t type, struct cw_curs
 	return 0;
 }
 
-/* Old Breakpad, which left a signal's code 0, wrote none of these streams. */
-static bool records_signal_code(const struct reader *reader)
+/* No field names the writer, but each has streams of its own. */
+static enum cw_minidump_writer find_writer(const struct reader *reader)
 {
-	CW_EACH (entry, reader->directory)
+	enum cw_minidump_writer writer = CW_WRITER_UNKNOWN;
+
+	CW_EACH (entry, reader->directory) {
+		if (entry->type == CW_STREAM_LLDB_STAT)
+			return CW_WRITER_LLDB;
 		if (entry->type == CW_STREAM_CRASHPAD || entry->type == CW_STREAM_THREAD_NAMES ||
 		    entry->type == CW_STREAM_MOZILLA_LIMITS)
-			return true;
-	return false;
+			writer = CW_WRITER_RECENT;
+	}
+	return writer;
 }
 
 /* NULL for Linux. */
@@ -250,55 +253,6 @@ static bool read_system(struct reader *reader, struct cw_error *error)
 	return true;
 }
 
-/* No stream says which bits sign a pointer. Libraries and stacks lie at the top of the rest. */
-static void find_signature_bits(struct cw_dump *dump)
-{
-	uint64_t used = 0;
-
-	CW_EACH (module, dump->listed_modules)
-		used |= module->range.start;
-	CW_EACH (thread, dump->threads)
-		used |= thread->regs.value[dump->arch->sp];
-	if (used >> 32)
-		dump->pointer_auth_bits |= ~(UINT64_MAX >> __builtin_clzll(used));
-}
-
-static bool is_mapped_only_as_data(const struct cw_dump *dump, struct cw_range range)
-{
-	for (int left = MAX_DATA_MAPPINGS; left && range.start < range.end; left--) {
-		const struct cw_mapping *mapping = cw_dump_mapping_at(dump, range.start);
-
-		if (!mapping || (mapping->access & CW_EXECUTE))
-			return false;
-		range.start = mapping->range.end;
-	}
-	return range.start >= range.end;
-}
-
-/* Firefox's Breakpad lists every mapped file as a module, fonts and locales too. */
-static void drop_data_files(struct cw_dump *dump)
-{
-	size_t kept = 0;
-
-	CW_EACH (module, dump->listed_modules)
-		if (module->build_id.size || !is_mapped_only_as_data(dump, module->range))
-			dump->listed_modules.items[kept++] = *module;
-	dump->listed_modules.count = kept;
-}
-
-/* Makes up for what other writers leave out or add. */
-static void complete_foreign(struct cw_dump *dump)
-{
-	cw_share_main_name(dump);
-	drop_data_files(dump);
-	if (dump->pointer_auth_bits)
-		find_signature_bits(dump);
-	if (!dump->auxv.count)
-		cw_read_auxv_from_stack(dump);
-	if (!dump->cmdline)
-		dump->cmdline = cw_cmdline_from_stack(dump);
-}
-
 static void parse_stream(struct reader *reader, const struct stream_kind *kind)
 {
 	struct cw_dump *dump = reader->minidump.dump;
@@ -324,7 +278,7 @@ static bool read_streams(struct reader *reader, struct cw_error *error)
 		cw_apply_own_record(dump, whole(&stream));
 	if (!dump->is_own && !read_system(reader, error))
 		return false;
-	reader->minidump.records_signal_code = records_signal_code(reader);
+	reader->minidump.writer = find_writer(reader);
 	for (const struct stream_kind *kind = kinds; kind < kinds + CW_COUNT(kinds); kind++)
 		if (!dump->is_own || !kind->is_in_own_record)
 			parse_stream(reader, kind);
@@ -338,7 +292,7 @@ static bool read_streams(struct reader *reader, struct cw_error *error)
 			reader->minidump.memory->source->size);
 	}
 	if (!dump->is_own)
-		complete_foreign(dump);
+		cw_mend_minidump(&reader->minidump);
 	return true;
 }
 

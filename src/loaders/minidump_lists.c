@@ -143,7 +143,7 @@ static struct cw_siginfo take_signal(const struct cw_minidump *minidump, struct 
 		return info;
 
 	/* Without a code the address is taken for a fault's, as any positive code would have it. */
-	bool has_code = raw.code || minidump->records_signal_code;
+	bool has_code = raw.code || minidump->writer == CW_WRITER_RECENT;
 	raw.code = has_code ? raw.code : 1;
 	cw_siginfo_store(cw_dump_signals(dump), dump->word, dump->big_endian, &raw, bytes);
 	cw_siginfo_parse(cw_dump_signals(dump), dump->word, dump->big_endian,

@@ -22,6 +22,17 @@ struct cw_siginfo cw_bare_signal(const struct cw_dump *dump, int number)
 				    .signal = cw_signal_meaning(cw_dump_signals(dump), number) };
 }
 
+void cw_forget_harmless_signal(struct cw_dump *dump)
+{
+	const uint64_t dumping = CW_BIT(CW_SIGQUIT) | CW_BIT(CW_SIGILL) | CW_BIT(CW_SIGTRAP) |
+				 CW_BIT(CW_SIGABRT) | CW_BIT(CW_SIGBUS) | CW_BIT(CW_SIGFPE) |
+				 CW_BIT(CW_SIGSEGV) | CW_BIT(CW_SIGXCPU) | CW_BIT(CW_SIGXFSZ) |
+				 CW_BIT(CW_SIGSYS) | CW_BIT(CW_SIGEMT);
+
+	if (!(dumping & CW_BIT(dump->signal.signal)))
+		dump->signal = (struct cw_siginfo){ 0 };
+}
+
 void cw_share_main_name(struct cw_dump *dump)
 {
 	CW_EACH (thread, dump->threads) {

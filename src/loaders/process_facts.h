@@ -7,6 +7,8 @@
 bool cw_dump_has_room_for_thread(struct cw_dump *dump);
 /* A signal of which only the target's number is known. */
 struct cw_siginfo cw_bare_signal(const struct cw_dump *dump, int number);
+/* A debugger records why it last stopped the process, which is no crash unless it could be one. */
+void cw_forget_harmless_signal(struct cw_dump *dump);
 /* A process is called what its main thread is, so either name stands in for the other. */
 void cw_share_main_name(struct cw_dump *dump);
 /* A command line from arguments that are separated by NULs or spaces; NULL if there are none. */
