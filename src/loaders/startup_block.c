@@ -33,27 +33,28 @@ static uint64_t find_auxv(struct cw_dump *dump, struct cw_range within)
 	return at > within.start && !cw_dump_word_at(dump, at, -1) ? at : 0;
 }
 
-static bool find_main_stack(struct cw_dump *dump, struct cw_range *ret)
+/* From the main thread's stack pointer on, as far as memory was dumped without a break. */
+static struct cw_range find_main_stack(struct cw_dump *dump)
 {
+	struct cw_range stack = { 0 }, next;
 	uint64_t sp;
 
 	CW_EACH (thread, dump->threads)
-		if (thread->tid == dump->pid)
-			return cw_thread_sp(dump, thread, &sp) && cw_dump_next_range(dump, sp, ret);
-	return false;
+		if (thread->tid == dump->pid && cw_thread_sp(dump, thread, &sp))
+			cw_dump_next_range(dump, sp, &stack);
+	while (stack.end && cw_dump_next_range(dump, stack.end, &next) && next.start == stack.end)
+		stack.end = next.end;
+	return stack;
 }
 
 void cw_read_auxv_from_stack(struct cw_dump *dump)
 {
 	uint8_t bytes[MAX_AUXV_SIZE];
-	struct cw_range stack;
-
-	if (!find_main_stack(dump, &stack))
-		return;
-
+	struct cw_range stack = find_main_stack(dump);
 	struct cw_range base = cw_range_around(stack.end, CW_MAX_STARTUP_SIZE, 0);
 	uint64_t auxv = find_auxv(dump, cw_range_overlap(stack, base));
 	size_t size = auxv ? cw_dump_read(dump, auxv, bytes, sizeof(bytes)) : 0;
+
 	dump->arena.failed |= !cw_parse_auxv(dump, (struct cw_bytes){ bytes, size });
 }
 

@@ -361,6 +361,12 @@ static struct cw_dump *load_main_stack(uint64_t last_argument)
 	for (size_t i = 0; i < CW_COUNT(words); i++)
 		fake_poke(&file, stack + 0x40 + 8 * i, 8, words[i]);
 	fake_poke_bytes(&file, stack + 0x100, strings, sizeof(strings));
+
+	/* Memory that a register points at, which overlaps the stack's start. */
+	at = add_stream(&file, 5, 4 + 16);
+	fake_poke(&file, at, 4, 1);
+	fake_poke(&file, at + 4, 8, STACK - 16);
+	add_located(&file, at + 12, NULL, 32);
 	return load(file);
 }
 
