@@ -58,9 +58,7 @@ static void find_target(struct call *call)
 	struct cw_module_symbols *caller =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 
-	/* A folded caller's DWARF may be about the call that its twin makes. */
-	if (!caller || cw_module_is_go_code(caller, address) ||
-	    twin_of(caller, symbol_at(caller, address)))
+	if (!caller || cw_module_is_go_code(caller, address))
 		return;
 	address -= caller->module->bias;
 	call->caller = cw_module_unit_at(caller, address);
@@ -123,6 +121,14 @@ static bool target_was_dropped(const struct call *call)
 	       !cw_symbol_table_find(table, call->symbol);
 }
 
+/* A folded caller's DWARF may be about the call that its twin makes. */
+static bool is_trusted(const struct call *call)
+{
+	struct cw_module_symbols *caller = call->caller.owner;
+
+	return call->symbol && !twin_of(caller, symbol_at(caller, call->return_address - 1));
+}
+
 static void warn_of_twins(struct cw_module_symbols *own, const struct cw_symbol_entry *one,
 			  const struct cw_symbol_entry *other)
 {
@@ -144,13 +150,14 @@ static const struct cw_place *unfold(struct call call)
 	find_target(&call);
 
 	const struct cw_symbol_entry *twin = twin_of(own, call.entry);
-	if (twin &&
-	    !(call.symbol && cw_symbol_alias_named(cw_module_table(own), twin, call.symbol))) {
-		warn_of_twins(own, call.entry, twin);
-		return NULL;
-	}
 	if (!twin && !target_was_dropped(&call))
 		return NULL;
+	if (!is_trusted(&call) ||
+	    (twin && !cw_symbol_alias_named(cw_module_table(own), twin, call.symbol))) {
+		if (twin)
+			warn_of_twins(own, call.entry, twin);
+		return NULL;
+	}
 
 	struct cw_place called = { cw_unit_function_name(&call.caller, call.target), call.symbol };
 	struct cw_places kept = cw_symbols_peek(own->symbols, call.address);

@@ -43,9 +43,9 @@ struct cw_module_symbols {
 	struct cw_map debug_names;
 	/* Addresses that are looked up in order come to each function many times in a row. */
 	struct {
-		const struct cw_symbol_entry *entry;
+		const struct cw_symbol_entry *entry; /* before the choice of an alias */
+		const struct cw_scope *scope;
 		const char *symbol, *function;
-		bool is_undecoded; /* it is mangled in a way that the demangler does not know */
 	} last_named;
 	struct {
 		size_t row, scope, symbol;

@@ -74,6 +74,30 @@ static const struct cw_symbol_entry *choose_alias(struct cw_module_symbols *own,
 	return kept && kept != best && cw_are_folded(own, kept, best) ? kept : best;
 }
 
+static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *entry,
+		      const struct cw_scope *scope, uint64_t address)
+{
+	struct cw_module_symbols *own = unit->owner;
+	const struct cw_symbol_table *table = cw_module_table(own);
+
+	own->last_named.entry = entry;
+	own->last_named.scope = scope;
+	if (scope && cw_symbol_has_rival(table, entry))
+		entry = choose_alias(own, entry, address, cw_unit_name(unit, scope->name)->symbol);
+
+	const char *symbol = cw_symbol_name(table, entry);
+	own->last_named.symbol = symbol;
+	own->last_named.function = cw_module_function_name(own, symbol);
+	if (!scope || !((scope->flags & CW_SCOPE_HAS_CODED_SYMBOL) ||
+			(cw_is_mangled(symbol) && !cw_demangles(symbol))))
+		return;
+
+	const char *in_source = cw_unit_function_name(unit, scope->name);
+	/* Free Pascal's own functions, such as "$main", are not in the source. */
+	if (in_source && in_source[0] != '$')
+		own->last_named.function = in_source;
+}
+
 /* Symbols come before DWARF, which knows a function only by the name that its source used. */
 static void name_function(struct cw_place *place, const struct cw_unit *unit,
 			  const struct cw_scope *scope, uint64_t address)
@@ -88,24 +112,10 @@ static void name_function(struct cw_place *place, const struct cw_unit *unit,
 			name_from_scope(place, unit, scope);
 		return;
 	}
-	if (scope && cw_symbol_has_rival(table, entry))
-		entry = choose_alias(own, entry, address, cw_unit_name(unit, scope->name)->symbol);
-	if (entry != own->last_named.entry) {
-		own->last_named.entry = entry;
-		own->last_named.symbol = cw_symbol_name(table, entry);
-		own->last_named.function = cw_module_function_name(own, own->last_named.symbol);
-		own->last_named.is_undecoded = cw_is_mangled(own->last_named.symbol) &&
-					       !cw_demangles(own->last_named.symbol);
-	}
+	if (entry != own->last_named.entry || scope != own->last_named.scope)
+		name_anew(unit, entry, scope, address);
 	place->symbol = own->last_named.symbol;
 	place->function = own->last_named.function;
-	if (!scope || !(own->last_named.is_undecoded || (scope->flags & CW_SCOPE_HAS_CODED_SYMBOL)))
-		return;
-
-	const char *in_source = cw_unit_function_name(unit, scope->name);
-	/* Free Pascal's own functions, such as "$main", are not in the source. */
-	if (in_source && in_source[0] != '$')
-		place->function = in_source;
 }
 
 static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t address)

@@ -3,7 +3,8 @@
 
 #include <type_traits>
 
-namespace shop {
+namespace shop
+{
 
 template <typename T>
 concept Small = sizeof(T) <= 8;
@@ -19,7 +20,7 @@ __attribute__((noinline)) void add(T item)
 	weigh(item); /* at add */
 }
 
-}
+} // namespace shop
 
 int main(int argc, char **)
 {
