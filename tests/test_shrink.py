@@ -12,8 +12,8 @@ import cases
 import cross
 from dumps_support import (SOURCES, essence, gdb_pcs, lldb_pcs, need, our_pcs, parse_pcs,
                            without_own_stream)
-from harness import (COREWALK, KEEP_FRAMES, build, corewalk, crash, foreign_dumps, functions, run,
-                     trace)
+from harness import (COREWALK, KEEP_FRAMES, build, corewalk, crash, foreign_dumps, functions,
+                     in_order, run, trace)
 
 FORMATS = ["minidump", "core"]
 SECRET = "hunter2-in-the-environment"
@@ -113,6 +113,13 @@ def test_the_heap_goes_even_around_a_fiber(program, tmp_path):
     core = crash(tmp_path, program, 32)
     assert functions(check_same(core, tmp_path)["threads"][0])[:3] == ["fail", "middle", "outer"]
     assert all((tmp_path / f"small.{to}").stat().st_size < 1 << 20 for to in FORMATS)
+
+
+def test_the_heap_between_two_stacks_goes(tmp_path):
+    core = crash(tmp_path, build(SOURCES / "two_stacks.c", tmp_path, *KEEP_FRAMES))
+    assert in_order(["give_up", "fail"], functions(check_same(core, tmp_path)["threads"][0]))
+    assert b"h" * 256 in core.read_bytes()
+    assert all(b"h" * 256 not in (tmp_path / f"small.{to}").read_bytes() for to in FORMATS)
 
 
 def test_from_a_pipe_to_a_pipe(core, tmp_path):

@@ -9,8 +9,10 @@
 
 enum {
 	CODE_AROUND_PC = 128,
-	/* Callers further apart are on different stacks, or have a buffer between them. */
+	/* Frames further apart have a buffer between them. */
 	MAX_FRAME_SIZE = 1 << 20,
+	/* What lies between two stacks is heap, but for the registers that a signal saved. */
+	SIGNAL_FRAME_SIZE = 4096,
 	FRAME_MARGIN = 1024,
 	HEADER_SIZE = 4096,
 	MAX_DATA_OF_MODULE = 128 << 10,
@@ -65,6 +67,10 @@ static void keep_stack(struct keeper *keeper, const struct cw_stack *stack)
 		uint64_t sp = frame->sp + keeper->dump->arch->stack_bias;
 		struct cw_range between = { CW_MIN(inner, sp), CW_MAX(inner, sp) };
 
+		if (frame->changes_stack)
+			between =
+				cw_range_overlap(between, cw_range_around(inner, SIGNAL_FRAME_SIZE,
+									  SIGNAL_FRAME_SIZE));
 		if (inner && between.end - between.start <= MAX_FRAME_SIZE)
 			keep(keeper, between);
 		keep(keeper, cw_range_around(sp, FRAME_MARGIN, FRAME_MARGIN));
