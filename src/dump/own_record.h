@@ -9,7 +9,8 @@
  *   target    u32 version, u16 ELF machine, u32 ELF flags, u8 word, string table name,
  *             u64 pointer authentication bits
  *   process   u32 flags, u32 pid, string name, string command line
- *   signal    u32 number, u32 code, u64 address, u32 sender's pid, u32 sender's uid
+ *   signal    u32 number, u32 code, u64 address, u32 sender's pid or refused system call,
+ *             u32 sender's uid
  *   registers u32 count, and for each: string name
  *   threads   u32 count, and for each: u32 tid, string name, string NT_FPREGSET, u64 known bits,
  *             u64 each known value
@@ -32,6 +33,7 @@ enum {
 	CW_OWN_HAS_CODE = 1 << 2,
 	CW_OWN_HAS_ADDRESS = 1 << 3,
 	CW_OWN_HAS_SENDER = 1 << 4,
+	CW_OWN_HAS_SYSTEM_CALL = 1 << 5,
 };
 
 /* Beside a mapping's access: its path is left out, being that of the mapping before. */

@@ -25,14 +25,15 @@ static void put_process(struct cw_out *out, const struct cw_dump *dump)
 		       (dump->mappings_complete ? CW_OWN_MAPPINGS_COMPLETE : 0) |
 		       (signal->has_code ? CW_OWN_HAS_CODE : 0) |
 		       (signal->has_address ? CW_OWN_HAS_ADDRESS : 0) |
-		       (signal->has_sender ? CW_OWN_HAS_SENDER : 0));
+		       (signal->has_sender ? CW_OWN_HAS_SENDER : 0) |
+		       (signal->has_system_call ? CW_OWN_HAS_SYSTEM_CALL : 0));
 	cw_put(out, 4, dump->pid);
 	put_string(out, dump->name);
 	put_string(out, dump->cmdline);
 	cw_put(out, 4, (uint32_t)signal->number);
 	cw_put(out, 4, (uint32_t)signal->code);
 	cw_put(out, 8, signal->address);
-	cw_put(out, 4, signal->sender_pid);
+	cw_put(out, 4, cw_signal_detail(signal));
 	cw_put(out, 4, signal->sender_uid);
 }
 

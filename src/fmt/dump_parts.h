@@ -8,6 +8,13 @@
 
 /* The record that dump/own_record.h describes. */
 void cw_put_own_record(struct cw_out *out, const struct cw_dump *dump);
+
+/* A signal has a sender's pid or the number of a refused system call, never both. */
+static inline uint32_t cw_signal_detail(const struct cw_siginfo *signal)
+{
+	return signal->has_system_call ? (uint32_t)signal->system_call : signal->sender_pid;
+}
+
 void cw_put_auxv(struct cw_out *out, const struct cw_dump *dump);
 
 /* Every stretch of memory that the dump holds. False when memory runs out. */

@@ -137,9 +137,9 @@ static void put_exception(struct writer *writer)
 	cw_put(out, 4, (uint32_t)signal->code);
 	cw_put(out, 8, 0); /* the next record */
 	cw_put(out, 8, signal->address);
-	cw_put(out, 4, signal->has_sender ? 2 : 0);
+	cw_put(out, 4, signal->has_sender ? 2 : signal->has_system_call);
 	cw_put(out, 4, 0);
-	cw_put(out, 8, signal->sender_pid);
+	cw_put(out, 8, cw_signal_detail(signal));
 	cw_put(out, 8, signal->sender_uid);
 	cw_put_zeros(out, CW_MINIDUMP_EXCEPTION_SIZE - CW_MINIDUMP_EXCEPTION_PARAMETERS - 16);
 	writer->stream_end = here(writer);

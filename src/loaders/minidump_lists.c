@@ -155,6 +155,9 @@ static struct cw_siginfo take_signal(const struct cw_minidump *minidump, struct 
 		info.sender_uid = (uint32_t)cw_take(stream, 8);
 	}
 	info.has_sender &= info.sender_pid != 0;
+	info.has_system_call &= parameters >= 1;
+	if (info.has_system_call)
+		info.system_call = (int32_t)cw_take_at(stream, CW_MINIDUMP_EXCEPTION_PARAMETERS, 8);
 	return info;
 }
 

@@ -67,9 +67,13 @@ static void take_process(struct reader *reader)
 	facts->signal.has_code = flags & CW_OWN_HAS_CODE;
 	facts->signal.has_address = flags & CW_OWN_HAS_ADDRESS;
 	facts->signal.has_sender = flags & CW_OWN_HAS_SENDER;
+	facts->signal.has_system_call = flags & CW_OWN_HAS_SYSTEM_CALL;
 	facts->signal.code = (int)cw_take_signed(cursor, 4);
 	facts->signal.address = cw_take(cursor, 8);
-	facts->signal.sender_pid = (uint32_t)cw_take(cursor, 4);
+	if (facts->signal.has_system_call)
+		facts->signal.system_call = (int32_t)cw_take_signed(cursor, 4);
+	else
+		facts->signal.sender_pid = (uint32_t)cw_take(cursor, 4);
 	facts->signal.sender_uid = (uint32_t)cw_take(cursor, 4);
 }
 

@@ -352,7 +352,8 @@ TEST(zeros_cost_a_stream_nothing)
 	cw_dump_destroy(dump);
 }
 
-static void check_written(struct cw_dump *dump, __typeof__(cw_write_core) *write, bool spoil)
+static struct cw_dump *written_and_loaded(struct cw_dump *dump, __typeof__(cw_write_core) *write,
+					  bool spoil)
 {
 	struct fake_file file = { 0 };
 	FILE *out = open_memstream((char **)&file.bytes, &file.size);
@@ -361,14 +362,47 @@ static void check_written(struct cw_dump *dump, __typeof__(cw_write_core) *write
 	fclose(out);
 
 	struct cw_dump *again = fake_load(&file, file.size, NULL);
+	if (spoil)
+		CU_ASSERT(fake_load_all_damaged(&file) > file.size);
+	free(file.bytes);
+	return again;
+}
+
+static void check_written(struct cw_dump *dump, __typeof__(cw_write_core) *write, bool spoil)
+{
+	struct cw_dump *again = written_and_loaded(dump, write, spoil);
+
 	check_process(again);
 	CU_ASSERT(again->arch == dump->arch && again->elf_machine == dump->elf_machine);
 	CU_ASSERT(!memcmp(&again->threads.items[1].regs, &dump->threads.items[1].regs,
 			  sizeof(struct cw_regs)));
-	if (spoil)
-		CU_ASSERT(fake_load_all_damaged(&file) > file.size);
 	cw_dump_destroy(again);
-	free(file.bytes);
+}
+
+static void check_system_call_is_written(struct cw_dump *dump, __typeof__(cw_write_core) *write)
+{
+	struct cw_dump *again = written_and_loaded(dump, write, false);
+
+	REQUIRE(again);
+	CU_ASSERT(again->signal.has_system_call && again->signal.system_call == 59);
+	CU_ASSERT(!again->signal.has_sender && !again->signal.sender_pid);
+	cw_dump_destroy(again);
+}
+
+TEST(both_writers_keep_a_refused_system_call)
+{
+	struct cw_dump *dump = load(usual_core(8, false, EM_X86_64));
+
+	REQUIRE(dump);
+	dump->signal = (struct cw_siginfo){ .number = 31,
+					    .signal = CW_SIGSYS,
+					    .has_code = true,
+					    .code = 1,
+					    .has_system_call = true,
+					    .system_call = 59 };
+	check_system_call_is_written(dump, cw_write_core);
+	check_system_call_is_written(dump, cw_write_minidump);
+	cw_dump_destroy(dump);
 }
 
 TEST(both_writers_keep_everything_of_any_target)

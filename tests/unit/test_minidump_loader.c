@@ -282,6 +282,14 @@ TEST(what_the_exception_says_of_the_signal)
 	CU_ASSERT(signal_of(UINT32_MAX, 0, 0).number == 0);
 }
 
+TEST(only_crashpad_records_the_refused_system_call)
+{
+	struct cw_siginfo crashpad = signal_of(31, 1, CRASHPAD_STREAM);
+
+	CU_ASSERT(crashpad.has_system_call && crashpad.system_call == 77);
+	CU_ASSERT(!signal_of(31, 1, 0).has_system_call);
+}
+
 TEST(mozillas_writers_mean_a_code_of_zero)
 {
 	struct cw_siginfo with_names = signal_of(11, 0, THREAD_NAMES_STREAM);
