@@ -137,25 +137,27 @@ static bool demangle(const char *symbol, struct name *name)
 }
 
 /* Since 18, clang mangles what constrains a template's parameters, which libiberty may not know. */
-static bool may_have_constraints(const char *text)
+static bool may_have_constraints(const char *text, size_t length)
 {
 	/* After a digit, Q starts an identifier. */
-	for (const char *mark = text + 1; (mark = strchr(mark, 'Q')); mark++)
-		if (mark[-1] < '0' || mark[-1] > '9')
+	for (size_t i = 1; i < length; i++)
+		if ((text[i] == 'Q' && (text[i - 1] < '0' || text[i - 1] > '9')) ||
+		    (text[i - 1] == 'T' && (text[i] == 'n' || text[i] == 'k')))
 			return true;
-	return strstr(text, "Tn") || strstr(text, "Tk");
+	return false;
 }
 
 bool cw_demangles(const char *symbol)
 {
 	struct name name;
 
-	return cw_is_mangled(symbol) && (!may_have_constraints(symbol) || demangle(symbol, &name));
+	return cw_is_mangled(symbol) &&
+	       (!may_have_constraints(symbol, strlen(symbol)) || demangle(symbol, &name));
 }
 
 /*
  * Only a function's template arguments have constraints, so the name is what precedes the last list
- * that can be reached. That does not hold if they may be those of a function inside the list (Z).
+ * that can be reached. Constraints after a Z do not count: they may be of a function in the list.
  */
 static bool demangle_without_arguments(char *symbol, struct name *name)
 {
@@ -165,8 +167,8 @@ static bool demangle_without_arguments(char *symbol, struct name *name)
 		return false;
 
 	bool is_nested = symbol[2] == 'N';
-	for (char *list = symbol + length; --list > symbol + 2 && *list != 'Z';) {
-		if (*list != 'I' || !may_have_constraints(list))
+	for (char *list = symbol + length; --list > symbol + 2;) {
+		if (*list != 'I' || !may_have_constraints(list, strcspn(list, "Z")))
 			continue;
 
 		char next = list[1];

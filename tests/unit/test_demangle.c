@@ -57,6 +57,7 @@ TEST(constraints_cost_only_the_template_arguments)
 		     "EEiE4typeELi0EEEvS4_",
 		     "shop::Cart<int>::add<");
 	expect_start("_Z5twiceITk5SmalliEiT_.cold", "twice<");
+	expect_start("_Z4callITnPFvvEXadL_Z4workvEEEvv", "call<");
 }
 
 TEST(cxx_names_are_qualified_and_bare)
