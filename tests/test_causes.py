@@ -129,6 +129,24 @@ def test_a_handler_does_not_hide_other_causes(program, tmp_path, name, handler):
     check_fault(program, tmp_path, name, handler)
 
 
+@pytest.mark.parametrize("name, kind", [("fault_passed_on", "null-pointer"),
+                                        ("assertion_passed_on", "assertion")])
+def test_a_thread_that_passed_its_signal_on_is_the_crashed_one(crashed, tmp_path, name, kind):
+    core, *flags = crashed("kernel-faults", name)
+    corewalk("shrink", core, "-o", tmp_path / "small.dmp", *flags)
+    for dump in (core, tmp_path / "small.dmp"):
+        report = trace(dump, "--crashed", *flags)
+        assert report["crash"]["kind"] == kind
+        assert report["crash"]["tid"] == report["threads"][0]["tid"] != report["process"]["pid"]
+        assert report["signature"]["text"].endswith(" in fail")
+
+
+def test_a_thread_in_another_signals_handler_is_not_blamed(crashed):
+    report = trace(*crashed("kernel-faults", "nothing_passed_on"))
+    assert report["crash"]["kind"] == "raised-signal"
+    assert report["crash"]["tid"] == report["process"]["pid"]
+
+
 def test_a_sent_signal_with_no_siginfo_is_not_called_a_fault(crashed):
     assert trace(*crashed("faults", "killed", "raise"))["crash"]["kind"] == "signal"
 

@@ -140,17 +140,7 @@ void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *
 {
 	CW_SCOPED_ARENA(scratch);
 	struct cw_report *report = analysis->report;
-	const struct cw_scene death = {
-		.space = analysis->space,
-		.symbols = analysis->symbols,
-		.unwinder = analysis->unwinder,
-		.dump = analysis->dump,
-		.thread = crashed,
-		.crash = &report->crash,
-		.arena = &report->arena,
-		.scratch = &scratch,
-		.signal = analysis->dump->signal,
-	};
+	const struct cw_scene death = cw_scene_of(analysis, crashed, &scratch);
 	struct cw_scene scene = death;
 
 	cw_find_origin(&scene);

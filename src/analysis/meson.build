@@ -1,6 +1,7 @@
 library_sources += files(
   'buckets.c',
   'cause.c',
+  'culprit.c',
   'disclosure.c',
   'excerpt.c',
   'fault.c',

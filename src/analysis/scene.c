@@ -14,6 +14,22 @@ enum {
 	MAX_CATCHER_DEPTH = 4096,
 };
 
+struct cw_scene cw_scene_of(struct cw_analysis *analysis, const struct cw_traced_thread *thread,
+			    struct cw_arena *scratch)
+{
+	return (struct cw_scene){
+		.space = analysis->space,
+		.symbols = analysis->symbols,
+		.unwinder = analysis->unwinder,
+		.dump = analysis->dump,
+		.thread = thread,
+		.crash = &analysis->report->crash,
+		.arena = &analysis->report->arena,
+		.scratch = scratch,
+		.signal = analysis->dump->signal,
+	};
+}
+
 bool cw_conclude(struct cw_scene *scene, const char *kind, const char *format, ...)
 {
 	va_list arguments;

@@ -25,6 +25,10 @@ struct cw_scene {
 	bool was_handled; /* a handler ran for it, and then the process died */
 };
 
+/* The thread as the dump's own signal found it. */
+struct cw_scene cw_scene_of(struct cw_analysis *analysis, const struct cw_traced_thread *thread,
+			    struct cw_arena *scratch);
+
 /* Sets the crash's kind and summary. Always true, for `return cw_conclude(...)`. */
 __attribute__((format(printf, 3, 4))) bool cw_conclude(struct cw_scene *scene, const char *kind,
 						       const char *format, ...);

@@ -276,10 +276,12 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 	if (options->thread && !has_thread(dump, options->thread))
 		return cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
 
-	for (;;) {
+	for (bool was_reordered = false;;) {
 		if (!analyze_once(analysis, error))
 			return false;
-		if (!cw_dump_recover(dump))
+		if (!was_reordered && cw_put_culprit_first(analysis))
+			was_reordered = true;
+		else if (!cw_dump_recover(dump))
 			break;
 		forget_results(analysis);
 	}

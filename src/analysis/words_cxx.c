@@ -116,7 +116,10 @@ static bool read_exception(struct cw_scene *scene, const struct layout *layout, 
 	       (!catcher || cw_scene_depth_of(scene, catcher, &ret->catcher));
 }
 
-/* The runtime's frames hold pointers to the object, to the header, and to the unwinder's part. */
+/*
+ * The runtime's frames hold pointers to the unwinder's part, to the object, and to the header, which
+ * starts with the type or two words before it.
+ */
 static bool exception_near(struct cw_scene *scene, uint64_t pointer, struct exception *ret)
 {
 	if (pointer % 8 || !cw_scene_is_data(scene, pointer) ||
@@ -124,11 +127,11 @@ static bool exception_near(struct cw_scene *scene, uint64_t pointer, struct exce
 		return false;
 	for (const struct layout *layout = layouts; layout < layouts + CW_COUNT(layouts);
 	     layout++) {
-		if (layout->word == scene->dump->word &&
-		    (read_exception(scene, layout, pointer, ret) ||
-		     read_exception(scene, layout, pointer - (uint64_t)layout->object, ret) ||
-		     read_exception(scene, layout, pointer - (uint64_t)layout->type, ret)))
-			return true;
+		const int offsets[] = { 0, layout->object, layout->type, layout->type - 2 * layout->word };
+
+		for (size_t i = 0; layout->word == scene->dump->word && i < CW_COUNT(offsets); i++)
+			if (read_exception(scene, layout, pointer - (uint64_t)offsets[i], ret))
+				return true;
 	}
 	return false;
 }

@@ -4,6 +4,8 @@
  * that.
  */
 #define _GNU_SOURCE
+#include <assert.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -102,6 +104,69 @@ CRASH no_room_for_signal(void)
 	descend();
 }
 
+/* The kernel gives what is sent to the process to the main thread. */
+static void pass_on(int number)
+{
+	signal(number, SIG_DFL);
+	kill(getpid(), number);
+	pause();
+}
+
+static void *fail(void *way)
+{
+	assert(!way);
+	*(volatile int *)way = 1;
+	return NULL;
+}
+
+static void *stay_in_handler(void *unused)
+{
+	raise(SIGUSR1);
+	return unused;
+}
+
+static void park(int number)
+{
+	zero = 1;
+	pause();
+}
+
+/* Another thread is in the handler of a harmless signal all the while. */
+static void beside_a_handler(void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+
+	signal(SIGUSR1, park);
+	pthread_create(&thread, NULL, stay_in_handler, NULL);
+	while (!zero)
+		usleep(100);
+	pthread_create(&thread, NULL, run, argument);
+	pthread_join(thread, NULL);
+}
+
+CRASH fault_passed_on(void)
+{
+	signal(SIGSEGV, pass_on);
+	beside_a_handler(fail, NULL);
+}
+
+CRASH assertion_passed_on(void)
+{
+	signal(SIGABRT, pass_on);
+	beside_a_handler(fail, buffer);
+}
+
+static void *kill_process(void *unused)
+{
+	pass_on(SIGSEGV);
+	return unused;
+}
+
+CRASH nothing_passed_on(void)
+{
+	beside_a_handler(kill_process, NULL);
+}
+
 __attribute__((optimize("stack-clash-protection"))) CRASH probed_frame(void)
 {
 	volatile char large[32 << 20];
@@ -121,6 +186,9 @@ int main(int argc, char **argv)
 	RUN(control_protection);
 	RUN(timer);
 	RUN(no_room_for_signal);
+	RUN(fault_passed_on);
+	RUN(assertion_passed_on);
+	RUN(nothing_passed_on);
 	RUN(probed_frame);
 	return 1;
 }
