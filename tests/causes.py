@@ -40,7 +40,7 @@ FAULTS = {
     "raised": ("raised-signal", "the program sent itself the signal"),
     "aborted": ("abort", r"the program called abort\(\)"),
     "file_limit": ("resource-limit", "the limit on file size was reached"),
-    "forbidden_call": ("bad-system-call", "a system call was forbidden by a seccomp filter"),
+    "forbidden_call": ("bad-system-call", "system call 110 was forbidden by a seccomp filter"),
     "null_stack": ("bad-stack-pointer", "bad stack pointer, 0x0"),
     "wild_stack": ("bad-stack-pointer", "bad stack pointer, 0x12345678"),
     "text_stack": ("bad-stack-pointer", 'bad stack pointer, 0x(41)+, which spells "A+"'),

@@ -16,7 +16,7 @@ from harness import ROOT, build, corewalk, crash, run, trace
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
                                 reason="what each fault does is spelled out for x86-64")
 
-EXCEPTION_STREAM = 6
+EXCEPTION_STREAM, THREAD_NAMES_STREAM = 6, 24
 STRIPPED_STATIC = ("-static", "-s")
 PROGRAMS = {
     "faults": ("gcc", "faults.c", *causes.FAULT_FLAGS),
@@ -49,9 +49,10 @@ def rust_version():
     return tuple(map(int, run("rustc", "--version").stdout.split()[1].split(".")[:2]))
 
 
-def build_go(folder):
-    run("go", "build", "-ldflags=-s -w", "-o", folder / "prog", SOURCES / "panics.go",
-        env={**os.environ, "CGO_ENABLED": "0", "GO111MODULE": "off",
+def build_go(folder, with_c):
+    source = SOURCES / ("relayed.go" if with_c else "panics.go")
+    run("go", "build", "-ldflags=-s -w", "-o", folder / "prog", source,
+        env={**os.environ, "CGO_ENABLED": str(int(with_c)), "GO111MODULE": "off", "CC": "gcc",
              "GOCACHE": str(folder / "cache")})
     return folder / "prog"
 
@@ -62,8 +63,8 @@ def program(tmp_path_factory):
     @functools.cache
     def built(name):
         folder = tmp_path_factory.mktemp(name)
-        if name == "go":
-            path = build_go(folder)
+        if name in ("go", "cgo"):
+            path = build_go(folder, with_c=name == "cgo")
         else:
             compiler, source, *flags = PROGRAMS[name]
             path = build(SOURCES / source, folder, *flags, compiler=compiler)
@@ -160,9 +161,12 @@ def test_a_minidump_with_no_signal_code_is_judged_by_its_instruction(crashed, tm
     path = without_own_stream(tmp_path / "own.dmp", tmp_path / "old.dmp")
     data = bytearray(path.read_bytes())
     count, directory = struct.unpack_from("<II", data, 8)
-    streams = dict(struct.unpack_from("<I4xI", data, directory + 12 * i) for i in range(count))
+    entries = {struct.unpack_from("<I", data, at)[0]: at
+               for at in range(directory, directory + 12 * count, 12)}
+    exception, = struct.unpack_from("<I", data, entries[EXCEPTION_STREAM] + 8)
     address = {"killed": 1234, "null_write": 0x18, "non_canonical": 0}[name]
-    struct.pack_into("<I8xQ", data, streams[EXCEPTION_STREAM] + 12, 0, address)
+    struct.pack_into("<I8xQ", data, exception + 12, 0, address)
+    struct.pack_into("<I", data, entries[THREAD_NAMES_STREAM], 0)  # only newer writers have it
     path.write_bytes(data)
     assert trace(path, *flags)["crash"]["kind"] == kind
 
@@ -171,6 +175,13 @@ def test_a_sent_signal_is_not_blamed_for_its_handlers_fault(crashed):
     report = trace(*crashed("faults", "killed", "crash-info"))
     assert report["crash"]["summary"] == "write to unmapped address 0x7654320"
     assert origin_function(report) == "crash_again"
+
+
+def test_a_forbidden_calls_number_survives_shrinking(crashed, tmp_path):
+    core, *flags = crashed("faults", "forbidden_call")
+    corewalk("shrink", core, "-o", tmp_path / "small.dmp", *flags)
+    summary = trace(tmp_path / "small.dmp", *flags)["crash"]["summary"]
+    assert summary == causes.FAULTS["forbidden_call"][1]
 
 
 def test_the_text_report_leads_with_the_cause_and_the_instruction(crashed):
@@ -265,6 +276,11 @@ def test_a_caught_rust_panic_is_not_blamed(crashed, name, truth):
 def test_go(crashed, name):
     report = check_words(causes.GO_PANICS[name], *crashed("go", name))
     assert (origin_function(report) == "main.store") == (name == "nil")
+
+
+@pytest.mark.full
+def test_an_assertion_in_gos_c_code_is_found_in_its_own_thread(crashed):
+    check_words(("assertion", ".*Assertion `count > 0' failed."), *crashed("cgo"))
 
 
 @pytest.mark.parametrize("variant, name, truth", [

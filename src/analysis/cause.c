@@ -88,6 +88,10 @@ static bool explain_signal(struct cw_scene *scene)
 		return cw_conclude(scene, "abort", "the program was aborted");
 	if (is_self_sent(scene))
 		return cw_conclude(scene, "raised-signal", "the program sent itself the signal");
+	if (signal->has_system_call)
+		return cw_conclude(scene, "bad-system-call",
+				   "system call %" PRId32 " was forbidden by a seccomp filter",
+				   signal->system_call);
 	if (signal->signal == CW_SIGSYS && from_kernel)
 		return cw_conclude(scene, "bad-system-call", "a system call was forbidden%s",
 				   signal->code == 1 ? " by a seccomp filter" : "");

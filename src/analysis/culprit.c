@@ -1,28 +1,38 @@
 /*
- * A handler that raises its signal again with kill() sends it to the whole process, and the kernel
+ * A handler that passes its signal on with kill() sends it to the whole process, and the kernel
  * prefers the main thread. The dump then blames a thread that had no part in the crash.
  */
 #include "analysis/listing.h"
 #include "analysis/passes.h"
 #include "analysis/scene.h"
+#include "base/text.h"
 
-#include <string.h>
+/* The signal that a thread was dealing with. */
+struct origin {
+	struct cw_siginfo signal;
+	bool is_cause; /* it is proved, and the process did not merely send it to itself */
+};
 
-/* Other threads may be in the handlers of other signals, so a signal frame alone proves nothing. */
-static bool shows_original_signal(struct cw_scene *scene)
+/* Code 0 is kill()'s; raise() has another. */
+static bool is_own_kill(const struct cw_dump *dump, const struct cw_siginfo *signal)
 {
-	enum cw_signal last = scene->signal.signal;
-
-	cw_find_origin(scene);
-	if (!scene->was_handled || scene->signal.signal != last)
-		return false;
-	if (last == CW_SIGABRT)
-		return cw_scene_find(scene, "abort", NULL);
-	return cw_is_fault(&scene->signal) &&
-	       (scene->signal.has_code || cw_inevitable_signal(scene, scene->origin, NULL));
+	return signal->has_sender && !signal->code && signal->sender_pid == dump->pid;
 }
 
-static bool is_culprit(struct cw_lister *lister, const struct cw_thread *thread)
+/* Other threads may be in the handlers of harmless signals, so a signal frame proves nothing. */
+static bool is_cause(const struct cw_scene *scene)
+{
+	const struct cw_siginfo *signal = &scene->signal;
+
+	if (signal->has_sender && signal->sender_pid != scene->dump->pid)
+		return true;
+	if (signal->signal == CW_SIGABRT)
+		return cw_scene_find(scene, "abort", NULL);
+	return cw_is_fault(signal) &&
+	       (signal->has_code || cw_inevitable_signal(scene, scene->origin, NULL));
+}
+
+static struct origin origin_of(struct cw_lister *lister, const struct cw_thread *thread)
 {
 	CW_SCOPED_ARENA(scratch);
 	struct cw_analysis *analysis = lister->analysis;
@@ -33,10 +43,32 @@ static bool is_culprit(struct cw_lister *lister, const struct cw_thread *thread)
 
 	if (was_walked && traced.stack.signals.count)
 		cw_list_frames(lister, &traced, (struct cw_listing_style){ 0 });
-	bool found = was_walked && shows_original_signal(&scene);
+	if (was_walked)
+		cw_find_origin(&scene);
+
+	struct origin origin = { scene.signal, scene.was_handled && is_cause(&scene) };
 	cw_stack_deinit(&traced.stack);
 	analysis->report->arena.failed |= !was_walked || scratch.failed;
-	return found;
+	return origin;
+}
+
+/* Its place among the dump's threads; 0 if there is no other culprit than the first. */
+static size_t find_culprit(struct cw_lister *lister)
+{
+	const struct cw_dump *dump = lister->analysis->dump;
+	struct origin first = origin_of(lister, dump->threads.items);
+	/* Whatever signal Go's runtime got, it sends SIGQUIT round, and the last thread aborts. */
+	bool is_relay = first.signal.signal == CW_SIGQUIT && is_own_kill(dump, &first.signal);
+
+	if (first.is_cause || (!is_relay && !is_own_kill(dump, &dump->signal)))
+		return 0;
+	for (size_t i = 1; i < dump->threads.count; i++) {
+		struct origin origin = origin_of(lister, &dump->threads.items[i]);
+
+		if (origin.is_cause && (is_relay || origin.signal.signal == dump->signal.signal))
+			return i;
+	}
+	return 0;
 }
 
 bool cw_put_culprit_first(struct cw_analysis *analysis)
@@ -44,16 +76,15 @@ bool cw_put_culprit_first(struct cw_analysis *analysis)
 	struct cw_dump *dump = analysis->dump;
 	struct cw_thread *threads = dump->threads.items;
 	struct cw_lister lister = { .analysis = analysis };
-	size_t at = 0;
 
-	/* Code 0 is kill()'s; raise() has another. */
-	if (!dump->signal.has_sender || dump->signal.code || dump->signal.sender_pid != dump->pid ||
-	    dump->threads.count < 2)
+	if (dump->threads.count < 2 ||
+	    (!is_own_kill(dump, &dump->signal) &&
+	     !cw_same_text(analysis->report->crash.kind, "raised-signal")))
 		return false;
-	while (at < dump->threads.count && !is_culprit(&lister, &threads[at]))
-		at++;
+
+	size_t at = find_culprit(&lister);
 	cw_lister_deinit(&lister);
-	if (!at || at == dump->threads.count || analysis->report->arena.failed)
+	if (!at || analysis->report->arena.failed)
 		return false;
 
 	struct cw_thread culprit = threads[at];

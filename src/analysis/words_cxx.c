@@ -117,8 +117,8 @@ static bool read_exception(struct cw_scene *scene, const struct layout *layout, 
 }
 
 /*
- * The runtime's frames hold pointers to the unwinder's part, to the object, and to the header, which
- * starts with the type or two words before it.
+ * The runtime's frames hold pointers to the unwinder's part, to the object, and to the header,
+ * which starts with the type or two words before it.
  */
 static bool exception_near(struct cw_scene *scene, uint64_t pointer, struct exception *ret)
 {
@@ -127,7 +127,8 @@ static bool exception_near(struct cw_scene *scene, uint64_t pointer, struct exce
 		return false;
 	for (const struct layout *layout = layouts; layout < layouts + CW_COUNT(layouts);
 	     layout++) {
-		const int offsets[] = { 0, layout->object, layout->type, layout->type - 2 * layout->word };
+		const int offsets[] = { 0, layout->object, layout->type,
+					layout->type - 2 * layout->word };
 
 		for (size_t i = 0; layout->word == scene->dump->word && i < CW_COUNT(offsets); i++)
 			if (read_exception(scene, layout, pointer - (uint64_t)offsets[i], ret))

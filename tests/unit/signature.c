@@ -103,6 +103,7 @@ TEST(the_runtime_is_skipped_however_it_is_linked)
 	FAULT("a < b", "std::vector<int>::size", "a", "b");
 	FAULT("a < b", "~parse_expression", "~regcomp", "a", "b");
 	FAULT("a < b", "a", "~tsearch", "b");
+	FAULT("a < b", "__asan::ReportDoubleFree", "___interceptor_free", "a", "b");
 	FAULT("a < b", "a", "~<u32 as core::iter::Sum>::sum::<I>", "~<[u8] as core::X>::f", "b");
 	FAULT("<app::A as core::X>::f < b", "~<app::A as core::X>::f", "b");
 }

@@ -26,8 +26,8 @@ CRASH double_free(void)
 
 CRASH inner_free(void)
 {
-	block = (char *)calloc(1, 24) + 1;
-	free(block); // NOLINT(clang-analyzer-unix.Malloc)
+	block = calloc(1, 24);
+	free((char *)block + 1); // NOLINT(clang-analyzer-unix.Malloc)
 	block = NULL;
 }
 
