@@ -154,6 +154,14 @@ def make_cores(builds, folder, with_libc):
             core.rename(folder / build.name / f"{ending}.core")
 
 
+def emulate(target, program, *arguments):
+    """Runs a program that crashes under qemu-user, and returns its core."""
+    run("prlimit", "--core=unlimited", f"qemu-{target}", "-s", "256k", f"./{program.name}",
+        *arguments, cwd=program.parent, env={"PATH": "/usr/bin"}, status=None)
+    (program.parent / "core").unlink(missing_ok=True)
+    return next(program.parent.glob("qemu_*.core"))
+
+
 def make_emulated_cores(build, folder):
     """Like make_cores, but with no stripped/."""
     folder /= build.name
@@ -161,10 +169,7 @@ def make_emulated_cores(build, folder):
     program.parent.mkdir(parents=True)
     compile_chain(build, program, with_libc=False)
     for ending in ENDINGS:
-        run("prlimit", "--core=unlimited", f"qemu-{build.target}", "-s", "256k", f"./{build.name}",
-            ending, cwd=program.parent, env={"PATH": "/usr/bin"}, status=None)
-        next(program.parent.glob("qemu_*.core")).rename(folder / f"{ending}.core")
-        (program.parent / "core").unlink(missing_ok=True)
+        emulate(build.target, program, ending).rename(folder / f"{ending}.core")
 
 
 def true_frames(build, core):

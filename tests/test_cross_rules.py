@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cross
-from harness import BUILD, run
+from harness import BUILD, build, functions, run, trace
 
 PER_ADDRESS = BUILD / "bench" / "per-address"
 
@@ -37,3 +37,13 @@ def test_every_call_site_among_literal_pools(name, tmp_path):
     run("tar", "-xf", cross.BUILDS[name].archive, "-C", tmp_path)
     counts, total = grades(tmp_path / "root" / "app" / name)
     assert counts["right"] == total > 40
+
+
+def test_code_overrules_cfi_that_leaves_out_the_epilogue(tmp_path):
+    program = build(cross.SOURCES / "epilogue.S", tmp_path, "-nostdlib", "-static",
+                    compiler="aarch64-linux-gnu-gcc")
+    core = cross.emulate("aarch64", program)
+    (thread,) = trace(core, "--exe", program)["threads"]
+    assert functions(thread) == ["inner", "outer", "_start"]
+    (misled,) = trace(core, "--exe", program, "--unwind", "cfi")["threads"]
+    assert functions(misled) == ["inner", "_start"]

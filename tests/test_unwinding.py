@@ -100,7 +100,8 @@ def test_every_instruction_of_a_hard_program(tmp_path, toolchain):
               if truth[-1:] == [start] and core not in ending}
     assert len(truths) > 150
     # There the callers are those of the steps before.
-    callers = next(truth[3:] for truth in truths.values() if program.ends("realigned", truth[2], 30))
+    callers = next(truth[3:] for truth in truths.values()
+                   if program.ends("realigned", truth[2], 30))
     truths.update({core: callers for core in ending})
 
     def is_exact(core):

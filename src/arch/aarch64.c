@@ -17,8 +17,7 @@ static const struct cw_register registers[] = {
 #define GENERAL(at) CW_RUN(0, 33, 8, at)
 
 static const struct cw_signal_frame signal_frames[] = {
-	/* mov x8, #139; svc #0. The context starts a word early, so that the address has an offset.
-	 */
+	/* mov x8, #139; svc #0. The context starts a word early, to give the address an offset. */
 	{ .code = CW_CODE("\x68\x11\x80\xd2\x01\0\0\xd4"),
 	  .context = 128 + 176 - 8,
 	  .regs = CW_LAYOUT(288, GENERAL(16), CW_RUN(CW_AARCH64_PSTATE, 1, 8, 280)),

@@ -8,8 +8,7 @@ enum {
 	NOP = 0xd503201f
 };
 
-/* Register 31 is sp in some places and zero in others. These are for the places where it is zero.
- */
+/* Register 31 is sp in some places and zero in others. These two are for the latter. */
 static unsigned source_at(uint32_t word, unsigned low)
 {
 	unsigned reg = cw_field(word, low + 4, low);

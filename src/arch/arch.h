@@ -73,11 +73,9 @@ struct cw_window {
 struct cw_got_layout {
 	uint16_t offset;     /* from the start of .got to where `got_register` points */
 	uint8_t lazy_header; /* what a module with lazy slots adds to that */
-	/* In a module whose table is no larger than this, that register never holds anything else.
-	 */
+	/* If the table is no larger than this, that register never holds anything else. */
 	uint32_t reach;
-	/* If slots have no relocations: the dynamic tags of the first named slot and of its symbol.
-	 */
+	/* If slots have no relocations: the dynamic tags of the first named slot and its symbol. */
 	uint32_t first_slot_tag, first_symbol_tag;
 	bool stubs_are_slots; /* the loader rewrites the stub's code, and there is no pointer */
 };
@@ -103,8 +101,7 @@ struct cw_arch {
 	uint8_t register_count;
 	uint8_t pc, sp;
 	uint8_t fp, link; /* CW_NO_REG where the ABI has none */
-	uint8_t mode_fp;  /* the frame pointer where an address has its mode bit, if another; else 0
-			   */
+	uint8_t mode_fp;  /* the fp of code whose address has its mode bit, if another; else 0 */
 	uint64_t callee_saved; /* without sp */
 	uint64_t inherited;    /* those of them that a function may use as it finds them */
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
@@ -124,7 +121,6 @@ struct cw_arch {
 	uint8_t call_push;       /* bytes that a call instruction pushes */
 	uint8_t callee_pops;     /* bytes that some callees pop besides: a hidden result pointer */
 	bool stack_grows_up;
-	bool cfi_omits_epilogues;
 	uint16_t stack_bias; /* sp + bias is the real address */
 	int16_t cfa_offset;  /* DWARF's CFA less the caller's sp */
 	/* A frame's pc is the saved return address + this: SPARC saves the call's own address. */

@@ -1,5 +1,4 @@
-/* Shorthands for the decoders of instruction sets with three-operand, mostly four-byte,
- * instructions. */
+/* Shorthands for the decoders of instruction sets with three operands and mostly four bytes. */
 #pragma once
 
 #include "arch/fields.h"

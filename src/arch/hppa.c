@@ -84,7 +84,6 @@ const struct cw_arch cw_arch_hppa = {
 	.stack_alignment = 4,
 	.call_alignment = 64,
 	.stack_grows_up = true,
-	.cfi_omits_epilogues = true,
 	.exit_call = 1,
 	.code_alignment = 4,
 	.max_call_size = 8,

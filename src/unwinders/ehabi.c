@@ -178,8 +178,7 @@ bool cw_ehabi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint6
 	if (!entry)
 		return false;
 
-	/* Linkers say "cannot unwind" of all code without tables, so it marks no outermost frame.
-	 */
+	/* Linkers say "cannot unwind" of all code without tables: it marks no outermost frame. */
 	struct cw_cursor words = words_at(file, entry);
 	uint64_t word = cw_take(&words, 4);
 	if (word == CANNOT_UNWIND)

@@ -39,15 +39,6 @@ static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *fra
 	return (stack->access & (CW_WRITE | CW_ACCESS_UNKNOWN)) || frame->interrupted;
 }
 
-static bool may_return_to_interpreter(struct cw_unwinder *unwinder, const struct cw_step *frame,
-				      const struct cw_step *caller)
-{
-	const struct cw_point *point = cw_point_of(unwinder, frame);
-
-	return caller->method == CW_METHOD_FP ||
-	       (caller->method == CW_METHOD_CODE && point && point->is_code && !point->module);
-}
-
 enum cw_judgement cw_judge(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			   const struct cw_step *caller)
 {
@@ -68,9 +59,7 @@ enum cw_judgement cw_judge(struct cw_unwinder *unwinder, const struct cw_step *f
 	if (point->signal_frame || cw_follows_call(unwinder, point) != CW_DISPROVEN)
 		return CW_SOUND;
 	/* Go's runtime and the interpreters of JIT compilers make up return addresses. */
-	return caller->method == CW_METHOD_GO ||
-			       (!point->module &&
-				may_return_to_interpreter(unwinder, frame, caller))
+	return caller->method == CW_METHOD_GO || (caller->method == CW_METHOD_FP && !point->module)
 		       ? CW_SOUND
 		       : CW_NOT_CALLED;
 }

@@ -30,22 +30,39 @@ static bool switches_stack(struct cw_unwinder *unwinder, const struct cw_rule *r
 static bool may_outlive_fp(const struct cw_arch *arch, const struct cw_rule *rule)
 {
 	return arch->fp != CW_NO_REG && (rule->described & CW_BIT(arch->fp)) &&
-	       rule->regs[arch->fp].kind == CW_SAVED_AT_EXPRESSION && rule->cfa.kind == CW_VALUE &&
-	       !rule->is_signal_frame;
+	       rule->regs[arch->fp].kind == CW_SAVED_AT_EXPRESSION && rule->cfa.kind == CW_VALUE;
 }
 
-/* EHABI and some CFI describe only a function's body, but a signal can arrive at either end. */
-static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point)
+static bool is_same_place(const struct cw_arch *arch, const struct cw_step *a,
+			  const struct cw_step *b)
+{
+	return a->regs.value[arch->pc] == b->regs.value[arch->pc] &&
+	       a->regs.value[arch->sp] == b->regs.value[arch->sp];
+}
+
+/*
+ * A signal can arrive in a prologue or an epilogue. EHABI describes neither, and where calls link
+ * through a register, compilers often leave them out of the CFI too.
+ */
+static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point,
+			   const struct cw_step *frame, const struct cw_step *by_table)
 {
 	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_rule *rule = point->table_rule;
+	bool is_inexact = point->table_method == CW_METHOD_EHABI || may_outlive_fp(arch, rule);
 
 	if (!point->interrupted || !cw_method_allowed(unwinder, CW_METHOD_CODE) ||
-	    (point->table_method != CW_METHOD_EHABI && !arch->cfi_omits_epilogues &&
-	     !may_outlive_fp(arch, point->table_rule)))
+	    rule->is_outermost || rule->is_signal_frame || (arch->call_push && !is_inexact))
 		return false;
 
 	const struct cw_derived *derived = cw_derived_rule(unwinder, point, 0);
-	return derived && derived->confidence == CW_SURE;
+	struct cw_step by_code = { .method = CW_METHOD_CODE };
+	if (!derived || derived->confidence != CW_SURE)
+		return false;
+	return is_inexact ||
+	       (cw_rule_apply(unwinder, &derived->rule, frame, &by_code) == CW_PROPOSED &&
+		!(by_table && is_same_place(arch, &by_code, by_table)) &&
+		cw_judge(unwinder, frame, &by_code) == CW_SOUND);
 }
 
 static enum cw_outcome step_by_table(struct cw_unwinder *unwinder, const struct cw_step *frame,
@@ -54,11 +71,13 @@ static enum cw_outcome step_by_table(struct cw_unwinder *unwinder, const struct 
 	struct cw_point *point = cw_point_of(unwinder, frame);
 	const struct cw_rule *rule = point ? cw_point_table_rule(unwinder, point) : NULL;
 
-	if (!rule || yields_to_code(unwinder, point))
+	if (!rule)
 		return CW_NO_ANSWER;
 	caller->method = rule->is_signal_frame ? CW_METHOD_SIGNAL : point->table_method;
 
 	enum cw_outcome outcome = cw_rule_apply(unwinder, rule, frame, caller);
+	if (yields_to_code(unwinder, point, frame, outcome == CW_PROPOSED ? caller : NULL))
+		return CW_NO_ANSWER;
 	if (outcome == CW_PROPOSED)
 		caller->changes_stack |= switches_stack(unwinder, rule, frame, caller);
 	return outcome;

@@ -42,8 +42,7 @@ static void add_named(struct module_imports *imports, struct cw_bytes table, siz
 		uint64_t info = cw_load(table.data + at + file->word, file->word, file->big_endian);
 		uint64_t slot = cw_load(table.data + at, file->word, file->big_endian);
 
-		/* Most of a C++ library's relocations fill its vtables, and sorting those takes
-		 * long. */
+		/* Most of a C++ library's relocations fill its vtables, and are slow to sort. */
 		if (!is_lazy && imports->got.end && !cw_range_has(imports->got, slot))
 			continue;
 		imports->named[imports->named_count++] = (struct relocation){
