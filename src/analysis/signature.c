@@ -47,7 +47,7 @@ struct signer {
 	const char *kind;
 	const char *terms[MAX_TERMS];
 	size_t term_count;
-	bool is_cycle;
+	bool is_cycle, is_place; /* what the terms are, if not a chain of calls */
 
 	bool explain;
 	CW_VECTOR(const char *) explanation;
@@ -369,7 +369,8 @@ static void choose_terms(struct signer *signer)
 	const char *place = cw_panic_place(&signer->report->crash);
 
 	signer->has_nameless_runtime = meets_nameless_runtime(signer, start);
-	if (signer->has_nameless_runtime && place) {
+	signer->is_place = signer->has_nameless_runtime && place;
+	if (signer->is_place) {
 		signer->terms[signer->term_count++] = place;
 		explain(signer, start, "left out with its callers, as the panic's place says more",
 			NULL);
@@ -383,7 +384,8 @@ static void choose_terms(struct signer *signer)
 static const char *compose_text(struct signer *signer)
 {
 	struct cw_arena *arena = &signer->arena;
-	const char *detail = cw_stable_detail(arena, &signer->report->crash);
+	const char *detail =
+		signer->is_place ? NULL : cw_stable_detail(arena, &signer->report->crash);
 	const char *program = signer->report->process.name;
 	const char *text =
 		detail ? cw_arena_printf(arena, "%s (%s)", signer->kind, detail) : signer->kind;

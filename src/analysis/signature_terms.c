@@ -225,8 +225,11 @@ const char *cw_panic_place(const struct cw_crash *crash)
 
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash)
 {
-	const char *detail = NULL;
+	const char *detail = NULL, *place = cw_panic_place(crash);
 
+	/* The file tells apart panics that inlining has put in one function. Lines move. */
+	if (place)
+		return cw_arena_strndup(arena, place, CW_MIN(strcspn(place, ":"), MAX_DETAIL));
 	if (!crash->kind || !crash->message)
 		return NULL;
 	if (strcmp(crash->kind, "assertion") == 0)

@@ -18,5 +18,5 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 /* That place, as "main.rs:4:9"; NULL for any other crash. */
 const char *cw_panic_place(const struct cw_crash *crash);
 
-/* The part of the crash's message that tells bugs apart and holds no data; NULL if none does. */
+/* The part of the crash's last words that tells bugs apart and holds no data; NULL if none does. */
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash);

@@ -207,7 +207,7 @@ TEST(a_nameless_runtime_does_not_use_up_the_signature)
 	struct cw_crash panic = { .kind = "rust-panic", .summary = "Rust panic at src/db.rs:4:9" };
 
 	SIGNS("rust-panic in db.rs:4:9", panic, "abort@libc.so.6", "~@app", "~@app");
-	SIGNS("rust-panic in a < b", panic, "abort@libc.so.6", "rust_panic", "a", "b");
+	SIGNS("rust-panic (db.rs) in a < b", panic, "abort@libc.so.6", "rust_panic", "a", "b");
 	SIGNS("uncaught-exception in app+0x11 < app+0x12 < app+0x13 < app+0x14",
 	      KIND("uncaught-exception"), "abort@libc.so.6", "~@app", "~@app", "~@app", "~@app");
 	SIGNS("uncaught-exception in app+0x12 < app+0x13 < app+0x14", KIND("uncaught-exception"),
