@@ -1,6 +1,6 @@
 /*
  * usage: kernel_faults CRASH
- * Faults for which the kernel's siginfo is not what it seems. It prints the address where it knows
+ * Crashes in which the kernel's account is not what it seems. It prints the address where it knows
  * that.
  */
 #define _GNU_SOURCE
@@ -93,9 +93,11 @@ static void ignore(int number)
 /* A signal's frame is far larger than this function's, so the kernel runs out of stack first. */
 CRASH descend(void)
 {
+	volatile char frame[256];
+
 	if (!zero && !raise(SIGUSR1))
 		descend();
-	zero = 0;
+	frame[0] = 0;
 }
 
 CRASH no_room_for_signal(void)
@@ -119,8 +121,19 @@ static void *fail(void *way)
 	return NULL;
 }
 
+/* Under a debugger the main thread may be stopped, and the kernel would then choose another. */
+static void leave_to_main_thread(int number)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
 static void *stay_in_handler(void *unused)
 {
+	leave_to_main_thread(SIGSEGV);
 	raise(SIGUSR1);
 	return unused;
 }
@@ -158,6 +171,7 @@ CRASH assertion_passed_on(void)
 
 static void *kill_process(void *unused)
 {
+	leave_to_main_thread(SIGSEGV);
 	pass_on(SIGSEGV);
 	return unused;
 }
