@@ -88,6 +88,7 @@ static uint64_t parse_segment(const struct cw_dump *dump, struct cw_bytes bytes,
 	uint64_t size = cw_take(&cursor, dump->word);
 	if (dump->word == 4)
 		flags = cw_take(&cursor, 4);
+	ret->alignment = cw_take(&cursor, dump->word);
 
 	size = CW_MIN(size, UINT64_MAX - ret->range.start);
 	ret->range.end = ret->range.start + size;
@@ -150,6 +151,13 @@ static bool append_mapping(struct cw_dump *dump, struct cw_mapping mapping, uint
 	return mapping.range.start >= mapping.range.end || cw_vector_push(&dump->mappings, mapping);
 }
 
+/* gcore and `shrink` write a segment only where there are bytes, and align none to a page. */
+static bool has_every_segment(const struct cw_core *core)
+{
+	return !core->headers_cut && !core->notes_come_last && core->loads.count &&
+	       core->loads.items->alignment != 1;
+}
+
 /* Segments give the access and NT_FILE the paths. gcore writes no segment for untouched files. */
 static bool merge_mappings(struct cw_core *core)
 {
@@ -177,8 +185,8 @@ static bool merge_mappings(struct cw_core *core)
 	for (; next_file < core->files.count; next_file++)
 		ok &= append_mapping(dump, core->files.items[next_file], UINT64_MAX);
 
-	dump->mappings_complete = !core->headers_cut && !core->notes_come_last &&
-				  core->loads.count && dump->mappings.count == core->loads.count;
+	dump->mappings_complete =
+		has_every_segment(core) && dump->mappings.count == core->loads.count;
 	return ok;
 }
 

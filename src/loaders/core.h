@@ -5,7 +5,7 @@
 
 struct cw_core_segment {
 	struct cw_range range;
-	uint64_t offset, file_size;
+	uint64_t offset, file_size, alignment;
 	unsigned access;
 };
 

@@ -260,6 +260,30 @@ TEST(more_segments_than_the_header_can_count)
 	cw_dump_destroy(dump);
 }
 
+TEST(segments_and_files_in_order_of_size)
+{
+	const uint64_t files[] = { 2, 4096, DATA, DATA + 0x1000, 2, TEXT, DATA, 0 };
+	struct core core = begin_core(8, false, EM_X86_64, 3);
+	uint64_t value;
+
+	add_thread(&core, 8, 6, DATA);
+
+	size_t at = add_note(&core, "CORE", NT_FILE, sizeof(files) + 11);
+	add_words(&core, at, files, CW_COUNT(files));
+	fake_poke_bytes(&core.file, at + sizeof(files), "/data\0/app", 11);
+	end_notes(&core);
+	add_load(&core, PF_R | PF_W, DATA, 0x1000, 32, 0xdd);
+	add_load(&core, PF_R | PF_X, TEXT, DATA - TEXT, 64, 0xcc);
+
+	struct cw_dump *dump = load(core);
+	REQUIRE(dump && dump->mappings.count == 2 && dump->mappings_complete);
+	CU_ASSERT_STRING_EQUAL(dump->mappings.items[0].path, "/app");
+	CU_ASSERT_STRING_EQUAL(dump->mappings.items[1].path, "/data");
+	CU_ASSERT(cw_dump_read_number(dump, TEXT, 1, &value) && value == 0xcc);
+	CU_ASSERT(cw_dump_read_number(dump, DATA, 1, &value) && value == 0xdd);
+	cw_dump_destroy(dump);
+}
+
 TEST(a_debuggers_core_has_files_without_segments_and_no_crash)
 {
 	struct core core = begin_core(8, false, EM_X86_64, 2);
@@ -417,4 +441,24 @@ TEST(both_writers_keep_everything_of_any_target)
 	check_written(unknown, cw_write_minidump, false);
 	cw_dump_destroy(known);
 	cw_dump_destroy(unknown);
+}
+
+TEST(a_written_core_cut_in_its_notes_does_not_call_its_gaps_unmapped)
+{
+	struct cw_dump *dump = load(usual_core(8, false, EM_X86_64));
+	struct fake_file file = { 0 };
+
+	REQUIRE(dump);
+	FILE *out = open_memstream((char **)&file.bytes, &file.size);
+	CU_ASSERT(cw_write_core(out, dump, NULL));
+	fclose(out);
+
+	const uint8_t *file_note = memmem(file.bytes, file.size, "ELIFCORE", 8);
+	REQUIRE(file_note);
+	struct cw_dump *cut = fake_load(&file, (size_t)(file_note - file.bytes), NULL);
+	REQUIRE(cut);
+	CU_ASSERT(!cw_dump_mapping_at(cut, TEXT) && !cut->mappings_complete);
+	cw_dump_destroy(cut);
+	cw_dump_destroy(dump);
+	free(file.bytes);
 }
