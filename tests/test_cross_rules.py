@@ -41,7 +41,7 @@ def test_every_call_site_among_literal_pools(name, tmp_path):
 
 def test_code_overrules_cfi_that_leaves_out_the_epilogue(tmp_path):
     program = build(cross.SOURCES / "epilogue.S", tmp_path, "-nostdlib", "-static",
-                    compiler="aarch64-linux-gnu-gcc")
+                    "--target=aarch64-linux-gnu", "-fuse-ld=lld", compiler="clang-19")
     core = cross.emulate("aarch64", program)
     (thread,) = trace(core, "--exe", program)["threads"]
     assert functions(thread) == ["inner", "outer", "_start"]

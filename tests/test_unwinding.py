@@ -1,6 +1,7 @@
 """The hard places of x86, with the compiler's tables and again without tables or symbols."""
 import bisect
 import json
+import re
 import resource
 import shutil
 import statistics
@@ -159,6 +160,15 @@ def test_destructor_that_an_exception_runs(tmp_path, toolchain):
     assert program.own_functions(report) == ["_ZN5GuardD2Ev", "_Z7guardedv", "main", "_start"]
 
 
+@pytest.mark.parametrize("name", ["unchecked_switch", "pushed_argument", "global_register",
+                                  "tail_caller", "cold_part"])
+def test_code_that_looks_like_something_else(tmp_path, name):
+    library = build(SOURCES / "lookalikes.S", tmp_path, "-shared")
+    rows = [line.split() for line in run("nm", library).stdout.splitlines()]
+    (site,) = (row[0] for row in rows if row[-1] == f"{name}_site")
+    assert run(BUILD / "bench/per-address", "-a", site, library).stdout.startswith("right ")
+
+
 @pytest.mark.parametrize("frame_pointers", [False, True])
 def test_library_whose_file_is_missing(tmp_path, frame_pointers):
     flags = ["-O2", "-g", *["-fno-omit-frame-pointer"] * frame_pointers]
@@ -229,6 +239,19 @@ def test_jit_frames_between_native_ones(tmp_path, command, inner, outer):
     assert thread["stop"] == "outermost"
     assert any("module" not in frame for frame in thread["frames"])
     assert inner in names and (outer in names or "start_thread" in names)
+
+
+@pytest.mark.full
+def test_compiled_java_frames_are_shown_or_marked_as_lost(tmp_path):
+    core = crash(tmp_path, "java", "-Xmx32m", "-Xbatch", "-XX:-Inline",
+                 "-XX:CompileCommand=exclude,Jit::main", SOURCES / "Jit.java")
+    log = next(tmp_path.glob("hs_err*")).read_text()
+    listing = log[log.index("Native frames"):].split("\n\n")[0]
+    compiled = {int(pc, 16) for pc in re.findall(r"^J .* @ (0x\w+)", listing, re.M)}
+    frames = trace("--crashed", core)["threads"][0]["frames"]
+    lost = compiled - {int(frame["pc"], 16) for frame in frames}
+    assert compiled - lost
+    assert not lost or any(frame.get("gap") for frame in frames)
 
 
 def accuracy(*arguments):

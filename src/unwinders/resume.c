@@ -1,13 +1,12 @@
 #include "unwinders/resume.h"
 
-#include "unwinders/code/cache.h"
+#include "unwinders/code/entry.h"
 #include "unwinders/judge.h"
 #include "unwinders/stack_words.h"
 #include "unwinders/witness.h"
 
 enum {
 	MAX_CANDIDATES = 2000,
-	FUNCTION_ALIGNMENT = 16, /* so such a word is likelier a function pointer */
 	/* Where calls push nothing: how far a caller's sp may lie from its return address. */
 	INWARD = 176,
 	OUTWARD = 2048,
@@ -148,9 +147,10 @@ static bool resume_at_symbol(struct cw_unwinder *unwinder, const struct cw_step 
 			continue;
 		if (arch->call_push && sp % arch->call_alignment)
 			continue;
+		/* A function's start is a pointer to it, and no return address. */
 		if (cw_symbols_at(unwinder->symbols, pc, &symbol)
 			    ? symbol.range.start == pc
-			    : arch->call_push && pc % FUNCTION_ALIGNMENT == 0)
+			    : arch->call_push && pc % CW_FUNCTION_ALIGNMENT == 0)
 			continue;
 		if (proposes(unwinder, frame, words.point->pc,
 			     (sp + arch->stack_alignment - 1) & -(uint64_t)arch->stack_alignment,

@@ -11,15 +11,18 @@ enum {
 	LEAD_IN = 48,
 };
 
-enum evidence {
-	NO_EVIDENCE,
-	IS_ENTRY,
-	IS_NO_ENTRY,
+struct trial {
+	/*
+	 * Interpreters keep globals in callee-saved registers, and OCaml passes arguments there.
+	 * Where an aligned call shows the frame, an aligned start is evidence enough.
+	 */
+	bool may_keep_globals;
+	bool is_entry;
 };
 
 static enum cw_verdict conclude(struct cw_explorer *explorer, bool is_entry)
 {
-	*(enum evidence *)explorer->context = is_entry ? IS_ENTRY : IS_NO_ENTRY;
+	((struct trial *)explorer->context)->is_entry = is_entry;
 	return CW_DONE;
 }
 
@@ -46,6 +49,7 @@ static enum cw_verdict check_insn(struct cw_explorer *explorer, const struct cw_
 				  const struct cw_insn *insn)
 {
 	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct trial *trial = explorer->context;
 	int64_t depth;
 
 	if (cw_stack_depth(arch, cw_initial(arch->sp), path->state.regs[arch->sp], &depth) &&
@@ -57,8 +61,11 @@ static enum cw_verdict check_insn(struct cw_explorer *explorer, const struct cw_
 	for (const struct cw_op *op = insn->ops;
 	     !arch->window.count && op < insn->ops + insn->op_count; op++) {
 		bool is_access = op->kind == CW_OP_LOAD || op->kind == CW_OP_STORE;
-		if ((is_access && is_callers_value(arch, &path->state, op->base)) ||
-		    (op->kind == CW_OP_COMPARE && is_callers_value(arch, &path->state, op->reg)))
+		unsigned used = is_access                   ? op->base
+				: op->kind == CW_OP_COMPARE ? op->reg
+							    : CW_NO_REG;
+		if (is_callers_value(arch, &path->state, used) &&
+		    (!trial->may_keep_globals || used == arch->fp))
 			return conclude(explorer, false);
 	}
 	return CW_GO_ON;
@@ -74,8 +81,15 @@ static bool has_saved_link(const struct cw_arch *arch, const struct cw_state *st
 }
 
 /* Where calls push, the caller's registers are saved on the stack: a copy in another is a use. */
-static bool passes_callers_value(const struct cw_arch *arch, const struct cw_state *state)
+static bool passes_callers_value(const struct cw_explorer *explorer, const struct cw_path *path)
 {
+	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct trial *trial = explorer->context;
+	const struct cw_state *state = &path->state;
+	bool may_be_argument = path->pushed && !has_saved_register(arch, state);
+
+	if (trial->may_keep_globals && !may_be_argument)
+		return false;
 	for (unsigned reg = 0; reg < arch->register_count; reg++)
 		if (is_callers_value(arch, state, reg) &&
 		    cw_value_register(state->regs[reg]) != reg)
@@ -91,13 +105,12 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 	const struct cw_arch *arch = unwinder->arch;
 	struct cw_value cfa = cw_value_plus(cw_initial(arch->sp), arch->call_push),
 			sp = path->state.regs[arch->sp];
-
 	int64_t depth;
 
 	(void)return_address;
 	if (cw_is_helper_call(unwinder, path))
 		return CW_GO_ON;
-	if (arch->call_push ? passes_callers_value(arch, &path->state)
+	if (arch->call_push ? passes_callers_value(explorer, path)
 			    : !has_saved_link(arch, &path->state))
 		return conclude(explorer, false);
 	unsigned fp = cw_arch_fp(arch, path->address);
@@ -106,8 +119,13 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 				fp != CW_NO_REG &&
 					path->state.regs[fp].atom != cw_initial(fp).atom &&
 					path->state.slot_count);
-	return conclude(explorer,
-			depth > 0 && (!arch->call_push || cw_is_aligned_call(arch, sp, cfa)));
+
+	bool is_aligned = !arch->call_push || cw_is_aligned_call(arch, sp, cfa);
+	/* gcc skips the alignment for a callee of its own that does not need it: the rest must
+	 * tell. */
+	if (depth > 0 && !is_aligned && !arch->callee_pops)
+		return CW_GO_ON;
+	return conclude(explorer, depth > 0 && is_aligned);
 }
 
 static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_path *path,
@@ -121,8 +139,8 @@ static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_
 		return conclude(explorer, false);
 	if (!arch->call_push && !cw_value_equal(exit->return_address, cw_initial(arch->link)))
 		return CW_PRUNE;
-	/* A leaf that saves registers and restores them is a whole function too. */
-	if (path->left_frame && has_saved_register(arch, &path->state))
+	/* What builds a frame and takes it down again is a whole function too. */
+	if (path->left_frame && (path->calls || has_saved_register(arch, &path->state)))
 		return conclude(explorer, true);
 	return CW_PRUNE;
 }
@@ -136,19 +154,19 @@ bool cw_is_function_entry(struct cw_unwinder *unwinder, uint64_t address)
 	if (known)
 		return *known;
 
-	enum evidence evidence = NO_EVIDENCE;
-	struct cw_explorer explorer = { .unwinder = unwinder,
-					.visitor = &visitor,
-					.context = &evidence,
-					.budget = ENTRY_BUDGET };
+	struct trial trial = { unwinder->arch->call_push == 8 &&
+			       address % CW_FUNCTION_ALIGNMENT == 0 };
+	struct cw_explorer explorer = {
+		.unwinder = unwinder, .visitor = &visitor, .context = &trial, .budget = ENTRY_BUDGET
+	};
 	struct cw_path start;
 	cw_path_init_at_entry(unwinder, &start, address);
 	cw_explore_branch(&explorer, &start, address, 0);
 	cw_explore(&explorer);
 	cw_explorer_deinit(&explorer);
 	unwinder->arena.failed |=
-		!cw_map_put(&unwinder->code->entries, address, &answers[evidence == IS_ENTRY]);
-	return evidence == IS_ENTRY;
+		!cw_map_put(&unwinder->code->entries, address, &answers[trial.is_entry]);
+	return trial.is_entry;
 }
 
 static uint64_t lead_in(const struct cw_arch *arch, uint64_t address)

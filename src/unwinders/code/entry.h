@@ -3,6 +3,10 @@
 
 #include "unwinders/code/cache.h"
 
+enum {
+	CW_FUNCTION_ALIGNMENT = 16 /* that compilers prefer, where instructions need none */
+};
+
 /* Whether the code here builds a frame from nothing. A leaf without one is not recognised. */
 bool cw_is_function_entry(struct cw_unwinder *unwinder, uint64_t address);
 

@@ -29,7 +29,8 @@ struct search {
 	struct cw_origin *found;
 	CW_VECTOR(uint64_t) starts; /* from the goal back to the nearest entry */
 	uint64_t nearest_entry;
-	uint64_t own_end; /* no entry lies between the goal and this address */
+	bool has_hidden_blocks; /* that entry's function has a jump whose targets are unknown */
+	uint64_t own_end;       /* no entry lies between the goal and this address */
 	CW_VECTOR(struct far_jump) jumps;
 };
 
@@ -53,7 +54,11 @@ static bool reach_from_entry(struct search *search, uint64_t entry)
 	struct cw_approach approach = approach_to(search);
 
 	search->found->entry = entry;
-	return arrives(search, &approach, cw_approach_from_entry(&approach, entry) == CW_REACHED);
+
+	bool reached = cw_approach_from_entry(&approach, entry) == CW_REACHED;
+	if (entry == search->nearest_entry)
+		search->has_hidden_blocks = approach.met_switch;
+	return arrives(search, &approach, reached);
 }
 
 static bool reach_from_symbol(struct search *search)
@@ -252,10 +257,12 @@ static enum cw_confidence reach_from_hot_part(struct search *search)
 		    !reach_from_block(search, &hot.arrival, way->target))
 			continue;
 		search->found->entry = hot.entry;
-		/* What makes a call has a frame, so the jump was no leaf's tail call. */
-		return search->goal.interrupted && !search->found->arrival.calls
-			       ? confidence
-			       : CW_MAX(confidence, CW_LIKELY);
+
+		/* Only a leaf's tail call looks like a handler's jump, and cold parts are not
+		 * aligned. */
+		bool may_be_leaf = search->goal.interrupted && !search->found->arrival.calls &&
+				   way->target % CW_FUNCTION_ALIGNMENT == 0;
+		return may_be_leaf ? confidence : CW_MAX(confidence, CW_LIKELY);
 	}
 	return CW_NO_RULE;
 }
@@ -288,7 +295,9 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 
 	if (reach_from_symbol(&search) || reach_from_sweep(&search))
 		confidence = ret->arrival.risk < SAFE_RISK ? CW_SURE : CW_LIKELY;
-	if (confidence == CW_NO_RULE && may_be_cold)
+	/* An interpreter's cold part jumps back into its handlers, and would pass for the hot one.
+	 */
+	if (confidence == CW_NO_RULE && may_be_cold && !search.has_hidden_blocks)
 		find_far_jumps(&search);
 	if (confidence == CW_NO_RULE && search.jumps.count)
 		confidence = reach_from_hot_part(&search);
