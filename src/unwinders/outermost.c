@@ -126,7 +126,9 @@ bool cw_may_lack_caller(struct cw_unwinder *unwinder, const struct cw_step *fram
 	const struct cw_point *point = cw_point_of(unwinder, frame);
 	struct cw_rule rule;
 
-	return !point || cw_rule_from_return(unwinder, point, 0, &rule) <= CW_GUESSED ||
+	/* A chain on trial fails here either way, and there may be a million of those. */
+	return !point || unwinder->is_trying_chain ||
+	       cw_rule_from_return(unwinder, point, 0, &rule) <= CW_GUESSED ||
 	       !is_on_threads_stack(unwinder, frame);
 }
 
