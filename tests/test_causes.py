@@ -9,6 +9,7 @@ import struct
 import pytest
 
 import causes
+import specimens
 from causes import SOURCES, check_words, origin_function
 from dumps_support import without_own_stream
 from harness import ROOT, build, corewalk, crash, run, trace
@@ -332,3 +333,17 @@ def test_the_manual_lists_every_kind():
     kinds |= set(re.findall(r'cw_conclude\(\s*[\w>-]+,\s*"([a-z-]+)"', sources))
     assert kinds <= set(listed)
     assert all(f'"{kind}"' in sources for kind in listed)
+
+
+@pytest.mark.parametrize("name, plain_kind", [("null_write", "segmentation-fault"),
+                                              ("truncated", "bus-error")])
+def test_core_cut_in_its_notes_says_less_but_nothing_else(crashed, tmp_path, name, plain_kind):
+    core, *flags = crashed("faults", name)
+    corewalk("shrink", core, *flags, "--to", "core", "-o", tmp_path / "small")
+    kinds = set()
+    for whole in core, tmp_path / "small":
+        notes = next(part for kind, part in specimens.segments(whole) if kind == "NOTE")
+        for size in notes[360:2000:150]:
+            (tmp_path / "cut").write_bytes(whole.read_bytes()[:size])
+            kinds.add((trace(tmp_path / "cut", *flags)["crash"] or {}).get("kind"))
+    assert plain_kind in kinds and kinds <= {plain_kind, causes.FAULTS[name][0], None}

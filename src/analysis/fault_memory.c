@@ -226,8 +226,9 @@ static bool explain_address(struct cw_fault *fault)
 	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)) ||
 	    explain_stack_pointer(fault))
 		return true;
+	/* A mapping's rights give only SIGSEGV. */
 	if (mapping)
-		return explain_mapped(fault, mapping);
+		return scene->signal.signal == CW_SIGSEGV && explain_mapped(fault, mapping);
 	if (explain_null(fault))
 		return true;
 	return (scene->dump->mappings_complete || cw_fault_is(fault, "SEGV_MAPERR") ||
@@ -256,7 +257,7 @@ static void work_out_address(struct cw_fault *fault)
 		fault->access = first;
 	if (fault->access)
 		adopt_address(fault, fault->access->address);
-	else if (!cw_space_is_code(scene->space, suspect->frame->pc))
+	else if (cw_cannot_run(scene, suspect->frame->pc))
 		adopt_address(fault, suspect->frame->pc);
 }
 

@@ -83,6 +83,15 @@ bool cw_is_non_canonical(uint64_t address)
 	return (uint64_t)cw_sign_extend(address, 48) != address;
 }
 
+bool cw_cannot_run(const struct cw_scene *scene, uint64_t address)
+{
+	bool is_known = scene->dump->mappings_complete || address < CW_NULL_ZONE ||
+			cw_is_non_canonical(address) || cw_dump_mapping_at(scene->dump, address) ||
+			cw_space_module_at(scene->space, address);
+
+	return is_known && !cw_space_is_code(scene->space, address);
+}
+
 static bool is_forbidden(const struct cw_scene *scene, const struct cw_access *access)
 {
 	const struct cw_mapping *mapping = cw_dump_mapping_at(scene->dump, access->address);
@@ -111,7 +120,7 @@ bool cw_goes_astray(const struct cw_scene *scene, const struct cw_suspect *suspe
 	const struct cw_dump *dump = scene->dump;
 	uint64_t spare = dump->arch->non_address_bits | dump->pointer_auth_bits;
 
-	return suspect->has_target && !cw_space_is_code(scene->space, suspect->target & ~spare);
+	return suspect->has_target && cw_cannot_run(scene, suspect->target & ~spare);
 }
 
 static bool is_in_file(const struct cw_scene *scene, uint64_t address)
@@ -146,7 +155,7 @@ enum cw_signal cw_inevitable_signal(const struct cw_scene *scene, size_t physica
 	cw_examine(scene, physical, &suspect);
 	if (!suspect.frame)
 		return CW_SIGNAL_OTHER;
-	if (!cw_space_is_code(scene->space, suspect.frame->pc))
+	if (cw_cannot_run(scene, suspect.frame->pc))
 		return CW_SIGSEGV;
 	if (!suspect.is_decoded)
 		return is_no_instruction(scene, &suspect) ? CW_SIGILL : CW_SIGNAL_OTHER;

@@ -23,3 +23,5 @@ const struct cw_access *cw_forbidden_access(const struct cw_scene *scene,
 /* Whether it transfers control to something that is not code. */
 bool cw_goes_astray(const struct cw_scene *scene, const struct cw_suspect *suspect);
 bool cw_is_non_canonical(uint64_t address);
+/* Whether running there must fault. Where the dump may lack the mapping, that is not known. */
+bool cw_cannot_run(const struct cw_scene *scene, uint64_t address);
