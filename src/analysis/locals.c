@@ -107,7 +107,9 @@ static void read_frame(const struct cw_activation *activation, struct cw_frame *
 	size_t count =
 		scopes_of_call(activation->scopes, inline_depth, frame->site->inlined, scopes);
 
-	/* Without a file the DWARF here may be that of a function which was folded with this one.
+	/*
+	 * Without a file the DWARF here may be that of a function which was folded with
+	 * this one.
 	 */
 	if (!count || !frame->site->file)
 		return;

@@ -89,7 +89,9 @@ bool cw_is_aggregate(Dwarf_Die *type)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-/* The members of bases and of anonymous members count as the struct's own. False when it is full.
+/*
+ * The members of bases and of anonymous members count as the struct's own. False when
+ * it is full.
  */
 static bool print_members(struct cw_printer *printer, struct cw_part whole, size_t *count,
 			  unsigned nesting)

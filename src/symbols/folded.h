@@ -1,4 +1,5 @@
-/* Linkers and compilers fold functions with the same code into one.
+/*
+ * Linkers and compilers fold functions with the same code into one.
  */
 #pragma once
 

@@ -173,7 +173,9 @@ void cw_libdw_close(struct cw_libdw_handle *handle)
 	*handle = (struct cw_libdw_handle){ 0 };
 }
 
-/* The name in our own copy of the file, if there are `room` bytes to write from there; else NULL.
+/*
+ * The name in our own copy of the file, if there are `room` bytes to write from there;
+ * else NULL.
  */
 static char *writable_name(const struct cw_libdw_handle *handle, Dwarf_Attribute *name, size_t room)
 {

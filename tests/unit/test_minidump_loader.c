@@ -347,7 +347,9 @@ enum {
 static struct cw_dump *load_main_stack(uint64_t last_argument)
 {
 	static const char strings[] = "16 random bytes.app\0-v\0input\0A=1\0B=2\0/bin/app";
-	/* A look-alike of the vector's entry, then argc, argv as getopt leaves it, envp and auxv.
+	/*
+	 * A look-alike of the vector's entry, then argc, argv as getopt leaves it, envp
+	 * and auxv.
 	 */
 	const uint64_t words[] = {
 		AT_RANDOM,   STACK + 32,      3, STRINGS + 16, last_argument, STRINGS + 20, 0,
