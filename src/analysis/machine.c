@@ -47,7 +47,7 @@ static void store(struct cw_machine *machine, uint64_t address, unsigned size,
 	machine->stores[at].value = value ? *value : 0;
 }
 
-void cw_machine_store(struct cw_machine *machine, uint64_t address, uint64_t value)
+static void store_word(struct cw_machine *machine, uint64_t address, uint64_t value)
 {
 	store(machine, address, machine->space->dump->word, &value);
 }
@@ -237,7 +237,7 @@ static void pass_argument(struct cw_machine *machine, uint64_t argument)
 			cw_machine_set(machine, reg, argument);
 	}
 	cw_machine_set(machine, arch->sp, (uint64_t)ACCESSOR_SP - arch->stack_bias);
-	cw_machine_store(machine, ACCESSOR_SP + arch->call_push, argument);
+	store_word(machine, ACCESSOR_SP + arch->call_push, argument);
 }
 
 /* An epilogue writes only preserved registers, so of the others the result is written last. */
@@ -278,7 +278,7 @@ static bool enter_call(struct accessor *run)
 	run->returns[run->depth++] = run->pc;
 	if (arch->call_push) {
 		cw_machine_set(&run->machine, arch->sp, sp - arch->call_push);
-		cw_machine_store(&run->machine, sp - arch->call_push, run->pc);
+		store_word(&run->machine, sp - arch->call_push, run->pc);
 	}
 	return true;
 }

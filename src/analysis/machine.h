@@ -40,7 +40,6 @@ void cw_machine_init(struct cw_machine *machine, struct cw_space *space,
 		     const struct cw_regs *regs);
 bool cw_machine_get(const struct cw_machine *machine, unsigned reg, uint64_t *ret);
 void cw_machine_set(struct cw_machine *machine, unsigned reg, uint64_t value);
-void cw_machine_store(struct cw_machine *machine, uint64_t address, uint64_t value);
 void cw_machine_run(struct cw_machine *machine, const struct cw_insn *insn);
 /* Where a transfer that has just run goes. */
 bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *insn, uint64_t *ret);

@@ -8,7 +8,5 @@ enum {
 	CW_SIGNATURE_VERSION = 1
 };
 
-/* Whether the report's signature names the site's function. */
-bool cw_signature_names(const struct cw_report *report, const struct cw_site *site);
 /* The innermost frame that it names; NULL if there is none. */
 const struct cw_frame *cw_signature_frame(const struct cw_report *report);

@@ -112,7 +112,7 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site)
 	return cw_arena_printf(arena, "%s+0x%" PRIx64, site->module, site->offset);
 }
 
-bool cw_signature_names(const struct cw_report *report, const struct cw_site *site)
+static bool is_named_by_signature(const struct cw_report *report, const struct cw_site *site)
 {
 	CW_SCOPED_ARENA(arena);
 	const char *name = cw_stable_name(&arena, site);
@@ -131,7 +131,7 @@ const struct cw_frame *cw_signature_frame(const struct cw_report *report)
 	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
 
 	for (size_t i = report->crash.origin_frame; thread && i < thread->frames.count; i++)
-		if (cw_signature_names(report, thread->frames.items[i].site))
+		if (is_named_by_signature(report, thread->frames.items[i].site))
 			return &thread->frames.items[i];
 	return NULL;
 }

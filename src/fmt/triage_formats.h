@@ -13,7 +13,6 @@ bool cw_write_triage_markdown(FILE *out, const struct cw_triage *triage);
 bool cw_write_triage_html(FILE *out, const struct cw_triage *triage);
 bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage);
 bool cw_write_triage_sarif(FILE *out, const struct cw_triage *triage);
-bool cw_write_triage_folded(FILE *out, const struct cw_triage *triage);
 
 /* The formats' names, with the default first and NULL last. */
 extern const char *const cw_triage_format_names[];

@@ -67,7 +67,7 @@ static struct cw_segment take_segment(struct cw_cursor *cursor, unsigned word)
 	return segment;
 }
 
-bool cw_elf_read_segments(const struct cw_elf_source *source, struct cw_elf_file *file)
+static bool read_segments(const struct cw_elf_source *source, struct cw_elf_file *file)
 {
 	const struct cw_elf_table *table = &file->segment_table;
 	size_t each = file->word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
@@ -135,7 +135,7 @@ void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes)
 	}
 }
 
-void cw_elf_read_notes(const struct cw_elf_source *source, struct cw_elf_file *file)
+static void read_notes(const struct cw_elf_source *source, struct cw_elf_file *file)
 {
 	const struct cw_segment *first = cw_elf_segment(file, PT_LOAD);
 	uint64_t origin = first ? first->address - first->offset : 0;
@@ -167,9 +167,9 @@ bool cw_elf_read_headers(const struct cw_elf_source *source, struct cw_elf_file 
 	if (file->type == ET_CORE)
 		return cw_fail(error, CW_USAGE, "a core dump, not a program or library");
 
-	bool read = cw_elf_read_segments(source, file);
+	bool read = read_segments(source, file);
 	if (read)
-		cw_elf_read_notes(source, file);
+		read_notes(source, file);
 	if (file->arena.failed)
 		return cw_fail_memory(error);
 	return read || cw_fail(error, CW_MALFORMED, "its program headers are damaged or cut off");

@@ -16,9 +16,6 @@ struct cw_elf_source {
 /* Fills a zeroed `file`, all but its image and sections. Messages leave out the path. */
 bool cw_elf_read_headers(const struct cw_elf_source *source, struct cw_elf_file *file,
 			 struct cw_error *error);
-/* The parts of that, for program headers that are known without their ELF header. */
-bool cw_elf_read_segments(const struct cw_elf_source *source, struct cw_elf_file *file);
-void cw_elf_read_notes(const struct cw_elf_source *source, struct cw_elf_file *file);
 /* Takes the build id and the package note from a run of notes. */
 void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes);
 

@@ -42,8 +42,6 @@ bool cw_ledger_read(int folder, struct cw_ledger *ledger, struct cw_error *error
 /* The file's text, to be freed; NULL when memory runs out. */
 char *cw_ledger_text(const struct cw_ledger *ledger);
 void cw_ledger_deinit(struct cw_ledger *ledger);
-#define CW_SCOPED_LEDGER(name) \
-	__attribute__((cleanup(cw_ledger_deinit))) struct cw_ledger name = { 0 }
 
 bool cw_ledger_has(const struct cw_ledger *ledger, const char *id);
 /* Counts the crash and returns its bucket; NULL when memory runs out. The strings are borrowed. */
