@@ -123,6 +123,7 @@ ENDINGS = {
     "signals": ["second_handler", "first_handler", "fault", *BELOW],
     "fiber": ["fault", "middle", "outer", "fiber_entry"],
     "fiber-on-own-stack": ["fault", "middle", "outer", "fiber_entry"],
+    "fiber-null-base": ["fault", "middle", "outer", "fiber_entry"],
     "tracer": ["fault", "traced", "...", "outer", "main"],
     "smashed": ["fault", "smashed", "...", "outer", "main"],
     "zeroed": ["fault", "smashed", "...", "outer", "main"],

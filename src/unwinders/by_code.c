@@ -2,6 +2,7 @@
 #include "unwinders/code/derive.h"
 #include "unwinders/judge.h"
 #include "unwinders/live_link.h"
+#include "unwinders/outermost.h"
 #include "unwinders/witness.h"
 
 static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confidence,
@@ -22,6 +23,23 @@ static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confid
 	    link != caller->regs.value[unwinder->arch->pc])
 		return false;
 	return cw_chain_holds(unwinder, caller, CW_FROM_RULE);
+}
+
+/* By the best rule that applies: no call made a fiber's base, so none can confirm it. */
+static bool leads_to_fibers_base(struct cw_unwinder *unwinder, struct cw_point *point,
+				 const struct cw_step *frame, struct cw_step *caller)
+{
+	const struct cw_derived *derived;
+
+	for (size_t rank = 0; (derived = cw_derived_rule(unwinder, point, rank)); rank++) {
+		cw_step_reset(caller, CW_METHOD_CODE);
+		if (derived->confidence < CW_LIKELY ||
+		    cw_rule_apply(unwinder, &derived->rule, frame, caller) != CW_PROPOSED)
+			continue;
+		return cw_judge(unwinder, frame, caller) == CW_NOT_CALLED &&
+		       cw_is_context_start(unwinder, caller->regs.value[unwinder->arch->pc]);
+	}
+	return false;
 }
 
 enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step *frame,
@@ -49,6 +67,9 @@ enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step 
 				 caller))
 			return CW_PROPOSED;
 	}
+
+	if (point->module && leads_to_fibers_base(unwinder, point, frame, caller))
+		return CW_PROPOSED;
 
 	/* What a sure rule finds instead of a caller tells the walker why there is none. */
 	cw_step_reset(caller, CW_METHOD_CODE);

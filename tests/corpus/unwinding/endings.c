@@ -88,8 +88,14 @@ APART static void handle_on_another_stack(void)
 }
 
 #ifdef __GLIBC__
+static int ends_in_zero; /* as the fibers of many libraries do */
+
 APART static void fiber_entry(void)
 {
+	void *volatile *frame = __builtin_frame_address(0);
+
+	if (ends_in_zero)
+		frame[1] = NULL;
 	outer();
 	sink++;
 }
@@ -167,6 +173,7 @@ int main(int argc, char **argv)
 		pthread_join(thread, NULL);
 #ifdef __GLIBC__
 	static char far_stack[STACK_SIZE];
+	ends_in_zero = strstr(name, "null-base") != NULL;
 	if (strncmp(name, "fiber", 5) == 0)
 		run_fiber(strstr(name, "own-stack") ? own_stack : far_stack);
 #endif
