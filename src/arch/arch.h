@@ -107,7 +107,9 @@ struct cw_arch {
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */
 	uint8_t next_pc;
 
-	/* Where a trap leaves the pc past itself: the size of the one that compilers emit; else 0.
+	/*
+	 * Where a trap leaves the pc past itself: the size of the one that compilers
+	 * emit; else 0.
 	 */
 	uint8_t passed_trap_size;
 

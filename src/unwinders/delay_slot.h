@@ -1,4 +1,6 @@
-/* A thread that stopped in a delay slot, or just past a trap: its pc does not say what comes next.
+/*
+ * A thread that stopped in a delay slot, or just past a trap: its pc does not say what
+ * comes next.
  */
 #pragma once
 

@@ -295,7 +295,9 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 
 	if (reach_from_symbol(&search) || reach_from_sweep(&search))
 		confidence = ret->arrival.risk < SAFE_RISK ? CW_SURE : CW_LIKELY;
-	/* An interpreter's cold part jumps back into its handlers, and would pass for the hot one.
+	/*
+	 * An interpreter's cold part jumps back into its handlers, and would pass for
+	 * the hot one.
 	 */
 	if (confidence == CW_NO_RULE && may_be_cold && !search.has_hidden_blocks)
 		find_far_jumps(&search);
