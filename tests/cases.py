@@ -9,7 +9,8 @@ A case's folder is shared between tests, so write nothing into it.
 
 Each expect.json holds what is true by construction: `signal`, `functions` (in this order in the
 crashed thread, whatever lies between), `absent` (never shown), `message` (part of the crash's
-message) and `args` (what a user would pass). `source` is the bug report behind the case.
+message) and `args` (what a user would pass). It may add `summary` and `signature` (each a part of
+that text) and `kind_not` (kinds that would be wrong). `source` is the bug report behind the case.
 """
 import atexit
 import functools

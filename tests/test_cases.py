@@ -18,3 +18,6 @@ def test_case(name):
     assert not set(case.expect["absent"]) & set(found)
     if case.expect["message"]:
         assert case.expect["message"] in (report["crash"].get("message") or "")
+    assert case.expect.get("summary", "") in report["crash"]["summary"]
+    assert case.expect.get("signature", "") in report["signature"]["text"]
+    assert report["crash"]["kind"] not in case.expect.get("kind_not", [])
