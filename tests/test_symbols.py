@@ -222,7 +222,7 @@ def test_damaged_stream_keeps_the_names_and_says_what_is_lost(tmp_path):
     image[info.start + 24:info.stop] = b"\xff" * (len(info) - 24)
     program.write_bytes(image)
     assert places(program, address) == [("outer", None, None)]
-    assert "cannot be read in full" in symbolize(program, [address])["warnings"][0]
+    assert "is damaged and is not used" in symbolize(program, [address])["warnings"][0]
 
 
 @pytest.mark.parametrize("compiler", ["g++ -g", "clang++-19 -g", "g++ -gdwarf-4 -gz"])

@@ -30,7 +30,7 @@ struct cw_debug_info {
 	struct cw_dwarf_reader readers[CW_MAX_WORKERS];
 	struct cw_split_source splits;
 	struct cw_progress progress;
-	bool failed;
+	bool failed, has_bad_header;
 
 	/* Those of .debug_aranges come first, so that listing the rest changes no answer. */
 	enum listing listing;
@@ -49,12 +49,12 @@ struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_modul
 	if (!info)
 		return NULL;
 	info->progress = progress;
-	info->failed = !cw_dwarf_file_open(&info->file, debug, "");
+	info->has_bad_header = !cw_dwarf_file_open(&info->file, debug, "");
 	info->file.mode_bits = space->dump->arch ? space->dump->arch->mode_bits : 0;
 
 	const struct cw_elf_file *alt = cw_module_alt_file(space, module);
 	if (alt) {
-		info->failed |= !cw_dwarf_file_open(&info->alt, alt, "");
+		info->has_bad_header |= !cw_dwarf_file_open(&info->alt, alt, "");
 		info->file.alt = &info->alt;
 	}
 	for (size_t i = 0; i < CW_MAX_WORKERS; i++)
@@ -83,13 +83,21 @@ void cw_debug_info_close(struct cw_debug_info *info)
 	free(info);
 }
 
+bool cw_debug_info_verify(struct cw_debug_info *info, enum cw_verification which)
+{
+	return !info->has_bad_header && cw_dwarf_file_verify(&info->file, which) &&
+	       (!info->file.alt || cw_dwarf_file_verify(&info->alt, which));
+}
+
+bool cw_debug_info_met_corrupt_split(const struct cw_debug_info *info)
+{
+	return info->splits.met_corrupt_file;
+}
+
 bool cw_debug_info_failed(const struct cw_debug_info *info)
 {
 	bool failed = info->failed;
 
-	for (size_t i = 0; i < CW_DEBUG_SECTIONS; i++)
-		failed |= cw_debug_section_failed(&info->file.sections[i]) ||
-			  cw_debug_section_failed(&info->alt.sections[i]);
 	for (size_t i = 0; i < CW_MAX_WORKERS; i++) {
 		const struct cw_dwarf_reader *reader = &info->readers[i];
 		failed |= reader->arena.failed || (reader->alt && reader->alt->arena.failed);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "modules/space.h"
+#include "symbols/debug_section.h"
 #include "symbols/unit_table.h"
 
 struct cw_debug_info;
@@ -21,7 +22,11 @@ struct cw_loaded_unit {
 struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module,
 					 struct cw_progress progress);
 void cw_debug_info_close(struct cw_debug_info *info);
-/* Whether a section could not be inflated, or memory ran out. */
+/* False if a compressed section is damaged. Then nothing that was read may be used. */
+bool cw_debug_info_verify(struct cw_debug_info *info, enum cw_verification which);
+/* Whether a compressed section of a split unit's file was damaged, so that it counts as missing. */
+bool cw_debug_info_met_corrupt_split(const struct cw_debug_info *info);
+/* Whether memory ran out. */
 bool cw_debug_info_failed(const struct cw_debug_info *info);
 
 /* The number of the unit with that code, or CW_NONE. It lists as many units as that takes. */

@@ -13,9 +13,16 @@ enum {
 	/* A step is long enough to hide ISA-L's copying of its window, and short for a waiter. */
 	SHORTEST_STEP = 64 << 10,
 	LONGEST_STEP = 512 << 10,
+	/* Up to this size, no byte is handed out before the checksum at the end is verified. */
+	SMALL_SECTION = LONGEST_STEP,
 	HUGE_SECTION = 16 << 20,
 	/* No debug section shrinks as much: a header that says so is wrong. */
 	MAX_RATIO = 2000,
+};
+
+struct output {
+	uint8_t *data;
+	size_t size, pos;
 };
 
 struct cw_inflater {
@@ -26,9 +33,11 @@ struct cw_inflater {
 	atomic_bool failed;
 	struct inflate_state *zlib;
 	ZSTD_DCtx *zstd;
+	bool is_in_zstd_frame;
 };
 
-static bool step_zlib(struct cw_inflater *inflater, size_t from, size_t *to)
+/* Each of these fills `out` from `pos` on, as far as the stream goes. False if it is damaged. */
+static bool inflate_zlib(struct cw_inflater *inflater, struct output *out)
 {
 	if (!inflater->zlib) {
 		inflater->zlib = malloc(sizeof(*inflater->zlib));
@@ -41,34 +50,56 @@ static bool step_zlib(struct cw_inflater *inflater, size_t from, size_t *to)
 	struct inflate_state *state = inflater->zlib;
 	state->next_in = (uint8_t *)inflater->input.data;
 	state->avail_in = (uint32_t)CW_MIN(inflater->input.size, INT32_MAX);
-	state->next_out = inflater->output + from;
-	state->avail_out = (uint32_t)(*to - from);
+	state->next_out = out->data + out->pos;
+	state->avail_out = (uint32_t)(out->size - out->pos);
 	if (isal_inflate(state) != ISAL_DECOMP_OK)
 		return false;
 	inflater->input.size -= (size_t)(state->next_in - inflater->input.data);
 	inflater->input.data = state->next_in;
-	*to -= state->avail_out;
-	return *to > from;
+	out->pos = out->size - state->avail_out;
+	return true;
 }
 
-static bool step_zstd(struct cw_inflater *inflater, size_t from, size_t *to)
+static bool inflate_zstd(struct cw_inflater *inflater, struct output *output)
 {
 	ZSTD_inBuffer in = { inflater->input.data, inflater->input.size, 0 };
-	ZSTD_outBuffer out = { inflater->output, *to, from };
+	ZSTD_outBuffer out = { output->data, output->size, output->pos };
 
 	if (!inflater->zstd)
 		inflater->zstd = ZSTD_createDCtx();
 	if (!inflater->zstd)
 		return false;
 	/* Linkers that compress in parallel write several frames. */
-	do {
-		if (ZSTD_isError(ZSTD_decompressStream(inflater->zstd, &out, &in)))
+	while (out.pos < out.size && (in.pos < in.size || inflater->is_in_zstd_frame)) {
+		size_t wanted = ZSTD_decompressStream(inflater->zstd, &out, &in);
+		if (ZSTD_isError(wanted))
 			return false;
-	} while (out.pos < out.size && in.pos < in.size);
+		inflater->is_in_zstd_frame = wanted != 0;
+		if (in.pos == in.size)
+			break;
+	}
 	inflater->input.data += in.pos;
 	inflater->input.size -= in.pos;
-	*to = out.pos;
-	return *to > from;
+	output->pos = out.pos;
+	return true;
+}
+
+static bool inflate_into(struct cw_inflater *inflater, struct output *out)
+{
+	return inflater->format == COMPRESSED_ZLIB ? inflate_zlib(inflater, out)
+						   : inflate_zstd(inflater, out);
+}
+
+/* The checksum follows the last byte, so the libraries verify it only when asked for more. */
+static bool stream_ends_here(struct cw_inflater *inflater)
+{
+	uint8_t excess;
+	struct output out = { &excess, sizeof(excess) };
+
+	if (!inflate_into(inflater, &out) || out.pos)
+		return false;
+	return inflater->zlib ? inflater->zlib->block_state == ISAL_BLOCK_FINISH
+			      : !inflater->is_in_zstd_frame;
 }
 
 /* One call is cheaper than a fault for each page. A kernel that lacks it just takes the faults. */
@@ -86,12 +117,13 @@ static void step(struct cw_debug_section *section, size_t end)
 	if (from >= end || inflater->failed)
 		return;
 
-	size_t length = CW_MIN(CW_MAX(end - from, SHORTEST_STEP), LONGEST_STEP);
-	size_t to = from + CW_MIN(length, section->size - from);
-	populate(inflater->output, from, to);
-	if (inflater->format == COMPRESSED_ZLIB ? step_zlib(inflater, from, &to)
-						: step_zstd(inflater, from, &to))
-		section->ready = to;
+	size_t wanted = section->size <= SMALL_SECTION ? section->size : end - from;
+	size_t length = CW_MIN(CW_MAX(wanted, SHORTEST_STEP), LONGEST_STEP);
+	struct output out = { inflater->output, from + CW_MIN(length, section->size - from), from };
+	populate(out.data, from, out.size);
+	if (inflate_into(inflater, &out) && out.pos == out.size &&
+	    (out.pos < section->size || stream_ends_here(inflater)))
+		section->ready = out.pos;
 	else
 		inflater->failed = true;
 }
@@ -209,6 +241,13 @@ void cw_debug_section_close(struct cw_debug_section *section)
 bool cw_debug_section_failed(const struct cw_debug_section *section)
 {
 	return section->inflater && section->inflater->failed;
+}
+
+bool cw_debug_section_verify(struct cw_debug_section *section, enum cw_verification which)
+{
+	if (which == CW_VERIFY_ALL || section->size <= SMALL_SECTION)
+		cw_debug_section_to(section, section->size);
+	return !cw_debug_section_failed(section);
 }
 
 const char *cw_debug_section_string(struct cw_debug_section *section, uint64_t offset)

@@ -1,4 +1,7 @@
-/* A debug section that is inflated only as far as it is read. Threads may share one. */
+/*
+ * A debug section that is inflated only as far as it is read. A small one is inflated whole, and is
+ * empty unless its checksum is right. Threads may share one.
+ */
 #pragma once
 
 #include "base/cursor.h"
@@ -24,8 +27,16 @@ bool cw_debug_section_open(struct cw_debug_section *section, const struct cw_elf
 /* A section made of bytes that are already at hand. */
 void cw_debug_section_borrow(struct cw_debug_section *section, struct cw_bytes bytes);
 void cw_debug_section_close(struct cw_debug_section *section);
-/* Whether inflating met an error, or memory ran out. */
+/* Whether inflating met an error or a wrong checksum, or memory ran out. */
 bool cw_debug_section_failed(const struct cw_debug_section *section);
+
+enum cw_verification {
+	CW_VERIFY_SMALL, /* a large section passes if it has not failed so far */
+	CW_VERIFY_ALL,
+};
+
+/* Inflates the section up to its checksum. False if it failed. */
+bool cw_debug_section_verify(struct cw_debug_section *section, enum cw_verification which);
 
 size_t cw_debug_section_inflate(struct cw_debug_section *section, uint64_t end);
 
@@ -39,8 +50,11 @@ static inline struct cw_bytes cw_debug_section_to(struct cw_debug_section *secti
 	return (struct cw_bytes){ section->data, ready };
 }
 
+/* Empty if it is damaged. */
 static inline struct cw_bytes cw_debug_section_whole(struct cw_debug_section *section)
 {
+	if (!cw_debug_section_verify(section, CW_VERIFY_ALL))
+		return (struct cw_bytes){ 0 };
 	return cw_debug_section_to(section, section->size);
 }
 

@@ -133,15 +133,11 @@ static struct raw_table table_in_dynamic_segment(const struct cw_symbol_files *f
 	return table;
 }
 
-static struct cw_elf_file *open_mini_debug_info(const struct cw_elf_file *file)
+static struct cw_elf_file *open_mini_debug_info(const struct cw_section *section)
 {
-	const struct cw_section *section = file ? cw_elf_section(file, ".gnu_debugdata") : NULL;
 	lzma_stream stream = LZMA_STREAM_INIT;
 	CW_VECTOR(uint8_t) image = { 0 };
 	struct cw_elf_file *mini = NULL;
-
-	if (!section)
-		return NULL;
 
 	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_INFO, 0);
 	stream.next_in = section->bytes.data;
@@ -322,8 +318,12 @@ bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_
 	*table = (struct cw_symbol_table){ 0 };
 	if (!full.file)
 		full = table_in_section(files->file, SHT_SYMTAB);
-	if (!full.file) {
-		table->mini_debug_info = open_mini_debug_info(files->file);
+
+	const struct cw_section *mini =
+		files->file && !full.file ? cw_elf_section(files->file, ".gnu_debugdata") : NULL;
+	if (mini && mini->bytes.size) {
+		table->mini_debug_info = open_mini_debug_info(mini);
+		table->has_corrupt_mini_debug_info = !table->mini_debug_info;
 		full = table_in_section(table->mini_debug_info, SHT_SYMTAB);
 	}
 	if (!dynamic.file && files->file)

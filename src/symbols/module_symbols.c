@@ -3,6 +3,7 @@
 #include "symbols/breakpad.h"
 #include "symbols/demangle.h"
 #include "symbols/go_table.h"
+#include "symbols/parallel.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,11 +60,23 @@ static struct cw_symbol_files symbol_files(const struct cw_module_symbols *own)
 	};
 }
 
-static void open_debug_frame(struct cw_debug_section *frame, const struct cw_symbol_files *files)
+/* False if it is compressed and damaged. */
+static bool open_debug_frame(struct cw_debug_section *frame, const struct cw_symbol_files *files)
 {
-	cw_debug_section_open(frame, files->debug, "frame");
-	if (!frame->size)
-		cw_debug_section_open(frame, files->file, "frame");
+	return cw_debug_section_open(frame, files->debug, "frame") &&
+	       (frame->size || cw_debug_section_open(frame, files->file, "frame")) &&
+	       cw_debug_section_verify(frame, CW_VERIFY_ALL);
+}
+
+static void inflate_section(void *info, size_t section, unsigned worker)
+{
+	cw_debug_info_prefetch(info, worker, (unsigned)section, UINT64_MAX);
+}
+
+static bool verify_all_dwarf(struct cw_debug_info *info)
+{
+	cw_run_jobs(inflate_section, info, CW_PREFETCHED_SECTIONS);
+	return cw_debug_info_verify(info, CW_VERIFY_ALL);
 }
 
 /* It reads the files afresh, so that all the memory this takes is free again afterwards. */
@@ -83,13 +96,21 @@ static bool store_index(struct cw_module_symbols *own, const struct cw_cache_slo
 
 	if (!content.task || !cw_symbol_table_read(&table, &files))
 		return cw_fail_memory(error);
-	open_debug_frame(&frame, &files);
+
+	bool is_sound = open_debug_frame(&frame, &files) && !table.has_corrupt_mini_debug_info;
 	content.debug_frame = cw_debug_section_whole(&frame);
 	content.info = cw_debug_info_open(own->symbols->space, own->module,
 					  own->symbols->options.progress);
 
-	bool lacks_info = !content.info && files.debug && cw_elf_has_dwarf(files.debug);
-	bool stored = lacks_info ? cw_fail_memory(error) : cw_cache_store(slot, &content, error);
+	bool stored;
+	if (!content.info && files.debug && cw_elf_has_dwarf(files.debug))
+		stored = cw_fail_memory(error);
+	else if (!is_sound || (content.info && !verify_all_dwarf(content.info)))
+		stored = cw_fail(error, CW_MALFORMED, "a compressed debug section is damaged");
+	else
+		stored = cw_cache_store(slot, &content, error);
+	own->has_corrupt_dwarf |=
+		content.info && !cw_debug_info_verify(content.info, CW_VERIFY_SMALL);
 	cw_debug_info_close(content.info);
 	cw_debug_section_close(&frame);
 	cw_symbol_table_deinit(&table);
@@ -166,12 +187,26 @@ void cw_module_read_table(struct cw_module_symbols *own)
 	own->failed |= !cw_symbol_table_read(&own->table, &own->files);
 }
 
+static void warn_of_corruption(struct cw_module_symbols *own, bool *warned, const char *section,
+			       const char *loss)
+{
+	if (!*warned)
+		cw_warn(&own->symbols->space->warnings,
+			"the compressed %s of %s is damaged and is not used, so %s: get the file "
+			"anew",
+			section, own->module->name, loss);
+	*warned = true;
+}
+
 const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
 {
 	if (cw_module_index(own, false))
 		return cw_index_symbols(own->index);
 	if (cw_module_plan_table(own))
 		cw_module_read_table(own);
+	if (own->table.has_corrupt_mini_debug_info)
+		warn_of_corruption(own, &own->warned_of_corruption.table, "MiniDebugInfo",
+				   "only exported functions have names");
 	return &own->table;
 }
 
@@ -198,7 +233,9 @@ struct cw_bytes cw_module_debug_frame(struct cw_module_symbols *own)
 	}
 	if (!own->tried.frame) {
 		struct cw_symbol_files files = symbol_files(own);
-		open_debug_frame(&own->frame, &files);
+		if (!open_debug_frame(&own->frame, &files))
+			warn_of_corruption(own, &own->warned_of_corruption.frame, ".debug_frame",
+					   "callers are found without it");
 	}
 	own->tried.frame = true;
 	return cw_debug_section_whole(&own->frame);
@@ -240,16 +277,22 @@ static struct cw_unit unit_from_dwarf(struct cw_module_symbols *own, uint64_t ad
 	if (!info)
 		return unit;
 	unit.number = cw_debug_info_unit_at(info, 0, address);
-	if (unit.number == CW_NONE) {
-		if (cw_debug_info_failed(info))
-			warn_of_damage(own);
+
+	const struct cw_loaded_unit *loaded =
+		unit.number == CW_NONE ? NULL : cw_debug_info_load(info, 0, unit.number);
+	if (own->has_corrupt_dwarf || !cw_debug_info_verify(info, CW_VERIFY_SMALL)) {
+		warn_of_corruption(own, &own->warned_of_corruption.info, "debug information",
+				   "source lines and inlined calls are missing");
 		return unit;
 	}
-
-	const struct cw_loaded_unit *loaded = cw_debug_info_load(info, 0, unit.number);
-	if (loaded->damaged || cw_debug_info_failed(info))
+	if ((loaded && loaded->damaged) || cw_debug_info_failed(info))
 		warn_of_damage(own);
-	if (loaded->missing_dwo)
+	if (!loaded)
+		return unit;
+	if (loaded->missing_dwo && cw_debug_info_met_corrupt_split(info))
+		warn_of_corruption(own, &own->warned_of_corruption.split, "split debug information",
+				   "inlined calls are missing");
+	else if (loaded->missing_dwo)
 		warn_of_dwo(own, loaded->missing_dwo);
 	unit.table = &loaded->table;
 	return unit;

@@ -51,7 +51,11 @@ struct cw_module_symbols {
 		size_t row, scope, symbol;
 	} hints;
 	bool warned_of_damage, warned_of_dwo;
-	bool failed; /* memory ran out */
+	struct {
+		bool table, info, split, frame;
+	} warned_of_corruption;
+	bool has_corrupt_dwarf; /* as an attempt to index it showed */
+	bool failed;            /* memory ran out */
 };
 
 /* A unit's table, and where its names are. */

@@ -40,6 +40,7 @@ struct cw_symbol_table {
 	/* What a table that was read from ELF files owns. */
 	struct cw_symbol_entry *owned;
 	struct cw_elf_file *mini_debug_info;
+	bool has_corrupt_mini_debug_info;
 };
 
 struct cw_symbol_files {

@@ -53,6 +53,14 @@ void cw_dwarf_file_close(struct cw_dwarf_file *file)
 		cw_debug_section_close(&file->sections[i]);
 }
 
+bool cw_dwarf_file_verify(struct cw_dwarf_file *file, enum cw_verification which)
+{
+	for (size_t i = 0; i < CW_DEBUG_SECTIONS; i++)
+		if (!cw_debug_section_verify(&file->sections[i], which))
+			return false;
+	return true;
+}
+
 void cw_dwarf_reader_deinit(struct cw_dwarf_reader *reader)
 {
 	if (reader->alt)

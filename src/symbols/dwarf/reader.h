@@ -34,6 +34,8 @@ struct cw_dwarf_file {
 bool cw_dwarf_file_open(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
 			const char *suffix);
 void cw_dwarf_file_close(struct cw_dwarf_file *file);
+/* cw_debug_section_verify, for each section. */
+bool cw_dwarf_file_verify(struct cw_dwarf_file *file, enum cw_verification which);
 
 /* Set `file` in a zeroed one. */
 struct cw_dwarf_reader {

@@ -48,11 +48,20 @@ static void empty(struct cw_split_unit *split)
 	split->elf = NULL;
 }
 
+static bool open_verified(struct cw_split_source *source, struct cw_dwarf_file *file,
+			  const struct cw_elf_file *elf)
+{
+	if (cw_dwarf_file_open(file, elf, ".dwo") && cw_dwarf_file_verify(file, CW_VERIFY_ALL))
+		return true;
+	source->met_corrupt_file = true;
+	return false;
+}
+
 static bool try_file(struct cw_split_source *source, const char *path,
 		     struct cw_dwarf_unit *skeleton, struct cw_split_unit *split)
 {
 	split->elf = open_elf(source->space, path);
-	if (split->elf && cw_dwarf_file_open(&split->file, split->elf, ".dwo") &&
+	if (split->elf && open_verified(source, &split->file, split->elf) &&
 	    find_unit(split, skeleton))
 		return true;
 	empty(split);
@@ -94,7 +103,7 @@ static bool open_package(struct cw_split_source *source)
 		source->package_elf =
 			open_elf(source->space, cw_arena_printf(&arena, "%s.dwp", source->program));
 		if (source->package_elf &&
-		    cw_dwarf_file_open(&source->package, source->package_elf, ".dwo"))
+		    open_verified(source, &source->package, source->package_elf))
 			cw_debug_section_open(&source->package_index, source->package_elf,
 					      "cu_index");
 	}

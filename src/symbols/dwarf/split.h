@@ -14,6 +14,7 @@ struct cw_split_source {
 	struct cw_elf_file *package_elf;
 	struct cw_dwarf_file package;
 	struct cw_debug_section package_index;
+	atomic_bool met_corrupt_file; /* a compressed section of it is damaged */
 };
 
 void cw_split_source_init(struct cw_split_source *source, struct cw_space *space,

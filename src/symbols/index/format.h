@@ -11,7 +11,7 @@
 
 enum {
 	/* Raise it when a layout changes, or what is read from the same files. */
-	CW_INDEX_VERSION = 5,
+	CW_INDEX_VERSION = 6,
 	CW_INDEX_BLOCK = 4 << 10,
 	CW_INDEX_ALIGNMENT = 8,
 };

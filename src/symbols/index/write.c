@@ -190,17 +190,11 @@ static void write_unit(void *context, size_t unit, unsigned worker)
 	cw_vector_deinit(&job.record);
 }
 
-static void prefetch(void *context, size_t section, unsigned worker)
-{
-	cw_debug_info_prefetch(context, worker, (unsigned)section, UINT64_MAX);
-}
-
 static void write_units(struct writer *writer, struct cw_index_header *header)
 {
 	const struct cw_index_content *content = writer->content;
 	const cw_span_vector *spans;
 
-	cw_run_jobs(prefetch, content->info, CW_PREFETCHED_SECTIONS);
 	writer->unit_count = cw_debug_info_list_units(content->info, &spans);
 	writer->units = calloc(writer->unit_count + 1, sizeof(*writer->units));
 	check_memory(writer, writer->units && cw_vector_push(&writer->names, 0));
@@ -254,9 +248,10 @@ bool cw_index_write(FILE *out, const struct cw_index_content *content, struct cw
 	cw_vector_deinit(&writer.crcs);
 	cw_vector_deinit(&writer.names);
 	cw_map_deinit(&writer.names_by_crc);
-	if (writer.out_of_memory)
+	if (writer.out_of_memory || (content->info && cw_debug_info_failed(content->info)))
 		return cw_fail_memory(error);
-	if (content->info && cw_debug_info_failed(content->info))
-		return cw_fail(error, CW_MALFORMED, "its debug information cannot be read");
+	if (content->info && cw_debug_info_met_corrupt_split(content->info))
+		return cw_fail(error, CW_MALFORMED,
+			       "a compressed section of its split debug files is damaged");
 	return true;
 }
