@@ -12,12 +12,17 @@ enum {
 	KIND_UINTPTR = 12,
 	KIND_STRING = 24,
 	KIND_LAST = 26,
+	/* Bytes after a descriptor's first two words. */
+	TYPE_FLAGS = 4,
+	TYPE_ALIGNMENT = 5,
+	TYPE_KIND = 7,
+	FLAG_HAS_METHODS = 1,
 };
 
 enum {
 	MAX_FATAL_TEXT = 1024,
 	/* Words into a panic's record. Old releases have other flags, nearer to its start. */
-	FIRST_FLAGS = 10,
+	FIRST_FLAGS = 8,
 	LAST_FLAGS = 15,
 	MAX_REPANICS = 64,
 };
@@ -65,28 +70,45 @@ static bool was_passed_on(struct cw_scene *scene, uint64_t record)
 	return false;
 }
 
+static unsigned type_byte(struct cw_scene *scene, uint64_t type, unsigned field)
+{
+	uint64_t byte = 0;
+
+	cw_space_read_number(scene->space, type + (uint64_t)2 * scene->dump->word + field, 1,
+			     &byte);
+	return (unsigned)byte;
+}
+
+/* 0 unless the size and the alignment bear out that this is a type's descriptor. */
+static unsigned kind_of(struct cw_scene *scene, uint64_t type)
+{
+	unsigned kind = type_byte(scene, type, TYPE_KIND) & KIND_MASK;
+	unsigned alignment = type_byte(scene, type, TYPE_ALIGNMENT);
+	uint64_t size = cw_scene_word(scene, type, 0);
+
+	if (kind > KIND_LAST || !alignment || (alignment & (alignment - 1)) || size % alignment ||
+	    (kind == KIND_STRING && size != (uint64_t)2 * scene->dump->word))
+		return 0;
+	return kind;
+}
+
 /*
  * Since Go 1.25, a value that was recovered and panicked with again gets its text only in its first
- * record. A record's link to the one before follows its value, which is `index` words in.
+ * record. A record's link to the one before follows its value, which is `index` words in. Only a
+ * value with methods has a text, and earlier records lie further up the stack.
  */
 static uint64_t first_record(struct cw_scene *scene, uint64_t record, int index)
 {
+	if (!(type_byte(scene, cw_scene_word(scene, record, index), TYPE_FLAGS) & FLAG_HAS_METHODS))
+		return record;
 	for (int i = 0; i < MAX_REPANICS; i++) {
 		uint64_t earlier = cw_scene_word(scene, record, index + 2);
 
-		if (!earlier || !was_passed_on(scene, earlier))
+		if (earlier <= record || !was_passed_on(scene, earlier))
 			break;
 		record = earlier;
 	}
 	return record;
-}
-
-static unsigned kind_of(struct cw_scene *scene, uint64_t type)
-{
-	uint64_t kind = 0;
-
-	cw_space_read_number(scene->space, type + (uint64_t)2 * scene->dump->word + 7, 1, &kind);
-	return kind & KIND_MASK;
 }
 
 /* fatalpanic's argument: a record with the panic's value first, or after one pointer. */
@@ -103,7 +125,7 @@ static bool is_record(struct cw_scene *scene, uint64_t slot, uint64_t record, vo
 		uint64_t first = first_record(scene, record, i);
 		uint64_t type = cw_scene_word(scene, first, i);
 		unsigned kind = kind_of(scene, type);
-		if (!kind || kind > KIND_LAST)
+		if (!kind)
 			return false;
 		panic->text = read_value(scene, kind, cw_scene_word(scene, type, 0),
 					 cw_scene_word(scene, first, i + 1));
@@ -146,7 +168,9 @@ static bool explain_panic(struct cw_scene *scene, size_t depth)
 	cw_set_message(scene, panic.text);
 
 	const char *text = panic.text ? panic.text : "";
-	if (find_fault(scene, depth + 1) && strstr(text, "nil pointer dereference"))
+	/* After debug.SetPanicOnFault, a fault at any address has the text of one at nil. */
+	if (find_fault(scene, depth + 1) && strstr(text, "nil pointer dereference") &&
+	    !cw_scene_find(scene, "runtime.panicmemAddr", NULL))
 		return cw_conclude(scene, "null-pointer", "Go panic: access through a nil pointer");
 	if (!strcmp(text, "runtime error: integer divide by zero"))
 		return cw_conclude(scene, "division-by-zero", "Go panic: integer division by zero");

@@ -14,6 +14,8 @@ library_sources += files(
   'elf_symbols.c',
   'folded.c',
   'go_image.c',
+  'go_layout.c',
+  'go_records.c',
   'go_table.c',
   'index/cache.c',
   'index/read.c',

@@ -184,7 +184,7 @@ static enum cw_outcome resume_goroutine(const struct go_step *step,
 {
 	const struct cw_go_frame *parked = function_at(step->unwinder, thread->pc);
 
-	if (!parked || strcmp(parked->function, "runtime.systemstack_switch") != 0)
+	if (!parked || !thread->sp || strcmp(parked->function, "runtime.systemstack_switch") != 0)
 		return CW_MEMORY_MISSING;
 	return change_stack(step, thread->g, leave_frame(step, thread->sp));
 }
@@ -219,8 +219,10 @@ static enum cw_outcome leave_more_stack(const struct go_step *step)
 	const struct cw_go_frame *resumed = function_at(step->unwinder, thread.pc);
 	if (!resumed || resumed->size)
 		return CW_OUTERMOST; /* and the scheduler has chosen the next already */
+	if (!thread.sp)
+		return CW_MEMORY_MISSING;
 	set_caller(step, thread.pc, thread.sp);
-	if (!step->arch->call_push)
+	if (!step->arch->call_push && thread.link)
 		cw_regs_set(&step->caller->regs, step->arch->link, thread.link);
 	return change_stack(step, thread.g, CW_PROPOSED);
 }

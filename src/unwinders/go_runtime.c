@@ -1,6 +1,9 @@
 #include "unwinders/go_runtime.h"
 
-/* In words. These fields of runtime.g, runtime.m and runtime.gobuf have stayed since Go 1.5. */
+/*
+ * In words. These fields of runtime.g, runtime.m and runtime.gobuf have stayed since Go 1.5. Each
+ * is believed only if it points back to its owner, into the stack, or to code, as it should.
+ */
 enum {
 	G_STACK_LOW = 0,
 	G_STACK_HIGH = 1,
@@ -16,7 +19,7 @@ enum {
 
 /* How many words each search covers. */
 enum {
-	M_SEARCH = 40,
+	M_SEARCH = 48,
 	STACK_SEARCH = 256,
 	C_CALL_SEARCH = 32,
 	SAVED_SP_REACH = 12,
@@ -50,18 +53,15 @@ static int sched_field(struct cw_space *space, uint64_t g)
 	return 0;
 }
 
-/* The m's first own goroutine handles signals, and the next is the user's. */
+/* Of the goroutines that point back to the m, the one for signals has never left its stack. */
 static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t system_g)
 {
-	uint64_t signal_g = 0;
-
 	for (int i = M_AFTER_MOREBUF; i < M_SEARCH; i++) {
 		uint64_t g = cw_dump_word_at(space->dump, m, i);
-		if (g == system_g || g == signal_g || cw_dump_word_at(space->dump, g, G_M) != m)
-			continue;
-		if (signal_g)
-			return sched_field(space, g) ? g : 0; /* a later field points to m too */
-		signal_g = g;
+
+		if (g != system_g && cw_dump_word_at(space->dump, g, G_M) == m &&
+		    sched_field(space, g))
+			return g;
 	}
 	return 0;
 }
@@ -82,6 +82,10 @@ static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread 
 		.sp = cw_dump_word_at(space->dump, g, sched + SCHED_SP),
 		.link = link ? link : cw_dump_word_at(space->dump, g, sched + SCHED_LINK + 1),
 	};
+	if (!cw_range_has(ret->stack, ret->sp))
+		ret->sp = 0;
+	if (!cw_space_is_code(space, ret->link))
+		ret->link = 0;
 }
 
 /* `pointer` may lead to a g or to an m. */

@@ -12,7 +12,7 @@ struct cw_go_thread {
 	uint64_t system_sp; /* where that stack's free part starts; 0 without a goroutine */
 	uint64_t g;         /* the goroutine; 0 if there is none */
 	struct cw_range stack;
-	uint64_t pc, sp, link; /* where the goroutine left its stack */
+	uint64_t pc, sp, link; /* where the goroutine left its stack; sp and link may be 0 */
 };
 
 /* The thread on one of whose stacks `sp` lies. `g` is a guess at one of its goroutines, or 0. */

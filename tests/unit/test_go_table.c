@@ -16,8 +16,10 @@ enum {
 	INDEX = 0x300,
 	RECORDS = 0x340,
 	TREE = 0x500,
+	SECTIONS = 0x580,
 	MODULE = 0x600,
-	IMAGE_SIZE = 0x800,
+	IMAGE_SIZE = 0x900,
+	SECTION_GAP = 0x1000,
 	QUANTUM = 4,
 };
 
@@ -25,6 +27,9 @@ struct program {
 	unsigned release;
 	uint8_t word;
 	bool big_endian;
+	unsigned early_words, late_words; /* new in the module's record, before and after `text` */
+	bool has_longer_record;           /* as a later release might have */
+	bool has_two_sections;
 	uint8_t bytes[IMAGE_SIZE];
 	size_t at;
 	struct cw_segment segment;
@@ -81,7 +86,7 @@ static void put_function(struct program *p)
 	p->at = RECORDS;
 	put(p, entry_size, entry);
 	put(p, 4, offset_in(p, NAMES, 1));
-	p->at += 8;
+	p->at += p->has_longer_record ? 12 : 8;
 	for (uint32_t table = 1; table <= 3; table++) /* sp, file, line */
 		put(p, 4, offset_in(p, PC_TABLES, table * 16));
 	put(p, 4, 3);
@@ -125,10 +130,24 @@ static void put_module(struct program *p)
 	p->at = MODULE;
 	put(p, p->word, BASE);
 	put(p, p->word, BASE + NAMES);
-	p->at = MODULE + (size_t)22 * p->word;
+	p->at = MODULE + (size_t)(20 + p->early_words) * p->word;
 	put(p, p->word, TEXT);
-	p->at = MODULE + (size_t)(p->release >= 20 ? 40 : 38) * p->word;
+	put(p, p->word, TEXT + 64 + (p->has_two_sections ? SECTION_GAP : 0));
+	put(p, p->word, TEXT);
+	p->at += (size_t)((p->release >= 20 ? 16 : 14) + p->late_words) * p->word;
+	put(p, p->word, BASE + TREE + 32); /* `rodata`, which leads to zeros */
 	put(p, p->word, BASE + TREE);
+	if (!p->has_two_sections)
+		return;
+	put(p, p->word, BASE + SECTIONS);
+	put(p, p->word, 2);
+	put(p, p->word, 2);
+	p->at = SECTIONS;
+	for (uint64_t i = 0; i < 2; i++) {
+		put(p, p->word, i * 32);
+		put(p, p->word, i * 32 + 32);
+		put(p, p->word, TEXT + i * (32 + SECTION_GAP));
+	}
 }
 
 static void lay_out(struct program *p)
@@ -194,6 +213,44 @@ TEST(every_format_word_size_and_byte_order)
 		lay_out(&p);
 		check_program(&p);
 	}
+}
+
+/* Go 1.27 has three more words before `gofunc` than 1.20, under the same magic. */
+TEST(fields_of_the_module_are_found_wherever_they_move)
+{
+	for (unsigned i = 0; i < 64; i++) {
+		struct program p = { 20, i & 1 ? 4 : 8, .early_words = i >> 1 & 3,
+				     .late_words = i >> 3 };
+		lay_out(&p);
+		check_program(&p);
+	}
+}
+
+TEST(the_list_of_text_sections_is_found_wherever_it_moves)
+{
+	for (unsigned moved = 0; moved < 8; moved++) {
+		CW_SCOPED_ARENA(arena);
+		struct program p = { 20, 8, .late_words = moved, .has_two_sections = true };
+
+		lay_out(&p);
+		struct cw_go_table *table = open_table(&p, p.bytes, IMAGE_SIZE);
+		REQUIRE(table);
+		CU_ASSERT_EQUAL(cw_go_table_lookup(table, BIAS + TEXT + 32, &arena).count, 0);
+		CU_ASSERT_EQUAL(
+			cw_go_table_lookup(table, BIAS + TEXT + SECTION_GAP + 32, &arena).count, 2);
+		cw_go_table_close(table);
+
+		p.bytes[SECTIONS + 8] = 0; /* without the list, no address is certain */
+		CU_ASSERT_PTR_NULL(open_table(&p, p.bytes, IMAGE_SIZE));
+	}
+}
+
+TEST(an_unknown_record_of_functions_is_refused)
+{
+	struct program p = { 20, 8, .has_longer_record = true };
+
+	lay_out(&p);
+	CU_ASSERT_PTR_NULL(open_table(&p, p.bytes, IMAGE_SIZE));
 }
 
 TEST(a_looping_tree_loses_the_line_but_not_the_function)
