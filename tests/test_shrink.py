@@ -160,7 +160,6 @@ def test_it_writes_through_a_link(core, tmp_path):
     with target.open("wb") as file:
         subprocess.run([COREWALK, "shrink", core, "-o", link], stdout=file, check=True)
     assert target.read_bytes() == shrink(core, tmp_path, "minidump").read_bytes()
-    assert "not to a regular file" in corewalk("shrink", core, "-o", link, status=2).stderr
     assert link.is_symlink()
 
 

@@ -91,6 +91,17 @@ static int create_draft(struct cw_new_file *file)
 	return fd;
 }
 
+/* In the place of a closed standard error, the file would get the program's messages. */
+static int above_standard_streams(int fd)
+{
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+
+	int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(fd);
+	return moved;
+}
+
 bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_error *error)
 {
 	char folder[PATH_MAX];
@@ -108,6 +119,7 @@ bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_erro
 	int fd = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (fd < 0)
 		fd = create_draft(file);
+	fd = above_standard_streams(fd);
 	if (fd >= 0)
 		file->stream = fdopen(fd, "w+");
 	if (file->stream)
@@ -118,23 +130,6 @@ bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_erro
 		close(fd);
 	cw_new_file_discard(file);
 	return false;
-}
-
-/* /dev/stdout is such a link, and root could replace it. */
-bool cw_new_file_open_through_link(struct cw_new_file *file, const char *path,
-				   struct cw_error *error)
-{
-	char target[PATH_MAX];
-	struct stat status;
-
-	if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
-		return cw_new_file_open(file, path, error);
-	if (realpath(path, target))
-		return cw_new_file_open(file, target, error);
-	file->stream = NULL;
-	file->draft[0] = '\0';
-	return cw_fail(error, CW_USAGE, "cannot create %s: it is a link, but not to a regular file",
-		       path);
 }
 
 static bool put_in_place(struct cw_new_file *file)

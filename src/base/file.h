@@ -33,9 +33,6 @@ struct cw_new_file {
 };
 
 bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_error *error);
-/* For a path that the user gave: it replaces what a symlink leads to, not the link. */
-bool cw_new_file_open_through_link(struct cw_new_file *file, const char *path,
-				   struct cw_error *error);
 /* Puts the file in place, or reports any write that failed and discards it. */
 bool cw_new_file_commit(struct cw_new_file *file, struct cw_error *error);
 /* Harmless after a commit or a failed open. */

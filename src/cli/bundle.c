@@ -4,7 +4,7 @@
 #include "analysis/redact.h"
 #include "analysis/saved.h"
 #include "cli/crashes/store.h"
-#include "cli/dump_output.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 
 #include <string.h>
@@ -73,14 +73,14 @@ static bool load_crash(const struct cw_invocation *invocation, struct crash *cra
 				 &invocation->trace, &crash->saved, error);
 }
 
-static void tell_contents(const struct cw_bundle *bundle, const char *output)
+static void tell_contents(const struct cw_bundle *bundle, const struct cw_output *output)
 {
 	CW_SCOPED_ARENA(scratch);
 	const char *const *sentences = cw_bundle_contents(bundle, &scratch);
-	struct stat written;
+	intmax_t size = cw_output_size(output);
 
-	if (strcmp(output, "-") != 0 && stat(output, &written) == 0)
-		cw_complain("wrote %s, %jd bytes; it holds:", output, (intmax_t)written.st_size);
+	if (size >= 0)
+		cw_complain("wrote %s, %jd bytes; it holds:", output->path, size);
 	for (; sentences && *sentences; sentences++)
 		cw_complain("  %s", *sentences);
 }
@@ -96,9 +96,8 @@ static bool drop_message(const struct cw_invocation *invocation, struct cw_repor
 }
 
 static bool write_bundle(const struct cw_invocation *invocation, struct crash *crash,
-			 struct cw_new_file *file, struct cw_error *error)
+			 struct cw_output *output, struct cw_error *error)
 {
-	const char *output = cw_own_flag(invocation, OUTPUT);
 	struct cw_report *report = crash->saved ? crash->saved : crash->analysis.report;
 	struct cw_bundle bundle = { .report = report,
 				    .keeps_stacks = cw_own_flag(invocation, FULL) };
@@ -108,8 +107,8 @@ static bool write_bundle(const struct cw_invocation *invocation, struct crash *c
 	cw_find_packages(report, invocation->trace.search.sysroot);
 	bool done = cw_redact(report, crash->dump ? &crash->analysis : NULL, bundle.keeps_stacks,
 			      &bundle.dump, error) &&
-		    cw_write_bundle(file->stream, output, &bundle, error) &&
-		    (file->stream == stdout || cw_new_file_commit(file, error));
+		    cw_write_bundle(output->stream, output->path, &bundle, error) &&
+		    cw_output_commit(output, error);
 	if (done)
 		tell_contents(&bundle, output);
 	cw_dump_destroy(bundle.dump);
@@ -119,17 +118,16 @@ static bool write_bundle(const struct cw_invocation *invocation, struct crash *c
 static int run(const struct cw_invocation *invocation)
 {
 	const char *input = invocation->operands[0];
-	const char *output = cw_own_flag(invocation, OUTPUT);
 	struct crash crash = { 0 };
-	struct cw_new_file file;
+	CW_SCOPED_OUTPUT(output);
 	struct cw_error error;
 
-	if (cw_output_is_input(input, output) || !cw_open_dump_output(&file, output, CW_FILE_OTHER))
-		return CW_EXIT_ERROR;
+	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_BUNDLE,
+			    &error))
+		return cw_complain("%s", error.message);
 
 	bool done = load_crash(invocation, &crash, &error) &&
-		    write_bundle(invocation, &crash, &file, &error);
-	cw_discard_dump_output(&file);
+		    write_bundle(invocation, &crash, &output, &error);
 	cw_analysis_deinit(&crash.analysis);
 	cw_report_destroy(crash.saved);
 	cw_dump_destroy(crash.dump);

@@ -1,5 +1,5 @@
 #include "analysis/excerpt.h"
-#include "cli/dump_output.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "fmt/dump_formats.h"
 #include "loaders/proc.h"
@@ -13,7 +13,7 @@ static const struct cw_flag flags[] = {
 	{ NULL },
 };
 
-static bool capture(pid_t pid, struct cw_trace_options options, struct cw_new_file *file,
+static bool capture(pid_t pid, struct cw_trace_options options, struct cw_output *output,
 		    struct cw_error *error)
 {
 	struct cw_dump *dump = NULL;
@@ -24,8 +24,10 @@ static bool capture(pid_t pid, struct cw_trace_options options, struct cw_new_fi
 
 	bool done = cw_load_process(pid, &dump, &options.search.process_root, error) &&
 		    cw_excerpt_take(dump, &options, CW_EXCERPT_GENEROUS, &excerpt, error) &&
-		    cw_write_minidump(file->stream, excerpt.dump, error) &&
-		    cw_commit_dump_output(file, dump, error);
+		    cw_write_minidump(output->stream, excerpt.dump, error) &&
+		    cw_output_commit(output, error);
+	if (done)
+		cw_print_warnings(&dump->warnings);
 	cw_excerpt_deinit(&excerpt);
 	cw_dump_destroy(dump);
 	return done;
@@ -33,17 +35,18 @@ static bool capture(pid_t pid, struct cw_trace_options options, struct cw_new_fi
 
 static int run(const struct cw_invocation *invocation)
 {
-	struct cw_new_file file;
+	CW_SCOPED_OUTPUT(output);
 	struct cw_error error;
 	uint64_t pid;
 
-	if (!cw_parse_number("PID", invocation->operands[0], 1, INT32_MAX, &pid) ||
-	    !cw_open_dump_output(&file, cw_own_flag(invocation, OUTPUT), CW_FILE_MINIDUMP))
+	if (!cw_parse_number("PID", invocation->operands[0], 1, INT32_MAX, &pid))
 		return CW_EXIT_ERROR;
-
-	bool done = capture((pid_t)pid, invocation->trace, &file, &error);
-	cw_discard_dump_output(&file);
-	return done ? CW_EXIT_OK : cw_complain("process %d: %s", (pid_t)pid, error.message);
+	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT),
+			    CW_OUTPUT_MINIDUMP, &error))
+		return cw_complain("%s", error.message);
+	if (!capture((pid_t)pid, invocation->trace, &output, &error))
+		return cw_complain("process %d: %s", (pid_t)pid, error.message);
+	return CW_EXIT_OK;
 }
 
 const struct cw_command cw_command_capture = {

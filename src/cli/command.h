@@ -41,6 +41,7 @@ struct cw_invocation {
 	struct cw_flag_values {
 		const char **items;
 		size_t count;
+		const char *next_word; /* after the last value, if that was a word of its own */
 	} own[CW_MAX_OWN_FLAGS];
 	char **operands; /* ends with NULL */
 	size_t operand_count;

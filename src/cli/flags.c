@@ -330,6 +330,7 @@ enum cw_parse_result cw_parse_arguments(const struct cw_command *command, int ar
 		if (index < own_flag_count(command)) {
 			struct cw_flag_values *own = &invocation->own[index];
 			own->items[own->count++] = optarg ? optarg : "";
+			own->next_word = optarg == argv[optind - 1] ? argv[optind] : NULL;
 			continue;
 		}
 		while (&shared[id].flag != cw_command_flag(command, index))

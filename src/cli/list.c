@@ -74,6 +74,7 @@ static int run(const struct cw_invocation *invocation)
 	CW_SCOPED_STORE_VIEW(view);
 	CW_SCOPED_TRIAGE(triage);
 	const char *path = cw_own_flag(invocation, STORE);
+	struct cw_output output = { .stream = stdout };
 	struct cw_error error;
 
 	if (!cw_store_view(path, &view, &error))
@@ -84,7 +85,7 @@ static int run(const struct cw_invocation *invocation)
 		cw_complain(
 			"the hook has not run here: `systemctl enable --now corewalk-hook.path` "
 			"starts it, and `corewalk show` works without it");
-	return cw_print_triage(invocation, &triage, NULL) ? CW_EXIT_OK : CW_EXIT_ERROR;
+	return cw_print_triage(invocation, &triage, &output) ? CW_EXIT_OK : CW_EXIT_ERROR;
 }
 
 const struct cw_command cw_command_list = {

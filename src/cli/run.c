@@ -1,5 +1,6 @@
 #include "analysis/buckets.h"
 #include "analysis/signature.h"
+#include "cli/kept_dump.h"
 #include "cli/supervisor.h"
 #include "cli/terminal.h"
 #include "cli/triage_input.h"
@@ -9,7 +10,6 @@
 #include "fmt/triage_formats.h"
 #include "loaders/saved_json.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -45,7 +45,8 @@ struct watch {
 /* What is known of a process that is about to die. */
 struct finding {
 	char name[64];
-	char kept_path[PATH_MAX]; /* empty if no dump is kept */
+	struct cw_new_file dump;  /* for --keep; it gets a name once the crash is known to count */
+	struct cw_error not_kept; /* why it cannot be kept */
 	struct cw_report *report; /* NULL if the analysis failed */
 	struct cw_error error;
 };
@@ -53,23 +54,13 @@ struct finding {
 struct analysis_job {
 	struct cw_dump *dump;
 	struct cw_trace_options options;
-	const char *kept_path;
+	FILE *kept; /* NULL if no dump is to be written */
 };
 
-static bool keep_dump(const struct analysis_job *job, struct cw_report **report,
-		      struct cw_error *error)
-{
-	struct cw_new_file file;
-	bool kept =
-		cw_new_file_open(&file, job->kept_path, error) &&
-		cw_shrink(job->dump, &job->options, CW_DUMP_MINIDUMP, file.stream, report, error) &&
-		cw_new_file_commit(&file, error);
-
-	cw_new_file_discard(&file);
-	return kept;
-}
-
-/* Runs in a worker: the process's files and memory are as little to be trusted as a dump. */
+/*
+ * Runs in a worker: the process's files and memory are as little to be trusted as a dump. Its
+ * output is the error that writing the dump gave, and then the report.
+ */
 static bool analyze(void *context, size_t number, FILE *out, struct cw_error *error)
 {
 	const struct analysis_job *job = context;
@@ -77,32 +68,32 @@ static bool analyze(void *context, size_t number, FILE *out, struct cw_error *er
 	struct cw_error not_kept = { CW_OK };
 
 	(void)number;
-	if (*job->kept_path && keep_dump(job, &report, &not_kept))
+	if (job->kept &&
+	    cw_shrink(job->dump, &job->options, CW_DUMP_MINIDUMP, job->kept, &report, &not_kept) &&
+	    (fflush(job->kept) == 0 || cw_fail_errno(&not_kept, "cannot write the dump")))
 		not_kept.code = CW_OK;
 	if (!report && !cw_trace(job->dump, &job->options, &report, error))
 		return false;
-	if (not_kept.code != CW_OK)
-		cw_warn(&report->warnings, "no dump was kept: %s", not_kept.message);
+	fwrite(&not_kept, sizeof(not_kept), 1, out);
 
 	bool written = cw_write_json(out, report) || cw_fail_memory(error);
 	cw_report_destroy(report);
 	return written;
 }
 
-/* NAME.PID.dmp, or NAME.PID.2.dmp if that is taken. A process chooses its own name. */
-static void name_kept_dump(struct finding *finding, const char *folder, pid_t pid)
+static void read_result(struct finding *finding, const char *output, size_t size)
 {
-	char name[sizeof(finding->name)] = "";
+	const size_t skipped = sizeof(finding->not_kept);
 
-	for (size_t i = 0; finding->name[i]; i++) {
-		char letter = finding->name[i];
-		bool is_plain = isalnum((unsigned char)letter) || (i && strchr("-.+", letter));
-		name[i] = (char)(is_plain ? letter : '_');
+	if (size < skipped)
+		return;
+	if (finding->dump.stream) {
+		memcpy(&finding->not_kept, output, skipped);
+		finding->not_kept.message[sizeof(finding->not_kept.message) - 1] = '\0';
 	}
-	snprintf(finding->kept_path, PATH_MAX, "%s/%s.%d.dmp", folder, name, (int)pid);
-	for (int copy = 2; access(finding->kept_path, F_OK) == 0 && copy < INT16_MAX; copy++)
-		snprintf(finding->kept_path, PATH_MAX, "%s/%s.%d.%d.dmp", folder, name, (int)pid,
-			 copy);
+	cw_report_from_json_text(
+		(struct cw_bytes){ (const uint8_t *)output + skipped, size - skipped },
+		&finding->report, &finding->error);
 }
 
 static void *examine(void *context, const struct cw_traced_process *process, const char *name)
@@ -117,20 +108,16 @@ static void *examine(void *context, const struct cw_traced_process *process, con
 	if (!finding)
 		return NULL;
 	snprintf(finding->name, sizeof(finding->name), "%s", name);
-	if (folder)
-		name_kept_dump(finding, folder, process->pid);
-	job.kept_path = finding->kept_path;
+	if (folder && cw_kept_dump_open(&finding->dump, folder, &finding->not_kept))
+		job.kept = finding->dump.stream;
 	job.options.search.progress = job.options.symbols.progress = (struct cw_progress){ 0 };
 	if (cw_load_traced_process(process, &job.dump, &job.options.search.process_root,
 				   &finding->error) &&
 	    cw_run_confined(analyze, &job, CW_DEFAULT_WORKER_LIMITS, &output, &size,
 			    &finding->error))
-		cw_report_from_json_text((struct cw_bytes){ (uint8_t *)output, size },
-					 &finding->report, &finding->error);
+		read_result(finding, output, size);
 	free(output);
 	cw_dump_destroy(job.dump);
-	if (access(finding->kept_path, F_OK) != 0)
-		finding->kept_path[0] = '\0';
 	return finding;
 }
 
@@ -161,13 +148,6 @@ static bool is_excused(const struct watch *watch, const struct finding *finding)
 	return id && cw_triage_find(&watch->baseline, id);
 }
 
-static void discard_dump(struct finding *finding)
-{
-	if (*finding->kept_path)
-		unlink(finding->kept_path);
-	finding->kept_path[0] = '\0';
-}
-
 /* The whole report for the first crash of a bucket, and a line for any other. */
 static void announce(const struct watch *watch, const struct finding *finding, const char *label,
 		     bool excused)
@@ -183,21 +163,39 @@ static void announce(const struct watch *watch, const struct finding *finding, c
 		cw_complain("%s crashed%s: %s", label, excused ? ", as expected" : "",
 			    signature->text);
 	}
-	if (*finding->kept_path)
-		cw_complain("kept %s", finding->kept_path);
 }
 
-static bool record_report(struct watch *watch, struct finding *finding, const char *label,
-			  bool excused)
+/* A report lists it among its errors, which the folded format lacks: there it is a stack. */
+static bool note_lost_dump(struct watch *watch, struct cw_bucket *bucket, const char *label,
+			   const char *message)
+{
+	cw_complain("%s: %s", label, message);
+	return cw_triage_add_error(&watch->triage, label, message) &&
+	       (strcmp(watch->invocation->format, "folded") != 0 ||
+		cw_triage_add_stack(&watch->triage, bucket, "[no dump was kept]", 0));
+}
+
+static bool record_report(struct watch *watch, struct finding *finding, pid_t pid,
+			  const char *label, bool excused)
 {
 	struct cw_report *report = finding->report;
-	const char *name = *finding->kept_path ? finding->kept_path : label;
+	const char *folder = excused ? NULL : cw_own_flag(watch->invocation, KEEP);
+	bool is_kept =
+		folder && finding->not_kept.code == CW_OK &&
+		cw_kept_dump_commit(&finding->dump, folder, finding->name, pid, &finding->not_kept);
+	const char *name = is_kept ? finding->dump.path : label;
+	char loss[sizeof(finding->not_kept.message) + 32];
 
+	snprintf(loss, sizeof(loss), "no dump was kept: %s", finding->not_kept.message);
+	if (folder && !is_kept)
+		cw_warn(&report->warnings, "%s", loss);
 	announce(watch, finding, label, excused);
+	if (is_kept)
+		cw_complain("kept %s", name);
 
 	struct cw_bucket *bucket =
 		cw_triage_bucket(&watch->triage, report->signature.id, report->signature.text);
-	if (!bucket)
+	if (!bucket || (folder && !is_kept && !note_lost_dump(watch, bucket, label, loss)))
 		return false;
 	bucket->is_new |= watch->triage.has_baseline && !excused;
 	report->dump.path = cw_arena_strdup(&report->arena, name);
@@ -212,13 +210,13 @@ static bool record(struct watch *watch, pid_t pid, int signal, struct finding *f
 
 	snprintf(label, sizeof(label), "%s[%d]", finding->name, (int)pid);
 	watch->met_crash |= !excused;
-	if (excused)
-		discard_dump(finding);
 	if (finding->report && finding->report->signature.id && finding->report->signature.text)
-		return record_report(watch, finding, label, excused);
+		return record_report(watch, finding, pid, label, excused);
 
-	snprintf(message, sizeof(message), "crashed with signal %d (%s), but there is no trace: %s",
-		 signal, strsignal(signal),
+	snprintf(message, sizeof(message),
+		 "crashed with signal %d (%s), but there is no trace%s: %s", signal,
+		 strsignal(signal),
+		 cw_own_flag(watch->invocation, KEEP) ? " and no dump was kept" : "",
 		 *finding->error.message ? finding->error.message : "it could not be examined");
 	cw_complain("%s %s", label, message);
 	return cw_triage_add_error(&watch->triage, label, message);
@@ -232,8 +230,7 @@ static void ended(void *context, pid_t pid, int signal, void *examined)
 
 	if (signal)
 		watch->out_of_memory |= !record(watch, pid, signal, finding);
-	else
-		discard_dump(finding);
+	cw_new_file_discard(&finding->dump);
 	cw_report_destroy(finding->report);
 	free(examined);
 }
@@ -258,15 +255,26 @@ static bool prepare(struct watch *watch)
 	return true;
 }
 
+/* The crashes cannot be had again, so a report that cannot be written goes to standard error. */
+static bool write_report(struct watch *watch, struct cw_output *output)
+{
+	if (cw_print_triage(watch->invocation, &watch->triage, output))
+		return true;
+	CW_EACH (bucket, watch->triage.buckets)
+		if ((*bucket)->example)
+			cw_write_text(stderr, (*bucket)->example, (struct cw_text_style){ 0 });
+	return false;
+}
+
 /* Returns the exit status; or, negated, the signal to die of. */
-static int watch_command(struct watch *watch, struct cw_new_file *output)
+static int watch_command(struct watch *watch, struct cw_output *output)
 {
 	const struct cw_invocation *invocation = watch->invocation;
 	struct cw_supervisor_hooks hooks = { examine, ended, watch };
 	struct cw_error error;
 	int status;
 
-	watch->prints_reports = strcmp(invocation->format, "text") == 0 && !output->stream;
+	watch->prints_reports = strcmp(invocation->format, "text") == 0 && output->stream == stdout;
 	if (!prepare(watch))
 		return CW_EXIT_ERROR;
 	if (!cw_supervise(invocation->operands, &hooks, &status, &error))
@@ -277,8 +285,7 @@ static int watch_command(struct watch *watch, struct cw_new_file *output)
 	bool wants_summary = watch->met_crash && cw_triage_crash_count(&watch->triage) > 1;
 	if (watch->prints_reports && wants_summary)
 		putchar('\n');
-	if ((!watch->prints_reports || wants_summary) &&
-	    !cw_print_triage(invocation, &watch->triage, output))
+	if ((!watch->prints_reports || wants_summary) && !write_report(watch, output))
 		return CW_EXIT_ERROR;
 	if (watch->met_crash)
 		return CW_EXIT_FINDING;
@@ -304,13 +311,15 @@ static int die_of(int number)
 static int run(const struct cw_invocation *invocation)
 {
 	struct watch watch = { .invocation = invocation };
-	struct cw_new_file output;
+	CW_SCOPED_OUTPUT(output);
+	struct cw_error error;
 
-	if (!cw_open_output(&output, cw_own_flag(invocation, OUTPUT)))
-		return CW_EXIT_ERROR;
+	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_REPORT,
+			    &error))
+		return cw_complain("%s", error.message);
 
 	int status = watch_command(&watch, &output);
-	cw_new_file_discard(&output);
+	cw_output_discard(&output);
 	cw_triage_deinit(&watch.triage);
 	cw_triage_deinit(&watch.baseline);
 	return status < 0 ? die_of(-status) : status;

@@ -1,9 +1,8 @@
 #include "fmt/shrink.h"
-#include "cli/dump_output.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
 	OUTPUT,
@@ -17,13 +16,15 @@ static const struct cw_flag flags[] = {
 };
 
 static bool shrink(const struct cw_invocation *invocation, enum cw_dump_format format,
-		   struct cw_new_file *file, struct cw_error *error)
+		   struct cw_output *output, struct cw_error *error)
 {
 	struct cw_dump *dump = NULL;
 	bool done = cw_load_dump(invocation->operands[0], &invocation->load, &dump, error) &&
-		    cw_shrink(dump, &invocation->trace, format, file->stream, NULL, error) &&
-		    cw_commit_dump_output(file, dump, error);
+		    cw_shrink(dump, &invocation->trace, format, output->stream, NULL, error) &&
+		    cw_output_commit(output, error);
 
+	if (done)
+		cw_print_warnings(&dump->warnings);
 	cw_dump_destroy(dump);
 	return done;
 }
@@ -31,26 +32,24 @@ static bool shrink(const struct cw_invocation *invocation, enum cw_dump_format f
 static int run(const struct cw_invocation *invocation)
 {
 	const char *input = invocation->operands[0];
-	const char *output = cw_own_flag(invocation, OUTPUT);
+	const char *path = cw_own_flag(invocation, OUTPUT);
 	const char *to = cw_own_flag(invocation, TO);
 	bool to_core = to && strcmp(to, "core") == 0;
-	struct cw_new_file file;
+	CW_SCOPED_OUTPUT(output);
 	struct cw_error error;
-	struct stat written;
 
 	if (to && !to_core && strcmp(to, "minidump") != 0)
 		return cw_complain("--to takes minidump or core, not '%s'", to);
-	if (cw_output_is_input(input, output) ||
-	    !cw_open_dump_output(&file, output, to_core ? CW_FILE_ELF : CW_FILE_MINIDUMP))
-		return CW_EXIT_ERROR;
-
-	bool done = shrink(invocation, to_core ? CW_DUMP_CORE : CW_DUMP_MINIDUMP, &file, &error);
-	cw_discard_dump_output(&file);
-	if (!done)
+	if (!cw_output_open(&output, invocation, path,
+			    to_core ? CW_OUTPUT_CORE : CW_OUTPUT_MINIDUMP, &error))
+		return cw_complain("%s", error.message);
+	if (!shrink(invocation, to_core ? CW_DUMP_CORE : CW_DUMP_MINIDUMP, &output, &error))
 		return cw_complain("%s: %s", input, error.message);
-	if (output && file.stream != stdout && stat(output, &written) == 0)
-		cw_complain("wrote %s, %jd bytes, and checked that its traces are the same", output,
-			    (intmax_t)written.st_size);
+
+	intmax_t size = cw_output_size(&output);
+	if (size >= 0)
+		cw_complain("wrote %s, %jd bytes, and checked that its traces are the same", path,
+			    size);
 	return CW_EXIT_OK;
 }
 

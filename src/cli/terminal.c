@@ -65,6 +65,13 @@ int cw_complain(const char *format, ...)
 	return CW_EXIT_ERROR;
 }
 
+void cw_print_warnings(const struct cw_warnings *warnings)
+{
+	cw_end_progress();
+	CW_EACH (warning, warnings->list)
+		cw_complain("warning: %s", *warning);
+}
+
 /* A stream remembers that a write failed, but not why. */
 static int output_errno;
 

@@ -6,6 +6,9 @@
 /* Writes "corewalk: ..." to standard error, made printable, and returns CW_EXIT_ERROR. */
 __attribute__((format(printf, 1, 2))) int cw_complain(const char *format, ...);
 
+/* Tells the user of each, for a command that writes no report. */
+void cw_print_warnings(const struct cw_warnings *warnings);
+
 /* Shows long work on standard error if that is a terminal, and does nothing otherwise. */
 struct cw_progress cw_terminal_progress(void);
 /* Takes the progress line away, before other output. */

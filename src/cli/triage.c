@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "cli/triage_input.h"
 #include "cli/triage_output.h"
+#include "cli/wildcard.h"
 #include "cli/workers.h"
 #include "fmt/triage_formats.h"
 #include "loaders/saved_triage.h"
@@ -171,7 +172,18 @@ static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_pa
 	return true;
 }
 
-static bool analyze_dumps(const struct cw_invocation *invocation, struct cw_triage *triage)
+/* Of the files that a folder holds, only dumps are inputs: it may hold the last report too. */
+static bool check_named_paths(const struct cw_output *output, const struct cw_dump_paths *paths,
+			      struct cw_error *error)
+{
+	CW_EACH (file, paths->list)
+		if ((*file)->was_named && !cw_output_check_input(output, (*file)->path, error))
+			return false;
+	return true;
+}
+
+static bool analyze_dumps(const struct cw_invocation *invocation, const struct cw_output *output,
+			  struct cw_triage *triage)
 {
 	struct batch batch = { .invocation = invocation, .triage = triage };
 	struct cw_pool pool = { .run = analyze, .take = take_result, .context = &batch };
@@ -183,7 +195,8 @@ static bool analyze_dumps(const struct cw_invocation *invocation, struct cw_tria
 	triage->signature_version = CW_SIGNATURE_VERSION;
 	batch.paths.triage = triage;
 
-	bool done = find_paths(invocation, &batch.paths, &error);
+	bool done = find_paths(invocation, &batch.paths, &error) &&
+		    check_named_paths(output, &batch.paths, &error);
 	pool.jobs = batch.paths.list.count;
 	done = done && cw_pool_run(&pool, &error) && (!batch.failed || cw_fail_memory(&error));
 	cw_dump_paths_deinit(&batch.paths);
@@ -194,24 +207,38 @@ static bool analyze_dumps(const struct cw_invocation *invocation, struct cw_tria
 	return done;
 }
 
-static bool fill(const struct cw_invocation *invocation, struct cw_triage *triage,
-		 const struct cw_triage *baseline)
+static bool fill(const struct cw_invocation *invocation, const struct cw_output *output,
+		 struct cw_triage *triage, const struct cw_triage *baseline)
 {
 	if (!cw_own_flag(invocation, MERGE))
-		return analyze_dumps(invocation, triage);
+		return analyze_dumps(invocation, output, triage);
 	triage->signature_version = baseline->signature_version;
 	return cw_merge_reports(invocation->operands, invocation->operand_count, triage);
 }
 
-static int report_on_all(const struct cw_invocation *invocation, struct cw_new_file *output)
+static int refuse_wildcard(const char *path)
+{
+	return cw_complain("%s is a report like those after it, as if a wildcard had followed -o: "
+			   "name the file to write first, or write --output=%s to replace it",
+			   path, path);
+}
+
+static int report_on_all(const struct cw_invocation *invocation, struct cw_output *output)
 {
 	const char *baseline_path = cw_own_flag(invocation, BASELINE);
 	CW_SCOPED_TRIAGE(baseline);
 	CW_SCOPED_TRIAGE(triage);
+	enum cw_wildcard wildcard =
+		output->is_file ? cw_find_wildcard(invocation, OUTPUT) : CW_WILDCARD_NONE;
 
+	if (wildcard == CW_WILDCARD_LIKELY ||
+	    (wildcard == CW_WILDCARD_POSSIBLE && strcmp(invocation->format, "json") != 0))
+		return refuse_wildcard(output->path);
 	if ((baseline_path && !cw_read_baseline(baseline_path, &baseline)) ||
-	    !fill(invocation, &triage, &baseline))
+	    !fill(invocation, output, &triage, &baseline))
 		return CW_EXIT_ERROR;
+	if (wildcard == CW_WILDCARD_POSSIBLE && !cw_supersedes(&triage, output->path))
+		return refuse_wildcard(output->path);
 	if (baseline_path && !cw_triage_compare(&triage, &baseline))
 		return cw_complain("out of memory");
 	if (!cw_print_triage(invocation, &triage, output))
@@ -221,7 +248,8 @@ static int report_on_all(const struct cw_invocation *invocation, struct cw_new_f
 
 static int run(const struct cw_invocation *invocation)
 {
-	struct cw_new_file output;
+	CW_SCOPED_OUTPUT(output);
+	struct cw_error error;
 
 	if (cw_own_flag(invocation, MERGE) &&
 	    (cw_own_flag(invocation, SHARD) || cw_own_flag(invocation, LIST) ||
@@ -230,12 +258,10 @@ static int run(const struct cw_invocation *invocation)
 			"--merge reads no dumps, so it takes no --shard, --list or --rules");
 	if (!invocation->operand_count && !cw_own_flag(invocation, LIST))
 		return cw_complain("a path is missing; see 'corewalk triage --help'");
-	if (!cw_open_output(&output, cw_own_flag(invocation, OUTPUT)))
-		return CW_EXIT_ERROR;
-
-	int status = report_on_all(invocation, &output);
-	cw_new_file_discard(&output);
-	return status;
+	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_REPORT,
+			    &error))
+		return cw_complain("%s", error.message);
+	return report_on_all(invocation, &output);
 }
 
 const struct cw_command cw_command_triage = {

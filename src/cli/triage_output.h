@@ -1,12 +1,9 @@
-/* Writing a command's triage report. A function that fails has complained. */
+/* Writing a command's triage report. */
 #pragma once
 
-#include "base/file.h"
-#include "cli/command.h"
+#include "cli/output.h"
 #include "report/triage.h"
 
-/* Opens the file before the work, to fail early; it may replace only text. NULL is no file. */
-bool cw_open_output(struct cw_new_file *file, const char *path);
-/* Sorts the triage and writes it in the invocation's format, to the file or standard output. */
+/* Sorts the triage, writes it in the invocation's format and commits it; or else complains. */
 bool cw_print_triage(const struct cw_invocation *invocation, struct cw_triage *triage,
-		     struct cw_new_file *file);
+		     struct cw_output *output);
