@@ -150,8 +150,3 @@ def test_file_that_shrinks_while_mapped(tmp_path):
     result = trace_while_editing(tmp_path, lambda path: os.truncate(path, 0))
     assert result.returncode == 2
     assert "shrank" in result.stderr
-
-
-def test_file_that_changes_while_mapped(tmp_path):
-    result = trace_while_editing(tmp_path, lambda path: os.utime(path, (1, 1)))
-    assert "changed while it was being read" in result.stdout

@@ -295,6 +295,7 @@ bool cw_resymbolize(struct cw_report *report, const struct cw_trace_options *opt
 		run(&job);
 	if (ok && (report->arena.failed || job.saved.dump->arena.failed))
 		ok = cw_fail_memory(error);
+	ok = ok && cw_file_watch_check(&job.saved.space->watch, error);
 	*changed |= job.changed;
 	cw_saved_space_deinit(&job.saved);
 	cw_site_pool_deinit(&job.sites);

@@ -261,6 +261,19 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 	return true;
 }
 
+/* A file that is rewritten meanwhile may have given the names of another build. */
+static bool analyze_steady_files(struct cw_analysis *analysis, struct cw_error *error)
+{
+	for (unsigned attempts_left = 3; analyze_once(analysis, error);) {
+		if (cw_file_watch_check(&analysis->space->watch, error))
+			return true;
+		if (!--attempts_left)
+			break;
+		forget_results(analysis);
+	}
+	return false;
+}
+
 static bool has_thread(const struct cw_dump *dump, uint32_t tid)
 {
 	CW_EACH (thread, dump->threads)
@@ -277,7 +290,7 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 		return cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
 
 	for (bool was_reordered = false;;) {
-		if (!analyze_once(analysis, error))
+		if (!analyze_steady_files(analysis, error))
 			return false;
 		if (!was_reordered && cw_put_culprit_first(analysis))
 			was_reordered = true;

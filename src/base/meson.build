@@ -3,6 +3,7 @@ library_sources += files(
   'cursor.c',
   'error.c',
   'file.c',
+  'file_view.c',
   'library.c',
   'map.c',
   'text_file.c',

@@ -1,5 +1,6 @@
 #include "cli/shrunk_files.h"
 
+#include "base/file_view.h"
 #include "cli/command.h"
 
 #include <signal.h>
@@ -25,5 +26,6 @@ void cw_guard_against_shrunk_files(void)
 	struct sigaction action = { .sa_sigaction = on_bus_error,
 				    .sa_flags = SA_SIGINFO | SA_RESETHAND };
 
-	sigaction(SIGBUS, &action, NULL);
+	if (sigaction(SIGBUS, &action, NULL) == 0)
+		cw_file_views_allow_mapping();
 }

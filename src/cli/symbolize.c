@@ -32,6 +32,8 @@ struct session {
 	struct cw_place_writer writer;
 	CW_VECTOR(struct question) batch;
 	bool has_unnamed;
+	bool is_stale; /* a file was rewritten, so no further answer can be trusted */
+	struct cw_error change;
 
 	/* Standard input, in which a word may straddle two reads. */
 	char word[LONGEST_WORD + 1];
@@ -83,7 +85,9 @@ static void answer_batch(struct session *session)
 	cw_place_writer_expect(&session->writer, count);
 	CW_EACH (question, session->batch)
 		answers[question->position] = answer_one(session, question->address);
-	cw_place_writer_flush(&session->writer, answers, count);
+	session->is_stale = !cw_file_watch_check(&session->space->watch, &session->change);
+	if (!session->is_stale)
+		cw_place_writer_flush(&session->writer, answers, count);
 	session->batch.count = 0;
 }
 
@@ -134,7 +138,7 @@ static int answer_input(struct session *session)
 
 	if (!buffer)
 		return cw_complain("out of memory");
-	while (!ferror(stdout) && !session->writer.failed &&
+	while (!ferror(stdout) && !session->writer.failed && !session->is_stale &&
 	       (size = read(STDIN_FILENO, buffer, INPUT_SIZE)) > 0) {
 		take_input(session, buffer, (size_t)size);
 		if (session->batch.count >= LARGEST_BATCH || !more_is_coming((size_t)size))
@@ -169,6 +173,8 @@ static int answer(struct session *session, const struct cw_invocation *invocatio
 		status = answer_input(session);
 	cw_module_warn(session->space, session->space->main, session->has_unnamed);
 	cw_place_writer_end(&session->writer, &session->space->warnings);
+	if (session->is_stale)
+		return cw_complain("%s", session->change.message);
 	return session->writer.failed ? cw_complain("out of memory") : status;
 }
 

@@ -52,11 +52,11 @@ static size_t read_bytes(const struct walk *walk, uint64_t address, void *buffer
 	if (got || !walk->program)
 		return got;
 
-	struct cw_bytes bytes = cw_elf_bytes_at(walk->program, address - walk->program_bias);
-	got = CW_MIN(size, bytes.size);
-	if (got)
-		memcpy(buffer, bytes.data, got);
-	return got;
+	struct cw_bytes bytes =
+		cw_elf_first_bytes_at(walk->program, address - walk->program_bias, size);
+	if (bytes.size)
+		memcpy(buffer, bytes.data, bytes.size);
+	return bytes.size;
 }
 
 /* The word at that index from `address`; 0 if it is unknown. */

@@ -5,8 +5,6 @@
 #include "modules/elf_headers.h"
 
 #include <errno.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Holds the headers and notes of nearly every file, so that a peek costs one read. */
@@ -34,7 +32,8 @@ static size_t read_peeked(const struct cw_elf_source *source, uint64_t position,
 	struct cw_bytes bytes = slice(peek->first, position, size);
 
 	if (!bytes.size)
-		return peek->fd < 0 ? 0 : cw_read_at(peek->fd, buffer, size, position);
+		return peek->fd < 0 ? 0
+				    : cw_read_at(peek->fd, buffer, size, source->base + position);
 	memcpy(buffer, bytes.data, size);
 	return size;
 }
@@ -42,7 +41,9 @@ static size_t read_peeked(const struct cw_elf_source *source, uint64_t position,
 static bool read_headers(struct cw_elf_file *file, struct cw_bytes first, struct cw_error *error)
 {
 	struct peek peek = { file->fd, first };
-	struct cw_elf_source source = { .read = read_peeked, .context = &peek };
+	struct cw_elf_source source = { .read = read_peeked,
+					.context = &peek,
+					.base = file->start };
 
 	return cw_elf_read_headers(&source, file, error);
 }
@@ -50,10 +51,12 @@ static bool read_headers(struct cw_elf_file *file, struct cw_bytes first, struct
 static struct cw_section take_section(const struct cw_elf_file *file, size_t index, uint64_t *name)
 {
 	const struct cw_elf_table *table = &file->section_table;
-	struct cw_cursor cursor = cw_cursor_over(file->image, file->big_endian);
-	struct cw_section section = { .name = "" };
+	struct cw_bytes header =
+		cw_elf_bytes(file, table->offset + index * table->entry_size, table->entry_size);
+	struct cw_cursor cursor = cw_cursor_over(header, file->big_endian);
+	struct cw_section section = { .name = "", .view = file->view };
 
-	*name = cw_take_at(&cursor, table->offset + index * table->entry_size, 4);
+	*name = cw_take(&cursor, 4);
 	section.type = (uint32_t)cw_take(&cursor, 4);
 	section.flags = cw_take(&cursor, file->word);
 	section.address = cw_take(&cursor, file->word);
@@ -61,7 +64,7 @@ static struct cw_section take_section(const struct cw_elf_file *file, size_t ind
 	section.size = cw_take(&cursor, file->word);
 	section.link = (uint32_t)cw_take(&cursor, 4);
 	if (section.type != SHT_NOBITS && section.type != SHT_NULL)
-		section.bytes = slice(file->image, section.offset, section.size);
+		section.unfetched = slice(file->image, section.offset, section.size);
 	return section;
 }
 
@@ -82,7 +85,8 @@ static void read_sections(struct cw_elf_file *file)
 	if (count > (file->image.size - table->offset) / each || names_index >= count)
 		return;
 
-	struct cw_bytes names = take_section(file, names_index, &name).bytes;
+	struct cw_section name_table = take_section(file, names_index, &name);
+	struct cw_bytes names = cw_section_bytes(&name_table);
 	file->sections.items = CW_NEW(&file->arena, struct cw_section, (size_t)count);
 	file->sections.count = file->sections.items ? (size_t)count : 0;
 	for (size_t i = 0; i < file->sections.count; i++) {
@@ -99,7 +103,7 @@ static bool read_image(struct cw_elf_file *file, struct cw_error *error)
 	/* A debug file's program headers may point at nothing, and a dwz file has none. */
 	CW_EACH (section, file->sections)
 		if (section->type == SHT_NOTE && !file->build_id.size)
-			cw_elf_take_notes(file, section->bytes);
+			cw_elf_take_notes(file, cw_section_bytes(section));
 	return !file->arena.failed || cw_fail_memory(error);
 }
 
@@ -107,40 +111,21 @@ static bool peek_into(struct cw_elf_file *file, const char *path, struct cw_erro
 {
 	uint8_t first[FIRST_BYTES];
 	struct cw_error cause;
-	struct stat status;
 
-	if (fstat(file->fd, &status) != 0)
+	if (!cw_file_stamp_take(file->fd, &file->stamp))
 		return cw_fail_errno(error, "cannot read %s", path);
-	file->size = (uint64_t)status.st_size;
-	file->modified = status.st_mtim;
+	file->size = file->stamp.size - CW_MIN(file->start, file->stamp.size);
 	file->path = cw_arena_strdup(&file->arena, path);
 
-	size_t size = cw_read_at(file->fd, first, (size_t)CW_MIN(sizeof(first), file->size), 0);
+	size_t size =
+		cw_read_at(file->fd, first, (size_t)CW_MIN(sizeof(first), file->size), file->start);
 	if (read_headers(file, (struct cw_bytes){ first, size }, &cause))
 		return true;
 	return cw_fail(error, cause.code, "%s: %s", path, cause.message);
 }
 
-static bool take_over(int fd, const char *path, bool load, struct cw_elf_file **ret,
-		      struct cw_error *error)
-{
-	struct cw_elf_file *file = calloc(1, sizeof(*file));
-
-	if (!file) {
-		close(fd);
-		return cw_fail_memory(error);
-	}
-	file->fd = fd;
-	if (!peek_into(file, path, error) || (load && !cw_elf_file_load(file, error))) {
-		cw_elf_file_close(file);
-		return false;
-	}
-	*ret = file;
-	return true;
-}
-
-static bool open_path(int root, const char *path, bool load, struct cw_elf_file **ret,
-		      struct cw_error *error)
+bool cw_elf_file_peek_at(int root, const char *path, uint64_t start, struct cw_elf_file **ret,
+			 struct cw_error *error)
 {
 	int fd = cw_open_regular(root, path);
 
@@ -148,36 +133,50 @@ static bool open_path(int root, const char *path, bool load, struct cw_elf_file 
 		return cw_fail(error, CW_USAGE, "%s: not a regular file", path);
 	if (fd < 0)
 		return cw_fail_errno(error, "cannot open %s", path);
-	return take_over(fd, path, load, ret, error);
+
+	struct cw_elf_file *file = calloc(1, sizeof(*file));
+	if (!file) {
+		close(fd);
+		return cw_fail_memory(error);
+	}
+	file->fd = fd;
+	file->start = start;
+	if (!peek_into(file, path, error)) {
+		cw_elf_file_close(file);
+		return false;
+	}
+	*ret = file;
+	return true;
 }
 
 bool cw_elf_file_peek(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error)
 {
-	return open_path(root, path, false, ret, error);
+	return cw_elf_file_peek_at(root, path, 0, ret, error);
 }
 
 bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error)
 {
+	struct cw_viewed_file viewed = { file->fd, file->path, file->stamp, file->start,
+					 file->watch };
+
 	if (file->image.data)
 		return !file->arena.failed || cw_fail_memory(error);
-	if (file->size > PTRDIFF_MAX)
-		return cw_fail(error, CW_UNSUPPORTED, "%s is too large for this host", file->path);
-
-	void *image = mmap(NULL, (size_t)file->size, PROT_READ, MAP_PRIVATE, file->fd, 0);
-	if (image == MAP_FAILED)
-		return cw_fail_errno(error, "cannot map %s", file->path);
-	file->image = (struct cw_bytes){ image, (size_t)file->size };
+	if (!cw_file_view_open(&viewed, &file->view, error))
+		return false;
+	file->image = cw_file_view_extent(file->view);
 	return read_image(file, error);
 }
 
 bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, struct cw_error *error)
 {
-	return open_path(root, path, true, ret, error);
-}
+	struct cw_elf_file *file = NULL;
 
-bool cw_elf_file_from_fd(int fd, const char *path, struct cw_elf_file **ret, struct cw_error *error)
-{
-	return take_over(fd, path, true, ret, error);
+	if (!cw_elf_file_peek(root, path, &file, error) || !cw_elf_file_load(file, error)) {
+		cw_elf_file_close(file);
+		return false;
+	}
+	*ret = file;
+	return true;
 }
 
 bool cw_elf_file_adopt(void *image, size_t size, struct cw_elf_file **ret, struct cw_error *error)
@@ -205,8 +204,7 @@ void cw_elf_file_close(struct cw_elf_file *file)
 		return;
 	if (file->fd < 0)
 		free((void *)file->image.data);
-	else if (file->image.data)
-		munmap((void *)file->image.data, file->image.size);
+	cw_file_view_close(file->view);
 	if (file->fd >= 0)
 		close(file->fd);
 	cw_arena_deinit(&file->arena);
@@ -229,7 +227,19 @@ const struct cw_segment *cw_elf_segment(const struct cw_elf_file *file, uint32_t
 	return NULL;
 }
 
-struct cw_bytes cw_elf_bytes_at(const struct cw_elf_file *file, uint64_t address)
+struct cw_bytes cw_elf_bytes(const struct cw_elf_file *file, uint64_t offset, uint64_t size)
+{
+	return cw_file_view_fetch(file->view, slice(file->image, offset, size));
+}
+
+struct cw_bytes cw_section_bytes(const struct cw_section *section)
+{
+	return section ? cw_file_view_fetch(section->view, section->unfetched)
+		       : (struct cw_bytes){ 0 };
+}
+
+struct cw_bytes cw_elf_first_bytes_at(const struct cw_elf_file *file, uint64_t address,
+				      size_t limit)
 {
 	const struct cw_segment *segment = cw_elf_segment_at(file, address);
 
@@ -238,7 +248,12 @@ struct cw_bytes cw_elf_bytes_at(const struct cw_elf_file *file, uint64_t address
 
 	uint64_t start = segment->offset + (address - segment->address);
 	uint64_t end = CW_MIN(segment->offset + segment->file_size, file->image.size);
-	return slice(file->image, start, start < end ? end - start : 0);
+	return cw_elf_bytes(file, start, start < end ? CW_MIN(end - start, limit) : 0);
+}
+
+struct cw_bytes cw_elf_bytes_at(const struct cw_elf_file *file, uint64_t address)
+{
+	return cw_elf_first_bytes_at(file, address, SIZE_MAX);
 }
 
 bool cw_elf_has_code(const struct cw_elf_file *file)
@@ -264,19 +279,8 @@ bool cw_elf_has_dwarf(const struct cw_elf_file *file)
 
 	for (size_t i = 0; i < CW_COUNT(names); i++) {
 		const struct cw_section *section = cw_elf_section(file, names[i]);
-		if (section && section->bytes.size)
+		if (section && section->unfetched.size)
 			return true;
 	}
 	return false;
-}
-
-bool cw_elf_file_changed(const struct cw_elf_file *file)
-{
-	struct stat status;
-
-	if (file->fd < 0 || fstat(file->fd, &status) != 0)
-		return false;
-	return (uint64_t)status.st_size != file->size ||
-	       status.st_mtim.tv_sec != file->modified.tv_sec ||
-	       status.st_mtim.tv_nsec != file->modified.tv_nsec;
 }

@@ -16,14 +16,14 @@ struct debug_hunt {
 
 static struct cw_cursor section_cursor(const struct cw_elf_file *file, const char *name)
 {
-	const struct cw_section *section = cw_elf_section(file, name);
-
-	return cw_cursor_over(section ? section->bytes : (struct cw_bytes){ 0 }, file->big_endian);
+	return cw_cursor_over(cw_section_bytes(cw_elf_section(file, name)), file->big_endian);
 }
 
 static bool has_symbols(const struct cw_elf_file *file)
 {
-	return section_cursor(file, ".symtab").size;
+	const struct cw_section *table = cw_elf_section(file, ".symtab");
+
+	return table && table->unfetched.size;
 }
 
 static void read_debug_link(struct debug_hunt *state)
@@ -43,6 +43,19 @@ static bool same_code(const struct cw_elf_file *left, const struct cw_elf_file *
 	return one.size && one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
 }
 
+/* Read in pieces, so that a large file does not stay in memory for this. */
+static uint32_t checksum(const struct cw_elf_file *file)
+{
+	uint8_t piece[32 << 10];
+	uint32_t crc = 0;
+	size_t size;
+
+	for (uint64_t at = 0;
+	     at < file->size && (size = cw_read_at(file->fd, piece, sizeof(piece), at)); at += size)
+		crc = lzma_crc32(piece, size, crc);
+	return crc;
+}
+
 static bool belongs(struct cw_hunt *hunt, struct cw_elf_file *file)
 {
 	const struct debug_hunt *state = hunt->context;
@@ -54,8 +67,7 @@ static bool belongs(struct cw_hunt *hunt, struct cw_elf_file *file)
 					   file->build_id);
 	if (!state->code)
 		return !cw_verify(hunt->space, hunt->module, file);
-	if (state->link &&
-	    lzma_crc32(file->image.data, file->image.size, 0) == state->link_checksum)
+	if (state->link && checksum(file) == state->link_checksum)
 		return true;
 	/* The same file before it was stripped. */
 	return same_code(state->code, file) && !cw_verify(hunt->space, hunt->module, file);

@@ -126,8 +126,8 @@ static void hide_unknown_bytes(const struct image *image, struct cw_elf_file *fi
 	CW_EACH (segment, file->segments)
 		segment->file_size = CW_MIN(segment->file_size, known_size(image, segment->offset));
 	CW_EACH (section, file->sections)
-		if (known_size(image, section->offset) < section->bytes.size)
-			section->bytes = (struct cw_bytes){ 0 };
+		if (known_size(image, section->offset) < section->unfetched.size)
+			section->unfetched = (struct cw_bytes){ 0 };
 }
 
 struct cw_elf_file *cw_image_rebuild(struct cw_space *space, const struct cw_module *module)

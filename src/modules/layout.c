@@ -35,6 +35,7 @@ static const struct cw_elf_file *copy_headers(struct cw_arena *arena,
 	copy->arena = (struct cw_arena){ 0 };
 	copy->path = NULL;
 	copy->fd = -1;
+	copy->view = NULL;
 	copy->image = (struct cw_bytes){ 0 };
 	copy->sections.items = NULL;
 	copy->sections.count = 0;

@@ -39,6 +39,7 @@ static void offer(struct cw_hunt *hunt, int root, const char *path)
 		note_obstacle(hunt, &error);
 		return;
 	}
+	file->watch = &hunt->space->watch;
 	file->in_sysroot = sysroot && root != CW_HOST_ROOT;
 	if (file->in_sysroot)
 		file->path = cw_arena_printf(&file->arena, "%s%s%s", sysroot,
@@ -282,19 +283,33 @@ void cw_hunt_in_loose_files(struct cw_hunt *hunt)
 			offer(hunt, CW_HOST_ROOT, loose->path);
 }
 
-int cw_space_open(struct cw_space *space, const char *path)
+static struct cw_elf_file *open_watched(struct cw_space *space, int root, const char *path)
+{
+	struct cw_elf_file *file;
+
+	if (!cw_elf_file_peek(root, path, &file, NULL))
+		return NULL;
+	file->watch = &space->watch;
+	if (cw_elf_file_load(file, NULL))
+		return file;
+	cw_elf_file_close(file);
+	return NULL;
+}
+
+/* Workers call this at once, so it is no hunt: those write to the space's arena. */
+struct cw_elf_file *cw_space_open(struct cw_space *space, const char *path)
 {
 	const struct cw_search *search = &space->search;
+	struct cw_elf_file *file = NULL;
 	char loose[PATH_MAX];
-	int fd = -1;
 
 	if (!search->sysroot && search->process_root > 0)
-		fd = cw_open_regular(search->process_root, path);
-	if (fd < 0)
-		fd = cw_open_regular(space->private->sysroot, path);
-	for (size_t i = 0; fd < 0 && i < search->debug_dir_count; i++)
+		file = open_watched(space, search->process_root, path);
+	if (!file)
+		file = open_watched(space, space->private->sysroot, path);
+	for (size_t i = 0; !file && i < search->debug_dir_count; i++)
 		if (snprintf(loose, sizeof(loose), "%s/%s", search->debug_dirs[i],
 			     cw_base_name(path)) < PATH_MAX)
-			fd = cw_open_regular(CW_HOST_ROOT, loose);
-	return fd;
+			file = open_watched(space, CW_HOST_ROOT, loose);
+	return file;
 }

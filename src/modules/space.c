@@ -110,8 +110,13 @@ static bool add_only_file(struct cw_space *space, const char *path, struct cw_er
 	struct cw_dump *dump = space->dump;
 	struct cw_elf_file *file;
 
-	if (!cw_elf_file_open(CW_HOST_ROOT, path, &file, error))
+	if (!cw_elf_file_peek(CW_HOST_ROOT, path, &file, error))
 		return false;
+	file->watch = &space->watch;
+	if (!cw_elf_file_load(file, error)) {
+		cw_elf_file_close(file);
+		return false;
+	}
 	dump->arch = cw_arch_for_elf(file->machine, file->word, file->flags);
 	dump->elf_machine = file->machine;
 	dump->elf_flags = file->flags;
@@ -216,12 +221,13 @@ static size_t read_from_file(struct cw_space *space, uint64_t address, void *buf
 	if (!file)
 		return 0;
 
-	struct cw_bytes bytes = cw_elf_bytes_at(file, address - module->bias);
 	/* Stop at the page's end, since the next page may have been dumped. */
-	size = CW_MIN(CW_MIN(size, bytes.size), SMALLEST_PAGE - address % SMALLEST_PAGE);
-	if (size)
-		memcpy(buffer, bytes.data, size);
-	return size;
+	size = (size_t)CW_MIN(size, SMALLEST_PAGE - address % SMALLEST_PAGE);
+
+	struct cw_bytes bytes = cw_elf_first_bytes_at(file, address - module->bias, size);
+	if (bytes.size)
+		memcpy(buffer, bytes.data, bytes.size);
+	return bytes.size;
 }
 
 size_t cw_space_read(struct cw_space *space, uint64_t address, void *buffer, size_t size)

@@ -24,6 +24,7 @@ struct cw_space {
 	CW_VECTOR(struct cw_module) modules; /* sorted; they never move */
 	struct cw_module *main;              /* NULL if it is not known */
 	struct cw_warnings warnings;
+	struct cw_file_watch watch; /* of the files that were read for the modules */
 	struct cw_space_private *private;
 };
 
@@ -58,8 +59,8 @@ struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *mod
 struct cw_elf_file *cw_module_debug_file(struct cw_space *space, struct cw_module *module);
 /* The dwz file that the debug file refers to, verified. */
 struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module *module);
-/* Opens a .dwo file or the like that debug information names, under the sysroot; -1 if absent. */
-int cw_space_open(struct cw_space *space, const char *path);
+/* Opens a .dwo file or the like that debug information names, under the sysroot; or NULL. */
+struct cw_elf_file *cw_space_open(struct cw_space *space, const char *path);
 
 /* Looks on disk if need be, but never on the network. */
 enum cw_module_status cw_module_status(struct cw_space *space, struct cw_module *module);

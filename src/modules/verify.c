@@ -30,14 +30,15 @@ static bool matches_folded_text(const struct cw_module *module, const struct cw_
 	const struct cw_section *text = cw_elf_section(file, ".text");
 	uint8_t folded[GUID_SIZE] = { 0 };
 
-	if (!text || !text->bytes.size || module->build_id.size != GUID_SIZE)
+	if (!text || !text->unfetched.size || module->build_id.size != GUID_SIZE)
 		return false;
 
 	/* They read whole blocks, even past the end of a short section. */
-	size_t size = (CW_MIN(text->bytes.size, COMPARED_BYTES) + GUID_SIZE - 1) & -GUID_SIZE;
-	size = CW_MIN(size, file->image.size - (size_t)text->offset);
-	for (size_t i = 0; i < size; i++)
-		folded[i % GUID_SIZE] ^= text->bytes.data[i];
+	size_t size = (CW_MIN(text->unfetched.size, COMPARED_BYTES) + GUID_SIZE - 1) & -GUID_SIZE;
+	struct cw_bytes code =
+		cw_elf_bytes(file, text->offset, CW_MIN(size, file->size - text->offset));
+	for (size_t i = 0; i < code.size; i++)
+		folded[i % GUID_SIZE] ^= code.data[i];
 	return memcmp(folded, module->build_id.data, GUID_SIZE) == 0;
 }
 
@@ -84,10 +85,10 @@ static bool same_constants(struct cw_space *space, const struct cw_elf_file *fil
 		uint64_t headers_end = table->offset + (uint64_t)table->count * table->entry_size;
 		size_t skipped = segment->offset ? 0 : (size_t)CW_MIN(headers_end, sizeof(dumped));
 		uint64_t address = segment->address + skipped;
-		struct cw_bytes bytes = cw_elf_bytes_at(file, address);
-		size_t size = CW_MIN(bytes.size, sizeof(dumped) - skipped);
+		struct cw_bytes bytes =
+			cw_elf_first_bytes_at(file, address, sizeof(dumped) - skipped);
+		size_t size = cw_dump_read(space->dump, address + bias, dumped, bytes.size);
 
-		size = cw_dump_read(space->dump, address + bias, dumped, size);
 		if (!cw_is_blank((struct cw_bytes){ dumped, size }) &&
 		    memcmp(dumped, bytes.data, size) != 0)
 			return false;

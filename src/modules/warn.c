@@ -77,14 +77,6 @@ static void warn_of_debug_files(const struct wording *words, bool has_unnamed_fr
 			module->name, words->identity, words->servers);
 }
 
-static void warn_if_changed(struct cw_space *space, const struct cw_elf_file *file)
-{
-	if (file && cw_elf_file_changed(file))
-		cw_warn(&space->warnings,
-			"%s changed while it was being read, so its frames may be wrong: try again",
-			file->path);
-}
-
 void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_unnamed_frames)
 {
 	CW_SCOPED_ARENA(scratch);
@@ -106,7 +98,4 @@ void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_u
 			"right only if %s has not changed",
 			module->name, file ? file->path : module->name);
 	warn_of_debug_files(&words, has_unnamed_frames);
-	warn_if_changed(space, file);
-	if (files->debug != file)
-		warn_if_changed(space, files->debug);
 }

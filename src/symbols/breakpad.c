@@ -6,10 +6,6 @@
 #include "symbols/demangle.h"
 #include "symbols/prototype.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 enum {
 	MAX_INLINE_DEPTH = 256
 };
@@ -31,7 +27,7 @@ enum record_kind {
 
 struct cw_breakpad {
 	struct cw_bytes text;
-	bool is_mapped;
+	struct cw_file_view *view; /* of the text, unless that is borrowed */
 	uint64_t base;
 	CW_VECTOR(struct record) records[KIND_COUNT];
 };
@@ -134,23 +130,18 @@ struct cw_breakpad *cw_breakpad_parse(struct cw_bytes text, uint64_t base)
 struct cw_breakpad *cw_breakpad_open(struct cw_space *space, struct cw_module *module)
 {
 	int fd = cw_breakpad_find(space, module);
-	void *text = MAP_FAILED;
-	struct stat status;
+	struct cw_file_view *view =
+		fd < 0 ? NULL : cw_file_view_adopt(fd, "a .sym file", &space->watch);
 
-	if (fd < 0)
-		return NULL;
-	if (fstat(fd, &status) == 0 && (uint64_t)status.st_size <= SIZE_MAX)
-		text = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	close(fd);
-	if (text == MAP_FAILED)
+	if (!view)
 		return NULL;
 
-	struct cw_bytes bytes = { text, (size_t)status.st_size };
-	struct cw_breakpad *file = cw_breakpad_parse(bytes, module->range.start);
+	struct cw_bytes text = cw_file_view_fetch(view, cw_file_view_extent(view));
+	struct cw_breakpad *file = cw_breakpad_parse(text, module->range.start);
 	if (file)
-		file->is_mapped = true;
+		file->view = view;
 	else
-		munmap(text, bytes.size);
+		cw_file_view_close(view);
 	return file;
 }
 
@@ -160,8 +151,7 @@ void cw_breakpad_close(struct cw_breakpad *file)
 		return;
 	for (size_t kind = 0; kind < KIND_COUNT; kind++)
 		cw_vector_deinit(&file->records[kind]);
-	if (file->is_mapped)
-		munmap((void *)file->text.data, file->text.size);
+	cw_file_view_close(file->view);
 	free(file);
 }
 

@@ -200,7 +200,7 @@ static const struct cw_section *find(const struct cw_elf_file *file, const char 
 	snprintf(full_name, sizeof(full_name), "%s%s", prefix, name);
 
 	const struct cw_section *found = file ? cw_elf_section(file, full_name) : NULL;
-	return found && found->bytes.size ? found : NULL;
+	return found && found->unfetched.size ? found : NULL;
 }
 
 bool cw_debug_section_open(struct cw_debug_section *section, const struct cw_elf_file *file,
@@ -211,11 +211,11 @@ bool cw_debug_section_open(struct cw_debug_section *section, const struct cw_elf
 	*section = (struct cw_debug_section){ 0 };
 	if (!stored) {
 		stored = find(file, ".zdebug_", name);
-		return !stored || open_zdebug(section, stored->bytes);
+		return !stored || open_zdebug(section, cw_section_bytes(stored));
 	}
 	if (stored->flags & SHF_COMPRESSED)
-		return open_compressed(section, file, stored->bytes);
-	cw_debug_section_borrow(section, stored->bytes);
+		return open_compressed(section, file, cw_section_bytes(stored));
+	cw_debug_section_borrow(section, cw_section_bytes(stored));
 	return true;
 }
 

@@ -40,7 +40,7 @@ static size_t symbol_size(const struct cw_elf_file *file)
 static const struct cw_section *section_of_type(const struct cw_elf_file *file, uint32_t type)
 {
 	CW_EACH (section, file->sections)
-		if (section->type == type && section->bytes.size)
+		if (section->type == type && section->unfetched.size)
 			return section;
 	return NULL;
 }
@@ -52,11 +52,11 @@ static struct raw_table table_in_section(const struct cw_elf_file *file, uint32_
 	if (!symbols || symbols->link >= file->sections.count)
 		return (struct raw_table){ 0 };
 
-	struct raw_table table = { file, symbols->bytes,
-				   file->sections.items[symbols->link].bytes };
+	struct raw_table table = { file, cw_section_bytes(symbols),
+				   cw_section_bytes(&file->sections.items[symbols->link]) };
 	const struct cw_section *versions = section_of_type(file, SHT_GNU_versym);
 	if (type == SHT_DYNSYM && versions)
-		table.versions = versions->bytes;
+		table.versions = cw_section_bytes(versions);
 	return table;
 }
 
@@ -140,10 +140,11 @@ static struct cw_elf_file *open_mini_debug_info(const struct cw_section *section
 	struct cw_elf_file *mini = NULL;
 
 	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_INFO, 0);
-	stream.next_in = section->bytes.data;
-	stream.avail_in = section->bytes.size;
+	struct cw_bytes packed = cw_section_bytes(section);
+	stream.next_in = packed.data;
+	stream.avail_in = packed.size;
 	while (status == LZMA_OK && image.count < MAX_MINI_DEBUG_INFO &&
-	       cw_vector_reserve(&image, section->bytes.size + 1)) {
+	       cw_vector_reserve(&image, packed.size + 1)) {
 		stream.next_out = image.items + image.count;
 		stream.avail_out = image.capacity - image.count;
 		status = lzma_code(&stream, LZMA_FINISH);
@@ -321,7 +322,7 @@ bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_
 
 	const struct cw_section *mini =
 		files->file && !full.file ? cw_elf_section(files->file, ".gnu_debugdata") : NULL;
-	if (mini && mini->bytes.size) {
+	if (mini && mini->unfetched.size) {
 		table->mini_debug_info = open_mini_debug_info(mini);
 		table->has_corrupt_mini_debug_info = !table->mini_debug_info;
 		full = table_in_section(table->mini_debug_info, SHT_SYMTAB);
@@ -363,7 +364,7 @@ static struct cw_range candidates(const struct cw_elf_file *file, const char *na
 	for (; *name; name++)
 		code = code * 33 + (uint8_t)*name;
 
-	struct gnu_hash hash = read_gnu_hash(section->bytes, file);
+	struct gnu_hash hash = read_gnu_hash(cw_section_bytes(section), file);
 	if (!hash.bucket_count)
 		return (struct cw_range){ 0 };
 

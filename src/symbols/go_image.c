@@ -132,7 +132,7 @@ static bool relocate(struct cw_go_image *image)
 {
 	const struct cw_elf_file *file = image->file;
 
-	if (image->relocated || file->type != ET_DYN)
+	if (image->relocated || file->type != ET_DYN || !cw_elf_bytes(file, 0, file->size).size)
 		return false;
 	image->relocated = malloc(file->image.size);
 	if (!image->relocated)
@@ -140,7 +140,7 @@ static bool relocate(struct cw_go_image *image)
 	memcpy(image->relocated, file->image.data, file->image.size);
 	CW_EACH (section, file->sections)
 		if (section->type == SHT_RELA && (section->flags & SHF_ALLOC))
-			apply_relocations(image, section->bytes);
+			apply_relocations(image, cw_section_bytes(section));
 	return true;
 }
 

@@ -44,7 +44,9 @@ static bool needs_image(const struct cw_elf_file *file)
 	CW_EACH (section, file->sections)
 		if (is_debug_section(section) && (section->flags & SHF_COMPRESSED))
 			return true;
-	return file->fd < 0 || cw_elf_section(file, ".gnu_debugaltlink");
+	/* libelf would map the file, and from its first byte. */
+	return !file->view || !cw_file_view_is_mapped(file->view) || file->start ||
+	       cw_elf_section(file, ".gnu_debugaltlink");
 }
 
 static void put(const struct image *image, size_t at, size_t field, size_t width, uint64_t value)
@@ -70,7 +72,7 @@ static size_t lay_out(struct image *image)
 			part->is_damaged = !cw_debug_section_open(
 				&part->section, file, stored->name + strlen(DEBUG_PREFIX));
 		else if (stored->type == SHT_STRTAB || cw_starts_with(stored->name, ".zdebug_"))
-			cw_debug_section_borrow(&part->section, stored->bytes);
+			cw_debug_section_borrow(&part->section, cw_section_bytes(stored));
 		part->offset = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 		if (__builtin_add_overflow(part->offset, part->section.size, &size))
 			return SIZE_MAX;
@@ -103,12 +105,10 @@ static void fill_section(void *context, size_t index, unsigned worker)
 static bool copy_headers(const struct image *image)
 {
 	const struct cw_elf_file *file = image->file;
-	struct cw_cursor cursor = cw_cursor_over(file->image, file->big_endian);
-	struct cw_bytes header = cw_take_bytes(&cursor, sizeof(Elf64_Ehdr));
+	struct cw_bytes header = cw_elf_bytes(file, 0, sizeof(Elf64_Ehdr));
+	struct cw_bytes table = cw_elf_bytes(file, file->section_table.offset,
+					     file->sections.count * header_size(file));
 
-	cw_cursor_seek(&cursor, cw_take_at(&cursor, FIELD(file, Ehdr, e_shoff)));
-
-	struct cw_bytes table = cw_take_bytes(&cursor, file->sections.count * header_size(file));
 	if (!header.data || !table.data)
 		return false;
 	memcpy(image->bytes, header.data, header.size);

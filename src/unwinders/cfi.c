@@ -88,7 +88,7 @@ static struct module_tables *tables_of(struct cw_unwinder *unwinder, struct cw_m
 		const struct cw_section *section = cw_elf_section(file, ".eh_frame");
 		if (section)
 			tables->eh_frame.section =
-				section_of(dump, section->bytes, section->address);
+				section_of(dump, cw_section_bytes(section), section->address);
 	}
 	return tables;
 }

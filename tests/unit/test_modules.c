@@ -144,7 +144,7 @@ TEST(every_class_and_byte_order_is_read)
 		REQUIRE(file && file->build_id.size == ID_SIZE && cw_elf_section(file, ".text"));
 		CU_ASSERT_EQUAL(file->entry, FIXED_ADDRESS + CODE_AT);
 		CU_ASSERT_EQUAL(file->build_id.data[0], 0xab);
-		CU_ASSERT_EQUAL(cw_elf_section(file, ".text")->bytes.size, PAGE);
+		CU_ASSERT_EQUAL(cw_elf_section(file, ".text")->unfetched.size, PAGE);
 		CU_ASSERT_EQUAL(cw_elf_bytes_at(file, FIXED_ADDRESS + CODE_AT + 1).size, PAGE - 1);
 		CU_ASSERT_EQUAL(cw_elf_bytes_at(file, FIXED_ADDRESS + FILE_SIZE).size, 0);
 		cw_elf_file_close(file);
@@ -161,7 +161,8 @@ static bool stays_inside(const uint8_t *bytes, size_t size)
 
 	const uint8_t *end = file->image.data + size;
 	CW_EACH (section, file->sections)
-		inside &= !section->bytes.size || section->bytes.data + section->bytes.size <= end;
+		inside &= !section->unfetched.size ||
+			  section->unfetched.data + section->unfetched.size <= end;
 	CW_EACH (segment, file->segments) {
 		struct cw_bytes held = cw_elf_bytes_at(file, segment->address);
 		inside &= !held.size || held.data + held.size <= end;

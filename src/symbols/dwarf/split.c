@@ -19,10 +19,7 @@ void cw_split_source_deinit(struct cw_split_source *source)
 
 static struct cw_elf_file *open_elf(struct cw_space *space, const char *path)
 {
-	int fd = path ? cw_space_open(space, path) : -1;
-	struct cw_elf_file *elf;
-
-	return fd >= 0 && cw_elf_file_from_fd(fd, path, &elf, NULL) ? elf : NULL;
+	return path ? cw_space_open(space, path) : NULL;
 }
 
 static bool find_unit(struct cw_split_unit *split, struct cw_dwarf_unit *skeleton)

@@ -32,14 +32,16 @@ static const char *user_folder(struct cw_arena *arena)
 /* The change time moves with any write, whatever the writer does about the modification time. */
 static uint64_t hash_identity(uint64_t hash, const struct cw_elf_file *file)
 {
-	struct stat status = { 0 };
+	struct cw_file_stamp stamp = file ? file->stamp : (struct cw_file_stamp){ 0 };
+	uint64_t identity[] = {
+		file ? file->size : 0,
+		stamp.inode,
+		(uint64_t)stamp.modified.tv_sec,
+		(uint64_t)stamp.modified.tv_nsec,
+		(uint64_t)stamp.status_changed.tv_sec,
+		(uint64_t)stamp.status_changed.tv_nsec,
+	};
 
-	if (file && file->fd >= 0)
-		fstat(file->fd, &status);
-
-	uint64_t identity[] = { file ? file->image.size : 0,     status.st_ino,
-				(uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec,
-				(uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec };
 	return cw_hash(hash, identity, sizeof(identity));
 }
 
@@ -53,6 +55,7 @@ bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char 
 
 	if (!source || source->fd < 0)
 		return cw_fail(error, CW_UNSUPPORTED, "it has no file on disk");
+	ret->sources = &space->watch;
 	ret->folder = folder ? folder : user_folder(arena);
 	if (!ret->folder)
 		return cw_fail(error, CW_USAGE, "neither XDG_CACHE_HOME nor HOME names a folder");
@@ -163,6 +166,7 @@ bool cw_cache_store(const struct cw_cache_slot *slot, const struct cw_index_cont
 		return false;
 
 	bool stored = cw_index_write(file.stream, content, error) &&
+		      cw_file_watch_check(slot->sources, error) &&
 		      (fits(file.stream, limit) || refuse(slot, limit, error)) &&
 		      cw_new_file_commit(&file, error);
 	cw_new_file_discard(&file);

@@ -7,6 +7,7 @@
 struct cw_cache_slot {
 	const char *folder, *path;
 	uint64_t key; /* changes with any of the files that the index is made from */
+	struct cw_file_watch *sources;
 };
 
 /* `folder` is NULL for the user's own. False, with the reason, if there can be no index. */

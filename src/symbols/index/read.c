@@ -6,14 +6,12 @@
 
 #include <isa-l/crc.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 struct cw_index {
 	struct cw_index_header header;
-	void *mapping;
-	size_t size;
+	struct cw_file_view *view;
 	const uint8_t *body;
 	const uint32_t *crcs;
 	bool *checked; /* by block */
@@ -53,24 +51,33 @@ static bool header_fits(const struct cw_index_header *header, uint64_t key, uint
 	       sizeof(*header) + body_size + block_count(body_size) * sizeof(uint32_t) == file_size;
 }
 
-static bool map_file(struct cw_index *index, int fd, uint64_t key)
+static struct cw_bytes fetch(struct cw_index *index, const void *data, size_t size)
+{
+	return cw_file_view_fetch(index->view, (struct cw_bytes){ data, size });
+}
+
+/* Takes over `fd`. The checksums notice a file that changes, so it needs no watch. */
+static bool read_header(struct cw_index *index, int fd, const char *path, uint64_t key)
 {
 	struct cw_index_header *header = &index->header;
 	struct stat status;
+	bool is_trusted =
+		fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
+	bool has_header = cw_read_at(fd, header, sizeof(*header), 0) == sizeof(*header);
 
-	if (fstat(fd, &status) != 0 || (status.st_uid != geteuid() && status.st_uid != 0) ||
-	    (uint64_t)status.st_size > PTRDIFF_MAX ||
-	    cw_read_at(fd, header, sizeof(*header), 0) != sizeof(*header) ||
-	    !header_fits(header, key, (uint64_t)status.st_size))
+	index->view = cw_file_view_adopt(fd, path, NULL);
+	if (!index->view || !is_trusted || !has_header)
 		return false;
 
-	void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (mapping == MAP_FAILED)
+	struct cw_bytes file = cw_file_view_extent(index->view);
+	if (!header_fits(header, key, file.size))
 		return false;
-	index->mapping = mapping;
-	index->size = (size_t)status.st_size;
-	index->body = (const uint8_t *)mapping + sizeof(*header);
+	index->body = file.data + sizeof(*header);
 	index->crcs = (const uint32_t *)(index->body + header->body_size);
+
+	size_t crcs_size = (size_t)block_count(header->body_size) * sizeof(*index->crcs);
+	if (fetch(index, index->crcs, crcs_size).size != crcs_size)
+		return false;
 	index->checked = CW_NEW(&index->arena, bool, (size_t)block_count(header->body_size));
 	return index->checked;
 }
@@ -93,7 +100,9 @@ void cw_index_vouch(struct cw_index *index, const void *bytes, size_t size)
 
 		size_t start = block * CW_INDEX_BLOCK;
 		size_t length = (size_t)CW_MIN(index->header.body_size - start, CW_INDEX_BLOCK);
-		expect(index, cw_index_crc(0, index->body + start, length) == index->crcs[block]);
+		expect(index,
+		       fetch(index, index->body + start, length).size &&
+			       cw_index_crc(0, index->body + start, length) == index->crcs[block]);
 		index->checked[block] = true;
 	}
 }
@@ -106,7 +115,10 @@ static struct cw_bytes bytes_of(struct cw_index *index, struct cw_index_region r
 	expect(index, region.offset <= body_size && region.size <= body_size - region.offset);
 	if (index->damaged || !region.size)
 		return (struct cw_bytes){ 0 };
-	return (struct cw_bytes){ index->body + region.offset, (size_t)region.size };
+
+	struct cw_bytes bytes = fetch(index, index->body + region.offset, (size_t)region.size);
+	expect(index, bytes.size);
+	return bytes;
 }
 
 static struct cw_bytes read_part(struct cw_index *index, struct cw_index_region region,
@@ -147,9 +159,11 @@ struct cw_index *cw_index_open(const char *path, uint64_t key, unsigned *damage_
 		return NULL;
 
 	struct cw_index *index = calloc(1, sizeof(*index));
-	bool mapped = index && map_file(index, fd, key);
-	close(fd);
-	if (!mapped) {
+	if (!index) {
+		close(fd);
+		return NULL;
+	}
+	if (!read_header(index, fd, path, key)) {
 		cw_index_close(index);
 		return NULL;
 	}
@@ -167,8 +181,7 @@ void cw_index_close(struct cw_index *index)
 {
 	if (!index)
 		return;
-	if (index->mapping)
-		munmap(index->mapping, index->size);
+	cw_file_view_close(index->view);
 	cw_map_deinit(&index->units);
 	cw_arena_deinit(&index->arena);
 	free(index);
