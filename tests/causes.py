@@ -62,6 +62,22 @@ KERNEL_FAULTS = {
     "probed_frame": ("stack-overflow", r"stack overflow: a frame of at least \d{{3}} KiB"),
 }
 
+NULL_OFFSET = "(read|write|access) through a null pointer, offset "
+NEAR_ZERO = "(read of|write to|access to) unmapped address {}, near zero"
+LOW_ADDRESSES = {
+    "member_to_strlen": ("null-pointer", NULL_OFFSET + "0x28"),
+    "member_to_printf": ("null-pointer", NULL_OFFSET + "0x28"),
+    "member_to_lock": ("null-pointer", NULL_OFFSET + "0x[45].*"),
+    "member_to_function": ("null-pointer", NULL_OFFSET + "0x28"),
+    "element": ("null-pointer", NULL_OFFSET + "0x14"),
+    "integer": ("unmapped-address", NEAR_ZERO.format("0x1092")),
+    "integer_with_offset": ("unmapped-address", NEAR_ZERO.format("0x10ba")),
+    "integer_to_strlen": ("unmapped-address", NEAR_ZERO.format("0x10[89].")),
+    "tiny_integer_to_strlen": ("unmapped-address", NEAR_ZERO.format("0x[045]")),
+    "member_of_integer_to_strlen": ("unmapped-address", NEAR_ZERO.format("0x10[89ab].")),
+    "member_of_error_value": ("unmapped-address", NEAR_ZERO.format("0x27")),
+}
+
 # Each crash: its kind and a pattern for its message; None where there must be none.
 ASSERTION = r"(.*: )?.*libc_words\.c:\d+: assertion: Assertion `used <= capacity' failed\."
 LIBC_WORDS = {

@@ -1,20 +1,15 @@
 /* Why the process died: each sort of evidence is asked in turn, the most telling first. */
 #include "analysis/passes.h"
-#include "analysis/suspect.h"
+#include "analysis/scene.h"
 #include "base/text.h"
 
 #include <inttypes.h>
-
-static bool is_self_sent(const struct cw_scene *scene)
-{
-	return scene->signal.has_sender && scene->signal.sender_pid == scene->dump->pid;
-}
 
 static bool explain_external(struct cw_scene *scene)
 {
 	const struct cw_siginfo *signal = &scene->signal;
 
-	if (!signal->has_sender || !scene->dump->pid || is_self_sent(scene))
+	if (!signal->has_sender || !scene->dump->pid || cw_is_self_sent(scene))
 		return false;
 	if (!signal->sender_pid)
 		return cw_conclude(
@@ -51,23 +46,6 @@ static bool explain_limit(struct cw_scene *scene)
 	return false;
 }
 
-/* A thread gets its own signal in the system call that sends or unblocks it, and nowhere else. */
-static bool is_bystander(const struct cw_scene *scene)
-{
-	const char *waits =
-		"pause *sleep *poll *select epoll_*wait* *futex*wait* pthread_cond_*wait "
-		"pthread_join sem_*wait *lock_wait read recv* accept* wait*";
-	struct cw_suspect suspect;
-	size_t depth;
-
-	if (cw_scene_find(scene, "abort raise gsignal *kill", NULL))
-		return false;
-	if (cw_scene_find(scene, waits, &depth) && depth < 3)
-		return true;
-	cw_examine(scene, scene->origin, &suspect);
-	return suspect.is_decoded && !cw_is_in_system_call(scene, scene->origin);
-}
-
 static bool explain_signal(struct cw_scene *scene)
 {
 	const struct cw_siginfo *signal = &scene->signal;
@@ -78,15 +56,15 @@ static bool explain_signal(struct cw_scene *scene)
 	if (cw_same_text(cw_signal_code_name(cw_dump_signals(scene->dump), signal), "SI_TIMER"))
 		return cw_conclude(scene, "raised-signal",
 				   "one of the program's timers sent the signal");
-	if (is_self_sent(scene) && is_bystander(scene))
+	if (cw_is_self_sent(scene) && cw_is_bystander(scene))
 		return cw_conclude(scene, "raised-signal",
 				   "the signal was sent from elsewhere in the program, such as "
 				   "another thread");
-	if (signal->signal == CW_SIGABRT && is_self_sent(scene))
+	if (signal->signal == CW_SIGABRT && cw_is_self_sent(scene))
 		return cw_conclude(scene, "abort", "the program aborted itself");
 	if (signal->signal == CW_SIGABRT && !signal->has_sender)
 		return cw_conclude(scene, "abort", "the program was aborted");
-	if (is_self_sent(scene))
+	if (cw_is_self_sent(scene))
 		return cw_conclude(scene, "raised-signal", "the program sent itself the signal");
 	if (signal->has_system_call)
 		return cw_conclude(scene, "bad-system-call",
@@ -121,6 +99,16 @@ static void mention_handler(struct cw_scene *scene, const struct cw_scene *death
 		return;
 	if (cw_is_fault(&death->signal) && death->signal.has_code)
 		cw_conclude(scene, crash->kind, "%s; its %s handler then crashed too",
+			    crash->summary, first);
+	else if (scene->origin && death->signal.has_sender && death->signal.sender_pid &&
+		 death->dump->pid && !cw_is_self_sent(death))
+		cw_conclude(scene, crash->kind,
+			    "%s; its %s handler had not returned when process %" PRIu32
+			    " killed the program",
+			    crash->summary, first, death->signal.sender_pid);
+	else if (scene->origin && !cw_is_fault(&death->signal) && cw_is_bystander(death))
+		cw_conclude(scene, crash->kind,
+			    "%s; its %s handler had not returned when the process was ended",
 			    crash->summary, first);
 	else if (death->signal.signal != scene->signal.signal)
 		cw_conclude(scene, crash->kind, "%s; its %s handler then ended the process",

@@ -1,6 +1,7 @@
 /*
- * A handler that passes its signal on with kill() sends it to the whole process, and the kernel
- * prefers the main thread. The dump then blames a thread that had no part in the crash.
+ * A dump names the thread that got the last signal, which may have had no part in the crash. A
+ * handler can pass its signal on with kill(), which prefers the main thread, or wait for a logging
+ * thread to raise it again; and one that hangs is ended by a watchdog.
  */
 #include "analysis/listing.h"
 #include "analysis/passes.h"
@@ -11,12 +12,18 @@
 struct origin {
 	struct cw_siginfo signal;
 	bool is_cause; /* it is proved, and the process did not merely send it to itself */
+	bool is_stuck; /* it is to blame whatever signal ended the process */
 };
 
 /* Code 0 is kill()'s; raise() has another. */
 static bool is_own_kill(const struct cw_dump *dump, const struct cw_siginfo *signal)
 {
 	return signal->has_sender && !signal->code && signal->sender_pid == dump->pid;
+}
+
+static bool is_abort(const struct cw_scene *scene)
+{
+	return scene->signal.signal == CW_SIGABRT && cw_scene_find(scene, "abort", NULL);
 }
 
 /* Other threads may be in the handlers of harmless signals, so a signal frame proves nothing. */
@@ -26,29 +33,47 @@ static bool is_cause(const struct cw_scene *scene)
 
 	if (signal->has_sender && signal->sender_pid != scene->dump->pid)
 		return true;
-	if (signal->signal == CW_SIGABRT)
-		return cw_scene_find(scene, "abort", NULL);
-	return cw_is_fault(signal) &&
-	       (signal->has_code || cw_inevitable_signal(scene, scene->origin, NULL));
+	return is_abort(scene) ||
+	       (cw_is_fault(signal) &&
+		(signal->has_code || cw_inevitable_signal(scene, scene->origin, NULL)));
 }
 
-static struct origin origin_of(struct cw_lister *lister, const struct cw_thread *thread)
+/* `stack` is the thread's, and stays the caller's. */
+static struct origin origin_in(struct cw_lister *lister, const struct cw_thread *thread,
+			       const struct cw_stack *stack)
 {
 	CW_SCOPED_ARENA(scratch);
-	struct cw_analysis *analysis = lister->analysis;
 	struct cw_report_thread listed = { 0 };
-	struct cw_traced_thread traced = { .thread = thread, .listed = &listed };
-	struct cw_scene scene = cw_scene_of(analysis, &traced, &scratch);
-	bool was_walked = cw_walk(analysis->unwinder, &thread->regs, &traced.stack);
+	struct cw_traced_thread traced = { .thread = thread, .stack = *stack, .listed = &listed };
+	struct cw_scene scene = cw_scene_of(lister->analysis, &traced, &scratch);
+	struct origin origin = { 0 };
 
-	if (was_walked && traced.stack.signals.count)
+	if (stack->signals.count)
 		cw_list_frames(lister, &traced, (struct cw_listing_style){ 0 });
-	if (was_walked)
+	if (stack->signals.count || is_own_kill(scene.dump, &scene.signal))
 		cw_find_origin(&scene);
+	origin.signal = scene.signal;
+	origin.is_cause = scene.was_handled && is_cause(&scene);
+	origin.is_stuck = origin.is_cause && scene.origin &&
+			  (is_abort(&scene) || cw_is_stuck_on_fault(&scene));
+	scene.arena->failed |= scratch.failed;
+	return origin;
+}
 
-	struct origin origin = { scene.signal, scene.was_handled && is_cause(&scene) };
-	cw_stack_deinit(&traced.stack);
-	analysis->report->arena.failed |= !was_walked || scratch.failed;
+static struct origin origin_of(struct cw_lister *lister, size_t index)
+{
+	struct cw_analysis *analysis = lister->analysis;
+	const struct cw_thread *thread = &analysis->dump->threads.items[index];
+	struct cw_stack stack = { 0 };
+	struct origin origin = { 0 };
+
+	if (index < analysis->threads.count && analysis->threads.items[index].thread == thread)
+		return origin_in(lister, thread, &analysis->threads.items[index].stack);
+	if (cw_walk(analysis->unwinder, &thread->regs, &stack))
+		origin = origin_in(lister, thread, &stack);
+	else
+		analysis->report->arena.failed = true;
+	cw_stack_deinit(&stack);
 	return origin;
 }
 
@@ -56,19 +81,39 @@ static struct origin origin_of(struct cw_lister *lister, const struct cw_thread 
 static size_t find_culprit(struct cw_lister *lister)
 {
 	const struct cw_dump *dump = lister->analysis->dump;
-	struct origin first = origin_of(lister, dump->threads.items);
+	struct origin first = origin_of(lister, 0);
 	/* Whatever signal Go's runtime got, it sends SIGQUIT round, and the last thread aborts. */
 	bool is_relay = first.signal.signal == CW_SIGQUIT && is_own_kill(dump, &first.signal);
+	bool may_be_passed_on =
+		!first.is_cause && dump->signal.has_sender && dump->signal.sender_pid == dump->pid;
+	size_t stuck = 0;
 
-	if (first.is_cause || (!is_relay && !is_own_kill(dump, &dump->signal)))
+	if (first.is_cause && cw_is_fault(&first.signal))
 		return 0;
 	for (size_t i = 1; i < dump->threads.count; i++) {
-		struct origin origin = origin_of(lister, &dump->threads.items[i]);
+		struct origin origin = origin_of(lister, i);
 
-		if (origin.is_cause && (is_relay || origin.signal.signal == dump->signal.signal))
+		if (origin.is_cause &&
+		    (is_relay || (may_be_passed_on && origin.signal.signal == dump->signal.signal)))
 			return i;
+		/* Of two threads that abort, the one that got further was the first. */
+		if (origin.is_stuck && !stuck && (cw_is_fault(&origin.signal) || !first.is_stuck))
+			stuck = i;
 	}
-	return 0;
+	return stuck;
+}
+
+/* A fault, a failed check or an exception of the first thread's own is a cause in itself. */
+static bool lacks_cause(const struct cw_analysis *analysis)
+{
+	static const char *const kinds[] = { "abort", "raised-signal", "external-signal",
+					     "resource-limit", "signal" };
+
+	for (size_t i = 0; i < CW_COUNT(kinds); i++) {
+		if (cw_same_text(analysis->report->crash.kind, kinds[i]))
+			return true;
+	}
+	return is_own_kill(analysis->dump, &analysis->dump->signal);
 }
 
 bool cw_put_culprit_first(struct cw_analysis *analysis)
@@ -77,9 +122,7 @@ bool cw_put_culprit_first(struct cw_analysis *analysis)
 	struct cw_thread *threads = dump->threads.items;
 	struct cw_lister lister = { .analysis = analysis };
 
-	if (dump->threads.count < 2 ||
-	    (!is_own_kill(dump, &dump->signal) &&
-	     !cw_same_text(analysis->report->crash.kind, "raised-signal")))
+	if (dump->threads.count < 2 || !lacks_cause(analysis))
 		return false;
 
 	size_t at = find_culprit(&lister);

@@ -27,3 +27,20 @@ static inline bool cw_conclude_trap(struct cw_scene *scene)
 
 /* SIGSEGV and SIGBUS. It always concludes. */
 bool cw_explain_memory_fault(struct cw_fault *fault);
+/* The pc is not in code; the instruction would take it out of code. They always conclude. */
+bool cw_explain_bad_pc(struct cw_fault *fault);
+bool cw_explain_bad_transfer(struct cw_fault *fault);
+
+const char *cw_describe_address(const struct cw_scene *scene, uint64_t address);
+/* Whether the code shows that the fault's address is an offset from a null pointer. */
+bool cw_is_through_null(const struct cw_fault *fault, int64_t *ret_offset);
+
+struct cw_unloaded_library {
+	const char *name;
+	uint64_t offset; /* of the address that was sought */
+};
+
+/* Whether the address is in no module, but where the dynamic linker could have put one. */
+bool cw_is_among_libraries(const struct cw_scene *scene, uint64_t address);
+bool cw_find_unloaded_library(struct cw_scene *scene, uint64_t address,
+			      struct cw_unloaded_library *ret);

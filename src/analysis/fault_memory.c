@@ -1,4 +1,4 @@
-/* Bad accesses, calls and returns: what SIGSEGV and SIGBUS stand for. */
+/* What SIGSEGV and SIGBUS stand for, and bad accesses in particular. */
 #include "analysis/fault.h"
 
 #include "base/cursor.h"
@@ -9,12 +9,11 @@
 
 enum {
 	NEAR_END = 64, /* an overrun faults this near to the end of its mapping */
-	MAX_NULL_OFFSET = 1 << 30,
 	MAX_SIGNAL_FRAME = 16 * 1024,
 };
 
 /* A pointer that spells something was overwritten with text. */
-static const char *describe_address(const struct cw_scene *scene, uint64_t address)
+const char *cw_describe_address(const struct cw_scene *scene, uint64_t address)
 {
 	uint8_t bytes[9] = { 0 };
 	size_t letters = 0;
@@ -26,55 +25,6 @@ static const char *describe_address(const struct cw_scene *scene, uint64_t addre
 		return cw_arena_printf(scene->scratch, "0x%" PRIx64, address);
 	return cw_arena_printf(scene->scratch, "0x%" PRIx64 ", which spells \"%s\"", address,
 			       bytes);
-}
-
-static bool conclude_bad_return(struct cw_scene *scene, uint64_t target)
-{
-	return cw_conclude(scene, "bad-return", "return to a corrupt address, %s",
-			   describe_address(scene, target));
-}
-
-static bool conclude_bad_jump(struct cw_scene *scene, const char *verb, uint64_t target)
-{
-	const struct cw_mapping *mapping = cw_dump_mapping_at(scene->dump, target);
-
-	if (!target)
-		return cw_conclude(scene, "null-call", "%s through a null pointer", verb);
-	if (mapping && !(mapping->access & (CW_EXECUTE | CW_ACCESS_UNKNOWN)))
-		return cw_conclude(scene, "bad-jump", "%s into non-executable memory at 0x%" PRIx64,
-				   verb, target);
-	return cw_conclude(scene, "bad-jump", "%s through a bad pointer, %s", verb,
-			   describe_address(scene, target));
-}
-
-/* The pc itself is bad. How control got there shows in what a call or a return leaves behind. */
-static bool explain_fetch(struct cw_fault *fault)
-{
-	struct cw_scene *scene = fault->scene;
-	const struct cw_arch *arch = scene->dump->arch;
-	const struct cw_stack_frame *frame = fault->suspect.frame;
-	const struct cw_stack_frame *caller = cw_scene_frame(scene, 1);
-	uint64_t left;
-
-	if (caller && !caller->gap && caller->sp == frame->sp + arch->call_push)
-		return conclude_bad_jump(scene, "call", frame->pc);
-	bool has_left = arch->call_push
-				? cw_dump_read_number(scene->dump, frame->sp - arch->call_push,
-						      arch->call_push, &left)
-				: cw_machine_get(&fault->suspect.machine, arch->link, &left);
-	if (has_left && (left ^ frame->pc) < 4)
-		return conclude_bad_return(scene, frame->pc);
-	return conclude_bad_jump(scene, "jump", frame->pc);
-}
-
-static bool explain_transfer(struct cw_fault *fault)
-{
-	const struct cw_suspect *suspect = &fault->suspect;
-
-	if (suspect->insn.flow == CW_FLOW_RETURN)
-		return conclude_bad_return(fault->scene, suspect->target);
-	return conclude_bad_jump(fault->scene, suspect->insn.flow == CW_FLOW_CALL ? "call" : "jump",
-				 suspect->target);
 }
 
 enum direction {
@@ -106,12 +56,12 @@ static bool explain_null(struct cw_fault *fault)
 {
 	static const char *const words[] = { "access", "read", "write" };
 	const char *verb = words[direction_of(fault)];
-	int64_t offset = cw_sign_extend(fault->address, fault->scene->dump->word * 8);
-	uint64_t distance = offset < 0 ? -(uint64_t)offset : (uint64_t)offset;
-	bool from_null = fault->access && fault->access->from_null && distance < MAX_NULL_OFFSET;
+	int64_t offset;
 
-	if (fault->address >= CW_NULL_ZONE && !from_null)
+	if (!cw_is_through_null(fault, &offset))
 		return false;
+
+	uint64_t distance = offset < 0 ? -(uint64_t)offset : (uint64_t)offset;
 	if (!offset)
 		return cw_conclude(fault->scene, "null-pointer", "%s through a null pointer", verb);
 	return cw_conclude(fault->scene, "null-pointer",
@@ -155,9 +105,13 @@ static bool explain_unmapped(struct cw_fault *fault)
 
 	if (!scene->signal.has_address && cw_is_non_canonical(fault->address))
 		return cw_conclude(scene, "non-canonical-address", "%s non-canonical address %s",
-				   action(fault), describe_address(scene, fault->address));
+				   action(fault), cw_describe_address(scene, fault->address));
+	if (fault->address < CW_NULL_ZONE)
+		return cw_conclude(scene, "unmapped-address",
+				   "%s unmapped address 0x%" PRIx64 ", near zero", action(fault),
+				   fault->address);
 	return cw_conclude(scene, "unmapped-address", "%s unmapped address %s%s", action(fault),
-			   describe_address(scene, fault->address),
+			   cw_describe_address(scene, fault->address),
 			   overran ? ", just past the end of a mapping" : "");
 }
 
@@ -210,7 +164,7 @@ static bool explain_stack_pointer(struct cw_fault *fault)
 	if (sp >= CW_NULL_ZONE && !cw_is_non_canonical(sp) && cw_scene_is_data(scene, sp))
 		return false;
 	return cw_conclude(scene, "bad-stack-pointer", "bad stack pointer, %s",
-			   describe_address(scene, sp));
+			   cw_describe_address(scene, sp));
 }
 
 static bool explain_address(struct cw_fault *fault)
@@ -222,7 +176,7 @@ static bool explain_address(struct cw_fault *fault)
 		return true;
 	if (fault->suspect.frame && !fault->access &&
 	    (fault->address & ~scene->dump->arch->non_address_bits) == fault->suspect.frame->pc)
-		return explain_fetch(fault);
+		return cw_explain_bad_pc(fault);
 	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)) ||
 	    explain_stack_pointer(fault))
 		return true;
@@ -232,7 +186,7 @@ static bool explain_address(struct cw_fault *fault)
 	if (explain_null(fault))
 		return true;
 	return (scene->dump->mappings_complete || cw_fault_is(fault, "SEGV_MAPERR") ||
-		cw_is_non_canonical(fault->address)) &&
+		fault->address < CW_NULL_ZONE || cw_is_non_canonical(fault->address)) &&
 	       explain_unmapped(fault);
 }
 
@@ -300,7 +254,7 @@ static bool explain_without_address(struct cw_fault *fault)
 	if (!suspect->frame)
 		return false;
 	if (cw_goes_astray(fault->scene, suspect))
-		return explain_transfer(fault);
+		return cw_explain_bad_transfer(fault);
 	if (suspect->is_decoded && suspect->insn.flow == CW_FLOW_STOP)
 		return cw_conclude_trap(fault->scene);
 	/* A call's own push is not among its accesses. */

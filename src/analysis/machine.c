@@ -74,17 +74,18 @@ static bool term(const struct cw_machine *machine, unsigned reg, uint64_t *ret)
 
 static void note_access(struct cw_machine *machine, const struct cw_op *op, const uint64_t *address)
 {
-	uint64_t base;
+	uint64_t base = 0;
+	bool has_base = cw_machine_get(machine, op->base, &base);
 
 	/* An unscaled index may be the pointer itself. */
 	machine->accesses[machine->access_count++] = (struct cw_access){
 		.address = address ? *address : 0,
 		.is_known = address != NULL,
 		.is_write = op->kind == CW_OP_STORE,
-		.from_null = cw_machine_get(machine, op->base, &base) && !base &&
-			     (op->index == CW_NO_REG || op->shift),
+		.from_null = has_base && !base && (op->index == CW_NO_REG || op->shift),
 		.size = op->size,
 		.base = op->base,
+		.base_value = base,
 	};
 }
 

@@ -9,6 +9,7 @@ struct cw_access {
 	bool is_write;
 	bool from_null; /* the address is an offset from a register that holds 0 */
 	uint8_t size, base;
+	uint64_t base_value;
 };
 
 /* The memory that loads see; elsewhere they give unknown values. */

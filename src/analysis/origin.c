@@ -26,6 +26,11 @@ bool cw_is_fault(const struct cw_siginfo *signal)
 	}
 }
 
+bool cw_is_self_sent(const struct cw_scene *scene)
+{
+	return scene->signal.has_sender && scene->signal.sender_pid == scene->dump->pid;
+}
+
 /* A handler of any other signal is ordinary code, and what goes wrong in it is its own doing. */
 static bool dumps_core(enum cw_signal signal)
 {
@@ -82,7 +87,7 @@ static bool is_credible(const struct cw_scene *scene, const struct cw_stack_sign
 /* Whether the process ended by sending itself a signal that faults raise. */
 static bool raised_fault_signal(const struct cw_scene *scene)
 {
-	return scene->signal.has_sender && scene->signal.sender_pid == scene->dump->pid &&
+	return cw_is_self_sent(scene) &&
 	       cw_is_fault(&(struct cw_siginfo){ .signal = scene->signal.signal });
 }
 
@@ -155,10 +160,18 @@ static void find_returned_handler(struct cw_scene *scene)
 	}
 }
 
+/* A runtime that is killed amid its ordinary handling of a fault did not die of that fault. */
+static bool is_unrelated(const struct cw_scene *death, const struct cw_scene *handled)
+{
+	return cw_is_fault(&handled->signal) && !cw_is_fault(&death->signal) &&
+	       handled->signal.signal != death->signal.signal && cw_is_bystander(death) &&
+	       !cw_is_stuck_on_fault(handled);
+}
+
 void cw_find_origin(struct cw_scene *scene)
 {
 	const struct cw_stack *stack = &scene->thread->stack;
-	struct cw_siginfo info;
+	struct cw_scene earlier = *scene;
 
 	if (!stack->frames.count)
 		return;
@@ -167,9 +180,10 @@ void cw_find_origin(struct cw_scene *scene)
 	     tried++) {
 		const struct cw_stack_signal *handled = &stack->signals.items[i];
 
-		if (handled->frame < stack->frames.count && identify(scene, handled, &info)) {
-			scene->signal = info;
-			scene->origin = handled->frame;
+		earlier.origin = handled->frame;
+		if (handled->frame < stack->frames.count &&
+		    identify(scene, handled, &earlier.signal) && !is_unrelated(scene, &earlier)) {
+			*scene = earlier;
 			scene->was_handled = true;
 			return;
 		}

@@ -9,8 +9,8 @@
 /* The crash's kind, summary, message, address, instruction and origin. `crashed` is its thread. */
 void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *crashed);
 /*
- * If the signal was only passed on from a crash in another thread, makes that one the dump's first
- * and returns true: the analysis must then be repeated.
+ * If the signal only followed from a crash in another thread, makes that one the dump's first and
+ * returns true: the analysis must then be repeated.
  */
 bool cw_put_culprit_first(struct cw_analysis *analysis);
 void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thread *thread);

@@ -12,6 +12,7 @@ enum {
 	NEAR_FRAMES = 32, /* no runtime takes more calls than this to die */
 	RECENT_STACK = 2048,
 	MAX_CATCHER_DEPTH = 4096,
+	MAX_HEAP_SEARCH = 64 * 1024 * 1024,
 };
 
 struct cw_scene cw_scene_of(struct cw_analysis *analysis, const struct cw_traced_thread *thread,
@@ -267,4 +268,27 @@ bool cw_scene_search(struct cw_scene *scene, struct cw_range range, cw_clue_fn *
 	if (found && recording)
 		judge(scene, slot, slot ? cw_scene_word(scene, slot, 0) : value, context);
 	return found;
+}
+
+bool cw_scene_search_heaps(struct cw_scene *scene, uint64_t limit, cw_clue_fn *judge, void *context)
+{
+	uint64_t budget = MAX_HEAP_SEARCH;
+
+	CW_EACH (mapping, scene->dump->mappings) {
+		uint64_t size = CW_MIN(mapping->range.end - mapping->range.start, limit);
+
+		if (!(mapping->access & CW_WRITE) || (mapping->path && *mapping->path == '/') ||
+		    size > budget)
+			continue;
+		budget -= size;
+		for (uint64_t at = 0; at < size; at += CW_MAX_SEARCH) {
+			struct cw_range part = { mapping->range.start + at,
+						 mapping->range.start +
+							 CW_MIN(at + CW_MAX_SEARCH, size) };
+
+			if (cw_scene_search(scene, part, judge, context))
+				return true;
+		}
+	}
+	return false;
 }

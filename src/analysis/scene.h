@@ -80,10 +80,23 @@ typedef bool cw_clue_fn(struct cw_scene *scene, uint64_t slot, uint64_t value, v
 bool cw_scene_search(struct cw_scene *scene, struct cw_range range, cw_clue_fn *judge,
 		     void *context);
 
+/* The same for the start of each mapping that may be a heap, up to `limit` bytes of it. */
+bool cw_scene_search_heaps(struct cw_scene *scene, uint64_t limit, cw_clue_fn *judge,
+			   void *context);
+
 /* Moves the scene to the signal that began it all, where a handler hid that. */
 void cw_find_origin(struct cw_scene *scene);
 /* Whether the kernel raised the signal for an instruction, or may have. */
 bool cw_is_fault(const struct cw_siginfo *signal);
+/* Whether the process sent the signal to itself. */
+bool cw_is_self_sent(const struct cw_scene *scene);
+/* Whether the thread was waiting or computing, and so did not send the signal that it got. */
+bool cw_is_bystander(const struct cw_scene *scene);
+/*
+ * For a scene at a handled signal: whether that is a fault which no runtime causes on purpose, and
+ * its handler was not about to return.
+ */
+bool cw_is_stuck_on_fault(const struct cw_scene *handled);
 
 /* Each of these returns false, and concludes nothing, if the crash is not of its sort. */
 bool cw_explain_fault(struct cw_scene *scene);

@@ -157,6 +157,7 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 						     "bad-stack-pointer",
 						     "null-call",
 						     "bad-jump",
+						     "unloaded-code",
 						     "heap-corruption",
 						     "buffer-overflow",
 						     "SIGSEGV",

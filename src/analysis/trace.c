@@ -292,9 +292,11 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 	for (bool was_reordered = false;;) {
 		if (!analyze_steady_files(analysis, error))
 			return false;
-		if (!was_reordered && cw_put_culprit_first(analysis))
-			was_reordered = true;
-		else if (!cw_dump_recover(dump))
+		/* The first thread's last words may be among the bytes that are still to come. */
+		bool is_stale = cw_dump_recover(dump);
+		if (!is_stale && !was_reordered)
+			is_stale = was_reordered = cw_put_culprit_first(analysis);
+		if (!is_stale && !cw_dump_recover(dump))
 			break;
 		forget_results(analysis);
 	}

@@ -18,7 +18,6 @@ enum {
 	MAX_TEXT = 1 << 30,
 	MAX_EXCEPTION_WORDS = 12,
 	MAX_SEARCH_OF_MAPPING = 1024 * 1024,
-	MAX_HEAP_SEARCH = 64 * 1024 * 1024,
 };
 
 struct panic {
@@ -172,26 +171,9 @@ static bool is_exception(struct cw_scene *scene, uint64_t slot, uint64_t value, 
 static const char *find_first_panic(struct cw_scene *scene)
 {
 	const char *text;
-	uint64_t budget = MAX_HEAP_SEARCH;
 
-	CW_EACH (mapping, scene->dump->mappings) {
-		uint64_t size =
-			CW_MIN(mapping->range.end - mapping->range.start, MAX_SEARCH_OF_MAPPING);
-
-		if (!(mapping->access & CW_WRITE) || (mapping->path && *mapping->path == '/') ||
-		    size > budget)
-			continue;
-		budget -= size;
-		for (uint64_t at = 0; at < size; at += CW_MAX_SEARCH) {
-			struct cw_range part = { mapping->range.start + at,
-						 mapping->range.start +
-							 CW_MIN(at + CW_MAX_SEARCH, size) };
-
-			if (cw_scene_search(scene, part, is_exception, &text))
-				return text;
-		}
-	}
-	return NULL;
+	return cw_scene_search_heaps(scene, MAX_SEARCH_OF_MAPPING, is_exception, &text) ? text
+											: NULL;
 }
 
 static bool conclude_panic(struct cw_scene *scene, const struct panic *panic)

@@ -1,0 +1,3 @@
+library libgc.so gc.c
+program -pthread
+crash ./prog
