@@ -36,7 +36,8 @@ exports = meson.current_source_dir() / 'public' / 'corewalk.map'
 libcorewalk = shared_library(
   'corewalk',
   dependencies: internals_dep,
-  link_args: '-Wl,--version-script=' + exports,
+  # A stalled download's thread may still run after dlclose.
+  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
   link_depends: exports,
   version: meson.project_version(),
   soversion: '0',

@@ -7,6 +7,7 @@ library_sources += files(
   'library.c',
   'map.c',
   'text_file.c',
+  'threads.c',
   'vector.c',
   'warnings.c',
   'words.c',

@@ -3,6 +3,8 @@ library_sources += files(
   'discover.c',
   'discover_link_map.c',
   'discover_mappings.c',
+  'download.c',
+  'download_log.c',
   'dynamic.c',
   'elf_file.c',
   'elf_headers.c',

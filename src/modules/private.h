@@ -42,7 +42,8 @@ struct cw_space_private {
 	bool triplets_listed, loose_files_listed;
 	CW_VECTOR(const char *) triplets; /* the folders of /usr/lib like x86_64-linux-gnu */
 	CW_VECTOR(struct cw_loose_file) loose_files;
-	struct cw_debuginfod *debuginfod;
+	struct cw_download_client *downloads;
+	bool servers_given_up; /* so that a dead server costs one wait, and not one for each file */
 };
 
 static inline uint64_t cw_page_start(const struct cw_space *space, uint64_t address)

@@ -1,5 +1,5 @@
-#include "modules/debuginfod.h"
 #include "modules/discover.h"
+#include "modules/download.h"
 #include "modules/layout.h"
 
 #include <fcntl.h>
@@ -177,7 +177,7 @@ void cw_space_destroy(struct cw_space *space)
 	}
 	cw_vector_deinit(&space->modules);
 	cw_warnings_deinit(&space->warnings);
-	cw_debuginfod_close(space->private->debuginfod);
+	cw_download_client_close(space->private->downloads);
 	if (space->private->sysroot >= 0)
 		close(space->private->sysroot);
 	if (space->private->owns_dump)

@@ -4,6 +4,7 @@
 #include "analysis/trace.h"
 #include "fmt/report_formats.h"
 #include "loaders/load.h"
+#include "public/shield.h"
 
 struct corewalk_options {
 	struct cw_arena arena;
@@ -37,24 +38,38 @@ const char *corewalk_version(void)
 	return CW_VERSION;
 }
 
-struct corewalk_dump *corewalk_dump_open(const char *path, struct corewalk_error *error)
+struct opening {
+	const char *name;
+	const int *fd; /* NULL if the name is a path to open */
+	struct corewalk_error *error;
+	struct cw_dump *dump;
+};
+
+static void open_dump(void *context)
 {
-	struct cw_dump *dump = NULL;
+	static const struct cw_load_options defaults;
+	struct opening *job = context;
 	struct cw_error cause;
 
-	if (!cw_load_dump(path, &(struct cw_load_options){ 0 }, &dump, &cause))
-		export_error(&cause, error);
-	return (struct corewalk_dump *)dump;
+	if (!(job->fd ? cw_load_dump_fd(*job->fd, job->name, &defaults, &job->dump, &cause)
+		      : cw_load_dump(job->name, &defaults, &job->dump, &cause)))
+		export_error(&cause, job->error);
+}
+
+struct corewalk_dump *corewalk_dump_open(const char *path, struct corewalk_error *error)
+{
+	struct opening job = { .name = path, .error = error };
+
+	cw_run_shielded_on_large_stack(open_dump, &job);
+	return (struct corewalk_dump *)job.dump;
 }
 
 struct corewalk_dump *corewalk_dump_open_fd(int fd, const char *name, struct corewalk_error *error)
 {
-	struct cw_dump *dump = NULL;
-	struct cw_error cause;
+	struct opening job = { .name = name ? name : "-", .fd = &fd, .error = error };
 
-	if (!cw_load_dump_fd(fd, name ? name : "-", &(struct cw_load_options){ 0 }, &dump, &cause))
-		export_error(&cause, error);
-	return (struct corewalk_dump *)dump;
+	cw_run_shielded_on_large_stack(open_dump, &job);
+	return (struct corewalk_dump *)job.dump;
 }
 
 void corewalk_dump_close(struct corewalk_dump *dump)
@@ -122,18 +137,32 @@ void corewalk_options_set_max_frames(struct corewalk_options *options, size_t co
 	options->trace.unfolded = true;
 }
 
+struct tracing {
+	struct cw_dump *dump;
+	const struct cw_trace_options *options;
+	struct corewalk_error *error;
+	struct cw_report *report;
+};
+
+static void trace_dump(void *context)
+{
+	struct tracing *job = context;
+	struct cw_error cause;
+
+	if (!cw_trace(job->dump, job->options, &job->report, &cause))
+		export_error(&cause, job->error);
+}
+
 struct corewalk_report *corewalk_trace(struct corewalk_dump *dump,
 				       const struct corewalk_options *options,
 				       struct corewalk_error *error)
 {
 	static const struct cw_trace_options defaults;
-	struct cw_report *report = NULL;
-	struct cw_error cause;
+	struct tracing job = { (struct cw_dump *)dump, options ? &options->trace : &defaults,
+			       error };
 
-	if (!cw_trace((struct cw_dump *)dump, options ? &options->trace : &defaults, &report,
-		      &cause))
-		export_error(&cause, error);
-	return (struct corewalk_report *)report;
+	cw_run_shielded_on_large_stack(trace_dump, &job);
+	return (struct corewalk_report *)job.report;
 }
 
 void corewalk_report_destroy(struct corewalk_report *report)
@@ -141,31 +170,46 @@ void corewalk_report_destroy(struct corewalk_report *report)
 	cw_report_destroy((struct cw_report *)report);
 }
 
-static bool finish_writing(bool written, FILE *stream, struct corewalk_error *error)
+struct writing {
+	const struct cw_report *report;
+	FILE *stream;
+	struct corewalk_error *error;
+	bool as_json, is_written;
+};
+
+/* On the caller's thread, which may hold the stream's lock. */
+static void write_report(void *context)
 {
+	struct writing *job = context;
 	struct cw_error cause;
 
-	if (fflush(stream) != 0 || ferror(stream))
-		written = cw_fail_errno(&cause, "cannot write the report");
-	else if (!written)
-		written = cw_fail_memory(&cause);
-	if (!written)
-		export_error(&cause, error);
-	return written;
+	job->is_written =
+		job->as_json ? cw_write_json(job->stream, job->report)
+			     : cw_write_text(job->stream, job->report, (struct cw_text_style){ 0 });
+	if (fflush(job->stream) != 0 || ferror(job->stream))
+		job->is_written = cw_fail_errno(&cause, "cannot write the report");
+	else if (!job->is_written)
+		job->is_written = cw_fail_memory(&cause);
+	if (!job->is_written)
+		export_error(&cause, job->error);
 }
 
 bool corewalk_report_write_text(const struct corewalk_report *report, FILE *stream,
 				struct corewalk_error *error)
 {
-	bool written = cw_write_text(stream, REPORT(report), (struct cw_text_style){ 0 });
+	struct writing job = { REPORT(report), stream, error };
 
-	return finish_writing(written, stream, error);
+	cw_run_shielded(write_report, &job);
+	return job.is_written;
 }
 
 bool corewalk_report_write_json(const struct corewalk_report *report, FILE *stream,
 				struct corewalk_error *error)
 {
-	return finish_writing(cw_write_json(stream, REPORT(report)), stream, error);
+	struct writing job = { REPORT(report), stream, error, .as_json = true };
+
+	cw_run_shielded(write_report, &job);
+	return job.is_written;
 }
 
 bool corewalk_crash_address(const struct corewalk_report *report, uint64_t *address)

@@ -1,9 +1,9 @@
 /*
  * libcorewalk: where and why a process died, from its core dump or minidump.
  *
- * The library never prints or exits. Separate objects may be used from separate threads. Strings
- * that it returns are borrowed from their report, hold whatever bytes the dump had, and are NULL
- * where the value is unknown. Each destructor accepts NULL.
+ * The library never prints, exits or raises a signal. Separate objects may be used from separate
+ * threads. Strings that it returns are borrowed from their report, hold whatever bytes the dump
+ * had, and are NULL where the value is unknown. Each destructor accepts NULL.
  */
 #ifndef COREWALK_H
 #define COREWALK_H

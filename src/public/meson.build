@@ -1,3 +1,4 @@
 library_sources += files(
   'corewalk.c',
+  'shield.c',
 )

@@ -1,13 +1,9 @@
 #include "symbols/parallel.h"
 
-#include <pthread.h>
+#include "base/threads.h"
+
 #include <sched.h>
 #include <stdatomic.h>
-
-enum {
-	/* The default follows the host's limits, and is 128 KiB with musl. */
-	STACK_SIZE = 8 << 20
-};
 
 struct queue {
 	cw_job_fn *run;
@@ -48,17 +44,12 @@ void cw_run_jobs(cw_job_fn *run, void *context, size_t count)
 	struct worker workers[CW_MAX_WORKERS] = { { &queue } };
 	size_t wanted = count > 1 ? usable_cores() : 1;
 	unsigned started = 1;
-	pthread_attr_t attributes;
 
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	for (; started < CW_MIN(wanted, count); started++) {
 		workers[started] = (struct worker){ &queue, started };
-		if (pthread_create(&workers[started].thread, &attributes, work,
-				   &workers[started]) != 0)
+		if (!cw_start_thread(&workers[started].thread, work, &workers[started]))
 			break;
 	}
-	pthread_attr_destroy(&attributes);
 	work(&workers[0]);
 	for (unsigned i = 1; i < started; i++)
 		pthread_join(workers[i].thread, NULL);
