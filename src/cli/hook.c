@@ -18,6 +18,7 @@
 enum {
 	STORE,
 	QUOTA,
+	TOTAL,
 	TIMEOUT,
 	MEMORY,
 	LINGER,
@@ -28,6 +29,7 @@ enum {
 static const struct cw_flag flags[FLAGS + 1] = {
 	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
 	[QUOTA] = { "quota", 0, "MB", "The room for each user's crashes (default: 256)" },
+	[TOTAL] = { "total", 0, "MB", "The room for the whole store (default: 16 quotas)" },
 	[TIMEOUT] = { "timeout", 0, "SECONDS", "The time for one crash (default: 300)" },
 	[MEMORY] = { "memory", 0, "MB", "The memory for one crash (default: 4096)" },
 	[LINGER] = { "linger", 0, "SECONDS", "Wait so long for another crash before ending" },
@@ -36,7 +38,7 @@ static const struct cw_flag flags[FLAGS + 1] = {
 
 enum {
 	DEFAULT_QUOTA_MB = 256,
-	FILE_SHARE = 3, /* so that a report, its dump and the ledger always fit the quota */
+	DEFAULT_TOTAL_QUOTAS = 16,
 	PIPE_OPERANDS = 7,
 };
 
@@ -51,19 +53,21 @@ static bool read_flags(const struct cw_invocation *invocation, struct hook *hook
 {
 	const char *path = cw_own_flag(invocation, STORE);
 	struct cw_worker_limits limits = CW_DEFAULT_WORKER_LIMITS;
-	uint64_t quota = DEFAULT_QUOTA_MB;
+	uint64_t quota = DEFAULT_QUOTA_MB, total = 0;
 
 	if (!cw_own_number(invocation, QUOTA, 1, INT32_MAX, &quota) ||
+	    !cw_own_number(invocation, TOTAL, 1, INT32_MAX, &total) ||
 	    !cw_own_number(invocation, TIMEOUT, 1, INT32_MAX, &limits.seconds) ||
 	    !cw_own_number(invocation, MEMORY, 1, INT32_MAX, &limits.megabytes) ||
 	    !cw_own_number(invocation, LINGER, 0, INT32_MAX, &hook->linger))
 		return false;
-	hook->store = (struct cw_store){ path ? path : CW_DEFAULT_STORE, quota << 20 };
+	if (!total)
+		total = quota * DEFAULT_TOTAL_QUOTAS;
+	hook->store = (struct cw_store){ path ? path : CW_DEFAULT_STORE, quota << 20, total << 20 };
 	hook->examination = (struct cw_examination){ .options = invocation->trace,
 						     .limits = limits,
 						     .is_confined = true,
-						     .index_size = hook->store.quota,
-						     .file_size = hook->store.quota / FILE_SHARE,
+						     .index_size = CW_MIN(quota, total) << 20,
 						     .keeps_dump = true };
 	return true;
 }
@@ -88,10 +92,15 @@ static bool record(const struct hook *hook, struct cw_incident *incident, const 
 	struct cw_finding finding = { 0 };
 	uint64_t count = 0;
 
+	examination.file_size = cw_store_file_limit(&hook->store, &incident->owner);
 	examination.index = cw_store_open_index(&hook->store, &incident->owner);
 
 	bool done = cw_examine_incident(incident, &examination, &finding, error) &&
 		    cw_store_add(&hook->store, &finding, position, &count, error);
+	/* A piped crash cannot be tried again, so the log is all that will be left of it. */
+	if (!done && !cursor && finding.text)
+		cw_complain("not stored: %.*s (%s)", (int)strcspn(finding.text, "\n"), finding.text,
+			    finding.signature);
 	if (done && count && cursor)
 		cw_journal_log(&finding, incident->unit, count);
 	if (done && count)

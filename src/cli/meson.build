@@ -11,6 +11,7 @@ command_sources = files(
   'crashes/sandbox.c',
   'crashes/store.c',
   'crashes/store_files.c',
+  'crashes/store_room.c',
   'crashes/store_writer.c',
   'crashes/systemd_cores.c',
   'dump_paths.c',

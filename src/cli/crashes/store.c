@@ -99,7 +99,7 @@ static void add_shelf(struct cw_store_view *view, int store, const char *path,
 	}
 }
 
-static bool parse_folder_name(const char *name, struct cw_owner *owner)
+bool cw_parse_owner_folder(const char *name, struct cw_owner *owner)
 {
 	struct cw_bytes text = cw_bytes_of(name);
 	bool is_private = cw_take_suffix(&text, PRIVATE_SUFFIX);
@@ -122,7 +122,7 @@ static void add_shelves(struct cw_store_view *view, int store, const char *path)
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (parse_folder_name(entry->d_name, &owner) && cw_owner_is_visible(&owner))
+		if (cw_parse_owner_folder(entry->d_name, &owner) && cw_owner_is_visible(&owner))
 			add_shelf(view, store, path, owner);
 	closedir(listing);
 }

@@ -9,6 +9,7 @@
 #define CW_DEFAULT_STORE "/var/lib/corewalk"
 #define CW_STORE_FLAG_HELP "The crash store (default: " CW_DEFAULT_STORE ")"
 #define CW_FORMAT_NAME "format"
+#define CW_INDEX_NAME "index"
 #define CW_REPORT_SUFFIX ".json"
 #define CW_DUMP_SUFFIX ".dmp"
 
@@ -17,6 +18,8 @@ struct cw_store_name {
 	char text[32];
 };
 struct cw_store_name cw_owner_folder(const struct cw_owner *owner);
+/* The other way round; false for any other name. */
+bool cw_parse_owner_folder(const char *name, struct cw_owner *owner);
 /* "ID.json" or "ID.dmp". */
 struct cw_store_name cw_kept_file(const char *id, const char *suffix);
 

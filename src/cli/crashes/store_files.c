@@ -9,6 +9,7 @@
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -93,7 +94,7 @@ bool cw_share_folder(int folder, uid_t reader)
 	       fsetxattr(folder, "system.posix_acl_access", &acl, sizeof(acl), 0) == 0;
 }
 
-void cw_sweep(int folder, cw_keep_fn *keep, const void *context)
+void cw_visit_folder(int folder, cw_visit_fn *visit, void *context)
 {
 	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
@@ -104,14 +105,93 @@ void cw_sweep(int folder, cw_keep_fn *keep, const void *context)
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (entry->d_type != DT_DIR && !(keep && keep(context, entry->d_name)))
-			unlinkat(folder, entry->d_name, 0);
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			visit(context, folder, entry->d_name);
 	closedir(listing);
+}
+
+static void delete_file(void *context, int folder, const char *name)
+{
+	(void)context;
+	unlinkat(folder, name, 0);
+}
+
+void cw_empty_folder(int folder)
+{
+	cw_visit_folder(folder, delete_file, NULL);
+}
+
+/* Splits "ID.json" or "ID.dmp"; false for any other name. */
+static bool parse_crash_file(const char *name, char id[static CW_ID_LENGTH + 1], bool *is_dump)
+{
+	*(char *)mempcpy(id, name, strnlen(name, CW_ID_LENGTH)) = '\0';
+	if (!cw_is_id(id))
+		return false;
+	*is_dump = strcmp(name + CW_ID_LENGTH, CW_DUMP_SUFFIX) == 0;
+	return *is_dump || strcmp(name + CW_ID_LENGTH, CW_REPORT_SUFFIX) == 0;
+}
+
+bool cw_is_crash_file(const char *name)
+{
+	char id[CW_ID_LENGTH + 1];
+	bool is_dump;
+
+	return parse_crash_file(name, id, &is_dump);
+}
+
+static uint64_t measure_file(int folder, const char *id, const char *suffix)
+{
+	struct stat status;
+
+	if (fstatat(folder, cw_kept_file(id, suffix).text, &status, 0) != 0)
+		return 0;
+	return cw_size_on_disk((uint64_t)status.st_size);
+}
+
+/* The files are the truth: another owner's crash or a tidy administrator may have taken some. */
+void cw_measure_kept(int folder, struct cw_ledger *ledger)
+{
+	CW_EACH (bucket, ledger->buckets) {
+		for (size_t i = bucket->kept.count; i--;) {
+			struct cw_kept *kept = &bucket->kept.items[i];
+			kept->report_size = measure_file(folder, kept->label.id, CW_REPORT_SUFFIX);
+			kept->dump_size = measure_file(folder, kept->label.id, CW_DUMP_SUFFIX);
+			kept->has_dump &= kept->dump_size != 0;
+			if (!kept->report_size)
+				cw_ledger_drop(bucket, i);
+		}
+	}
+}
+
+static void delete_unless_kept(void *ledger, int folder, const char *name)
+{
+	char id[CW_ID_LENGTH + 1];
+	bool is_dump;
+
+	if (!parse_crash_file(name, id, &is_dump))
+		return;
+
+	const struct cw_kept *kept = cw_ledger_find(ledger, id);
+	if (!kept || (is_dump && !kept->has_dump))
+		unlinkat(folder, name, 0);
+}
+
+void cw_sweep(int folder, const struct cw_ledger *ledger)
+{
+	unlinkat(folder, DRAFT_NAME, 0);
+	cw_visit_folder(folder, delete_unless_kept, (void *)ledger);
 }
 
 uint64_t cw_size_on_disk(uint64_t size)
 {
 	return (size + BLOCK - 1) / BLOCK * BLOCK;
+}
+
+uint64_t cw_folder_size(int folder)
+{
+	struct stat status;
+
+	return fstat(folder, &status) == 0 ? (uint64_t)status.st_blocks * S_BLKSIZE : 0;
 }
 
 uint64_t cw_free_space(int folder)

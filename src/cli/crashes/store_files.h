@@ -1,7 +1,7 @@
 /* The store's files and folders, as its writer sees them. Those that fail leave errno set. */
 #pragma once
 
-#include "base/util.h"
+#include "cli/crashes/ledger.h"
 
 #include <sys/types.h>
 
@@ -14,11 +14,22 @@ int cw_make_folder_at(int store, const char *name);
 /* Lets one more user read the folder, and the files of mode 0640 that are made in it. */
 bool cw_share_folder(int folder, uid_t reader);
 
-typedef bool cw_keep_fn(const void *context, const char *name);
-/* Deletes the folder's files but those that `keep`, unless it is NULL, wants. */
-void cw_sweep(int folder, cw_keep_fn *keep, const void *context);
+typedef void cw_visit_fn(void *context, int folder, const char *name);
+/* Calls `visit` for each name in the folder but "." and "..". */
+void cw_visit_folder(int folder, cw_visit_fn *visit, void *context);
+/* Deletes the folder's files. */
+void cw_empty_folder(int folder);
+
+/* Whether it is the name of a report or a dump. */
+bool cw_is_crash_file(const char *name);
+/* Gives each kept crash its sizes, and drops those whose report is gone. */
+void cw_measure_kept(int folder, struct cw_ledger *ledger);
+/* Deletes the reports and dumps that the ledger does not keep, and no other file. */
+void cw_sweep(int folder, const struct cw_ledger *ledger);
 
 /* What so many bytes take on disk, near enough. */
 uint64_t cw_size_on_disk(uint64_t size);
+/* What the folder itself takes, without its files. */
+uint64_t cw_folder_size(int folder);
 /* UINT64_MAX if the file system does not say. */
 uint64_t cw_free_space(int folder);

@@ -1,6 +1,6 @@
 /*
- * A crash's files are written first, then its ledger, and only then is anything deleted. After a
- * kill there may be files that no ledger names, which the next writer sweeps away.
+ * A crash's files are written first, then its ledger, and only then is anything of its owner's
+ * deleted. After a kill there may be files that no ledger names, which the next writer sweeps away.
  */
 #include "cli/crashes/store_writer.h"
 
@@ -8,6 +8,7 @@
 #include "base/words.h"
 #include "cli/crashes/store.h"
 #include "cli/crashes/store_files.h"
+#include "cli/crashes/store_room.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -18,13 +19,14 @@
 #include <unistd.h>
 
 #define CURSOR_NAME "cursor"
-#define INDEX_NAME "index"
 
 enum {
 	MAX_BUCKETS = 1000,
-	LEDGER_SHARE = 4,        /* it may take a quarter of the quota */
-	FULL_DISK_SLACK = 65536, /* for the file system's own records */
-	SHARED_MODE = 0640,      /* the group's bits stand for the folder's one other reader */
+	LEDGER_SHARE = 4,         /* it may take a quarter of the quota */
+	FILE_SHARE = 3,           /* so that a report, its dump and the ledger always fit */
+	MIN_FILE_LIMIT = 1 << 20, /* a report that is cut to one thread needs no more */
+	FULL_DISK_SLACK = 65536,  /* for the file system's own records */
+	SHARED_MODE = 0640,       /* the group's bits stand for the folder's one other reader */
 };
 
 /* The store, open and locked. */
@@ -54,6 +56,11 @@ static bool begin_session(const struct cw_store *store, const char *lock, struct
 		session->lock = cw_lock_at(session->top, lock);
 	return session->lock >= 0 ||
 	       cw_fail_errno(error, "cannot write to the store %s", store->path);
+}
+
+static bool is_disk_full(void)
+{
+	return errno == ENOSPC || errno == EDQUOT;
 }
 
 static bool make_top_folder(const char *path)
@@ -87,7 +94,7 @@ bool cw_store_create(const struct cw_store *store, struct cw_error *error)
 static int open_index(int top, const struct cw_owner *owner)
 {
 	struct cw_store_name name = cw_owner_folder(owner);
-	int indexes = owner->is_private ? -1 : cw_make_folder_at(top, INDEX_NAME);
+	int indexes = owner->is_private ? -1 : cw_make_folder_at(top, CW_INDEX_NAME);
 
 	if (indexes < 0)
 		return -1;
@@ -108,10 +115,25 @@ int cw_store_open_index(const struct cw_store *store, const struct cw_owner *own
 	return index;
 }
 
+uint64_t cw_store_file_limit(const struct cw_store *store, const struct cw_owner *owner)
+{
+	CW_SCOPED_ROOM(room);
+	int top = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	uint64_t limit = CW_MIN(store->quota, store->total) / FILE_SHARE;
+
+	/* On a small disk, one huge report would displace everyone's crashes. */
+	if (top >= 0 && cw_free_space(top) / 2 < store->quota &&
+	    cw_room_measure(&room, top, store->total, owner))
+		limit = CW_MIN(limit, CW_MAX(room.limit / FILE_SHARE, MIN_FILE_LIMIT));
+	close_if_open(top);
+	return limit;
+}
+
 /* One crash on its way into one owner's folder. */
 struct addition {
 	const struct cw_store *store;
 	const struct cw_finding *finding;
+	struct cw_room *room;
 	int top, folder;
 	struct cw_ledger ledger;
 	bool wrote_report, wrote_dump;
@@ -122,9 +144,12 @@ static bool open_folder(struct addition *add, struct cw_error *error)
 	const struct cw_owner *owner = &add->finding->owner;
 	struct cw_store_name name = cw_owner_folder(owner);
 
-	add->folder = cw_make_folder_at(add->top, name.text);
-	if (add->folder < 0)
-		return cw_fail_errno(error, "cannot create %s/%s", add->store->path, name.text);
+	while ((add->folder = cw_make_folder_at(add->top, name.text)) < 0) {
+		bool needs_room = is_disk_full();
+		cw_error_set_errno(error, "cannot create %s/%s", add->store->path, name.text);
+		if (!needs_room || !cw_room_evict(add->room))
+			return false;
+	}
 	/* On a file system without access lists, the folder stays root's alone. */
 	if (!owner->is_private && owner->uid != geteuid())
 		cw_share_folder(add->folder, owner->uid);
@@ -140,33 +165,27 @@ static bool set_damaged_folder_aside(struct addition *add, struct cw_error *erro
 	snprintf(aside, sizeof(aside), "%s.damaged.%" PRIu64, name.text, cw_microseconds_now());
 	if (renameat(add->top, name.text, add->top, aside) != 0)
 		return cw_fail_errno(error, "cannot move %s/%s", add->store->path, name.text);
-	cw_complain("%s/%s had a damaged ledger, and is now %s", add->store->path, name.text,
-		    aside);
+	cw_complain("%s/%s had a missing or damaged ledger, and is now %s", add->store->path,
+		    name.text, aside);
 	close(add->folder);
 	cw_ledger_deinit(&add->ledger);
 	return open_folder(add, error);
 }
 
-static uint64_t measure_file(int folder, const char *id, const char *suffix)
+static void count_report(void *count, int folder, const char *name)
 {
-	struct stat status;
-
-	if (fstatat(folder, cw_kept_file(id, suffix).text, &status, 0) != 0)
-		return 0;
-	return cw_size_on_disk((uint64_t)status.st_size);
+	(void)folder;
+	*(size_t *)count += cw_is_crash_file(name) && strstr(name, CW_REPORT_SUFFIX);
 }
 
-/* The files are the truth: a full disk or a tidy administrator may have taken some. */
-static void measure_bucket(int folder, struct cw_ledger_bucket *bucket)
+/* A kill before the first ledger leaves one report at most. More would be swept away unread. */
+static bool has_lost_ledger(const struct addition *add)
 {
-	for (size_t i = bucket->kept.count; i--;) {
-		struct cw_kept *kept = &bucket->kept.items[i];
-		kept->report_size = measure_file(folder, kept->label.id, CW_REPORT_SUFFIX);
-		kept->dump_size = measure_file(folder, kept->label.id, CW_DUMP_SUFFIX);
-		kept->has_dump &= kept->dump_size != 0;
-		if (!kept->report_size)
-			cw_ledger_drop(bucket, i);
-	}
+	size_t reports = 0;
+
+	if (!add->ledger.buckets.count)
+		cw_visit_folder(add->folder, count_report, &reports);
+	return reports > 1;
 }
 
 static bool load_ledger(struct addition *add, struct cw_error *error)
@@ -175,24 +194,10 @@ static bool load_ledger(struct addition *add, struct cw_error *error)
 		return false;
 	if (!cw_ledger_read(add->folder, &add->ledger, error))
 		return error->code == CW_MALFORMED && set_damaged_folder_aside(add, error);
-	CW_EACH (bucket, add->ledger.buckets)
-		measure_bucket(add->folder, bucket);
+	if (has_lost_ledger(add))
+		return set_damaged_folder_aside(add, error);
+	cw_measure_kept(add->folder, &add->ledger);
 	return true;
-}
-
-/* A file that is not named as ours is left alone. */
-static bool is_wanted(const void *ledger, const char *name)
-{
-	char id[CW_ID_LENGTH + 1];
-
-	*(char *)mempcpy(id, name, strnlen(name, CW_ID_LENGTH)) = '\0';
-	if (!cw_is_id(id))
-		return true;
-
-	const struct cw_kept *kept = cw_ledger_find(ledger, id);
-	if (strcmp(name + CW_ID_LENGTH, CW_DUMP_SUFFIX) == 0)
-		return kept && kept->has_dump;
-	return kept || strcmp(name + CW_ID_LENGTH, CW_REPORT_SUFFIX) != 0;
 }
 
 static uint64_t ledger_size(const struct cw_ledger *ledger)
@@ -204,25 +209,20 @@ static uint64_t ledger_size(const struct cw_ledger *ledger)
 	return size;
 }
 
-static void evict_down_to(struct addition *add, uint64_t size, enum cw_eviction last)
-{
-	while (cw_ledger_file_sizes(&add->ledger) > size &&
-	       cw_ledger_evict(&add->ledger, last, add->finding->label.id))
-		continue;
-}
-
-/* Dumps and repeats also yield once the owner would hold over half of the room on the disk. */
-static void keep_within_quota(struct addition *add, uint64_t old_size)
+static void keep_within_quota(struct addition *add)
 {
 	struct cw_ledger *ledger = &add->ledger;
-	uint64_t quota = add->store->quota;
+	uint64_t quota = CW_MIN(add->store->quota, add->store->total);
 
 	while ((ledger->buckets.count > MAX_BUCKETS ||
 		ledger_size(ledger) > quota / LEDGER_SHARE) &&
 	       cw_ledger_forget_bucket(ledger, add->finding->bucket))
 		continue;
-	evict_down_to(add, quota - CW_MIN(quota, ledger_size(ledger)), CW_EVICT_REPORTS);
-	evict_down_to(add, cw_free_space(add->folder) / 2 + old_size / 2, CW_EVICT_DUMPS);
+
+	uint64_t for_files = quota - CW_MIN(quota, ledger_size(ledger));
+	while (cw_ledger_file_sizes(ledger) > for_files &&
+	       cw_ledger_evict(ledger, CW_EVICT_REPORTS, add->finding->label.id))
+		continue;
 }
 
 static bool write_file(const struct addition *add, const char *suffix, struct cw_bytes content)
@@ -251,40 +251,26 @@ static bool write_files(struct addition *add)
 	return written;
 }
 
-static bool is_disk_full(void)
-{
-	return errno == ENOSPC || errno == EDQUOT;
-}
-
-static void clear_index(const struct addition *add)
-{
-	int index = open_index(add->top, &add->finding->owner);
-
-	if (index >= 0)
-		cw_sweep(index, NULL, NULL);
-	close_if_open(index);
-}
-
 /* Deletes before the new crash is safe, so it gives up no more than could be of use. */
 static bool write_on_full_disk(struct addition *add, uint64_t old_size)
 {
 	const struct cw_finding *finding = add->finding;
 	uint64_t needed = cw_size_on_disk(finding->report.size) + ledger_size(&add->ledger);
 	uint64_t most = 2 * (needed + finding->dump.size) + FULL_DISK_SLACK;
-	uint64_t before = cw_ledger_file_sizes(&add->ledger);
-
-	clear_index(add);
-
+	const struct cw_holding *own = add->room->writer;
+	uint64_t before = cw_room_used(add->room);
 	uint64_t written = add->wrote_report ? cw_size_on_disk(finding->report.size) : 0;
-	bool is_hopeless = cw_free_space(add->folder) < needed - CW_MIN(needed, old_size + written);
+	uint64_t evictable = before - own->files - own->records + old_size;
+
+	bool is_hopeless =
+		cw_free_space(add->folder) < needed - CW_MIN(needed, evictable + written);
 	while (!is_hopeless) {
-		cw_sweep(add->folder, is_wanted, &add->ledger);
+		cw_sweep(add->folder, &add->ledger);
 		if (write_files(add))
 			return true;
 		if (!is_disk_full())
 			return false;
-		is_hopeless = before - cw_ledger_file_sizes(&add->ledger) > most ||
-			      !cw_ledger_evict(&add->ledger, CW_EVICT_REPORTS, finding->label.id);
+		is_hopeless = before - cw_room_used(add->room) > most || !cw_room_evict(add->room);
 	}
 	errno = ENOSPC;
 	return false;
@@ -298,17 +284,21 @@ static bool count_crash(struct addition *add, uint64_t *count, struct cw_error *
 				       cw_size_on_disk(finding->dump.size) };
 	uint64_t old_size = cw_ledger_file_sizes(&add->ledger);
 
-	cw_sweep(add->folder, is_wanted, &add->ledger);
+	cw_sweep(add->folder, &add->ledger);
 
 	const struct cw_ledger_bucket *bucket =
 		cw_ledger_add(&add->ledger, finding->bucket, finding->signature, &crash);
 	if (!bucket)
 		return cw_fail_memory(error);
 	*count = bucket->count;
-	keep_within_quota(add, old_size);
+	keep_within_quota(add);
+	cw_room_enter_crash(add->room, &add->ledger,
+			    ledger_size(&add->ledger) + cw_folder_size(add->folder),
+			    finding->label.id);
+	cw_room_fit(add->room);
 	if (!write_files(add) && !(is_disk_full() && write_on_full_disk(add, old_size)))
 		return cw_fail_errno(error, "cannot write to the store %s", add->store->path);
-	cw_sweep(add->folder, is_wanted, &add->ledger);
+	cw_sweep(add->folder, &add->ledger);
 	return true;
 }
 
@@ -316,11 +306,14 @@ bool cw_store_add(const struct cw_store *store, const struct cw_finding *finding
 		  struct cw_position position, uint64_t *count, struct cw_error *error)
 {
 	SCOPED_SESSION(session);
+	CW_SCOPED_ROOM(room);
 
 	if (!begin_session(store, "lock", &session, error))
 		return false;
+	if (!cw_room_measure(&room, session.top, store->total, &finding->owner))
+		return cw_fail_memory(error);
 
-	struct addition add = { store, finding, session.top, .folder = -1 };
+	struct addition add = { store, finding, &room, session.top, .folder = -1 };
 	bool done = load_ledger(&add, error);
 	if (position.cursor) {
 		add.ledger.cursor = position.cursor;

@@ -6,12 +6,16 @@
 struct cw_store {
 	const char *path;
 	uint64_t quota; /* bytes for each owner */
+	uint64_t total; /* for all of them, with their indexes */
 };
 
 /* Makes the store if it is not there, and checks its format. */
 bool cw_store_create(const struct cw_store *store, struct cw_error *error);
 /* The folder for the owner's symbol index, opened; -1 if there is to be none. */
 int cw_store_open_index(const struct cw_store *store, const struct cw_owner *owner);
+
+/* The most that the owner's next report may take, and its dump. */
+uint64_t cw_store_file_limit(const struct cw_store *store, const struct cw_owner *owner);
 
 /* Where in the journal a crash was logged. */
 struct cw_position {
