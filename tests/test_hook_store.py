@@ -1,5 +1,6 @@
 """The crash store, filled through `hook --pipe`, and `list` and `show` on it."""
 import contextlib
+import ctypes
 import json
 import os
 import shutil
@@ -15,6 +16,8 @@ from harness import ROOT, build, crash, functions, run
 from hook_support import (ALICE, BOB, CRASHER, GONE, NOW, as_user, needs_root, require_mounts)
 
 specimens, store = hook_support.specimens, hook_support.store
+LANDLOCK_CREATE_RULESET = 444
+NOBODY = 65534
 
 
 def top(report):
@@ -105,12 +108,13 @@ def test_the_quota_takes_repeats_and_then_the_oldest_dumps(store, specimens):
 
 
 @pytest.fixture
-def small_disk(store):
-    """Puts the store on a file system of 256 KiB, which only a holding process has mounted."""
+def small_disk(store, request):
+    """Puts the store on a file system, of 256 KiB by default, which only a holding process has mounted."""
     require_mounts()
     disk = store.folder / "disk"
     disk.mkdir()
-    script = 'mount -n -t tmpfs -o size=256k,mode=755 none "$0" && echo && read -r _'
+    options = getattr(request, "param", "size=256k")
+    script = f'mount -n -t tmpfs -o {options},mode=755 none "$0" && echo && read -r _'
     with subprocess.Popen(["unshare", "--mount", "sh", "-c", script, disk], stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline()
@@ -140,11 +144,82 @@ def test_a_full_disk_takes_dumps_before_reports_and_keeps_the_counts(store, smal
 def test_a_disk_with_nothing_to_give_fails_cleanly(store, small_disk):
     first = store.pipe(limit=0)
     fill(small_disk)
-    assert "No space left" in store.pipe("divide", status=2)
+    complaint = store.pipe("divide", status=2)
+    assert "No space left" in complaint and "share_row" in complaint
     assert store.count() == 1 and store.ids(".json") == {first}
     (small_disk / "ballast").unlink()
     store.pipe("divide")
     assert store.count() == 2
+
+
+def size_of(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def flood(store, specimens, users, bugs, *flags):
+    for uid in users:
+        for number in range(1, bugs + 1):
+            store.pipe("null", *flags, uid=uid, core=another_bug(specimens, number))
+
+
+@needs_root
+@pytest.mark.parametrize("small_disk", ["size=1m"], indirect=True)
+def test_many_users_leave_half_of_the_disk_and_cost_root_nothing(store, specimens, small_disk):
+    roots = {store.pipe("null")}
+    flood(store, specimens, range(ALICE, ALICE + 10), 3)
+    assert shutil.disk_usage(small_disk).free >= 500 << 10
+    roots.add(store.pipe("divide"))
+    assert roots <= store.ids(".dmp")
+    assert store.count() == 32
+
+
+@needs_root
+def test_the_largest_user_pays_for_the_total(store, specimens):
+    alices = store.pipe("null", "--total", 1, uid=ALICE)
+    flood(store, specimens, [BOB], 14, "--total", 1)
+    before = store.ids(".dmp")
+    newcomers = store.pipe("divide", "--total", 1, uid=BOB + 1)
+    assert before - store.ids(".dmp") and {alices, newcomers} <= store.ids(".dmp")
+    assert 800 << 10 < size_of(store.path) <= 1 << 20
+    assert len(store.ids(".json")) == store.count() == 16
+
+
+@needs_root
+def test_indexes_count_and_go_before_any_crash(store):
+    ids = {store.pipe(uid=ALICE)}
+    index = store.path / "index" / str(ALICE)
+    (index / "large.index").write_bytes(bytes(16 << 20))
+    ids.add(store.pipe("null", "--quota", 1, uid=BOB))
+    assert store.ids(".dmp") == ids and not index.exists()
+
+
+@needs_root
+@pytest.mark.parametrize("small_disk", ["size=128k"], indirect=True)
+def test_the_counts_of_countless_users_are_bounded_too(store, small_disk):
+    roots = store.pipe(limit=0)
+    for uid in range(ALICE, ALICE + 24):
+        last = store.pipe(limit=0, uid=uid)
+    assert shutil.disk_usage(small_disk).free >= 60 << 10
+    assert {roots, last} <= store.ids(".json")
+
+
+@needs_root
+@pytest.mark.parametrize("small_disk", ["size=2m", "size=2m,nr_inodes=64"], indirect=True)
+def test_roots_first_crash_finds_room_on_a_full_disk(store, specimens, small_disk):
+    flood(store, specimens, [ALICE, BOB], 4)
+    fill(small_disk)
+    with contextlib.suppress(OSError):
+        for number in range(64):
+            (small_disk / str(number)).touch()
+    assert store.pipe("divide") in store.ids(".dmp")
+    assert store.count() == 9
+
+
+def test_files_are_saved_when_their_ledger_is_deleted(store):
+    ids = {store.pipe("null"), store.pipe("divide")}
+    (store.path / str(os.geteuid()) / "ledger.json").unlink()
+    ids.add(store.pipe())
+    assert store.ids(".dmp") == ids
 
 
 def test_the_core_limit_is_honoured(store):
@@ -240,23 +315,87 @@ def test_roots_crashes_are_named_in_a_container_too(store, tmp_path, container):
     assert top(store.show()) == "store_row"
 
 
-@needs_root
-@pytest.mark.parametrize("uid", [0, ALICE])
-def test_the_sandbox_allows_only_what_an_analysis_needs(store, tmp_path, uid):
+def with_landlock(version):
+    """Makes the kernel's first answer that of an older one; 0 is a kernel without Landlock."""
+    if version is None:
+        return []
+    if version > ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1) and version:
+        pytest.skip(f"this kernel's Landlock is older than version {version}")
+    answer = f"retval={version}" if version else "error=ENOSYS"
+    return ["strace", "-f", "-o", "/dev/null", "-EASAN_OPTIONS=detect_leaks=0",
+            "-etrace=landlock_create_ruleset", f"-einject=landlock_create_ruleset:{answer}:when=1"]
+
+
+@pytest.fixture(scope="module")
+def probe(tmp_path_factory):
     sources = ["cli/crashes/sandbox.c", "cli/workers.c", "base/library.c", "base/error.c",
                "base/file.c"]
-    probe = build(CRASHER.with_name("sandbox_probe.c"), tmp_path, "-D_GNU_SOURCE",
-                  f"-I{ROOT}/src", *(ROOT / "src" / name for name in sources))
-    for name in ("index", "public"):
-        (store.folder / name).mkdir()
-        (store.folder / name).chmod(0o777)
-    arguments = [store.folder / "index", store.folder / "public" / "file"]
-    assert run(probe, "free", *arguments).stdout.split() == [
-        "socket", "fork", "signal", "exec", "write-inside", "write-outside"]
-    for path in store.folder.glob("*/file"):
-        path.unlink()
-    allowed = run(probe, uid, *arguments).stdout.split()
-    assert allowed == ["write-inside"] + ["write-outside", "no-landlock"] * (len(allowed) > 1)
+    return build(CRASHER.with_name("sandbox_probe.c"), tmp_path_factory.mktemp("probe"),
+                 "-D_GNU_SOURCE", f"-I{ROOT}/src", *(ROOT / "src" / name for name in sources))
+
+
+def run_probe(probe, folder, user, owner, landlock=None):
+    """What the probe says it could do, and whether the owner's files are as they were."""
+    index, home = folder / "index", folder / "home"
+    index.mkdir()
+    home.mkdir()
+    files = [home / name for name in "rdonly openat2 path write mode lease name gone".split()]
+    for path in files:
+        path.write_text("precious")
+    for path in (home, *files):
+        os.chown(path, owner, owner)
+    allowed = run(*with_landlock(landlock), probe, user, index, home).stdout.split()
+    return allowed, (set(home.iterdir()) == set(files) and
+                     all(path.read_text() == "precious" for path in files))
+
+
+@needs_root
+def test_the_probe_does_harm_outside_the_sandbox(store, probe):
+    assert run_probe(probe, store.folder, "free", 0) == (
+        "socket fork signal exec write-inside io-signal create write open-truncates "
+        "openat2-truncates truncate chmod link rename unlink mkdir mkfifo lease ioctl".split(),
+        False)
+
+
+@needs_root
+@pytest.mark.parametrize("landlock", [0, 1, 2, 3, 5])
+@pytest.mark.parametrize("uid, owner", [(0, NOBODY), (ALICE, ALICE)])
+def test_the_sandbox_allows_only_what_an_analysis_needs(store, probe, uid, owner, landlock):
+    assert run_probe(probe, store.folder, uid, owner, landlock) == (
+        ["write-inside"] if landlock else [], True)
+
+
+@needs_root
+@pytest.mark.parametrize("landlock", [0, 2, 3])
+def test_an_index_is_built_where_landlock_confines_it(store, specimens, landlock):
+    with open(specimens.cores["null"], "rb") as core:
+        run(*with_landlock(landlock), *store.pipe_command(uid=ALICE), stdin=core)
+    assert top(store.show()) == "store_row" and store.ids(".dmp")
+    assert bool(list(store.path.glob(f"index/{ALICE}/*.index"))) == bool(landlock)
+
+
+@needs_root
+@pytest.mark.parametrize("landlock", [2, None])
+@pytest.mark.parametrize("link, is_found", [
+    ("/moved", True), ("../../../../../moved", True), ("/hop/../moved", True),
+    ("{host}/moved", False), ("../../../../../..{host}/moved", False), ("app", False)])
+def test_a_containers_links_stay_inside_it(store, landlock, link, is_found):
+    root, app = store.folder / "container", store.folder / "app"
+    app.mkdir()
+    program = build(CRASHER, app, "-g", "-static")
+    core = crash(app, program).rename(store.folder / "core")
+    inside = root / app.relative_to("/")
+    inside.parent.mkdir(parents=True)
+    shutil.copytree(app, root / "moved")
+    app.rename(store.folder / "moved")
+    (root / "hop").symlink_to("moved/.")
+    inside.symlink_to(link.format(host=store.folder))
+    with subprocess.Popen(["chroot", f"--userspec={ALICE}:{ALICE}", root, "/moved/prog", "wait"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process, \
+            open(core, "rb") as stdin:
+        process.stdout.readline()
+        run(*with_landlock(landlock), *store.pipe_command(pid=process.pid, uid=ALICE), stdin=stdin)
+    assert top(store.show()) == ("store_row" if is_found else None)
 
 
 def descendants(pid):

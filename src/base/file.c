@@ -10,6 +10,67 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum {
+	MAX_LINKS = 40 /* as in the kernel */
+};
+
+/* A path that is being resolved under a root. */
+struct walk {
+	char done[PATH_MAX]; /* from the root, with no link or ".." in it */
+	char rest[PATH_MAX];
+	int links;
+};
+
+/* Takes the next name off `rest`, and puts what a link says in its place. */
+static bool walk_one_name(int root, struct walk *walk)
+{
+	const char *name = walk->rest + strspn(walk->rest, "/");
+	size_t length = strcspn(name, "/"), parent = strlen(walk->done);
+	char next[PATH_MAX];
+	ssize_t link = 0;
+
+	if (length == 2 && strncmp(name, "..", 2) == 0) {
+		char *slash = strrchr(walk->done, '/');
+		if (slash)
+			*slash = '\0';
+	} else if (length && (length != 1 || *name != '.')) {
+		errno = ENAMETOOLONG;
+		if (parent + 1 + length >= PATH_MAX)
+			return false;
+		snprintf(walk->done + parent, PATH_MAX - parent, "/%.*s", (int)length, name);
+		link = readlinkat(root, walk->done, next, sizeof(next));
+		if (link < 0 && errno != EINVAL)
+			return false;
+	}
+	if (link > 0)
+		walk->done[next[0] == '/' ? 1 : parent] = '\0';
+
+	size_t start = link > 0 ? (size_t)link : 0, remaining = strlen(name + length) + 1;
+	errno = ELOOP;
+	if (start + remaining > PATH_MAX || (link > 0 && ++walk->links > MAX_LINKS))
+		return false;
+	memmove(walk->rest + start, name + length, remaining);
+	memcpy(walk->rest, next, start);
+	return true;
+}
+
+/*
+ * For the hook's worker, which may not call openat2 on older kernels. Unlike that call, it can be
+ * led out of the root by a folder that is moved meanwhile; the worker has only its user's rights.
+ */
+static int open_by_walking(int root, const char *path, int flags)
+{
+	struct walk walk = { .done = "." };
+
+	errno = ENAMETOOLONG;
+	if (snprintf(walk.rest, PATH_MAX, "%s", path) >= PATH_MAX)
+		return -1;
+	while (walk.rest[0])
+		if (!walk_one_name(root, &walk))
+			return -1;
+	return openat(root, walk.done, flags | O_NOFOLLOW | O_CLOEXEC);
+}
+
 static int open_under(int root, const char *path, int flags)
 {
 	struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC,
@@ -17,7 +78,9 @@ static int open_under(int root, const char *path, int flags)
 
 	if (root == CW_HOST_ROOT)
 		return open(path, flags | O_CLOEXEC);
-	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+
+	int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	return fd < 0 && errno == ENOSYS ? open_by_walking(root, path, flags) : fd;
 }
 
 static int open_if_regular(int root, const char *path, int flags)

@@ -27,44 +27,89 @@ struct seccomp_api {
 	FUNCTIONS(CW_LIBRARY_POINTER)
 };
 
+/* Older headers lack these. */
+#define ACCESS_REFER CW_BIT(13)
+#define ACCESS_TRUNCATE CW_BIT(14)
+#define ACCESS_IOCTL_DEV CW_BIT(15)
+
+/* The versions of Landlock that brought them. */
+enum {
+	NO_LANDLOCK,
+	ABI_REFER = 2,
+	ABI_TRUNCATE = 3,
+	ABI_IOCTL_DEV = 5,
+};
+
 /* Under all the names that Linux's ports have for them. */
-static const char allowed_calls[] =
-	"read readv pread64 write writev pwrite64 lseek _llseek close dup dup2 dup3 fcntl fcntl64 "
-	"open openat openat2 access faccessat faccessat2 readlink readlinkat getdents getdents64 "
+static const char harmless_calls[] =
+	"read readv pread64 write writev pwrite64 lseek _llseek close dup dup2 dup3 "
+	"access faccessat faccessat2 readlink readlinkat getdents getdents64 "
 	"stat stat64 lstat lstat64 fstat fstat64 fstatat64 newfstatat statx fstatfs fstatfs64 "
 	"getcwd fadvise64 fadvise64_64 arm_fadvise64_64 ftruncate ftruncate64 fsync pipe pipe2 tee "
 	"poll ppoll ppoll_time64 "
-	"mkdir mkdirat mknod mknodat link linkat rename renameat renameat2 unlink unlinkat "
 	"brk mmap mmap2 munmap mremap mprotect madvise memfd_create "
 	"futex futex_time64 set_robust_list rseq sched_getaffinity sched_yield set_tls "
 	"rt_sigaction rt_sigprocmask rt_sigreturn sigreturn sigaltstack restart_syscall "
 	"clock_gettime clock_gettime64 gettimeofday time getrandom sysinfo uname getrlimit "
 	"ugetrlimit getpid gettid getuid getuid32 geteuid geteuid32 exit exit_group";
+/* For the index; only Landlock can keep them inside it. */
+static const char writing_calls[] =
+	"mkdir mkdirat mknod mknodat link linkat rename renameat renameat2 unlink unlinkat";
 
-static void allow(const struct seccomp_api *api, scmp_filter_ctx filter, const char *name,
+static void allow(const struct seccomp_api *api, scmp_filter_ctx filter, const char *names,
 		  const struct scmp_arg_cmp *condition)
 {
+	char copy[sizeof(harmless_calls)];
+
+	snprintf(copy, sizeof(copy), "%s", names);
 	/* A call that this port lacks needs no rule. */
-	api->seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, api->seccomp_syscall_resolve_name(name),
-				    condition ? 1 : 0, condition);
+	for (char *rest = copy; rest;)
+		api->seccomp_rule_add_array(filter, SCMP_ACT_ALLOW,
+					    api->seccomp_syscall_resolve_name(strsep(&rest, " ")),
+					    condition ? 1 : 0, condition);
+}
+
+/* What this kernel's Landlock cannot confine is forbidden everywhere. */
+static void allow_files(const struct seccomp_api *api, scmp_filter_ctx filter, int landlock)
+{
+	/* O_TRUNC empties a file even with O_RDONLY. */
+	scmp_datum_t forbidden = landlock == NO_LANDLOCK ? O_TRUNC | O_CREAT | O_ACCMODE : O_TRUNC;
+
+	allow(api, filter, "open", &(struct scmp_arg_cmp){ 1, SCMP_CMP_MASKED_EQ, forbidden, 0 });
+	allow(api, filter, "openat", &(struct scmp_arg_cmp){ 2, SCMP_CMP_MASKED_EQ, forbidden, 0 });
+	if (landlock != NO_LANDLOCK)
+		allow(api, filter, writing_calls, NULL);
+	/* Its flags are in memory, where a filter cannot see them. */
+	if (landlock >= ABI_TRUNCATE)
+		allow(api, filter, "openat2", NULL);
+}
+
+/* Other commands have signals sent to a process, or take leases that stall a file's writers. */
+static void allow_fcntl(const struct seccomp_api *api, scmp_filter_ctx filter)
+{
+	static const int commands[] = { F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD,      F_SETFD,
+					F_GETFL, F_SETPIPE_SZ,    F_GETPIPE_SZ, F_OFD_SETLK };
+
+	for (size_t i = 0; i < CW_COUNT(commands); i++)
+		allow(api, filter, "fcntl fcntl64",
+		      &(struct scmp_arg_cmp){ 1, SCMP_CMP_EQ, (scmp_datum_t)commands[i] });
 }
 
 /* Any other call fails as on a kernel that lacks it, which the C library is ready for. */
-static bool filter_calls(const struct seccomp_api *api, struct cw_error *error)
+static bool filter_calls(const struct seccomp_api *api, int landlock, struct cw_error *error)
 {
 	static const struct scmp_arg_cmp only_threads = { 0, SCMP_CMP_MASKED_EQ, CLONE_THREAD,
 							  CLONE_THREAD };
 	static const struct scmp_arg_cmp only_reading = { 2, SCMP_CMP_EQ, 0 };
 	scmp_filter_ctx filter = api->seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
-	char names[sizeof(allowed_calls)];
 
 	if (!filter)
 		return cw_fail(error, CW_UNSUPPORTED, "cannot make a seccomp filter");
-	memcpy(names, allowed_calls, sizeof(names));
-	for (char *rest = names; rest;)
-		allow(api, filter, strsep(&rest, " "), NULL);
+	allow(api, filter, harmless_calls, NULL);
 	allow(api, filter, "clone", &only_threads);
 	allow(api, filter, "prlimit64", &only_reading);
+	allow_files(api, filter, landlock);
+	allow_fcntl(api, filter);
 
 	int result = api->seccomp_load(filter);
 	api->seccomp_release(filter);
@@ -72,21 +117,43 @@ static bool filter_calls(const struct seccomp_api *api, struct cw_error *error)
 				      "the kernel refuses a seccomp filter: %s", strerror(-result));
 }
 
-/* Where the kernel has no Landlock, the worker's user alone bounds what it can write. */
-static bool forbid_writing(int workplace, struct cw_error *error)
+static int landlock_version(void)
+{
+	long version =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+
+	return version > 0 ? (int)version : NO_LANDLOCK;
+}
+
+/*
+ * Every right on files but reading: one that a ruleset leaves out is allowed. The rights on
+ * sockets and signals belong to calls that the seccomp filter denies.
+ */
+static uint64_t rights_to_deny(int landlock)
+{
+	uint64_t rights =
+		(ACCESS_REFER - 1) & ~(LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR);
+
+	if (landlock >= ABI_REFER)
+		rights |= ACCESS_REFER;
+	if (landlock >= ABI_TRUNCATE)
+		rights |= ACCESS_TRUNCATE;
+	if (landlock >= ABI_IOCTL_DEV)
+		rights |= ACCESS_IOCTL_DEV;
+	return rights;
+}
+
+static bool forbid_writing(int landlock, int workplace, struct cw_error *error)
 {
 	const uint64_t files = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_FILE |
-			       LANDLOCK_ACCESS_FS_MAKE_REG;
-	const struct landlock_ruleset_attr handled = { files | LANDLOCK_ACCESS_FS_REMOVE_DIR |
-						       LANDLOCK_ACCESS_FS_MAKE_DIR |
-						       LANDLOCK_ACCESS_FS_MAKE_SOCK |
-						       LANDLOCK_ACCESS_FS_MAKE_FIFO |
-						       LANDLOCK_ACCESS_FS_MAKE_SYM };
-	const struct landlock_path_beneath_attr exception = { files, workplace };
+			       LANDLOCK_ACCESS_FS_MAKE_REG | ACCESS_TRUNCATE;
+	const struct landlock_ruleset_attr handled = { rights_to_deny(landlock) };
+	const struct landlock_path_beneath_attr exception = { files & handled.handled_access_fs,
+							      workplace };
 	int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
 
 	if (rules < 0)
-		return true;
+		return cw_fail_errno(error, "cannot restrict the worker's writes");
 	if (workplace >= 0)
 		syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &exception, 0);
 
@@ -171,7 +238,10 @@ bool cw_sandbox_enter(const struct cw_owner *owner, int workplace, struct cw_err
 		_exit(EXIT_FAILURE);
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
 		return cw_fail_errno(error, "cannot give up privileges");
-	return forbid_writing(workplace, error) && filter_calls(&api, error);
+
+	int landlock = landlock_version();
+	return (landlock == NO_LANDLOCK || forbid_writing(landlock, workplace, error)) &&
+	       filter_calls(&api, landlock, error);
 }
 
 static bool try_sandbox(void *context, size_t job, FILE *out, struct cw_error *error)

@@ -1,14 +1,19 @@
-/* usage: sandbox_probe UID|free WORKPLACE FILE. Prints what it can do in the hook's sandbox. */
+/*
+ * usage: sandbox_probe UID|free WORKPLACE FOLDER. Prints what it can do in the hook's sandbox.
+ * FOLDER holds the files "rdonly", "openat2", "path", "write", "mode", "lease", "name" and "gone".
+ */
 #include "cli/crashes/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/landlock.h>
+#include <linux/openat2.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,14 +32,36 @@ static bool can_fork(void)
 	return child > 0;
 }
 
+static void try_files(int out, int workplace, int folder)
+{
+	const struct open_how truncating = { O_RDONLY | O_TRUNC };
+	char path[64];
+	int unread;
+
+	tell(out, "create", openat(folder, "new", O_RDONLY | O_CREAT, 0600) >= 0);
+	tell(out, "write", openat(folder, "write", O_WRONLY) >= 0);
+	tell(out, "open-truncates", openat(folder, "rdonly", O_RDONLY | O_TRUNC) >= 0);
+	tell(out, "openat2-truncates",
+	     syscall(SYS_openat2, folder, "openat2", &truncating, sizeof(truncating)) >= 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/path", folder);
+	tell(out, "truncate", truncate(path, 0) == 0);
+	tell(out, "chmod", fchmodat(folder, "mode", 0600, 0) == 0);
+	tell(out, "link", linkat(folder, "name", workplace, "link", 0) == 0);
+	tell(out, "rename", renameat(folder, "name", folder, "other") == 0);
+	tell(out, "unlink", unlinkat(folder, "gone", 0) == 0);
+	tell(out, "mkdir", mkdirat(folder, "folder", 0700) == 0);
+	tell(out, "mkfifo", mkfifoat(folder, "fifo", 0600) == 0);
+	tell(out, "lease", fcntl(openat(folder, "lease", O_RDONLY), F_SETLEASE, F_RDLCK) == 0);
+	tell(out, "ioctl", ioctl(openat(folder, "lease", O_RDONLY), FIONREAD, &unread) == 0);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4)
 		return 2;
 
-	bool has_landlock =
-		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) > 0;
 	int out = dup(STDOUT_FILENO), workplace = open(argv[2], O_RDONLY);
+	int folder = open(argv[3], O_RDONLY);
 	uid_t uid = (uid_t)strtoul(argv[1], NULL, 10);
 	const struct cw_owner owner = { uid, uid };
 
@@ -46,7 +73,7 @@ int main(int argc, char **argv)
 	/* No file has this name: getting as far as looking for it is enough. */
 	tell(out, "exec", execv("", argv) < 0 && errno == ENOENT);
 	tell(out, "write-inside", openat(workplace, "file", O_WRONLY | O_CREAT, 0600) >= 0);
-	tell(out, "write-outside", open(argv[3], O_WRONLY | O_CREAT, 0600) >= 0);
-	tell(out, "no-landlock", !has_landlock && strcmp(argv[1], "free") != 0);
+	tell(out, "io-signal", fcntl(out, F_SETOWN, getpid()) == 0);
+	try_files(out, workplace, folder);
 	return 0;
 }
