@@ -109,7 +109,7 @@ def test_the_quota_takes_repeats_and_then_the_oldest_dumps(store, specimens):
 
 @pytest.fixture
 def small_disk(store, request):
-    """Puts the store on a file system, of 256 KiB by default, which only a holding process has mounted."""
+    """Puts the store on a small file system, which only a holding process has mounted."""
     require_mounts()
     disk = store.folder / "disk"
     disk.mkdir()
