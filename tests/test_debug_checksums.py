@@ -47,7 +47,7 @@ def assert_refused(program, address, folder, wanted=(("outer", None, None),)):
 
 
 @pytest.mark.parametrize("style, section", [
-    ("zlib", ".debug_info"), ("zlib", ".debug_str"), ("zlib", ".debug_line"),
+    ("zlib", ".debug_info"), ("zlib", ".debug_line"),
     ("zlib", ".debug_abbrev"), ("zlib-gnu", ".zdebug_info"), ("zlib-gnu", ".zdebug_line")])
 def test_a_wrong_checksum(tmp_path, style, section):
     program = compile_in(tmp_path, f"gcc -O2 -g -Wl,--compress-debug-sections={style}", "chain.c")

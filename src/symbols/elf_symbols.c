@@ -2,6 +2,7 @@
 #include "symbols/symbol_table.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "base/vector.h"
 #include "modules/dynamic.h"
 #include "symbols/sort.h"
@@ -223,6 +224,24 @@ static bool names_something(const struct cw_elf_file *file, const struct raw_sym
 	return symbol->size && (type == STT_OBJECT || type == STT_NOTYPE || type >= STT_LOPROC);
 }
 
+/* NASM, and other assemblers unless they are told, give an exported function no type. */
+static bool is_untyped_function(const struct cw_symbol_files *files, const struct raw_table *raw,
+				const struct raw_symbol *symbol)
+{
+	const char *name = (const char *)raw->names.data + symbol->name;
+
+	/* Such a symbol does not tell its instruction set. */
+	if (ELF64_ST_TYPE(symbol->info) != STT_NOTYPE || ELF64_ST_BIND(symbol->info) == STB_LOCAL ||
+	    symbol->section >= raw->file->sections.count || files->mode_bits || !*name)
+		return false;
+
+	/* Linkers mark the start and the end of a section. */
+	const struct cw_section *section = &raw->file->sections.items[symbol->section];
+	return (section->flags & SHF_EXECINSTR) &&
+	       symbol->value - section->address < section->size &&
+	       !cw_starts_with(name, "__start_") && strcmp(name, "_ftext") != 0;
+}
+
 static bool make_entry(const struct cw_symbol_files *files, const struct cw_elf_file *file,
 		       const struct raw_symbol *symbol, struct cw_symbol_entry *entry)
 {
@@ -264,8 +283,14 @@ static bool add_table(struct builder *builder, struct raw_table raw, enum cw_sym
 	for (size_t i = 0; i < count; i++) {
 		struct raw_symbol symbol = read_symbol(raw.file, raw.symbols.data + i * each);
 		struct cw_symbol_entry entry = { .source = (uint8_t)source };
-		if (!names_something(raw.file, &symbol) || symbol.name >= raw.names.size ||
-		    !make_entry(builder->files, raw.file, &symbol, &entry))
+		if (symbol.name >= raw.names.size)
+			continue;
+		if (!names_something(raw.file, &symbol)) {
+			if (!is_untyped_function(builder->files, &raw, &symbol))
+				continue;
+			entry.flags = CW_SYMBOL_UNTYPED;
+		}
+		if (!make_entry(builder->files, raw.file, &symbol, &entry))
 			continue;
 		if (i < raw.versions.size / 2 &&
 		    (cw_load(raw.versions.data + 2 * i, 2, raw.file->big_endian) & VERSION_HIDDEN))
@@ -276,9 +301,8 @@ static bool add_table(struct builder *builder, struct raw_table raw, enum cw_sym
 }
 
 /*
- * A symbol without a size could be followed by code whose symbol was stripped, so it is not
- * stretched. The exception is a program's entry point: several C libraries give it no size, and the
- * symbols of their other start-up code bound it closely, as long as local symbols were kept.
+ * Several C libraries give a program's entry point no size, and its code does not show where it
+ * ends. The symbols of their other start-up code bound it closely, if local symbols were kept.
  */
 static void size_entry_point(struct builder *builder, const struct cw_elf_file *file)
 {
@@ -287,6 +311,7 @@ static void size_entry_point(struct builder *builder, const struct cw_elf_file *
 	bool has_locals = false;
 
 	if (!entry || entry->address != start || entry->size ||
+	    (entry->flags & CW_SYMBOL_UNTYPED) ||
 	    entry + 1 == builder->entries.items + builder->entries.count)
 		return;
 	CW_EACH (other, builder->entries)
@@ -297,7 +322,7 @@ static void size_entry_point(struct builder *builder, const struct cw_elf_file *
 
 static uint64_t end_of(const struct cw_symbol_entry *entry)
 {
-	return entry->address + CW_MAX(entry->size, 1);
+	return entry->address + (entry->flags & CW_SYMBOL_UNTYPED ? 0 : CW_MAX(entry->size, 1));
 }
 
 static void link_outer_symbols(struct cw_symbol_entry *entries, size_t count)

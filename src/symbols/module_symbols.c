@@ -4,6 +4,7 @@
 #include "symbols/demangle.h"
 #include "symbols/go_table.h"
 #include "symbols/parallel.h"
+#include "symbols/plt.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,6 +47,8 @@ void cw_module_symbols_close(struct cw_module_symbols *own)
 	cw_index_close(own->index);
 	cw_map_deinit(&own->function_names);
 	cw_map_deinit(&own->debug_names);
+	cw_map_deinit(&own->sizeless_ends);
+	cw_plt_close(own->plt);
 }
 
 static struct cw_symbol_files symbol_files(const struct cw_module_symbols *own)

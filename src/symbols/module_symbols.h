@@ -41,6 +41,8 @@ struct cw_module_symbols {
 	struct cw_breakpad *breakpad;
 	struct cw_map function_names; /* by the address of what each is made from */
 	struct cw_map debug_names;
+	struct cw_map sizeless_ends; /* by the function's address */
+	struct cw_plt *plt;
 	/* Addresses that are looked up in order come to each function many times in a row. */
 	struct {
 		const struct cw_symbol_entry *entry; /* before the choice of an alias */

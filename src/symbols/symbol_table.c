@@ -28,7 +28,8 @@ static bool is_named(const char *symbol, const char *name)
 
 static bool holds(const struct cw_symbol_entry *entry, uint64_t address)
 {
-	return address - entry->address < CW_MAX(entry->size, 1);
+	return address - entry->address < CW_MAX(entry->size, 1) &&
+	       !(entry->flags & CW_SYMBOL_UNTYPED);
 }
 
 const struct cw_symbol_entry *cw_first_alias(const struct cw_symbol_table *table,
@@ -103,6 +104,12 @@ const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *t
 		entry = cw_vouch_item(table->index, entry - entry->outer);
 	}
 	return entry ? cw_symbol_best_alias(table, entry, address, NULL) : NULL;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_before(const struct cw_symbol_table *table,
+						     uint64_t address)
+{
+	return cw_vouched_floor(table->index, *table, address, NULL);
 }
 
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)

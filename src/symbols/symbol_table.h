@@ -16,6 +16,7 @@ enum {
 	CW_SYMBOL_WEAK = 1 << 2,
 	CW_SYMBOL_OLD_VERSION = 1 << 3, /* kept only for old programs */
 	CW_SYMBOL_RESOLVER = 1 << 4,    /* an indirect function: calls go to whatever it picks */
+	CW_SYMBOL_UNTYPED = 1 << 5,     /* without a size too: perhaps only a label in a function */
 };
 
 /* The index stores these as they are. */
@@ -64,10 +65,14 @@ const char *cw_symbol_name(const struct cw_symbol_table *table,
 
 /*
  * The innermost symbol that holds the address, under its most public name. A symbol without a size
- * holds just its address. `hint` is as for cw_vouch_floor.
+ * holds just its address, and only if it has a type. `hint` is as for cw_vouch_floor.
  */
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
 						 uint64_t address, size_t *hint);
+
+/* The last symbol that starts at the address or before it, whatever its size; or NULL. */
+const struct cw_symbol_entry *cw_symbol_table_before(const struct cw_symbol_table *table,
+						     uint64_t address);
 
 /* Visits the symbols that start where `entry` does, itself included; none if it is NULL. */
 #define CW_EACH_ALIAS(alias, table, entry)                                                  \

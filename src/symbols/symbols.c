@@ -4,6 +4,8 @@
 #include "symbols/demangle.h"
 #include "symbols/folded.h"
 #include "symbols/go_table.h"
+#include "symbols/plt.h"
+#include "symbols/sizeless.h"
 
 struct cw_symbols *cw_symbols_create(struct cw_space *space,
 				     const struct cw_symbol_options *options)
@@ -107,11 +109,17 @@ static void name_function(struct cw_place *place, const struct cw_unit *unit,
 	const struct cw_symbol_entry *entry =
 		cw_symbol_table_at(table, address, &own->hints.symbol);
 
-	if (!entry) {
-		if (scope)
-			name_from_scope(place, unit, scope);
+	if (!entry && scope) {
+		name_from_scope(place, unit, scope);
 		return;
 	}
+	/* mold gives its stubs symbols without a size, in a spelling of its own. */
+	if ((!entry || !entry->size) && cw_plt_name(own, address, place))
+		return;
+	if (!entry)
+		entry = cw_sizeless_function_at(own, address);
+	if (!entry)
+		return;
 	if (entry != own->last_named.entry || scope != own->last_named.scope)
 		name_anew(unit, entry, scope, address);
 	place->symbol = own->last_named.symbol;

@@ -17,7 +17,8 @@
 
 	.type sizeless, %function
 sizeless:
-	.skip 16
+	ret
+	.skip 15
 
 	function whole, 48
 	.skip 16

@@ -1,0 +1,2 @@
+program "$src/blend.s"
+crash ./prog
