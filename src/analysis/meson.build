@@ -32,6 +32,7 @@ library_sources += files(
   'saved_space.c',
   'scene.c',
   'signature.c',
+  'signature_patterns.c',
   'signature_rules.c',
   'signature_terms.c',
   'source.c',

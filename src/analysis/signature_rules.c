@@ -1,5 +1,6 @@
 #include "analysis/signature_rules.h"
 
+#include "analysis/signature_patterns.h"
 #include "base/text_file.h"
 
 #include <ctype.h>
@@ -14,7 +15,7 @@ static const char *const subject_names[CW_SUBJECTS] = { "function", "bare", "wor
 							"file" };
 
 enum {
-	MAX_WORD = 64
+	MAX_WORD = CW_MAX_RULE_WORD
 };
 
 struct word {
@@ -31,6 +32,17 @@ static struct word take_word(const char **at)
 	return (struct word){ start, (size_t)(*at - start) };
 }
 
+/* A space ends a pattern, but not one that a demangler puts inside a name's brackets. */
+static struct word take_pattern(const char **at)
+{
+	struct word pattern = take_word(at);
+
+	while (pattern.length && **at == ' ' && !strchr(" \t\r\n#", (*at)[1]) &&
+	       cw_pattern_goes_on(pattern.text, pattern.length))
+		pattern.length += 1 + take_word(at).length;
+	return pattern;
+}
+
 static int find_name(struct word word, const char *const *names, int count)
 {
 	for (int i = 0; i < count; i++)
@@ -40,13 +52,14 @@ static int find_name(struct word word, const char *const *names, int count)
 }
 
 static bool add_pattern(struct cw_signature_rules *rules, const struct cw_signature_rule *rule,
-			struct word word)
+			struct word word, bool is_of_full_name)
 {
 	uint8_t first = (uint8_t)word.text[0];
 	uint32_t *chain = first == '*' || first == '?'
 				  ? &rules->wild_chains[rule->subject]
 				  : &rules->chains[rule->subject][first % CW_RULE_CHAINS];
-	struct cw_rule_pattern pattern = { rule, word.text, (uint32_t)word.length, *chain };
+	struct cw_rule_pattern pattern = { rule, word.text, (uint32_t)word.length, *chain,
+					   is_of_full_name };
 
 	if (!cw_vector_push(&rules->patterns, pattern))
 		return false;
@@ -57,8 +70,30 @@ static bool add_pattern(struct cw_signature_rules *rules, const struct cw_signat
 static bool refuse(const struct cw_signature_rule *rule, const char *wanted, struct word found,
 		   struct cw_error *error)
 {
-	return cw_fail(error, CW_USAGE, "%s:%u: expected %s, not '%.*s'", rule->file, rule->line,
-		       wanted, (int)CW_MIN(found.length, MAX_WORD), found.text);
+	CW_SCOPED_ARENA(arena);
+	const char *word = cw_arena_strndup(&arena, found.text, CW_MIN(found.length, MAX_WORD));
+	const char *flaw = word ? cw_invisible_flaw(word, &arena) : NULL;
+
+	return cw_fail(error, CW_USAGE, "%s:%u: expected %s, not '%s'%s%s", rule->file, rule->line,
+		       wanted, word ? word : "", flaw ? ": " : "", flaw ? flaw : "");
+}
+
+static bool add_users_pattern(struct cw_signature_rules *rules,
+			      const struct cw_signature_rule *rule, struct word word,
+			      struct cw_error *error)
+{
+	const char *pattern = cw_arena_strndup(&rules->arena, word.text, word.length);
+	const char *flaw = pattern ? cw_pattern_flaw(rule->subject, pattern, &rules->arena) : NULL;
+
+	if (flaw)
+		return cw_fail(error, CW_USAGE, "%s:%u: the pattern '%.*s' can never match: %s",
+			       rule->file, rule->line, (int)CW_MIN(word.length, 2 * MAX_WORD),
+			       word.text, flaw);
+	return (pattern &&
+		add_pattern(rules, rule, word,
+			    rule->subject <= CW_SUBJECT_BARE &&
+				    cw_pattern_needs_full_name(pattern, &rules->arena))) ||
+	       cw_fail_memory(error);
 }
 
 static bool parse_action(struct cw_arena *arena, struct word word, struct cw_signature_rule *rule)
@@ -96,12 +131,15 @@ static bool parse_line(struct cw_signature_rules *rules, const char *at, const c
 		return refuse(rule, "function, bare, word, module or file", word, error);
 	rule->subject = subject;
 
-	word = take_word(&at);
+	word = take_pattern(&at);
 	if (!word.length)
 		return refuse(rule, "a pattern", word, error);
-	for (; word.length; word = take_word(&at))
-		if (!add_pattern(rules, rule, word))
+	for (; word.length; word = take_pattern(&at)) {
+		if (file && !add_users_pattern(rules, rule, word, error))
+			return false;
+		if (!file && !add_pattern(rules, rule, word, false))
 			return cw_fail_memory(error);
+	}
 	return true;
 }
 
@@ -159,7 +197,11 @@ static bool matches(const struct cw_rule_pattern *pattern, const char *name)
 		if (at < end && *at == '*') {
 			after_star = ++at;
 			resume = name;
-		} else if (at < end && (*at == '?' || *at == *name)) {
+		} else if (at < end && *at == '?') {
+			at++;
+			while ((*++name & 0xc0) == 0x80) /* the rest of a character in UTF-8 */
+				continue;
+		} else if (at < end && *at == *name) {
 			at++;
 			name++;
 		} else if (after_star) {
@@ -174,23 +216,37 @@ static bool matches(const struct cw_rule_pattern *pattern, const char *name)
 	return at == end;
 }
 
+/* A name as signatures have it, and with what they leave out, such as template arguments. */
+struct name {
+	const char *stable, *full;
+};
+
 static uint32_t search_chain(const struct cw_signature_rules *rules, uint32_t number,
-			     const char *name, uint32_t best)
+			     struct name name, uint32_t best)
 {
-	while (number > best && !matches(&rules->patterns.items[number - 1], name))
-		number = rules->patterns.items[number - 1].previous;
-	return CW_MAX(number, best);
+	while (number > best) {
+		const struct cw_rule_pattern *pattern = &rules->patterns.items[number - 1];
+		if (matches(pattern, name.stable) ||
+		    (pattern->is_of_full_name && name.full && matches(pattern, name.full)))
+			return number;
+		number = pattern->previous;
+	}
+	return best;
 }
 
 /* The number of the last pattern to match, if that is later than `best`. */
 static uint32_t search(const struct cw_signature_rules *rules, enum cw_rule_subject subject,
-		       const char *name, uint32_t best)
+		       struct name name, uint32_t best)
 {
-	if (!name)
+	const uint32_t *chains = rules->chains[subject];
+
+	if (!name.stable)
 		return best;
+	if (name.full && *name.full != *name.stable)
+		best = search_chain(rules, chains[(uint8_t)*name.full % CW_RULE_CHAINS], name,
+				    best);
 	best = search_chain(rules, rules->wild_chains[subject], name, best);
-	return search_chain(rules, rules->chains[subject][(uint8_t)*name % CW_RULE_CHAINS], name,
-			    best);
+	return search_chain(rules, chains[(uint8_t)*name.stable % CW_RULE_CHAINS], name, best);
 }
 
 /* Words end at anything but a letter, and before a capital that follows a small letter. */
@@ -209,7 +265,7 @@ static uint32_t search_words(const struct cw_signature_rules *rules, const char 
 			continue;
 		word[length] = '\0';
 		length = 0;
-		best = search(rules, CW_SUBJECT_WORD, word, best);
+		best = search(rules, CW_SUBJECT_WORD, (struct name){ word }, best);
 	}
 	return best;
 }
@@ -217,11 +273,13 @@ static uint32_t search_words(const struct cw_signature_rules *rules, const char 
 const struct cw_rule_pattern *cw_signature_rules_match(const struct cw_signature_rules *rules,
 						       const struct cw_site *site, const char *name)
 {
-	uint32_t best = search(rules, CW_SUBJECT_FUNCTION, name, 0);
+	struct name function = { name, site->function };
+	uint32_t best = search(rules, CW_SUBJECT_FUNCTION, function, 0);
 
-	best = search(rules, CW_SUBJECT_BARE, site->file ? NULL : name, best);
-	best = search(rules, CW_SUBJECT_MODULE, site->module, best);
-	best = search(rules, CW_SUBJECT_FILE, site->file, best);
+	if (!site->file)
+		best = search(rules, CW_SUBJECT_BARE, function, best);
+	best = search(rules, CW_SUBJECT_MODULE, (struct name){ site->module }, best);
+	best = search(rules, CW_SUBJECT_FILE, (struct name){ site->file }, best);
 	if (name)
 		best = search_words(rules, name, best);
 	return best ? &rules->patterns.items[best - 1] : NULL;

@@ -37,11 +37,13 @@ struct cw_rule_pattern {
 	const struct cw_signature_rule *rule;
 	const char *text; /* not terminated */
 	uint32_t length;
-	uint32_t previous; /* in its chain */
+	uint32_t previous;    /* in its chain */
+	bool is_of_full_name; /* it spells out a part that signatures leave out */
 };
 
 enum {
-	CW_RULE_CHAINS = 64
+	CW_RULE_CHAINS = 64,
+	CW_MAX_RULE_WORD = 64, /* a longer word of a name is cut to this */
 };
 
 /* A zeroed set is empty. Patterns are numbered from 1 in the order read, and 0 ends a chain. */
