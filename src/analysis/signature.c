@@ -449,7 +449,7 @@ bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 					    options->rule_file_count, error);
 
 	report->signature = (struct cw_signature){ 0 };
-	if (done && report->crash.signal && !sign(&signer)) {
+	if (done && cw_has_crashed(&report->crash) && !sign(&signer)) {
 		report->signature = (struct cw_signature){ 0 };
 		done = cw_fail_memory(error);
 	}

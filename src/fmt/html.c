@@ -129,7 +129,8 @@ bool cw_write_html(FILE *out, const struct cw_report *report)
 	const char *title = cw_printable(
 		&arena,
 		cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
-				report->crash.signal ? "crashed" : cw_no_crash_phrase(report)));
+				cw_has_crashed(&report->crash) ? "crashed"
+							       : cw_no_crash_phrase(report)));
 	struct cw_thread_groups groups = cw_group_threads(&arena, report);
 
 	write_page_start(out, title);

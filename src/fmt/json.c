@@ -247,12 +247,12 @@ static json_t *process_json(struct writer *w, const struct cw_report *report)
 
 static json_t *crash_json(struct writer *w, const struct cw_crash *crash)
 {
-	if (!crash->signal)
+	if (!cw_has_crashed(crash))
 		return json_null();
 
 	json_t *object = json_object();
 	put_nonzero(w, object, "tid", crash->tid);
-	put_nonzero(w, object, "signal", crash->signal);
+	put(w, object, "signal", json_integer(crash->signal));
 	put_text(w, object, "signal_name", crash->signal_name);
 	put_text(w, object, "code_name", crash->code_name);
 	if (crash->has_address)

@@ -94,7 +94,8 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 {
 	fputs("## ", out);
 	write_code(out, cw_process_phrase(arena, report));
-	fprintf(out, " %s", report->crash.signal ? "crashed: " : cw_no_crash_phrase(report));
+	fprintf(out, " %s",
+		cw_has_crashed(&report->crash) ? "crashed: " : cw_no_crash_phrase(report));
 	write_prose(out, cw_cause_phrase(arena, report));
 	fputc('\n', out);
 	write_block(out, cw_printable_lines(arena, report->crash.message));

@@ -30,12 +30,13 @@ const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *re
 
 const char *cw_cause_phrase(struct cw_arena *arena, const struct cw_report *report)
 {
-	if (!report || !report->crash.signal)
+	if (!report || !cw_has_crashed(&report->crash))
 		return "";
 
 	const struct cw_crash *crash = &report->crash;
-	const char *signal =
-		crash->signal_name ? crash->signal_name : phrase(arena, "signal %d", crash->signal);
+	const char *signal = crash->signal_name ? crash->signal_name
+			     : crash->signal    ? phrase(arena, "signal %d", crash->signal)
+						: "signal unknown";
 	if (!crash->summary)
 		return cw_printable(arena, signal);
 	return phrase(arena, "%s (%s)", crash->summary, signal);

@@ -32,7 +32,7 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 		    report->process.name ? report->process.name : "process");
 	if (report->process.pid)
 		cw_text_ink(text, CW_INK_STRONG, "[%" PRIu32 "]", report->process.pid);
-	if (!crash->signal) {
+	if (!cw_has_crashed(crash)) {
 		fprintf(text->out, " %s\n", cw_no_crash_phrase(report));
 		return;
 	}
@@ -41,8 +41,10 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 	cw_text_ink(text, CW_INK_ALARM, "%s", crash->summary ? crash->summary : "");
 	if (crash->signal_name)
 		fprintf(text->out, " (%s)\n", cw_printable(&text->scratch, crash->signal_name));
-	else
+	else if (crash->signal)
 		fprintf(text->out, " (signal %d)\n", crash->signal);
+	else
+		fputs(" (signal unknown)\n", text->out);
 	if (crash->message)
 		write_message(text, crash->message);
 	write_field(text, "instruction: ", crash->instruction);

@@ -3,7 +3,10 @@
 #include "arch/signals.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "loaders/journal_lines.h"
 #include "report/site_pool.h"
+
+#include <inttypes.h>
 
 enum {
 	SYSTEMD_FRAME_LIMIT = 64,
@@ -17,6 +20,7 @@ struct reader {
 	CW_VECTOR(struct cw_report_module) modules;
 	CW_VECTOR(struct cw_report_thread) threads;
 	CW_VECTOR(struct cw_frame) frames; /* of the last thread */
+	uint64_t next_number;              /* of its next frame */
 	bool has_heading;                  /* the "PID:" line, which only coredumpctl prints */
 };
 
@@ -26,16 +30,6 @@ static const char *keep(struct reader *r, struct cw_bytes text)
 	if (!text.size || cw_bytes_are(text, "n/a"))
 		return NULL;
 	return cw_arena_strndup(r->arena, (const char *)text.data, text.size);
-}
-
-/* Without the marks of a quoted mail or comment. */
-static struct cw_bytes take_pasted_line(struct cw_bytes *text)
-{
-	struct cw_bytes line = cw_take_line(text);
-
-	while (cw_take_prefix(&line, ">"))
-		line = cw_trimmed(line);
-	return line;
 }
 
 static uint32_t take_decimal(struct cw_bytes *text)
@@ -122,9 +116,9 @@ static void end_thread(struct reader *r)
 	thread->frames.items =
 		cw_arena_copy(r->arena, r->frames.items, r->frames.count, sizeof(struct cw_frame));
 	thread->frames.count = thread->frames.items ? r->frames.count : 0;
-	if (r->frames.count == SYSTEMD_FRAME_LIMIT)
+	if (r->next_number == SYSTEMD_FRAME_LIMIT)
 		thread->stop = CW_STOP_LIMIT;
-	r->frames.count = 0;
+	r->frames.count = r->next_number = 0;
 }
 
 static void begin_thread(struct reader *r, uint32_t tid)
@@ -176,6 +170,15 @@ static bool read_frame(struct reader *r, struct cw_bytes line)
 		return false;
 
 	struct cw_bytes symbol = cw_take_word(&line);
+	if (cw_bytes_are(symbol, "in")) /* a debugger's trace, pasted alongside */
+		return true;
+	if (number < r->next_number) /* the heading of its thread is lost */
+		begin_thread(r, 0);
+	if (r->threads.count == 1 &&
+	    !cw_take_suffix(&(struct cw_bytes){ line.data, line.size }, ")"))
+		cw_warn(&r->report->warnings,
+			"the line of frame #%" PRIu64 " is cut off, which may change the signature",
+			number);
 	site.symbol = line.size ? keep(r, symbol) : NULL; /* at the line's end it may be cut */
 	site.is_signal_trampoline = is_signal_return(site.symbol);
 	read_location(r, line, &site);
@@ -189,7 +192,9 @@ static bool read_frame(struct reader *r, struct cw_bytes line)
 			  : number     ? CW_METHOD_CFI
 				       : CW_METHOD_CONTEXT,
 		.interrupted = after_signal || !number,
+		.gap = number > r->next_number,
 	};
+	r->next_number = number + 1;
 	r->arena->failed |= !frame.site || !cw_vector_push(&r->frames, frame);
 	return true;
 }
@@ -287,7 +292,7 @@ static struct cw_bytes last_crash(struct cw_bytes text, size_t *count)
 	bool has_headings = false;
 
 	for (struct cw_bytes rest = text; text.size; rest = text) {
-		struct cw_bytes line = take_pasted_line(&text);
+		struct cw_bytes line = cw_take_line(&text);
 		bool is_heading = cw_take_prefix(&line, "PID:");
 		uint32_t pid = is_heading ? take_decimal(&line) : take_message_start(&line);
 
@@ -335,12 +340,14 @@ static void finish(struct reader *r)
 	if (!report->threads.items || !r->threads.count)
 		return;
 	report->threads.count = r->threads.count;
+	/* systemd prints stacks only for a process that dumped core. */
+	report->crash.is_signal_unknown = !report->crash.signal;
 	if (!report->crash.signal)
 		cw_warn(&report->warnings,
-			"the text has no \"Signal:\" line, so it does not say how "
-			"the process ended; `coredumpctl info` prints one");
-	report->threads.items[0].crashed = report->crash.signal != 0;
-	report->crash.tid = report->crash.signal ? report->threads.items[0].tid : 0;
+			"the text has no \"Signal:\" line, so the signature may differ from the "
+			"dump's; `coredumpctl info` prints one");
+	report->threads.items[0].crashed = true;
+	report->crash.tid = report->threads.items[0].tid;
 }
 
 static bool check(const struct reader *r, struct cw_error *error)
@@ -361,6 +368,7 @@ static bool check(const struct reader *r, struct cw_error *error)
 bool cw_report_from_coredumpctl(struct cw_bytes text, struct cw_report **ret,
 				struct cw_error *error)
 {
+	CW_SCOPED_ARENA(scratch);
 	struct cw_report *report = cw_report_create();
 	size_t crashes = 0;
 
@@ -370,9 +378,10 @@ bool cw_report_from_coredumpctl(struct cw_bytes text, struct cw_report **ret,
 	struct reader r = { .report = report,
 			    .arena = &report->arena,
 			    .sites.arena = &report->arena };
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_journal_lines(text, &scratch);
+	report->arena.failed |= scratch.failed;
 	for (text = last_crash(text, &crashes); text.size && !report->arena.failed;)
-		read_line(&r, take_pasted_line(&text));
+		read_line(&r, cw_take_line(&text));
 	finish(&r);
 	if (crashes > 1)
 		cw_warn(&report->warnings, "the text has %zu crashes; this is the last", crashes);

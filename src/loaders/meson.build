@@ -7,6 +7,7 @@ library_sources += files(
   'decoder.c',
   'extents.c',
   'file_kind.c',
+  'journal_lines.c',
   'kept_pages.c',
   'libarchive.c',
   'live_memory.c',

@@ -223,6 +223,8 @@ static void read_crash(struct reader *r, const json_t *object)
 		.origin_frame = get_number(r, object, "origin_frame"),
 	};
 
+	r->report->crash.is_signal_unknown = object && !r->report->crash.signal;
+
 	const struct cw_report_thread *crashed = cw_report_crashed_thread(r->report);
 	if (crashed && r->report->crash.origin_frame >= CW_MAX(crashed->frames.count, 1))
 		reject(r, "origin_frame");

@@ -9,7 +9,8 @@
 
 struct cw_crash {
 	uint32_t tid;
-	int signal; /* the target's number; 0 if nothing crashed */
+	int signal;             /* the target's number; 0 if nothing crashed, or if it is unknown */
+	bool is_signal_unknown; /* the input says only that the process dumped core */
 	const char *signal_name, *code_name;
 	bool has_address;
 	uint64_t address;
@@ -18,6 +19,11 @@ struct cw_crash {
 	/* In the crashed thread's frames: where a handler ran first, that of the original fault. */
 	size_t origin_frame;
 };
+
+static inline bool cw_has_crashed(const struct cw_crash *crash)
+{
+	return crash->signal || crash->is_signal_unknown;
+}
 
 struct cw_signature {
 	unsigned version; /* 0 if there is no signature */
