@@ -195,7 +195,7 @@ def make_tar(path):
     (lambda path: path.symlink_to(COREWALK), "ELF executable"),
     (lambda path: path.symlink_to("/dev/zero"), "unknown kind"),
     (lambda path: path.write_bytes(compress("gzip", b"words\n")), "text, compressed with gzip"),
-    (make_tar, "tar archive"),
+    (make_tar, "archive that holds none"),
     (lambda path: None, "No such file"),
 ])
 def test_other_files_are_named_for_what_they_are(make, words, tmp_path):

@@ -108,7 +108,7 @@ def test_lists_as_people_save_them(crashes, tmp_path):
     (["--shard", "4/3", "."], "from 0 to 3"),
     (["--jobs", "0", "."], "--jobs"),
     (["-o", "no/such/folder", "."], "cannot create"),
-    (["--baseline", "absent", "."], "cannot read absent"),
+    (["--baseline", "absent", "."], "absent: cannot open"),
     (["--baseline", "text", "."], "not JSON"),
     (["--baseline", "other", "."], "not a triage report"),
     (["--baseline", "future", "."], "version 99"),

@@ -4,10 +4,8 @@
 #include "analysis/resymbolize.h"
 #include "report/site_pool.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 /* How much of a trace is missing or uncertain. */
 static size_t weakness(const struct cw_report_thread *thread)
@@ -46,7 +44,7 @@ static bool wants_stack_contents(const struct cw_trace_options *options)
 }
 
 /* The stored trace was made from the whole dump, so a new one has to earn its place. */
-static bool is_preferred(const struct cw_saved *saved, const struct cw_trace_options *options,
+static bool is_preferred(const struct cw_input *saved, const struct cw_trace_options *options,
 			 const struct cw_report_thread *fresh,
 			 const struct cw_report_thread *stored)
 {
@@ -131,7 +129,7 @@ static void keep_stored_names(struct cw_report_thread *fresh, const struct cw_re
 	cw_map_deinit(&named);
 }
 
-static bool is_worth_walking(const struct cw_saved *saved, const struct cw_trace_options *options)
+static bool is_worth_walking(const struct cw_input *saved, const struct cw_trace_options *options)
 {
 	if (!saved->dump)
 		return false;
@@ -145,7 +143,7 @@ static bool is_worth_walking(const struct cw_saved *saved, const struct cw_trace
 }
 
 /* Files that the reporter lacked may carry a walk further. */
-static bool walk_again(struct cw_saved *saved, const struct cw_trace_options *options,
+static bool walk_again(struct cw_input *saved, const struct cw_trace_options *options,
 		       bool *changed, struct cw_error *error)
 {
 	struct cw_report *report = saved->report, *fresh;
@@ -200,7 +198,7 @@ static bool select_threads(struct cw_report *report, const struct cw_trace_optio
 	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
 }
 
-static bool complete(struct cw_saved *saved, const struct cw_trace_options *options,
+static bool complete(struct cw_input *saved, const struct cw_trace_options *options,
 		     struct cw_report **ret, struct cw_error *error)
 {
 	struct cw_report *report = saved->report;
@@ -230,64 +228,33 @@ static bool complete(struct cw_saved *saved, const struct cw_trace_options *opti
 	return true;
 }
 
-struct request {
-	const char *path;
-	unsigned kinds;
-	const struct cw_load_options *load;
-	const struct cw_trace_options *options;
-};
-
-static bool report_on_saved(int fd, const struct request *request, struct cw_report **ret,
-			    struct cw_error *error)
+bool cw_report_on_input(struct cw_input *input, const struct cw_trace_options *options,
+			struct cw_report **ret, struct cw_error *error)
 {
-	struct cw_saved saved = { 0 };
-	bool ok = cw_load_saved(fd, request->path, request->kinds, &saved, error) &&
-		  complete(&saved, request->options, ret, error);
+	struct cw_report *report;
 
-	cw_saved_deinit(&saved);
-	return ok;
-}
-
-static bool report_on_descriptor(int fd, const struct request *request, struct cw_report **ret,
-				 struct cw_error *error)
-{
-	off_t start = lseek(fd, 0, SEEK_CUR);
-	struct cw_error as_dump, as_saved;
-	struct cw_dump *dump;
-
-	if (start < 0 && cw_pipe_has_saved(fd, request->kinds))
-		return report_on_saved(fd, request, ret, error);
-	if (cw_load_dump_fd(fd, request->path, request->load, &dump, &as_dump)) {
-		bool traced = cw_trace(dump, request->options, ret, error);
-		cw_dump_destroy(dump);
-		return traced;
+	if (input->kind != CW_INPUT_DUMP)
+		return complete(input, options, ret, error);
+	if (!cw_trace(input->dump, options, &report, error))
+		return false;
+	report->dump.path = cw_arena_strdup(&report->arena, input->name);
+	if (!report->dump.path) {
+		cw_report_destroy(report);
+		return cw_fail_memory(error);
 	}
-
-	const struct cw_error *cause = &as_dump;
-	if (as_dump.code == CW_NOT_A_DUMP && start >= 0 && lseek(fd, start, SEEK_SET) == start) {
-		if (report_on_saved(fd, request, ret, &as_saved))
-			return true;
-		/* The dump's loader is better at saying what else a file is. */
-		if (as_saved.code != CW_NOT_A_DUMP && as_saved.code != CW_SYSTEM)
-			cause = &as_saved;
-	}
-	return cw_fail(error, cause->code, "%s", cause->message);
+	*ret = report;
+	return true;
 }
 
 bool cw_report_on_path(const char *path, unsigned kinds, const struct cw_load_options *load,
 		       const struct cw_trace_options *options, struct cw_report **ret,
 		       struct cw_error *error)
 {
-	struct request request = { path, kinds, load, options };
+	struct cw_input_request request = { .path = path,
+					    .kinds = kinds | CW_INPUT_DUMP,
+					    .options = load };
+	CW_SCOPED_INPUT(input);
 
-	if (strcmp(path, "-") == 0)
-		return report_on_descriptor(STDIN_FILENO, &request, ret, error);
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (fd < 0)
-		return cw_fail_errno(error, "cannot open");
-
-	bool ok = report_on_descriptor(fd, &request, ret, error);
-	close(fd);
-	return ok;
+	return cw_open_input(&request, &input, error) &&
+	       cw_report_on_input(&input, options, ret, error);
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "analysis/trace.h"
-#include "loaders/saved.h"
+#include "loaders/open.h"
+
+/* On a dump, a bundle or a saved report of one crash. */
+bool cw_report_on_input(struct cw_input *input, const struct cw_trace_options *options,
+			struct cw_report **ret, struct cw_error *error);
 
 /*
  * Reports on a dump, or on one of the saved `kinds`; other files fail with CW_NOT_A_DUMP. "-" is

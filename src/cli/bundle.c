@@ -60,17 +60,25 @@ static bool load_crash(const struct cw_invocation *invocation, struct crash *cra
 		       struct cw_error *error)
 {
 	const char *path = invocation->operands[0];
-	struct stat status;
+	struct cw_load_options load = invocation->load;
+	struct cw_input_request request = { .path = path,
+					    .kinds = CW_INPUT_DUMP | CW_SAVED_JSON |
+						     CW_SAVED_COREDUMPCTL,
+					    .options = &load };
+	CW_SCOPED_INPUT(input);
 
+	/* Its reader could not tell a bundle of wrong bytes from a sound one. */
+	load.refuse_corrupt = true;
 	if (cw_own_flag(invocation, STORE) ||
 	    (strcmp(path, "-") != 0 && !strchr(path, '/') && access(path, F_OK) != 0))
 		return load_stored(invocation, crash, error);
-	if (cw_load_dump(path, &invocation->load, &crash->dump, error))
-		return cw_analyze(crash->dump, &invocation->trace, &crash->analysis, error);
-	return error->code == CW_NOT_A_DUMP && stat(path, &status) == 0 &&
-	       S_ISREG(status.st_mode) &&
-	       cw_report_on_path(path, CW_SAVED_JSON | CW_SAVED_COREDUMPCTL, &invocation->load,
-				 &invocation->trace, &crash->saved, error);
+	if (!cw_open_input(&request, &input, error))
+		return false;
+	if (input.kind != CW_INPUT_DUMP)
+		return cw_report_on_input(&input, &invocation->trace, &crash->saved, error);
+	crash->dump = input.dump;
+	input.dump = NULL;
+	return cw_analyze(crash->dump, &invocation->trace, &crash->analysis, error);
 }
 
 static void tell_contents(const struct cw_bundle *bundle, const struct cw_output *output)

@@ -40,11 +40,11 @@ static bool is_in_shard(const struct cw_dump_paths *paths, uint64_t hash)
 }
 
 /* As JSON will have them, so that a merge of shards sorts and shows them no differently. */
-bool cw_dump_paths_add_error(struct cw_dump_paths *paths, const char *path, const char *message)
+bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *message)
 {
 	json_t *texts[] = { cw_json_text(path), cw_json_text(message) };
 	bool added = texts[0] && texts[1] &&
-		     cw_triage_add_error(paths->triage, json_string_value(texts[0]),
+		     cw_triage_add_error(triage, json_string_value(texts[0]),
 					 json_string_value(texts[1]));
 
 	json_decref(texts[0]);
@@ -60,7 +60,7 @@ static bool add_problem(struct cw_dump_paths *paths, const char *path, int probl
 	if (!is_in_shard(paths, hash) || cw_map_get(&paths->failed, hash))
 		return true;
 	return cw_map_put(&paths->failed, hash, paths) &&
-	       cw_dump_paths_add_error(paths, path, strerror(problem));
+	       cw_add_file_error(paths->triage, path, strerror(problem));
 }
 
 /* The same for all the paths that lead to one name in one folder. */

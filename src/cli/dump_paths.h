@@ -23,5 +23,7 @@ bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path);
 bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error);
 /* Drops the files of other shards, once all are added. */
 void cw_dump_paths_keep_shard(struct cw_dump_paths *paths);
-bool cw_dump_paths_add_error(struct cw_dump_paths *paths, const char *path, const char *message);
 void cw_dump_paths_deinit(struct cw_dump_paths *paths);
+
+/* False when memory runs out. */
+bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *message);

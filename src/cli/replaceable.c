@@ -3,10 +3,8 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/words.h"
-#include "loaders/bundle.h"
 #include "loaders/file_kind.h"
-#include "loaders/libarchive.h"
-#include "loaders/load.h"
+#include "loaders/open.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -14,7 +12,6 @@
 
 enum {
 	HEAD_SIZE = 4096,
-	ARCHIVE_HEAD_SIZE = 1 << 20, /* bzip2 decodes nothing until it has a whole block */
 };
 
 static bool starts_with(struct cw_bytes head, const char *prefix)
@@ -59,39 +56,6 @@ static bool is_own_dump(int fd, const char *path)
 	return is_own;
 }
 
-static bool starts_with_manifest(const struct cw_libarchive *api, struct archive *archive)
-{
-	struct archive_entry *entry;
-	uint8_t text[HEAD_SIZE];
-
-	if (api->archive_read_next_header(archive, &entry) != ARCHIVE_OK)
-		return false;
-
-	la_ssize_t size = api->archive_read_data(archive, text, sizeof(text));
-	return size > 0 && is_json_of((struct cw_bytes){ text, (size_t)size }, CW_BUNDLE_SCHEMA);
-}
-
-/* One that was packed again may hold more than corewalk put there, and seldom begins the same. */
-static bool is_own_bundle(int fd)
-{
-	struct cw_libarchive api;
-	struct archive *archive = cw_libarchive_reader(&api, NULL);
-	uint8_t *head = malloc(ARCHIVE_HEAD_SIZE);
-	bool is_own = false;
-
-	if (archive && head) {
-		size_t size = cw_read_at(fd, head, ARCHIVE_HEAD_SIZE, 0);
-		api.archive_read_support_format_tar(archive);
-		api.archive_read_support_format_zip_streamable(archive);
-		is_own = api.archive_read_open_memory(archive, head, size) == ARCHIVE_OK &&
-			 starts_with_manifest(&api, archive);
-	}
-	if (archive)
-		api.archive_read_free(archive);
-	free(head);
-	return is_own;
-}
-
 /* Corewalk compresses no dump, so a compressed file needs no decoding to be someone else's. */
 static bool is_earlier_output(int fd, const char *path, struct cw_bytes head,
 			      enum cw_output_kind kind)
@@ -102,7 +66,7 @@ static bool is_earlier_output(int fd, const char *path, struct cw_bytes head,
 	case CW_FILE_MINIDUMP:
 		return kind == CW_OUTPUT_MINIDUMP && is_own_dump(fd, path);
 	default:
-		return kind == CW_OUTPUT_BUNDLE && is_own_bundle(fd);
+		return kind == CW_OUTPUT_BUNDLE && cw_begins_as_bundle(fd);
 	}
 }
 

@@ -19,7 +19,12 @@ static bool shrink(const struct cw_invocation *invocation, enum cw_dump_format f
 		   struct cw_output *output, struct cw_error *error)
 {
 	struct cw_dump *dump = NULL;
-	bool done = cw_load_dump(invocation->operands[0], &invocation->load, &dump, error) &&
+	struct cw_load_options load = invocation->load;
+
+	/* The shrunk dump would look sound. */
+	load.refuse_corrupt = true;
+
+	bool done = cw_load_dump(invocation->operands[0], &load, &dump, error) &&
 		    cw_shrink(dump, &invocation->trace, format, output->stream, NULL, error) &&
 		    cw_output_commit(output, error);
 

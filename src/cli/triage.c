@@ -1,5 +1,3 @@
-#include "analysis/buckets.h"
-#include "analysis/saved.h"
 #include "analysis/signature.h"
 #include "cli/dump_paths.h"
 #include "cli/terminal.h"
@@ -48,43 +46,20 @@ struct batch {
 	bool failed;
 };
 
-/* What is left of a damaged dump may pass for a healthy process, or for a new bug. */
-static bool check_usable(const struct cw_report *report, struct cw_error *error)
-{
-	const struct cw_warnings *warnings = &report->warnings;
-	bool is_empty = !report->crash.signal && !report->threads.count;
-
-	if (!is_empty && (!report->dump.truncated || cw_signature_frame(report)))
-		return true;
-	return cw_fail(error, CW_MALFORMED, "too damaged to tell where it crashed%s%s",
-		       warnings->list.count ? ": " : "",
-		       warnings->list.count ? warnings->list.items[0] : "");
-}
-
-/* A worker's result is the triage report of its one dump, so joining them is a merge. */
+/* A worker's result is the triage report of its one file, so joining them is a merge. */
 static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error)
 {
 	const struct batch *batch = context;
 	const char *path = batch->paths.list.items[job]->path;
 	struct cw_trace_options options = batch->invocation->trace;
-	struct cw_report *report;
 	CW_SCOPED_TRIAGE(triage);
 
 	options.crashed_only = true;
 	options.search.progress = options.symbols.progress = (struct cw_progress){ 0 };
 	if (options.symbols.cache == CW_CACHE_READ)
 		options.symbols.cache = CW_CACHE_BUILD;
-	if (!cw_report_on_path(strcmp(path, "-") == 0 ? "./-" : path, CW_SAVED_BUNDLE,
-			       &(struct cw_load_options){ 0 }, &options, &report, error))
-		return false;
-	if (!check_usable(report, error)) {
-		cw_report_destroy(report);
-		return false;
-	}
-	report->dump.path = path;
-	return (cw_triage_add_report(&triage, report, (struct cw_occurrence){ path, 0, 1 }) &&
-		cw_write_triage_json(out, &triage)) ||
-	       cw_fail_memory(error);
+	return cw_triage_file(path, &options, &triage, error) &&
+	       (cw_write_triage_json(out, &triage) || cw_fail_memory(error));
 }
 
 static bool merge_result(struct cw_triage *triage, const char *text, struct cw_error *error)
@@ -107,7 +82,7 @@ static bool take_result(void *context, size_t job, struct cw_bytes output,
 	if (!error && !merge_result(batch->triage, (const char *)output.data, &unreadable))
 		error = &unreadable;
 	if (error && error->code != CW_NOT_A_DUMP)
-		batch->failed = !cw_dump_paths_add_error(&batch->paths, file->path, error->message);
+		batch->failed = !cw_add_file_error(batch->triage, file->path, error->message);
 	else if (error && file->was_named && batch->passed_over++ < MAX_PASSED_OVER)
 		cw_complain("passed over %s: %s", file->path, error->message);
 

@@ -1,11 +1,66 @@
 #include "cli/triage_input.h"
 
+#include "analysis/buckets.h"
+#include "analysis/saved.h"
 #include "analysis/signature.h"
-#include "base/text_file.h"
+#include "cli/dump_paths.h"
 #include "cli/terminal.h"
 #include "loaders/saved_triage.h"
 
 #include <string.h>
+
+struct file_job {
+	const struct cw_trace_options *options;
+	struct cw_triage *triage;
+	size_t prefix; /* of each name, that is not the user's */
+};
+
+/* What is left of a damaged dump may pass for a healthy process, or for a new bug. */
+static bool check_usable(const struct cw_report *report, struct cw_error *error)
+{
+	const struct cw_warnings *warnings = &report->warnings;
+	bool is_empty = !cw_has_crashed(&report->crash) && !report->threads.count;
+
+	if (!is_empty && (!report->dump.truncated || cw_signature_frame(report)))
+		return true;
+	return cw_fail(error, CW_MALFORMED, "too damaged to tell where it crashed%s%s",
+		       warnings->list.count ? ": " : "",
+		       warnings->list.count ? warnings->list.items[0] : "");
+}
+
+static bool add_input(void *context, struct cw_input *input, const struct cw_error *problem)
+{
+	const struct file_job *job = context;
+	const char *name = input->name + job->prefix;
+	struct cw_report *report = NULL;
+	struct cw_error error;
+
+	if (problem)
+		return cw_add_file_error(job->triage, name, problem->message);
+	if (!cw_report_on_input(input, job->options, &report, &error) ||
+	    !check_usable(report, &error)) {
+		cw_report_destroy(report);
+		return cw_add_file_error(job->triage, name, error.message);
+	}
+	report->dump.path = name = cw_arena_strdup(&report->arena, name);
+	if (name)
+		return cw_triage_add_report(job->triage, report,
+					    (struct cw_occurrence){ name, 0, 1 });
+	cw_report_destroy(report);
+	return false;
+}
+
+bool cw_triage_file(const char *path, const struct cw_trace_options *options,
+		    struct cw_triage *triage, struct cw_error *error)
+{
+	const struct cw_load_options load = { .refuse_corrupt = true };
+	struct cw_input_request request = { .path = strcmp(path, "-") == 0 ? "./-" : path,
+					    .kinds = CW_INPUT_DUMP | CW_SAVED_BUNDLE,
+					    .options = &load };
+	struct file_job job = { options, triage, strlen(request.path) - strlen(path) };
+
+	return cw_open_inputs(&request, add_input, &job, error);
+}
 
 static bool refuse(const char *path, const struct cw_error *error)
 {
@@ -16,17 +71,20 @@ static bool refuse(const char *path, const struct cw_error *error)
 /* `digest` gets a hash of the file's text, which is never 0. */
 static json_t *read_document(const char *path, uint64_t *digest)
 {
-	CW_SCOPED_ARENA(arena);
+	const struct cw_load_options options = { .refuse_corrupt = true };
+	struct cw_input_request request = { .path = path,
+					    .kinds = CW_SAVED_TRIAGE,
+					    .options = &options };
+	CW_SCOPED_INPUT(input);
 	struct cw_error error;
-	const char *text = cw_read_text_file(path, &arena, &error);
 
-	if (!text) {
-		cw_complain("%s", error.message);
+	if (!cw_open_input(&request, &input, &error)) {
+		refuse(path, &error);
 		return NULL;
 	}
-	*digest = cw_hash(CW_HASH_SEED, text, strlen(text)) | 1;
+	*digest = cw_hash(CW_HASH_SEED, input.text, strlen(input.text)) | 1;
 
-	json_t *document = cw_triage_parse(text, &error);
+	json_t *document = cw_triage_parse(input.text, &error);
 	if (!document)
 		refuse(path, &error);
 	return document;

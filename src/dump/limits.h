@@ -20,3 +20,5 @@ enum {
 
 /* Of a compressed or piped dump, once decoded. */
 #define CW_MAX_STREAM_SIZE (UINT64_C(1) << 40)
+/* Of all that the layers of one file decode to, added up. */
+#define CW_MAX_DECODED_SIZE (2 * CW_MAX_STREAM_SIZE)

@@ -1,7 +1,7 @@
 /* A bundle is an archive of these files. Readers skip any others. */
 #pragma once
 
-#include "loaders/saved.h"
+#include "loaders/open.h"
 
 #define CW_BUNDLE_SCHEMA "corewalk.bundle/1"
 #define CW_BUNDLE_MANIFEST "manifest.json"
@@ -9,11 +9,26 @@
 #define CW_BUNDLE_REPORT "report.json"
 #define CW_BUNDLE_DUMP "crash.dmp"
 
-enum {
-	CW_MAX_SAVED_SIZE = 512 << 20 /* of a saved report, and of each file in a bundle */
+enum cw_bundle_file {
+	CW_BUNDLE_MANIFEST_FILE,
+	CW_BUNDLE_REPORT_FILE,
+	CW_BUNDLE_DUMP_FILE,
+	CW_BUNDLE_FILES,
 };
 
-/* From an archive's first bytes: whether it starts with one of those files. */
-bool cw_may_be_bundle(struct cw_bytes head);
-bool cw_read_bundle(struct cw_bytes archive, const char *path, struct cw_saved *saved,
-		    struct cw_error *error);
+/*
+ * The files of one folder of an archive that have those names. They may come in any order, and only
+ * the manifest tells whether they are a bundle.
+ */
+struct cw_bundle_files {
+	const char *folder; /* NULL while there are none */
+	struct cw_input inputs[CW_BUNDLE_FILES];
+	struct cw_error problems[CW_BUNDLE_FILES];
+};
+
+/* CW_BUNDLE_FILES for any other name. */
+enum cw_bundle_file cw_bundle_file_named(const char *path);
+bool cw_is_bundle(const struct cw_bundle_files *files);
+/* Moves the report and the dump into `bundle`, which has its name. */
+bool cw_read_bundle(struct cw_bundle_files *files, struct cw_input *bundle, struct cw_error *error);
+void cw_bundle_files_deinit(struct cw_bundle_files *files);

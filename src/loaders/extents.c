@@ -44,7 +44,7 @@ static void destroy(struct cw_memory *memory)
 {
 	struct cw_extents *extents = (struct cw_extents *)memory;
 
-	extents->source->destroy(extents->source);
+	cw_source_release(extents->source);
 	cw_vector_deinit(&extents->list);
 	free(extents);
 }
@@ -54,7 +54,7 @@ struct cw_extents *cw_extents_create(struct cw_dump *dump, struct cw_source *sou
 	struct cw_extents *extents = calloc(1, sizeof(*extents));
 
 	if (!extents) {
-		source->destroy(source);
+		cw_source_release(source);
 		return NULL;
 	}
 	extents->memory = (struct cw_memory){ read_memory, next_range, recover, destroy };

@@ -11,8 +11,15 @@ enum cw_file_kind {
 	CW_FILE_OTHER,
 	CW_FILE_ELF,
 	CW_FILE_MINIDUMP,
+	CW_FILE_TEXT,
+	/* These hold other files. */
+	CW_FILE_FIRST_WRAPPING,
+	CW_FILE_GZIP = CW_FILE_FIRST_WRAPPING,
+	CW_FILE_COMPRESSED, /* zstd, xz, lz4 or bzip2 */
+	CW_FILE_ARCHIVE,    /* tar or zip */
+	CW_FILE_APPORT,
 };
 
 enum cw_file_kind cw_file_kind(struct cw_bytes head);
-/* For a file of neither kind: "a tar archive", "text". */
+/* For a file that is not wanted: "a script", "text". */
 const char *cw_describe_file(struct cw_bytes head);

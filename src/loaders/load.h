@@ -1,4 +1,4 @@
-/* Opens a dump of any format, compressed or not, from a file or a pipe. */
+/* cw_open_input, for callers that take only a dump. */
 #pragma once
 
 #include "dump/dump.h"
@@ -7,11 +7,13 @@ struct cw_load_options {
 	struct cw_progress progress;
 	/* Bytes to keep of a compressed or piped dump in each pass over it; 0: 128 MiB. */
 	size_t stream_budget;
+	/* A wrong checksum is an error, not a warning: for results that carry no warnings. */
+	bool refuse_corrupt;
 };
 
 /*
- * "-" is standard input. A file of another kind fails with CW_NOT_A_DUMP, decided from its first
- * bytes. Messages leave out the path: the caller knows it.
+ * "-" is standard input. A file of another kind fails with CW_NOT_A_DUMP. Messages
+ * leave out the path: the caller knows it.
  */
 bool cw_load_dump(const char *path, const struct cw_load_options *options, struct cw_dump **ret,
 		  struct cw_error *error);

@@ -25,7 +25,22 @@ struct cw_source {
 	bool (*finish)(struct cw_source *source, uint64_t expected_size);
 	/* Fetches what reads have missed; true if it got any. */
 	bool (*recover)(struct cw_source *source);
+
+	unsigned shares; /* its holders, less one */
 };
+
+static inline struct cw_source *cw_source_share(struct cw_source *source)
+{
+	if (source)
+		source->shares++;
+	return source;
+}
+
+static inline void cw_source_release(struct cw_source *source)
+{
+	if (source && !source->shares--)
+		source->destroy(source);
+}
 
 /* Reads through a small cache from a descriptor of its own, with offset 0 at `start`. */
 bool cw_source_from_file(int fd, uint64_t start, uint64_t size, struct cw_source **ret,

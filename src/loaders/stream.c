@@ -2,7 +2,6 @@
 
 #include "dump/limits.h"
 #include "dump/ranges.h"
-#include "loaders/decoder.h"
 #include "loaders/kept_pages.h"
 
 #include <inttypes.h>
@@ -10,7 +9,7 @@
 
 enum {
 	PROGRESS_PAGES = 4096,
-	/* Room after the last segment for section headers and the decoder's checksum. */
+	/* Room after the last segment for section headers. */
 	TRAILER_BYTES = 64 << 20,
 	MAX_MISSES = 1 << 16,
 	MAX_EXTRA_PASSES = 6,
@@ -29,6 +28,7 @@ struct pass {
 struct stream {
 	struct cw_source source;
 	struct cw_stream_input input;
+	struct cw_route route;
 	struct pass pass;
 	unsigned extra_passes;
 	struct cw_kept_pages kept;
@@ -100,7 +100,6 @@ static bool advance(struct stream *stream, uint64_t end)
 static void end_pass(struct stream *stream)
 {
 	leave_page(stream);
-	cw_decoder_close(stream->pass.decoder);
 	stream->pass = (struct pass){ 0 };
 	cw_kept_pages_begin_pass(&stream->kept, stream->input.budget);
 }
@@ -163,16 +162,9 @@ static bool plan(struct cw_source *source, const struct cw_wish *wishes, size_t 
 static bool finish(struct cw_source *source, uint64_t expected_size)
 {
 	struct stream *stream = (struct stream *)source;
-	struct cw_decoder *decoder = stream->pass.decoder;
-	const char *compression = cw_decoder_compression(decoder);
 
 	advance(stream, CW_MIN(expected_size, CW_MAX_STREAM_SIZE) + TRAILER_BYTES);
 	source->size = stream->pass.position;
-	if (cw_decoder_problem(decoder))
-		cw_warn(stream->input.warnings,
-			"the %s is cut off or damaged after %" PRIu64 " bytes of the dump (%s)",
-			compression ? "compressed data" : "input", source->size,
-			cw_decoder_problem(decoder));
 	if (source->size >= CW_MAX_STREAM_SIZE)
 		cw_warn(stream->input.warnings,
 			"only the first %" PRIu64 " GiB of a compressed or piped dump are read",
@@ -206,11 +198,16 @@ static bool read_again(struct stream *stream)
 {
 	size_t before = stream->kept.settled;
 
-	if (stream->extra_passes++ >= MAX_EXTRA_PASSES ||
-	    !cw_decoder_open(stream->input.file, -1, &stream->pass.decoder, NULL))
+	if (stream->extra_passes++ >= MAX_EXTRA_PASSES)
 		return false;
+
+	struct cw_decoder *decoder = cw_decoder_follow(stream->input.file, &stream->route);
+	if (!decoder)
+		return false;
+	stream->pass.decoder = decoder;
 	advance(stream, wish_for_misses(stream));
 	end_pass(stream);
+	cw_decoder_close(decoder, NULL);
 	return stream->kept.settled > before;
 }
 
@@ -227,7 +224,7 @@ static bool recover(struct cw_source *source)
 		cw_warn(stream->input.warnings,
 			"some memory that the analysis asked for was not kept: %s",
 			stream->input.file
-				? "decompress the dump and try again"
+				? "unpack the dump and try again"
 				: "a pipe cannot be read twice, so give the dump as a file");
 	return got_more;
 }
@@ -236,33 +233,26 @@ static void destroy(struct cw_source *source)
 {
 	struct stream *stream = (struct stream *)source;
 
-	cw_decoder_close(stream->pass.decoder);
-	if (stream->input.file)
-		stream->input.file->destroy(stream->input.file);
+	cw_source_release(stream->input.file);
 	cw_kept_pages_deinit(&stream->kept);
 	cw_vector_deinit(&stream->misses);
 	free(stream);
 }
 
 bool cw_source_from_stream(const struct cw_stream_input *input, struct cw_source **ret,
-			   const char **compression, struct cw_error *error)
+			   struct cw_error *error)
 {
 	struct stream *stream = calloc(1, sizeof(*stream));
 
-	if (!stream) {
-		if (input->file)
-			input->file->destroy(input->file);
+	if (!stream)
 		return cw_fail_memory(error);
-	}
 	stream->source =
 		(struct cw_source){ read_stream, destroy, UINT64_MAX, plan, finish, recover };
 	stream->input = *input;
 	cw_kept_pages_begin_pass(&stream->kept, input->budget);
-	if (!cw_decoder_open(input->file, input->pipe, &stream->pass.decoder, error)) {
-		destroy(&stream->source);
-		return false;
-	}
-	*compression = cw_decoder_compression(stream->pass.decoder);
+	cw_source_share(input->file);
+	stream->route = cw_decoder_route(input->decoder);
+	stream->pass.decoder = input->decoder;
 	*ret = &stream->source;
 	return true;
 }

@@ -1,16 +1,15 @@
 /* The source for a compressed or piped dump: one pass, no temporary copy, bounded memory. */
 #pragma once
 
-#include "loaders/source.h"
+#include "loaders/decoder.h"
 
 struct cw_stream_input {
-	struct cw_source *file; /* taken over, on failure too; NULL for a pipe */
-	int pipe;               /* borrowed until the source's `finish` */
-	size_t budget;          /* bytes that a pass may keep */
+	struct cw_decoder *decoder; /* borrowed until the source's `finish` */
+	struct cw_source *file;     /* beneath it, and shared for further passes; NULL for a pipe */
+	size_t budget;              /* bytes that a pass may keep */
 	struct cw_progress progress;
 	struct cw_warnings *warnings;
 };
 
-/* `*compression` becomes a name such as "zstd", valid until `finish`, or NULL. */
 bool cw_source_from_stream(const struct cw_stream_input *input, struct cw_source **ret,
-			   const char **compression, struct cw_error *error);
+			   struct cw_error *error);

@@ -1,0 +1,3 @@
+program
+crash ./prog
+python3 "$src/wrap.py"
