@@ -251,9 +251,20 @@ def test_a_program_that_the_command_builds_stays_and_so_does_the_trace():
     assert re.search(r"#0 +store_row", result.stderr)
 
 
-def test_messages_stay_out_of_a_file_when_standard_error_is_closed():
-    run("sh", "-c", f"{COREWALK} triage --json -o out null prog 2>&-")
-    assert len(json.loads(Path("out").read_text())["buckets"]) == 1
+def test_no_file_takes_the_place_of_a_closed_standard_stream():
+    script = f"{COREWALK} triage -j1 --json -o out prog null divide 2>&-"
+    run("strace", "-o", "calls", "-y", "-etrace=write", "-EASAN_OPTIONS=detect_leaks=0",
+        "sh", "-c", f"exec {script}")
+    assert set(re.findall(r"^write\(2<(.*?)>", Path("calls").read_text(), re.M)) == {"/dev/null"}
+    assert len(json.loads(Path("out").read_text())["buckets"]) == 2
+    assert "cannot write" in run("sh", "-c", f"{COREWALK} null >&-", status=2).stderr
+    run("sh", "-c", f"{COREWALK} run -o out test ! -e /dev/fd/2 2>&-")
+
+
+def test_the_hook_works_with_no_output():
+    script = f"{COREWALK} hook --store store --pipe 4194303 {os.geteuid()} 0 11 1 0 1 <null >&-"
+    run("sh", "-c", script)
+    assert corewalk("list", "--store", "store").stdout.startswith("1 crash")
 
 
 @pytest.mark.parametrize("form", ["text", "json", "markdown", "html", "junit", "sarif", "folded"])

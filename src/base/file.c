@@ -154,17 +154,6 @@ static int create_draft(struct cw_new_file *file)
 	return fd;
 }
 
-/* In the place of a closed standard error, the file would get the program's messages. */
-static int above_standard_streams(int fd)
-{
-	if (fd < 0 || fd > STDERR_FILENO)
-		return fd;
-
-	int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	close(fd);
-	return moved;
-}
-
 bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_error *error)
 {
 	char folder[PATH_MAX];
@@ -182,7 +171,6 @@ bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_erro
 	int fd = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (fd < 0)
 		fd = create_draft(file);
-	fd = above_standard_streams(fd);
 	if (fd >= 0)
 		file->stream = fdopen(fd, "w+");
 	if (file->stream)

@@ -202,15 +202,18 @@ static int follow_journal(const struct hook *hook)
 	return step == STEP_FAILED ? CW_EXIT_ERROR : CW_EXIT_OK;
 }
 
-/* The kernel gives its helper no output, and the first files opened must not take that place. */
+/* The kernel gives its helper no output, so errors go to its log. */
 static bool open_missing_streams(void)
 {
-	bool was_missing = fcntl(STDERR_FILENO, F_GETFD) < 0;
+	bool was_missing = cw_stream_was_closed(STDERR_FILENO);
 
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 &&
-		    (fd != STDERR_FILENO || open("/dev/kmsg", O_WRONLY) < 0))
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (!cw_stream_was_closed(fd))
+			continue;
+		close(fd);
+		if (fd != STDERR_FILENO || open("/dev/kmsg", O_WRONLY) < 0)
 			open("/dev/null", O_RDWR);
+	}
 	return was_missing;
 }
 

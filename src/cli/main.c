@@ -83,6 +83,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	cw_reserve_standard_streams();
 	cw_guard_against_shrunk_files();
 
 	static char buffer[64 << 10];

@@ -5,6 +5,7 @@
 #include "fmt/report_formats.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
@@ -20,6 +21,19 @@ static struct {
 	int64_t next_ms;
 	bool shown;
 } progress_line = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+void cw_reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+/* No descriptor that came through an exec has the close-on-exec flag. */
+bool cw_stream_was_closed(int fd)
+{
+	return fcntl(fd, F_GETFD) != 0;
+}
 
 static void show_progress(void *context, const char *task, uint64_t done, uint64_t total)
 {
