@@ -225,7 +225,7 @@ static void write_lists(FILE *out, struct cw_arena *arena, const struct cw_triag
 		fputs("</table>\n", out);
 	}
 	if (triage->errors.count || triage->not_crashed.count) {
-		fputs("<h2>Dumps in no bucket</h2>\n<table class=\"card\">\n", out);
+		fputs("<h2>Errors, and dumps of no crash</h2>\n<table class=\"card\">\n", out);
 		CW_EACH (error, triage->errors)
 			cw_markup(out, row, cw_printable(arena, error->path),
 				  cw_printable(arena, error->message));
