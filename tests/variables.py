@@ -10,6 +10,7 @@ from harness import CORPUS, run, trace
 
 SOURCE = CORPUS / "locals" / "values.c"
 ABSENT = ("<optimized out>", "<unavailable>")
+STALE = ("<not yet set>", "<out of scope>")
 TOKEN = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'|<[^>]*>|"""
                    r"""\.\w+ =|\.\.\.|[{}]|[^,{}<\s][^,{}<]*""")
 
@@ -30,6 +31,8 @@ TRUTH = {
         "record": '{.id = -2, .ready = 1, .delta = -9, .wide = 70000, .label = "label", '
                   '.at = {...}, .whole = 33, .weight = 1e+100}'},
 }
+# gdb shows whatever their places hold.
+BEING_COMPUTED = {(function, "result") for function in ("innermost", "split", "everything")}
 
 
 def parse(tokens):
@@ -89,6 +92,8 @@ def check_against_gdb(found, theirs):
     for function, variables in theirs.items():
         for name, value in variables.items():
             if value in ABSENT or name.startswith(("_", ".")):
+                continue
+            if (function, name) in BEING_COMPUTED and found[function][name] in STALE:
                 continue
             expected = pytest.approx(value, rel=1e-7) if isinstance(value, float) else value
             true_value = TRUTH[function].get(name)

@@ -98,6 +98,48 @@ static size_t scopes_of_call(const struct cw_scopes *scopes, size_t inline_depth
 	return 0;
 }
 
+static uint64_t line_of(Dwarf_Die *variable)
+{
+	uint64_t line = 0;
+
+	cw_die_number(variable, DW_AT_decl_line, &line);
+	return line;
+}
+
+/* Go lists its own helpers too, and its locals in the order of their places in the frame. */
+static void tidy_go_variables(struct listing *listing, const struct cw_activation *activation,
+			      const struct cw_site *site, Dwarf_Die *function)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		Dwarf_Die variable = listing->dies[i];
+		size_t at = kept;
+
+		if (strchr(".#", *cw_dw.dwarf_diename(&variable)) ||
+		    cw_is_declared_later(activation, site, function, &variable))
+			continue;
+		for (; at && cw_dw.dwarf_tag(&listing->dies[at - 1]) == DW_TAG_variable &&
+		       line_of(&listing->dies[at - 1]) > line_of(&variable);
+		     at--)
+			listing->dies[at] = listing->dies[at - 1];
+		listing->dies[at] = variable;
+		kept++;
+	}
+	listing->count = kept;
+}
+
+static Dwarf_Die *scope_of(Dwarf_Die *scopes, size_t count, const Dwarf_Die *variable)
+{
+	while (--count) {
+		CW_EACH_CHILD (child, &scopes[count]) {
+			if (child->addr == variable->addr)
+				return &scopes[count];
+		}
+	}
+	return scopes;
+}
+
 static void read_frame(const struct cw_activation *activation, struct cw_frame *frame,
 		       size_t inline_depth)
 {
@@ -115,6 +157,8 @@ static void read_frame(const struct cw_activation *activation, struct cw_frame *
 		return;
 	add_in_source_order(&listing, scopes, count, DW_TAG_formal_parameter);
 	add_in_source_order(&listing, scopes, count, DW_TAG_variable);
+	if (activation->go)
+		tidy_go_variables(&listing, activation, frame->site, scopes);
 
 	struct cw_variable *variables = CW_NEW(&report->arena, struct cw_variable, listing.count);
 	if (!listing.count || !variables || !cw_frame_details(report, frame))
@@ -123,10 +167,14 @@ static void read_frame(const struct cw_activation *activation, struct cw_frame *
 		Dwarf_Die *die = &listing.dies[i];
 
 		activation->locals->budget = OPERATIONS_PER_VARIABLE;
+
+		const char *stale = cw_why_stale(activation, frame->site, scopes,
+						 scope_of(scopes, count, die), die);
 		variables[i] = (struct cw_variable){
-			.name = cw_arena_strdup(&report->arena, cw_dw.dwarf_diename(die)),
+			.name = cw_arena_strdup(&report->arena,
+						cw_dw.dwarf_diename(die) + cw_is_escaped(die)),
 			.type = cw_type_text(&report->arena, die),
-			.value = cw_value_text(activation, die, &report->arena),
+			.value = stale ? stale : cw_value_text(activation, die, &report->arena),
 			.argument = cw_dw.dwarf_tag(die) == DW_TAG_formal_parameter,
 		};
 	}
@@ -155,5 +203,7 @@ void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thre
 			"variables are shown for the first %d frames of a thread only", MAX_FRAMES);
 	analysis->report->arena.failed |= locals.scratch.failed;
 	cw_map_deinit(&locals.scopes);
+	cw_map_deinit(&locals.stores);
+	cw_map_deinit(&locals.go_types);
 	cw_arena_deinit(&locals.scratch);
 }

@@ -10,8 +10,10 @@ struct cw_locals {
 	struct cw_analysis *analysis;
 	const struct cw_traced_thread *thread;
 	struct cw_arena scratch;
-	struct cw_map scopes; /* by address */
-	int budget;           /* of operations, for the variable at hand */
+	struct cw_map scopes;   /* by address */
+	struct cw_map stores;   /* by the function's entry */
+	struct cw_map go_types; /* by the address of the runtime's descriptor */
+	int budget;             /* of operations, for the variable at hand */
 };
 
 enum {
@@ -51,6 +53,7 @@ struct cw_activation {
 	size_t tail_call; /* 0, or which of those that led on from `physical`, the latest first */
 	uint64_t pc;
 	struct cw_regs regs;
+	const struct cw_go_frame *go;   /* NULL outside Go's code */
 	unsigned nesting;               /* of the entry values that led here */
 	const struct cw_object *object; /* the one whose type is being worked out, or NULL */
 };
@@ -58,6 +61,9 @@ struct cw_activation {
 /* False where there is no such frame, or no DWARF for it. */
 bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
 		 struct cw_activation *ret);
+
+/* The stack pointer as it was at the function's first instruction. */
+bool cw_entry_sp(const struct cw_activation *frame, uint64_t *ret);
 
 /* Adds a caller's scratch registers, for a variable that its callees are known to have spared. */
 void cw_assume_scratch_kept(struct cw_activation *frame);
@@ -96,6 +102,16 @@ bool cw_location_register(Dwarf_Attribute *attribute, uint64_t *ret);
 /* What the caller passed in that register or, if it is not NULL, for that parameter. */
 enum cw_presence cw_entry_value(const struct cw_activation *frame, uint64_t dwarf_register,
 				Dwarf_Die *parameter, uint64_t *ret);
+
+/* `function` is the DIE of the call, inlined or not, that is at `site`. */
+bool cw_is_declared_later(const struct cw_activation *frame, const struct cw_site *site,
+			  Dwarf_Die *function, Dwarf_Die *variable);
+/* What to show for a variable of `scope` whose bytes are not its value; else NULL. */
+const char *cw_why_stale(const struct cw_activation *frame, const struct cw_site *site,
+			 Dwarf_Die *function, Dwarf_Die *scope, Dwarf_Die *variable);
+
+/* Go lists a variable that it has moved to the heap as a pointer, with "&" before its name. */
+bool cw_is_escaped(Dwarf_Die *variable);
 
 /* As C would write them. */
 const char *cw_type_text(struct cw_arena *arena, Dwarf_Die *variable);

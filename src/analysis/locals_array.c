@@ -3,10 +3,6 @@
 
 #include "base/cursor.h"
 
-enum {
-	MAX_ELEMENTS = 16
-};
-
 struct dimension {
 	uint64_t count, stride;
 };
@@ -146,7 +142,7 @@ static void print_dimension(struct cw_printer *printer, struct cw_part element,
 	}
 	fputc('{', printer->out);
 	while (printed < dimension->count &&
-	       cw_begin_item(printer, &printed, dimension->stride ? MAX_ELEMENTS : 0)) {
+	       cw_begin_item(printer, &printed, dimension->stride ? CW_MAX_VALUE_ELEMENTS : 0)) {
 		if (rank > 1)
 			print_dimension(printer, element, dimension + 1, rank - 1);
 		else

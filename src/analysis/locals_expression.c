@@ -31,7 +31,9 @@ enum cw_presence cw_read_register(const struct cw_activation *frame, uint64_t dw
 	}
 	if (cw_value_in_register(arch, dump->big_endian, dwarf, image, ret, size))
 		return CW_PRESENT;
-	bool is_scratch = reg != CW_NO_REG && !(arch->callee_saved & CW_BIT(reg));
+	/* Go's functions save no register for their callers. */
+	bool is_scratch = (frame->go && frame->physical) ||
+			  (reg != CW_NO_REG && !(arch->callee_saved & CW_BIT(reg)));
 	return is_scratch && !image.size ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
 }
 
@@ -179,7 +181,13 @@ static enum cw_presence push_parameter(struct cw_expression *run, const Dwarf_Op
 static enum cw_presence push_cfa(struct cw_expression *run)
 {
 	const struct cw_stack_frame *caller = physical_frame(run->frame, 1);
+	uint64_t entry_sp;
 
+	/* Go's callers may be on another stack, and its CFA is not offset as C's may be. */
+	if (run->frame->go)
+		return cw_entry_sp(run->frame, &entry_sp)
+			       ? push_generic(run, entry_sp + run->space->dump->arch->call_push)
+			       : CW_UNAVAILABLE;
 	if (!caller || caller->gap)
 		return run->frame->tail_call ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
 	return push_generic(run, caller->sp + (uint64_t)run->space->dump->arch->cfa_offset);
@@ -317,9 +325,20 @@ enum cw_presence cw_expression_run(struct cw_expression *run, const Dwarf_Op *op
 enum cw_presence cw_expression_start(struct cw_expression *run, const struct cw_activation *frame,
 				     Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count)
 {
+	Dwarf_Block block;
+
 	*run = (struct cw_expression){ .frame = frame,
 				       .space = frame->locals->analysis->space,
 				       .attribute = attribute };
+
+	/*
+	 * Go writes expressions as blocks, which libdw refuses since DWARF 4. A short block and an
+	 * exprloc are encoded alike.
+	 */
+	if (attribute->form == DW_FORM_block ||
+	    (attribute->form == DW_FORM_block1 && !cw_dw.dwarf_formblock(attribute, &block) &&
+	     block.length < 0x80))
+		attribute->form = DW_FORM_exprloc;
 
 	int found = cw_dw.dwarf_getlocation_addr(attribute, frame->scopes->address, ops, count, 1);
 	if (found < 0)

@@ -1,5 +1,6 @@
 /* From a variable's location description to its bytes. */
 #include "analysis/locals_expression.h"
+#include "analysis/locals_go.h"
 
 #include "base/cursor.h"
 
@@ -48,13 +49,16 @@ static enum cw_presence locate_simple(struct cw_expression *run, const Dwarf_Op 
 
 /* Pieces that are not whole bytes are left unavailable, with the bytes that they touch. */
 static void assemble(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
-		     struct cw_object *ret)
+		     const bool skipped[CW_MAX_ASSEMBLED], struct cw_object *ret)
 {
 	uint64_t at = 0; /* in bits */
 
 	for (size_t first = 0, i = 0; i < count && at < (uint64_t)CW_MAX_ASSEMBLED * 8; i++) {
 		if (ops[i].atom != DW_OP_piece && ops[i].atom != DW_OP_bit_piece)
 			continue;
+		while (at / 8 + 1 < CW_MAX_ASSEMBLED && skipped[at / 8])
+			at += 8;
+
 		uint64_t bits =
 			CW_MIN(ops[i].number, UINT32_MAX) * (ops[i].atom == DW_OP_piece ? 8 : 1);
 		size_t offset = at / 8,
@@ -128,21 +132,39 @@ static bool outlives_call(const struct cw_activation *frame, Dwarf_Attribute *lo
 	return producer && !strncmp(producer, "GNU ", 4);
 }
 
-static void locate_described(const struct cw_activation *frame, Dwarf_Attribute *location,
-			     size_t size, struct cw_object *ret)
+/*
+ * Go's compiler may leave out the pieces for padding, and those for members that it never tracked.
+ * The first can be made up for. After the second, no piece's place is known.
+ */
+static bool find_skipped_padding(Dwarf_Die *variable, const Dwarf_Op *ops, size_t count,
+				 size_t size, bool ret[CW_MAX_ASSEMBLED])
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += ops[i].atom == DW_OP_piece ? ops[i].number : 0;
+	return total == size || total + cw_mark_go_padding(variable, size, ret) == size;
+}
+
+static void locate_described(const struct cw_activation *frame, Dwarf_Die *variable,
+			     Dwarf_Attribute *location, size_t size, struct cw_object *ret)
 {
 	struct cw_expression run;
 	Dwarf_Op *ops;
 	size_t count;
 	struct cw_activation own = *frame;
+	bool skipped[CW_MAX_ASSEMBLED] = { false };
 	enum cw_presence presence = cw_expression_start(&run, &own, location, &ops, &count);
 
 	if (presence == CW_PRESENT && outlives_call(frame, location, ops))
 		cw_assume_scratch_kept(&own);
+	if (presence == CW_PRESENT && frame->go && ops[count - 1].atom == DW_OP_piece &&
+	    !find_skipped_padding(variable, ops, count, size, skipped))
+		presence = CW_OPTIMIZED_OUT;
 	if (presence != CW_PRESENT)
 		mark(ret, presence, size);
 	else if (ops[count - 1].atom == DW_OP_piece || ops[count - 1].atom == DW_OP_bit_piece)
-		assemble(&run, ops, count, ret);
+		assemble(&run, ops, count, skipped, ret);
 	else
 		mark(ret, locate_simple(&run, ops, count, ret->bytes, size, ret), size);
 }
@@ -156,7 +178,7 @@ void cw_locate(const struct cw_activation *frame, Dwarf_Die *variable, size_t si
 	*ret = (struct cw_object){ 0 };
 	size = CW_MIN(size, CW_MAX_ASSEMBLED);
 	if (cw_dw.dwarf_attr_integrate(variable, DW_AT_location, &attribute))
-		locate_described(frame, &attribute, size, ret);
+		locate_described(frame, variable, &attribute, size, ret);
 	else if (cw_dw.dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
 		mark(ret, locate_constant(&attribute, big_endian, ret->bytes, size), size);
 }

@@ -9,6 +9,7 @@ enum {
 	CW_MAX_VALUE_STRING = 200,
 	CW_MAX_VALUE_TEXT = 600, /* no further member or element is begun beyond this */
 	CW_MAX_VALUE_NESTING = 8,
+	CW_MAX_VALUE_ELEMENTS = 16,
 };
 
 struct cw_printer {
@@ -31,6 +32,8 @@ uint64_t cw_size_of(Dwarf_Die *type);
 bool cw_is_signed(Dwarf_Die *type);
 bool cw_is_char(Dwarf_Die *type);
 bool cw_is_aggregate(Dwarf_Die *type);
+/* False for a virtual base, whose place only the vtable knows. */
+bool cw_member_offset(Dwarf_Die *member, uint64_t *ret);
 
 /* Prints why, if it fails. */
 bool cw_fetch(struct cw_printer *printer, struct cw_part part, uint8_t *ret, size_t size);

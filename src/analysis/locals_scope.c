@@ -1,6 +1,8 @@
 /* From an address to the DIEs around it. libdw's own searches are slow, and fail under LTO. */
 #include "analysis/locals.h"
 
+#include "symbols/go_table.h"
+
 enum {
 	MAX_NESTING = 32,
 	MAX_TAIL_CALLS = 16,
@@ -152,7 +154,36 @@ bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
 			return false;
 	}
 	ret->scopes = cw_scopes_at(locals, tail_call ? ret->pc - 1 : cw_lookup_address(frame));
-	return ret->scopes->count > 0;
+	if (!ret->scopes->count)
+		return false;
+
+	struct cw_go_table *table = cw_symbols_go(locals->analysis->symbols, ret->scopes->module);
+	ret->go = table && !tail_call ? cw_go_table_frame(table, cw_lookup_address(frame)) : NULL;
+	return true;
+}
+
+bool cw_entry_sp(const struct cw_activation *frame, uint64_t *ret)
+{
+	const struct cw_arch *arch = frame->locals->analysis->dump->arch;
+	const struct cw_stack *stack = &frame->locals->thread->stack;
+	const struct cw_stack_frame *caller = &stack->frames.items[frame->physical + 1];
+
+	if (frame->go) {
+		*ret = caller[-1].sp + frame->go->size;
+		return !frame->go->writes_sp;
+	}
+	if (frame->tail_call || frame->physical + 1 == stack->frames.count || caller->gap ||
+	    !caller->regs || !cw_regs_has(caller->regs, arch->sp))
+		return false;
+	*ret = caller->regs->value[arch->sp] - arch->call_push;
+	return true;
+}
+
+bool cw_is_escaped(Dwarf_Die *variable)
+{
+	const char *name = cw_dw.dwarf_diename(variable);
+
+	return name && *name == '&' && cw_language_of(variable, NULL) == DW_LANG_Go;
 }
 
 void cw_assume_scratch_kept(struct cw_activation *frame)

@@ -1,13 +1,9 @@
 /* Writes one level of a struct. */
-#include "analysis/locals_printer.h"
+#include "analysis/locals_go.h"
 
 #include "base/cursor.h"
 
 #include <fnmatch.h>
-
-enum {
-	GO_KIND_ATTRIBUTE = 0x2900,
-};
 
 static bool read_word(struct cw_printer *printer, struct cw_part part, unsigned index,
 		      uint64_t *ret)
@@ -65,8 +61,7 @@ static void print_bit_field(struct cw_printer *printer, Dwarf_Die *member, struc
 	cw_print_scalar(printer, &part.type, (struct cw_bytes){ bytes, 8 });
 }
 
-/* False for a virtual base, whose place only the vtable knows. */
-static bool member_offset(Dwarf_Die *member, uint64_t *ret)
+bool cw_member_offset(Dwarf_Die *member, uint64_t *ret)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
@@ -106,7 +101,7 @@ static bool print_members(struct cw_printer *printer, struct cw_part whole, size
 			return cw_begin_item(printer, count, 0);
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
 		    cw_die_flag(member, DW_AT_declaration) ||
-		    cw_die_flag(member, DW_AT_artificial) || !member_offset(member, &offset) ||
+		    cw_die_flag(member, DW_AT_artificial) || !cw_member_offset(member, &offset) ||
 		    !cw_plain_type_of(member, &part.type))
 			continue;
 		part.offset += offset;
@@ -146,12 +141,15 @@ static bool print_counted_string(struct cw_printer *printer, struct cw_part part
 	} types[] = {
 		{ "basic_string<char,*", "_M_string_length", DW_AT_name },
 		{ "&str", "data_ptr", DW_AT_name },
-		{ "string", "str", GO_KIND_ATTRIBUTE },
+		{ "*", "str", CW_AT_GO_KIND },
 	};
 	const char *name = cw_dw.dwarf_diename(&part.type);
 	uint8_t text[CW_MAX_VALUE_STRING];
-	uint64_t address, length;
+	uint64_t address, length, kind;
 
+	/* In Go, any named type may be a string. */
+	if (cw_die_number(&part.type, CW_AT_GO_KIND, &kind) && kind != CW_GO_KIND_STRING)
+		return false;
 	for (size_t i = 0; name && i < CW_COUNT(types); i++) {
 		if (fnmatch(types[i].pattern, name, 0) ||
 		    !cw_dw.dwarf_hasattr(&part.type, types[i].attribute) ||

@@ -158,6 +158,7 @@ const char *cw_type_text(struct cw_arena *arena, Dwarf_Die *variable)
 	struct writer writer = { &scratch, MAX_STEPS, variable };
 	const char *text = declare(&writer, variable, "");
 
+	text += *text == '*' && cw_is_escaped(variable);
 	arena->failed |= scratch.failed;
 	return cw_arena_printf(arena, "%.*s%s", MAX_TYPE_TEXT, text,
 			       strlen(text) > MAX_TYPE_TEXT ? "..." : "");

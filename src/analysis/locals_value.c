@@ -1,6 +1,6 @@
 /* Writes a variable's value as C would, to a bounded length. */
 #include "analysis/literals.h"
-#include "analysis/locals_printer.h"
+#include "analysis/locals_go.h"
 
 #include "arch/floats.h"
 #include "base/cursor.h"
@@ -224,13 +224,11 @@ static void print_pointer(struct cw_printer *printer, struct cw_part part)
 		fprintf(printer->out, " <%s>", places.items[places.count - 1].function);
 }
 
-void cw_print(struct cw_printer *printer, struct cw_part part)
+static void print_by_tag(struct cw_printer *printer, struct cw_part part)
 {
 	int tag = cw_dw.dwarf_tag(&part.type);
 
-	if (++printer->nesting > CW_MAX_VALUE_NESTING)
-		fputs("...", printer->out);
-	else if (cw_is_aggregate(&part.type))
+	if (cw_is_aggregate(&part.type))
 		cw_print_struct(printer, part);
 	else if (tag == DW_TAG_array_type)
 		cw_print_array(printer, part);
@@ -244,6 +242,14 @@ void cw_print(struct cw_printer *printer, struct cw_part part)
 		print_pointer(printer, part);
 	else
 		print_absence(printer, CW_UNAVAILABLE);
+}
+
+void cw_print(struct cw_printer *printer, struct cw_part part)
+{
+	if (++printer->nesting > CW_MAX_VALUE_NESTING)
+		fputs("...", printer->out);
+	else if (!printer->frame->go || !cw_print_go_value(printer, part))
+		print_by_tag(printer, part);
 	printer->nesting--;
 }
 
@@ -281,6 +287,14 @@ static bool print_synthetic(struct cw_printer *printer, struct cw_part pointer)
 	return true;
 }
 
+static void print_escaped(struct cw_printer *printer, struct cw_part pointer)
+{
+	if (cw_part_target(printer, pointer, &pointer) && pointer.offset)
+		cw_print(printer, pointer);
+	else
+		print_absence(printer, CW_UNAVAILABLE);
+}
+
 const char *cw_value_text(const struct cw_activation *frame, Dwarf_Die *variable,
 			  struct cw_arena *arena)
 {
@@ -298,7 +312,11 @@ const char *cw_value_text(const struct cw_activation *frame, Dwarf_Die *variable
 	bool has_type = cw_plain_type_of(variable, &whole.type);
 	if (has_type)
 		cw_locate(frame, variable, cw_size_of(&whole.type), &object);
-	if (has_type && !is_wholly_absent(&object, cw_size_of(&whole.type)))
+
+	bool is_present = has_type && !is_wholly_absent(&object, cw_size_of(&whole.type));
+	if (is_present && cw_is_escaped(variable))
+		print_escaped(&printer, whole);
+	else if (is_present)
 		cw_print(&printer, whole);
 	else if (!print_synthetic(&printer, whole))
 		print_absence(&printer, object.presence[0]);

@@ -5,8 +5,7 @@
 #include "symbols/go_records.h"
 
 enum {
-	MODULE_WORDS = 96, /* of runtime.moduledata that are searched */
-	SAMPLES = 16,      /* functions on which a layout is tried */
+	SAMPLES = 16, /* functions on which a layout is tried */
 	MAX_SAMPLE_SEARCH = 4096,
 	MAX_SAMPLE_RUNS = 256,
 };
@@ -63,9 +62,11 @@ static uint64_t read_header(struct cw_go_table *table, struct cw_cursor *header)
 	return text;
 }
 
-static uint64_t module_word(const struct cw_go_table *table, size_t field)
+uint64_t cw_go_table_module_word(const struct cw_go_table *table, size_t field)
 {
-	return cw_go_image_word(&table->image, table->image.module_data, field);
+	return table->image.module_data
+		       ? cw_go_image_word(&table->image, table->image.module_data, field)
+		       : 0;
 }
 
 /* The runtime checks the same when it starts: `minpc` and `maxpc` are the index's two ends. */
@@ -76,8 +77,9 @@ static bool text_fits_module(const struct cw_go_table *table)
 	uint64_t high = last->range.start + cw_go_index_item(table, table->function_count * 2) -
 			last->entry;
 
-	for (size_t field = 0; field < MODULE_WORDS; field++)
-		if (module_word(table, field) == low && module_word(table, field + 1) == high)
+	for (size_t field = 0; field < CW_GO_MODULE_WORDS; field++)
+		if (cw_go_table_module_word(table, field) == low &&
+		    cw_go_table_module_word(table, field + 1) == high)
 			return true;
 	return false;
 }
@@ -86,10 +88,12 @@ static bool text_fits_module(const struct cw_go_table *table)
 static bool try_text_sections(struct cw_go_table *table, size_t field)
 {
 	const struct cw_go_image *image = &table->image;
-	uint64_t list = module_word(table, field), count = module_word(table, field + 1);
+	uint64_t list = cw_go_table_module_word(table, field),
+		 count = cw_go_table_module_word(table, field + 1);
 	uint64_t previous_end = 0;
 
-	if (count < 2 || count > CW_GO_MAX_TEXT_SECTIONS || module_word(table, field + 2) != count)
+	if (count < 2 || count > CW_GO_MAX_TEXT_SECTIONS ||
+	    cw_go_table_module_word(table, field + 2) != count)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t entry = cw_go_image_word(image, list, i * 3);
@@ -114,17 +118,17 @@ static void set_single_text(struct cw_go_table *table, uint64_t start)
 
 static bool find_text(struct cw_go_table *table)
 {
-	for (size_t field = 0; field < MODULE_WORDS; field++)
+	for (size_t field = 0; field < CW_GO_MODULE_WORDS; field++)
 		if (try_text_sections(table, field))
 			return true;
 
 	uint64_t first_entry = cw_go_index_item(table, 0);
 	uint64_t size = cw_go_index_item(table, table->function_count * 2) - first_entry;
-	for (size_t field = 0; field < MODULE_WORDS; field++) {
-		uint64_t low = module_word(table, field);
+	for (size_t field = 0; field < CW_GO_MODULE_WORDS; field++) {
+		uint64_t low = cw_go_table_module_word(table, field);
 
 		/* Other pairs of bounds may be as far apart, but these come first. */
-		if (low && module_word(table, field + 1) - low == size) {
+		if (low && cw_go_table_module_word(table, field + 1) - low == size) {
 			set_single_text(table, low - first_entry);
 			return true;
 		}
@@ -217,8 +221,8 @@ static void find_function_data(struct cw_go_table *table)
 	struct cw_go_function samples[SAMPLES];
 	size_t count = sample_inliners(table, samples);
 
-	for (size_t field = 0; count && field < MODULE_WORDS; field++) {
-		table->function_data = module_word(table, field);
+	for (size_t field = 0; count && field < CW_GO_MODULE_WORDS; field++) {
+		table->function_data = cw_go_table_module_word(table, field);
 		if (table->function_data != table->image.table && trees_fit(table, samples, count))
 			return;
 	}

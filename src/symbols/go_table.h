@@ -12,6 +12,13 @@ void cw_go_table_close(struct cw_go_table *table);
 struct cw_places cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
 				    struct cw_arena *arena);
 
+enum {
+	CW_GO_MODULE_WORDS = 96 /* of runtime.moduledata, among which to search for a field */
+};
+
+/* A word of runtime.moduledata, as it was linked; 0 if that is not known. */
+uint64_t cw_go_table_module_word(const struct cw_go_table *table, size_t field);
+
 /* What the table says of the physical frame at one address. */
 struct cw_go_frame {
 	const char *function;
