@@ -97,6 +97,19 @@ def test_file_that_went_through_windows(ledger, tmp_path):
     assert own_frames(trace(ledger.dump, "--debug-dir", tmp_path)) == TRUE_FRAMES
 
 
+@pytest.mark.parametrize("old, new", [("\n", "\r"), (" ", "\xa0"), ("\nINLINE", "\rINLINE"),
+                                      (" .ra:", "\xa0.ra:"), ("\n", "\xa0\n")])
+def test_other_line_ends_and_spaces(ledger, tmp_path, old, new):
+    write(tmp_path / "ledger.sym", ledger.text.replace(old, new))
+    report = trace(ledger.dump, "--debug-dir", tmp_path, "--unwind", "cfi")
+    assert own_frames(report) == TRUE_FRAMES
+
+
+def test_utf16(ledger, tmp_path):
+    (tmp_path / "ledger.sym").write_text(ledger.text, encoding="utf-16")
+    assert own_frames(trace(ledger.dump, "--debug-dir", tmp_path)) == TRUE_FRAMES
+
+
 def test_saved_report(ledger, tmp_path):
     write(tmp_path / "ledger.sym", ledger.text)
     saved = corewalk("--json", ledger.dump, "--max-frames", "1").stdout
@@ -112,6 +125,12 @@ def test_file_of_another_build_is_refused(ledger, tmp_path, pattern):
     report = trace(ledger.dump, "--debug-dir", tmp_path)
     assert own_frames(report) == []
     assert any("ledger.sym is not used" in warning for warning in report["warnings"])
+
+
+def test_empty_file_is_refused(ledger, tmp_path):
+    write(tmp_path / "ledger.sym", "")
+    report = trace(ledger.dump, "--debug-dir", tmp_path)
+    assert any("does not start with a MODULE line" in warning for warning in report["warnings"])
 
 
 def test_store_written_by_dump_syms():

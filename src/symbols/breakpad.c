@@ -3,6 +3,7 @@
 
 #include "base/words.h"
 #include "symbols/breakpad_store.h"
+#include "symbols/breakpad_text.h"
 #include "symbols/demangle.h"
 #include "symbols/prototype.h"
 
@@ -28,6 +29,7 @@ enum record_kind {
 struct cw_breakpad {
 	struct cw_bytes text;
 	struct cw_file_view *view; /* of the text, unless that is borrowed */
+	struct cw_arena arena;     /* has the text if that had to be mended */
 	uint64_t base;
 	CW_VECTOR(struct record) records[KIND_COUNT];
 };
@@ -106,7 +108,7 @@ struct cw_breakpad *cw_breakpad_parse(struct cw_bytes text, uint64_t base)
 
 	if (!file)
 		return NULL;
-	file->text = text;
+	file->text = text = cw_breakpad_plain_text(text, &file->arena);
 	file->base = base;
 	while (text.size) {
 		struct cw_bytes line = cw_take_line(&text);
@@ -121,6 +123,10 @@ struct cw_breakpad *cw_breakpad_parse(struct cw_bytes text, uint64_t base)
 			cw_breakpad_close(file);
 			return NULL;
 		}
+	}
+	if (file->arena.failed) {
+		cw_breakpad_close(file);
+		return NULL;
 	}
 	for (enum record_kind kind = 0; kind < KIND_COUNT; kind++)
 		sort_records(file, kind);
@@ -152,6 +158,7 @@ void cw_breakpad_close(struct cw_breakpad *file)
 	for (size_t kind = 0; kind < KIND_COUNT; kind++)
 		cw_vector_deinit(&file->records[kind]);
 	cw_file_view_close(file->view);
+	cw_arena_deinit(&file->arena);
 	free(file);
 }
 

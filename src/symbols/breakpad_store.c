@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/words.h"
+#include "symbols/breakpad_text.h"
 
 #include <dirent.h>
 #include <strings.h>
@@ -41,9 +42,6 @@ static bool starts_alike(struct cw_bytes text, const char *hex)
 
 static bool header_matches(const struct wanted *wanted, struct cw_bytes text)
 {
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
-	text = cw_trimmed(text);
-
 	struct cw_bytes line = cw_take_line(&text);
 	if (!cw_bytes_are(cw_take_word(&line), "MODULE"))
 		return false;
@@ -72,9 +70,14 @@ static int open_if_matching(const struct wanted *wanted, const char *path, bool 
 		return -1;
 
 	size_t size = cw_read_at(fd, header, sizeof(header), 0);
-	if (header_matches(wanted, (struct cw_bytes){ header, size }))
+	struct cw_bytes text = cw_trimmed(
+		cw_breakpad_plain_text((struct cw_bytes){ header, size }, wanted->arena));
+	if (header_matches(wanted, text))
 		return fd;
-	if (is_named_for_it)
+	if (is_named_for_it && !cw_take_prefix(&text, "MODULE"))
+		cw_warn(&wanted->space->warnings,
+			"%s is not used: it does not start with a MODULE line", path);
+	else if (is_named_for_it)
 		cw_warn(&wanted->space->warnings, "%s is not used: %s has the Breakpad id %s", path,
 			wanted->module->name, wanted->id);
 	close(fd);

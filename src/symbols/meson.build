@@ -1,6 +1,7 @@
 library_sources += files(
   'breakpad.c',
   'breakpad_store.c',
+  'breakpad_text.c',
   'debug_info.c',
   'debug_section.c',
   'demangle.c',
