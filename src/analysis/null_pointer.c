@@ -62,16 +62,31 @@ struct trail {
 	struct cw_machine machine; /* the registers that have not changed since */
 	unsigned reg;
 	uint64_t value;
-	uint64_t rounding; /* what aligning took off */
+	uint64_t rounding;      /* what aligning took off */
+	bool was_added_to_zero; /* so it is the pointer, or else an offset from a null one */
 };
+
+/* Either term of a plain sum may be the pointer. If one is 0, the other's origin will tell. */
+static bool undo_sum(struct trail *trail, const struct cw_op *op)
+{
+	uint64_t base, index;
+
+	if (cw_machine_get(&trail->machine, op->base, &base))
+		index = trail->value - base;
+	else if (!cw_machine_get(&trail->machine, op->index, &index))
+		return false;
+	if (index && index != trail->value)
+		return false;
+	trail->reg = index ? op->index : op->base;
+	trail->was_added_to_zero = true;
+	return true;
+}
 
 /* False if the pointer's earlier value cannot be told. */
 static bool undo(struct trail *trail, const struct cw_op *op)
 {
 	uint64_t index = 0, source;
 
-	if (op->base == CW_NO_REG)
-		return false;
 	if (op->kind == CW_OP_AND && cw_machine_get(&trail->machine, op->base, &source) &&
 	    source - trail->value < MAX_ROUNDING) {
 		trail->rounding = source - trail->value;
@@ -79,11 +94,16 @@ static bool undo(struct trail *trail, const struct cw_op *op)
 		trail->reg = op->base;
 		return true;
 	}
-	if (op->kind != CW_OP_SET ||
-	    (op->index != CW_NO_REG && !cw_machine_get(&trail->machine, op->index, &index)))
+	if (op->kind != CW_OP_SET)
 		return false;
-	/* Either term of a plain sum may be the pointer, but an element's offset is aligned. */
-	if (!op->shift && index % 2)
+	/* What was scaled is an array's index. */
+	if (op->base == CW_NO_REG && op->shift && trail->was_added_to_zero)
+		trail->value = 0;
+	if (op->base == CW_NO_REG)
+		return false;
+	if (op->index != CW_NO_REG && !op->shift)
+		return !op->constant && undo_sum(trail, op);
+	if (op->index != CW_NO_REG && !cw_machine_get(&trail->machine, op->index, &index))
 		return false;
 	trail->value =
 		cw_arch_address(trail->machine.space->dump->arch,

@@ -12,7 +12,7 @@ enum {
 	NEAR_FRAMES = 32, /* no runtime takes more calls than this to die */
 	RECENT_STACK = 2048,
 	MAX_CATCHER_DEPTH = 4096,
-	MAX_HEAP_SEARCH = 64 * 1024 * 1024,
+	HEAP_START = 1024 * 1024,
 };
 
 struct cw_scene cw_scene_of(struct cw_analysis *analysis, const struct cw_traced_thread *thread,
@@ -270,25 +270,33 @@ bool cw_scene_search(struct cw_scene *scene, struct cw_range range, cw_clue_fn *
 	return found;
 }
 
-bool cw_scene_search_heaps(struct cw_scene *scene, uint64_t limit, cw_clue_fn *judge, void *context)
+/* Searches what lies between two offsets in each mapping that may be a heap. */
+static bool search_heaps(struct cw_scene *scene, struct cw_range offsets, uint64_t budget,
+			 cw_clue_fn *judge, void *context)
 {
-	uint64_t budget = MAX_HEAP_SEARCH;
-
 	CW_EACH (mapping, scene->dump->mappings) {
-		uint64_t size = CW_MIN(mapping->range.end - mapping->range.start, limit);
+		uint64_t start = mapping->range.start;
+		uint64_t end = CW_MIN(mapping->range.end - start, offsets.end);
 
-		if (!(mapping->access & CW_WRITE) || (mapping->path && *mapping->path == '/') ||
-		    size > budget)
+		if (!(mapping->access & CW_WRITE) || (mapping->path && *mapping->path == '/'))
 			continue;
-		budget -= size;
-		for (uint64_t at = 0; at < size; at += CW_MAX_SEARCH) {
-			struct cw_range part = { mapping->range.start + at,
-						 mapping->range.start +
-							 CW_MIN(at + CW_MAX_SEARCH, size) };
+		for (uint64_t at = offsets.start; at < end && budget >= CW_MAX_SEARCH;
+		     at += CW_MAX_SEARCH, budget -= CW_MAX_SEARCH) {
+			struct cw_range part = { start + at,
+						 start + CW_MIN(at + CW_MAX_SEARCH, end) };
 
 			if (cw_scene_search(scene, part, judge, context))
 				return true;
 		}
 	}
 	return false;
+}
+
+bool cw_scene_search_heaps(struct cw_scene *scene, uint64_t budget, cw_clue_fn *judge,
+			   void *context)
+{
+	return search_heaps(scene, (struct cw_range){ 0, HEAP_START }, budget / 2, judge,
+			    context) ||
+	       search_heaps(scene, (struct cw_range){ HEAP_START, UINT64_MAX }, budget / 2, judge,
+			    context);
 }

@@ -80,8 +80,8 @@ typedef bool cw_clue_fn(struct cw_scene *scene, uint64_t slot, uint64_t value, v
 bool cw_scene_search(struct cw_scene *scene, struct cw_range range, cw_clue_fn *judge,
 		     void *context);
 
-/* The same for the start of each mapping that may be a heap, up to `limit` bytes of it. */
-bool cw_scene_search_heaps(struct cw_scene *scene, uint64_t limit, cw_clue_fn *judge,
+/* The same for up to `budget` bytes of the mappings that may be heaps, their starts first. */
+bool cw_scene_search_heaps(struct cw_scene *scene, uint64_t budget, cw_clue_fn *judge,
 			   void *context);
 
 /* Moves the scene to the signal that began it all, where a handler hid that. */

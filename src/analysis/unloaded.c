@@ -14,7 +14,7 @@ enum {
 	MIN_POINTERS = 6,
 	MAX_FREE_BLOCK = 1 << 28,
 	MAX_LIBRARY_SIZE = 1 << 30,
-	MAX_SEARCH_OF_MAPPING = 16 * 1024 * 1024,
+	MAX_HEAP_SEARCH = 64 * 1024 * 1024,
 };
 
 struct search {
@@ -126,7 +126,11 @@ bool cw_is_among_libraries(const struct cw_scene *scene, uint64_t address)
 bool cw_find_unloaded_library(struct cw_scene *scene, uint64_t address,
 			      struct cw_unloaded_library *ret)
 {
-	return could_hold_library(scene, address) &&
-	       cw_scene_search_heaps(scene, MAX_SEARCH_OF_MAPPING, is_link_map,
-				     &(struct search){ address, ret });
+	/* Its place may have been mapped again, but not for the program's own heap. */
+	bool may_be_gone = cw_dump_mapping_at(scene->dump, address)
+				   ? cw_is_among_libraries(scene, address)
+				   : could_hold_library(scene, address);
+
+	return may_be_gone && cw_scene_search_heaps(scene, MAX_HEAP_SEARCH, is_link_map,
+						    &(struct search){ address, ret });
 }

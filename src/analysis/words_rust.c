@@ -7,6 +7,7 @@
 #include "analysis/signature_terms.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,7 +18,7 @@ enum {
 	MAX_PATH = 1024,
 	MAX_TEXT = 1 << 30,
 	MAX_EXCEPTION_WORDS = 12,
-	MAX_SEARCH_OF_MAPPING = 1024 * 1024,
+	MAX_HEAP_SEARCH = 512 * 1024 * 1024,
 };
 
 struct panic {
@@ -139,17 +140,30 @@ static bool search_unnamed_frames(struct cw_scene *scene, struct panic *panic)
 	return false;
 }
 
+/* A panic that is unwinding. */
+struct exception {
+	uint64_t address;
+	size_t catcher; /* the depth of the frame at which it was to stop */
+	const char *text;
+};
+
+struct exception_search {
+	uint64_t known; /* one to pass over */
+	struct exception found;
+};
+
 /* An exception begins with its class. The unwinder's own words follow, then the boxed payload. */
 static bool is_exception(struct cw_scene *scene, uint64_t slot, uint64_t value, void *context)
 {
-	const char **text = context;
-	size_t catcher;
+	struct exception_search *search = context;
+	struct exception *found = &search->found;
 	uint64_t word = scene->dump->word;
 	uint8_t class[8];
 
 	cw_store(class, word, scene->dump->big_endian, value);
-	if (!slot || (memcmp(class, "MOZ", 4) != 0 && memcmp(class, "TSUR", 4) != 0) ||
-	    !cw_scene_depth_of(scene, cw_scene_word(scene, slot + 8, 2), &catcher))
+	if (!slot || slot == search->known ||
+	    (memcmp(class, "MOZ", 4) != 0 && memcmp(class, "TSUR", 4) != 0) ||
+	    !cw_scene_depth_of(scene, cw_scene_word(scene, slot + 8, 2), &found->catcher))
 		return false;
 	for (int i = 4; i < MAX_EXCEPTION_WORDS; i++) {
 		uint64_t data = cw_scene_word(scene, slot, i);
@@ -157,38 +171,51 @@ static bool is_exception(struct cw_scene *scene, uint64_t slot, uint64_t value, 
 
 		if (cw_scene_is_data(scene, data) && !is_in_module(scene, data) &&
 		    is_in_module(scene, vtable) && is_any_vtable(scene, vtable)) {
-			*text = read_payload(scene, data, vtable);
-			return *text != NULL;
+			found->address = slot;
+			found->text = read_payload(scene, data, vtable);
+			return found->text != NULL;
 		}
 	}
 	return false;
 }
 
 /*
- * A panic that cannot unwind further causes a second one, which says only that. Nothing points to
- * the first any more, but it is a small, early block of some heap, and names a frame of this stack.
+ * Nothing points to a panic that is unwinding, but it is a block of some heap, and names a frame of
+ * this stack. It lies far in if a backtrace was printed first, as that reads the debug information.
  */
-static const char *find_first_panic(struct cw_scene *scene)
+static struct exception find_exception(struct cw_scene *scene, uint64_t known)
 {
-	const char *text;
+	struct exception_search search = { .known = known };
 
-	return cw_scene_search_heaps(scene, MAX_SEARCH_OF_MAPPING, is_exception, &text) ? text
-											: NULL;
+	return cw_scene_search_heaps(scene, MAX_HEAP_SEARCH, is_exception, &search)
+		       ? search.found
+		       : (struct exception){ 0 };
 }
 
+static const char *join_lines(struct cw_scene *scene, const char *first, const char *rest)
+{
+	return first && rest ? cw_arena_printf(scene->scratch, "%s\n%s", first, rest) : rest;
+}
+
+/* A panic that cannot unwind further causes another, which says only that. */
 static bool conclude_panic(struct cw_scene *scene, const struct panic *panic)
 {
-	bool is_second =
-		panic->text && (!strcmp(panic->text, "panic in a function that cannot unwind") ||
-				!strcmp(panic->text, "panic in a destructor during cleanup"));
+	bool is_in_cleanup = cw_same_text(panic->text, "panic in a destructor during cleanup");
 
-	if (!is_second) {
+	if (!is_in_cleanup &&
+	    !cw_same_text(panic->text, "panic in a function that cannot unwind")) {
 		cw_set_message(scene, panic->text);
 		return cw_conclude(scene, "rust-panic", CW_RUST_PANIC_AT "%s", panic->location);
 	}
-	const char *first = find_first_panic(scene);
-	cw_set_message(scene, first ? cw_arena_printf(scene->scratch, "%s\n%s", first, panic->text)
-				    : panic->text);
+
+	/* The destructor ran for one panic, and raised a second that was stopped sooner. */
+	struct exception one = find_exception(scene, 0), other = { 0 };
+	if (is_in_cleanup && one.text)
+		other = find_exception(scene, one.address);
+	const char *first = one.catcher >= other.catcher ? one.text : other.text;
+	const char *second = one.catcher >= other.catcher ? other.text : one.text;
+
+	cw_set_message(scene, join_lines(scene, first, join_lines(scene, second, panic->text)));
 	return cw_conclude(scene, "rust-panic", "Rust %s", panic->text);
 }
 
