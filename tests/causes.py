@@ -46,6 +46,7 @@ FAULTS = {
     "text_stack": ("bad-stack-pointer", 'bad stack pointer, 0x(41)+, which spells "A+"'),
     "idle_target": ("raised-signal", "the signal was sent from elsewhere in the program, .*"),
     "busy_target": ("raised-signal", "the signal was sent from elsewhere in the program, .*"),
+    "innocent_target": ("raised-signal", "the signal was sent from elsewhere in the program, .*"),
     "wander": ("stack-overflow", r"stack overflow: \d{{4,}} frames deep"),
     "old_fault": ("abort", r"the program called abort\(\)"),
 }
@@ -69,6 +70,7 @@ LOW_ADDRESSES = {
     "member_to_printf": ("null-pointer", NULL_OFFSET + "0x28"),
     "member_to_lock": ("null-pointer", NULL_OFFSET + "0x[45].*"),
     "member_to_function": ("null-pointer", NULL_OFFSET + "0x28"),
+    "member_of_member": ("null-pointer", NULL_OFFSET + "0x30"),
     "element": ("null-pointer", NULL_OFFSET + "0x14"),
     "integer": ("unmapped-address", NEAR_ZERO.format("0x1092")),
     "integer_with_offset": ("unmapped-address", NEAR_ZERO.format("0x10ba")),
@@ -108,6 +110,7 @@ EXCEPTIONS = {
     "pure": ("pure-virtual-call", None),
     "bounds": ("assertion", r".*stl_vector\.h:\d+: .*: Assertion `__n < this->size\(\)' failed\."),
     "terminate": ("terminate", None),
+    "nothing_to_rethrow": ("terminate", None),
     "abort": ("abort", None),
 }
 

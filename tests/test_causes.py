@@ -84,7 +84,8 @@ def program(tmp_path_factory):
 def crashed(program, tmp_path):
     """Gives the arguments that trace a new crash of a program."""
     def arguments(name, *words):
-        if "cannot_unwind" in words and rust_version() < (1, 81):
+        if {"cannot_unwind", "buried", "in_destructor"} & set(words) and "rust" in name \
+                and rust_version() < (1, 81):
             pytest.skip("before Rust 1.81, a panic may leave a C function")
         path = program(name)
         return crash(tmp_path, path, *words, env=ENVIRONMENT), "--sysroot", path.parent / "root"
@@ -176,6 +177,10 @@ def test_a_sent_signal_is_not_blamed_for_its_handlers_fault(crashed):
     report = trace(*crashed("faults", "killed", "crash-info"))
     assert report["crash"]["summary"] == "write to unmapped address 0x7654320"
     assert origin_function(report) == "crash_again"
+
+
+def test_what_a_handler_mapped_is_not_blamed(crashed):
+    assert trace(*crashed("faults", "remapped"))["crash"]["kind"] == "unmapped-address"
 
 
 def test_a_forbidden_calls_number_survives_shrinking(crashed, tmp_path):
@@ -271,6 +276,15 @@ def test_rust_gives_the_panics_place(crashed):
     ("cannot_unwind", causes.CANNOT_UNWIND)])
 def test_a_caught_rust_panic_is_not_blamed(crashed, name, truth):
     check_words(truth, *crashed("rust-unwinding", name))
+
+
+@pytest.mark.parametrize("backtrace", ["0", "1"])
+@pytest.mark.parametrize("name, message", [
+    ("buried", causes.CANNOT_UNWIND[1]),
+    ("in_destructor", "quota exceeded for tenant 731\nstill in use\npanic in a destructor .*")])
+def test_rusts_earlier_panics_are_told_in_order(crashed, monkeypatch, name, message, backtrace):
+    monkeypatch.setitem(ENVIRONMENT, "RUST_BACKTRACE", backtrace)
+    check_words(("rust-panic", message), *crashed("rust-unwinding", name))
 
 
 @pytest.mark.parametrize("name", causes.GO_PANICS)

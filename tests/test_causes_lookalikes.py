@@ -17,7 +17,8 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
 def program(tmp_path_factory):
     @functools.cache
     def built(source, *flags):
-        return build(SOURCES / source, tmp_path_factory.mktemp("program"), "-pthread", *flags)
+        return build(SOURCES / source, tmp_path_factory.mktemp("program"), "-pthread", *flags,
+                     compiler="g++" if source.endswith(".cc") else "gcc")
     return built
 
 
@@ -138,3 +139,46 @@ def test_a_runtimes_ordinary_signal_is_not_blamed(waiting, event, end, kind, thr
 def test_a_thread_with_a_cause_of_its_own_keeps_the_blame(waiting):
     for dump in stored_forms(waiting("null_write", "sleep", "assert", "other")):
         check_blame(trace(dump), "end_process", "assertion", "main")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("name, kind", [("call", "pure-virtual-call"),
+                                        ("tail_call", "pure-virtual-call"),
+                                        ("pointer", "null-call")])
+def test_a_null_slot_of_a_vtable_is_a_pure_virtual_function(program, tmp_path, name, kind, level):
+    core = crash(tmp_path, program("virtual_calls.cc", level, "-static", "-s"), name)
+    for dump in stored_forms(core):
+        assert trace(dump)["crash"]["kind"] == kind
+
+
+def test_an_exception_that_the_unwinder_gave_up_on_is_not_called_uncaught(tmp_path):
+    source = tmp_path / "caught.cc"
+    source.write_text("int main() { try { throw 1; } catch (int) {} }")
+    path = build(source, tmp_path, "-static-libgcc", "-static-libstdc++", "-Wl,--no-eh-frame-hdr",
+                 compiler="g++")
+    assert trace(crash(tmp_path, path))["crash"]["kind"] == "abort"
+
+
+def test_an_assertion_in_a_programs_own_malloc_c_is_not_glibcs(tmp_path):
+    source = tmp_path / "main.c"
+    source.write_text('#include <assert.h>\n#line 1 "malloc.c"\nint main(int n) { assert(!n); }')
+    assert trace(crash(tmp_path, build(source, tmp_path)))["crash"]["kind"] == "assertion"
+
+
+@pytest.mark.parametrize("words, cause", [
+    (["protected_page", "sleep", "abort", "other"], r"the program called abort\(\)"),
+    (["assertion", "sleep", "raise", "other"], "an assertion failed; its SIGABRT handler had not")])
+def test_a_signal_to_itself_in_a_pid_namespace_is_not_from_outside(program, tmp_path, words, cause):
+    contain = ["unshare", "--map-root-user", "--pid", "--fork", "sh", "-c", '"$@"; true', "sh"]
+    if run(*contain, "true", status=None).returncode:
+        pytest.skip("cannot make a pid namespace")
+    result = corewalk("run", "--", *contain, program("waiting_handlers.c", "-O2"), *words,
+                      cwd=tmp_path, status=None)
+    assert re.search(f"crashed: {cause}", result.stdout + result.stderr)
+
+
+@pytest.mark.parametrize("flags", [[], ["-static", "-s"]], ids=["named", "stripped"])
+def test_a_thread_that_waits_however_deep_did_not_abort_itself(tmp_path, flags):
+    """Newer glibc has three more frames above each blocking call."""
+    path = build(SOURCES / "deep_wait.c", tmp_path, "-O0", "-pthread", *flags)
+    assert trace(crash(tmp_path, path))["crash"]["kind"] == "raised-signal"

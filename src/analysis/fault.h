@@ -34,6 +34,8 @@ bool cw_explain_bad_transfer(struct cw_fault *fault);
 const char *cw_describe_address(const struct cw_scene *scene, uint64_t address);
 /* Whether the code shows that the fault's address is an offset from a null pointer. */
 bool cw_is_through_null(const struct cw_fault *fault, int64_t *ret_offset);
+/* The word of a module from which a call, or its callee's tail call, loaded a null target; or 0. */
+uint64_t cw_find_null_slot(const struct cw_fault *fault);
 
 struct cw_unloaded_library {
 	const char *name;

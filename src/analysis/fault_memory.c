@@ -180,6 +180,10 @@ static bool explain_address(struct cw_fault *fault)
 	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)) ||
 	    explain_stack_pointer(fault))
 		return true;
+	/* A handler that loads a symbolizer may well get the place that a stale pointer points to.
+	 */
+	if (mapping && mapping->access && scene->was_handled && cw_fault_is(fault, "SEGV_MAPERR"))
+		return explain_unmapped(fault);
 	/* A mapping's rights give only SIGSEGV. */
 	if (mapping)
 		return scene->signal.signal == CW_SIGSEGV && explain_mapped(fault, mapping);

@@ -118,9 +118,13 @@ bool cw_explain_bad_pc(struct cw_fault *fault)
 		caller && !caller->gap && caller->sp == frame->sp + scene->dump->arch->call_push;
 	bool was_called = has_caller && is_target_of_call(fault, caller);
 
-	/* A function that has popped its last word may leave the next return address on top. */
-	if (!was_called && (!has_caller || frame->pc >= CW_NULL_ZONE) && has_just_returned(fault))
+	/* The stack's top may well be another return address, if the code that is gone had no
+	 * frame. */
+	if (has_just_returned(fault) &&
+	    (!has_caller || (!was_called && may_have_been_code(scene, frame->pc))))
 		return explain_return(fault, frame->pc);
+	if (has_caller && !frame->pc && cw_explain_empty_slot(scene, cw_find_null_slot(fault)))
+		return true;
 	if (explain_unloaded(scene, was_called ? "call into" : "execution in", frame->pc))
 		return true;
 	if (!was_called && may_have_been_code(scene, frame->pc))

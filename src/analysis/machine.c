@@ -168,6 +168,51 @@ bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn 
 	return cw_decode(space->dump->arch, &code, ret);
 }
 
+/* False unless the instructions from `at` on end just at `end`. */
+static bool sweep(struct cw_space *space, uint64_t at, uint64_t end, bool with_transfer,
+		  struct cw_block *ret)
+{
+	struct cw_insn insn;
+
+	for (ret->count = 0; at < end && cw_instruction_at(space, at, &insn);) {
+		ret->starts[ret->count++] = at;
+		at += insn.size;
+		if (insn.flow == CW_FLOW_NEXT ||
+		    (insn.flow == CW_FLOW_JUMP && insn.condition != CW_ALWAYS))
+			continue;
+		if (insn.delay != CW_DELAY_NONE && at < end) {
+			ret->starts[ret->count++] = at;
+			at += insn.size;
+		}
+		if (!with_transfer || at != end)
+			ret->count = 0;
+	}
+	return at == end;
+}
+
+/* Where instructions vary in size, a decoding that ends at the right place has fallen in step. */
+static struct cw_block find_block(struct cw_space *space, uint64_t end, bool with_transfer)
+{
+	unsigned step = space->dump->arch->code_alignment;
+	struct cw_block block;
+
+	for (unsigned size = CW_MAX_BLOCK; step && size && size <= end; size -= step) {
+		if (sweep(space, end - size, end, with_transfer, &block))
+			return block;
+	}
+	return (struct cw_block){ 0 };
+}
+
+struct cw_block cw_block_before(struct cw_space *space, uint64_t address)
+{
+	return find_block(space, address, false);
+}
+
+struct cw_block cw_block_of_transfer(struct cw_space *space, uint64_t end)
+{
+	return find_block(space, end, true);
+}
+
 /* NULL unless there is just one, from a register as the instruction found it. */
 static const struct cw_op *only_access(const struct cw_insn *insn)
 {

@@ -36,6 +36,11 @@ struct cw_machine {
 	size_t access_count;
 };
 
+static inline bool cw_writes_register(const struct cw_op *op)
+{
+	return op->kind != CW_OP_STORE && op->kind != CW_OP_COMPARE && op->reg < CW_OP_REGS;
+}
+
 /* `regs` may be NULL. */
 void cw_machine_init(struct cw_machine *machine, struct cw_space *space,
 		     const struct cw_regs *regs);
@@ -47,6 +52,22 @@ bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *i
 
 /* Code addresses carry their mode bits. */
 bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn *ret);
+
+enum {
+	CW_MAX_BLOCK = 64 /* bytes */
+};
+
+/* A run of instructions with no call, return or unconditional jump among them, or its last part. */
+struct cw_block {
+	uint64_t starts[CW_MAX_BLOCK];
+	size_t count;
+};
+
+/* The one that falls into an address. */
+struct cw_block cw_block_before(struct cw_space *space, uint64_t address);
+/* The one before the call or jump that ends at an address, with that and its delay slot. */
+struct cw_block cw_block_of_transfer(struct cw_space *space, uint64_t end);
+
 /* As assembly or, where there is no formatter, in words; NULL if neither can be done. */
 const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena);
 

@@ -26,6 +26,7 @@ library_sources += files(
   'locals_value.c',
   'machine.c',
   'null_pointer.c',
+  'null_slot.c',
   'origin.c',
   'overflow.c',
   'packages.c',

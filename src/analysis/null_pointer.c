@@ -8,54 +8,11 @@
 
 enum {
 	MAX_NULL_OFFSET = 1 << 30,
-	LEAD_IN = 64,          /* bytes of code in which to look for the addition */
 	MAX_CALLERS = 10,      /* listed frames through which a pointer is passed, as by printf */
 	MIN_PASSED_OFFSET = 4, /* less is as likely a count that went up from 0 */
-	MAX_ROUNDING = 64,     /* string functions align an address down by less than this */
+	MAX_CANDIDATES = 8,
+	MAX_ROUNDING = 64, /* string functions align an address down by less than this */
 };
-
-/* The straight code that leads to some address, taken from its end. */
-struct lead_in {
-	struct cw_space *space;
-	uint64_t starts[LEAD_IN];
-	size_t count;
-};
-
-/* Where instructions vary in size, a decoding that ends at the right place has fallen in step. */
-static struct lead_in lead_in_to(struct cw_space *space, uint64_t end)
-{
-	unsigned step = space->dump->arch->code_alignment;
-	struct lead_in code = { .space = space };
-	struct cw_insn insn;
-
-	for (unsigned size = LEAD_IN; step && size; size -= step) {
-		uint64_t at = end - size;
-
-		for (code.count = 0; at < end && cw_instruction_at(space, at, &insn);
-		     at += insn.size)
-			code.starts[code.count++] = at;
-		if (at == end)
-			return code;
-	}
-	code.count = 0;
-	return code;
-}
-
-static bool take_last(struct lead_in *code, struct cw_insn *ret)
-{
-	return code->count && cw_instruction_at(code->space, code->starts[--code->count], ret);
-}
-
-static bool ends_block(const struct cw_insn *insn)
-{
-	return insn->flow != CW_FLOW_NEXT &&
-	       (insn->flow != CW_FLOW_JUMP || insn->condition == CW_ALWAYS);
-}
-
-static bool writes_register(const struct cw_op *op)
-{
-	return op->kind != CW_OP_STORE && op->kind != CW_OP_COMPARE && op->reg < CW_OP_REGS;
-}
 
 /* A pointer, followed backward through the code that computed it. */
 struct trail {
@@ -114,16 +71,18 @@ static bool undo(struct trail *trail, const struct cw_op *op)
 
 static void follow_back(struct trail *trail, uint64_t pc)
 {
-	struct lead_in code = lead_in_to(trail->machine.space, pc);
+	struct cw_block block = cw_block_before(trail->machine.space, pc);
 	struct cw_insn insn;
 
-	while (take_last(&code, &insn) && !ends_block(&insn) &&
-	       !(insn.clobbers & CW_BIT(trail->reg))) {
+	for (size_t at = block.count; at-- > 0;) {
+		if (!cw_instruction_at(trail->machine.space, block.starts[at], &insn) ||
+		    (insn.clobbers & CW_BIT(trail->reg)))
+			return;
 		trail->machine.known &= ~insn.clobbers;
 		for (size_t i = insn.op_count; i-- > 0;) {
 			const struct cw_op *op = &insn.ops[i];
 
-			if (!writes_register(op))
+			if (!cw_writes_register(op))
 				continue;
 			trail->machine.known &= ~CW_BIT(op->reg);
 			if (op->reg == trail->reg && (!undo(trail, op) || !trail->value))
@@ -132,46 +91,62 @@ static void follow_back(struct trail *trail, uint64_t pc)
 	}
 }
 
+/* What the pointer may have been in some caller, before the offsets of nested members were added.
+ */
+struct candidates {
+	uint64_t values[MAX_CANDIDATES];
+	size_t count;
+};
+
 /* The register's value at the call is of use only if the callee preserved it. */
-static bool may_add_to_null(const struct cw_arch *arch, const struct cw_regs *regs,
-			    const struct cw_op *op, uint64_t sum)
+static bool may_give(const struct cw_arch *arch, const struct cw_regs *regs, const struct cw_op *op,
+		     uint64_t sum)
 {
+	uint64_t offset = (uint64_t)op->constant;
+
 	if (op->kind != CW_OP_SET || op->index != CW_NO_REG || op->base >= CW_MAX_REGS ||
-	    op->base == arch->sp || (uint64_t)op->constant != sum)
+	    op->base == arch->sp || offset < MIN_PASSED_OFFSET || offset > sum)
 		return false;
 	if (regs && (arch->callee_saved & CW_BIT(op->base)) && cw_regs_has(regs, op->base))
-		return regs->value[op->base] == (op->reg == op->base ? sum : 0);
+		return regs->value[op->base] == (op->reg == op->base ? sum : sum - offset);
 	return op->base != arch->fp || op->reg == op->base;
 }
 
-/* Whether the code that sets up a call adds just that much to some register. */
-static bool adds_before_call(struct cw_space *space, uint64_t return_address,
-			     const struct cw_regs *regs, uint64_t sum)
+/* Takes off what the code that sets up a call adds to its arguments; true if that leaves null. */
+static bool undo_call(struct cw_space *space, uint64_t return_address, const struct cw_regs *regs,
+		      struct candidates *pointer)
 {
-	struct lead_in code = lead_in_to(space, return_address);
+	struct cw_block block = cw_block_of_transfer(space, return_address);
+	size_t passed = pointer->count;
 	struct cw_insn insn;
 
-	for (bool met_call = false; take_last(&code, &insn); met_call |= ends_block(&insn)) {
-		if (met_call && ends_block(&insn))
-			break;
-		for (size_t i = 0; i < insn.op_count; i++) {
-			if (may_add_to_null(space->dump->arch, regs, &insn.ops[i], sum))
-				return true;
+	for (size_t at = 0; at < block.count && cw_instruction_at(space, block.starts[at], &insn);
+	     at++) {
+		for (const struct cw_op *op = insn.ops; op < insn.ops + insn.op_count; op++) {
+			for (size_t i = 0; i < passed; i++) {
+				uint64_t earlier = pointer->values[i] - (uint64_t)op->constant;
+
+				if (!may_give(space->dump->arch, regs, op, pointer->values[i]))
+					continue;
+				if (!earlier)
+					return true;
+				if (pointer->count < MAX_CANDIDATES)
+					pointer->values[pointer->count++] = earlier;
+			}
 		}
 	}
 	return false;
 }
 
-/* If a caller added the pointer's whole value to something, that was null: `strlen(p->name)`. */
+/* If callers added the pointer's whole value to something, that was null: `strlen(p->name)`. */
 static bool was_passed_as_member(const struct cw_scene *scene, uint64_t pointer)
 {
 	const struct cw_traced_thread *thread = scene->thread;
 	const struct cw_stack_frame *callee = cw_scene_frame(scene, 0);
 	size_t first = cw_scene_listed(scene, scene->origin);
 	uint64_t mode = cw_scene_pc(scene, callee) - callee->pc;
+	struct candidates candidates = { { pointer }, 1 };
 
-	if (pointer < MIN_PASSED_OFFSET)
-		return false;
 	for (size_t i = first, calls = 0; i < thread->listed->frames.count && calls < MAX_CALLERS;
 	     i++) {
 		const struct cw_frame *listed = &thread->listed->frames.items[i];
@@ -184,10 +159,9 @@ static bool was_passed_as_member(const struct cw_scene *scene, uint64_t pointer)
 		if (frame == callee || listed->site->inlined)
 			continue;
 		calls++;
-		if (adds_before_call(scene->space,
-				     is_tail_call ? listed->site->pc | mode
-						  : cw_scene_pc(scene, frame),
-				     is_tail_call ? NULL : frame->regs, pointer))
+		if (undo_call(scene->space,
+			      is_tail_call ? listed->site->pc | mode : cw_scene_pc(scene, frame),
+			      is_tail_call ? NULL : frame->regs, &candidates))
 			return true;
 	}
 	return false;

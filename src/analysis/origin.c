@@ -3,7 +3,7 @@
  * signal frame's siginfo unwritten unless the handler asked for it, and the fault address there is
  * that of the thread's latest fault, however old: nothing in a frame is believed on its own.
  */
-#include "analysis/scene.h"
+#include "analysis/suspect.h"
 
 enum {
 	MAX_PID = 4 * 1024 * 1024,
@@ -28,7 +28,13 @@ bool cw_is_fault(const struct cw_siginfo *signal)
 
 bool cw_is_self_sent(const struct cw_scene *scene)
 {
-	return scene->signal.has_sender && scene->signal.sender_pid == scene->dump->pid;
+	const struct cw_siginfo *signal = &scene->signal;
+
+	/* A signal frame has the pid of the process's own namespace, which a tracer may not share.
+	 */
+	return signal->has_sender &&
+	       (signal->sender_pid == scene->dump->pid ||
+		(signal->code < 0 && cw_scene_find(scene, "raise gsignal", NULL)));
 }
 
 /* A handler of any other signal is ordinary code, and what goes wrong in it is its own doing. */
@@ -141,6 +147,25 @@ static bool identify(const struct cw_scene *scene, const struct cw_stack_signal 
 	       !cw_is_fault(&scene->signal);
 }
 
+/* Decoders spell out the commonest instructions, which every processor has and none traps on. */
+static bool may_have_raised(const struct cw_scene *scene, enum cw_signal signal)
+{
+	struct cw_suspect suspect;
+	const struct cw_insn *insn = &suspect.insn;
+
+	cw_examine(scene, 0, &suspect);
+	if (!suspect.is_decoded || scene->dump->threads.count < 2)
+		return true;
+	if (insn->flow == CW_FLOW_JUMP && insn->delay == CW_DELAY_NONE &&
+	    !suspect.machine.access_count)
+		return false;
+	if (signal == CW_SIGBUS && suspect.machine.access_count)
+		return true;
+	return insn->clobbers || insn->divisor_size || !insn->op_count ||
+	       insn->ops[insn->op_count - 1].size > scene->dump->word ||
+	       insn->ops[insn->op_count - 1].reg == CW_TEMP;
+}
+
 /*
  * A handler that raises its own signal while that is blocked, and returns, leaves no frame: the
  * signal arrives at the instruction that faulted.
@@ -154,7 +179,7 @@ static void find_returned_handler(struct cw_scene *scene)
 	/* Threads do send each other SIGSEGV and SIGTRAP, wherever they happen to be. */
 	if (cw_inevitable_signal(scene, 0, NULL) == signal ||
 	    (signal != CW_SIGSEGV && signal != CW_SIGTRAP && scene->dump->arch->decode &&
-	     !cw_is_in_system_call(scene, 0))) {
+	     !cw_is_in_system_call(scene, 0) && may_have_raised(scene, signal))) {
 		scene->signal = (struct cw_siginfo){ .signal = signal };
 		scene->was_handled = true;
 	}

@@ -105,6 +105,8 @@ bool cw_explain_sanitizer(struct cw_scene *scene);
 bool cw_explain_go(struct cw_scene *scene);
 bool cw_explain_rust(struct cw_scene *scene);
 bool cw_explain_cxx(struct cw_scene *scene);
+/* For a call through a null pointer that was loaded from `slot`, which may be 0. */
+bool cw_explain_empty_slot(struct cw_scene *scene, uint64_t slot);
 bool cw_explain_libc(struct cw_scene *scene);
 
 /* The signal that the instruction at a frame's pc must raise with its registers, if any. */

@@ -15,6 +15,7 @@ enum {
 	MAX_HANDLER_DEPTH = 5,
 	HANDLER_SIZE = 512,
 	MAX_BASES = 64,
+	MAX_VIRTUAL_FUNCTIONS = 1024,
 	MAX_COUNT = 1000, /* of references to an exception, or of its handlers */
 };
 
@@ -65,6 +66,12 @@ static const char *mangled_name(struct cw_scene *scene, uint64_t type)
 	/* libc++ may flag a name in the pointer's top bit, and GCC with a star. */
 	const char *text = name ? cw_scene_string(scene, name & ~CW_BIT(63)) : NULL;
 	return text && *text ? text + (*text == '*') : NULL;
+}
+
+/* The mangled name of the type_info's own class. */
+static const char *sort_of_type(struct cw_scene *scene, uint64_t type)
+{
+	return mangled_name(scene, cw_scene_word(scene, cw_scene_word(scene, type, 0), -1));
 }
 
 static bool is_count(struct cw_scene *scene, uint64_t address, size_t width)
@@ -184,8 +191,7 @@ static bool find_standard_base(struct cw_scene *scene, uint64_t type, uint64_t o
 	*ret = object;
 	if (!strcmp(name, "St9exception"))
 		return true;
-	const char *sort =
-		mangled_name(scene, cw_scene_word(scene, cw_scene_word(scene, type, 0), -1));
+	const char *sort = sort_of_type(scene, type);
 	if (sort && strstr(sort, "__si_class_type_info"))
 		return find_standard_base(scene, cw_scene_word(scene, type, 2), object, budget,
 					  ret);
@@ -307,6 +313,64 @@ static bool explain_stripped(struct cw_scene *scene)
 	return conclude_exception(scene, &exception);
 }
 
+static bool points_to_object(struct cw_scene *scene, uint64_t slot, uint64_t value, void *vtable)
+{
+	(void)slot;
+	return cw_scene_is_data(scene, value) &&
+	       cw_scene_word(scene, value, 0) == *(uint64_t *)vtable;
+}
+
+/* Other constants may follow a vtable, so the call must have had an object that uses it. */
+static bool is_vtable_in_use(struct cw_scene *scene, uint64_t vtable)
+{
+	return cw_scene_search(scene, cw_scene_stack(scene, 0, 2), points_to_object, &vtable);
+}
+
+static bool conclude_pure_virtual(struct cw_scene *scene)
+{
+	return cw_conclude(scene, "pure-virtual-call", "a pure virtual function was called");
+}
+
+/*
+ * GCC refers to __cxa_pure_virtual weakly, so a static link leaves null in its place in a vtable.
+ * A vtable's functions follow the pointer to its class's type_info.
+ */
+bool cw_explain_empty_slot(struct cw_scene *scene, uint64_t slot)
+{
+	for (int i = 1; slot && i <= MAX_VIRTUAL_FUNCTIONS; i++) {
+		uint64_t word = cw_scene_word(scene, slot, -i);
+
+		if (!word)
+			continue;
+
+		const char *sort =
+			cw_space_module_at(scene->space, word) && mangled_name(scene, word)
+				? sort_of_type(scene, word)
+				: NULL;
+		if (sort && strstr(sort, "_class_type_info"))
+			return is_vtable_in_use(scene,
+						slot - (uint64_t)(i - 1) * scene->dump->word) &&
+			       conclude_pure_virtual(scene);
+		if (!cw_space_is_code(scene->space, entry_of(scene, word)) &&
+		    !cw_space_is_code(scene->space, word))
+			break;
+	}
+	return false;
+}
+
+/* The unwinder aborts by itself where it lacks tables, however surely a handler was waiting. */
+static bool has_unwinder_failed(const struct cw_scene *scene)
+{
+	return cw_scene_find(scene, "_Unwind_RaiseException", NULL) &&
+	       !cw_scene_find(scene, "__gxx_personality_v0 __cxa_call_terminate", NULL);
+}
+
+/* Whether an exception would have been found. What corewalk wrote holds what it had found. */
+static bool has_whole_heap(const struct cw_dump *dump)
+{
+	return !dump->truncated && (dump->format != CW_DUMP_MINIDUMP || dump->is_own);
+}
+
 bool cw_explain_cxx(struct cw_scene *scene)
 {
 	static const char throwing[] =
@@ -319,18 +383,23 @@ bool cw_explain_cxx(struct cw_scene *scene)
 	if (scene->signal.signal != CW_SIGABRT)
 		return false;
 	if (cw_scene_find(scene, "__cxa_pure_virtual __cxa_deleted_virtual", NULL))
-		return cw_conclude(scene, "pure-virtual-call",
-				   "a pure virtual function was called");
+		return conclude_pure_virtual(scene);
 
 	bool is_terminating = cw_scene_find(
 		scene, "std::terminate __cxxabiv1::__terminate std::__terminate", &depth);
 	bool is_throwing = cw_scene_find(scene, throwing, is_terminating ? NULL : &depth);
 	if (!is_terminating && !is_throwing)
 		return explain_stripped(scene);
+	if (!is_terminating && has_unwinder_failed(scene))
+		return cw_conclude(scene, "abort",
+				   "the unwinder aborted while an exception was thrown");
 	/* One that the program caught, outside the terminate handler, may be long dealt with. */
 	if (find_exception(scene, &exception) && (is_throwing || exception.catcher < depth) &&
 	    conclude_exception(scene, &exception))
 		return true;
+	if (cw_scene_find(scene, "__cxa_rethrow", NULL) && !exception.header &&
+	    has_whole_heap(scene->dump))
+		return cw_conclude(scene, "terminate", "a rethrow with no active exception");
 	if (is_throwing)
 		return cw_conclude(scene, "uncaught-exception", "uncaught C++ exception");
 	return cw_conclude(scene, "terminate", "the program called std::terminate()");

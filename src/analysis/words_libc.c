@@ -1,6 +1,5 @@
 /* The C library's reasons to abort: assertions, and its checks of the heap, buffers and stacks. */
-#include "analysis/machine.h"
-#include "analysis/scene.h"
+#include "analysis/suspect.h"
 #include "unwinders/code/callee.h"
 
 #include <fnmatch.h>
@@ -28,7 +27,6 @@ static const struct reason by_message[] = {
 	{ "\\*\\*\\* stack smashing detected*", SMASHED },
 	{ "\\*\\*\\* buffer overflow detected*", OVERFLOW },
 	{ "Fatal glibc error: malloc*", HEAP },
-	{ "*: malloc.c:[0-9]*: *: Assertion `*", HEAP },
 	{ "*: Assertion `*", ASSERTION },
 	{ "Fatal glibc error: *: assertion failed: *", ASSERTION },
 	{ "\\*\\*\\* Error in `*", HEAP },
@@ -255,12 +253,31 @@ static bool is_in_allocator(struct cw_scene *scene)
 	return false;
 }
 
-/* musl's allocator prints nothing when a check fails, and runs a trap instruction. */
+/* Where musl knows no trap instruction, it writes a byte to address 0. */
+static bool is_musls_trap(const struct cw_scene *scene)
+{
+	struct cw_suspect suspect;
+	const struct cw_access *access = &suspect.machine.accesses[0];
+
+	if (cw_inevitable_signal(scene, scene->origin, NULL) == CW_SIGILL)
+		return true;
+	cw_examine(scene, scene->origin, &suspect);
+	return suspect.machine.access_count == 1 && access->is_known && access->is_write &&
+	       !access->address && access->size == 1;
+}
+
+/* musl's allocator prints nothing when a check fails, and only traps. */
 static bool explain_allocator_trap(struct cw_scene *scene)
 {
-	return cw_is_fault(&scene->signal) &&
-	       cw_inevitable_signal(scene, scene->origin, NULL) == CW_SIGILL &&
-	       is_in_allocator(scene) && conclude(scene, &(struct reason){ NULL, HEAP });
+	return cw_is_fault(&scene->signal) && is_musls_trap(scene) && is_in_allocator(scene) &&
+	       conclude(scene, &(struct reason){ NULL, HEAP });
+}
+
+/* Programs have files of that name too, but glibc's own does not report through assert(). */
+static bool is_allocators_assertion(const struct cw_scene *scene, const char *message)
+{
+	return !fnmatch("*: malloc.c:[0-9]*: *: Assertion `*", message, 0) &&
+	       !cw_scene_find(scene, "__assert_fail", NULL);
 }
 
 bool cw_explain_libc(struct cw_scene *scene)
@@ -270,6 +287,8 @@ bool cw_explain_libc(struct cw_scene *scene)
 	size_t depth;
 
 	cw_set_message(scene, message);
+	if (message && is_allocators_assertion(scene, message))
+		return conclude(scene, &(struct reason){ NULL, HEAP });
 	for (size_t i = 0; message && i < CW_COUNT(by_message); i++) {
 		if (!fnmatch(by_message[i].sign, message, 0))
 			return conclude(scene, &by_message[i]);

@@ -328,6 +328,19 @@ static bool add_traced_threads(struct live *live, pid_t first)
 	return done;
 }
 
+/* A siginfo has its sender's pid in the receiver's namespace, which is the last of NSpid. */
+static void translate_own_pid(struct live *live)
+{
+	struct cw_dump *dump = live->dump;
+	const char *status =
+		(const char *)cw_proc_read(live->process, "status", &live->scratch).data;
+	const char *line = status ? strstr(status, "\nNSpid:") : NULL;
+	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n")) : NULL;
+
+	if (last && dump->signal.has_sender && dump->signal.sender_pid == strtoul(last, NULL, 10))
+		dump->signal.sender_pid = dump->pid;
+}
+
 bool cw_load_traced_process(const struct cw_traced_process *process, struct cw_dump **ret,
 			    int *root, struct cw_error *error)
 {
@@ -336,8 +349,10 @@ bool cw_load_traced_process(const struct cw_traced_process *process, struct cw_d
 		    (add_traced_threads(&live, process->crashed_tid) || cw_fail_memory(error));
 
 	/* The kernel lays a siginfo out for the tracer, whatever the tracee's word size. */
-	if (done && process->siginfo.size)
+	if (done && process->siginfo.size) {
 		cw_siginfo_parse(live.dump->arch->signals, sizeof(long), live.dump->big_endian,
 				 process->siginfo, &live.dump->signal);
+		translate_own_pid(&live);
+	}
 	return end(&live, done, ret, root, error);
 }

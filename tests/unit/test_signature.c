@@ -99,6 +99,10 @@ TEST(the_runtime_is_skipped_however_it_is_linked)
 	FAULT("a < b", "@libc.so.6", "@libc.so.6", "a", "b");
 	FAULT("a < b", "~__strlen_avx2", "a", "b");
 	FAULT("a < b", "~get_meta", "~__libc_free", "a", "b");
+	FAULT("a < b", "~malloc_printerr", "~tcache_double_free_verify", "a", "b");
+	FAULT("a < b", "~malloc_printerr", "~malloc_printerr_tail", "a", "b");
+	FAULT("a < b", "~__syscall_cancel_arch", "~__internal_syscall_cancel", "~__syscall_cancel",
+	      "a", "b");
 	FAULT("a < b", "a", "~msort_with_tmp", "~qsort_r", "b");
 	FAULT("a < b", "std::vector<int>::size", "a", "b");
 	FAULT("a < b", "~parse_expression", "~regcomp", "a", "b");

@@ -115,6 +115,11 @@ CRASH bounds()
 	shard = std::vector<int>(2)[shard];
 }
 
+CRASH nothing_to_rethrow()
+{
+	throw;
+}
+
 CRASH rethrown()
 {
 	std::exception_ptr caught;
@@ -185,6 +190,7 @@ int main(int, char **argv)
 	RUN(pure);
 	RUN(bounds);
 	RUN(rethrown);
+	RUN(nothing_to_rethrow);
 	RUN(nested);
 	RUN(own_handler);
 	RUN(buried);

@@ -270,6 +270,24 @@ CRASH busy_target(void)
 		sink = 0;
 }
 
+static void *interrupt_other_thread(void *thread)
+{
+	usleep(50000);
+	pthread_kill(*(pthread_t *)thread, SIGILL);
+	pause();
+	return NULL;
+}
+
+/* A fault's signal arrives at an instruction that cannot have raised it. */
+CRASH innocent_target(void)
+{
+	pthread_t self = pthread_self(), other;
+
+	pthread_create(&other, NULL, interrupt_other_thread, &self);
+	for (;;)
+		sink = 0;
+}
+
 /* Recursion with no cycle of calls to name. */
 CRASH wander(void)
 {
@@ -354,6 +372,21 @@ CRASH old_fault(void)
 	pause();
 }
 
+static void map_and_give_up(int number)
+{
+	if (mmap(no_row, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0))
+		give_up(number);
+}
+
+/* By the time of the dump, something lies at the address of the fault. */
+CRASH remapped(void)
+{
+	no_row = map(PROT_WRITE);
+	handle(SIGSEGV, map_and_give_up, SA_SIGINFO);
+	munmap(no_row, 4096);
+	no_row->padding[0] = 1;
+}
+
 static void install(const char *name)
 {
 	static const int signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
@@ -383,7 +416,7 @@ int main(int argc, char **argv)
 		X(float_divide) X(trap) X(illegal) X(ping) X(thread_overflow) X(huge_frame)
 		X(stack_overrun) X(killed) X(raised) X(aborted) X(file_limit) X(forbidden_call)
 		X(old_fault) X(null_stack) X(wild_stack) X(text_stack) X(idle_target) X(busy_target)
-		X(wander)
+		X(wander) X(innocent_target) X(remapped)
 	};
 	// clang-format on
 

@@ -47,6 +47,18 @@ CRASH member_to_function(void)
 	sink++;
 }
 
+CRASH clear_tail(char *text)
+{
+	clear(text + 8);
+	sink++;
+}
+
+CRASH member_of_member(void)
+{
+	clear_tail(nobody->name);
+	sink++;
+}
+
 CRASH element(void)
 {
 	no_numbers[five] = 1;
@@ -89,6 +101,7 @@ int main(int argc, char **argv)
 	RUN(member_to_printf);
 	RUN(member_to_lock);
 	RUN(member_to_function);
+	RUN(member_of_member);
 	RUN(element);
 	RUN(integer);
 	RUN(integer_with_offset);

@@ -19,6 +19,21 @@ extern "C" fn cannot_unwind() {
     formatted();
 }
 
+struct PanicsWhenDropped;
+
+impl Drop for PanicsWhenDropped {
+    fn drop(&mut self) {
+        panic!("still in use");
+    }
+}
+
+// As reading debug information for a backtrace does, this pushes a panic far into the heap.
+fn fill_heap() {
+    for i in 0..200_000 {
+        std::mem::forget(black_box(vec![1u8; 1 + i % 128]));
+    }
+}
+
 fn main() {
     if cfg!(panic = "unwind") {
         let _ = std::panic::catch_unwind(|| panic!("caught earlier {}", black_box(1)));
@@ -33,6 +48,14 @@ fn main() {
             formatted();
         }
         "cannot_unwind" => cannot_unwind(),
+        "buried" => {
+            fill_heap();
+            cannot_unwind();
+        }
+        "in_destructor" => {
+            let _guard = PanicsWhenDropped;
+            formatted();
+        }
         "allocate" => drop(black_box(vec![1u8; black_box(1 << 60)])),
         "recurse" => {
             let thread = std::thread::Builder::new().stack_size(128 << 10);
