@@ -128,6 +128,7 @@ ENDINGS = {
     "smashed": ["fault", "smashed", "...", "outer", "main"],
     "zeroed": ["fault", "smashed", "...", "outer", "main"],
     "thread-zeroed": ["fault", "smashed", "...", "outer", "forever"],
+    "fiber-zeroed": ["fault", "smashed", "...", "outer", "fiber_entry"],
     "fiber-smashed": ["fault", "smashed", "...", "outer", "fiber_entry"],
 }
 OWN = {name for names in ENDINGS.values() for name in names} | {"litter", "tracer_trampoline"}

@@ -157,6 +157,12 @@ static void collect_warnings(struct cw_analysis *analysis)
 {
 	struct cw_warnings *warnings = &analysis->report->warnings;
 
+	CW_EACH (traced, analysis->threads)
+		if (traced->stack.zeroed_slot)
+			cw_warn(warnings,
+				"the stack of thread %" PRIu32
+				" was overwritten: the return address at 0x%" PRIx64 " is 0",
+				traced->thread->tid, traced->stack.zeroed_slot);
 	warn_about_modules(analysis);
 	CW_EACH (text, analysis->dump->warnings.list)
 		cw_warn(warnings, "%s", *text);

@@ -26,6 +26,13 @@ static const struct cw_signal_frame signal_frames[] = {
 	{ .code = { 0 } },
 };
 
+static const struct cw_bytes landing_pads[] = {
+	CW_CODE("\x5f\x24\x03\xd5"), /* bti c */
+	CW_CODE("\x9f\x24\x03\xd5"), /* bti j */
+	CW_CODE("\xdf\x24\x03\xd5"), /* bti jc */
+	{ 0 },
+};
+
 static const struct cw_frame_record frame_records[] = {
 	{ .fp = CW_AARCH64_FP,
 	  .saved_fp = 0,
@@ -80,6 +87,7 @@ const struct cw_arch cw_arch_aarch64 = {
 		  .extra_regs = CW_LAYOUT(8, CW_RUN(CW_AARCH64_TPIDR, 1, 8, 0)),
 		  .pointer_auth_note = NT_ARM_PAC_MASK },
 	.signal_frames = signal_frames,
+	.landing_pads = landing_pads,
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
 	.decode = cw_aarch64_decode,

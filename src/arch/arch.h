@@ -132,6 +132,7 @@ struct cw_arch {
 	bool mode_is_in_status;     /* the processor keeps the `mode_bits` outside its pc */
 	bool has_literal_pools;     /* compilers put constants among the code */
 	uint8_t max_call_size;      /* the most bytes from a call to its return address */
+	uint8_t usual_call_size;    /* of a direct call, where sizes vary widely; else 0 */
 	uint64_t mode_bits;         /* of a code address: they pick the instruction set */
 	uint64_t non_address_bits;  /* of a code address: privilege or addressing mode */
 	uint64_t pointer_auth_bits; /* assumed when the dump does not say */
@@ -141,6 +142,9 @@ struct cw_arch {
 	struct cw_core_layout core;
 	const struct cw_signal_numbers *signals;
 	const struct cw_signal_frame *signal_frames; /* ends with an empty `code` */
+	/* Marks of an indirect jump's target, which may begin a trampoline; ends likewise, or NULL.
+	 */
+	const struct cw_bytes *landing_pads;
 	const struct cw_frame_record *frame_records; /* likeliest first, up to CW_NO_REG; or NULL */
 	const struct cw_back_chain *back_chains;     /* NULL if there are none */
 	struct cw_window window;

@@ -23,6 +23,9 @@ static const struct cw_signal_frame signal_frames[] = {
 	{ .code = { 0 } },
 };
 
+/* lpad 0 */
+static const struct cw_bytes landing_pads[] = { CW_CODE("\x17\0\0\0"), { 0 } };
+
 /* A function with variable arguments keeps them above the record. */
 static const struct cw_frame_record frame_records[] = {
 	{ .fp = CW_RISCV_FP,
@@ -66,6 +69,7 @@ const struct cw_arch cw_arch_riscv64 = {
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40 },
 	.signal_frames = signal_frames,
+	.landing_pads = landing_pads,
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
 	.decode = cw_riscv64_decode,

@@ -77,6 +77,12 @@ static const struct cw_signal_frame signal_frames_32[] = {
 	{ .code = { 0 } },
 };
 
+static const struct cw_bytes landing_pads[] = {
+	CW_CODE("\xf3\x0f\x1e\xfa"), /* endbr64 */
+	CW_CODE("\xf3\x0f\x1e\xfb"), /* endbr32 */
+	{ 0 },
+};
+
 static const struct cw_frame_record frame_records_64[] = {
 	{ .fp = CW_X86_BP, .saved_fp = 0, .return_address = 8, .caller_sp = 16 },
 	{ .fp = CW_NO_REG },
@@ -112,7 +118,8 @@ static const struct cw_minidump_context minidump_contexts_32[] = {
 
 #define COMMON                                                                     \
 	.sp = CW_X86_SP, .fp = CW_X86_BP, .link = CW_NO_REG, .call_alignment = 16, \
-	.code_alignment = 1, .max_call_size = 9, .find_far_jump = cw_x86_find_far_jump
+	.code_alignment = 1, .max_call_size = 9, .usual_call_size = 5,             \
+	.landing_pads = landing_pads, .find_far_jump = cw_x86_find_far_jump
 
 #define LONG_MODE                                                                                \
 	COMMON, .elf_machine = EM_X86_64, .reg_size = 8, .registers = registers_64,              \

@@ -175,6 +175,11 @@ bool cw_breakpad_rule(struct cw_unwinder *unwinder, struct cw_module *module, ui
 		      struct cw_rule *rule)
 {
 	const struct cw_breakpad *file = cw_symbols_breakpad(unwinder->symbols, module);
+	struct cw_symbol symbol;
 
-	return file && cw_breakpad_cfi_at(file, unwinder->arch, address, rule);
+	if (!file || !cw_breakpad_cfi_at(file, unwinder->arch, address, rule))
+		return false;
+	if (cw_symbols_at(unwinder->symbols, address, &symbol))
+		rule->function = symbol.range.start;
+	return true;
 }

@@ -5,6 +5,15 @@
 #include "unwinders/outermost.h"
 #include "unwinders/witness.h"
 
+/* A frame pointer that a callee overwrote misleads even a sure rule. */
+static bool follows_bad_fp(struct cw_unwinder *unwinder, const struct cw_point *point,
+			   const struct cw_rule *rule, const struct cw_step *frame,
+			   const struct cw_step *caller)
+{
+	return point->module && rule->cfa.base == cw_arch_fp(unwinder->arch, point->pc) &&
+	       cw_call_goes_elsewhere(unwinder, caller, frame, 0);
+}
+
 static bool is_confirmed(struct cw_unwinder *unwinder, enum cw_confidence confidence,
 			 const struct cw_step *frame, const struct cw_step *caller)
 {
@@ -36,7 +45,13 @@ static bool leads_to_fibers_base(struct cw_unwinder *unwinder, struct cw_point *
 		if (derived->confidence < CW_LIKELY ||
 		    cw_rule_apply(unwinder, &derived->rule, frame, caller) != CW_PROPOSED)
 			continue;
-		return cw_judge(unwinder, frame, caller) == CW_NOT_CALLED &&
+
+		enum cw_judgement judgement = cw_judge(unwinder, frame, caller);
+		/* A sure rule would have found the 0 itself, had its frame pointer not been lost.
+		 */
+		if (judgement == CW_NULL_CALLER)
+			return rank && cw_derived_rule(unwinder, point, 0)->confidence == CW_SURE;
+		return judgement == CW_NOT_CALLED &&
 		       cw_is_context_start(unwinder, caller->regs.value[unwinder->arch->pc]);
 	}
 	return false;
@@ -48,6 +63,7 @@ enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step 
 	struct cw_point *point = cw_point_of(unwinder, frame);
 	const struct cw_derived *derived,
 		*first = point ? cw_derived_rule(unwinder, point, 0) : NULL;
+	bool was_misled = false;
 
 	if (!first)
 		return CW_NO_ANSWER;
@@ -59,6 +75,10 @@ enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step 
 			return outcome;
 		if (outcome != CW_PROPOSED || cw_judge(unwinder, frame, caller) != CW_SOUND)
 			continue;
+		if (follows_bad_fp(unwinder, point, &derived->rule, frame, caller)) {
+			was_misled |= !rank;
+			continue;
+		}
 
 		/* Against a sure rule that found nothing, another must prove its case. */
 		bool is_outranked = rank && first->confidence == CW_SURE &&
@@ -73,7 +93,7 @@ enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step 
 
 	/* What a sure rule finds instead of a caller tells the walker why there is none. */
 	cw_step_reset(caller, CW_METHOD_CODE);
-	if (first->confidence != CW_SURE || !point->module)
+	if (first->confidence != CW_SURE || !point->module || was_misled)
 		return CW_NO_ANSWER;
 	return cw_rule_apply(unwinder, &first->rule, frame, caller);
 }

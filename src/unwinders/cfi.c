@@ -186,7 +186,10 @@ bool cw_cfi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint64_
 		found = find_through_index(unwinder, table, address, &fde) &&
 			covers(arch, &fde, address);
 	}
-	return found && cw_cfi_run(arch, &table->section, &fde, address, rule);
+	if (!found || !cw_cfi_run(arch, &table->section, &fde, address, rule))
+		return false;
+	rule->function = cw_plain_pc(unwinder, fde.range.start + module->bias);
+	return true;
 }
 
 size_t cw_cfi_functions(struct cw_unwinder *unwinder, struct cw_module *module,

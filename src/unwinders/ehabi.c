@@ -187,5 +187,10 @@ bool cw_ehabi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint6
 
 	uint8_t instructions[MAX_INSTRUCTIONS];
 	size_t size = gather(&words, instructions);
-	return size && cw_ehabi_run((struct cw_bytes){ instructions, size }, rule);
+	if (!size || !cw_ehabi_run((struct cw_bytes){ instructions, size }, rule))
+		return false;
+	words = words_at(file, entry - 4);
+	rule->function =
+		cw_plain_pc(unwinder, target_of(entry - 4, cw_take(&words, 4)) + module->bias);
+	return true;
 }

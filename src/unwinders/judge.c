@@ -12,6 +12,15 @@ static const struct cw_mapping *stack_at(struct cw_unwinder *unwinder, uint64_t 
 	return unwinder->recent_stack;
 }
 
+/* A chain of frames may end with an sp of 0. */
+static bool moves_inward(const struct cw_arch *arch, const struct cw_step *frame,
+			 const struct cw_step *caller)
+{
+	uint64_t from = frame->regs.value[arch->sp], to = caller->regs.value[arch->sp];
+
+	return to && to != from && !caller->changes_stack && (to < from) != arch->stack_grows_up;
+}
+
 static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			 const struct cw_step *caller)
 {
@@ -48,8 +57,9 @@ enum cw_judgement cw_judge(struct cw_unwinder *unwinder, const struct cw_step *f
 	if (caller->interrupted)
 		return CW_SOUND;
 	if (!caller->regs.value[arch->pc])
-		return stack_at(unwinder, frame->regs.value[arch->sp] + 1) ||
-				       !unwinder->space->dump->mappings_complete
+		return !moves_inward(arch, frame, caller) &&
+				       (stack_at(unwinder, frame->regs.value[arch->sp] + 1) ||
+					!unwinder->space->dump->mappings_complete)
 			       ? CW_NULL_CALLER
 			       : CW_UNSOUND;
 

@@ -14,11 +14,13 @@ struct cw_step {
 	 * that it survives.
 	 */
 	uint64_t presumed;
-	uint8_t method; /* preset to the proposing method's own */
+	uint64_t return_slot; /* where a rule read its pc; 0 if that was in a register */
+	uint8_t method;       /* preset to the proposing method's own */
 	bool interrupted;
 	bool changes_stack;    /* its sp need not lie beyond its callee's */
 	bool is_context_start; /* see cw_stack_frame */
 	bool gap, doubtful;
+	bool spreads_doubt; /* its chain may be a stale one, so its callers are doubtful too */
 	struct cw_stack_signal signal; /* `sp` is 0 unless a signal frame gave this one */
 };
 
@@ -41,10 +43,21 @@ struct cw_unwinder {
 	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
 	struct cw_point *recent_points[64];
 	const struct cw_mapping *recent_stack;
-	struct cw_map proofs; /* see witness.h */
+	uint64_t own_sp;                /* that the walk began with */
+	CW_VECTOR(uint64_t) thread_sps; /* sorted; see stack_words.c */
+	struct cw_map proofs;           /* see witness.h */
+	/* See table_check.c. Once a table is suspect, the walk starts over and distrusts them all.
+	 */
+	struct cw_map unchecked_functions;
+	bool has_suspect_table, distrusts_tables;
 	bool is_trying_chain;
-	bool has_no_chain;     /* further out on this stack, so seeking one again is futile */
-	size_t resuming_steps; /* callers proposed, and links of their chains followed */
+	/* Of the search under way: see resume.c. */
+	uint64_t foreign_sp; /* another thread's, further out in the same mapping; or 0 */
+	bool may_end_in_null;
+	bool ends_in_lost_code; /* the chain that held last, with nothing to show that it is live */
+	uint64_t zeroed_slot;   /* a return address that this step found overwritten; or 0 */
+	bool has_no_chain;      /* further out on this stack, so seeking one again is futile */
+	size_t resuming_steps;  /* callers proposed, and links of their chains followed */
 	struct cw_cfi *cfi;
 	struct cw_code_cache *code;
 };
@@ -52,11 +65,18 @@ struct cw_unwinder {
 /* Forgets every register without clearing their values, which would cost much of a step's time. */
 static inline void cw_step_reset(struct cw_step *step, enum cw_method method)
 {
-	step->regs.known = step->presumed = 0;
+	step->regs.known = step->presumed = step->return_slot = 0;
 	step->method = (uint8_t)method;
 	step->interrupted = step->changes_stack = step->is_context_start = false;
-	step->gap = step->doubtful = false;
+	step->gap = step->doubtful = step->spreads_doubt = false;
 	step->signal = (struct cw_stack_signal){ 0 };
+}
+
+static inline bool cw_is_same_place(const struct cw_arch *arch, const struct cw_step *a,
+				    const struct cw_step *b)
+{
+	return a->regs.value[arch->pc] == b->regs.value[arch->pc] &&
+	       a->regs.value[arch->sp] == b->regs.value[arch->sp];
 }
 
 /* `caller` arrives with nothing known. */

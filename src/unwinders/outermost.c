@@ -104,7 +104,7 @@ bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point)
 }
 
 /* The main thread's stack holds the kernel's random bytes, and any other's a return to clone. */
-static bool is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_step *frame)
+bool cw_is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_step *frame)
 {
 	const struct cw_dump *dump = unwinder->space->dump;
 	struct cw_stack_words words;
@@ -119,17 +119,6 @@ static bool is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_st
 		if (ends_thread(unwinder, words.point->pc))
 			return true;
 	return false;
-}
-
-bool cw_may_lack_caller(struct cw_unwinder *unwinder, const struct cw_step *frame)
-{
-	const struct cw_point *point = cw_point_of(unwinder, frame);
-	struct cw_rule rule;
-
-	/* A chain on trial fails here either way, and there may be a million of those. */
-	return !point || unwinder->is_trying_chain ||
-	       cw_rule_from_return(unwinder, point, 0, &rule) <= CW_GUESSED ||
-	       !is_on_threads_stack(unwinder, frame);
 }
 
 bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc)

@@ -7,7 +7,7 @@
 bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point);
 /* Whether the program's entry point leads to the pc with no call, however far away it is. */
 bool cw_is_reached_from_start(struct cw_unwinder *unwinder, const struct cw_point *point);
-/* Whether the frame's return address of 0 can be its stack's end, and was not overwritten. */
-bool cw_may_lack_caller(struct cw_unwinder *unwinder, const struct cw_step *frame);
+/* Whether the frame lies on the stack that a thread began on, and not on a fiber's. */
+bool cw_is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_step *frame);
 /* Whether a return address that no call precedes is the code that ends a fiber. */
 bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc);

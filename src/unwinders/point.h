@@ -20,7 +20,10 @@ struct cw_point {
 	bool table_sought;
 	uint8_t table_method;
 	const struct cw_rule *table_rule;
+	struct cw_table_check *table_check;
+	const struct cw_point *called; /* the last one whose table led here, and was not refuted */
 
+	uint64_t direct_callee;  /* what the call before it names, if `follows_call` found that */
 	uint8_t follows_call;    /* enum cw_proof */
 	uint8_t is_thread_entry; /* likewise */
 	struct cw_code_rules *code_rules;

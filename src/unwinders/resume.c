@@ -1,7 +1,9 @@
 #include "unwinders/resume.h"
 
+#include "unwinders/code/call_site.h"
 #include "unwinders/code/entry.h"
 #include "unwinders/judge.h"
+#include "unwinders/outermost.h"
 #include "unwinders/stack_words.h"
 #include "unwinders/witness.h"
 
@@ -72,6 +74,7 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 	int64_t outward = arch->stack_grows_up ? -1 : 1,
 		unit = CW_MAX(arch->call_alignment, arch->stack_alignment);
 
+	unwinder->foreign_sp = words->foreign_sp;
 	if (arch->call_push)
 		return proposes(unwinder, frame, pc, origin + arch->call_push, caller) &&
 		       holds_with_some_fp(unwinder, frame, words->slot, caller);
@@ -85,6 +88,44 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 		    cw_chain_holds(unwinder, caller, CW_FROM_GUESSED_SP))
 			return true;
 	return false;
+}
+
+bool cw_find_chain(struct cw_unwinder *unwinder, const struct cw_step *null_caller, uint64_t reach,
+		   struct cw_step *ret)
+{
+	struct cw_stack_words words;
+	bool found = false;
+
+	cw_stack_words_init(&words, unwinder, null_caller);
+	words.left = CW_MIN(words.left, reach / unwinder->arch->word);
+	unwinder->may_end_in_null = true;
+	for (size_t tried = 0; !found && tried < MAX_CANDIDATES && cw_stack_words_next(&words) &&
+			       may_try_more(unwinder);
+	     tried++)
+		found = words.point->module && cw_has_code_bytes(unwinder, words.point->pc - 1) &&
+			starts_chain(unwinder, null_caller, &words, ret);
+	unwinder->may_end_in_null = false;
+	return found;
+}
+
+/* Whether a call goes into a module whose code is not at hand, or through a slot that may. */
+static bool calls_lost_code(struct cw_unwinder *unwinder, const struct cw_point *from)
+{
+	struct cw_call_site call;
+
+	if (!cw_code_begin(unwinder) || !cw_call_before(unwinder, from->pc, &call))
+		return false;
+	return call.callee ? !cw_has_code_bytes(unwinder, call.callee) : from->direct_callee != 0;
+}
+
+/* Code that we cannot analyse hides its frame's size: stale chains may lie within. */
+static bool is_opaque(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	const struct cw_point *point = cw_point_of(unwinder, frame);
+
+	return point && point->is_code &&
+	       (!point->module || !unwinder->arch->decode ||
+		!cw_has_code_bytes(unwinder, point->pc - 1));
 }
 
 enum demand {
@@ -110,14 +151,30 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 		if (!may_try_more(unwinder))
 			break;
 		tried++;
-		if (!starts_chain(unwinder, frame, &words, caller))
+		/* A stale chain within the frame would end at the frame's own zero. */
+		unwinder->may_end_in_null =
+			unwinder->zeroed_slot &&
+			(words.slot > unwinder->zeroed_slot) != unwinder->arch->stack_grows_up &&
+			!cw_is_on_threads_stack(unwinder, frame);
+
+		bool holds = starts_chain(unwinder, frame, &words, caller);
+		unwinder->may_end_in_null = false;
+		if (!holds)
 			continue;
 
+		/* A finished call from missing code leaves such a chain, and nothing refutes it. */
+		bool may_be_stale =
+			unwinder->ends_in_lost_code && !calls_lost_code(unwinder, words.point);
+
 		bool is_possible = cw_call_leads_to(unwinder, caller, frame) != CW_DISPROVEN;
+		if (may_be_stale && !is_possible && is_opaque(unwinder, frame))
+			continue;
 		/* Any word that was passed over may have been a frame. */
 		caller->gap = skipped || !is_possible;
 		/* With a guessed sp and no known call, a stale word can join the true chain. */
-		caller->doubtful = !unwinder->arch->call_push && demand == POSSIBLE_CALLER;
+		caller->doubtful =
+			may_be_stale || (!unwinder->arch->call_push && demand == POSSIBLE_CALLER);
+		caller->spreads_doubt = may_be_stale;
 		if (is_possible || demand == ANY_CALLER)
 			return true;
 	}
@@ -170,15 +227,14 @@ bool cw_resume(struct cw_unwinder *unwinder, const struct cw_step *frame, bool i
 	if (!point)
 		return false;
 
-	/* Code that we cannot analyse hides its frame's size: stale chains may lie within. */
-	bool is_opaque = point->is_code && (!point->module || !unwinder->arch->decode ||
-					    !cw_has_code_bytes(unwinder, point->pc - 1));
-	if (is_opaque && !is_broken && resume_at_chain(unwinder, frame, POSSIBLE_CALLER, caller))
+	if (is_opaque(unwinder, frame) && !is_broken &&
+	    resume_at_chain(unwinder, frame, POSSIBLE_CALLER, caller))
 		return true;
 	if (resume_at_chain(unwinder, frame, ANY_CALLER, caller)) {
 		/* A pc that is no code was returned to: `link` finds the caller of any other. */
 		caller->gap |= is_broken || !point->is_code;
 		return true;
 	}
-	return (is_opaque || !point->is_code) && resume_at_symbol(unwinder, frame, caller);
+	return (is_opaque(unwinder, frame) || !point->is_code) &&
+	       resume_at_symbol(unwinder, frame, caller);
 }

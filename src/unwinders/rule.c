@@ -96,13 +96,16 @@ enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule
 
 	enum cw_evaluation result = locate(&at, &rule->cfa, &at.cfa);
 	at.has_cfa = true;
-	if (result == CW_EVALUATED)
+	if (result == CW_EVALUATED) {
+		at.slot = 0;
 		result = locate(&at, &rule->return_address, &pc);
+	}
 	if (result == CW_EVALUATION_LACKS_MEMORY)
 		return is_further_out(&at) ? CW_STACK_CUT_OFF : CW_MEMORY_MISSING;
 	if (result != CW_EVALUATED)
 		return CW_NO_ANSWER;
 
+	caller->return_slot = at.slot;
 	caller->regs = frame->regs;
 	caller->regs.known &= rule->same;
 	caller->presumed = (frame->regs.known | frame->presumed) & ~rule->described &

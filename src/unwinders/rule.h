@@ -30,6 +30,7 @@ struct cw_rule {
 	uint64_t same;      /* registers that the caller has as the callee does */
 	uint64_t described; /* registers with an entry in `regs`; sp has none if the CFA gives it */
 	struct cw_location regs[CW_MAX_REGS];
+	uint64_t function;    /* where the table's entry begins, without mode bits; 0 if unknown */
 	bool is_outermost;    /* there is no caller */
 	bool is_signal_frame; /* the caller was interrupted, and made no call */
 };

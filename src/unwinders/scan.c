@@ -11,6 +11,17 @@ enum {
 	MAX_CALLEES = 200
 };
 
+static bool finds_call_to(struct cw_unwinder *unwinder, uint64_t entry, const struct cw_rule *rule,
+			  const struct cw_step *frame, struct cw_step *caller)
+{
+	struct cw_call_site call;
+
+	return cw_rule_apply(unwinder, rule, frame, caller) == CW_PROPOSED &&
+	       cw_judge(unwinder, frame, caller) == CW_SOUND &&
+	       cw_call_before(unwinder, caller->regs.value[unwinder->arch->pc], &call) &&
+	       call.callee == entry;
+}
+
 static bool step_from_entry(struct cw_unwinder *unwinder, uint64_t entry,
 			    const struct cw_step *frame, struct cw_step *caller)
 {
@@ -18,16 +29,16 @@ static bool step_from_entry(struct cw_unwinder *unwinder, uint64_t entry,
 	struct cw_approach approach = {
 		.unwinder = unwinder, .goal = { frame->regs.value[arch->pc], frame->interrupted }
 	};
+	/* The frame pointer may have been overwritten. */
+	const uint64_t usable[] = { frame->regs.known, CW_BIT(arch->sp) };
+	bool is_reached = cw_approach_from_entry(&approach, entry) == CW_REACHED, found = false;
 	struct cw_rule rule;
-	struct cw_call_site call;
 
-	bool has_rule = cw_approach_from_entry(&approach, entry) == CW_REACHED &&
-			cw_rule_from_state(arch, &approach.arrival, frame->regs.known, &rule);
+	for (size_t i = 0; is_reached && !found && i < CW_COUNT(usable); i++)
+		found = cw_rule_from_state(arch, &approach.arrival, usable[i], &rule) &&
+			finds_call_to(unwinder, entry, &rule, frame, caller);
 	cw_approach_deinit(&approach);
-	return has_rule && cw_rule_apply(unwinder, &rule, frame, caller) == CW_PROPOSED &&
-	       cw_judge(unwinder, frame, caller) == CW_SOUND &&
-	       cw_call_before(unwinder, caller->regs.value[arch->pc], &call) &&
-	       call.callee == entry;
+	return found;
 }
 
 enum cw_outcome cw_step_scan(struct cw_unwinder *unwinder, const struct cw_step *frame,

@@ -8,21 +8,32 @@ enum {
 	MAX_CONTEXT = 2048,
 };
 
-static bool has_code(struct cw_unwinder *unwinder, uint64_t pc, const struct cw_signal_frame *kind)
+static bool has_bytes(struct cw_unwinder *unwinder, uint64_t address, struct cw_bytes wanted)
 {
 	uint8_t code[MAX_TRAMPOLINE];
-	uint64_t start = cw_plain_pc(unwinder, pc) - kind->code_before;
 	size_t size =
-		cw_space_read(unwinder->space, start, code, CW_MIN(kind->code.size, sizeof(code)));
+		cw_space_read(unwinder->space, address, code, CW_MIN(wanted.size, sizeof(code)));
 
-	return size == kind->code.size && memcmp(code, kind->code.data, size) == 0;
+	return size == wanted.size && memcmp(code, wanted.data, size) == 0;
+}
+
+static uint64_t past_landing_pad(struct cw_unwinder *unwinder, uint64_t pc)
+{
+	uint64_t address = cw_plain_pc(unwinder, pc);
+
+	for (const struct cw_bytes *pad = unwinder->arch->landing_pads; pad && pad->size; pad++)
+		if (has_bytes(unwinder, address, *pad))
+			return address + pad->size;
+	return address;
 }
 
 const struct cw_signal_frame *cw_signal_frame_at(struct cw_unwinder *unwinder, uint64_t pc)
 {
+	uint64_t start = past_landing_pad(unwinder, pc);
+
 	for (const struct cw_signal_frame *kind = unwinder->arch->signal_frames;
 	     kind && kind->code.size; kind++)
-		if (has_code(unwinder, pc, kind))
+		if (has_bytes(unwinder, start - kind->code_before, kind->code))
 			return kind;
 	return NULL;
 }
@@ -32,10 +43,10 @@ static const struct cw_signal_frame *kind_of_frame(struct cw_unwinder *unwinder,
 						   const struct cw_point *point, uint64_t sp)
 {
 	const struct cw_arch *arch = unwinder->arch;
-	uint64_t pointer;
+	uint64_t start = past_landing_pad(unwinder, point->pc), pointer;
 
 	for (const struct cw_signal_frame *kind = point->signal_frame; kind->code.size; kind++) {
-		if (!has_code(unwinder, point->pc, kind))
+		if (!has_bytes(unwinder, start - kind->code_before, kind->code))
 			continue;
 		if (!kind->siginfo_pointer ||
 		    (cw_space_read_number(unwinder->space, sp + (uint64_t)kind->siginfo_pointer,

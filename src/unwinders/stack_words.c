@@ -9,6 +9,40 @@ enum {
 	LARGEST_FIBER = 256 << 10,
 };
 
+/*
+ * Where guard pages lie within a mapping, the stacks of many threads merge into one. Finds the
+ * nearest sp of another thread on each side of this one; 0 where the mapping has none.
+ */
+static struct cw_range neighbours_of(struct cw_unwinder *unwinder, struct cw_range mapping,
+				     uint64_t sp)
+{
+	const struct cw_dump *dump = unwinder->space->dump;
+	struct cw_range found = { 0 };
+	uint64_t random;
+
+	/* A thread's stack within the main one is an array in one of its frames. */
+	if (cw_dump_auxv(dump, AT_RANDOM, &random) && cw_range_has(mapping, random))
+		return found;
+	if (!unwinder->thread_sps.count) {
+		CW_EACH (thread, dump->threads)
+			unwinder->arena.failed |= !cw_vector_push(
+				&unwinder->thread_sps, thread->regs.value[dump->arch->sp]);
+		cw_vector_sort(&unwinder->thread_sps, cw_compare_keys);
+	}
+
+	const uint64_t *sps = unwinder->thread_sps.items,
+		       *floor = cw_vector_floor(&unwinder->thread_sps, sp);
+	size_t count = unwinder->thread_sps.count, above = floor ? (size_t)(floor - sps) + 1 : 0,
+	       below = above;
+	below -= below && sps[below - 1] == unwinder->own_sp;
+	above += above < count && sps[above] == unwinder->own_sp;
+	if (below && cw_range_has(mapping, sps[below - 1]))
+		found.start = sps[below - 1];
+	if (above < count && cw_range_has(mapping, sps[above]))
+		found.end = sps[above];
+	return found;
+}
+
 void cw_stack_words_init(struct cw_stack_words *words, struct cw_unwinder *unwinder,
 			 const struct cw_step *frame)
 {
@@ -32,6 +66,11 @@ void cw_stack_words_init(struct cw_stack_words *words, struct cw_unwinder *unwin
 	if (mapping)
 		stack = (struct cw_range){ CW_MAX(stack.start, mapping->range.start),
 					   CW_MIN(stack.end, mapping->range.end) };
+
+	struct cw_range neighbours = neighbours_of(unwinder, stack, sp);
+	stack.start = CW_MAX(stack.start, neighbours.start);
+	stack.end = neighbours.end ? neighbours.end : stack.end;
+	words->foreign_sp = arch->stack_grows_up ? neighbours.start : neighbours.end;
 
 	uint64_t size = arch->stack_grows_up ? sp - stack.start : stack.end - sp;
 	words->next = arch->stack_grows_up ? sp - arch->word : sp;

@@ -6,6 +6,7 @@
 struct cw_stack_words {
 	struct cw_unwinder *unwinder;
 	uint64_t next, left;
+	uint64_t foreign_sp; /* the thread's whose stack comes next in the mapping; or 0 */
 	/* The current find. */
 	uint64_t slot; /* 0 for the link register, which comes first if it may be live */
 	struct cw_point *point;

@@ -4,8 +4,10 @@
 #include "unwinders/code/derive.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/judge.h"
+#include "unwinders/null_caller.h"
 #include "unwinders/outermost.h"
 #include "unwinders/resume.h"
+#include "unwinders/table_check.h"
 
 enum {
 	LARGEST_SIGNAL_PAGE = 64 << 10
@@ -33,13 +35,6 @@ static bool may_outlive_fp(const struct cw_arch *arch, const struct cw_rule *rul
 	       rule->regs[arch->fp].kind == CW_SAVED_AT_EXPRESSION && rule->cfa.kind == CW_VALUE;
 }
 
-static bool is_same_place(const struct cw_arch *arch, const struct cw_step *a,
-			  const struct cw_step *b)
-{
-	return a->regs.value[arch->pc] == b->regs.value[arch->pc] &&
-	       a->regs.value[arch->sp] == b->regs.value[arch->sp];
-}
-
 /*
  * A signal can arrive in a prologue or an epilogue. EHABI describes neither, and where calls link
  * through a register, compilers often leave them out of the CFI too.
@@ -61,7 +56,7 @@ static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point,
 		return false;
 	return is_inexact ||
 	       (cw_rule_apply(unwinder, &derived->rule, frame, &by_code) == CW_PROPOSED &&
-		!(by_table && is_same_place(arch, &by_code, by_table)) &&
+		!(by_table && cw_is_same_place(arch, &by_code, by_table)) &&
 		cw_judge(unwinder, frame, &by_code) == CW_SOUND);
 }
 
@@ -115,6 +110,18 @@ static bool table_leads_on(struct cw_unwinder *unwinder, const struct cw_step *f
 	       (outcome == CW_PROPOSED && cw_judge(unwinder, frame, &caller) == CW_SOUND);
 }
 
+static enum cw_step_result weigh_null(struct cw_unwinder *unwinder, const struct cw_step *frame,
+				      const struct cw_step *caller)
+{
+	enum cw_null_caller reason = cw_explain_null_caller(unwinder, frame, caller);
+
+	if (reason == CW_NULL_OVERWRITTEN)
+		unwinder->zeroed_slot = caller->return_slot;
+	return reason == CW_NULL_IS_BASE       ? CW_AT_BASE
+	       : reason == CW_NULL_UNEXPLAINED ? CW_AT_NULL
+					       : CW_BROKEN;
+}
+
 static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct rung *rung,
 				 const struct cw_step *frame, struct cw_step *caller)
 {
@@ -125,8 +132,7 @@ static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct rung
 	if (rung->authority == HINT)
 		return CW_STUCK;
 	if (judgement == CW_NULL_CALLER)
-		return rung->authority == FINAL || cw_may_lack_caller(unwinder, frame) ? CW_AT_BASE
-										       : CW_BROKEN;
+		return rung->authority == FINAL ? CW_AT_BASE : weigh_null(unwinder, frame, caller);
 	if (judgement == CW_UNSOUND)
 		return CW_BROKEN;
 	caller->is_context_start =
@@ -184,7 +190,10 @@ enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct 
 		enum cw_step_result result = outcome == CW_PROPOSED
 						     ? weigh(unwinder, rung, frame, caller)
 						     : CW_LACKS_MEMORY;
-		if (result <= CW_AT_BASE || rung->authority == FINAL)
+		if (result <= CW_AT_NULL && rung->step == step_by_table &&
+		    cw_is_table_refuted(unwinder, frame, caller))
+			continue;
+		if (result <= CW_AT_NULL || rung->authority == FINAL)
 			return result;
 		if (rung->authority == RULE || result == CW_LACKS_MEMORY)
 			worst = CW_MIN(worst, result);
@@ -207,29 +216,47 @@ static bool search_stack(struct cw_unwinder *unwinder, enum cw_step_result failu
 		return false;
 
 	cw_step_reset(caller, CW_METHOD_SCAN);
-	if (cw_step_scan(unwinder, frame, caller) == CW_PROPOSED)
+	if (cw_step_scan(unwinder, frame, caller) == CW_PROPOSED) {
+		unwinder->zeroed_slot = 0;
 		return true;
-	return failure != CW_AT_BASE && cw_resume(unwinder, frame, failure != CW_STUCK, caller);
+	}
+	return failure > CW_AT_NULL && cw_resume(unwinder, frame, failure != CW_STUCK, caller);
+}
+
+static enum cw_stop stop_for(struct cw_unwinder *unwinder, enum cw_step_result failure,
+			     const struct cw_step *frame)
+{
+	uint64_t top = frame->regs.value[unwinder->arch->sp] + unwinder->arch->stack_bias, word;
+
+	if (failure <= CW_AT_BASE)
+		return CW_STOP_OUTERMOST;
+	if (failure == CW_CUT_OFF || failure == CW_LACKS_MEMORY ||
+	    !cw_dump_read_number(unwinder->space->dump, top, 1, &word))
+		return CW_STOP_MEMORY_MISSING;
+	return CW_STOP_NO_CALLER;
 }
 
 bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, struct cw_step *caller,
-		 enum cw_stop *ret_stop)
+		 struct cw_stack *stack)
 {
 	struct cw_step at_branch;
 
 	frame = cw_before_delay_slot(unwinder, frame, &at_branch);
+	unwinder->zeroed_slot = 0;
 
 	enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
-	uint64_t top = frame->regs.value[unwinder->arch->sp] + unwinder->arch->stack_bias, word;
-
-	if (result == CW_STEPPED || search_stack(unwinder, result, frame, caller))
+	if (result == CW_STEPPED) {
+		if (frame->spreads_doubt &&
+		    cw_has_code_bytes(unwinder, frame->regs.value[unwinder->arch->pc] - 1))
+			caller->doubtful = caller->spreads_doubt = true;
 		return true;
-	if (result <= CW_AT_BASE)
-		*ret_stop = CW_STOP_OUTERMOST;
-	else if (result <= CW_LACKS_MEMORY ||
-		 !cw_dump_read_number(unwinder->space->dump, top, 1, &word))
-		*ret_stop = CW_STOP_MEMORY_MISSING;
-	else
-		*ret_stop = CW_STOP_NO_CALLER;
-	return false;
+	}
+	unwinder->has_suspect_table |= result == CW_BROKEN;
+
+	bool has_caller = search_stack(unwinder, result, frame, caller);
+	if (!stack->zeroed_slot)
+		stack->zeroed_slot = unwinder->zeroed_slot;
+	if (!has_caller)
+		stack->stop = stop_for(unwinder, result, frame);
+	return has_caller;
 }

@@ -31,6 +31,8 @@ void cw_unwinder_destroy(struct cw_unwinder *unwinder)
 	cw_map_deinit(&unwinder->points[false]);
 	cw_map_deinit(&unwinder->points[true]);
 	cw_map_deinit(&unwinder->proofs);
+	cw_vector_deinit(&unwinder->thread_sps);
+	cw_map_deinit(&unwinder->unchecked_functions);
 	cw_arena_deinit(&unwinder->arena);
 	free(unwinder);
 }
@@ -90,7 +92,7 @@ static bool is_new_stack(struct cw_unwinder *unwinder, struct cw_map *changes,
 	return !unwinder->arena.failed;
 }
 
-bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
+static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
 {
 	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_walk_options *options = &unwinder->options;
@@ -99,11 +101,12 @@ bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw
 		{ .regs = *regs, .method = CW_METHOD_CONTEXT, .interrupted = true }
 	};
 	struct cw_map changes = { 0 };
-	bool is_first_walk = unwinder->walks++ == 0, ok = true;
+	bool is_first_walk = unwinder->walks == 1, ok = true;
 
 	stack->stop = CW_STOP_NO_CALLER;
 	if (!arch || !cw_regs_has(regs, arch->pc) || !cw_regs_has(regs, arch->sp))
 		return true;
+	unwinder->own_sp = regs->value[arch->sp];
 
 	for (size_t depth = 0;; depth++) {
 		struct cw_step *frame = &steps[depth % 2], *caller = &steps[!(depth % 2)];
@@ -112,7 +115,7 @@ bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw
 
 		unwinder->has_no_chain &= !frame->interrupted;
 		ok = record(unwinder, frame, keep_registers, stack);
-		if (!ok || !cw_step_out(unwinder, frame, caller, &stack->stop))
+		if (!ok || !cw_step_out(unwinder, frame, caller, stack))
 			break;
 		if (caller->changes_stack && !is_new_stack(unwinder, &changes, caller)) {
 			stack->stop = CW_STOP_NO_CALLER;
@@ -125,4 +128,22 @@ bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw
 	}
 	cw_map_deinit(&changes);
 	return ok && !unwinder->arena.failed;
+}
+
+bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
+{
+	unwinder->walks++;
+	unwinder->has_suspect_table = false;
+	if (!walk(unwinder, regs, stack))
+		return false;
+	if (!unwinder->has_suspect_table)
+		return true;
+
+	cw_stack_deinit(stack);
+	*stack = (struct cw_stack){ 0 };
+	unwinder->distrusts_tables = true;
+
+	bool ok = walk(unwinder, regs, stack);
+	unwinder->distrusts_tables = false;
+	return ok;
 }

@@ -35,6 +35,7 @@ struct cw_stack {
 	CW_VECTOR(struct cw_stack_frame) frames; /* innermost first */
 	CW_VECTOR(struct cw_stack_signal) signals;
 	enum cw_stop stop;
+	uint64_t zeroed_slot; /* of the first return address that was overwritten with 0; or 0 */
 };
 
 struct cw_unwinder;

@@ -67,6 +67,31 @@ enum cw_proof cw_call_leads_to(struct cw_unwinder *unwinder, const struct cw_ste
 	return *proof;
 }
 
+/* Where a slot is unbound or was not dumped, the module's own function is only assumed. */
+static bool is_callee_assumed(struct cw_unwinder *unwinder, uint64_t return_address)
+{
+	struct cw_call_site call;
+
+	return cw_code_begin(unwinder) && cw_call_before(unwinder, return_address, &call) &&
+	       !cw_value_equal(call.target, cw_constant(call.callee)) &&
+	       cw_space_module_at(unwinder->space, call.callee) ==
+		       cw_space_module_at(unwinder->space, call.address);
+}
+
+bool cw_call_goes_elsewhere(struct cw_unwinder *unwinder, const struct cw_step *caller,
+			    const struct cw_step *frame, uint64_t entry)
+{
+	unsigned pc = unwinder->arch->pc;
+	struct cw_step at_entry;
+
+	cw_step_reset(&at_entry, CW_METHOD_CONTEXT);
+	cw_regs_set(&at_entry.regs, pc, entry);
+	at_entry.interrupted = true;
+	return (!entry || cw_call_leads_to(unwinder, caller, &at_entry) == CW_DISPROVEN) &&
+	       cw_call_leads_to(unwinder, caller, frame) == CW_DISPROVEN &&
+	       !is_callee_assumed(unwinder, caller->regs.value[pc]);
+}
+
 /* Whether the module of `first` has no return address further out than `last`, but its entry's. */
 static bool is_outermost_stretch(struct cw_unwinder *unwinder, const struct cw_step *first,
 				 const struct cw_step *last)
@@ -92,6 +117,8 @@ static bool may_end_at(struct cw_unwinder *unwinder, const struct cw_step *first
 
 	if (!point)
 		return false;
+	if (result == CW_AT_BASE && unwinder->may_end_in_null && proven)
+		return true;
 	if (!point->module || cw_has_code_bytes(unwinder, point->pc - 1))
 		return proven >= LINKS_WITHOUT_END &&
 		       (!point->module || result == CW_CUT_OFF || result == CW_LACKS_MEMORY);
@@ -99,9 +126,21 @@ static bool may_end_at(struct cw_unwinder *unwinder, const struct cw_step *first
 	 * Its file is missing. When that is libc's, often only main and a function or two are left,
 	 * which is evidence enough where the sp was not guessed.
 	 */
+	bool is_outermost = is_outermost_stretch(unwinder, first, last);
+	/* The program's own frames are seldom the last, and hide what its calls left behind. */
+	unwinder->ends_in_lost_code = !is_outermost || point->module->is_main;
 	return proven >= LINKS_WITHOUT_END ||
-	       (unwinder->arch->call_push &&
-		(proven || is_outermost_stretch(unwinder, first, last)));
+	       (unwinder->arch->call_push && (proven || is_outermost));
+}
+
+static bool is_on_foreign_stack(const struct cw_unwinder *unwinder, const struct cw_step *frame,
+				const struct cw_step *caller)
+{
+	unsigned sp = unwinder->arch->sp;
+
+	return unwinder->foreign_sp && !caller->changes_stack &&
+	       (frame->regs.value[sp] < unwinder->foreign_sp) !=
+		       (caller->regs.value[sp] < unwinder->foreign_sp);
 }
 
 static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *first,
@@ -124,6 +163,8 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 			return proven;
 		if (result != CW_STEPPED)
 			return may_end_at(unwinder, first, frame, result, proven);
+		if (start != CW_FROM_RULE && is_on_foreign_stack(unwinder, frame, caller))
+			return false;
 		if (links >= LINKS_TO_PROVE && proven >= LINKS_WITHOUT_END)
 			continue;
 
@@ -142,6 +183,7 @@ bool cw_chain_holds(struct cw_unwinder *unwinder, const struct cw_step *first,
 	if (unwinder->is_trying_chain)
 		return true;
 	unwinder->is_trying_chain = true;
+	unwinder->ends_in_lost_code = false;
 
 	bool holds = follow_chain(unwinder, first, start);
 	unwinder->is_trying_chain = false;

@@ -7,6 +7,13 @@
 enum cw_proof cw_call_leads_to(struct cw_unwinder *unwinder, const struct cw_step *caller,
 			       const struct cw_step *frame);
 
+/*
+ * A stricter disproof, enough to overrule a sure rule. It is quicker with the `entry` of the
+ * frame's function, which may be 0.
+ */
+bool cw_call_goes_elsewhere(struct cw_unwinder *unwinder, const struct cw_step *caller,
+			    const struct cw_step *frame, uint64_t entry);
+
 /* How the first frame of a chain was found. */
 enum cw_chain_start {
 	CW_FROM_RULE,

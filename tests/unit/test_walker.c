@@ -215,6 +215,50 @@ TEST(a_signal_frame_is_known_by_its_code)
 	       PCS(CODE + TRAMPOLINE, CODE + INNER, CODE + IN_OUTER, CODE + IN_THREAD_START));
 }
 
+TEST(a_signal_trampoline_may_begin_with_a_landing_pad)
+{
+	struct process p;
+
+	start_process(&p);
+	memcpy(p.code + TRAMPOLINE - 4, (const uint8_t[]){ 0xf3, 0x0f, 0x1e, 0xfa },
+	       4); /* endbr64 */
+	push_signal_frame(&p, CODE + INNER, p.sp);
+	push(&p, CODE + TRAMPOLINE - 4);
+	walk(&p, CODE + INNER, 0);
+	expect(&p, CW_STOP_OUTERMOST,
+	       PCS(CODE + INNER, CODE + TRAMPOLINE - 4, CODE + INNER, CODE + IN_OUTER,
+		   CODE + IN_THREAD_START));
+}
+
+/* Both kernels' frames have a siginfo and 176 bytes of ucontext before the sigcontext. */
+static void walk_from_trampoline(unsigned machine, struct cw_bytes code, size_t pc_at, size_t sp_at)
+{
+	struct cw_regs regs = { 0 };
+	struct process p;
+
+	start_process(&p);
+	p.dump->arch = cw_arch_for_elf(machine, 8, 0);
+	memcpy(p.code + TRAMPOLINE, code.data, code.size);
+	cw_store(p.stack + 128 + 176 + pc_at, 8, false, 0x1234);
+	cw_store(p.stack + 128 + 176 + sp_at, 8, false, STACK + SIZE);
+	cw_regs_set(&regs, p.dump->arch->pc, CODE + TRAMPOLINE);
+	cw_regs_set(&regs, p.dump->arch->sp, STACK);
+	p.unwinder = cw_unwinder_create(p.space, NULL, &(struct cw_walk_options){ 0 });
+	REQUIRE(p.unwinder && cw_walk(p.unwinder, &regs, &p.walked));
+	expect(&p, CW_STOP_MEMORY_MISSING, PCS(CODE + TRAMPOLINE, 0x1234));
+}
+
+TEST(riscv_and_aarch64_trampolines_may_begin_with_a_landing_pad)
+{
+	/* lpad 0; li a7, 139; ecall */
+	walk_from_trampoline(
+		EM_RISCV, (struct cw_bytes)CW_CODE("\x17\0\0\0\x93\x08\xb0\x08\x73\0\0\0"), 0, 16);
+	/* bti c; mov x8, #139; svc #0 */
+	walk_from_trampoline(
+		EM_AARCH64,
+		(struct cw_bytes)CW_CODE("\x5f\x24\x03\xd5\x68\x11\x80\xd2\x01\0\0\xd4"), 264, 256);
+}
+
 TEST(a_signal_frame_that_leads_to_itself_ends_the_walk)
 {
 	struct process p;

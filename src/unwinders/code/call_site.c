@@ -44,6 +44,24 @@ static uint64_t callee_of(struct cw_unwinder *unwinder, uint64_t address, struct
 	return 0;
 }
 
+/* Fills `ret` if a call of this size ends at the address, and returns whether it is direct. */
+static bool read_call(struct cw_unwinder *unwinder, uint64_t return_address, uint64_t size,
+		      struct cw_call_site *ret)
+{
+	uint64_t address = return_address - size;
+	const struct cw_insn *insn = cw_insn_at(unwinder, address);
+
+	if (!insn || insn->flow != CW_FLOW_CALL ||
+	    cw_insn_end(unwinder, address, insn) != return_address)
+		return false;
+
+	bool is_direct = insn->target_reg == CW_NO_REG;
+	if (is_direct && !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, insn->target)))
+		return false;
+	*ret = (struct cw_call_site){ address, insn };
+	return is_direct;
+}
+
 /* Several readings may end here: a direct call is the surest, and else the longest. */
 static bool find_call(struct cw_unwinder *unwinder, uint64_t return_address,
 		      struct cw_call_site *ret)
@@ -51,22 +69,13 @@ static bool find_call(struct cw_unwinder *unwinder, uint64_t return_address,
 	const struct cw_arch *arch = unwinder->arch;
 
 	*ret = (struct cw_call_site){ 0 };
+	if (arch->usual_call_size &&
+	    read_call(unwinder, return_address, arch->usual_call_size, ret))
+		return true;
 	for (uint64_t size = arch->code_alignment; size <= arch->max_call_size;
-	     size += arch->code_alignment) {
-		uint64_t address = return_address - size;
-		const struct cw_insn *insn = cw_insn_at(unwinder, address);
-		if (!insn || insn->flow != CW_FLOW_CALL ||
-		    cw_insn_end(unwinder, address, insn) != return_address)
-			continue;
-
-		bool is_direct = insn->target_reg == CW_NO_REG;
-		if (is_direct &&
-		    !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, insn->target)))
-			continue;
-		*ret = (struct cw_call_site){ address, insn };
-		if (is_direct)
+	     size += arch->code_alignment)
+		if (read_call(unwinder, return_address, size, ret))
 			break;
-	}
 	return ret->insn != NULL;
 }
 
@@ -81,7 +90,7 @@ bool cw_call_before(struct cw_unwinder *unwinder, uint64_t return_address, struc
 
 enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *point)
 {
-	struct cw_call_site call;
+	struct cw_call_site call = { 0 };
 
 	if (point->follows_call != CW_UNASKED)
 		return point->follows_call;
@@ -92,5 +101,7 @@ enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *poi
 	else
 		point->follows_call =
 			find_call(unwinder, point->pc, &call) ? CW_PROVEN : CW_DISPROVEN;
+	if (call.insn && call.insn->target_reg == CW_NO_REG)
+		point->direct_callee = call.insn->target;
 	return point->follows_call;
 }

@@ -163,7 +163,8 @@ enum cw_reach cw_approach_from(struct cw_approach *approach, const struct cw_pat
 						  .visitor = &visitor,
 						  .context = approach,
 						  .budget = budget,
-						  .knows_callees = true };
+						  .knows_callees = true,
+						  .presumes_returns = approach->presumes_returns };
 	cw_explore_branch(explorer, start, start->address, 0);
 	if (cw_explore(explorer))
 		return CW_REACHED;

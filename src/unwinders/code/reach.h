@@ -21,6 +21,7 @@ struct cw_approach {
 	struct cw_unwinder *unwinder;
 	struct cw_goal goal;
 	bool stays_in_function; /* it follows no tail call */
+	bool presumes_returns;  /* it looks into no callee, which is quick but less sure */
 	struct cw_path arrival; /* once the goal is reached */
 
 	struct cw_explorer explorer;

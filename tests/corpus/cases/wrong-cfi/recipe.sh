@@ -1,0 +1,3 @@
+# shellcheck shell=sh disable=SC2154
+program "$src/shim.s"
+crash ./prog
