@@ -9,6 +9,7 @@ import random
 import subprocess
 import tarfile
 import termios
+import textwrap
 import zipfile
 
 import pytest
@@ -152,6 +153,14 @@ def test_a_piped_report_is_bundled(saved, tmp_path):
     assert functions(trace(tmp_path / "b.zip")["threads"][0])[:4] == CALLS
 
 
+@pytest.mark.parametrize("paste", [
+    lambda text: textwrap.indent(text, "> "),
+    lambda text: text.replace("\n  ", "\n\u00a0 "),
+    lambda text: f"It crashed:\n```json\n{text}```\nAny idea?\n"], ids=["mail", "web", "issue"])
+def test_a_pasted_report(saved, expected, paste):
+    assert essence(trace("-", input=paste(saved["report"].decode()))) == expected
+
+
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf16(core, saved, expected, encoding, tmp_path):
     def recoded(text):
@@ -202,6 +211,8 @@ def test_no_dump_of_an_archive_is_lost(program, core, abort_core, saved, form, t
     assert sorted(sorted(bucket["dumps"]) for bucket in triage["buckets"]) == [[first, bundle],
                                                                                [second]]
     assert [error["path"] for error in triage["errors"]] == [cut]
+    triage = json.loads(corewalk("triage", "--json", second).stdout)
+    assert [bucket["dumps"] for bucket in triage["buckets"]] == [[second]]
 
 
 def test_a_sparse_tar(abort_core, tmp_path):
@@ -282,6 +293,17 @@ def test_a_saved_report_with_a_wrong_checksum_is_refused(core, saved, tmp_path):
     assert "wrong checksum" in corewalk(path, status=2).stderr
     written(path, with_wrong_checksum(saved["baseline"]))
     assert "wrong checksum" in corewalk("triage", "--baseline", path, core, status=2).stderr
+
+
+@pytest.mark.parametrize("member", ["manifest.json", "report.json", "crash.dmp"])
+def test_a_wrong_checksum_in_a_bundle(saved, member, tmp_path):
+    with tarfile.open(fileobj=io.BytesIO(saved["bundle"])) as bundle:
+        members = {os.path.basename(entry.name): bundle.extractfile(entry).read()
+                   for entry in bundle if entry.isfile()}
+    data = bytearray(zip_of(members, zipfile.ZIP_STORED))
+    data[data.index(members[member]) + len(members[member]) - 1] ^= 1
+    result = corewalk(written(tmp_path / "a.zip", data), status=None)
+    assert "bad CRC" in result.stdout + result.stderr
 
 
 def test_damage_does_not_hide_a_dump_from_triage(core, tmp_path):

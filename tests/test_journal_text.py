@@ -90,6 +90,23 @@ def test_a_crash_late_in_a_long_compressed_journal(tmp_path):
     check_whole(json.loads(corewalk("--json", tmp_path / "log.gz").stdout))
 
 
+def test_colours_and_the_nuls_of_a_power_cut():
+    coloured = "".join(f"\033[0;1;31m{line}\033[0m\n" for line in JOURNAL.splitlines())
+    check_whole(symbolize("tick\n" * 200 + "\0" * 99 + "\n" + HEADING + coloured))
+
+
+@pytest.mark.parametrize("heading", ["", HEADING])
+def test_two_crashes_of_one_pid_stay_apart(heading):
+    report = symbolize(heading + JOURNAL.replace("flush_pages", "earlier") + JOURNAL)
+    assert report["signature"]["text"] == "signal" + TERMS and len(report["threads"]) == 2
+    assert any("2 crashes" in warning for warning in report["warnings"])
+
+
+def test_a_crash_with_no_trace():
+    message = corewalk("symbolize", input=JOURNAL.splitlines()[0], status=2).stderr
+    assert "process 4242, has no stack trace" in message
+
+
 def test_a_debuggers_trace_alongside_adds_no_frames():
     report = symbolize(HEADING + JOURNAL + "\n#1  0x0000555555555150 in flush () at a.c:3\n")
     assert [len(thread["frames"]) for thread in report["threads"]] == [4, 1]

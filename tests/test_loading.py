@@ -177,6 +177,10 @@ def test_a_stack_that_the_first_pass_dropped(program, tmp_path):
     packed = tmp_path / "core.zst"
     assert functions(trace(packed)["threads"][0])[:3] == CALLS
 
+    run("tar", "-cf", "core.tar", "-C", SOURCES, "crash.c", "-C", tmp_path, packed.name,
+        cwd=tmp_path)
+    assert functions(trace(tmp_path / "core.tar")["threads"][0])[:3] == CALLS
+
     piped = trace_pipe(packed.read_bytes())
     assert functions(piped["threads"][0]) == ["fail"]
     assert piped["threads"][0]["stop"] == "memory-missing"

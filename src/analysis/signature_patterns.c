@@ -45,6 +45,12 @@ bool cw_pattern_goes_on(const char *start, size_t length)
 	return end > start && strchr(",>", end[-1]) && is_in_brackets(start, end);
 }
 
+/* U+200C and U+200D are part of the spelling of some scripts, and allowed in names. */
+static bool joins_letters(const char *text, const uint8_t *at)
+{
+	return (at[2] == 0x8c || at[2] == 0x8d) && at > (const uint8_t *)text && at[-1] >= 0x80;
+}
+
 const char *cw_invisible_flaw(const char *text, struct cw_arena *arena)
 {
 	static const struct {
@@ -61,7 +67,8 @@ const char *cw_invisible_flaw(const char *text, struct cw_arena *arena)
 	for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
 		if (*at < ' ' || *at == 0x7f)
 			return cw_arena_printf(arena, "it holds a control character (U+%04X)", *at);
-		if (at[0] == 0xe2 && at[1] == 0x80 && (at[2] & 0xf0) == 0x80)
+		if (at[0] == 0xe2 && at[1] == 0x80 && (at[2] & 0xf0) == 0x80 &&
+		    !joins_letters(text, at))
 			return cw_arena_printf(arena, "it holds an invisible character (U+200%X)",
 					       at[2] & 0xfU);
 		for (size_t i = 0; i < CW_COUNT(characters); i++)

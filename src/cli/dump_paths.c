@@ -115,9 +115,12 @@ static bool add_entry(struct cw_dump_paths *paths, const FTSENT *entry)
 	case FTS_SLNONE:
 		return entry->fts_level > FTS_ROOTLEVEL ||
 		       add_problem(paths, entry->fts_path, ENOENT);
+	case FTS_NS: /* a path that goes on past a file names a member of an archive */
+		return entry->fts_errno == ENOTDIR
+			       ? add_file(paths, entry)
+			       : add_problem(paths, entry->fts_path, entry->fts_errno);
 	case FTS_DNR:
 	case FTS_ERR:
-	case FTS_NS:
 		return add_problem(paths, entry->fts_path, entry->fts_errno);
 	case FTS_DEFAULT:
 		if (entry->fts_level == FTS_ROOTLEVEL)

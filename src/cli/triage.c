@@ -8,6 +8,7 @@
 #include "fmt/triage_formats.h"
 #include "loaders/saved_triage.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -134,7 +135,7 @@ static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_pa
 		if (strcmp(*operand, "-") == 0) {
 			if (!cw_dump_paths_add_list(paths, "-", error))
 				return false;
-		} else if (stat(*operand, &status) != 0) {
+		} else if (stat(*operand, &status) != 0 && errno != ENOTDIR) {
 			return cw_fail_errno(error, "%s", *operand);
 		} else if (!cw_dump_paths_add(paths, *operand)) {
 			return cw_fail_memory(error);

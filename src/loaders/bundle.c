@@ -40,9 +40,15 @@ bool cw_read_bundle(struct cw_bundle_files *files, struct cw_input *bundle, stru
 {
 	struct cw_input *report = &files->inputs[CW_BUNDLE_REPORT_FILE];
 	struct cw_input *dump = &files->inputs[CW_BUNDLE_DUMP_FILE];
+	const struct cw_error *bad_manifest = &files->problems[CW_BUNDLE_MANIFEST_FILE];
 	const struct cw_error *bad_report = &files->problems[CW_BUNDLE_REPORT_FILE];
-	const struct cw_error *bad_dump = &files->problems[CW_BUNDLE_DUMP_FILE];
+	const struct cw_error *bad_dump = files->dump_damage.code
+						  ? &files->dump_damage
+						  : &files->problems[CW_BUNDLE_DUMP_FILE];
 
+	if (bad_manifest->code)
+		return cw_fail(error, bad_manifest->code, "the bundle's %s: %s", CW_BUNDLE_MANIFEST,
+			       bad_manifest->message);
 	if (!read_manifest(files->inputs[CW_BUNDLE_MANIFEST_FILE].text, bundle, error))
 		return false;
 	if (bad_report->code)

@@ -24,6 +24,7 @@ struct cw_bundle_files {
 	const char *folder; /* NULL while there are none */
 	struct cw_input inputs[CW_BUNDLE_FILES];
 	struct cw_error problems[CW_BUNDLE_FILES];
+	struct cw_error dump_damage; /* of a dump that loaded all the same */
 };
 
 /* CW_BUNDLE_FILES for any other name. */

@@ -284,24 +284,27 @@ static void read_line(struct reader *r, struct cw_bytes line)
 		read_module(r, line);
 }
 
-/* A crash starts at coredumpctl's "PID:" line or, in the journal, at a message on another pid. */
+/* A crash starts at coredumpctl's "PID:" line or, in the journal, at a message that follows a trace
+ * or is on another pid. */
 static struct cw_bytes last_crash(struct cw_bytes text, size_t *count)
 {
 	struct cw_bytes last = text;
 	uint32_t current = 0;
-	bool has_headings = false;
+	bool has_heading = false, has_trace = false;
 
 	for (struct cw_bytes rest = text; text.size; rest = text) {
-		struct cw_bytes line = cw_take_line(&text);
+		struct cw_bytes line = cw_take_line(&text), before;
 		bool is_heading = cw_take_prefix(&line, "PID:");
 		uint32_t pid = is_heading ? take_decimal(&line) : take_message_start(&line);
 
-		if (!pid || (!is_heading && (has_headings || pid == current)))
+		has_trace |= cw_take_until(&line, "Stack trace of thread ", &before);
+		if (!pid || (!is_heading && !has_trace && (has_heading || pid == current)))
 			continue;
 		if (++*count > 1 || is_heading)
 			last = rest;
 		current = pid;
-		has_headings |= is_heading;
+		has_heading = is_heading;
+		has_trace = false;
 	}
 	return last;
 }
@@ -362,6 +365,12 @@ static bool check(const struct reader *r, struct cw_error *error)
 		return cw_fail(error, CW_MALFORMED,
 			       "this output of coredumpctl has no stack trace; give corewalk the "
 			       "core itself (coredumpctl dump -o FILE)");
+	if (report->process.pid && !r->has_heading)
+		return cw_fail(error, CW_MALFORMED,
+			       "the text's last crash, of process %" PRIu32
+			       ", has no stack trace; give "
+			       "corewalk the core itself (coredumpctl dump -o FILE)",
+			       report->process.pid);
 	return cw_fail(error, CW_NOT_A_DUMP, "it is not the output of coredumpctl info");
 }
 

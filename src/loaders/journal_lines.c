@@ -26,6 +26,21 @@ static bool has(struct cw_bytes text, const char *words)
 	return cw_take_until(&text, words, &before);
 }
 
+/* Such as ESC [0;1;31m, which journalctl puts around an error. */
+static bool take_colour_code(struct cw_bytes *text)
+{
+	struct cw_bytes rest = *text;
+
+	if (!cw_take_prefix(&rest, "\033["))
+		return false;
+	while (rest.size && rest.data[0] >= '0' && rest.data[0] <= ';')
+		rest = (struct cw_bytes){ rest.data + 1, rest.size - 1 };
+	if (!cw_take_prefix(&rest, "m"))
+		return false;
+	*text = rest;
+	return true;
+}
+
 /* Web pages keep indentation with no-break spaces, and rsyslog keeps a message on one line. */
 static struct cw_bytes with_plain_spaces(struct cw_bytes text, struct cw_arena *arena)
 {
@@ -35,6 +50,8 @@ static struct cw_bytes with_plain_spaces(struct cw_bytes text, struct cw_arena *
 	while (plain && text.size) {
 		uint8_t byte = text.data[0];
 
+		if (byte == '\033' && take_colour_code(&text))
+			continue;
 		if (byte == 0xc2 && cw_take_prefix(&text, "\xc2\xa0")) {
 			byte = ' ';
 		} else if ((byte == '#' && cw_take_prefix(&text, "#012")) ||

@@ -36,8 +36,9 @@ struct opening {
 struct content {
 	struct cw_decoder *base, *top;
 	enum cw_file_kind format;
-	unsigned kinds; /* that are wanted of it */
-	bool is_member;
+	unsigned kinds;   /* that are wanted of it */
+	bool is_expected; /* named by the user or by the bundle format, not just found in an archive
+			   */
 	struct cw_damage damage;
 };
 
@@ -100,7 +101,7 @@ static bool read_dump(const struct opening *opening, const struct content *conte
 static bool wants_text(const struct content *content)
 {
 	return content->format == CW_FILE_TEXT && (content->kinds & SAVED_TEXT) &&
-	       (!content->is_member ||
+	       (content->is_expected ||
 		cw_may_be_saved_text(cw_decoder_peek(content->top, TEXT_HEAD_SIZE)));
 }
 
@@ -201,8 +202,9 @@ static bool flush_bundle(struct opening *opening, struct archive_walk *walk)
 	bool done = true;
 
 	if (!cw_is_bundle(files)) {
-		for (size_t i = CW_BUNDLE_REPORT_FILE; done && i < CW_BUNDLE_FILES; i++)
-			done = hand_over(opening, &files->inputs[i], &files->problems[i]);
+		for (size_t i = 0; done && i < CW_BUNDLE_FILES; i++)
+			if (i != CW_BUNDLE_REPORT_FILE || (opening->request->kinds & CW_SAVED_JSON))
+				done = hand_over(opening, &files->inputs[i], &files->problems[i]);
 	} else if (opening->request->kinds & CW_SAVED_BUNDLE) {
 		CW_SCOPED_INPUT(bundle);
 		struct cw_error problem = { CW_OK };
@@ -236,7 +238,9 @@ static bool hold_for_bundle(struct opening *opening, struct archive_walk *walk,
 		return false;
 	files->folder = folder;
 	content->kinds = kinds[file];
-	read_content(opening, content, input, &files->problems[file]);
+	content->is_expected = true;
+	if (read_content(opening, content, input, &files->problems[file]) && content->damage.code)
+		fail_by_damage(content, &files->dump_damage);
 	files->inputs[file] = *input;
 	*input = (struct cw_input){ 0 };
 	return true;
@@ -256,9 +260,7 @@ static bool read_archive(struct opening *opening, struct content *archive, const
 static bool read_member(struct opening *opening, struct archive_walk *walk,
 			struct cw_decoder *archive, const char *member)
 {
-	struct content content = { .base = archive,
-				   .kinds = opening->request->kinds,
-				   .is_member = true };
+	struct content content = { .base = archive, .kinds = opening->request->kinds };
 	struct cw_error problem = { CW_OK };
 	CW_SCOPED_INPUT(input);
 	bool done;
@@ -314,7 +316,7 @@ static bool read_archive(struct opening *opening, struct content *archive, const
 			       : cw_fail(opening->error, CW_UNSUPPORTED,
 					 "the archive has more than %d files", MAX_MEMBERS);
 	done = done && flush_bundle(opening, &walk) && end_archive(opening, archive, name);
-	if (done && !archive->is_member && !opening->visits && walk.has_unwanted_bundle)
+	if (done && archive->is_expected && !opening->visits && walk.has_unwanted_bundle)
 		done = cw_fail(opening->error, CW_NOT_A_DUMP, "not a dump: it is a bundle");
 	cw_bundle_files_deinit(&walk.bundle);
 	cw_arena_deinit(&walk.arena);
@@ -346,7 +348,7 @@ static bool read_file(struct opening *opening, struct content *content)
 /* Takes over `opening->file`. If that is NULL, reads `pipe`. */
 static bool open_source(struct opening *opening, int pipe)
 {
-	struct content content = { .kinds = opening->request->kinds };
+	struct content content = { .kinds = opening->request->kinds, .is_expected = true };
 	bool done = cw_decoder_open(opening->file, pipe, &content.base, opening->error) &&
 		    unwrap(&content, opening->error) && read_file(opening, &content);
 

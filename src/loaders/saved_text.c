@@ -26,6 +26,24 @@ static struct cw_bytes unfenced(struct cw_bytes text)
 	return fenced.size && fenced.data[0] == '{' && has(fenced, "\"corewalk.") ? fenced : text;
 }
 
+/* No line of JSON begins with the no-break spaces of a web page, or the '>' of quoted mail. */
+static struct cw_bytes unquoted(struct cw_bytes text, struct cw_arena *arena)
+{
+	uint8_t *plain = CW_NEW(arena, uint8_t, text.size + 1);
+	size_t size = 0;
+
+	while (plain && text.size) {
+		struct cw_bytes line = cw_take_line(&text);
+
+		while (cw_take_prefix(&line, ">") || cw_take_prefix(&line, "\xc2\xa0"))
+			line = cw_trimmed(line);
+		memcpy(plain + size, line.data, line.size);
+		size += line.size;
+		plain[size++] = '\n';
+	}
+	return (struct cw_bytes){ plain, size };
+}
+
 bool cw_may_be_saved_text(struct cw_bytes head)
 {
 	return has(head, "\"corewalk.") || has(head, "Stack trace of thread") || cw_is_utf16(head);
@@ -46,12 +64,20 @@ bool cw_read_saved_text(struct cw_bytes bytes, unsigned kinds, struct cw_input *
 			struct cw_error *error)
 {
 	CW_SCOPED_ARENA(scratch);
-	const char *decoded = cw_decode_text(bytes, "it", &scratch, error);
+	struct cw_bytes text = bytes;
 
-	if (!decoded)
-		return false;
+	/* Other text may hold NULs: a log does where the machine went down. */
+	if (cw_is_utf16(bytes)) {
+		const char *decoded = cw_decode_text(bytes, "it", &scratch, error);
+		if (!decoded)
+			return false;
+		text = cw_bytes_of(decoded);
+	}
+	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
 
-	struct cw_bytes text = cw_bytes_of(decoded), json = unfenced(text);
+	struct cw_bytes json = unfenced(has(text, "\"corewalk.") ? unquoted(text, &scratch) : text);
+	if (scratch.failed)
+		return cw_fail_memory(error);
 	if (kinds & CW_SAVED_TRIAGE) {
 		input->kind = CW_SAVED_TRIAGE;
 		input->text = cw_arena_strndup(&input->arena, (const char *)json.data, json.size);

@@ -146,7 +146,8 @@ TEST(text_cut_anywhere_gives_a_part_or_an_error)
 		if (cw_report_from_coredumpctl((struct cw_bytes){ copy, size }, &report, &error)) {
 			CU_ASSERT(report->threads.count >= 1 && report->modules.count <= 2);
 		} else {
-			CU_ASSERT_EQUAL(error.code, CW_NOT_A_DUMP);
+			CU_ASSERT(error.code == CW_NOT_A_DUMP ||
+				  strstr(error.message, "has no stack trace"));
 		}
 		cw_report_destroy(report);
 		free(copy);
