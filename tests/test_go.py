@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import time
 
@@ -113,6 +114,28 @@ def test_threads_that_were_running_or_in_the_kernel(stripped, tmp_path):
     assert in_order(["syscall.Nanosleep", "main.sleepInKernel", "runtime.goexit"],
                     functions(thread_with(report, "main.sleepInKernel")))
     assert_all_threads_whole(report)
+
+
+def test_the_thread_that_took_a_sent_signal_is_the_crashed_one(stripped, tmp_path):
+    """Before Go 1.22 another thread, the last to be told, writes the core."""
+    report = trace(die(tmp_path, stripped, "aborted")[0])
+    assert thread_with(report, "main.abortOwnThread")["crashed"]
+
+
+@pytest.mark.parametrize("words", [3, 7])
+def test_a_module_record_whose_fields_have_moved(tmp_path_factory, words):
+    """Go 1.27 put three words before `gofunc`. Here the file is rearranged so after its crash."""
+    folder = tmp_path_factory.mktemp("moved")
+    program = go_build(folder, "pure", "-ldflags=-w")
+    core, printed = die(folder, program, "inlined")
+    symbols = {line.split()[-1]: int(line.split()[0], 16)
+               for line in run("nm", "--defined-only", program).stdout.splitlines()}
+    image = program.read_bytes()
+    types = image.index(struct.pack("<QQ", symbols["runtime.text"], symbols["runtime.etext"]))
+    types = image.index(struct.pack("<Q", symbols["runtime.types"]), types) + 8
+    moved = bytes(8 * words) + image[types:types + 128]
+    program.write_bytes(image[:types] + moved + image[types + len(moved):])
+    assert_as_printed(trace(core), printed, "runtime.gopanic")
 
 
 C_FRAMES = ["c_inner", "runtime.asmcgocall", "runtime.cgocall", "main._Cfunc_c_inner",

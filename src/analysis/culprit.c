@@ -12,6 +12,7 @@
 struct origin {
 	struct cw_siginfo signal;
 	bool is_cause; /* it is proved, and the process did not merely send it to itself */
+	bool was_handled;
 	bool is_stuck; /* it is to blame whatever signal ended the process */
 };
 
@@ -53,6 +54,7 @@ static struct origin origin_in(struct cw_lister *lister, const struct cw_thread 
 	if (stack->signals.count || is_own_kill(scene.dump, &scene.signal))
 		cw_find_origin(&scene);
 	origin.signal = scene.signal;
+	origin.was_handled = scene.was_handled;
 	origin.is_cause = scene.was_handled && is_cause(&scene);
 	origin.is_stuck = origin.is_cause && scene.origin &&
 			  (is_abort(&scene) || cw_is_stuck_on_fault(&scene));
@@ -77,13 +79,18 @@ static struct origin origin_of(struct cw_lister *lister, size_t index)
 	return origin;
 }
 
+/* Whatever signal Go's runtime got, it sends SIGQUIT round, and the last thread aborts. */
+static bool is_relayed(const struct cw_dump *dump, const struct origin *origin)
+{
+	return origin->signal.signal == CW_SIGQUIT && is_own_kill(dump, &origin->signal);
+}
+
 /* Its place among the dump's threads; 0 if there is no other culprit than the first. */
 static size_t find_culprit(struct cw_lister *lister)
 {
 	const struct cw_dump *dump = lister->analysis->dump;
 	struct origin first = origin_of(lister, 0);
-	/* Whatever signal Go's runtime got, it sends SIGQUIT round, and the last thread aborts. */
-	bool is_relay = first.signal.signal == CW_SIGQUIT && is_own_kill(dump, &first.signal);
+	bool is_relay = is_relayed(dump, &first);
 	bool may_be_passed_on =
 		!first.is_cause && dump->signal.has_sender && dump->signal.sender_pid == dump->pid;
 	size_t stuck = 0;
@@ -96,6 +103,9 @@ static size_t find_culprit(struct cw_lister *lister)
 		if (origin.is_cause &&
 		    (is_relay || (may_be_passed_on && origin.signal.signal == dump->signal.signal)))
 			return i;
+		/* Only the thread that began the round waits in the handler of another signal. */
+		if (is_relay && origin.was_handled && !is_relayed(dump, &origin) && !stuck)
+			stuck = i;
 		/* Of two threads that abort, the one that got further was the first. */
 		if (origin.is_stuck && !stuck && (cw_is_fault(&origin.signal) || !first.is_stuck))
 			stuck = i;

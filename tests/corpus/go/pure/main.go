@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"syscall"
@@ -69,6 +70,13 @@ func readClock() {
 	}
 }
 
+//go:noinline
+func abortOwnThread() {
+	runtime.LockOSThread()
+	syscall.Tgkill(syscall.Getpid(), syscall.Gettid(), syscall.SIGABRT)
+	select {}
+}
+
 func main() {
 	debug.SetTraceback("crash")
 	switch os.Args[1] {
@@ -86,6 +94,10 @@ func main() {
 		descend(0)
 	case "fatal":
 		unlockTwice()
+	case "aborted":
+		go spin()
+		go abortOwnThread()
+		syscall.Nanosleep(&syscall.Timespec{Sec: 100}, nil)
 	case "bystanders":
 		go spin()
 		go sleepInKernel()
