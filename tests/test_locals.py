@@ -100,7 +100,8 @@ def test_cxx_values(tmp_path):
         "essay": '"' + "x" * 200 + '"...', "turn": "1.5 + -2i"}
 
 
-def test_fortran_names_and_values(tmp_path):
+def test_fortran_names_and_values(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where the compiler leaves its module files
     need("gfortran")
     _, core = crashed(tmp_path, "gfortran -O0 -fno-backtrace", CORPUS / "locals" / "values.f90")
     found = variables.ours(core)

@@ -29,6 +29,9 @@ struct cw_scopes {
 };
 
 const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address);
+/* The same for a link-time address, without a cache. Returns how many. */
+size_t cw_find_scopes(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
+		      Dwarf_Die found[CW_MAX_SCOPES]);
 
 /* Visits a DIE's children. */
 #define CW_EACH_CHILD(child, parent)                                                   \

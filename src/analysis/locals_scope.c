@@ -82,8 +82,8 @@ static bool find_inner_scope(Dwarf_Die *parent, uint64_t address, Dwarf_Die *ret
 	return false;
 }
 
-static size_t find_scopes(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
-			  Dwarf_Die found[CW_MAX_SCOPES])
+size_t cw_find_scopes(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
+		      Dwarf_Die found[CW_MAX_SCOPES])
 {
 	Dwarf_Die unit;
 	size_t count = 1;
@@ -108,7 +108,7 @@ const struct cw_scopes *cw_scopes_at(struct cw_locals *locals, uint64_t address)
 	if (scopes || !module)
 		return scopes ? scopes : &none;
 	uint64_t linked = cw_arch_address(analysis->dump->arch, address - module->bias);
-	size_t count = find_scopes(analysis->symbols, module, linked, found);
+	size_t count = cw_find_scopes(analysis->symbols, module, linked, found);
 
 	scopes = cw_arena_alloc(&locals->scratch, 1, sizeof(*scopes) + count * sizeof(*found));
 	if (!scopes || !cw_map_put(&locals->scopes, address, scopes)) {

@@ -41,6 +41,7 @@ library_sources += files(
   'signature_rules.c',
   'signature_terms.c',
   'source.c',
+  'source_check.c',
   'suspect.c',
   'trace.c',
   'unloaded.c',

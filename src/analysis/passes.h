@@ -14,7 +14,10 @@ void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *
  */
 bool cw_put_culprit_first(struct cw_analysis *analysis);
 void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thread *thread);
-void cw_quote_source(struct cw_report *report, const struct cw_trace_options *options);
+void cw_quote_source(struct cw_analysis *analysis);
+/* The same for a saved report, whose modules' files it looks for. */
+bool cw_quote_saved_source(struct cw_report *report, const struct cw_trace_options *options,
+			   struct cw_error *error);
 /* Works from the report alone, so a saved one can be signed again. Fails on a bad rule file. */
 bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 	     struct cw_error *error);

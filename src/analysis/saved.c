@@ -215,8 +215,8 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 		return false;
 	if (!select_threads(report, options, error))
 		return false;
-	if (options->source_lines)
-		cw_quote_source(report, options);
+	if (options->source_lines && !cw_quote_saved_source(report, options, error))
+		return false;
 	if (wants_stack_contents(options) && (!saved->dump || saved->is_blanked))
 		cw_warn(&report->warnings,
 			"--locals and --registers need the contents of the stacks, "

@@ -1,10 +1,14 @@
 /* Quotes the source lines around the crash. */
+#include "analysis/locals.h"
 #include "analysis/passes.h"
+#include "analysis/saved_space.h"
+#include "analysis/source_check.h"
 
 #include "base/file.h"
 #include "base/words.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -13,6 +17,14 @@ enum {
 	MAX_FILE = 64 * 1024 * 1024,
 	MAX_LINE = 240,
 	TAB_WIDTH = 8,
+};
+
+struct quoting {
+	struct cw_report *report;
+	const struct cw_trace_options *options;
+	struct cw_space *space;
+	struct cw_symbols *symbols;
+	bool found_a_file;
 };
 
 /* What follows `folder` in `path`, or NULL if the path is not under it. */
@@ -48,39 +60,36 @@ static int open_source(const struct cw_trace_options *options, const char *path)
 	return cw_open_regular(CW_HOST_ROOT, path);
 }
 
-/* One line without its end or tabs, cut to fit; false at the end of the file. */
-static bool read_line(FILE *file, size_t *budget, char line[MAX_LINE + 1])
+/* Takes a line, and gives it without its end or tabs, cut to fit. */
+static void take_line(struct cw_bytes *text, char line[MAX_LINE + 1])
 {
+	struct cw_bytes bytes = cw_take_source_line(text);
 	size_t length = 0;
-	bool is_first = *budget == MAX_FILE;
-	int byte = EOF;
 
-	while (*budget && (--*budget, byte = getc_unlocked(file)) != EOF && byte != '\n') {
-		size_t width = byte == '\t' ? TAB_WIDTH - length % TAB_WIDTH : 1;
+	for (size_t i = 0; i < bytes.size && length < MAX_LINE; i++) {
+		bool is_tab = bytes.data[i] == '\t';
+		size_t width = is_tab ? TAB_WIDTH - length % TAB_WIDTH : 1;
 
 		while (width-- && length < MAX_LINE)
-			line[length++] = (char)(byte == '\t' ? ' ' : byte);
-		if (is_first && length == 3 && !memcmp(line, CW_BYTE_ORDER_MARK, 3))
-			length = 0;
+			line[length++] = (char)(is_tab ? ' ' : bytes.data[i]);
 	}
-	if (length && line[length - 1] == '\r')
-		length--;
 	line[length] = '\0';
-	return length || byte == '\n';
 }
 
 /* False if the file ends before the frame's line: then it is not the one that was built. */
-static bool quote(struct cw_report *report, struct cw_frame *frame, FILE *file, unsigned around)
+static bool quote(struct cw_report *report, struct cw_frame *frame, struct cw_bytes text,
+		  unsigned around)
 {
 	uint32_t wanted = frame->site->line, first = wanted > around ? wanted - around : 1;
 	struct cw_source_line *lines =
 		CW_NEW(&report->arena, struct cw_source_line, 2 * around + 1);
-	size_t count = 0, budget = MAX_FILE;
+	size_t count = 0;
 	char line[MAX_LINE + 1];
 
-	for (uint32_t number = 1;
-	     lines && number <= (uint64_t)wanted + around && read_line(file, &budget, line);
+	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	for (uint32_t number = 1; lines && number <= (uint64_t)wanted + around && text.size;
 	     number++) {
+		take_line(&text, line);
 		if (number >= first)
 			lines[count++] =
 				(struct cw_source_line){ number,
@@ -95,22 +104,117 @@ static bool quote(struct cw_report *report, struct cw_frame *frame, FILE *file, 
 	return true;
 }
 
-static bool quote_frame(struct cw_report *report, const struct cw_trace_options *options,
-			struct cw_frame *frame)
+static bool is_later(struct timespec a, struct timespec b)
 {
-	int fd = open_source(options, frame->site->file);
-	FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
 
-	if (!file) {
-		if (fd >= 0)
-			close(fd);
-		return false;
+/* The program may have been copied since its build, but the build came before the dump too. */
+static bool is_newer_than_build(const struct quoting *job, struct cw_module *module,
+				struct timespec modified)
+{
+	const struct cw_elf_file *program = module ? cw_module_file(job->space, module) : NULL;
+	const struct cw_elf_file *debug = module ? cw_module_debug_file(job->space, module) : NULL;
+	const char *dump = job->report->dump.path;
+	struct stat status;
+
+	return (program && program->path && is_later(modified, program->stamp.modified)) ||
+	       (debug && debug->path && is_later(modified, debug->stamp.modified)) ||
+	       (dump && !stat(dump, &status) && S_ISREG(status.st_mode) &&
+		is_later(modified, status.st_mtim));
+}
+
+/* A small optimised function has so few positions that other lines may fit them by chance. */
+static void add_function(struct cw_symbols *symbols, struct cw_module *module,
+			 const struct cw_frame *frame, struct cw_source_record *record)
+{
+	Dwarf_Die scopes[CW_MAX_SCOPES];
+	size_t count =
+		cw_find_scopes(symbols, module, cw_listed_address(frame) - module->bias, scopes);
+
+	for (size_t i = 0; i < (frame->site->inlined ? count : CW_MIN(count, 1)); i++) {
+		const char *name = cw_dw.dwarf_diename(&scopes[i]);
+		uint64_t line, column = 0;
+
+		if (!name || !frame->site->function || !strstr(frame->site->function, name) ||
+		    !cw_die_number(&scopes[i], DW_AT_decl_line, &line))
+			continue;
+		cw_die_number(&scopes[i], DW_AT_decl_column, &column);
+		record->function = name;
+		record->function_at =
+			(struct cw_source_position){ (uint32_t)line, (uint32_t)column };
 	}
-	bool quoted = quote(report, frame, file, options->source_lines);
-	fclose(file);
-	if (!quoted)
-		cw_warn(&report->warnings, "%s has no line %u: it has changed since the build",
-			frame->site->file, frame->site->line);
+}
+
+/* Says why not, or what doubt is left. */
+static bool may_quote(const struct quoting *job, const struct cw_frame *frame, struct cw_bytes text,
+		      struct timespec modified, struct cw_arena *scratch)
+{
+	struct cw_warnings *warnings = &job->report->warnings;
+	uint64_t address = cw_listed_address(frame);
+	struct cw_module *module = cw_space_module_at(job->space, address);
+	struct cw_source_record record = { .path = frame->site->file };
+	bool is_newer = is_newer_than_build(job, module, modified);
+
+	cw_symbols_source_record(job->symbols, module, address, &record);
+	if (record.positions.count && !record.has_md5 && !cw_symbols_go(job->symbols, module))
+		add_function(job->symbols, module, frame, &record);
+
+	enum cw_source_match match =
+		cw_check_source(text, &record, frame->site->line, is_newer, scratch);
+	scratch->failed |= record.failed;
+	cw_vector_deinit(&record.positions);
+	if (match == CW_SOURCE_OTHER_MD5)
+		cw_warn(warnings,
+			"%s is not shown: it has changed since the build, which recorded another "
+			"MD5",
+			record.path);
+	else if (match == CW_SOURCE_MISFITS)
+		cw_warn(warnings,
+			"%s is not shown: its code is not where the debug information says, as "
+			"when it has changed since the build",
+			record.path);
+	else if (match == CW_SOURCE_FITS && is_newer)
+		cw_warn(warnings,
+			"%s is newer than the program, but its code is still where the debug "
+			"information says",
+			record.path);
+	else if (match == CW_SOURCE_UNCHECKED)
+		cw_warn(warnings,
+			"%s cannot be checked against the build without the program's debug "
+			"information",
+			record.path);
+	return match != CW_SOURCE_OTHER_MD5 && match != CW_SOURCE_MISFITS;
+}
+
+static bool quote_frame(struct quoting *job, struct cw_frame *frame)
+{
+	CW_SCOPED_ARENA(scratch);
+	struct cw_report *report = job->report;
+	int fd = open_source(job->options, frame->site->file);
+	struct stat status;
+
+	if (fd < 0)
+		return false;
+
+	bool fits = !fstat(fd, &status) && status.st_size <= MAX_FILE;
+	uint8_t *data = fits ? cw_arena_alloc(&scratch, (size_t)status.st_size + 1, 1) : NULL;
+	struct cw_bytes text = { data, data ? cw_read_at(fd, data, (size_t)status.st_size, 0) : 0 };
+	bool quoted = false;
+
+	close(fd);
+	job->found_a_file = true;
+	if (!fits) {
+		cw_warn(&report->warnings, "%s is not shown: it is larger than %d MiB",
+			frame->site->file, MAX_FILE >> 20);
+	} else if (data && may_quote(job, frame, text, status.st_mtim, &scratch)) {
+		quoted = quote(report, frame, text, job->options->source_lines);
+		if (!quoted)
+			cw_warn(&report->warnings,
+				"%s has no line %u: it has changed since the build",
+				frame->site->file, frame->site->line);
+	}
+	report->arena.failed |= scratch.failed;
 	return quoted;
 }
 
@@ -138,22 +242,41 @@ static void warn_of_no_source(struct cw_report *report, const struct cw_frame *f
 			"no source can be shown: no frame near the crash has a line");
 }
 
-void cw_quote_source(struct cw_report *report, const struct cw_trace_options *options)
+static void quote_crash(struct quoting *job)
 {
+	struct cw_report *report = job->report;
 	struct cw_report_thread *thread = cw_report_crashed_thread(report);
 	size_t first = thread ? report->crash.origin_frame : 0, quoted = 0;
 
 	if (!thread && report->threads.count)
 		thread = &report->threads.items[0];
-	if (!thread || !options->source_lines || first >= thread->frames.count)
+	if (!thread || first >= thread->frames.count)
 		return;
 
 	struct cw_frame *frames = thread->frames.items + first;
 	size_t count = CW_MIN(thread->frames.count - first, SEARCHED_FRAMES);
 	for (size_t i = 0; i < count && quoted < QUOTED_FRAMES; i++) {
 		if (frames[i].site->file && frames[i].site->line)
-			quoted += quote_frame(report, options, &frames[i]);
+			quoted += quote_frame(job, &frames[i]);
 	}
-	if (!quoted)
+	if (!job->found_a_file)
 		warn_of_no_source(report, frames, count);
+}
+
+void cw_quote_source(struct cw_analysis *analysis)
+{
+	quote_crash(&(struct quoting){ analysis->report, analysis->options, analysis->space,
+				       analysis->symbols });
+}
+
+bool cw_quote_saved_source(struct cw_report *report, const struct cw_trace_options *options,
+			   struct cw_error *error)
+{
+	struct cw_saved_space saved = { 0 };
+	bool ok = cw_saved_space_init(&saved, report, options, error);
+
+	if (ok)
+		quote_crash(&(struct quoting){ report, options, saved.space, saved.symbols });
+	cw_saved_space_deinit(&saved);
+	return ok;
 }

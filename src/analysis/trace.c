@@ -263,7 +263,7 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 		if (options->locals)
 			cw_read_variables(analysis, thread);
 	if (options->source_lines)
-		cw_quote_source(analysis->report, options);
+		cw_quote_source(analysis);
 	return true;
 }
 

@@ -315,3 +315,13 @@ struct cw_debug_name cw_debug_info_name(struct cw_debug_info *info, unsigned wor
 
 	return dwarf ? cw_dwarf_name(dwarf, handle) : (struct cw_debug_name){ 0 };
 }
+
+void cw_debug_info_source_record(struct cw_debug_info *info, uint32_t unit,
+				 struct cw_source_record *record)
+{
+	const struct cw_dwarf_unit *dwarf =
+		cw_dwarf_unit_at(info->readers, info->units.items[unit].offset);
+
+	if (dwarf)
+		cw_dwarf_source_record(dwarf, record);
+}

@@ -7,6 +7,7 @@
 
 #include "modules/space.h"
 #include "symbols/debug_section.h"
+#include "symbols/source_record.h"
 #include "symbols/unit_table.h"
 
 struct cw_debug_info;
@@ -53,3 +54,6 @@ void cw_debug_info_unload(struct cw_debug_info *info, uint32_t unit);
 /* For a handle in a loaded unit's table. The strings last as long as the unit is loaded. */
 struct cw_debug_name cw_debug_info_name(struct cw_debug_info *info, unsigned worker, uint32_t unit,
 					uint64_t handle);
+/* Adds what the unit's lines say of the record's file. */
+void cw_debug_info_source_record(struct cw_debug_info *info, uint32_t unit,
+				 struct cw_source_record *record);

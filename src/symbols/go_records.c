@@ -1,5 +1,7 @@
 #include "symbols/go_records.h"
 
+#include "base/text.h"
+
 static uint64_t number_at(const struct cw_go_table *table, struct cw_bytes bytes, uint64_t offset,
 			  size_t width)
 {
@@ -114,6 +116,31 @@ struct cw_place cw_go_position_at(const struct cw_go_table *table,
 {
 	return position(table, function, cw_go_pc_value(table, function->file_table, offset),
 			cw_go_pc_value(table, function->line_table, offset));
+}
+
+/* Line 1 is left out: the compiler gives it to the jump of an endless loop. */
+static void add_lines(const struct cw_go_table *table, const struct cw_go_function *function,
+		      struct cw_source_record *record)
+{
+	struct cw_go_pc_run files = cw_go_pc_runs(table, function->file_table);
+	struct cw_go_pc_run lines = cw_go_pc_runs(table, function->line_table);
+
+	while (cw_go_next_run(table, &files) && files.offsets.start < function->size) {
+		if (!cw_same_text(file_name(table, function, files.value), record->path))
+			continue;
+		while (lines.offsets.end < files.offsets.end && cw_go_next_run(table, &lines))
+			if (lines.offsets.end > files.offsets.start && lines.value > 1)
+				cw_source_record_add(record, (uint32_t)lines.value, 0);
+	}
+}
+
+void cw_go_table_source_record(const struct cw_go_table *table, struct cw_source_record *record)
+{
+	struct cw_go_function function;
+
+	for (uint64_t i = 0; i < table->function_count; i++)
+		if (cw_go_read_function(table, i, &function))
+			add_lines(table, &function, record);
 }
 
 uint64_t cw_go_inline_table(const struct cw_go_table *table, const struct cw_go_function *function)

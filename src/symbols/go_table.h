@@ -1,6 +1,7 @@
 /* Go's .gopclntab, which stripping leaves in place. Addresses are run-time addresses. */
 #pragma once
 
+#include "symbols/source_record.h"
 #include "symbols/symbols.h"
 
 /* NULL if the module is not a Go program. */
@@ -11,6 +12,8 @@ void cw_go_table_close(struct cw_go_table *table);
 /* Empty for an address outside Go's code. */
 struct cw_places cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
 				    struct cw_arena *arena);
+/* Adds the lines of the record's file that have code. */
+void cw_go_table_source_record(const struct cw_go_table *table, struct cw_source_record *record);
 
 enum {
 	CW_GO_MODULE_WORDS = 96 /* of runtime.moduledata, among which to search for a field */

@@ -32,6 +32,7 @@ library_sources += files(
   'prototype.c',
   'sizeless.c',
   'sort.c',
+  'source_record.c',
   'spans.c',
   'symbol_table.c',
   'symbols.c',

@@ -14,7 +14,8 @@ enum {
 struct entry {
 	const char *name;
 	uint64_t folder;
-	uint32_t path; /* in the table; CW_NONE until something refers to it */
+	uint32_t path;      /* in the table; CW_NONE until something refers to it */
+	const uint8_t *md5; /* NULL if it has none */
 };
 
 typedef CW_VECTOR(struct entry) entry_vector;
@@ -42,7 +43,8 @@ struct program {
 	CW_VECTOR(struct sequence) sequences;
 	size_t sequence_start; /* in `rows` */
 	uint64_t address, file;
-	uint32_t line;
+	uint32_t line, column;
+	struct cw_source_record *source; /* if this is set, it is filled instead of the rows */
 };
 
 static void check_memory(struct program *program, bool ok)
@@ -51,10 +53,10 @@ static void check_memory(struct program *program, bool ok)
 	program->cursor.failed |= !ok;
 }
 
-static void add_entry(struct program *program, entry_vector *list, const char *name,
-		      uint64_t folder)
+static void add_entry(struct program *program, entry_vector *list, struct entry entry)
 {
-	check_memory(program, cw_vector_push(list, (struct entry){ name, folder, CW_NONE }));
+	entry.path = CW_NONE;
+	check_memory(program, cw_vector_push(list, entry));
 }
 
 static void add_old_file(struct program *program, struct cw_cursor *cursor, const char *name)
@@ -63,7 +65,7 @@ static void add_old_file(struct program *program, struct cw_cursor *cursor, cons
 
 	cw_dwarf_uleb(cursor); /* its time */
 	cw_dwarf_uleb(cursor); /* its size */
-	add_entry(program, &program->files, name, folder);
+	add_entry(program, &program->files, (struct entry){ name, folder });
 }
 
 /* Before DWARF 5, folder 0 is the build's and there is no file 0. */
@@ -71,10 +73,10 @@ static void read_old_entries(struct program *program)
 {
 	const char *name;
 
-	add_entry(program, &program->folders, program->build_folder, 0);
-	add_entry(program, &program->files, NULL, 0);
+	add_entry(program, &program->folders, (struct entry){ program->build_folder, 0 });
+	add_entry(program, &program->files, (struct entry){ NULL, 0 });
 	while (*(name = cw_take_string(&program->cursor)))
-		add_entry(program, &program->folders, name, 0);
+		add_entry(program, &program->folders, (struct entry){ name, 0 });
 	while (*(name = cw_take_string(&program->cursor)))
 		add_old_file(program, &program->cursor, name);
 }
@@ -105,8 +107,11 @@ static void read_entries(struct program *program, entry_vector *list)
 				entry.name = cw_dwarf_string(program->unit, value, cursor->data);
 			if (contents[i] == DW_LNCT_directory_index)
 				entry.folder = value.number;
+			if (contents[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16 &&
+			    !cursor->failed)
+				entry.md5 = cursor->data + cursor->pos - CW_MD5_SIZE;
 		}
-		add_entry(program, list, entry.name, entry.folder);
+		add_entry(program, list, entry);
 	}
 }
 
@@ -191,6 +196,23 @@ static inline uint32_t path_of(struct program *program, uint64_t number)
 	return file->path;
 }
 
+static void add_to_source(struct program *program, uint32_t path)
+{
+	struct cw_source_record *source = program->source;
+
+	if (path == CW_NONE || program->out_of_memory ||
+	    strcmp(program->table->paths.items + path, source->path) != 0)
+		return;
+	cw_source_record_add(source, program->line, program->column);
+
+	/* An assembler writes zeros for a file whose sum it was not given. */
+	const uint8_t *md5 = program->files.items[program->file].md5;
+	if (md5 && memcmp(md5, (uint8_t[CW_MD5_SIZE]){ 0 }, CW_MD5_SIZE) != 0) {
+		memcpy(source->md5, md5, CW_MD5_SIZE);
+		source->has_md5 = true;
+	}
+}
+
 /* Of the rows for one address the last counts, and a row that changes nothing is left out. */
 static inline void add_row(struct program *program, uint32_t file, uint32_t line)
 {
@@ -198,6 +220,10 @@ static inline void add_row(struct program *program, uint32_t file, uint32_t line
 	size_t count = program->rows.count;
 	const struct cw_line_row *rows = program->rows.items;
 
+	if (program->source) {
+		add_to_source(program, file);
+		return;
+	}
 	while (count > program->sequence_start && rows[count - 1].address >= address)
 		count--;
 	program->rows.count = count;
@@ -214,6 +240,7 @@ static void reset_registers(struct program *program)
 	program->address = 0;
 	program->file = 1;
 	program->line = 1;
+	program->column = 0;
 }
 
 /* A sequence of discarded code starts near 0 and may reach into real code, so all of it goes. */
@@ -269,6 +296,9 @@ static void run_standard(struct program *program, unsigned opcode)
 		break;
 	case DW_LNS_set_file:
 		program->file = cw_dwarf_uleb(cursor);
+		break;
+	case DW_LNS_set_column:
+		program->column = (uint32_t)cw_dwarf_uleb(cursor);
 		break;
 	case DW_LNS_const_add_pc:
 		advance(program, (255U - program->opcode_base) / program->line_range);
@@ -335,11 +365,13 @@ static bool join_sequences(struct program *program)
 	return true;
 }
 
-bool cw_dwarf_read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *table)
+static bool read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *table,
+		       struct cw_source_record *source)
 {
 	struct program program = {
 		.unit = unit,
 		.table = table,
+		.source = source,
 		.format = unit->format,
 		.build_folder = cw_die_string(unit, &unit->root, CW_AT_COMP_DIR),
 	};
@@ -361,4 +393,17 @@ bool cw_dwarf_read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table
 	cw_vector_deinit(&program.rows);
 	cw_vector_deinit(&program.sequences);
 	return ok;
+}
+
+bool cw_dwarf_read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *table)
+{
+	return read_lines(unit, table, NULL);
+}
+
+void cw_dwarf_source_record(const struct cw_dwarf_unit *unit, struct cw_source_record *record)
+{
+	struct cw_built_table paths = { 0 };
+
+	record->failed |= !read_lines(unit, &paths, record);
+	cw_built_table_deinit(&paths);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/dwarf/reader.h"
+#include "symbols/source_record.h"
 #include "symbols/unit_table.h"
 
 /* A zeroed one is empty. A name's handle is a reference to a DIE. */
@@ -31,6 +32,8 @@ static inline void cw_built_table_deinit(struct cw_built_table *table)
  */
 bool cw_dwarf_read_scopes(const struct cw_dwarf_unit *unit, struct cw_built_table *table);
 bool cw_dwarf_read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *table);
+/* Adds what the unit's lines say of the record's file. */
+void cw_dwarf_source_record(const struct cw_dwarf_unit *unit, struct cw_source_record *record);
 
 /* What is known of the function that `reference` means. Its strings live as long as the reader. */
 struct cw_debug_name cw_dwarf_name(struct cw_dwarf_unit *unit, uint64_t reference);
