@@ -3,6 +3,7 @@ import pytest
 
 import variables
 from harness import CORPUS, build, crash
+from symbols_support import need
 
 UNSET, OUT_OF_SCOPE = variables.STALE
 TRUTH = {
@@ -40,3 +41,14 @@ def test_an_argument_that_the_prologue_has_not_stored(tmp_path):
     program = build(CORPUS / "locals" / "stale.c", tmp_path, "-g", "-O0",
                     "-fno-stack-clash-protection", compiler="gcc")
     assert variables.ours(crash(tmp_path, program, "entering"))["entering"]["depth"] == UNSET
+
+
+@pytest.mark.parametrize("compiler, source, function, flags", [
+    ("g++", "stale.cc", "main", []), ("clang++-19", "stale.cc", "main", []),
+    ("gfortran", "stale.f90", "host", ["-fno-backtrace"])])
+def test_parts_of_an_object_that_a_callee_filled_are_set(tmp_path, compiler, source, function,
+                                                         flags):
+    need(compiler)
+    program = build(CORPUS / "locals" / source, tmp_path, "-g", *flags, compiler=compiler)
+    found = variables.ours(crash(tmp_path, program))[function]
+    assert [found["first"], found["second"], found["third"]] == ["1", "2", "3"]

@@ -2,6 +2,7 @@
  * A variable with one place for the whole function has bytes there before it has a value. Those
  * with a list of places need no such care: the list begins where the value does.
  */
+#include "analysis/locals_expression.h"
 #include "analysis/locals_printer.h"
 #include "analysis/locals_stores.h"
 #include "base/text.h"
@@ -70,6 +71,26 @@ static bool is_callees_to_write(const struct cw_activation *frame, Dwarf_Die *va
 	return (address >= entry_sp) == frame->locals->analysis->dump->arch->stack_grows_up;
 }
 
+/*
+ * A structured binding, or a variable that nested functions share, is a part of a nameless object,
+ * and is written through that one's address.
+ */
+static uint64_t offset_in_whole(const struct cw_activation *frame, Dwarf_Die *variable)
+{
+	struct cw_expression run;
+	Dwarf_Attribute location;
+	Dwarf_Op *ops;
+	size_t count;
+	uint64_t offset = 0;
+
+	if (!cw_dw.dwarf_attr_integrate(variable, DW_AT_location, &location) ||
+	    cw_expression_start(&run, frame, &location, &ops, &count) != CW_PRESENT)
+		return 0;
+	while (count && ops[--count].atom == DW_OP_plus_uconst)
+		offset += ops[count].number;
+	return offset;
+}
+
 static bool is_unset(const struct cw_activation *frame, Dwarf_Die *scope, Dwarf_Die *variable)
 {
 	struct cw_object object;
@@ -80,10 +101,13 @@ static bool is_unset(const struct cw_activation *frame, Dwarf_Die *scope, Dwarf_
 
 	uint64_t size = cw_size_of(&type);
 	cw_locate(frame, variable, size, &object);
+
+	struct cw_range slot = { object.address - offset_in_whole(frame, variable),
+				 object.address + size };
 	return size && object.in_memory && is_callees_to_write(frame, variable, object.address) &&
-	       cw_is_first_written_later(
-		       frame, scope, (struct cw_range){ object.address, object.address + size },
-		       cw_is_aggregate(&type) || cw_dw.dwarf_tag(&type) == DW_TAG_array_type);
+	       cw_is_first_written_later(frame, scope, slot,
+					 cw_is_aggregate(&type) ||
+						 cw_dw.dwarf_tag(&type) == DW_TAG_array_type);
 }
 
 const char *cw_why_stale(const struct cw_activation *frame, const struct cw_site *site,
