@@ -15,7 +15,8 @@ static const char *const subject_names[CW_SUBJECTS] = { "function", "bare", "wor
 							"file" };
 
 enum {
-	MAX_WORD = CW_MAX_RULE_WORD
+	MAX_WORD = CW_MAX_RULE_WORD,
+	MAX_QUOTED = 128, /* of a pattern, in an error */
 };
 
 struct word {
@@ -87,7 +88,7 @@ static bool add_users_pattern(struct cw_signature_rules *rules,
 
 	if (flaw)
 		return cw_fail(error, CW_USAGE, "%s:%u: the pattern '%.*s' can never match: %s",
-			       rule->file, rule->line, (int)CW_MIN(word.length, 2 * MAX_WORD),
+			       rule->file, rule->line, (int)CW_MIN(word.length, MAX_QUOTED),
 			       word.text, flaw);
 	return (pattern &&
 		add_pattern(rules, rule, word,

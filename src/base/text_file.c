@@ -41,10 +41,10 @@ char *cw_decode_text(struct cw_bytes text, const char *name, struct cw_arena *ar
 	if (cw_is_utf16(text) && !convert_utf16(&text, arena))
 		cw_error_set(error, CW_NOT_A_DUMP, "%s is not valid UTF-16 text", name);
 	else if (text.size && memchr(text.data, '\0', text.size))
-		cw_error_set(
-			error, CW_NOT_A_DUMP,
-			"%s holds a NUL byte: text must be UTF-8, or UTF-16 with a byte-order mark",
-			name);
+		cw_error_set(error, CW_NOT_A_DUMP,
+			     "%s is not UTF-8 text, nor UTF-16 with a byte-order mark: it holds a "
+			     "NUL byte",
+			     name);
 	else
 		copy = cw_arena_strndup(arena, text.size ? (const char *)text.data : "", text.size);
 	if (arena->failed)
