@@ -114,6 +114,12 @@ static bool is_program(const struct cw_report *report, const struct cw_report_mo
 	       strcmp(module->path, report->process.exe) == 0;
 }
 
+/* A library inside an archive has the archive's path. */
+static bool has_own_file(const struct cw_report_module *module)
+{
+	return module->path && (!module->name || strcmp(basename(module->path), module->name) == 0);
+}
+
 static void list_modules(const struct cw_saved_space *saved, bool provisional)
 {
 	struct cw_dump *dump = saved->dump;
@@ -121,7 +127,8 @@ static void list_modules(const struct cw_saved_space *saved, bool provisional)
 	CW_EACH (module, saved->report->modules) {
 		struct cw_listed_module listed = {
 			.range = range_for(saved, module, provisional),
-			.path = module->path ? module->path : likely_path(saved, module->name),
+			.path = has_own_file(module) ? module->path
+						     : likely_path(saved, module->name),
 			.build_id = parse_build_id(&dump->arena, module->build_id),
 		};
 		/* A minidump has only that much of an id, and a pager may have cut it anywhere. */

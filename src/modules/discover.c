@@ -3,6 +3,7 @@
 #include "modules/find_debug.h"
 #include "modules/layout.h"
 #include "modules/places.h"
+#include "modules/verify.h"
 
 #include <inttypes.h>
 
@@ -10,7 +11,6 @@ enum {
 	MAX_MODULES = 32768
 };
 
-static const char deleted_mark[] = " (deleted)";
 static const char vdso_name[] = "[vdso]";
 
 static bool exists(struct cw_space *space, const char *path)
@@ -47,8 +47,8 @@ void cw_name_module(struct cw_space *space, struct cw_module *module, const char
 		unescape_newlines(copy);
 
 	/* A file may really have such a name. */
-	size_t length = strlen(copy), mark = strlen(deleted_mark);
-	module->deleted = length > mark && strcmp(copy + length - mark, deleted_mark) == 0 &&
+	size_t length = strlen(copy), mark = strlen(CW_DELETED_MARK);
+	module->deleted = length > mark && strcmp(copy + length - mark, CW_DELETED_MARK) == 0 &&
 			  !exists(space, copy);
 	if (module->deleted)
 		copy[length - mark] = '\0';
@@ -184,7 +184,19 @@ static unsigned likeness_to_program(const struct cw_space *space, const struct c
 		return 3;
 	if (headers && (headers->type == ET_EXEC || cw_elf_segment(headers, PT_INTERP)))
 		return 2;
+	if (cw_dumped_dynamic_value(space, module, DT_FLAGS_1) & DF_1_PIE)
+		return 2;
 	return module->path ? 1 : 0;
+}
+
+/* Whether the module merely lies where the program that the kernel started used to be. */
+static bool took_packers_place(const struct cw_space *space, const struct cw_module *module)
+{
+	const struct cw_elf_file *dumped = module->files->dumped;
+	uint64_t entry;
+
+	return dumped && cw_dump_auxv(space->dump, AT_ENTRY, &entry) &&
+	       entry != cw_space_wrap(space, dumped->entry + module->bias);
 }
 
 static struct cw_module *find_main(const struct cw_space *space)
@@ -199,10 +211,10 @@ static struct cw_module *find_main(const struct cw_space *space)
 	if (!started && space->dump->listed_modules.count)
 		started = cw_space_module_at(space, space->dump->listed_modules.items->range.start);
 	cw_dump_auxv(space->dump, AT_BASE, &base);
-	if (started && (base || !is_dynamic_linker(started)))
+	if (started && !took_packers_place(space, started) && (base || !is_dynamic_linker(started)))
 		return started;
 
-	/* The dynamic linker was run as a command, and loaded the real program itself. */
+	/* A packer, or the dynamic linker run as a command, loaded the real program itself. */
 	CW_EACH (module, space->modules) {
 		unsigned likeness = likeness_to_program(space, module);
 		if (likeness > best) {
@@ -211,6 +223,24 @@ static struct cw_module *find_main(const struct cw_space *space)
 		}
 	}
 	return started;
+}
+
+/* A packer or a loader is what the kernel started, but the user means the program that it ran. */
+static struct cw_module *find_program_of_exe(const struct cw_space *space)
+{
+	struct cw_module *found = NULL;
+	struct cw_elf_file *exe;
+
+	if (!space->search.exe || !cw_elf_file_peek(CW_HOST_ROOT, space->search.exe, &exe, NULL))
+		return NULL;
+	CW_EACH (module, space->modules) {
+		bool is_started = module == module_by_auxv(space, AT_ENTRY);
+		if ((!found || is_started) && !is_library(module) &&
+		    cw_has_build_id_of(module, exe))
+			found = module;
+	}
+	cw_elf_file_close(exe);
+	return found;
 }
 
 /* Others read the bias without asking for a file first, so it must be right from the start. */
@@ -253,19 +283,27 @@ static void finish_module(struct cw_space *space, struct cw_module *module)
 void cw_discover_modules(struct cw_space *space)
 {
 	bool listed = space->dump->listed_modules.count;
+	bool paths_known = listed || cw_has_mapped_paths(space, CW_ABSOLUTE_PATH);
+	bool has_relative_paths = !listed && cw_has_mapped_paths(space, CW_RELATIVE_PATH);
 
 	add_listed_modules(space);
-	bool paths_known = listed || cw_discover_in_mappings(space);
+	if (!listed)
+		cw_discover_in_mappings(space, CW_ABSOLUTE_PATH);
 	add_vdso(space);
-	if (!paths_known)
+	/* A relative path counts from a folder that is unknown, so the link map's may be better. */
+	if (!paths_known || has_relative_paths)
 		cw_discover_in_link_map(space);
+	if (has_relative_paths)
+		cw_discover_in_mappings(space, CW_RELATIVE_PATH);
 	if (!listed)
 		cw_discover_in_memory(space, paths_known);
 	/* The paths are incomplete if even the program is not among them. */
 	if (paths_known && !listed && !module_by_auxv(space, AT_ENTRY))
 		cw_discover_in_link_map(space);
 
-	space->main = find_main(space);
+	space->main = find_program_of_exe(space);
+	if (!space->main)
+		space->main = find_main(space);
 	CW_EACH (module, space->modules)
 		finish_module(space, module);
 	if (space->private->arena.failed)

@@ -21,8 +21,20 @@ struct cw_sighting {
 struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sighting);
 void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path);
 
-/* From the paths of the mappings; false if none has one. */
-bool cw_discover_in_mappings(struct cw_space *space);
+/* The soname of a module whose headers were dumped, if its strings were too; or NULL. */
+const char *cw_dumped_soname(struct cw_space *space, const struct cw_module *module);
+
+enum cw_path_kind {
+	CW_ABSOLUTE_PATH,
+	CW_RELATIVE_PATH,
+};
+
+bool cw_has_mapped_paths(const struct cw_space *space, enum cw_path_kind kind);
+/* From the mappings that have such a path. */
+void cw_discover_in_mappings(struct cw_space *space, enum cw_path_kind kind);
+/* From the ELF files inside the file that these mappings are of; false if there is none. */
+bool cw_discover_in_archive(struct cw_space *space, const struct cw_mapping *first,
+			    const struct cw_mapping *last);
 /* From ELF headers in mappings that have no path. */
 void cw_discover_in_memory(struct cw_space *space, bool paths_known);
 /* From the auxiliary vector and the dynamic linker's list. */

@@ -185,11 +185,28 @@ static const char *find_program(struct walk *walk)
 	return walk->program || !executed ? command : executed;
 }
 
+/* A packer unmaps its own code once it has unpacked the real program. */
+static bool is_entry_gone(const struct walk *walk)
+{
+	const struct cw_mapping *mapping = cw_dump_mapping_at(walk->dump, auxv(walk, AT_ENTRY));
+
+	return cw_has_mapped_paths(walk->space, CW_ABSOLUTE_PATH) &&
+	       (mapping ? !(mapping->access & (CW_EXECUTE | CW_ACCESS_UNKNOWN))
+			: walk->dump->mappings_complete);
+}
+
 /* Adds what the kernel started, and returns its headers and bias if they are known. */
 static const struct cw_elf_file *add_program(struct walk *walk, uint64_t *bias)
 {
 	struct cw_space *space = walk->space;
 	uint64_t headers = auxv(walk, AT_PHDR), entry = auxv(walk, AT_ENTRY);
+	const struct cw_module *known = cw_space_module_at(space, entry);
+
+	if (known && known->files->dumped) {
+		*bias = known->bias;
+		return known->files->dumped;
+	}
+
 	struct cw_sighting sighting = { .path = find_program(walk) };
 	const struct cw_mapping *mapping = cw_dump_mapping_at(walk->dump, headers);
 
@@ -198,6 +215,10 @@ static const struct cw_elf_file *add_program(struct walk *walk, uint64_t *bias)
 	sighting.range.start = cw_page_start(space, headers);
 	sighting.dumped = cw_dumped_headers(space, sighting.range.start);
 
+	if (!sighting.dumped && is_entry_gone(walk)) {
+		*bias = 0;
+		return NULL;
+	}
 	if (!sighting.dumped && walk->program) {
 		sighting.range = cw_loaded_range(space, walk->program, walk->program_bias);
 	} else if (!sighting.dumped && mapping) {
@@ -205,7 +226,7 @@ static const struct cw_elf_file *add_program(struct walk *walk, uint64_t *bias)
 		sighting.range.end = guess_end(walk, mapping->range.start, entry);
 	}
 
-	const struct cw_module *module = cw_add_module(space, sighting);
+	const struct cw_module *module = known ? NULL : cw_add_module(space, sighting);
 	*bias = module && sighting.dumped ? module->bias : walk->program_bias;
 	return sighting.dumped ? sighting.dumped : walk->program;
 }

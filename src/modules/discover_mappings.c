@@ -116,15 +116,28 @@ static bool add_by_headers(struct cw_space *space, struct run run, fit_test *fit
 	return added;
 }
 
+static bool add_from_archive(struct cw_space *space, struct run run)
+{
+	return (run.access & (CW_EXECUTE | CW_ACCESS_UNKNOWN)) &&
+	       cw_discover_in_archive(space, run.first, run.last);
+}
+
 static void discover_in_run(struct cw_space *space, struct run run)
 {
-	if (add_by_headers(space, run, cw_fits_mappings))
+	bool added = add_by_headers(space, run, cw_fits_mappings);
+
+	if (run.first->file_offset) {
+		if (!add_from_archive(space, run) && !added)
+			add_without_headers(space, run);
 		return;
+	}
 	/* A process can take the right to execute away from all of a module. */
-	if (!run.first->file_offset && start_is_known(space, run.first))
+	if (!added && start_is_known(space, run.first))
 		add_by_headers(space, run, cw_is_mapped_exactly);
-	else
+	else if (!added)
 		add_without_headers(space, run);
+	/* What follows may be a payload that was appended to the file. */
+	add_from_archive(space, run);
 }
 
 /* Another module may lie in a gap between the segments of one, but not in a segment. */
@@ -141,18 +154,30 @@ static bool continues_module(const struct cw_space *space, const struct cw_mappi
 	       (layout && cw_elf_segment_at(layout, mapping->range.start - module->bias));
 }
 
-bool cw_discover_in_mappings(struct cw_space *space)
+static bool has_path(const struct cw_mapping *mapping, enum cw_path_kind kind)
+{
+	return cw_maps_file(mapping) && (mapping->path[0] == '/') == (kind == CW_ABSOLUTE_PATH);
+}
+
+bool cw_has_mapped_paths(const struct cw_space *space, enum cw_path_kind kind)
+{
+	CW_EACH (mapping, space->dump->mappings)
+		if (has_path(mapping, kind))
+			return true;
+	return false;
+}
+
+void cw_discover_in_mappings(struct cw_space *space, enum cw_path_kind kind)
 {
 	struct run run = { 0 };
 
 	CW_EACH (mapping, space->dump->mappings) {
-		if (!cw_maps_file(mapping) || (run.last && mapping <= run.last) ||
+		if (!has_path(mapping, kind) || (run.last && mapping <= run.last) ||
 		    continues_module(space, mapping))
 			continue;
 		run = run_from(space, mapping);
 		discover_in_run(space, run);
 	}
-	return run.last;
 }
 
 /* A header lies in the code's mapping or shortly before it. */
@@ -169,26 +194,29 @@ static bool is_near_code(const struct cw_space *space, const struct cw_mapping *
 	return !space->dump->mappings_complete;
 }
 
-static const char *dumped_soname(struct cw_space *space, const struct cw_module *module)
+const char *cw_dumped_soname(struct cw_space *space, const struct cw_module *module)
 {
-	const struct cw_segment *dynamic = cw_elf_segment(module->files->dumped, PT_DYNAMIC);
-	uint64_t strings = 0, name = 0, tag, value;
-	size_t word = space->dump->word;
+	uint64_t name = cw_dumped_dynamic_value(space, module, DT_SONAME);
+	uint64_t strings = cw_dumped_dynamic_value(space, module, DT_STRTAB);
 	char text[MAX_SONAME + 1];
 
-	for (size_t i = 0; dynamic && i < CW_MAX_DYNAMIC_ENTRIES; i++) {
-		uint64_t entry = dynamic->address + module->bias + 2 * word * i;
-		if (!cw_dump_read_number(space->dump, entry, word, &tag) || tag == DT_NULL ||
-		    !cw_dump_read_number(space->dump, entry + word, word, &value))
-			break;
-		if (tag == DT_STRTAB)
-			strings = cw_range_has(module->range, value) ? value : value + module->bias;
-		if (tag == DT_SONAME)
-			name = value;
-	}
+	if (!cw_range_has(module->range, strings))
+		strings += module->bias;
 
 	size_t size = name ? cw_dump_read(space->dump, strings + name, text, sizeof(text)) : 0;
 	return size && memchr(text, 0, size) ? cw_arena_strdup(&space->private->arena, text) : NULL;
+}
+
+/* A packer's own file may lie among the segments of what it unpacked. */
+static bool is_in_its_place(const struct cw_module *module, const struct cw_mapping *mapping)
+{
+	uint64_t last = mapping->range.end - 1 - module->bias;
+	uint64_t offset = mapping->file_offset + (mapping->range.end - 1 - mapping->range.start);
+
+	CW_EACH (segment, module->files->dumped->segments)
+		if (segment->type == PT_LOAD && last - segment->address == offset - segment->offset)
+			return true;
+	return false;
 }
 
 /* Where a program moved its own code to huge pages, its data is still mapped from the file. */
@@ -197,26 +225,35 @@ static void find_name(struct cw_space *space, struct cw_module *module,
 {
 	for (; mapping < end_of_mappings(space) && mapping->range.start < module->range.end;
 	     mapping++) {
-		if (cw_maps_file(mapping)) {
+		if (cw_maps_file(mapping) && is_in_its_place(module, mapping)) {
 			cw_name_module(space, module, mapping->path);
 			return;
 		}
 	}
 
-	const char *soname = dumped_soname(space, module);
+	const char *soname = cw_dumped_soname(space, module);
 	if (soname)
 		module->name = cw_base_name(soname);
 }
 
+/* A packer may unpack a program into the room that it reserved, and leave all of it writable. */
+static bool may_begin_module(const struct cw_space *space, const struct cw_mapping *mapping,
+			     bool paths_known)
+{
+	const struct cw_module *module = cw_space_module_at(space, mapping->range.start);
+	bool is_data = (mapping->access & CW_WRITE) && !(mapping->access & CW_EXECUTE);
+
+	return (!mapping->path || cw_starts_with(mapping->path, "[anon")) && !is_data &&
+	       (mapping->access & (CW_READ | CW_ACCESS_UNKNOWN)) && is_near_code(space, mapping) &&
+	       (!module || (paths_known && module->range.start != mapping->range.start));
+}
+
 void cw_discover_in_memory(struct cw_space *space, bool paths_known)
 {
-	size_t probes = paths_known ? FEW_PROBES : MANY_PROBES;
+	size_t probes = paths_known && !space->search.exe ? FEW_PROBES : MANY_PROBES;
 
 	CW_EACH (mapping, space->dump->mappings) {
-		uint64_t start = mapping->range.start;
-		if (mapping->path || (mapping->access & CW_WRITE) ||
-		    !(mapping->access & (CW_READ | CW_ACCESS_UNKNOWN)) ||
-		    !is_near_code(space, mapping) || cw_space_module_at(space, start))
+		if (!may_begin_module(space, mapping, paths_known))
 			continue;
 		if (!probes--)
 			return;

@@ -135,7 +135,7 @@ static void follow_debug_link(struct cw_hunt *hunt, const struct debug_hunt *sta
 static void hunt_on_disk(struct cw_hunt *hunt, const struct debug_hunt *state)
 {
 	const struct cw_module *module = hunt->module;
-	const char *path = module->path ? module->path : module->name;
+	const char *path = cw_module_own_path(module);
 
 	if (module->is_main && hunt->space->search.exe)
 		cw_hunt_on_host(hunt, "%s", hunt->space->search.exe);

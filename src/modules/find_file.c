@@ -69,6 +69,15 @@ static void try_own_path(struct cw_hunt *hunt)
 	state->own_path = false;
 }
 
+static void try_archive(struct cw_hunt *hunt)
+{
+	uint64_t start = hunt->module->range.start;
+	const struct cw_mapping *mapping = cw_dump_mapping_at(hunt->space->dump, start);
+
+	if (cw_maps_file(mapping) && mapping->range.start == start && mapping->file_offset)
+		cw_hunt_in_archive(hunt, mapping);
+}
+
 static void try_beside(struct cw_hunt *hunt, const char *neighbour, const char *name)
 {
 	const char *folder = neighbour ? cw_folder_name(&hunt->scratch, neighbour) : NULL;
@@ -150,9 +159,10 @@ static struct cw_elf_file *find_file(struct cw_space *space, struct cw_module *m
 	files->refusal = NULL;
 	if (module->is_main && space->search.exe)
 		try_exe(&hunt);
+	try_archive(&hunt);
 	try_own_path(&hunt);
 	const char *obstacle = hunt.obstacle;
-	cw_hunt_by_name(&hunt, module->path ? module->path : module->name, "");
+	cw_hunt_by_name(&hunt, cw_module_own_path(module), "");
 
 	state.telling = false;
 	if (!module->is_vdso) {

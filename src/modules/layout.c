@@ -61,14 +61,35 @@ const struct cw_elf_file *cw_dumped_headers(struct cw_space *space, uint64_t add
 	return kept;
 }
 
+uint64_t cw_dumped_dynamic_value(const struct cw_space *space, const struct cw_module *module,
+				 uint64_t tag)
+{
+	const struct cw_elf_file *headers = module->files->dumped;
+	const struct cw_segment *dynamic = headers ? cw_elf_segment(headers, PT_DYNAMIC) : NULL;
+	size_t word = space->dump->word;
+	uint64_t found, value;
+
+	for (size_t i = 0; dynamic && i < CW_MAX_DYNAMIC_ENTRIES; i++) {
+		uint64_t entry = dynamic->address + module->bias + 2 * word * i;
+		if (!cw_dump_read_number(space->dump, entry, word, &found) || found == DT_NULL)
+			break;
+		if (found == tag)
+			return cw_dump_read_number(space->dump, entry + word, word, &value) ? value
+											    : 0;
+	}
+	return 0;
+}
+
 uint64_t cw_bias_at(const struct cw_space *space, const struct cw_elf_file *file, uint64_t start)
 {
 	const struct cw_mapping *mapping = cw_dump_mapping_at(space->dump, start);
-	uint64_t offset = mapping && mapping->range.start == start ? mapping->file_offset : 0;
+	bool is_code = mapping && mapping->range.start == start &&
+		       (mapping->access & (CW_EXECUTE | CW_ACCESS_UNKNOWN));
+	uint64_t offset = is_code && !file->start ? mapping->file_offset : 0;
 
 	/* Older minidump writers begin a module at its code, and not at its header. */
 	CW_EACH (segment, file->segments)
-		if (offset && segment->type == PT_LOAD &&
+		if (offset && segment->type == PT_LOAD && (segment->flags & PF_X) &&
 		    cw_page_start(space, segment->offset) == offset)
 			return start - cw_page_start(space, segment->address);
 	return start - cw_page_start(space, cw_elf_extent(file).start);
@@ -113,6 +134,9 @@ static bool segment_fits(const struct cw_dump *dump, const struct cw_mapping *fi
 	/* Code may have been moved to huge pages, which have a file of their own. */
 	if (strcmp(mapping->path, first->path) != 0)
 		return is_code && (mapping->access & CW_EXECUTE);
+	/* A packer may give each segment a memfd of its own, all of one name. */
+	if (mapping != first && !mapping->file_offset && cw_starts_with(mapping->path, "/memfd:"))
+		return true;
 	return offset_at(mapping, address) - shift == segment->offset;
 }
 

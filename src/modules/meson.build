@@ -1,6 +1,7 @@
 library_sources += files(
   'debuginfod.c',
   'discover.c',
+  'discover_archives.c',
   'discover_link_map.c',
   'discover_mappings.c',
   'download.c',

@@ -18,6 +18,12 @@ const char *cw_base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
+const char *cw_module_own_path(const struct cw_module *module)
+{
+	return module->path && strcmp(cw_base_name(module->path), module->name) == 0 ? module->path
+										     : module->name;
+}
+
 const char *cw_folder_name(struct cw_arena *arena, const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -13,9 +13,10 @@ enum cw_module_status {
 
 struct cw_module {
 	struct cw_range range;
-	size_t index;            /* in the space's list */
-	const char *name, *path; /* `path` is NULL if it is unknown or there never was a file */
-	uint64_t bias;           /* a run-time address less its link-time address */
+	size_t index; /* in the space's list */
+	const char *name;
+	const char *path; /* of its file or archive; NULL if it is unknown or there never was one */
+	uint64_t bias;    /* a run-time address less its link-time address */
 	struct cw_bytes build_id;
 	bool build_id_is_prefix; /* see cw_listed_module */
 	bool is_main, is_vdso;

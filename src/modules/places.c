@@ -1,5 +1,6 @@
 #include "modules/places.h"
 
+#include "base/words.h"
 #include "modules/verify.h"
 
 #include <dirent.h>
@@ -35,7 +36,7 @@ static void offer(struct cw_hunt *hunt, int root, const char *path)
 
 	if (hunt->found || !path)
 		return;
-	if (!cw_elf_file_peek(root, path, &file, &error)) {
+	if (!cw_elf_file_peek_at(root, path, hunt->start, &file, &error)) {
 		note_obstacle(hunt, &error);
 		return;
 	}
@@ -188,6 +189,30 @@ void cw_hunt_by_name(struct cw_hunt *hunt, const char *path, const char *suffix)
 			cw_hunt_on_host(hunt, "%s%s%s", search->debug_dirs[i], path, suffix);
 		cw_hunt_on_host(hunt, "%s/%s%s", search->debug_dirs[i], cw_base_name(path), suffix);
 	}
+}
+
+void cw_hunt_in_archive(struct cw_hunt *hunt, const struct cw_mapping *mapping)
+{
+	const struct cw_space *space = hunt->space;
+	const char *dump_path = space->search.sysroot ? NULL : space->dump->path;
+	const char *folder = dump_path ? cw_folder_name(&hunt->scratch, dump_path) : NULL;
+	const char *obstacle = hunt->obstacle;
+	struct cw_bytes name = cw_bytes_of(mapping->path);
+
+	/* What replaced a deleted archive is another one. */
+	bool is_deleted = cw_take_suffix(&name, CW_DELETED_MARK);
+	const char *path = cw_arena_strndup(&hunt->scratch, mapping->path, name.size);
+	if (!path)
+		return;
+	hunt->start = mapping->file_offset;
+	if (!is_deleted || space->search.sysroot || hunt->build_id.size)
+		cw_hunt_in_target(hunt, "%s", path);
+	cw_hunt_by_name(hunt, path, "");
+	if (folder && (path[0] != '/' || hunt->build_id.size))
+		cw_hunt_on_host(hunt, "%s/%s", folder, path[0] == '/' ? cw_base_name(path) : path);
+	hunt->start = 0;
+	/* Most mappings at an offset are of no archive. */
+	hunt->obstacle = obstacle;
 }
 
 static void list_file(struct cw_space_private *private, const char *path)

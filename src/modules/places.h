@@ -11,6 +11,7 @@ struct cw_hunt {
 	/* Whether a candidate, which was only peeked at, is the file that is wanted. */
 	bool (*accept)(struct cw_hunt *hunt, struct cw_elf_file *file);
 	void *context;
+	uint64_t start; /* where in each candidate the ELF file begins */
 
 	struct cw_elf_file *found; /* once it is set, offers are ignored */
 	const char *obstacle;      /* the first candidate that was there but could not be read */
@@ -32,6 +33,8 @@ void cw_hunt_in_trees(struct cw_hunt *hunt, const char *suffix);
 void cw_hunt_in_library_folders(struct cw_hunt *hunt, const char *name);
 /* The debug folders, by the whole of `path` and by its last part, with `suffix` added. */
 void cw_hunt_by_name(struct cw_hunt *hunt, const char *path, const char *suffix);
+/* The ELF file that begins where the mapping does, in the mapped file or in a copy of it. */
+void cw_hunt_in_archive(struct cw_hunt *hunt, const struct cw_mapping *mapping);
 /* Every file in the debug folders that has the build id, whatever it is called. */
 void cw_hunt_in_loose_files(struct cw_hunt *hunt);
 

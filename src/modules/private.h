@@ -10,6 +10,9 @@ enum {
 	CW_MAX_DYNAMIC_ENTRIES = 512
 };
 
+/* What the kernel appends to the path of a file that is gone. */
+#define CW_DELETED_MARK " (deleted)"
+
 struct cw_module_files {
 	/* Headers only, in the space's arena; NULL while unknown. */
 	const struct cw_elf_file *dumped; /* as the dump has them */
@@ -42,6 +45,7 @@ struct cw_space_private {
 	bool triplets_listed, loose_files_listed;
 	CW_VECTOR(const char *) triplets; /* the folders of /usr/lib like x86_64-linux-gnu */
 	CW_VECTOR(struct cw_loose_file) loose_files;
+	size_t vain_archive_probes;
 	struct cw_download_client *downloads;
 	bool servers_given_up; /* so that a dead server costs one wait, and not one for each file */
 };
@@ -57,10 +61,12 @@ static inline uint64_t cw_space_wrap(const struct cw_space *space, uint64_t addr
 	return space->dump->word == 4 ? (uint32_t)address : address;
 }
 
-/* Other names, such as "[heap]", are not those of files. */
+/* Names such as "[heap]" and "anon_inode:[io_uring]" are not those of files. */
 static inline bool cw_maps_file(const struct cw_mapping *mapping)
 {
-	return mapping && mapping->path && mapping->path[0] == '/';
+	const char *path = mapping ? mapping->path : NULL;
+
+	return path && (path[0] == '/' || (path[0] && path[0] != '[' && !strchr(path, ':')));
 }
 
 static inline bool cw_is_blank(struct cw_bytes bytes)
@@ -71,6 +77,8 @@ static inline bool cw_is_blank(struct cw_bytes bytes)
 	return true;
 }
 
+/* What the module's files are named after: its path, unless that is unknown or an archive's. */
+const char *cw_module_own_path(const struct cw_module *module);
 /* The last part of a path. */
 const char *cw_base_name(const char *path);
 /* Everything before that, without the slash; "." if there is none. NULL when memory runs out. */

@@ -24,6 +24,16 @@ bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes
 	return true;
 }
 
+bool cw_has_build_id_of(const struct cw_module *module, const struct cw_elf_file *file)
+{
+	const struct cw_elf_file *dumped = module->files->dumped;
+
+	if (module->build_id.size)
+		return cw_build_id_matches(module->build_id, module->build_id_is_prefix,
+					   file->build_id);
+	return dumped && cw_build_id_matches(dumped->go_build_id, false, file->go_build_id);
+}
+
 /* For a file with no build id, minidump writers fold the start of its code into 16 bytes. */
 static bool matches_folded_text(const struct cw_module *module, const struct cw_elf_file *file)
 {
@@ -179,10 +189,7 @@ const char *cw_verify(struct cw_space *space, const struct cw_module *module,
 	if (module->build_id.size)
 		return compare_build_ids(space, module, file);
 	if (cw_can_prove(module))
-		return cw_build_id_matches(module->files->dumped->go_build_id, false,
-					   file->go_build_id)
-			       ? NULL
-			       : "has another Go build id";
+		return cw_has_build_id_of(module, file) ? NULL : "has another Go build id";
 	if (!cw_is_loadable(space, file) || is_for_another_machine(space->dump, file))
 		return "is not a program or library for the dump's machine";
 	return fits_dump(space, module, file) ? NULL : "differs from what the dump holds of it";
