@@ -105,6 +105,13 @@ def test_other_line_ends_and_spaces(ledger, tmp_path, old, new):
     assert own_frames(report) == TRUE_FRAMES
 
 
+def test_a_function_that_shares_its_code_is_marked(ledger, tmp_path):
+    write(tmp_path / "ledger.sym", re.sub(r"FUNC(?= .* main\()", "FUNC m", ledger.text))
+    frames = trace(ledger.dump, "--debug-dir", tmp_path)["threads"][0]["frames"]
+    assert [frame["function"] for frame in frames
+            if frame.get("ambiguous") and not frame["inlined"]] == ["main"]
+
+
 def test_utf16(ledger, tmp_path):
     (tmp_path / "ledger.sym").write_text(ledger.text, encoding="utf-16")
     assert own_frames(trace(ledger.dump, "--debug-dir", tmp_path)) == TRUE_FRAMES

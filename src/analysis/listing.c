@@ -1,8 +1,7 @@
 #include "analysis/listing.h"
 
 #include "analysis/fold.h"
-
-#include <string.h>
+#include "report/site_pool.h"
 
 enum {
 	MAX_TAIL_CALLS = 16
@@ -16,28 +15,31 @@ struct site_list {
 
 /* How a caller's call reached a frame. */
 struct route {
-	const struct cw_place *unfolded; /* which of the functions folded here it called, or NULL */
 	size_t count;
-	uint64_t pcs[]; /* of the tail calls on the way */
+	bool is_unfolded; /* a call site chose among folded functions */
+	struct hop {
+		uint64_t pc;               /* of a tail call */
+		struct cw_places unfolded; /* empty if the pc alone tells the function */
+	} hops[]; /* the frame itself, then `count` tail calls on the way to it */
 };
 
-static const struct site_list *sites_of(struct cw_lister *lister,
-					const struct cw_stack_frame *frame,
-					const struct cw_place *unfolded)
+static const struct site_list *
+sites_of(struct cw_lister *lister, const struct cw_stack_frame *frame, struct cw_places unfolded)
 {
 	struct cw_analysis *analysis = lister->analysis;
 	struct cw_arena *arena = &analysis->report->arena;
 	uint64_t address = cw_lookup_address(frame);
 	struct cw_map *known = &lister->sites[address == frame->pc];
-	uint64_t key =
-		unfolded ? cw_hash(frame->pc, (const void *)&unfolded, sizeof(void *)) : frame->pc;
+	uint64_t key = unfolded.count
+			       ? cw_hash(frame->pc, (const void *)&unfolded.items, sizeof(void *))
+			       : frame->pc;
 	struct site_list *list = cw_map_get(known, key);
 
 	if (list)
 		return list;
 
-	struct cw_places places = unfolded ? (struct cw_places){ unfolded, 1 }
-					   : cw_symbols_lookup(analysis->symbols, address);
+	struct cw_places places =
+		unfolded.count ? unfolded : cw_symbols_lookup(analysis->symbols, address);
 	const struct cw_module *module = cw_space_module_at(analysis->space, address);
 	size_t count = CW_MAX(places.count, 1);
 	list = cw_arena_alloc(arena, 1, sizeof(*list) + count * sizeof(struct cw_site));
@@ -58,6 +60,8 @@ static const struct site_list *sites_of(struct cw_lister *lister,
 			.line = place.line,
 			.inlined = i + 1 < count,
 			.is_signal_trampoline = frame->is_signal_trampoline,
+			.is_ambiguous = place.is_ambiguous,
+			.twins = cw_names_copy(arena, place.twins),
 		};
 	}
 	return list;
@@ -66,7 +70,6 @@ static const struct site_list *sites_of(struct cw_lister *lister,
 static const struct route *route_to(struct cw_lister *lister, const struct cw_stack *stack,
 				    size_t index)
 {
-	static const struct route none = { 0 };
 	struct cw_analysis *analysis = lister->analysis;
 	const struct cw_stack_frame *callee = &stack->frames.items[index], *caller = callee + 1;
 	uint64_t methods = analysis->options->methods;
@@ -84,13 +87,19 @@ static const struct route *route_to(struct cw_lister *lister, const struct cw_st
 	if (was_called && (!methods || (methods & CW_BIT(CW_METHOD_TAILCALL))))
 		count = cw_symbols_tail_calls(analysis->symbols, pair[0], pair[1], pcs,
 					      CW_COUNT(pcs));
-	struct route *found =
-		cw_arena_alloc(&analysis->report->arena, 1, sizeof(*found) + count * sizeof(*pcs));
+	struct route *found = cw_arena_alloc(&analysis->report->arena, 1,
+					     sizeof(*found) + (count + 1) * sizeof(struct hop));
 	if (!found || !cw_map_put(&lister->routes, key, found))
-		return &none;
-	found->unfolded = cw_symbols_unfold(analysis->symbols, pair[0], pair[1]);
+		return NULL;
 	found->count = count;
-	memcpy(found->pcs, pcs, count * sizeof(*pcs));
+	for (size_t i = 0; i <= count; i++) {
+		struct hop *hop = &found->hops[i];
+		struct cw_arrival arrival = { i < count ? pcs[i] : pair[1], i < count };
+		hop->pc = i ? pcs[i - 1] : callee->pc;
+		hop->unfolded =
+			cw_symbols_unfold(analysis->symbols, i ? hop->pc - 1 : pair[0], arrival);
+		found->is_unfolded |= hop->unfolded.count != 0;
+	}
 	return found;
 }
 
@@ -114,7 +123,7 @@ struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const st
 }
 
 static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame,
-		      const struct cw_place *unfolded, size_t physical, bool with_registers)
+		      struct cw_places unfolded, size_t physical, bool with_registers)
 {
 	struct cw_report *report = lister->analysis->report;
 	const struct site_list *sites = sites_of(lister, frame, unfolded);
@@ -143,14 +152,14 @@ static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, si
 		      bool with_registers)
 {
 	const struct route *route = route_to(lister, stack, index);
-	bool ok = add_sites(lister, &stack->frames.items[index], route->unfolded, index,
-			    with_registers);
+	bool ok = route && add_sites(lister, &stack->frames.items[index], route->hops[0].unfolded,
+				     index, with_registers);
 
-	for (size_t i = 0; ok && i < route->count; i++) {
-		struct cw_stack_frame jump = { .pc = route->pcs[i],
+	for (size_t i = 1; ok && i <= route->count; i++) {
+		struct cw_stack_frame jump = { .pc = route->hops[i].pc,
 					       .sp = stack->frames.items[index + 1].sp,
 					       .method = CW_METHOD_TAILCALL };
-		ok = add_sites(lister, &jump, NULL, index + 1, false);
+		ok = add_sites(lister, &jump, route->hops[i].unfolded, index + 1, false);
 	}
 	return ok;
 }
@@ -167,8 +176,8 @@ static struct cw_cycle foldable_cycle(struct cw_lister *lister, const struct cw_
 	const struct route *inner = route_to(lister, stack, first + cycle.length - 1);
 	const struct route *outer =
 		route_to(lister, stack, first + cycle.length * cycle.rounds - 1);
-	cycle.rounds -= inner != outer &&
-			(inner->count || outer->count || inner->unfolded || outer->unfolded);
+	cycle.rounds -= inner && outer && inner != outer &&
+			(inner->count || outer->count || inner->is_unfolded || outer->is_unfolded);
 	return cycle;
 }
 

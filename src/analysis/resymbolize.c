@@ -1,6 +1,7 @@
 #include "analysis/resymbolize.h"
 
 #include "analysis/saved_space.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "report/site_pool.h"
 #include "symbols/demangle.h"
@@ -53,6 +54,8 @@ static void add_places(struct job *job, struct cw_frame frame, struct cw_site si
 		site.symbol = places.items[i].symbol;
 		site.file = places.items[i].file;
 		site.line = places.items[i].line;
+		site.is_ambiguous = places.items[i].is_ambiguous;
+		site.twins = places.items[i].twins;
 		site.inlined = i + 1 < places.count;
 		add(job, frame, &site);
 		frame.gap = false;
@@ -64,7 +67,14 @@ static bool tells_more(struct cw_places places, struct group known)
 {
 	if (!places.count || !places.items[places.count - 1].function || known.last->site->file)
 		return false;
-	return places.items[places.count - 1].file || !known.last->site->function;
+
+	const struct cw_place *outermost = &places.items[places.count - 1];
+	const struct cw_site *site = known.last->site;
+	/* DWARF may settle which of the folded functions it is, or show that there are several. */
+	if (outermost->is_ambiguous != site->is_ambiguous &&
+	    (outermost->is_ambiguous || !cw_same_text(outermost->function, site->function)))
+		return true;
+	return outermost->file || !site->function;
 }
 
 static void add_as_known(struct job *job, struct group group, uint64_t offset)
@@ -91,11 +101,13 @@ static struct cw_places look_up(const struct job *job, const struct cw_frame *fr
 				const struct cw_frame *caller)
 {
 	uint64_t address = cw_listed_address(frame);
-	const struct cw_place *called =
-		cw_symbols_unfold(job->saved.symbols, address, return_address_of(caller));
+	struct cw_arrival arrival = { return_address_of(caller) };
 
-	return called ? (struct cw_places){ called, 1 }
-		      : cw_symbols_lookup(job->saved.symbols, address);
+	if (caller && caller->method == CW_METHOD_TAILCALL)
+		arrival = (struct cw_arrival){ caller->site->pc, true };
+
+	struct cw_places called = cw_symbols_unfold(job->saved.symbols, address, arrival);
+	return called.count ? called : cw_symbols_lookup(job->saved.symbols, address);
 }
 
 static void add_group(struct job *job, struct group group, const struct cw_frame *caller)

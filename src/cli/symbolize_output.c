@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "fmt/clean_text.h"
+#include "fmt/phrases.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -106,6 +107,13 @@ static void put_json(struct cw_place_writer *writer, uint64_t address, struct cw
 			put_number(writer, place->line, 10);
 			put(writer, ",");
 		}
+		if (place->is_ambiguous)
+			put(writer, "\"ambiguous\":true,");
+		for (size_t twin = 0; twin < place->twins.count; twin++) {
+			put(writer, twin ? "" : "\"twins\":[");
+			put_string(writer, place->twins.items[twin]);
+			put(writer, twin + 1 < place->twins.count ? "," : "],");
+		}
 		put(writer, i + 1 < places.count ? "\"inlined\":true}" : "\"inlined\":false}");
 	}
 	put(writer, "]}\n");
@@ -125,6 +133,11 @@ static void put_line(struct cw_place_writer *writer, uint64_t address, const str
 	if (place->file && place->line) {
 		put(writer, ":");
 		put_number(writer, place->line, 10);
+	}
+	if (place->is_ambiguous) {
+		CW_SCOPED_ARENA(arena);
+		put(writer, " ");
+		put(writer, cw_ambiguity_phrase(&arena, place->twins));
 	}
 	if (is_inlined)
 		put(writer, " (inlined)");

@@ -128,6 +128,14 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 	put(w, object, "inlined", json_boolean(site->inlined));
 	if (site->is_signal_trampoline)
 		put(w, object, "signal_trampoline", json_true());
+	if (site->is_ambiguous)
+		put(w, object, "ambiguous", json_true());
+	if (site->twins.count) {
+		json_t *twins = json_array();
+		CW_EACH (twin, site->twins)
+			append(w, twins, cw_json_text(*twin));
+		put(w, object, "twins", twins);
+	}
 
 	return encode_once(w, site, object);
 }

@@ -12,6 +12,15 @@ const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site)
 	return site->function ? cw_printable(arena, site->function) : "?";
 }
 
+const char *cw_ambiguity_phrase(struct cw_arena *arena, struct cw_names twins)
+{
+	if (!twins.count)
+		return "(or another function with the same code)";
+	return cw_printable(arena,
+			    cw_arena_printf(arena, "(or %s%s, with the same code)", twins.items[0],
+					    twins.count > 1 ? " or others" : ""));
+}
+
 const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site)
 {
 	if (!site->file)

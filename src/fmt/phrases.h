@@ -6,6 +6,8 @@
 
 /* "?" if it has no name. */
 const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site);
+/* The mark of a frame in code that several functions share. */
+const char *cw_ambiguity_phrase(struct cw_arena *arena, struct cw_names twins);
 /* "store.c:8", or "". */
 const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site);
 /* "by code analysis"; NULL where a table vouches for the frame. */

@@ -108,6 +108,9 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 		cw_text_ink(text, CW_INK_CAUTION, "  %s", cw_method_phrase(frame->method));
 	if (frame->doubtful)
 		cw_text_ink(text, CW_INK_CAUTION, " (doubtful)");
+	if (site->is_ambiguous)
+		cw_text_ink(text, CW_INK_CAUTION, "  %s",
+			    cw_ambiguity_phrase(&text->scratch, site->twins));
 	fputc('\n', text->out);
 	if (frame->details)
 		write_details(text, frame, columns.number + 7);

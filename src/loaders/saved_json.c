@@ -145,9 +145,26 @@ static enum cw_method get_method(struct reader *r, const json_t *object)
 	return CW_METHOD_UNKNOWN;
 }
 
+static struct cw_names peek_twins(struct reader *r, const json_t *object,
+				  const char *names[static CW_MAX_LISTED_TWINS])
+{
+	const json_t *twins = get(r, object, "twins", JSON_ARRAY);
+	size_t count = 0;
+
+	for (size_t i = 0; i < CW_MIN(json_array_size(twins), CW_MAX_LISTED_TWINS); i++) {
+		names[count] = json_string_value(json_array_get(twins, i));
+		if (names[count])
+			count++;
+		else
+			reject(r, "twins");
+	}
+	return (struct cw_names){ names, count };
+}
+
 static void read_frame(struct reader *r, const json_t *object, struct cw_frame *frame)
 {
 	const json_t *repeat = get(r, object, "repeat", JSON_OBJECT);
+	const char *twins[CW_MAX_LISTED_TWINS];
 	struct cw_site site = {
 		.pc = get_address(r, object, "pc"),
 		.module = peek_text(r, object, "module"),
@@ -158,6 +175,8 @@ static void read_frame(struct reader *r, const json_t *object, struct cw_frame *
 		.line = get_number(r, object, "line"),
 		.inlined = get_flag(r, object, "inlined"),
 		.is_signal_trampoline = get_flag(r, object, "signal_trampoline"),
+		.is_ambiguous = get_flag(r, object, "ambiguous"),
+		.twins = peek_twins(r, object, twins),
 	};
 
 	if (!json_is_string(json_object_get(object, "pc")))

@@ -29,6 +29,15 @@ enum cw_stop {
 const char *cw_method_name(enum cw_method method);
 const char *cw_stop_name(enum cw_stop stop);
 
+enum {
+	CW_MAX_LISTED_TWINS = 16
+};
+
+struct cw_names {
+	const char *const *items;
+	size_t count;
+};
+
 /* All that follows from a pc alone. Frames with the same pc and inline depth share one. */
 struct cw_site {
 	uint64_t pc;
@@ -38,6 +47,10 @@ struct cw_site {
 	uint32_t line;
 	bool inlined;
 	bool is_signal_trampoline;
+	/* Functions with the same code were folded into one: the name and the line may be a twin's.
+	 */
+	bool is_ambiguous;
+	struct cw_names twins; /* the other functions, as far as they are known */
 };
 
 struct cw_named_value {

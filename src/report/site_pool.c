@@ -4,11 +4,29 @@
 
 #include <string.h>
 
+static bool same_names(struct cw_names left, struct cw_names right)
+{
+	for (size_t i = 0; left.count == right.count && i < left.count; i++)
+		if (!cw_same_text(left.items[i], right.items[i]))
+			return false;
+	return left.count == right.count;
+}
+
+struct cw_names cw_names_copy(struct cw_arena *arena, struct cw_names names)
+{
+	const char **items = names.count ? CW_NEW(arena, const char *, names.count) : NULL;
+
+	for (size_t i = 0; items && i < names.count; i++)
+		items[i] = cw_arena_strdup(arena, names.items[i]);
+	return (struct cw_names){ items, items && !arena->failed ? names.count : 0 };
+}
+
 static bool same_site(const struct cw_site *left, const struct cw_site *right)
 {
 	return left->pc == right->pc && left->offset == right->offset &&
 	       left->line == right->line && left->inlined == right->inlined &&
 	       left->is_signal_trampoline == right->is_signal_trampoline &&
+	       left->is_ambiguous == right->is_ambiguous && same_names(left->twins, right->twins) &&
 	       cw_same_text(left->module, right->module) &&
 	       cw_same_text(left->function, right->function) &&
 	       cw_same_text(left->symbol, right->symbol) && cw_same_text(left->file, right->file);
@@ -37,6 +55,7 @@ const struct cw_site *cw_site_pool_add(struct cw_site_pool *pool, const struct c
 	copy->function = cw_arena_strdup(pool->arena, site->function);
 	copy->symbol = cw_arena_strdup(pool->arena, site->symbol);
 	copy->file = cw_arena_strdup(pool->arena, site->file);
+	copy->twins = cw_names_copy(pool->arena, site->twins);
 	pool->arena->failed |= !cw_map_put(&pool->sites, key, copy);
 	return copy;
 }

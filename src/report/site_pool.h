@@ -13,3 +13,6 @@ struct cw_site_pool {
 /* The pool's own copy of the site and its strings. NULL, and the arena failed, without memory. */
 const struct cw_site *cw_site_pool_add(struct cw_site_pool *pool, const struct cw_site *site);
 void cw_site_pool_deinit(struct cw_site_pool *pool);
+
+/* With its strings. */
+struct cw_names cw_names_copy(struct cw_arena *arena, struct cw_names names);

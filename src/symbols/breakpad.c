@@ -14,7 +14,8 @@ enum {
 struct record {
 	uint64_t key; /* an address, or the number of a file or an origin */
 	uint64_t size;
-	size_t text; /* where the rest of its line starts */
+	bool is_folded; /* other functions share the code */
+	size_t text;    /* where the rest of its line starts */
 };
 
 enum record_kind {
@@ -65,7 +66,7 @@ static enum record_kind read_record(struct cw_bytes *line, struct record *ret)
 	uint64_t parameter_size;
 
 	if (is_function || cw_bytes_are(keyword, "PUBLIC")) {
-		take_words(line, "m", NULL); /* other functions share the code */
+		ret->is_folded = take_words(line, "m", NULL);
 		if (cw_take_number(line, 16, &ret->key) &&
 		    (!is_function || (cw_take_number(line, 16, &ret->size) && ret->size)) &&
 		    cw_take_number(line, 16, &parameter_size))
@@ -298,6 +299,8 @@ static struct cw_places places_in_function(const struct cw_breakpad *file,
 	}
 	places[0] = named_place(arena, name);
 	set_position(file, arena, position.file, position.line, &places[0]);
+	for (size_t i = 0; i <= depth; i++)
+		places[i].is_ambiguous = function->is_folded;
 	return (struct cw_places){ places, depth + 1 };
 }
 
@@ -330,6 +333,7 @@ struct cw_places cw_breakpad_lookup(struct cw_breakpad *file, uint64_t address,
 
 	struct cw_bytes text = text_from(file, symbol);
 	struct cw_place place = named_place(arena, cw_take_line(&text));
+	place.is_ambiguous = symbol->is_folded;
 	const struct cw_place *kept =
 		place.function ? cw_arena_copy(arena, &place, 1, sizeof(place)) : NULL;
 	return (struct cw_places){ kept, kept ? 1 : 0 };

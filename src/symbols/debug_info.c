@@ -37,6 +37,8 @@ struct cw_debug_info {
 	CW_VECTOR(struct unit) units;
 	cw_owned_range_vector ranges;
 	cw_span_vector spans;
+	bool may_share_code;
+	cw_span_vector shared_code; /* filled once all units are listed */
 };
 
 struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module,
@@ -49,6 +51,8 @@ struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_modul
 	if (!info)
 		return NULL;
 	info->progress = progress;
+	/* Other linkers take the address out of the DWARF of a function that they fold away. */
+	info->may_share_code = cw_elf_section(debug, ".note.gnu.gold-version");
 	info->has_bad_header = !cw_dwarf_file_open(&info->file, debug, "");
 	info->file.mode_bits = space->dump->arch ? space->dump->arch->mode_bits : 0;
 
@@ -80,6 +84,7 @@ void cw_debug_info_close(struct cw_debug_info *info)
 	cw_vector_deinit(&info->units);
 	cw_vector_deinit(&info->ranges);
 	cw_vector_deinit(&info->spans);
+	cw_vector_deinit(&info->shared_code);
 	free(info);
 }
 
@@ -176,6 +181,19 @@ static bool read_other_units(struct cw_debug_info *info, struct cw_dwarf_reader 
 	return ok;
 }
 
+/* The ranges are sorted by now. */
+static bool list_shared_code(struct cw_debug_info *info)
+{
+	CW_EACH (range, info->ranges) {
+		const struct cw_span *span = cw_vector_floor(&info->spans, range->start);
+		if (span && span->owner != range->owner &&
+		    !cw_vector_push(&info->shared_code,
+				    (struct cw_span){ range->start, (uint32_t)range->owner }))
+			return false;
+	}
+	return true;
+}
+
 /* Where units claim the same code, as for C++'s inline functions, the linker kept the first. */
 static void list_more(struct cw_debug_info *info, unsigned worker)
 {
@@ -183,8 +201,9 @@ static void list_more(struct cw_debug_info *info, unsigned worker)
 						  : read_other_units(info, &info->readers[worker]);
 
 	ok &= cw_flatten_ranges(&info->ranges, CW_LOWEST_OWNER_WINS, &info->spans);
+	if (++info->listing == ALL_LISTED && info->may_share_code)
+		ok &= list_shared_code(info);
 	info->failed |= !ok;
-	info->listing++;
 }
 
 uint32_t cw_debug_info_unit_at(struct cw_debug_info *info, unsigned worker, uint64_t address)
@@ -205,6 +224,13 @@ size_t cw_debug_info_list_units(struct cw_debug_info *info, const cw_span_vector
 		list_more(info, 0);
 	*ret_spans = &info->spans;
 	return info->units.count;
+}
+
+const cw_span_vector *cw_debug_info_shared_code(struct cw_debug_info *info)
+{
+	while (info->may_share_code && info->listing != ALL_LISTED)
+		list_more(info, 0);
+	return &info->shared_code;
 }
 
 uint64_t cw_debug_info_unit_offset(const struct cw_debug_info *info, uint32_t unit)
@@ -288,6 +314,7 @@ const struct cw_loaded_unit *cw_debug_info_load(struct cw_debug_info *info, unsi
 		.spans = { built->spans.items, built->spans.count },
 		.scopes = { built->scopes.items, built->scopes.count },
 		.calls = { built->calls.items, built->calls.count },
+		.twins = { built->twins.items, built->twins.count },
 		.paths = { built->paths.items, built->paths.count },
 	};
 	return &content->loaded;

@@ -11,5 +11,6 @@ const char *cw_type_name(struct cw_arena *arena, const char *mangled);
 bool cw_is_plain_name(const char *symbol);
 /* Whether the symbol looks like one of C++ or Rust. */
 bool cw_is_mangled(const char *symbol);
+bool cw_is_rust_symbol(const char *symbol);
 /* Whether it also is in a form that the demangler is expected to know in full. */
 bool cw_demangles(const char *symbol);

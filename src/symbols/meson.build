@@ -7,6 +7,7 @@ library_sources += files(
   'demangle.c',
   'dwarf/die.c',
   'dwarf/lines.c',
+  'dwarf/merged.c',
   'dwarf/names.c',
   'dwarf/reader.c',
   'dwarf/scopes.c',
@@ -30,6 +31,7 @@ library_sources += files(
   'plt.c',
   'prepare.c',
   'prototype.c',
+  'rust_merging.c',
   'sizeless.c',
   'sort.c',
   'source_record.c',
@@ -37,4 +39,5 @@ library_sources += files(
   'symbol_table.c',
   'symbols.c',
   'tail_calls.c',
+  'twins.c',
 )

@@ -48,6 +48,7 @@ void cw_module_symbols_close(struct cw_module_symbols *own)
 	cw_map_deinit(&own->function_names);
 	cw_map_deinit(&own->debug_names);
 	cw_map_deinit(&own->sizeless_ends);
+	cw_map_deinit(&own->twins);
 	cw_plt_close(own->plt);
 }
 
@@ -311,6 +312,33 @@ struct cw_unit cw_module_unit_at(struct cw_module_symbols *own, uint64_t address
 			return unit;
 	}
 	return unit_from_dwarf(own, address);
+}
+
+size_t cw_module_rival_units(struct cw_module_symbols *own, uint64_t entry, struct cw_unit *ret,
+			     size_t capacity)
+{
+	struct cw_index *index = cw_module_index(own, false);
+	struct cw_span_array shared = { 0 };
+	size_t count = 0;
+
+	if (index) {
+		shared = cw_index_shared_code(index);
+	} else if (own->info) {
+		const cw_span_vector *listed = cw_debug_info_shared_code(own->info);
+		shared = (struct cw_span_array){ listed->items, listed->count };
+	}
+
+	const struct cw_span *span = cw_vouched_floor(index, shared, entry, NULL);
+	for (; span && span->start == entry && count<capacity; span = span> shared.items
+		       ? cw_vouch_item(index, span - 1)
+		       : NULL) {
+		const struct cw_unit_table *table =
+			index ? cw_index_unit(index, span->owner)
+			      : &cw_debug_info_load(own->info, 0, span->owner)->table;
+		if (table)
+			ret[count++] = (struct cw_unit){ table, own, span->owner };
+	}
+	return count;
 }
 
 const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t handle)

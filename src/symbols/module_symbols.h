@@ -42,13 +42,17 @@ struct cw_module_symbols {
 	struct cw_map function_names; /* by the address of what each is made from */
 	struct cw_map debug_names;
 	struct cw_map sizeless_ends; /* by the function's address */
+	struct cw_map twins;         /* by a symbol and a scope together */
 	struct cw_plt *plt;
 	/* Addresses that are looked up in order come to each function many times in a row. */
 	struct {
 		const struct cw_symbol_entry *entry; /* before the choice of an alias */
 		const struct cw_scope *scope;
 		const char *symbol, *function;
+		const struct cw_twins *twins;
 	} last_named;
+	const struct cw_twins
+		*last_twins; /* of the function that was last looked up in ELF files */
 	struct {
 		size_t row, scope, symbol;
 	} hints;
@@ -89,6 +93,9 @@ bool cw_module_is_go_code(struct cw_module_symbols *own, uint64_t address);
 
 /* `address` is a link-time address. */
 struct cw_unit cw_module_unit_at(struct cw_module_symbols *own, uint64_t address);
+/* The other units that have a function at this link-time address, as gold leaves them. */
+size_t cw_module_rival_units(struct cw_module_symbols *own, uint64_t entry, struct cw_unit *ret,
+			     size_t capacity);
 /* Never NULL. */
 const struct cw_debug_name *cw_unit_name(const struct cw_unit *unit, uint64_t handle);
 /* cw_function_name, remembered. `symbol` must live as long as the module's symbols. */

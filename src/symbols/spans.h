@@ -12,6 +12,11 @@ struct cw_span {
 	uint32_t unused;
 };
 
+struct cw_span_array {
+	const struct cw_span *items;
+	size_t count;
+};
+
 struct cw_owned_range {
 	uint64_t start, end;
 	uint64_t owner;

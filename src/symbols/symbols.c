@@ -2,10 +2,10 @@
 
 #include "symbols/breakpad.h"
 #include "symbols/demangle.h"
-#include "symbols/folded.h"
 #include "symbols/go_table.h"
 #include "symbols/plt.h"
 #include "symbols/sizeless.h"
+#include "symbols/twins.h"
 
 struct cw_symbols *cw_symbols_create(struct cw_space *space,
 				     const struct cw_symbol_options *options)
@@ -63,19 +63,6 @@ static void name_from_scope(struct cw_place *place, const struct cw_unit *unit,
 	place->symbol = symbol && cw_is_mangled(symbol) ? symbol : NULL;
 }
 
-/* Of folded functions it must be the one that DWARF describes, for the lines are that one's. */
-static const struct cw_symbol_entry *choose_alias(struct cw_module_symbols *own,
-						  const struct cw_symbol_entry *entry,
-						  uint64_t address, const char *described)
-{
-	const struct cw_symbol_table *table = cw_module_table(own);
-	const struct cw_symbol_entry *best = cw_symbol_best_alias(table, entry, address, described);
-	const struct cw_symbol_entry *kept =
-		described ? cw_symbol_alias_named(table, entry, described) : NULL;
-
-	return kept && kept != best && cw_are_folded(own, kept, best) ? kept : best;
-}
-
 static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *entry,
 		      const struct cw_scope *scope, uint64_t address)
 {
@@ -85,11 +72,18 @@ static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *
 	own->last_named.entry = entry;
 	own->last_named.scope = scope;
 	if (scope && cw_symbol_has_rival(table, entry))
-		entry = choose_alias(own, entry, address, cw_unit_name(unit, scope->name)->symbol);
+		entry = cw_symbol_best_alias(table, entry, address,
+					     cw_unit_name(unit, scope->name)->symbol);
 
 	const char *symbol = cw_symbol_name(table, entry);
 	own->last_named.symbol = symbol;
 	own->last_named.function = cw_module_function_name(own, symbol);
+	own->last_named.twins = cw_twins_of_function(unit, entry, scope);
+	if (own->last_named.twins && own->last_named.twins->items[0].symbol != symbol) {
+		own->last_named.symbol = own->last_named.twins->items[0].symbol;
+		own->last_named.function = own->last_named.twins->items[0].function;
+		return;
+	}
 	if (!scope || !((scope->flags & CW_SCOPE_HAS_CODED_SYMBOL) ||
 			(cw_is_mangled(symbol) && !cw_demangles(symbol))))
 		return;
@@ -100,9 +94,12 @@ static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *
 		own->last_named.function = in_source;
 }
 
-/* Symbols come before DWARF, which knows a function only by the name that its source used. */
-static void name_function(struct cw_place *place, const struct cw_unit *unit,
-			  const struct cw_scope *scope, uint64_t address)
+/*
+ * Symbols come before DWARF, which knows a function only by the name that its source used.
+ * Returns the function's twins, if it has any.
+ */
+static const struct cw_twins *name_function(struct cw_place *place, const struct cw_unit *unit,
+					    const struct cw_scope *scope, uint64_t address)
 {
 	struct cw_module_symbols *own = unit->owner;
 	const struct cw_symbol_table *table = cw_module_table(own);
@@ -111,19 +108,28 @@ static void name_function(struct cw_place *place, const struct cw_unit *unit,
 
 	if (!entry && scope) {
 		name_from_scope(place, unit, scope);
-		return;
+		return cw_twins_of_scope(unit, scope);
 	}
 	/* mold gives its stubs symbols without a size, in a spelling of its own. */
 	if ((!entry || !entry->size) && cw_plt_name(own, address, place))
-		return;
+		return NULL;
 	if (!entry)
 		entry = cw_sizeless_function_at(own, address);
 	if (!entry)
-		return;
+		return NULL;
 	if (entry != own->last_named.entry || scope != own->last_named.scope)
 		name_anew(unit, entry, scope, address);
 	place->symbol = own->last_named.symbol;
 	place->function = own->last_named.function;
+	return own->last_named.twins;
+}
+
+/* The lines and the inlined calls within a function are no surer than it is. */
+static void mark_ambiguous(struct cw_place *places, size_t index, const struct cw_twins *twins)
+{
+	places[index].twins = twins->others;
+	for (size_t i = 0; i <= index; i++)
+		places[i].is_ambiguous = true;
 }
 
 static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t address)
@@ -148,10 +154,21 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 	}
 	for (size_t i = 0; i < depth; i++, scope = cw_scope_parent(table, scope)) {
 		name_from_scope(&places[i], &unit, scope);
+		const struct cw_twins *twins = cw_twins_of_scope(&unit, scope);
+		if (twins)
+			mark_ambiguous(places, i, twins);
 		places[i + 1].file = cw_unit_path(table, scope->call_file);
 		places[i + 1].line = scope->call_line;
 	}
-	name_function(&places[depth], &unit, scope, address);
+
+	const struct cw_twins *twins = name_function(&places[depth], &unit, scope, address);
+	if (twins && twins->dwarf_is_of_another) {
+		places[0] = (struct cw_place){ places[depth].function, places[depth].symbol };
+		depth = 0;
+	}
+	if (twins)
+		mark_ambiguous(places, depth, twins);
+	own->last_twins = twins;
 	if (!depth && !places[0].function && !places[0].file)
 		return (struct cw_places){ 0 };
 	return (struct cw_places){ places, depth + 1 };
@@ -176,7 +193,10 @@ static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t
 	struct cw_places others = { 0 };
 	if (breakpad)
 		others = cw_breakpad_lookup(breakpad, address, &symbols->arena);
-	return others.count && (others.items[0].file || !places.count) ? others : places;
+	if (!others.count || (!others.items[0].file && places.count))
+		return places;
+	own->last_twins = NULL;
+	return others;
 }
 
 struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address)

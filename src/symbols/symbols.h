@@ -2,6 +2,7 @@
 #pragma once
 
 #include "modules/space.h"
+#include "report/frame.h"
 
 enum cw_cache_use {
 	CW_CACHE_READ,  /* use an index that is there */
@@ -19,6 +20,8 @@ struct cw_symbol_options {
 struct cw_place {
 	const char *function, *symbol, *file;
 	uint32_t line;
+	bool is_ambiguous; /* as in struct cw_site */
+	struct cw_names twins;
 };
 
 /* Innermost first: all but the last are inlined calls. Empty if nothing is known. */
@@ -42,13 +45,18 @@ struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
 /* The same for long lists: the strings stay, but the next call reuses the array. */
 struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address);
 
+/* How a frame was entered. */
+struct cw_arrival {
+	uint64_t address; /* after the call or the jump; 0 if that is not known */
+	bool is_tail_call;
+};
+
 /*
- * Of functions that were folded into one, a lookup gives the one that was kept. This gives the one
- * that the frame's caller called, without a line, if that is another; else NULL. It warns where
- * that is not known. `return_address` is 0 if the caller is lost or made no call.
+ * Of functions that were folded into one, a lookup gives one and marks it as ambiguous. If the call
+ * site tells which was called, this gives the places for that one; else none, and it warns.
  */
-const struct cw_place *cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
-					 uint64_t return_address);
+struct cw_places cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
+				   struct cw_arrival arrival);
 
 /* From symbol tables alone, and so cheap. */
 struct cw_symbol {

@@ -18,6 +18,7 @@ struct cw_line_row {
 enum {
 	CW_SCOPE_LISTS_TAIL_CALLS = 1 << 0, /* the compiler says that it left none out */
 	CW_SCOPE_HAS_CODED_SYMBOL = 1 << 1, /* in a way that no demangler undoes */
+	CW_SCOPE_HAS_TWINS = 1 << 2,
 };
 
 /* A function, or one inlined copy of a function. */
@@ -38,6 +39,20 @@ struct cw_call_site {
 	uint64_t target;   /* a name's handle; 0 for an indirect call */
 	uint32_t function; /* the outermost scope that it lies in */
 	uint32_t flags;
+};
+
+enum cw_twin_kind {
+	CW_TWIN_SHARES_CODE, /* its DWARF has the same address */
+	/* These have no code in DWARF, as gcc leaves a function that it merged into another. */
+	CW_TWIN_HAS_SAME_TYPE,
+	CW_TWIN_HAS_LIKE_TYPE, /* but for what its pointers point to */
+};
+
+/* Another function of the unit that a scope's code may stand for. */
+struct cw_unit_twin {
+	uint64_t scope;
+	uint64_t name; /* a handle */
+	uint64_t kind;
 };
 
 /* What a handle stands for. */
@@ -61,6 +76,7 @@ struct cw_unit_table {
 	CW_ARRAY(struct cw_span) spans; /* each owned by its innermost scope */
 	CW_ARRAY(struct cw_scope) scopes;
 	CW_ARRAY(struct cw_call_site) calls; /* sorted */
+	CW_ARRAY(struct cw_unit_twin) twins; /* sorted */
 	CW_ARRAY(char) paths;                /* ends with a NUL */
 	struct cw_index *index;              /* see vouch.h */
 	bool is_indexed;
@@ -109,6 +125,21 @@ static inline const struct cw_scope *cw_unit_function_at(const struct cw_unit_ta
 	for (const struct cw_scope *parent; scope && (parent = cw_scope_parent(table, scope));)
 		scope = parent;
 	return scope;
+}
+
+/* The tail call whose jump ends there. */
+static inline const struct cw_call_site *cw_unit_jump_before(const struct cw_unit_table *table,
+							     uint64_t address)
+{
+	const struct cw_call_site *site =
+		cw_vouched_floor(table->index, table->calls, address, NULL);
+
+	while (site && site->address == address && site->flags != CW_CALL_IS_TAIL &&
+	       site > table->calls.items)
+		site = cw_vouch_item(table->index, site - 1);
+	if (!site || !(site->flags & CW_CALL_IS_TAIL))
+		return NULL;
+	return (site->address == address) == !(site->flags & CW_CALL_AT_JUMP) ? site : NULL;
 }
 
 /* The ordinary call that returns there; a tail call may have the same address. */

@@ -81,6 +81,14 @@ static enum cw_attribute attribute_of(uint64_t name)
 		return CW_AT_DWO_NAME;
 	case DW_AT_GNU_dwo_id:
 		return CW_AT_DWO_ID;
+	case DW_AT_type:
+		return CW_AT_TYPE;
+	case DW_AT_declaration:
+		return CW_AT_DECLARATION;
+	case DW_AT_inline:
+		return CW_AT_INLINE;
+	case DW_AT_producer:
+		return CW_AT_PRODUCER;
 	default:
 		return CW_AT_IGNORED;
 	}

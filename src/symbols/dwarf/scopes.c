@@ -20,6 +20,7 @@ struct walk {
 	const struct cw_dwarf_unit *unit;
 	struct cw_built_table *table;
 	cw_owned_range_vector ranges;
+	CW_VECTOR(uint64_t) codeless; /* the DIEs of functions that are defined, but have no code */
 	struct cw_cursor cursor;
 };
 
@@ -117,6 +118,13 @@ static bool is_wanted(const struct cw_abbreviation *abbreviation, struct context
 	}
 }
 
+static bool is_codeless_definition(const struct cw_abbreviation *abbreviation)
+{
+	return abbreviation->tag == DW_TAG_subprogram &&
+	       !(abbreviation->present & (CW_BIT(CW_AT_LOW_PC) | CW_BIT(CW_AT_RANGES) |
+					  CW_BIT(CW_AT_DECLARATION) | CW_BIT(CW_AT_INLINE)));
+}
+
 /* Reads the DIE at `offset`, and turns `context` into that of its children. */
 static bool visit(struct walk *walk, const struct cw_abbreviation *abbreviation, uint64_t offset,
 		  struct context *context)
@@ -127,7 +135,8 @@ static bool visit(struct walk *walk, const struct cw_abbreviation *abbreviation,
 		*context = (struct context){ CW_NONE, CW_NONE };
 	if (!is_wanted(abbreviation, *context)) {
 		cw_die_skip(walk->unit, &walk->cursor, abbreviation);
-		return true;
+		return !is_codeless_definition(abbreviation) ||
+		       cw_vector_push(&walk->codeless, offset);
 	}
 	cw_die_read(walk->unit, &walk->cursor, abbreviation, &die);
 	walk->cursor.failed |= walk->ranges.count > MAX_RANGES;
@@ -181,14 +190,48 @@ static bool list_shared_entries(const struct walk *walk)
 	return true;
 }
 
-bool cw_dwarf_read_scopes(const struct cw_dwarf_unit *unit, struct cw_built_table *table)
+/* Of the functions that share their code, lookups find one. The others are its twins. */
+static bool list_shared_code(const struct walk *walk)
+{
+	struct cw_built_table *table = walk->table;
+
+	/* An assembler describes each name of a function. */
+	if (!table->shared_entries.count ||
+	    cw_die_number(&walk->unit->root, CW_AT_LANGUAGE) == DW_LANG_Mips_Assembler)
+		return true;
+	CW_EACH (range, walk->ranges) {
+		const uint64_t *shared = cw_vector_floor(&table->shared_entries, range->start);
+		const struct cw_span *span = cw_vector_floor(&table->spans, range->start);
+		if (!shared || *shared != range->start || !span || span->owner == CW_NONE ||
+		    table->scopes.items[range->owner].parent != CW_NONE)
+			continue;
+
+		uint32_t found = span->owner;
+		while (table->scopes.items[found].parent != CW_NONE)
+			found = table->scopes.items[found].parent;
+		if (found == range->owner)
+			continue;
+		table->scopes.items[found].flags |= CW_SCOPE_HAS_TWINS;
+		if (!cw_vector_push(&table->twins,
+				    (struct cw_unit_twin){ found,
+							   table->scopes.items[range->owner].name,
+							   CW_TWIN_SHARES_CODE }))
+			return false;
+	}
+	return true;
+}
+
+bool cw_dwarf_read_scopes(struct cw_dwarf_unit *unit, struct cw_built_table *table)
 {
 	struct walk walk = { unit, table, .cursor = cw_dwarf_unit_cursor(unit, unit->first_die) };
 	bool ok = visit_all(&walk) &&
 		  cw_flatten_ranges(&walk.ranges, CW_HIGHEST_OWNER_WINS, &table->spans) &&
-		  list_shared_entries(&walk) && cw_vector_sort_by_key(&table->calls);
+		  list_shared_entries(&walk) && list_shared_code(&walk) &&
+		  cw_dwarf_find_merged(unit, walk.codeless.items, walk.codeless.count, table) &&
+		  cw_vector_sort_by_key(&table->twins) && cw_vector_sort_by_key(&table->calls);
 
 	table->damaged |= walk.cursor.failed;
 	cw_vector_deinit(&walk.ranges);
+	cw_vector_deinit(&walk.codeless);
 	return ok;
 }

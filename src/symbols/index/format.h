@@ -11,7 +11,7 @@
 
 enum {
 	/* Raise it when a layout changes, or what is read from the same files. */
-	CW_INDEX_VERSION = 6,
+	CW_INDEX_VERSION = 7,
 	CW_INDEX_BLOCK = 4 << 10,
 	CW_INDEX_ALIGNMENT = 8,
 };
@@ -29,12 +29,12 @@ struct cw_index_header {
 	uint64_t body_size;
 	struct cw_index_region symbols, name_keys, symbol_names[CW_SYMBOL_SOURCES];
 	struct cw_index_region debug_frame;
-	struct cw_index_region unit_spans, units;
+	struct cw_index_region unit_spans, shared_code, units;
 	struct cw_index_region names;
 };
 
 struct cw_index_unit {
-	struct cw_index_region rows, spans, scopes, calls, paths;
+	struct cw_index_region rows, spans, scopes, calls, twins, paths;
 	uint64_t is_complete; /* if not, its DWARF was damaged or a part of it was not there */
 };
 

@@ -24,6 +24,8 @@ void cw_index_expect_lookups(struct cw_index *index, size_t count);
 const struct cw_symbol_table *cw_index_symbols(const struct cw_index *index);
 struct cw_bytes cw_index_debug_frame(struct cw_index *index);
 uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address);
+/* As cw_debug_info_shared_code; not vouched for. */
+struct cw_span_array cw_index_shared_code(struct cw_index *index);
 /* NULL if the unit must be read from its DWARF. */
 const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit);
 struct cw_debug_name cw_index_name(struct cw_index *index, uint64_t handle);

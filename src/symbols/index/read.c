@@ -227,6 +227,14 @@ uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address)
 	return span ? span->owner : CW_NONE;
 }
 
+struct cw_span_array cw_index_shared_code(struct cw_index *index)
+{
+	struct cw_span_array spans;
+
+	MAP_ARRAY(index, index->header.shared_code, spans);
+	return spans;
+}
+
 const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
 {
 	struct cw_unit_table *table = cw_map_get(&index->units, unit);
@@ -249,6 +257,7 @@ const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit)
 	MAP_ARRAY(index, stored.spans, table->spans);
 	MAP_ARRAY(index, stored.scopes, table->scopes);
 	MAP_ARRAY(index, stored.calls, table->calls);
+	MAP_ARRAY(index, stored.twins, table->twins);
 	bytes = as_text(index, bytes_of(index, stored.paths));
 	table->paths.items = (const char *)bytes.data;
 	table->paths.count = bytes.size;

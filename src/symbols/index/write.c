@@ -150,14 +150,19 @@ static void write_table(struct unit_job *job, struct cw_unit_table table)
 		cw_arena_copy(&arena, table.scopes.items, table.scopes.count, sizeof(*scopes));
 	struct cw_call_site *calls =
 		cw_arena_copy(&arena, table.calls.items, table.calls.count, sizeof(*calls));
+	struct cw_unit_twin *twins =
+		cw_arena_copy(&arena, table.twins.items, table.twins.count, sizeof(*twins));
 
-	check_memory(writer, scopes && calls);
-	if (!scopes || !calls)
+	check_memory(writer, scopes && calls && twins);
+	if (!scopes || !calls || !twins)
 		return;
 	for (size_t i = 0; i < table.scopes.count; i++)
 		scopes[i].name = translate(job, scopes[i].name);
 	for (size_t i = 0; i < table.calls.count; i++)
 		calls[i].target = translate(job, calls[i].target);
+	for (size_t i = 0; i < table.twins.count; i++)
+		twins[i].name = translate(job, twins[i].name);
+	table.twins.items = twins;
 	table.scopes.items = scopes;
 	table.calls.items = calls;
 
@@ -167,6 +172,7 @@ static void write_table(struct unit_job *job, struct cw_unit_table table)
 	stored->spans = ADD_ARRAY(writer, table.spans);
 	stored->scopes = ADD_ARRAY(writer, table.scopes);
 	stored->calls = ADD_ARRAY(writer, table.calls);
+	stored->twins = ADD_ARRAY(writer, table.twins);
 	stored->paths = ADD_ARRAY(writer, table.paths);
 	stored->is_complete = true;
 	pthread_mutex_unlock(&writer->file_lock);
@@ -202,6 +208,8 @@ static void write_units(struct writer *writer, struct cw_index_header *header)
 		return;
 	cw_run_jobs(write_unit, writer, writer->unit_count);
 	header->unit_spans = ADD_ARRAY(writer, *spans);
+	spans = cw_debug_info_shared_code(content->info);
+	header->shared_code = ADD_ARRAY(writer, *spans);
 	header->units =
 		add_region(writer, writer->units, writer->unit_count * sizeof(*writer->units));
 	header->names = ADD_ARRAY(writer, writer->names);

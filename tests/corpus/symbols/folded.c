@@ -28,6 +28,11 @@ KEPT int resize_height(int value)
 	return set_height(value) * 3; /* at resize_height */
 }
 
+KEPT int jump_to_height(int value)
+{
+	return set_height(value + 1);
+}
+
 int (*volatile chosen)(int) = set_height;
 
 int main(int argc, char **argv)
@@ -40,5 +45,7 @@ int main(int argc, char **argv)
 		return resize_width(argc) + 7;
 	if (strcmp(argv[1], "resize_height") == 0)
 		return resize_height(argc) + 8;
+	if (strcmp(argv[1], "jump_to_height") == 0)
+		return jump_to_height(argc) + 10;
 	return chosen(argc) + 9;
 }
