@@ -1,6 +1,7 @@
 /* What SIGSEGV and SIGBUS stand for, and bad accesses in particular. */
 #include "analysis/fault.h"
 
+#include "analysis/guard.h"
 #include "base/cursor.h"
 #include "base/text.h"
 
@@ -237,15 +238,15 @@ static bool explain_alignment(struct cw_fault *fault)
 static bool explain_undelivered(struct cw_fault *fault)
 {
 	struct cw_scene *scene = fault->scene;
-	uint64_t sp = cw_scene_sp(scene, fault->suspect.frame);
-	const struct cw_mapping *stack = cw_dump_mapping_at(scene->dump, sp);
+	uint64_t sp = cw_scene_sp(scene, fault->suspect.frame), limit;
 
 	/* Decoders give no operations to the privileged instructions, which fault the same way. */
-	if (!cw_fault_is(fault, "SI_KERNEL") || !stack ||
-	    sp - stack->range.start > MAX_SIGNAL_FRAME ||
-	    !(fault->suspect.insn.op_count || cw_is_in_system_call(scene, scene->origin)))
+	if (!cw_fault_is(fault, "SI_KERNEL") ||
+	    !(fault->suspect.insn.op_count || fault->suspect.insn.flow == CW_FLOW_CALL ||
+	      cw_is_in_system_call(scene, scene->origin)) ||
+	    !cw_find_stack_limit(scene, sp, MAX_SIGNAL_FRAME, &limit))
 		return false;
-	fault->is_asynchronous = cw_explain_overflow(scene, stack->range.start - 1, true);
+	fault->is_asynchronous = cw_explain_overflow(scene, limit, true);
 	return fault->is_asynchronous;
 }
 
@@ -264,7 +265,7 @@ static bool explain_without_address(struct cw_fault *fault)
 	/* A call's own push is not among its accesses. */
 	uint64_t pushed =
 		cw_scene_sp(fault->scene, suspect->frame) - fault->scene->dump->arch->call_push;
-	if (!cw_scene_is_data(fault->scene, pushed) &&
+	if ((!cw_scene_is_data(fault->scene, pushed) || cw_may_be_guard(fault->scene, pushed)) &&
 	    cw_explain_overflow(fault->scene, pushed, true))
 		return true;
 	return explain_stack_pointer(fault) || explain_alignment(fault) ||

@@ -8,6 +8,7 @@ library_sources += files(
   'fault_memory.c',
   'fault_transfer.c',
   'fold.c',
+  'guard.c',
   'identity.c',
   'listing.c',
   'literals.c',

@@ -1,6 +1,6 @@
 /* Tells a stack overflow from other faults, and names the recursion behind it. */
 #include "analysis/fold.h"
-#include "analysis/scene.h"
+#include "analysis/guard.h"
 
 #include <inttypes.h>
 
@@ -22,20 +22,42 @@ static int64_t beyond(const struct cw_scene *scene, uint64_t sp, uint64_t addres
 	return (int64_t)(scene->dump->arch->stack_grows_up ? address - sp : sp - address);
 }
 
-/* The stack pointer of the nearest frame that is still in writable memory. */
-static bool find_sound_sp(const struct cw_scene *scene, uint64_t *ret)
+/* The depth of the nearest caller whose stack pointer is still in writable memory; or 0. */
+static size_t find_sound_sp(const struct cw_scene *scene, uint64_t *ret)
 {
 	for (size_t depth = 1; depth < 4 && cw_scene_frame(scene, depth); depth++) {
 		*ret = cw_scene_sp(scene, cw_scene_frame(scene, depth));
 		if (!cw_scene_frame(scene, depth)->gap && cw_scene_is_data(scene, *ret))
-			return true;
+			return depth;
 	}
-	return false;
+	return 0;
 }
 
-/* With no caller to go by: the fault must lie just off the growing end of writable memory. */
+/* Whether no frame can be missing among the `count` innermost ones. */
+static bool is_whole(const struct cw_scene *scene, size_t count)
+{
+	const struct cw_stack_frame *frame;
+
+	for (size_t depth = 1; depth < count && (frame = cw_scene_frame(scene, depth)); depth++)
+		if (frame->gap || frame->doubtful)
+			return false;
+	return true;
+}
+
+static const char *lower_bound(const struct cw_scene *scene)
+{
+	return scene->thread->stack.stop == CW_STOP_OUTERMOST && is_whole(scene, SIZE_MAX)
+		       ? ""
+		       : "at least ";
+}
+
+/* With no caller to go by: the fault must lie just off the growing end of a stack. */
 static bool find_stack_end(const struct cw_scene *scene, uint64_t address, uint64_t *ret)
 {
+	if (cw_may_be_guard(scene, address)) {
+		*ret = scene->dump->arch->stack_grows_up ? address - 1 : address + 1;
+		return true;
+	}
 	CW_EACH (mapping, scene->dump->mappings) {
 		*ret = scene->dump->arch->stack_grows_up ? mapping->range.end - 1
 							 : mapping->range.start;
@@ -104,9 +126,7 @@ static bool conclude_recursion(struct cw_scene *scene)
 		if (cycle.rounds && used.end - used.start >= (whole.end - whole.start) / 4)
 			return cw_conclude(
 				scene, "stack-overflow", "stack overflow: %s repeats %s%zu times",
-				cycle_text(scene, depth, cycle),
-				thread->stack.stop == CW_STOP_OUTERMOST ? "" : "at least ",
-				cycle.rounds);
+				cycle_text(scene, depth, cycle), lower_bound(scene), cycle.rounds);
 	}
 	return false;
 }
@@ -119,7 +139,9 @@ bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack
 	if (sp < CW_NULL_ZONE || address < CW_NULL_ZONE ||
 	    beyond(scene, sp, address) > (by_stack_register ? PROBE_REACH : RED_ZONE))
 		return false;
-	if (!find_sound_sp(scene, &sound) && !find_stack_end(scene, address, &sound))
+
+	size_t sound_depth = find_sound_sp(scene, &sound);
+	if (!sound_depth && !find_stack_end(scene, address, &sound))
 		return false;
 
 	int64_t size = beyond(scene, sound, sp);
@@ -127,15 +149,15 @@ bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack
 		return false;
 	if (conclude_recursion(scene))
 		return true;
-	if (size >= LARGE_FRAME && cw_scene_frame(scene, 1))
+	/* Lost frames may have used up the space between. */
+	if (size >= LARGE_FRAME && cw_scene_frame(scene, 1) && is_whole(scene, sound_depth + 1))
 		return cw_conclude(
 			scene, "stack-overflow", "stack overflow: a frame of %s%" PRId64 " KiB",
 			is_at_stack_end(scene, sp) ? "at least " : "", (size + 512) / 1024);
 
-	const struct cw_stack *stack = &scene->thread->stack;
-	size_t depth = stack->frames.count - scene->origin;
+	size_t depth = scene->thread->stack.frames.count - scene->origin;
 	if (depth >= DEEP_STACK)
 		return cw_conclude(scene, "stack-overflow", "stack overflow: %s%zu frames deep",
-				   stack->stop == CW_STOP_OUTERMOST ? "" : "at least ", depth);
+				   lower_bound(scene), depth);
 	return cw_conclude(scene, "stack-overflow", "stack overflow");
 }

@@ -1,5 +1,7 @@
 #include "analysis/suspect.h"
 
+#include "analysis/guard.h"
+
 enum {
 	/* Some processors report only the page of a fault, and pages have these sizes there. */
 	SMALL_PAGE = 4096,
@@ -92,7 +94,18 @@ bool cw_cannot_run(const struct cw_scene *scene, uint64_t address)
 	return is_known && !cw_space_is_code(scene->space, address);
 }
 
-static bool is_forbidden(const struct cw_scene *scene, const struct cw_access *access)
+/* Further from the sp, a blank page is likelier to be a buffer. */
+static bool hits_guard(const struct cw_scene *scene, const struct cw_suspect *suspect,
+		       uint64_t address)
+{
+	uint64_t sp = cw_scene_sp(scene, suspect->frame);
+
+	return cw_range_has(cw_range_around(sp, SMALL_PAGE, SMALL_PAGE), address) &&
+	       cw_may_be_guard(scene, address);
+}
+
+static bool is_forbidden(const struct cw_scene *scene, const struct cw_suspect *suspect,
+			 const struct cw_access *access)
 {
 	const struct cw_mapping *mapping = cw_dump_mapping_at(scene->dump, access->address);
 
@@ -100,6 +113,8 @@ static bool is_forbidden(const struct cw_scene *scene, const struct cw_access *a
 		return scene->dump->mappings_complete || access->address < CW_NULL_ZONE;
 	if (mapping->access & CW_ACCESS_UNKNOWN)
 		return false;
+	if (access->is_write && hits_guard(scene, suspect, access->address))
+		return true;
 	return access->is_write ? !(mapping->access & CW_WRITE) : !mapping->access;
 }
 
@@ -109,7 +124,7 @@ const struct cw_access *cw_forbidden_access(const struct cw_scene *scene,
 	for (size_t i = 0; i < suspect->machine.access_count; i++) {
 		const struct cw_access *access = &suspect->machine.accesses[i];
 
-		if (access->is_known && is_forbidden(scene, access))
+		if (access->is_known && is_forbidden(scene, suspect, access))
 			return access;
 	}
 	return NULL;
@@ -135,7 +150,7 @@ static bool may_call_beyond_stack(const struct cw_scene *scene, const struct cw_
 	unsigned push = scene->dump->arch->call_push;
 	struct cw_access access = { .address = suspect->frame->sp - push, .is_write = true };
 
-	return push && suspect->insn.flow == CW_FLOW_CALL && is_forbidden(scene, &access);
+	return push && suspect->insn.flow == CW_FLOW_CALL && is_forbidden(scene, suspect, &access);
 }
 
 /* Only a decoder that can also format knows every instruction. */
@@ -167,10 +182,11 @@ enum cw_signal cw_inevitable_signal(const struct cw_scene *scene, size_t physica
 	if (suspect.insn.flow == CW_FLOW_STOP && !suspect.insn.is_padding)
 		return CW_SIGILL;
 	/* The mapping allows the access, and yet the thread's latest fault was at this address. */
-	if (reported_address && cw_access_at(&suspect, *reported_address) &&
-	    is_in_file(scene, *reported_address))
+	if (!reported_address || !cw_access_at(&suspect, *reported_address))
+		return CW_SIGNAL_OTHER;
+	if (is_in_file(scene, *reported_address))
 		return CW_SIGBUS;
-	return CW_SIGNAL_OTHER;
+	return cw_may_be_guard(scene, *reported_address) ? CW_SIGSEGV : CW_SIGNAL_OTHER;
 }
 
 static bool follows_system_call(const struct cw_scene *scene, const struct cw_suspect *suspect)
@@ -200,6 +216,8 @@ static bool touches(const struct cw_scene *scene, const struct cw_suspect *suspe
 		    uint64_t address)
 {
 	return address - suspect->frame->pc < WIDEST_ACCESS || cw_access_at(suspect, address) ||
+	       (suspect->insn.flow == CW_FLOW_CALL &&
+		suspect->frame->sp - address - 1 < scene->dump->arch->call_push) ||
 	       (may_call_beyond_stack(scene, suspect) &&
 		suspect->frame->sp - address <= WIDEST_ACCESS);
 }
