@@ -35,6 +35,10 @@ struct cw_signal_frame {
 	int16_t siginfo;
 	/* If not 0, the frame is of this kind only if the word here points at the siginfo. */
 	int16_t siginfo_pointer;
+	/* Optional: bytes at this offset in the context that tell it without the trampoline's code.
+	 */
+	uint16_t mark_offset;
+	struct cw_bytes mark;
 	/*
 	 * Offsets in the context of the fault's address and of the hardware's word on it, each of
 	 * `reg_size` bytes; 0 if there is none. The kernel fills them without SA_SIGINFO too.

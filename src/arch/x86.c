@@ -31,7 +31,8 @@ static const struct cw_register registers_32[] = {
 	.regs = CW_LAYOUT(184, CW_RUN(CW_X86_R8, 8, 8, 0), ONE(DI, 8, 64), ONE(SI, 8, 72), \
 			  ONE(BP, 8, 80), ONE(BX, 8, 88), ONE(DX, 8, 96), ONE(AX, 8, 104), \
 			  ONE(CX, 8, 112), ONE(SP, 8, 120), CW_RUN(CW_X86_IP, 2, 8, 128)), \
-	.fault_status = 152, .trap_number = 160, .fault_address = 176
+	.fault_status = 152, .trap_number = 160, .fault_address = 176, .mark_offset = 144, \
+	.mark = CW_CODE("\x33\0\0\0\0\0\x2b\0") /* cs, gs, fs and ss */
 
 #define SIGCONTEXT_32                                                                         \
 	.regs = CW_LAYOUT(88, ONE(DI, 4, 16), ONE(SI, 4, 20), ONE(BP, 4, 24), ONE(SP, 4, 28), \

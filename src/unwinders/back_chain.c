@@ -3,6 +3,7 @@
 #include "unwinders/code/call_site.h"
 #include "unwinders/code/derive.h"
 #include "unwinders/live_link.h"
+#include "unwinders/outermost.h"
 
 enum {
 	MAX_FUNCTION = 32 * 1024, /* how far back a prologue is sought */
@@ -62,6 +63,14 @@ static bool read_word(struct cw_unwinder *unwinder, uint64_t address, uint64_t *
 	return cw_space_read_number(unwinder->space, address, unwinder->arch->word, ret);
 }
 
+static enum cw_outcome end_at_zero(struct cw_unwinder *unwinder, const struct cw_back_chain *chain,
+				   const struct cw_step *frame)
+{
+	return cw_has_links_beyond(unwinder, frame, chain->link - chain->return_address)
+		       ? CW_NO_ANSWER
+		       : CW_OUTERMOST;
+}
+
 /* The caller's pc is 0 if nothing has been saved in its place. */
 static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back_chain *chain,
 			      const struct cw_step *frame, struct cw_step *caller)
@@ -72,7 +81,7 @@ static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back
 	if (!read_word(unwinder, sp + chain->link, &caller_sp))
 		return CW_MEMORY_MISSING;
 	if (!caller_sp && !chain->is_optional)
-		return CW_OUTERMOST;
+		return end_at_zero(unwinder, chain, frame);
 	if (caller_sp < sp + chain->min_frame_size || caller_sp % arch->stack_alignment ||
 	    !read_word(unwinder, caller_sp + chain->return_address, &return_address))
 		return CW_NO_ANSWER;
@@ -97,8 +106,10 @@ static void consider_link(struct cw_unwinder *unwinder, const struct cw_step *fr
 
 	if (proof == CW_DISPROVEN || link == saved)
 		return;
-	if (proof == CW_UNPROVABLE && saved && CW_MAX(pc, link) - CW_MIN(pc, link) <= NEAR)
+	if (proof == CW_UNPROVABLE && saved && CW_MAX(pc, link) - CW_MIN(pc, link) <= NEAR) {
+		caller->doubtful = true;
 		return;
+	}
 
 	/* If the chain holds a return address, it is the caller's: the leaf has no frame. */
 	struct cw_point *point = cw_point_at(unwinder, saved, false);
@@ -133,5 +144,7 @@ enum cw_outcome cw_step_back_chain(struct cw_unwinder *unwinder, const struct cw
 	if (outcome != CW_PROPOSED)
 		return outcome;
 	consider_link(unwinder, frame, caller);
-	return caller->regs.value[arch->pc] || frame->interrupted ? CW_PROPOSED : CW_OUTERMOST;
+	return caller->regs.value[arch->pc] || frame->interrupted
+		       ? CW_PROPOSED
+		       : end_at_zero(unwinder, chain - 1, frame);
 }

@@ -11,6 +11,7 @@ enum {
 	BARE_START_SIZE = 64, /* nor shorter, with its padding and what follows it */
 	START_BUDGET = 400,
 	EXIT_INSNS = 8,
+	NEAR_LINK = 4096,
 	WORDS_TO_ENTRY = 2000, /* of those that could be return addresses */
 };
 
@@ -117,6 +118,24 @@ bool cw_is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_step *
 		return true;
 	for (int i = 0; i < WORDS_TO_ENTRY && cw_stack_words_next(&words); i++)
 		if (ends_thread(unwinder, words.point->pc))
+			return true;
+	return false;
+}
+
+bool cw_has_links_beyond(struct cw_unwinder *unwinder, const struct cw_step *frame, int link_offset)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_stack_words words;
+	uint64_t link;
+
+	cw_stack_words_init(&words, unwinder, frame);
+	words.left = CW_MIN(words.left, NEAR_LINK / arch->word);
+	while (cw_stack_words_next(&words))
+		if (words.slot &&
+		    cw_dump_read_number(unwinder->space->dump, words.slot + (uint64_t)link_offset,
+					arch->word, &link) &&
+		    (link + arch->stack_bias) % arch->stack_alignment == 0 &&
+		    link + arch->stack_bias - words.slot < NEAR_LINK)
 			return true;
 	return false;
 }

@@ -57,15 +57,34 @@ static const struct cw_signal_frame *kind_of_frame(struct cw_unwinder *unwinder,
 	return NULL;
 }
 
+/* Where libc has the trampoline, its file may be missing. */
+static const struct cw_signal_frame *kind_by_mark(struct cw_unwinder *unwinder,
+						  const struct cw_point *point, uint64_t sp)
+{
+	if (point->interrupted || point->follows_call != CW_UNPROVABLE)
+		return NULL;
+	for (const struct cw_signal_frame *kind = unwinder->arch->signal_frames;
+	     kind && kind->code.size; kind++)
+		if (kind->mark.size &&
+		    has_bytes(unwinder, sp + (uint64_t)kind->context + kind->mark_offset,
+			      kind->mark))
+			return kind;
+	return NULL;
+}
+
 enum cw_outcome cw_step_signal(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			       struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_point *point = cw_point_of(unwinder, frame);
 	uint64_t sp = frame->regs.value[arch->sp] + arch->stack_bias;
-	const struct cw_signal_frame *kind =
-		point && point->signal_frame ? kind_of_frame(unwinder, point, sp) : NULL;
 
+	if (!point)
+		return CW_NO_ANSWER;
+
+	const struct cw_signal_frame *kind = point->signal_frame
+						     ? kind_of_frame(unwinder, point, sp)
+						     : kind_by_mark(unwinder, point, sp);
 	if (!kind)
 		return CW_NO_ANSWER;
 
@@ -90,6 +109,8 @@ enum cw_outcome cw_step_signal(struct cw_unwinder *unwinder, const struct cw_ste
 		arch->fix_registers(&caller->regs);
 
 	caller->interrupted = caller->changes_stack = true;
+	/* The frame of a signal that was handled long ago looks the same. */
+	caller->doubtful = caller->spreads_doubt = frame->doubtful;
 	caller->signal = (struct cw_stack_signal){ .kind = kind, .sp = sp, .context = context };
 	return CW_PROPOSED;
 }

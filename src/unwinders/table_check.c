@@ -166,7 +166,8 @@ static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *po
 			cw_map_get(&unwinder->unchecked_functions, callee) != NULL;
 		return false;
 	}
-	if (!callee && !(from->is_code && describes_prologue(unwinder, point)))
+	bool is_return_address = from->follows_call != CW_DISPROVEN && from->is_code;
+	if (!callee && !(is_return_address && describes_prologue(unwinder, point)))
 		return false;
 	callee = callee ? callee : function_start(unwinder, point);
 	unwinder->arena.failed |= !cw_map_put(&unwinder->unchecked_functions, callee, point);

@@ -70,7 +70,7 @@ static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, boo
 	if (step->interrupted && stack->frames.count && step->changes_stack) {
 		struct cw_stack_signal signal = step->signal;
 		signal.frame = stack->frames.count;
-		if (!signal.kind && step->method == CW_METHOD_SIGNAL)
+		if (step->method == CW_METHOD_SIGNAL)
 			stack->frames.items[signal.frame - 1].is_signal_trampoline = true;
 		if (!cw_vector_push(&stack->signals, signal))
 			return false;

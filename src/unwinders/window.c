@@ -1,8 +1,9 @@
 /*
  * Register windows. Whatever makes a call has a window of its own, whose ins hold its caller's sp
- * and its return address. A leaf may have none; the methods before this one find its caller.
+ * and its return address. A leaf may have none; then its caller is lost to this method.
  */
-#include "unwinders/point.h"
+#include "unwinders/live_link.h"
+#include "unwinders/outermost.h"
 
 enum cw_outcome cw_step_window(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			       struct cw_step *caller)
@@ -21,12 +22,24 @@ enum cw_outcome cw_step_window(struct cw_unwinder *unwinder, const struct cw_ste
 		return CW_MEMORY_MISSING;
 	/* Start-up code clears the frame pointer. */
 	if (!frame->regs.value[arch->fp] || !frame->regs.value[window->return_address])
-		return CW_OUTERMOST;
+		return cw_has_links_beyond(unwinder, frame,
+					   (arch->fp - window->return_address) * arch->reg_size)
+			       ? CW_NO_ANSWER
+			       : CW_OUTERMOST;
 
 	for (unsigned i = 0; i < window->count; i++)
 		cw_rule_set(&rule, window->first + i,
 			    (struct cw_location){ .kind = CW_SAVED_AT,
 						  .base = CW_CFA,
 						  .offset = (int64_t)i * arch->reg_size });
-	return cw_rule_apply(unwinder, &rule, frame, caller);
+
+	enum cw_outcome outcome = cw_rule_apply(unwinder, &rule, frame, caller);
+	uint64_t link;
+	enum cw_proof is_leaf = cw_link_is_live(unwinder, frame, &link);
+	if (outcome == CW_PROPOSED && is_leaf != CW_DISPROVEN &&
+	    link != caller->regs.value[arch->pc]) {
+		caller->gap = is_leaf == CW_PROVEN;
+		caller->doubtful = !caller->gap;
+	}
+	return outcome;
 }

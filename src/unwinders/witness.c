@@ -171,7 +171,7 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 		enum cw_proof proof = cw_call_leads_to(unwinder, caller, frame);
 		if (proof == CW_DISPROVEN)
 			return false;
-		proven += proof == CW_PROVEN;
+		proven += proof == CW_PROVEN || caller->signal.kind;
 	}
 	return true;
 }
