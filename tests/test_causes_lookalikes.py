@@ -106,6 +106,7 @@ def check_blame(report, event, kind, thread):
 @pytest.mark.parametrize("end", ["raise", "abort", "kill"])
 @pytest.mark.parametrize("event, wait, kind", [("null_write", "sleep", "null-pointer"),
                                                ("null_write", "spin", "null-pointer"),
+                                               ("null_write", "work", "null-pointer"),
                                                ("divide", "deadlock", "division-by-zero")])
 def test_the_fault_under_a_waiting_handler_is_the_cause(waiting, event, wait, kind, end, thread):
     core = waiting(event, wait, end, thread)
@@ -129,7 +130,8 @@ def test_the_blame_holds_in_every_stored_form(waiting, event, end, kind):
 
 @pytest.mark.parametrize("thread", ["main", "other"])
 @pytest.mark.parametrize("end, kind", [("abort", "abort"), ("kill", "external-signal")])
-@pytest.mark.parametrize("event", ["protected_page", "generated_code", "harmless_signal"])
+@pytest.mark.parametrize("event", ["protected_page", "generated_code", "harmless_signal",
+                                   "mended_faults", "survived_faults"])
 def test_a_runtimes_ordinary_signal_is_not_blamed(waiting, event, end, kind, thread):
     found = trace(waiting(event, "sleep", end, thread))["crash"]
     assert found["kind"] == kind

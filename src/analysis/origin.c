@@ -188,9 +188,12 @@ static void find_returned_handler(struct cw_scene *scene)
 /* A runtime that is killed amid its ordinary handling of a fault did not die of that fault. */
 static bool is_unrelated(const struct cw_scene *death, const struct cw_scene *handled)
 {
+	bool is_from_outside =
+		death->signal.has_sender && death->dump->pid && !cw_is_self_sent(death);
+
 	return cw_is_fault(&handled->signal) && !cw_is_fault(&death->signal) &&
-	       handled->signal.signal != death->signal.signal && cw_is_bystander(death) &&
-	       !cw_is_stuck_on_fault(handled);
+	       handled->signal.signal != death->signal.signal &&
+	       (is_from_outside || cw_is_bystander(death)) && !cw_is_stuck_on_fault(handled);
 }
 
 void cw_find_origin(struct cw_scene *scene)

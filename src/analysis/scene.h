@@ -94,7 +94,7 @@ bool cw_is_self_sent(const struct cw_scene *scene);
 bool cw_is_bystander(const struct cw_scene *scene);
 /*
  * For a scene at a handled signal: whether that is a fault which no runtime causes on purpose, and
- * its handler was not about to return.
+ * its handler was blocked or in a loop.
  */
 bool cw_is_stuck_on_fault(const struct cw_scene *handled);
 

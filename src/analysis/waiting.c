@@ -2,13 +2,17 @@
 #include "analysis/suspect.h"
 
 #include "base/cursor.h"
+#include "unwinders/code/call_site.h"
+#include "unwinders/code/callee.h"
 
 enum {
 	/* The kernel's results for a system call that it means to restart. No program sees them. */
 	FIRST_RESTART_CODE = -516,
 	LAST_RESTART_CODE = -512,
 	MAX_WAIT_DEPTH = 6, /* glibc's cancellation adds three frames to a blocking call */
-	MAX_SPIN = 16,      /* instructions */
+	MAX_LONGJMP = 256,  /* bytes */
+	MAX_HANDLER_DEPTH = 32,
+	MAX_LOOP = 256, /* instructions */
 	STACK_REACH = 64 * 1024,
 };
 
@@ -38,20 +42,69 @@ static bool is_blocked(const struct cw_scene *scene, const struct cw_suspect *to
 	       (cw_scene_find(scene, waits, &depth) && depth < MAX_WAIT_DEPTH);
 }
 
-/* Whether it is in a short loop that calls nothing. */
-static bool is_spinning(const struct cw_scene *scene, const struct cw_suspect *top)
+struct flow {
+	uint64_t reached[MAX_LOOP];
+	size_t count;
+};
+
+/* True if the address is the one that the flow began at. */
+static bool flow_to(struct flow *flow, uint64_t address)
 {
-	uint64_t at = top->address;
+	for (size_t i = 0; i < flow->count; i++) {
+		if (flow->reached[i] == address)
+			return !i;
+	}
+	if (flow->count < MAX_LOOP)
+		flow->reached[flow->count++] = address;
+	return false;
+}
+
+/* Whether a function's straight code ends by loading the sp and jumping away, as longjmp's does. */
+static bool switches_stack(struct cw_space *space, uint64_t entry)
+{
+	unsigned sp = space->dump->arch->sp;
+	struct cw_insn insn;
+	bool is_loaded = false;
+
+	for (uint64_t at = entry; at - entry < MAX_LONGJMP && cw_instruction_at(space, at, &insn);
+	     at += insn.size) {
+		for (const struct cw_op *op = insn.ops; op < insn.ops + insn.op_count; op++)
+			is_loaded |= cw_writes_register(op) && op->reg == sp && op->base != sp &&
+				     op->base != space->dump->arch->fp;
+		if (insn.flow != CW_FLOW_NEXT && insn.condition == CW_ALWAYS)
+			return is_loaded && insn.flow != CW_FLOW_CALL;
+	}
+	return false;
+}
+
+/* What follows a call that never returns is some other path's code. */
+static bool may_return_to(const struct cw_scene *scene, uint64_t address)
+{
+	struct cw_call_site call;
+
+	return !cw_code_begin(scene->unwinder) ||
+	       !cw_call_before(scene->unwinder, address, &call) || !call.callee ||
+	       !(cw_never_returns(scene->unwinder, call.callee) ||
+		 switches_stack(scene->space, call.callee));
+}
+
+static bool is_in_loop(const struct cw_scene *scene, uint64_t pc)
+{
+	struct flow flow = { { pc }, 1 };
 	struct cw_insn insn;
 
-	for (int i = 0; i < MAX_SPIN && cw_instruction_at(scene->space, at, &insn); i++) {
-		bool is_jump = insn.flow == CW_FLOW_JUMP && insn.target_reg == CW_NO_REG;
+	for (size_t i = 0; i < flow.count; i++) {
+		if (!cw_instruction_at(scene->space, flow.reached[i], &insn))
+			continue;
 
-		if (insn.flow != CW_FLOW_NEXT && !is_jump)
-			return false;
-		if (is_jump && insn.target <= top->address)
+		uint64_t next = flow.reached[i] + insn.size;
+		bool goes_on = insn.flow == CW_FLOW_NEXT || insn.condition != CW_ALWAYS ||
+			       (insn.flow == CW_FLOW_CALL && may_return_to(scene, next));
+		if (insn.flow == CW_FLOW_JUMP && insn.target_reg == CW_NO_REG &&
+		    flow_to(&flow, insn.target))
 			return true;
-		at = is_jump && insn.condition == CW_ALWAYS ? insn.target : at + insn.size;
+		if (goes_on && flow_to(&flow, next))
+			return true;
 	}
 	return false;
 }
@@ -67,7 +120,7 @@ bool cw_is_bystander(const struct cw_scene *scene)
 	       (top.is_decoded && !cw_is_in_system_call(scene, scene->origin));
 }
 
-/* Most of a short handler's time is spent in the kernel, on the way in and out. */
+/* A handler that mends a fault is soon done. One that never returns must block or loop. */
 static bool is_lingering(const struct cw_scene *handled)
 {
 	struct cw_scene handler = *handled;
@@ -78,10 +131,20 @@ static bool is_lingering(const struct cw_scene *handled)
 	if (!top.frame || top.frame->is_signal_trampoline ||
 	    cw_scene_find(&handler, "*longjmp*", NULL))
 		return false;
-	if (is_blocked(&handler, &top) || is_spinning(&handler, &top))
+	if (is_blocked(&handler, &top))
 		return true;
-	/* It has called something, and is not just back from the kernel. */
-	return handled->origin > 2 && !cw_is_in_system_call(&handler, 0);
+	/* A handler that leaves by siglongjmp spends its time setting the signal mask. */
+	if (cw_is_in_system_call(&handler, 0))
+		return false;
+	for (size_t depth = 0; depth < CW_MIN(handled->origin, MAX_HANDLER_DEPTH); depth++) {
+		const struct cw_stack_frame *frame = cw_scene_frame(&handler, depth);
+		uint64_t pc = cw_scene_pc(&handler, frame);
+
+		if (!frame->is_signal_trampoline &&
+		    (frame->interrupted || may_return_to(&handler, pc)) && is_in_loop(&handler, pc))
+			return true;
+	}
+	return false;
 }
 
 /*

@@ -38,6 +38,8 @@ static void stay(int number)
 	caught = number;
 	while (is(way_to_wait, "deadlock"))
 		pthread_mutex_lock(&held);
+	while (is(way_to_wait, "work"))
+		zero = rand() < 0;
 	while (spins && !zero)
 		continue;
 	for (;;)
@@ -93,6 +95,28 @@ EVENT harmless_signal(void)
 	raise(SIGUSR1);
 }
 
+static void skip_load(int number, siginfo_t *info, void *context)
+{
+	caught = number;
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += 2;
+}
+
+/* As a runtime does that turns null accesses into exceptions. */
+EVENT mended_faults(void)
+{
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = skip_load, .sa_flags = SA_SIGINFO },
+		  NULL);
+	for (;;)
+		__asm__ volatile("mov (%%rdi), %%eax" : : "D"(NULL) : "eax");
+}
+
+EVENT survived_faults(void)
+{
+	handle(SIGSEGV, recover, SA_SIGINFO);
+	caught = sigsetjmp(recovery, 1) || caught;
+	null_write();
+}
+
 static void *meet_event(void *unused)
 {
 #define RUN(name) (is(event, #name) ? name() : (void)0)
@@ -105,6 +129,8 @@ static void *meet_event(void *unused)
 	RUN(protected_page);
 	RUN(generated_code);
 	RUN(harmless_signal);
+	RUN(mended_faults);
+	RUN(survived_faults);
 	return unused;
 }
 
@@ -115,10 +141,11 @@ static void *end_process(void *unused)
 	while (!caught)
 		usleep(1000);
 	usleep(50000);
-	signal(caught, SIG_DFL);
 	signal(SIGABRT, SIG_DFL);
-	if (is(end, "raise"))
+	if (is(end, "raise")) {
+		signal(caught, SIG_DFL);
 		raise(caught);
+	}
 	if (is(end, "abort"))
 		abort();
 	assert(!is(end, "assert"));
