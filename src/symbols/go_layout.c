@@ -5,9 +5,9 @@
 #include "symbols/go_records.h"
 
 enum {
-	SAMPLES = 16, /* functions on which a layout is tried */
+	SAMPLES = 8, /* functions on which a layout is tried */
 	MAX_SAMPLE_SEARCH = 4096,
-	MAX_SAMPLE_RUNS = 256,
+	MAX_SAMPLE_RUNS = 16,
 };
 
 static const struct cw_go_inline_layout inlines_1_9 = { 1, 2, 16, 12, 0 };
@@ -173,7 +173,7 @@ static bool records_fit(const struct cw_go_table *table)
 {
 	uint64_t count = CW_MIN(table->function_count, SAMPLES), fitting = 0;
 
-	for (uint64_t i = 0; i < count; i++)
+	for (uint64_t i = 0; i < count && fitting * 4 < count; i++)
 		fitting += record_fits(table, table->function_count / count * i);
 	return fitting * 4 >= count;
 }
