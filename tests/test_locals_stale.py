@@ -1,4 +1,6 @@
 """--locals never passes off what a variable's place happens to hold as its value."""
+import platform
+
 import pytest
 
 import variables
@@ -41,6 +43,15 @@ def test_an_argument_that_the_prologue_has_not_stored(tmp_path):
     program = build(CORPUS / "locals" / "stale.c", tmp_path, "-g", "-O0",
                     "-fno-stack-clash-protection", compiler="gcc")
     assert variables.ours(crash(tmp_path, program, "entering"))["entering"]["depth"] == UNSET
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86-64 assembly")
+@pytest.mark.parametrize("way, function, truth", [
+    ("starving", "fail_if", {"condition": UNSET}),
+    ("returning", "returning", {"kept": OUT_OF_SCOPE})])
+def test_a_frame_pointer_that_is_the_callers(tmp_path, way, function, truth):
+    program = build(CORPUS / "locals" / "stale.c", tmp_path, "-g", "-O0", compiler="clang-19")
+    assert variables.ours(crash(tmp_path, program, way))[function] == truth
 
 
 @pytest.mark.parametrize("compiler, source, function, flags", [

@@ -7,16 +7,23 @@
 #include "analysis/locals_stores.h"
 #include "base/text.h"
 
-static bool has_fixed_place(Dwarf_Die *variable)
+/* 0 for a list of places, or for none. */
+static unsigned first_operation(Dwarf_Die *variable)
 {
 	Dwarf_Attribute location;
 	Dwarf_Block block;
 
 	if (!cw_dw.dwarf_attr_integrate(variable, DW_AT_location, &location) ||
 	    cw_dw.dwarf_formblock(&location, &block) || !block.length)
-		return false;
-	return (*block.data >= DW_OP_reg0 && *block.data <= DW_OP_bregx) ||
-	       *block.data == DW_OP_call_frame_cfa;
+		return 0;
+	return *block.data;
+}
+
+static bool has_fixed_place(Dwarf_Die *variable)
+{
+	unsigned first = first_operation(variable);
+
+	return (first >= DW_OP_reg0 && first <= DW_OP_bregx) || first == DW_OP_call_frame_cfa;
 }
 
 /* Fortran's variables exist throughout, and an implicit one has the line of its first use. */
@@ -110,12 +117,33 @@ static bool is_unset(const struct cw_activation *frame, Dwarf_Die *scope, Dwarf_
 						 cw_dw.dwarf_tag(&type) == DW_TAG_array_type);
 }
 
+/* Clang counts from a register, which leads elsewhere before the prologue and after the epilogue.
+ */
+static unsigned base_register(const struct cw_activation *frame, Dwarf_Die *variable)
+{
+	Dwarf_Die function = frame->scopes->items[0];
+	Dwarf_Attribute attribute;
+	uint64_t dwarf;
+
+	if (first_operation(variable) != DW_OP_fbreg ||
+	    !cw_dw.dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
+	    !cw_location_register(&attribute, &dwarf))
+		return CW_NO_REG;
+	return cw_arch_dwarf_register(frame->locals->analysis->dump->arch, dwarf);
+}
+
 const char *cw_why_stale(const struct cw_activation *frame, const struct cw_site *site,
 			 Dwarf_Die *function, Dwarf_Die *scope, Dwarf_Die *variable)
 {
 	if (frame->tail_call || !has_fixed_place(variable))
 		return NULL;
-	if (cw_is_declared_later(frame, site, function, variable))
+
+	unsigned base = base_register(frame, variable);
+	if (cw_is_declared_later(frame, site, function, variable) ||
+	    (base != CW_NO_REG && cw_is_at_return(frame)))
 		return "<out of scope>";
-	return is_unset(frame, scope, variable) ? "<not yet set>" : NULL;
+	if ((base != CW_NO_REG && cw_precedes_frame_setup(frame, base)) ||
+	    is_unset(frame, scope, variable))
+		return "<not yet set>";
+	return NULL;
 }

@@ -7,6 +7,7 @@
 
 enum {
 	MAX_FUNCTION_SIZE = 32 * 1024,
+	MAX_PROLOGUE = 32, /* instructions */
 	EXPLORED_INSTRUCTIONS = 32 * 1024,
 };
 
@@ -276,4 +277,58 @@ bool cw_is_first_written_later(const struct cw_activation *frame, Dwarf_Die *sco
 		is_written |= overlaps;
 	}
 	return is_written;
+}
+
+/* The pc with its mode bits, if it is the instruction at which the frame was interrupted. */
+static bool find_interruption(const struct cw_activation *frame, uint64_t *ret)
+{
+	struct cw_analysis *analysis = frame->locals->analysis;
+	const struct cw_stack_frame *own =
+		&frame->locals->thread->stack.frames.items[frame->physical];
+
+	*ret = own->pc |
+	       (frame->regs.value[analysis->dump->arch->pc] & analysis->dump->arch->mode_bits);
+	return own->interrupted && !own->is_past_trap && cw_code_begin(analysis->unwinder);
+}
+
+static bool sets_up_frame(const struct cw_arch *arch, const struct cw_insn *insn, unsigned reg)
+{
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++)
+		if (op->kind == CW_OP_SET && op->reg == reg && op->base == arch->sp &&
+		    (reg != arch->sp || (op->constant < 0) != arch->stack_grows_up))
+			return true;
+	return false;
+}
+
+bool cw_precedes_frame_setup(const struct cw_activation *frame, unsigned reg)
+{
+	struct cw_unwinder *unwinder = frame->locals->analysis->unwinder;
+	Dwarf_Die function = frame->scopes->items[0];
+	Dwarf_Addr entry;
+	uint64_t pc;
+
+	if (!find_interruption(frame, &pc) || cw_dw.dwarf_entrypc(&function, &entry))
+		return false;
+
+	uint64_t at = (entry + frame->scopes->module->bias) | (pc & unwinder->arch->mode_bits);
+	for (int i = 0; i < MAX_PROLOGUE; i++) {
+		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+
+		if (!insn || insn->flow != CW_FLOW_NEXT)
+			break;
+		if (at >= pc && sets_up_frame(unwinder->arch, insn, reg))
+			return pc >= entry + frame->scopes->module->bias;
+		at += insn->size;
+	}
+	return false;
+}
+
+bool cw_is_at_return(const struct cw_activation *frame)
+{
+	uint64_t pc;
+	const struct cw_insn *insn = find_interruption(frame, &pc)
+					     ? cw_insn_at(frame->locals->analysis->unwinder, pc)
+					     : NULL;
+
+	return insn && insn->flow == CW_FLOW_RETURN && insn->condition == CW_ALWAYS;
 }

@@ -1,6 +1,7 @@
 /* Crashes where some variables have no value yet. The argument picks the function. */
 #include <setjmp.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static volatile int *volatile nowhere;
 static jmp_buf again;
@@ -65,11 +66,34 @@ __attribute__((noinline)) static int entering(int depth)
 	return room[0] = depth;
 }
 
+/* It calls with an unusable stack, so that the callee faults before it has any frame. */
+#ifdef __x86_64__
+__attribute__((noinline)) static void starving(void)
+{
+	static char stack[2 * 4096] __attribute__((aligned(4096)));
+
+	mprotect(stack, 4096, PROT_NONE);
+	__asm__ volatile("mov %0, %%rsp; call *%1" : : "r"(stack + 4096 + 8), "r"(fail_if));
+}
+
+__attribute__((noinline)) static int returning(int kept)
+{
+	((volatile long *)__builtin_frame_address(0))[1] = 0x4141414141414141;
+	return kept;
+}
+#endif
+
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[1], "straight"))
 		return straight(argc) + 1;
 	if (!strcmp(argv[1], "entering"))
 		return entering(argc) + 1;
+#ifdef __x86_64__
+	if (!strcmp(argv[1], "starving"))
+		starving();
+	if (!strcmp(argv[1], "returning"))
+		return returning(77) + 1;
+#endif
 	return (strcmp(argv[1], "looping") ? jumping() : looping()) + 1;
 }
