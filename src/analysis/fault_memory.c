@@ -265,7 +265,8 @@ static bool explain_without_address(struct cw_fault *fault)
 	/* A call's own push is not among its accesses. */
 	uint64_t pushed =
 		cw_scene_sp(fault->scene, suspect->frame) - fault->scene->dump->arch->call_push;
-	if ((!cw_scene_is_data(fault->scene, pushed) || cw_may_be_guard(fault->scene, pushed)) &&
+	if ((!cw_scene_is_data(fault->scene, pushed) ||
+	     (suspect->insn.flow == CW_FLOW_CALL && cw_may_be_guard(fault->scene, pushed))) &&
 	    cw_explain_overflow(fault->scene, pushed, true))
 		return true;
 	return explain_stack_pointer(fault) || explain_alignment(fault) ||

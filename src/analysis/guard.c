@@ -1,8 +1,11 @@
 #include "analysis/guard.h"
 
+#include <elf.h>
+
 enum {
 	SMALLEST_PAGE = 4096,
-	LARGEST_GUARD = 128 * 1024, /* more blank pages are room that the stack still has */
+	LARGEST_GUARD = 1 << 20,
+	USED_PER_GUARD = 8, /* a guard of several pages is small beside its stack */
 };
 
 /* The distance from one page to the next that the stack would grow into. */
@@ -24,16 +27,37 @@ static bool is_blank(const struct cw_scene *scene, const struct cw_mapping *stac
 	return !word;
 }
 
+/* More blank pages than this are room that the stack still has. */
+static uint64_t largest_guard(const struct cw_scene *scene, const struct cw_mapping *stack,
+			      uint64_t address)
+{
+	const struct cw_stack *walked = &scene->thread->stack;
+	uint64_t page = SMALLEST_PAGE, used = 0;
+
+	cw_dump_auxv(scene->dump, AT_PAGESZ, &page);
+	if (walked->frames.count) {
+		uint64_t base = cw_scene_sp(scene, &walked->frames.items[walked->frames.count - 1]);
+		used = cw_range_has(stack->range, base)
+			       ? CW_MAX(base, address) - CW_MIN(base, address)
+			       : 0;
+	}
+	return CW_MIN(CW_MAX(page, used / USED_PER_GUARD), LARGEST_GUARD);
+}
+
 bool cw_may_be_guard(const struct cw_scene *scene, uint64_t address)
 {
 	const struct cw_mapping *stack = cw_dump_mapping_at(scene->dump, address);
-	uint64_t size = 0;
+	uint64_t size = 0, random;
 
-	if (!stack || !(stack->access & CW_WRITE) || stack->path)
+	/* The main stack grows beyond its mapping. */
+	if (!stack || !(stack->access & CW_WRITE) || stack->path ||
+	    (cw_dump_auxv(scene->dump, AT_RANDOM, &random) && cw_range_has(stack->range, random)))
 		return false;
-	for (; size <= LARGEST_GUARD && is_blank(scene, stack, address); size += SMALLEST_PAGE)
+
+	uint64_t largest = largest_guard(scene, stack, address);
+	for (; size <= largest && is_blank(scene, stack, address); size += SMALLEST_PAGE)
 		address += page_step(scene);
-	return size && size <= LARGEST_GUARD;
+	return size && size <= largest;
 }
 
 bool cw_find_stack_limit(const struct cw_scene *scene, uint64_t sp, uint64_t reach, uint64_t *ret)

@@ -106,10 +106,8 @@ static void consider_link(struct cw_unwinder *unwinder, const struct cw_step *fr
 
 	if (proof == CW_DISPROVEN || link == saved)
 		return;
-	if (proof == CW_UNPROVABLE && saved && CW_MAX(pc, link) - CW_MIN(pc, link) <= NEAR) {
-		caller->doubtful = true;
+	if (proof == CW_UNPROVABLE && saved && CW_MAX(pc, link) - CW_MIN(pc, link) <= NEAR)
 		return;
-	}
 
 	/* If the chain holds a return address, it is the caller's: the leaf has no frame. */
 	struct cw_point *point = cw_point_at(unwinder, saved, false);
@@ -146,5 +144,5 @@ enum cw_outcome cw_step_back_chain(struct cw_unwinder *unwinder, const struct cw
 	consider_link(unwinder, frame, caller);
 	return caller->regs.value[arch->pc] || frame->interrupted
 		       ? CW_PROPOSED
-		       : end_at_zero(unwinder, chain - 1, frame);
+		       : end_at_zero(unwinder, chain - 1, caller);
 }

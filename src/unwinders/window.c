@@ -35,11 +35,8 @@ enum cw_outcome cw_step_window(struct cw_unwinder *unwinder, const struct cw_ste
 
 	enum cw_outcome outcome = cw_rule_apply(unwinder, &rule, frame, caller);
 	uint64_t link;
-	enum cw_proof is_leaf = cw_link_is_live(unwinder, frame, &link);
-	if (outcome == CW_PROPOSED && is_leaf != CW_DISPROVEN &&
-	    link != caller->regs.value[arch->pc]) {
-		caller->gap = is_leaf == CW_PROVEN;
-		caller->doubtful = !caller->gap;
-	}
+	caller->gap = outcome == CW_PROPOSED &&
+		      cw_link_is_live(unwinder, frame, &link) == CW_PROVEN &&
+		      link != caller->regs.value[arch->pc];
 	return outcome;
 }
