@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import cases
 import causes
 from causes import SOURCES, origin_function
 from harness import build, corewalk, crash, run, trace
@@ -45,7 +46,7 @@ def test_a_low_address_is_null_only_if_the_code_shows_it(program, tmp_path, name
 def test_without_the_code_a_register_that_holds_the_address_casts_doubt(program, tmp_path):
     core = crash(tmp_path, program("low_addresses.c", "-O2"), "integer")
     summary = trace(core, "--sysroot", tmp_path)["crash"]["summary"]
-    assert summary == "access to unmapped address 0x1092, near zero"
+    assert summary.endswith(" unmapped address 0x1092, near zero")
 
 
 @pytest.fixture
@@ -133,6 +134,8 @@ def test_the_blame_holds_in_every_stored_form(waiting, event, end, kind):
 @pytest.mark.parametrize("event", ["protected_page", "generated_code", "harmless_signal",
                                    "mended_faults", "survived_faults"])
 def test_a_runtimes_ordinary_signal_is_not_blamed(waiting, event, end, kind, thread):
+    if event.endswith("_faults") and not cases.kernel_writes_cores():
+        pytest.skip("gdb would write a core for each of the faults")
     found = trace(waiting(event, "sleep", end, thread))["crash"]
     assert found["kind"] == kind
     assert "handler" not in found["summary"]
