@@ -7,6 +7,7 @@ import pytest
 
 from harness import corewalk, foreign_dumps, functions, run, trace
 from saved_support import CYCLE, FAULT, LAST_PAGE, MAIN, own_frames, stripped_crash
+from symbols_support import address_of, compile_in, places
 
 # The format records no tail calls.
 TRUE_FRAMES = FAULT + LAST_PAGE + CYCLE + MAIN
@@ -138,6 +139,17 @@ def test_empty_file_is_refused(ledger, tmp_path):
     write(tmp_path / "ledger.sym", "")
     report = trace(ledger.dump, "--debug-dir", tmp_path)
     assert any("does not start with a MODULE line" in warning for warning in report["warnings"])
+
+
+def test_a_public_name_ends_where_the_modules_own_symbol_does(tmp_path):
+    library = compile_in(tmp_path, "gcc -shared -nostdlib -Wl,--build-id", "extents.s")
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", library).stdout)[1]
+    module_id = uuid.UUID(bytes_le=bytes.fromhex(build_id)[:16]).hex.upper() + "0"
+    start = address_of(library, "first")
+    write(tmp_path / "prog.sym", f"MODULE Linux x86_64 {module_id} prog\n"
+          f"PUBLIC {start:x} 0 first\nPUBLIC {start + 24:x} 0 only_here\n")
+    assert places(library, start + 16, "--debug-dir", tmp_path) == []
+    assert places(library, start + 25, "--debug-dir", tmp_path) == [("only_here", None, None)]
 
 
 def test_store_written_by_dump_syms():

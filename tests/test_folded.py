@@ -164,3 +164,13 @@ def test_rustc_leaves_no_name(tmp_path, flags):
             assert frame["ambiguous"] and doubts(report)
         else:
             assert frame["function"] == f"merged::{name}" and not doubts(report)
+
+
+def test_an_inlined_call_is_not_named_after_the_twin_of_its_function(tmp_path):
+    (tmp_path / "inlined.c").write_text(
+        "int _peek(int *p) { return *p * 3; }\n"
+        "int load(int *p) { return *p * 3; }\n"
+        "int main(int argc, char **argv) { return _peek((int *)argv[argc]) + 1; }\n")
+    program = link(tmp_path, "lld", compiler="gcc -fno-ipa-icf", sources=[tmp_path / "inlined.c"])
+    assert address_of(program, "_peek") == address_of(program, "load")
+    assert top(trace(crash(tmp_path, program)))["function"] == "_peek"

@@ -38,7 +38,7 @@ struct cw_debug_info {
 	cw_owned_range_vector ranges;
 	cw_span_vector spans;
 	bool may_share_code;
-	cw_span_vector shared_code; /* filled once all units are listed */
+	cw_span_vector shared_code;
 };
 
 struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_module *module,
@@ -184,6 +184,7 @@ static bool read_other_units(struct cw_debug_info *info, struct cw_dwarf_reader 
 /* The ranges are sorted by now. */
 static bool list_shared_code(struct cw_debug_info *info)
 {
+	info->shared_code.count = 0;
 	CW_EACH (range, info->ranges) {
 		const struct cw_span *span = cw_vector_floor(&info->spans, range->start);
 		if (span && span->owner != range->owner &&
@@ -201,9 +202,10 @@ static void list_more(struct cw_debug_info *info, unsigned worker)
 						  : read_other_units(info, &info->readers[worker]);
 
 	ok &= cw_flatten_ranges(&info->ranges, CW_LOWEST_OWNER_WINS, &info->spans);
-	if (++info->listing == ALL_LISTED && info->may_share_code)
+	if (info->may_share_code)
 		ok &= list_shared_code(info);
 	info->failed |= !ok;
+	info->listing++;
 }
 
 uint32_t cw_debug_info_unit_at(struct cw_debug_info *info, unsigned worker, uint64_t address)
@@ -226,10 +228,8 @@ size_t cw_debug_info_list_units(struct cw_debug_info *info, const cw_span_vector
 	return info->units.count;
 }
 
-const cw_span_vector *cw_debug_info_shared_code(struct cw_debug_info *info)
+const cw_span_vector *cw_debug_info_shared_code(const struct cw_debug_info *info)
 {
-	while (info->may_share_code && info->listing != ALL_LISTED)
-		list_more(info, 0);
 	return &info->shared_code;
 }
 

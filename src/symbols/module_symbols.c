@@ -1,5 +1,6 @@
 #include "symbols/module_symbols.h"
 
+#include "base/text.h"
 #include "symbols/breakpad.h"
 #include "symbols/demangle.h"
 #include "symbols/go_table.h"
@@ -405,7 +406,9 @@ const char *cw_unit_function_name(const struct cw_unit *unit, uint64_t handle)
 	/* Only a plain identifier can have a symbol's decorations. */
 	if (strpbrk(name->function, ":<"))
 		return name->function;
-	if (name->function[0] == '_' && name->is_external && name->symbol)
+	/* Any other name at the address of a function that is not internal is a folded twin's. */
+	if ((cw_starts_with(name->function, "__") || cw_starts_with(name->function, "_IO_")) &&
+	    name->is_external && name->symbol)
 		return public_name(unit->owner, name);
 	return cw_module_function_name(unit->owner, name->function);
 }

@@ -1,5 +1,6 @@
 #include "symbols/symbols.h"
 
+#include "base/text.h"
 #include "symbols/breakpad.h"
 #include "symbols/demangle.h"
 #include "symbols/go_table.h"
@@ -174,6 +175,19 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 	return (struct cw_places){ places, depth + 1 };
 }
 
+/* A Breakpad file gives an exported function no size, but the module's own symbol has one. */
+static bool has_ended(struct cw_module_symbols *own, uint64_t address, const struct cw_place *named)
+{
+	const struct cw_symbol_table *table = cw_module_table(own);
+
+	CW_EACH_ALIAS (alias, table, cw_symbol_table_before(table, address - own->module->bias))
+		if (alias->size &&
+		    cw_same_text(named->function,
+				 cw_module_function_name(own, cw_symbol_name(table, alias))))
+			return true;
+	return false;
+}
+
 static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t address)
 {
 	struct cw_symbols *symbols = own->symbols;
@@ -193,7 +207,9 @@ static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t
 	struct cw_places others = { 0 };
 	if (breakpad)
 		others = cw_breakpad_lookup(breakpad, address, &symbols->arena);
-	if (!others.count || (!others.items[0].file && places.count))
+	if (!others.count ||
+	    (!others.items[0].file &&
+	     (places.count || has_ended(own, address, &others.items[others.count - 1]))))
 		return places;
 	own->last_twins = NULL;
 	return others;
