@@ -12,7 +12,8 @@
 
 enum {
 	BUDGET = 1 << 18, /* instructions for one function */
-	MAX_BRANCHES = 256,
+	MAX_BRANCHES = 64,
+	LONGEST_HELPER = 8,
 	MAX_LOOK_AHEAD = 2048,
 	/* Stands for an amount that is known only at run time. */
 	SOME_BYTES = 1 << 20,
@@ -20,8 +21,10 @@ enum {
 
 /* How far the stack has grown, in bytes. */
 struct stack {
-	int64_t depth, depth_at_fp;
-	bool has_fp;
+	int32_t depth;
+	/* The same for each register that holds an address on the stack. */
+	int32_t copies[CW_OP_REGS];
+	bool is_copy[CW_OP_REGS];
 };
 
 /* A forward branch whose target the sweep has yet to reach. */
@@ -36,6 +39,7 @@ struct sweep {
 	uint64_t entry, limit;
 	uint64_t end;      /* of what is known to be the function's */
 	uint64_t frontier; /* all code before this is the function's too */
+	uint64_t literal;  /* the nearest constant ahead that the code loads; else 0 */
 	struct stack stack;
 	struct branch branches[MAX_BRANCHES];
 	size_t branch_count;
@@ -44,23 +48,32 @@ struct sweep {
 	bool has_indirect_jump, has_called;
 };
 
+static int32_t moved(int32_t depth, int64_t growth)
+{
+	return (int32_t)CW_MAX(CW_MIN(depth + growth, INT32_MAX), INT32_MIN);
+}
+
 static void track_stack(const struct cw_arch *arch, const struct cw_insn *insn, struct stack *stack)
 {
 	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++) {
-		bool is_copy = op->kind == CW_OP_SET && op->index == CW_NO_REG;
-		if (op->kind == CW_OP_STORE || op->kind == CW_OP_COMPARE)
+		if (op->kind == CW_OP_STORE || op->kind == CW_OP_COMPARE || op->reg >= CW_OP_REGS)
 			continue;
+
+		bool is_copy = op->kind == CW_OP_SET && op->index == CW_NO_REG &&
+			       (op->base == arch->sp ||
+				(op->base < CW_OP_REGS && stack->is_copy[op->base]));
+		int64_t change = (int32_t)op->constant;
+		int32_t depth = 0;
+		if (is_copy)
+			depth = moved(op->base == arch->sp ? stack->depth : stack->copies[op->base],
+				      arch->stack_grows_up ? change : -change);
 		if (op->reg != arch->sp) {
-			if (is_copy && op->base == arch->sp && stack->depth > 0 && !stack->has_fp &&
-			    op->reg < CW_MAX_REGS && (arch->callee_saved & CW_BIT(op->reg)))
-				*stack = (struct stack){ stack->depth, stack->depth, true };
-		} else if (is_copy && op->base == arch->sp) {
-			int64_t change = (int32_t)op->constant;
-			stack->depth += arch->stack_grows_up ? change : -change;
+			stack->is_copy[op->reg] = is_copy;
+			stack->copies[op->reg] = depth;
+		} else if (is_copy) {
+			stack->depth = depth;
 		} else if (op->kind == CW_OP_AND || op->kind == CW_OP_SUBTRACT) {
-			stack->depth += SOME_BYTES;
-		} else if (stack->has_fp) {
-			stack->depth = stack->depth_at_fp;
+			stack->depth = moved(stack->depth, SOME_BYTES);
 		} else {
 			stack->depth = stack->depth > 0 ? 0 : -SOME_BYTES;
 		}
@@ -82,7 +95,7 @@ static bool advance(struct sweep *sweep, uint64_t *address, struct stack *stack,
 	if (insn->condition == CW_ALWAYS)
 		track_stack(arch, insn, stack);
 	if (insn->flow == CW_FLOW_RETURN && insn->condition == CW_ALWAYS)
-		stack->depth += arch->call_push;
+		stack->depth = moved(stack->depth, arch->call_push);
 	if (insn->delay && cw_linked_code_decode(&sweep->code, *address, &slot)) {
 		*address += slot.size;
 		track_stack(arch, &slot, stack);
@@ -113,6 +126,8 @@ static enum verdict judge_block(struct sweep *sweep, uint64_t start)
 	struct cw_insn insn;
 	uint64_t address = start;
 
+	if (start == sweep->literal)
+		return OTHER_FUNCTION;
 	for (int i = 0; i < MAX_LOOK_AHEAD && advance(sweep, &address, &stack, &insn); i++) {
 		bool is_jump = cw_insn_is_direct(&insn, CW_FLOW_JUMP);
 		bool goes_back = is_jump && insn.target > sweep->entry && insn.target < start;
@@ -141,6 +156,12 @@ static void note_insn(struct sweep *sweep, const struct cw_insn *insn)
 {
 	bool is_ahead = insn->target >= sweep->end && insn->target < sweep->limit;
 
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++) {
+		uint64_t loaded = (uint64_t)op->constant;
+		if (op->kind == CW_OP_LOAD && op->base == CW_NO_REG && loaded >= sweep->end &&
+		    (loaded < sweep->literal || sweep->literal < sweep->end))
+			sweep->literal = loaded;
+	}
 	sweep->has_indirect_jump |= insn->flow == CW_FLOW_JUMP && insn->target_reg != CW_NO_REG;
 	if (cw_insn_is_direct(insn, CW_FLOW_JUMP) && is_ahead && sweep->branch_count < MAX_BRANCHES)
 		sweep->branches[sweep->branch_count++] =
@@ -198,13 +219,28 @@ static bool resumes(struct sweep *sweep)
 	return sweep->has_indirect_jump && judge_block(sweep, next) == SAME_FUNCTION;
 }
 
+/* As do the helpers that position-independent code calls to learn its own address. */
+static bool returns_at_once(const struct sweep *sweep, const struct cw_insn *call)
+{
+	uint64_t address = call->target;
+	struct cw_insn insn;
+
+	for (int i = 0; i < LONGEST_HELPER && call->target_reg == CW_NO_REG &&
+			cw_linked_code_decode(&sweep->code, address, &insn);
+	     i++, address += insn.size)
+		if (insn.flow != CW_FLOW_NEXT)
+			return insn.flow == CW_FLOW_RETURN;
+	return false;
+}
+
 /* Whether the code after a call is the function's, as it is not if the callee never returns. */
 static bool continues_after_call(struct sweep *sweep)
 {
 	uint64_t next = skip_padding(sweep, sweep->end);
 	const struct branch *branch = next_branch(sweep);
 
-	if (sweep->end <= sweep->frontier || (branch && branch->target <= next))
+	if (sweep->end <= sweep->frontier ||
+	    (branch && branch->target <= next && stays_inside(sweep, branch, true)))
 		return true;
 
 	sweep->has_called = true;
@@ -240,7 +276,8 @@ static void run(struct sweep *sweep)
 			goes_on = resumes(sweep);
 		else if (insn.flow == CW_FLOW_CALL && insn.condition == CW_ALWAYS &&
 			 !insn.helper_link && !insn.is_system_call)
-			goes_on = continues_after_call(sweep) || resumes(sweep);
+			goes_on = returns_at_once(sweep, &insn) || continues_after_call(sweep) ||
+				  resumes(sweep);
 	}
 }
 

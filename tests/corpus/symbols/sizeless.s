@@ -97,6 +97,21 @@ kept_local:
 	call .Lfatal
 	neighbour never_returns_without_a_frame
 
+	function jumps_past_its_last_call
+	push %rbx
+	test %edi, %edi
+	jz 1f
+	pop %rbx
+	jmp .Lneighbour_jumps_past_its_last_call
+1:	call .Lfatal
+	neighbour jumps_past_its_last_call
+
+	function reads_its_address
+	call .Lhelper
+	mov (%rdi), %eax
+	ret
+	neighbour reads_its_address
+
 	function switches
 	push %rbx
 	jmp *(%rdi,%rsi,8)
