@@ -92,13 +92,14 @@ static bool advance(struct sweep *sweep, uint64_t *address, struct stack *stack,
 		return false;
 	sweep->budget--;
 	*address += insn->size;
-	if (insn->condition == CW_ALWAYS)
+	/* What a return pops besides its address was the caller's. */
+	if (insn->condition == CW_ALWAYS && !(insn->flow == CW_FLOW_RETURN && arch->call_push))
 		track_stack(arch, insn, stack);
-	if (insn->flow == CW_FLOW_RETURN && insn->condition == CW_ALWAYS)
-		stack->depth = moved(stack->depth, arch->call_push);
 	if (insn->delay && cw_linked_code_decode(&sweep->code, *address, &slot)) {
 		*address += slot.size;
-		track_stack(arch, &slot, stack);
+		if (insn->delay == CW_DELAY_ALWAYS ||
+		    (insn->delay == CW_DELAY_IF_TAKEN) == (insn->condition == CW_ALWAYS))
+			track_stack(arch, &slot, stack);
 	}
 	return true;
 }
@@ -124,13 +125,14 @@ static enum verdict judge_block(struct sweep *sweep, uint64_t start)
 {
 	struct stack stack = { 0 };
 	struct cw_insn insn;
-	uint64_t address = start;
+	uint64_t address = start, first_unknown = skip_padding(sweep, sweep->end);
 
 	if (start == sweep->literal)
 		return OTHER_FUNCTION;
 	for (int i = 0; i < MAX_LOOK_AHEAD && advance(sweep, &address, &stack, &insn); i++) {
 		bool is_jump = cw_insn_is_direct(&insn, CW_FLOW_JUMP);
-		bool goes_back = is_jump && insn.target > sweep->entry && insn.target < start;
+		bool goes_back = is_jump && insn.target > sweep->entry && insn.target < start &&
+				 insn.target <= first_unknown;
 		if (stack.depth < 0 || (goes_back && insn.condition != CW_ALWAYS) ||
 		    (goes_back && insn.target < sweep->end && !stack.depth))
 			return SAME_FUNCTION;
