@@ -1,7 +1,8 @@
 """What the tests of an installed corewalk share."""
+import json
 import os
 
-from harness import CORPUS, ROOT, build, run
+from harness import BUILD, CORPUS, ROOT, build, run
 
 SAMPLE = CORPUS / "sample" / "store.c"
 
@@ -14,3 +15,17 @@ def build_client(root, *extra_flags):
         "PKG_CONFIG_ALLOW_SYSTEM_CFLAGS": "1", "PKG_CONFIG_ALLOW_SYSTEM_LIBS": "1"}).stdout.split()
     return build(ROOT / "tests" / "library" / "client.c", root, *flags, *extra_flags, "-std=c99",
                  "-Wall", "-Wextra", "-pedantic", "-Werror", f"-Wl,-rpath,{package.parent.parent}")
+
+
+def sanitizer_flags():
+    """What a program needs to load the library as it was built."""
+    options = json.loads((BUILD / "meson-info" / "intro-buildoptions.json").read_text())
+    sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
+    return [f"-fsanitize={sanitizers}"] if sanitizers != "none" else []
+
+
+def build_against_tree(name, folder):
+    """Builds a program of tests/library against the library in the build folder."""
+    return build(ROOT / "tests" / "library" / name, folder, f"-I{ROOT}/src/public", "-pthread",
+                 f"-L{BUILD}/src", "-lcorewalk", f"-Wl,-rpath,{BUILD}/src", *sanitizer_flags(),
+                 name=name.removesuffix(".c"))

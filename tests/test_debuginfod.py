@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import COREWALK, corewalk, crash, run, trace
+from harness import COREWALK, ROOT, build, crash, run, trace
 from modules_support import (CHAIN, build_id, build_library, build_pair, module, split_debug, top,
                              warning)
 
@@ -124,29 +124,58 @@ def test_refused(core, ask):
     warning(ask(core, url), "debuginfod request failed")
 
 
-def trace_while_editing(folder, edit):
-    """Edits a program that corewalk has mapped, while it waits for the program's debug file."""
-    program, _ = build_pair(folder, "-s")
-    core = crash(folder, program)
-
-    def answer(server):
+@contextlib.contextmanager
+def answering(answer):
+    """A server that gives every request one answer. Yields its URL and a list of the requests."""
+    def serve():
         with contextlib.suppress(OSError):
             while True:
                 with server.accept()[0] as connection:
-                    if build_id_text in connection.recv(4096):
-                        edit(program)
-                    connection.sendall(b"HTTP/1.0 404 Not Found\r\n\r\n")
+                    requests.append(connection.recv(4096))
+                    connection.sendall(answer)
 
-    build_id_text = build_id(program).encode()
+    requests = []
     with listener() as server:
-        threading.Thread(target=answer, args=[server], daemon=True).start()
-        result = corewalk(core, status=None, env={
-            **os.environ, "DEBUGINFOD_URLS": url_of(server), "no_proxy": "127.0.0.1"})
+        threading.Thread(target=serve, daemon=True).start()
+        yield url_of(server), requests
         server.shutdown(socket.SHUT_RDWR)
-    return result
 
 
-def test_file_that_shrinks_while_mapped(tmp_path):
-    result = trace_while_editing(tmp_path, lambda path: os.truncate(path, 0))
-    assert result.returncode == 2
-    assert "shrank" in result.stderr
+def status_line(number):
+    return b"HTTP/1.0 %d X\r\n\r\n" % number
+
+
+@pytest.mark.parametrize("answer, reason", [
+    (status_line(401), "HTTP 401"), (status_line(503), "HTTP 503"), (b"", "no data"),
+    (b"HTTP/1.0 200 OK\r\nContent-Length: 99\r\n\r\ncut", "partial file")])
+def test_failure_is_neither_reported_nor_cached_as_a_miss(core, ask, answer, reason):
+    with answering(answer) as (url, requests):
+        warning(ask(core, url), "debuginfod request failed", reason)
+        asked = len(requests)
+        ask(core, url)
+        assert len(requests) == 2 * asked > 0
+
+
+def test_miss_is_cached(core, ask):
+    with answering(status_line(404)) as (url, requests):
+        assert not [text for text in ask(core, url)["warnings"] if "debuginfod" in text]
+        asked = len(requests)
+        ask(core, url)
+        assert len(requests) == asked > 0
+
+
+def test_one_server_fails_and_one_lacks_the_file(core, ask):
+    with answering(status_line(503)) as (failing, _), answering(status_line(404)) as (lacking, _):
+        warning(ask(core, f"{lacking} {failing}"), "HTTP 503")
+
+
+def test_folder_that_lacks_the_file_is_no_failure(core, ask, tmp_path):
+    assert not [text for text in ask(core, tmp_path.as_uri())["warnings"] if "debuginfod" in text]
+
+
+def test_library_that_never_calls_back(core, ask, tmp_path, monkeypatch):
+    build(ROOT / "tests" / "library" / "mute_debuginfod.c", tmp_path, "-shared", "-fPIC",
+          name="libdebuginfod.so.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
+    warning(ask(core, tmp_path.as_uri()), "stalled")

@@ -237,3 +237,21 @@ def test_file_that_is_cut_off(made):
     report = trace(made.core)
     assert module(report, "libcell.so")["status"] == "mismatch"
     warning(report, made.library, "cut off")
+
+
+FIXED_GO_NOTE = r"""
+__asm__(".section .note.go.buildid, \"a\", @note; .balign 4; .long 4, 8, 4;"
+        ".ascii \"Go\\0\\0redacted\"; .previous");
+"""
+
+
+@pytest.mark.parametrize("note, flag", [
+    ("", "-Wl,--build-id=0x" + "00" * 20), (FIXED_GO_NOTE, NO_BUILD_ID)], ids=["zeros", "go"])
+def test_id_that_every_build_has_proves_nothing(tmp_path, note, flag):
+    header = tmp_path / "note.h"
+    header.write_text(note)
+    program, library = build_pair(tmp_path, flag, f"--include={header}")
+    core = crash(tmp_path, program)
+    assert module(trace(core), "libcell.so")["status"] == "unverified"
+    build_library(library.parent, flag, f"--include={header}", "-DREBUILT")
+    assert module(trace(core), "libcell.so")["status"] == "mismatch"

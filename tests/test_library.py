@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
+import cases
 from harness import BUILD, build, corewalk, crash, run, trace
-from install_support import SAMPLE, build_client
+from install_support import SAMPLE, build_against_tree, build_client, sanitizer_flags
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +20,7 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(installed):
-    options = json.loads((BUILD / "meson-info" / "intro-buildoptions.json").read_text())
-    sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
-    return build_client(installed, f"-fsanitize={sanitizers}" if sanitizers != "none" else "-O2")
+    return build_client(installed, "-O2", *sanitizer_flags())
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +67,38 @@ def test_client_sets_a_debug_folder(client, tmp_path):
     assert "frame store_row" in run(client, core, tmp_path / "moved").stdout
 
 
+@pytest.mark.parametrize("name", ["cxx-uncaught", "dwz-debug-package", "go-stripped-panic",
+                                  "library-in-archive", "minidebuginfo", "split-dwarf",
+                                  "zstd-debug-sections"])
+def test_copied_files_read_as_mapped_ones(client, name):
+    core = cases.built(name).core
+    as_json = run(client, core, core.parent).stdout.split("== JSON\n")[1]
+    assert json.loads(as_json) == trace(core, "--debug-dir", core.parent)
+
+
 def test_client_gets_errors(client, core):
     assert run(client, SAMPLE, status=1).stderr.startswith("error 3: ")
     with open("/dev/full", "w") as full:
         result = subprocess.run([client, core], stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.stderr.startswith("error 2: cannot write the report")
+
+
+def test_delicate_host(tmp_path):
+    """The crashed function's name nests deeply, and the demangler recurses as deep."""
+    name = "_Z1fI" + "1aI" * 400 + "i" + "E" * 401 + "vv"
+    source = tmp_path / "deep.c"
+    source.write_text(f'void f(void) __asm__("{name}"); void f(void) {{ *(volatile int *)0 = 0; }}'
+                      "int main(void) { f(); }")
+    core = crash(tmp_path, build(source, tmp_path))
+    function, *rest = run(build_against_tree("host.c", tmp_path), core).stdout.splitlines()
+    assert function.startswith("f<a<a<")
+    assert rest == ["cannot write the report: Broken pipe",
+                    "cannot write the report: File too large",
+                    "0 descriptors leaked, 0 signals changed", "cancelled afterwards"]
+
+
+def test_nothing_ends_or_changes_the_process():
+    imports = run("nm", "-Du", "--without-symbol-versions", BUILD / "src" / "libcorewalk.so").stdout
+    assert not set(imports.split()) & {
+        "abort", "exit", "_exit", "__assert_fail", "raise", "signal", "sigaction", "setenv",
+        "putenv", "setlocale", "setrlimit64", "umask", "chdir", "fork"}

@@ -271,6 +271,9 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 static bool analyze_steady_files(struct cw_analysis *analysis, struct cw_error *error)
 {
 	for (unsigned attempts_left = 3; analyze_once(analysis, error);) {
+		if (cw_dump_is_overwritten(analysis->dump))
+			return cw_fail(error, CW_SYSTEM,
+				       "the dump was overwritten while it was being read");
 		if (cw_file_watch_check(&analysis->space->watch, error))
 			return true;
 		if (!--attempts_left)

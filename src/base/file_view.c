@@ -73,6 +73,15 @@ bool cw_file_stamp_is_stale(const struct cw_file_stamp *stamp, int fd)
 	       head_checksum(fd) != stamp->head_checksum;
 }
 
+bool cw_file_stamp_is_overwritten(const struct cw_file_stamp *stamp, int fd)
+{
+	struct cw_file_stamp now;
+
+	return cw_file_stamp_is_stale(stamp, fd) &&
+	       (!cw_file_stamp_take(fd, &now) || now.size <= stamp->size ||
+		now.head_checksum != stamp->head_checksum);
+}
+
 bool cw_file_view_is_mapped(const struct cw_file_view *view)
 {
 	return !view->is_copied;
@@ -186,9 +195,7 @@ struct cw_file_view *cw_file_view_adopt(int fd, const char *name, struct cw_file
 	struct cw_viewed_file file = { .fd = fd, .name = name, .watch = watch };
 	struct cw_file_view *view = NULL;
 
-	/* Descriptors are scarce, and a mapping that nobody watches needs none. */
-	if (cw_file_stamp_take(fd, &file.stamp) && cw_file_view_open(&file, &view, NULL) &&
-	    (watch || !cw_file_view_is_mapped(view)))
+	if (cw_file_stamp_take(fd, &file.stamp) && cw_file_view_open(&file, &view, NULL))
 		view->owns_fd = true;
 	else
 		close(fd);

@@ -23,6 +23,8 @@ struct cw_file_stamp {
 bool cw_file_stamp_take(int fd, struct cw_file_stamp *ret);
 /* Whether the file may have been written to since. Renaming or deleting it writes nothing. */
 bool cw_file_stamp_is_stale(const struct cw_file_stamp *stamp, int fd);
+/* The same for a file to which appending does no harm. */
+bool cw_file_stamp_is_overwritten(const struct cw_file_stamp *stamp, int fd);
 
 struct cw_file_view;
 

@@ -106,6 +106,12 @@ bool cw_dump_recover(struct cw_dump *dump)
 	return dump->memory && dump->memory->recover && dump->memory->recover(dump->memory);
 }
 
+bool cw_dump_is_overwritten(struct cw_dump *dump)
+{
+	return dump->memory && dump->memory->is_overwritten &&
+	       dump->memory->is_overwritten(dump->memory);
+}
+
 const struct cw_mapping *cw_dump_mapping_at(const struct cw_dump *dump, uint64_t address)
 {
 	const struct cw_mapping *mapping = cw_vector_floor(&dump->mappings, address);

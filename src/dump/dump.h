@@ -64,6 +64,7 @@ struct cw_memory {
 	/* Optional: fetches what reads have missed since the last call; true if it got any. */
 	bool (*recover)(struct cw_memory *memory);
 	void (*destroy)(struct cw_memory *memory);
+	bool (*is_overwritten)(struct cw_memory *memory); /* optional */
 };
 
 /* A `next_range` for sorted, disjoint items of `each` bytes that begin with their range. */
@@ -127,6 +128,8 @@ bool cw_dump_next_range(struct cw_dump *dump, uint64_t address, struct cw_range 
  * returns true if the analysis is worth repeating. Where that cannot be done it adds a warning.
  */
 bool cw_dump_recover(struct cw_dump *dump);
+/* Whether its file was rewritten after it was opened, so that reads may be of another dump. */
+bool cw_dump_is_overwritten(struct cw_dump *dump);
 
 const struct cw_mapping *cw_dump_mapping_at(const struct cw_dump *dump, uint64_t address);
 bool cw_dump_auxv(const struct cw_dump *dump, uint64_t type, uint64_t *ret);

@@ -40,6 +40,11 @@ static bool recover(struct cw_memory *memory)
 	return source->recover && source->recover(source);
 }
 
+static bool is_overwritten(struct cw_memory *memory)
+{
+	return cw_source_is_overwritten(((struct cw_extents *)memory)->source);
+}
+
 static void destroy(struct cw_memory *memory)
 {
 	struct cw_extents *extents = (struct cw_extents *)memory;
@@ -57,7 +62,8 @@ struct cw_extents *cw_extents_create(struct cw_dump *dump, struct cw_source *sou
 		cw_source_release(source);
 		return NULL;
 	}
-	extents->memory = (struct cw_memory){ read_memory, next_range, recover, destroy };
+	extents->memory =
+		(struct cw_memory){ read_memory, next_range, recover, destroy, is_overwritten };
 	extents->source = source;
 	dump->memory = &extents->memory;
 	return extents;

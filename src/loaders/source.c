@@ -2,6 +2,7 @@
 #include "loaders/source.h"
 
 #include "base/file.h"
+#include "base/file_view.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -15,6 +16,7 @@ enum {
 struct file_source {
 	struct cw_source source;
 	int fd;
+	struct cw_file_stamp stamp;
 	uint64_t start;
 	struct cw_range held[CACHED_PAGES];
 	uint8_t pages[CACHED_PAGES][PAGE_BYTES];
@@ -52,6 +54,13 @@ static size_t read_file(struct cw_source *source, uint64_t offset, void *buffer,
 	return got;
 }
 
+static bool is_file_overwritten(struct cw_source *source)
+{
+	const struct file_source *file = (struct file_source *)source;
+
+	return cw_file_stamp_is_overwritten(&file->stamp, file->fd);
+}
+
 static void destroy_file(struct cw_source *source)
 {
 	close(((struct file_source *)source)->fd);
@@ -65,10 +74,12 @@ bool cw_source_from_file(int fd, uint64_t start, uint64_t size, struct cw_source
 
 	if (!file)
 		return cw_fail_memory(error);
-	file->source =
-		(struct cw_source){ .read = read_file, .destroy = destroy_file, .size = size };
+	file->source = (struct cw_source){ .read = read_file,
+					   .destroy = destroy_file,
+					   .size = size,
+					   .is_overwritten = is_file_overwritten };
 	file->start = start;
-	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	file->fd = cw_file_stamp_take(fd, &file->stamp) ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
 	if (file->fd < 0) {
 		cw_error_set_errno(error, "cannot read");
 		free(file);

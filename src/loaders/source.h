@@ -26,6 +26,8 @@ struct cw_source {
 	/* Fetches what reads have missed; true if it got any. */
 	bool (*recover)(struct cw_source *source);
 
+	/* Optional: whether the file has been overwritten since it was opened. */
+	bool (*is_overwritten)(struct cw_source *source);
 	unsigned shares; /* its holders, less one */
 };
 
@@ -40,6 +42,11 @@ static inline void cw_source_release(struct cw_source *source)
 {
 	if (source && !source->shares--)
 		source->destroy(source);
+}
+
+static inline bool cw_source_is_overwritten(struct cw_source *source)
+{
+	return source && source->is_overwritten && source->is_overwritten(source);
 }
 
 /* Reads through a small cache from a descriptor of its own, with offset 0 at `start`. */

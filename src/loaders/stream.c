@@ -229,6 +229,11 @@ static bool recover(struct cw_source *source)
 	return got_more;
 }
 
+static bool is_overwritten(struct cw_source *source)
+{
+	return cw_source_is_overwritten(((struct stream *)source)->input.file);
+}
+
 static void destroy(struct cw_source *source)
 {
 	struct stream *stream = (struct stream *)source;
@@ -246,8 +251,8 @@ bool cw_source_from_stream(const struct cw_stream_input *input, struct cw_source
 
 	if (!stream)
 		return cw_fail_memory(error);
-	stream->source =
-		(struct cw_source){ read_stream, destroy, UINT64_MAX, plan, finish, recover };
+	stream->source = (struct cw_source){ read_stream, destroy, UINT64_MAX,    plan,
+					     finish,      recover, is_overwritten };
 	stream->input = *input;
 	cw_kept_pages_begin_pass(&stream->kept, input->budget);
 	cw_source_share(input->file);

@@ -6,11 +6,11 @@ enum {
 	DEFAULT_PATIENCE = 15 /* seconds */
 };
 
-bool cw_debuginfod_enabled(const struct cw_space *space)
+bool cw_debuginfod_has_servers(void)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 
-	return !space->search.offline && urls && urls[strspn(urls, " \t\r\n")];
+	return urls && urls[strspn(urls, " \t\r\n")];
 }
 
 static long patience(void)
@@ -53,8 +53,8 @@ void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind)
 	struct cw_space *space = hunt->space;
 	struct cw_download_result result;
 
-	if (hunt->found || !hunt->build_id.size || !cw_debuginfod_enabled(space) ||
-	    !connect_client(space))
+	if (hunt->found || !hunt->build_id.size || space->search.offline ||
+	    !cw_debuginfod_has_servers() || !connect_client(space))
 		return;
 
 	struct cw_download_request request = {

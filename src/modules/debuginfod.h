@@ -4,5 +4,5 @@
 #include "modules/download.h"
 #include "modules/places.h"
 
-bool cw_debuginfod_enabled(const struct cw_space *space);
+bool cw_debuginfod_has_servers(void);
 void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind);

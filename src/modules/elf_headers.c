@@ -125,8 +125,9 @@ void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes)
 		struct cw_bytes name = take_padded(&cursor, name_size);
 		struct cw_bytes data = take_padded(&cursor, data_size);
 
+		/* Zeros only reserve the room for an id, and are the same in every build. */
 		if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !file->build_id.size &&
-		    data.size <= MAX_BUILD_ID)
+		    data.size <= MAX_BUILD_ID && !cw_is_blank(data))
 			file->build_id = keep(file, data);
 		if (type == NOTE_GO_BUILD_ID && is_owner(name, "Go\0") && !file->go_build_id.size)
 			file->go_build_id = keep(file, data);

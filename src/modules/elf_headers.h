@@ -19,6 +19,14 @@ bool cw_elf_read_headers(const struct cw_elf_source *source, struct cw_elf_file 
 /* Takes the build id and the package note from a run of notes. */
 void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes);
 
+static inline bool cw_is_blank(struct cw_bytes bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			return false;
+	return true;
+}
+
 /* From the first load segment's start to the last one's end; empty if there is none. */
 struct cw_range cw_elf_extent(const struct cw_elf_file *file);
 /* The load segment that holds the address, or NULL. */

@@ -69,14 +69,6 @@ static inline bool cw_maps_file(const struct cw_mapping *mapping)
 	return path && (path[0] == '/' || (path[0] && path[0] != '[' && !strchr(path, ':')));
 }
 
-static inline bool cw_is_blank(struct cw_bytes bytes)
-{
-	for (size_t i = 0; i < bytes.size; i++)
-		if (bytes.data[i])
-			return false;
-	return true;
-}
-
 /* What the module's files are named after: its path, unless that is unknown or an archive's. */
 const char *cw_module_own_path(const struct cw_module *module);
 /* The last part of a path. */

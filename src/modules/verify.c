@@ -7,11 +7,18 @@ enum {
 	COMPARED_BYTES = 4096,
 };
 
-bool cw_can_prove(const struct cw_module *module)
+/* Go's own is hashes between slashes. Bazel and others put one fixed word in every build. */
+static struct cw_bytes telling_go_build_id(const struct cw_module *module)
 {
 	const struct cw_elf_file *dumped = module->files->dumped;
+	struct cw_bytes id = dumped ? dumped->go_build_id : (struct cw_bytes){ 0 };
 
-	return module->build_id.size || (dumped && dumped->go_build_id.size);
+	return id.size && memchr(id.data, '/', id.size) ? id : (struct cw_bytes){ 0 };
+}
+
+bool cw_can_prove(const struct cw_module *module)
+{
+	return module->build_id.size || telling_go_build_id(module).size;
 }
 
 bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found)
@@ -26,12 +33,10 @@ bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes
 
 bool cw_has_build_id_of(const struct cw_module *module, const struct cw_elf_file *file)
 {
-	const struct cw_elf_file *dumped = module->files->dumped;
-
 	if (module->build_id.size)
 		return cw_build_id_matches(module->build_id, module->build_id_is_prefix,
 					   file->build_id);
-	return dumped && cw_build_id_matches(dumped->go_build_id, false, file->go_build_id);
+	return cw_build_id_matches(telling_go_build_id(module), false, file->go_build_id);
 }
 
 /* For a file with no build id, minidump writers fold the start of its code into 16 bytes. */

@@ -82,7 +82,7 @@ void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_u
 	CW_SCOPED_ARENA(scratch);
 	const struct cw_module_files *files = module->files;
 	const struct cw_elf_file *file = cw_module_file(space, module);
-	bool servers_may_help = module->build_id.size && !cw_debuginfod_enabled(space);
+	bool servers_may_help = module->build_id.size && !cw_debuginfod_has_servers();
 	struct wording words = { space, module, describe(&scratch, module),
 				 servers_may_help ? ", or set DEBUGINFOD_URLS" : "" };
 

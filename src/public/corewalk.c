@@ -72,9 +72,14 @@ struct corewalk_dump *corewalk_dump_open_fd(int fd, const char *name, struct cor
 	return (struct corewalk_dump *)job.dump;
 }
 
+static void close_dump(void *dump)
+{
+	cw_dump_destroy(dump);
+}
+
 void corewalk_dump_close(struct corewalk_dump *dump)
 {
-	cw_dump_destroy((struct cw_dump *)dump);
+	cw_run_shielded(close_dump, dump);
 }
 
 struct corewalk_options *corewalk_options_create(void)
@@ -172,32 +177,50 @@ void corewalk_report_destroy(struct corewalk_report *report)
 
 struct writing {
 	const struct cw_report *report;
+	bool as_json;
 	FILE *stream;
 	struct corewalk_error *error;
-	bool as_json, is_written;
+	char *text;
+	size_t size;
+	bool is_composed, is_written;
 };
 
-/* On the caller's thread, which may hold the stream's lock. */
+static void compose_report(void *context)
+{
+	struct writing *job = context;
+	FILE *memory = open_memstream(&job->text, &job->size);
+
+	if (!memory)
+		return;
+	job->is_composed =
+		job->as_json ? cw_write_json(memory, job->report)
+			     : cw_write_text(memory, job->report, (struct cw_text_style){ 0 });
+	job->is_composed &= !ferror(memory);
+	job->is_composed &= fclose(memory) == 0 && job->text;
+}
+
+/* The stream is touched only on the caller's thread, which may hold its lock. */
 static void write_report(void *context)
 {
 	struct writing *job = context;
 	struct cw_error cause;
 
-	job->is_written =
-		job->as_json ? cw_write_json(job->stream, job->report)
-			     : cw_write_text(job->stream, job->report, (struct cw_text_style){ 0 });
+	cw_run_shielded_on_large_stack(compose_report, job);
+	if (job->is_composed)
+		fwrite(job->text, 1, job->size, job->stream);
 	if (fflush(job->stream) != 0 || ferror(job->stream))
 		job->is_written = cw_fail_errno(&cause, "cannot write the report");
-	else if (!job->is_written)
-		job->is_written = cw_fail_memory(&cause);
+	else
+		job->is_written = job->is_composed || cw_fail_memory(&cause);
 	if (!job->is_written)
 		export_error(&cause, job->error);
+	free(job->text);
 }
 
 bool corewalk_report_write_text(const struct corewalk_report *report, FILE *stream,
 				struct corewalk_error *error)
 {
-	struct writing job = { REPORT(report), stream, error };
+	struct writing job = { REPORT(report), .stream = stream, .error = error };
 
 	cw_run_shielded(write_report, &job);
 	return job.is_written;
@@ -206,7 +229,7 @@ bool corewalk_report_write_text(const struct corewalk_report *report, FILE *stre
 bool corewalk_report_write_json(const struct corewalk_report *report, FILE *stream,
 				struct corewalk_error *error)
 {
-	struct writing job = { REPORT(report), stream, error, .as_json = true };
+	struct writing job = { REPORT(report), .as_json = true, .stream = stream, .error = error };
 
 	cw_run_shielded(write_report, &job);
 	return job.is_written;

@@ -136,9 +136,7 @@ struct cw_breakpad *cw_breakpad_parse(struct cw_bytes text, uint64_t base)
 
 struct cw_breakpad *cw_breakpad_open(struct cw_space *space, struct cw_module *module)
 {
-	int fd = cw_breakpad_find(space, module);
-	struct cw_file_view *view =
-		fd < 0 ? NULL : cw_file_view_adopt(fd, "a .sym file", &space->watch);
+	struct cw_file_view *view = cw_breakpad_find(space, module);
 
 	if (!view)
 		return NULL;

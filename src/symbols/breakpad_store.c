@@ -6,7 +6,6 @@
 
 #include <dirent.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum {
 	GUID_SIZE = 16,
@@ -61,30 +60,34 @@ static bool header_matches(const struct wanted *wanted, struct cw_bytes text)
 }
 
 /* `is_named_for_it`: the user will think that the file was used, so a refusal needs a word. */
-static int open_if_matching(const struct wanted *wanted, const char *path, bool is_named_for_it)
+static struct cw_file_view *open_if_matching(const struct wanted *wanted, const char *path,
+					     bool is_named_for_it)
 {
 	int fd = path ? cw_open_regular(CW_HOST_ROOT, path) : -1;
-	uint8_t header[HEADER_LIMIT];
 
 	if (fd < 0)
-		return -1;
+		return NULL;
 
-	size_t size = cw_read_at(fd, header, sizeof(header), 0);
-	struct cw_bytes text = cw_trimmed(
-		cw_breakpad_plain_text((struct cw_bytes){ header, size }, wanted->arena));
+	struct cw_file_view *view = cw_file_view_adopt(fd, path, &wanted->space->watch);
+	struct cw_bytes header = view ? cw_file_view_extent(view) : (struct cw_bytes){ 0 };
+	header.size = CW_MIN(header.size, HEADER_LIMIT);
+
+	struct cw_bytes text =
+		cw_trimmed(cw_breakpad_plain_text(cw_file_view_fetch(view, header), wanted->arena));
 	if (header_matches(wanted, text))
-		return fd;
+		return view;
 	if (is_named_for_it && !cw_take_prefix(&text, "MODULE"))
 		cw_warn(&wanted->space->warnings,
 			"%s is not used: it does not start with a MODULE line", path);
 	else if (is_named_for_it)
 		cw_warn(&wanted->space->warnings, "%s is not used: %s has the Breakpad id %s", path,
 			wanted->module->name, wanted->id);
-	close(fd);
-	return -1;
+	cw_file_view_close(view);
+	return NULL;
 }
 
-static int open_in_store(const struct wanted *wanted, const char *folder, const char *name)
+static struct cw_file_view *open_in_store(const struct wanted *wanted, const char *folder,
+					  const char *name)
 {
 	const char *path =
 		cw_arena_printf(wanted->arena, "%s/%s/%s/%s.sym", folder, name, wanted->id, name);
@@ -93,44 +96,44 @@ static int open_in_store(const struct wanted *wanted, const char *folder, const 
 }
 
 /* Stores go by a library's soname, which need not be the name that was mapped. */
-static int search_folder(const struct wanted *wanted, const char *folder)
+static struct cw_file_view *search_folder(const struct wanted *wanted, const char *folder)
 {
 	DIR *entries = opendir(folder);
-	int fd = -1;
+	struct cw_file_view *view = NULL;
 
 	if (!entries)
-		return -1;
-	for (const struct dirent *entry; fd < 0 && (entry = readdir(entries));) {
+		return NULL;
+	for (const struct dirent *entry; !view && (entry = readdir(entries));) {
 		struct cw_bytes stem = cw_bytes_of(entry->d_name);
 		if (cw_take_suffix(&stem, ".sym"))
-			fd = open_if_matching(
+			view = open_if_matching(
 				wanted,
 				cw_arena_printf(wanted->arena, "%s/%s", folder, entry->d_name),
 				cw_bytes_are(stem, wanted->module->name));
 		else if (entry->d_type != DT_REG)
-			fd = open_in_store(wanted, folder, entry->d_name);
+			view = open_in_store(wanted, folder, entry->d_name);
 	}
 	closedir(entries);
-	return fd;
+	return view;
 }
 
-int cw_breakpad_find(struct cw_space *space, const struct cw_module *module)
+struct cw_file_view *cw_breakpad_find(struct cw_space *space, const struct cw_module *module)
 {
 	const struct cw_search *search = &space->search;
-	int fd = -1;
+	struct cw_file_view *view = NULL;
 
 	if (!search->debug_dir_count || !module->build_id.size)
-		return -1;
+		return NULL;
 
 	CW_SCOPED_ARENA(arena);
 	struct wanted wanted = { .space = space, .module = module, .arena = &arena };
 	wanted.build_id = cw_arena_hex(&arena, module->build_id);
 	if (!wanted.build_id)
-		return -1;
+		return NULL;
 	format_id(module->build_id, wanted.id);
-	for (size_t i = 0; fd < 0 && i < search->debug_dir_count; i++)
-		fd = open_in_store(&wanted, search->debug_dirs[i], module->name);
-	for (size_t i = 0; fd < 0 && i < search->debug_dir_count; i++)
-		fd = search_folder(&wanted, search->debug_dirs[i]);
-	return fd;
+	for (size_t i = 0; !view && i < search->debug_dir_count; i++)
+		view = open_in_store(&wanted, search->debug_dirs[i], module->name);
+	for (size_t i = 0; !view && i < search->debug_dir_count; i++)
+		view = search_folder(&wanted, search->debug_dirs[i]);
+	return view;
 }

@@ -3,5 +3,5 @@
 
 #include "modules/space.h"
 
-/* An open descriptor, or -1. The file's own header proves that it is the module's. */
-int cw_breakpad_find(struct cw_space *space, const struct cw_module *module);
+/* NULL if there is none. The file's own header proves that it is the module's. */
+struct cw_file_view *cw_breakpad_find(struct cw_space *space, const struct cw_module *module);

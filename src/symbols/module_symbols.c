@@ -132,7 +132,7 @@ bool cw_module_build_index(struct cw_module_symbols *own, struct cw_index_status
 		return false;
 
 	struct cw_index *existing =
-		cw_index_open(slot.path, slot.key, &own->symbols->damaged_indexes);
+		cw_index_open(slot.path, slot.key, slot.watch, &own->symbols->damaged_indexes);
 	bool is_current = existing && cw_index_check(existing);
 	cw_index_close(existing);
 	if (!is_current && !store_index(own, &slot, error))
@@ -155,13 +155,14 @@ static void open_index(struct cw_module_symbols *own, bool build)
 	if (!find_slot(own, &slot, NULL))
 		return;
 	own->index_path = slot.path;
-	own->index = cw_index_open(slot.path, slot.key, &own->symbols->damaged_indexes);
+	own->index = cw_index_open(slot.path, slot.key, slot.watch, &own->symbols->damaged_indexes);
 
 	int claim = build && !own->index ? cw_cache_claim(&slot) : -1;
 	if (claim < 0)
 		return;
 	if (store_index(own, &slot, NULL))
-		own->index = cw_index_open(slot.path, slot.key, &own->symbols->damaged_indexes);
+		own->index = cw_index_open(slot.path, slot.key, slot.watch,
+					   &own->symbols->damaged_indexes);
 	close(claim);
 }
 

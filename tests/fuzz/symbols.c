@@ -123,7 +123,7 @@ void fuzz_index(const struct fuzz_pair *pair)
 		return;
 
 	struct cw_module_symbols *own = cw_module_symbols(symbols, symbols->space->main);
-	own->index = cw_index_open(index.path, key, &symbols->damaged_indexes);
+	own->index = cw_index_open(index.path, key, NULL, &symbols->damaged_indexes);
 	if (own->index)
 		look_up(symbols, pair->choices);
 	close_symbols(symbols);

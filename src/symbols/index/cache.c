@@ -55,7 +55,7 @@ bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char 
 
 	if (!source || source->fd < 0)
 		return cw_fail(error, CW_UNSUPPORTED, "it has no file on disk");
-	ret->sources = &space->watch;
+	ret->watch = &space->watch;
 	ret->folder = folder ? folder : user_folder(arena);
 	if (!ret->folder)
 		return cw_fail(error, CW_USAGE, "neither XDG_CACHE_HOME nor HOME names a folder");
@@ -166,7 +166,7 @@ bool cw_cache_store(const struct cw_cache_slot *slot, const struct cw_index_cont
 		return false;
 
 	bool stored = cw_index_write(file.stream, content, error) &&
-		      cw_file_watch_check(slot->sources, error) &&
+		      cw_file_watch_check(slot->watch, error) &&
 		      (fits(file.stream, limit) || refuse(slot, limit, error)) &&
 		      cw_new_file_commit(&file, error);
 	cw_new_file_discard(&file);

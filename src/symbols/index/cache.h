@@ -6,8 +6,8 @@
 /* The place of one module's index. */
 struct cw_cache_slot {
 	const char *folder, *path;
-	uint64_t key; /* changes with any of the files that the index is made from */
-	struct cw_file_watch *sources;
+	uint64_t key;                /* changes with any of the files that the index is made from */
+	struct cw_file_watch *watch; /* of those files, and of the index */
 };
 
 /* `folder` is NULL for the user's own. False, with the reason, if there can be no index. */

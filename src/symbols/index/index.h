@@ -12,7 +12,8 @@ struct cw_index;
  * NULL unless the file is an index with this key, made by this user or by root. `*damage_count`
  * goes up by one if the index proves damaged later, which voids the answer being worked out.
  */
-struct cw_index *cw_index_open(const char *path, uint64_t key, unsigned *damage_count);
+struct cw_index *cw_index_open(const char *path, uint64_t key, struct cw_file_watch *watch,
+			       unsigned *damage_count);
 void cw_index_close(struct cw_index *index);
 
 bool cw_index_is_damaged(const struct cw_index *index);

@@ -56,20 +56,21 @@ static struct cw_bytes fetch(struct cw_index *index, const void *data, size_t si
 	return cw_file_view_fetch(index->view, (struct cw_bytes){ data, size });
 }
 
-/* Takes over `fd`. The checksums notice a file that changes, so it needs no watch. */
-static bool read_header(struct cw_index *index, int fd, const char *path, uint64_t key)
+static bool is_trusted(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
+}
+
+static bool read_header(struct cw_index *index, uint64_t key)
 {
 	struct cw_index_header *header = &index->header;
-	struct stat status;
-	bool is_trusted =
-		fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
-	bool has_header = cw_read_at(fd, header, sizeof(*header), 0) == sizeof(*header);
-
-	index->view = cw_file_view_adopt(fd, path, NULL);
-	if (!index->view || !is_trusted || !has_header)
-		return false;
-
 	struct cw_bytes file = cw_file_view_extent(index->view);
+
+	if (file.size < sizeof(*header) || !fetch(index, file.data, sizeof(*header)).size)
+		return false;
+	memcpy(header, file.data, sizeof(*header));
 	if (!header_fits(header, key, file.size))
 		return false;
 	index->body = file.data + sizeof(*header);
@@ -151,19 +152,21 @@ static const void *array_of(struct cw_index *index, struct cw_index_region regio
 #define MAP_ARRAY(index, region, array) \
 	((array).items = array_of(index, region, sizeof(*(array).items), &(array).count))
 
-struct cw_index *cw_index_open(const char *path, uint64_t key, unsigned *damage_count)
+struct cw_index *cw_index_open(const char *path, uint64_t key, struct cw_file_watch *watch,
+			       unsigned *damage_count)
 {
 	int fd = cw_open_regular(CW_HOST_ROOT, path);
 
 	if (fd < 0)
 		return NULL;
 
-	struct cw_index *index = calloc(1, sizeof(*index));
+	struct cw_index *index = is_trusted(fd) ? calloc(1, sizeof(*index)) : NULL;
 	if (!index) {
 		close(fd);
 		return NULL;
 	}
-	if (!read_header(index, fd, path, key)) {
+	index->view = cw_file_view_adopt(fd, path, watch);
+	if (!index->view || !read_header(index, key)) {
 		cw_index_close(index);
 		return NULL;
 	}
