@@ -6,10 +6,13 @@ import subprocess
 import pytest
 
 import hook_support
+import privacy_support
 from harness import functions, run, trace
 from hook_support import ALICE, BOB, CORES, CULPRITS, NOW, let_read
+from privacy_support import VALUE, runs_in, spilled
 
 specimens, machine = hook_support.specimens, hook_support.machine
+spill = privacy_support.spill
 
 
 def culprit(report):
@@ -53,6 +56,17 @@ def test_the_report_is_logged_and_a_privileged_programs_last_words_are_not(machi
         assert words in ordinary
     assert re.search(r"#\d+ +main +crasher.c", ordinary)
     assert "check_row" in privileged and "Assertion `row < 0'" not in privileged
+
+
+def test_the_logged_report_is_masked_and_the_stored_one_is_not(machine, spill, tmp_path):
+    machine.log(machine.entry("abort", core=spilled(tmp_path, spill, "throw")))
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as journald:
+        journald.bind(str(machine.file("/run/systemd/journal/socket")))
+        machine.hook()
+        journald.setblocking(False)
+        logged = journald.recv(1 << 20)
+    assert b"cannot connect to ***, giving up" in logged and runs_in(logged) == []
+    assert VALUE in machine.show()["crash"]["message"]
 
 
 @pytest.mark.parametrize("damage", [None, b"", b"nonsense\n", "stale"])

@@ -1,5 +1,6 @@
 #include "analysis/disclosure.h"
 
+#include "analysis/private_texts.h"
 #include "unwinders/method.h"
 
 #include <elf.h>
@@ -10,7 +11,6 @@ enum {
 	LARGEST_FRAME = 256 << 10,  /* sps further apart are on different stacks... */
 	LARGEST_GO_FRAME = 4 << 10, /* ...and Go's lie close together, with the heap in between */
 	STACK_BUDGET = 256 << 10,   /* for each thread */
-	ADDRESS_SLACK = 16 << 20,   /* how far from a mapping a number still counts as an address */
 };
 
 static void add_range(struct cw_disclosure *disclosure, cw_ranges *ranges, uint64_t start,
@@ -104,7 +104,7 @@ static void add_running_code(struct cw_disclosure *disclosure, const struct cw_d
 		uint64_t pc = thread->stack.frames.count ? thread->stack.frames.items[0].pc : 0;
 		if (!is_fault ||
 		    (signal->has_address ? signal->address != pc : !dump->mappings_complete))
-			add_range(disclosure, &disclosure->surroundings, pc, pc, ADDRESS_SLACK);
+			add_range(disclosure, &disclosure->surroundings, pc, pc, CW_ADDRESS_SLACK);
 	}
 }
 
@@ -112,17 +112,17 @@ static void find_surroundings(struct cw_disclosure *disclosure)
 {
 	cw_ranges *ranges = &disclosure->surroundings;
 
-	add_range(disclosure, ranges, 0, 0, ADDRESS_SLACK);
-	add_range(disclosure, ranges, UINT64_MAX, UINT64_MAX, ADDRESS_SLACK);
+	add_range(disclosure, ranges, 0, 0, CW_ADDRESS_SLACK);
+	add_range(disclosure, ranges, UINT64_MAX, UINT64_MAX, CW_ADDRESS_SLACK);
 	CW_EACH (module, disclosure->report->modules)
 		add_range(disclosure, ranges, module->range.start, module->range.end,
-			  ADDRESS_SLACK);
+			  CW_ADDRESS_SLACK);
 	CW_EACH (stack, disclosure->stacks)
-		add_range(disclosure, ranges, stack->start, stack->end, ADDRESS_SLACK);
+		add_range(disclosure, ranges, stack->start, stack->end, CW_ADDRESS_SLACK);
 	if (disclosure->analysis) {
 		CW_EACH (mapping, disclosure->analysis->dump->mappings)
 			add_range(disclosure, ranges, mapping->range.start, mapping->range.end,
-				  ADDRESS_SLACK);
+				  CW_ADDRESS_SLACK);
 		add_running_code(disclosure, disclosure->analysis->dump);
 	}
 	cw_ranges_merge(ranges, 0);

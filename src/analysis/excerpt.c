@@ -1,5 +1,6 @@
 #include "analysis/excerpt.h"
 
+#include "analysis/scrub.h"
 #include "analysis/worth_keeping.h"
 #include "dump/landmarks.h"
 #include "dump/limits.h"
@@ -122,13 +123,16 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 		return cw_fail(error, CW_UNSUPPORTED, "there is more than %d MiB to keep",
 			       CW_MAX_EXCERPT_SIZE >> 20);
 	copy_process(excerpt->dump, analysis->dump);
-	/* String functions leave text in these, even the environment, so only a crash's stay. */
+	/* String functions leave text in these, so only a crash's stay. */
 	if (scope != CW_EXCERPT_MINIMAL && analysis->dump->signal.number &&
 	    excerpt->dump->threads.count)
 		excerpt->dump->threads.items[0].float_registers = cw_dump_keep(
 			excerpt->dump, analysis->dump->threads.items[0].float_registers);
 	copy_mappings(excerpt->dump, analysis->dump);
 	copy_modules(excerpt->dump, analysis->space);
+	excerpt->dump->lists_environment = !analysis->report->private_texts.lacks_environment;
+	if (!cw_scrub(analysis, excerpt->dump, excerpt->memory))
+		return cw_fail_memory(error);
 	excerpt->report = analysis->report;
 	analysis->report = NULL;
 	return !excerpt->dump->arena.failed || cw_fail_memory(error);

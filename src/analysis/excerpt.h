@@ -15,8 +15,9 @@ enum cw_excerpt_scope {
 
 struct cw_excerpt {
 	/*
-	 * A dump of its own, which lists its modules and holds no environment. Change its threads,
-	 * paths or command line, and the bytes of `memory`, before writing it to leave more out.
+	 * A dump of its own, which lists its modules and holds no environment values. Change its
+	 * threads, paths or command line, and the bytes of `memory`, before writing it to leave
+	 * more out.
 	 */
 	struct cw_dump *dump;
 	struct cw_copied_memory *memory; /* the dump's */

@@ -11,8 +11,6 @@
 enum {
 	FIRST_HUMAN_UID = 1000,
 	ACCOUNT_BUFFER = 16384,
-	ENVIRONMENT_LIMIT = 256 << 10,
-	PAGE = 4096,
 	MAX_ALIASES = 1024,
 };
 
@@ -106,37 +104,24 @@ static void learn_from_variable(struct cw_identity *identity, const char *variab
 		hide_home(identity, value);
 }
 
-/* The kernel puts the environment just below the program's path. */
-static void learn_from_environment(struct cw_identity *identity, struct cw_dump *dump)
-{
-	char *strings = cw_arena_alloc(&identity->arena, ENVIRONMENT_LIMIT + 1, 1);
-	size_t start = ENVIRONMENT_LIMIT;
-	uint64_t end;
-
-	if (!strings || !cw_dump_auxv(dump, AT_EXECFN, &end))
-		return;
-	while (start >= PAGE) {
-		size_t size = (size_t)((end - 1) % PAGE) + 1;
-		if (cw_dump_read(dump, end - size, strings + start - size, size) != size)
-			break;
-		start -= size;
-		end -= size;
-	}
-	for (; start < ENVIRONMENT_LIMIT; start += strlen(strings + start) + 1)
-		learn_from_variable(identity, strings + start);
-}
-
 static void learn_from_dump(struct cw_identity *identity, struct cw_dump *dump)
 {
 	uint64_t uid;
 
 	if (cw_dump_auxv(dump, AT_UID, &uid))
 		hide_account(identity, (uid_t)uid);
-	learn_from_environment(identity, dump);
 }
 
 static void learn_from_report(struct cw_identity *identity, const struct cw_report *report)
 {
+	CW_EACH (entry, report->private_texts) {
+		if (entry->kind == CW_PRIVATE_USER)
+			hide_user(identity, cw_bytes_of(entry->text));
+		else if (entry->kind == CW_PRIVATE_HOME)
+			hide_home(identity, cw_bytes_of(entry->text));
+		else if (entry->kind == CW_PRIVATE_HOST)
+			hide_host(identity, cw_bytes_of(entry->text));
+	}
 	learn_from_text(identity, report->dump.path);
 	learn_from_text(identity, report->process.exe);
 	learn_from_text(identity, report->crash.summary);

@@ -15,7 +15,7 @@ struct cw_identity {
 };
 
 /*
- * Learns from this machine, from the report's paths and from the dead process's own environment.
+ * Learns from this machine, from the report's paths and private texts, and from the dump's user id.
  * `dump` may be NULL. False when memory runs out.
  */
 bool cw_identity_learn(struct cw_identity *identity, const struct cw_report *report,

@@ -1,7 +1,7 @@
 #include "analysis/redact.h"
 
 #include "analysis/disclosure.h"
-#include "base/words.h"
+#include "analysis/mask.h"
 #include "report/site_pool.h"
 
 static void hide_names(struct cw_disclosure *disclosure, const char **text)
@@ -9,62 +9,46 @@ static void hide_names(struct cw_disclosure *disclosure, const char **text)
 	*text = cw_anonymous(&disclosure->identity, *text, &disclosure->report->arena);
 }
 
-/* The summary quotes addresses, in hexadecimal. */
-static const char *without_wild_addresses(struct cw_disclosure *disclosure, const char *text)
+static const struct cw_thread *find_thread(const struct cw_dump *dump, size_t index, uint32_t tid)
 {
-	for (size_t at = 0; text && text[at]; at++) {
-		if (strncmp(text + at, "0x", 2) != 0)
-			continue;
-
-		size_t size = 2 + strspn(text + at + 2, "0123456789abcdef");
-		struct cw_bytes digits = { (const uint8_t *)text + at, size };
-		uint64_t address;
-		if (cw_take_number(&digits, 16, &address) &&
-		    !cw_may_show_fault(disclosure, address))
-			text = cw_arena_printf(&disclosure->report->arena, "%.*s(hidden)%s",
-					       (int)at, text, text + at + size);
+	/* The report lists the threads in the dump's order, so the first try is nearly always it.
+	 */
+	for (size_t i = 0; dump && i < dump->threads.count; i++) {
+		const struct cw_thread *thread =
+			&dump->threads.items[(index + i) % dump->threads.count];
+		if (thread->tid == tid)
+			return thread;
 	}
-	return text;
+	return NULL;
 }
 
-/* It also quotes the text that a bad pointer's bytes spell. */
-static const char *without_spelling(struct cw_disclosure *disclosure, const char *text)
+static bool has_value(const struct cw_thread *thread, uint64_t value)
 {
-	const char *clause =
-		text && !disclosure->keep_stacks ? strstr(text, ", which spells \"") : NULL;
-
-	if (!clause)
-		return text;
-	return cw_arena_printf(&disclosure->report->arena, "%.*s, which spells text%s",
-			       (int)(clause - text), text, strrchr(clause, '"') + 1);
+	for (unsigned reg = 0; thread && reg < CW_MAX_REGS; reg++)
+		if (cw_regs_has(&thread->regs, reg) && thread->regs.value[reg] == value)
+			return true;
+	return false;
 }
 
-static void redact_crash(struct cw_disclosure *disclosure)
+/* The report keeps no register that the redacted dump has lost. */
+static void redact_registers(struct cw_report *report, const struct cw_dump *redacted)
 {
-	struct cw_crash *crash = &disclosure->report->crash;
+	CW_EACH (thread, report->threads) {
+		const struct cw_thread *dumped = find_thread(
+			redacted, (size_t)(thread - report->threads.items), thread->tid);
+		size_t kept = 0;
 
-	if (crash->has_address && !cw_may_show_fault(disclosure, crash->address)) {
-		crash->has_address = false;
-		crash->address = 0;
+		CW_EACH (reg, thread->registers)
+			if (has_value(dumped, reg->value))
+				thread->registers.items[kept++] = *reg;
+		thread->registers.count = kept;
 	}
-	crash->summary =
-		without_wild_addresses(disclosure, without_spelling(disclosure, crash->summary));
-	hide_names(disclosure, &crash->summary);
-	hide_names(disclosure, &crash->message);
 }
 
 static void redact_thread(struct cw_disclosure *disclosure, struct cw_report_thread *thread,
 			  struct cw_site_pool *sites)
 {
-	struct cw_register_list *registers = &thread->registers;
-	size_t kept = 0;
-
 	hide_names(disclosure, &thread->name);
-	CW_EACH (reg, *registers)
-		if (cw_may_show_word(disclosure, reg->value))
-			registers->items[kept++] = *reg;
-	registers->count = kept;
-
 	CW_EACH (frame, thread->frames) {
 		CW_SCOPED_ARENA(scratch);
 		struct cw_site site = *frame->site;
@@ -85,14 +69,15 @@ static void redact_report(struct cw_disclosure *disclosure)
 	struct cw_report *report = disclosure->report;
 	struct cw_site_pool sites = { .arena = &report->arena };
 
+	cw_mask_report(report, disclosure->keep_stacks);
 	/* Core files are named after hosts and users. */
 	report->dump.path = NULL;
-	report->process.cmdline = NULL;
 	hide_names(disclosure, &report->process.name);
 	hide_names(disclosure, &report->process.exe);
 	hide_names(disclosure, &report->signature.text);
 	report->signature.explanation.count = 0;
-	redact_crash(disclosure);
+	hide_names(disclosure, &report->crash.summary);
+	hide_names(disclosure, &report->crash.message);
 	CW_EACH (thread, report->threads)
 		redact_thread(disclosure, thread, &sites);
 	CW_EACH (module, report->modules) {
@@ -113,6 +98,7 @@ bool cw_redact(struct cw_report *report, struct cw_analysis *analysis, bool keep
 
 	cw_disclosure_learn(&disclosure);
 	struct cw_dump *dump = analysis ? cw_redact_dump(&disclosure) : NULL;
+	redact_registers(report, dump);
 	redact_report(&disclosure);
 	cw_disclosure_deinit(&disclosure);
 	if (disclosure.failed || report->arena.failed) {

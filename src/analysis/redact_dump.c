@@ -1,17 +1,25 @@
 /* Everything is copied by name, so a field added to the model stays out until it is judged. */
 #include "analysis/disclosure.h"
 
+#include "analysis/mask.h"
+#include "analysis/scrub.h"
 #include "base/cursor.h"
 #include "dump/copied_memory.h"
 
 #include <string.h>
 
+static const char *shared_name(struct cw_disclosure *disclosure, const char *name,
+			       struct cw_dump *copy)
+{
+	return cw_anonymous(&disclosure->identity,
+			    cw_masked_text(disclosure->report, name, &copy->arena), &copy->arena);
+}
+
 static void copy_threads(struct cw_disclosure *disclosure, struct cw_dump *copy)
 {
 	CW_EACH (thread, disclosure->analysis->dump->threads) {
 		struct cw_thread kept = { .tid = thread->tid,
-					  .name = cw_anonymous(&disclosure->identity, thread->name,
-							       &copy->arena) };
+					  .name = shared_name(disclosure, thread->name, copy) };
 
 		for (unsigned reg = 0; copy->arch && reg < CW_MAX_REGS; reg++) {
 			uint64_t value = thread->regs.value[reg];
@@ -113,6 +121,8 @@ static void copy_memory(struct cw_disclosure *disclosure, struct cw_dump *copy)
 		if (!disclosure->keep_stacks && stack && stack->end > piece->range.start)
 			blank_piece(disclosure, piece);
 	}
+	if (disclosure->keep_stacks)
+		disclosure->failed |= !cw_scrub(disclosure->analysis, copy, memory);
 }
 
 static struct cw_siginfo redacted_signal(const struct cw_disclosure *disclosure,
@@ -138,7 +148,7 @@ struct cw_dump *cw_redact_dump(struct cw_disclosure *disclosure)
 	copy->format = CW_DUMP_MINIDUMP;
 	cw_dump_copy_target(copy, dump);
 	copy->pid = dump->pid;
-	copy->name = cw_anonymous(&disclosure->identity, dump->name, &copy->arena);
+	copy->name = shared_name(disclosure, dump->name, copy);
 	copy->signal = redacted_signal(disclosure, dump->signal);
 	copy_threads(disclosure, copy);
 	copy_layout(disclosure, copy);

@@ -1,5 +1,6 @@
 #include "analysis/listing.h"
 #include "analysis/passes.h"
+#include "analysis/private_texts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -264,6 +265,7 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 			cw_read_variables(analysis, thread);
 	if (options->source_lines)
 		cw_quote_source(analysis);
+	cw_find_private_texts(analysis);
 	return true;
 }
 

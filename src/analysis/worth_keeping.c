@@ -206,9 +206,8 @@ static uint64_t find_linker_symbol(struct keeper *keeper)
 }
 
 /* gdb finds libraries only through the dynamic linker's list. */
-static void keep_link_map(struct keeper *keeper)
+static void keep_link_map(struct keeper *keeper, cw_library_names *names, struct cw_arena *arena)
 {
-	CW_SCOPED_ARENA(scratch);
 	uint64_t word = keeper->dump->word;
 	uint64_t debug = keep_dynamic_section(keeper);
 
@@ -222,8 +221,9 @@ static void keep_link_map(struct keeper *keeper)
 	for (size_t left = CW_MIN(2 * keeper->space->modules.count + 16, MAX_LINKS); link && left;
 	     left--) {
 		uint64_t name = cw_dump_word_at(keeper->dump, link, LINK_NAME);
-		const char *text = cw_space_read_string(keeper->space, name, PATH_MAX, &scratch);
+		const char *text = cw_space_read_string(keeper->space, name, PATH_MAX, arena);
 
+		keeper->failed |= names && text && !cw_vector_push(names, text);
 		keep(keeper, cw_range_around(link, 0, LINK_WORDS * word));
 		/* It reads strings in whole words. */
 		keep(keeper, cw_range_around(name, 0, text ? strlen(text) + 8 : 0));
@@ -233,6 +233,7 @@ static void keep_link_map(struct keeper *keeper)
 
 bool cw_add_worth_keeping(struct cw_analysis *analysis, cw_ranges *ranges)
 {
+	CW_SCOPED_ARENA(scratch);
 	struct keeper keeper = {
 		.analysis = analysis,
 		.dump = analysis->dump,
@@ -253,7 +254,18 @@ bool cw_add_worth_keeping(struct cw_analysis *analysis, cw_ranges *ranges)
 	CW_EACH (module, keeper.space->modules)
 		if (!keeper.is_on_stack[module->index])
 			keep_module(&keeper, module);
-	keep_link_map(&keeper);
+	keep_link_map(&keeper, NULL, &scratch);
 	free(keeper.is_on_stack);
+	return !keeper.failed;
+}
+
+bool cw_list_library_names(struct cw_analysis *analysis, cw_library_names *names,
+			   struct cw_arena *arena)
+{
+	cw_ranges ranges = { 0 };
+	struct keeper keeper = { analysis, analysis->dump, analysis->space, &ranges };
+
+	keep_link_map(&keeper, names, arena);
+	cw_vector_deinit(&ranges);
 	return !keeper.failed;
 }

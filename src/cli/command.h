@@ -24,6 +24,7 @@ enum {
 	CW_FLAGS_WALK = 1 << 2,      /* --max-frames, --unwind */
 	CW_FLAGS_DETAIL = 1 << 3,    /* --thread, --crashed, --locals, --registers, --source... */
 	CW_FLAGS_SIGNATURE = 1 << 4, /* --rules, --explain */
+	CW_FLAGS_MASK = 1 << 5,      /* --no-mask */
 };
 
 enum {
@@ -37,6 +38,7 @@ struct cw_invocation {
 	struct cw_load_options load;
 	const char *format; /* one of the command's `formats` */
 	bool color;
+	bool is_unmasked;
 	/* By place in the command's `flags`: each value given, "" for a flag that takes none. */
 	struct cw_flag_values {
 		const char **items;

@@ -28,6 +28,7 @@ enum shared_flag {
 	SOURCE_MAP,
 	RULES,
 	EXPLAIN,
+	NO_MASK,
 	HELP,
 	SHARED_FLAGS,
 };
@@ -69,6 +70,8 @@ static const struct {
 		    { "rules", 0, "FILE", "More signature rules; repeatable" } },
 	[EXPLAIN] = { CW_FLAGS_SIGNATURE,
 		      { "explain", 0, NULL, "Say which frames make the signature, and why" } },
+	[NO_MASK] = { CW_FLAGS_MASK,
+		      { "no-mask", 0, NULL, "Leave secrets and bytes of memory in the report" } },
 	[HELP] = { 0, { "help", 'h', NULL, "Show this help" } },
 };
 
@@ -238,6 +241,9 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		return true;
 	case RULES:
 		lists->rule_files[trace->rule_file_count++] = value;
+		return true;
+	case NO_MASK:
+		invocation->is_unmasked = true;
 		return true;
 	case EXPLAIN:
 		trace->explain_signature = true;

@@ -98,7 +98,7 @@ const struct cw_command cw_command_list = {
 		"that are kept, each named by its id. Users see their own crashes, and root all.",
 	.examples = "corewalk list\n"
 		    "corewalk list --format html > crashes.html",
-	.shared_flags = CW_FLAGS_FORMAT,
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_MASK,
 	.flags = flags,
 	.formats = cw_triage_format_names,
 	.run = run,

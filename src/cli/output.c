@@ -159,13 +159,13 @@ static bool write_through(struct cw_output *output, int fd, struct cw_error *err
 	return false;
 }
 
-/* Others read a report, so a new one gets the mode that a redirection would give it. */
-static mode_t mode_when_new(enum cw_output_kind kind)
+/* Others read a masked report, so a new one gets the mode that a redirection would give it. */
+static mode_t mode_when_new(const struct cw_output *output)
 {
 	mode_t mask = umask(0);
 
 	umask(mask);
-	return kind == CW_OUTPUT_REPORT ? 0666 & ~mask : 0600;
+	return output->kind == CW_OUTPUT_REPORT && !output->is_unmasked ? 0666 & ~mask : 0600;
 }
 
 static bool open_path(struct cw_output *output, const struct cw_invocation *invocation,
@@ -204,7 +204,9 @@ static bool open_path(struct cw_output *output, const struct cw_invocation *invo
 bool cw_output_open(struct cw_output *output, const struct cw_invocation *invocation,
 		    const char *path, enum cw_output_kind kind, struct cw_error *error)
 {
-	*output = (struct cw_output){ .path = path ? path : "-", .kind = kind };
+	*output = (struct cw_output){ .path = path ? path : "-",
+				      .kind = kind,
+				      .is_unmasked = invocation->is_unmasked };
 	if (path ? !*path : kind != CW_OUTPUT_REPORT)
 		return cw_fail(error, CW_USAGE, "name the file to write, with -o FILE");
 	if (strcmp(output->path, "-") == 0) {
@@ -258,7 +260,7 @@ static bool commit_file(struct cw_output *output, struct cw_error *error)
 			return cw_fail_errno(error, "cannot write %s", output->path);
 		inherit_rights(path, &old, fd);
 	} else {
-		fchmod(fd, mode_when_new(output->kind));
+		fchmod(fd, mode_when_new(output));
 	}
 	output->stream = NULL;
 	return cw_new_file_commit(&output->file, error);

@@ -15,6 +15,7 @@ struct cw_output {
 	FILE *stream;
 	const char *path; /* as the user gave it; "-" is standard output */
 	enum cw_output_kind kind;
+	bool is_unmasked;
 	bool is_file;            /* rather than written through */
 	struct cw_new_file file; /* if so */
 	struct stat before;      /* what the path led to at first; zeroed if nothing */

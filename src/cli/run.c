@@ -1,4 +1,5 @@
 #include "analysis/buckets.h"
+#include "analysis/mask.h"
 #include "analysis/signature.h"
 #include "cli/kept_dump.h"
 #include "cli/supervisor.h"
@@ -203,11 +204,24 @@ static bool record_report(struct watch *watch, struct finding *finding, pid_t pi
 	return cw_triage_add_report(&watch->triage, report, (struct cw_occurrence){ name, 0, 1 });
 }
 
+/* A process chooses its own name, which goes into labels and into the name of its dump. */
+static void mask_finding(struct finding *finding)
+{
+	struct cw_report *report = finding->report;
+	const char *name = cw_masked_text(report, finding->name, &report->arena);
+
+	if (name && name != finding->name)
+		snprintf(finding->name, sizeof(finding->name), "%s", name);
+	cw_mask_report(report, false);
+}
+
 static bool record(struct watch *watch, pid_t pid, int signal, struct finding *finding)
 {
 	char label[sizeof(finding->name) + 16], message[sizeof(finding->error.message) + 128];
 	bool excused = is_excused(watch, finding);
 
+	if (finding->report && !watch->invocation->is_unmasked)
+		mask_finding(finding);
 	snprintf(label, sizeof(label), "%s[%d]", finding->name, (int)pid);
 	watch->met_crash |= !excused;
 	if (finding->report && finding->report->signature.id && finding->report->signature.text)
@@ -340,7 +354,7 @@ const struct cw_command cw_command_run = {
 		    "corewalk run --keep dumps --format junit -o crashes.xml -- ctest -j8\n"
 		    "corewalk run --expect '*DeathTest*' --baseline known.json -- ./unit-tests",
 	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
-			CW_FLAGS_SIGNATURE,
+			CW_FLAGS_SIGNATURE | CW_FLAGS_MASK,
 	.flags = flags,
 	.formats = cw_triage_format_names,
 	.flags_come_first = true,

@@ -1,5 +1,6 @@
 #include "cli/triage_output.h"
 
+#include "analysis/mask.h"
 #include "cli/terminal.h"
 #include "fmt/triage_formats.h"
 
@@ -21,7 +22,8 @@ bool cw_print_triage(const struct cw_invocation *invocation, struct cw_triage *t
 
 	cw_end_progress();
 	cw_triage_sort(triage);
-	if (check_sources(output, triage, &error) &&
+	if ((invocation->is_unmasked || cw_mask_triage(triage)) &&
+	    check_sources(output, triage, &error) &&
 	    cw_write_triage(output->stream, triage, invocation->format, style) &&
 	    cw_output_commit(output, &error))
 		return true;

@@ -99,6 +99,10 @@ struct cw_dump {
 	CW_VECTOR(struct cw_auxv_entry) auxv;
 
 	struct cw_range environment; /* where its strings lie; empty unless the dump says */
+	/* Strings, each with its NUL, given apart from memory. An excerpt lists what it has left.
+	 */
+	struct cw_bytes listed_environment;
+	bool lists_environment;
 
 	struct cw_memory *memory;
 	/* While set, every successful read is noted in `touched`: what a shrunk dump must keep. */

@@ -76,13 +76,21 @@ struct cw_range cw_environment_range(struct cw_dump *dump)
 	if (cw_dump_next_range(dump, strings.start, &dumped))
 		strings.start = CW_MAX(strings.start, CW_MIN(dumped.start, strings.end));
 
-	for (uint64_t at = strings.start, byte; at < strings.end; at++) {
-		if (!cw_dump_read_number(dump, at, 1, &byte) || (byte == '=' && !is_option))
+	for (uint64_t at = strings.start; at < strings.end;) {
+		uint8_t bytes[1024];
+		size_t size = cw_dump_read(dump, at, bytes,
+					   (size_t)CW_MIN(sizeof(bytes), strings.end - at));
+
+		if (!size)
 			break;
-		if (at == strings.start)
-			is_option = byte == '-';
-		if (!byte)
-			strings.start = at + 1;
+		for (size_t i = 0; i < size; i++, at++) {
+			if (bytes[i] == '=' && !is_option)
+				return strings;
+			if (at == strings.start)
+				is_option = bytes[i] == '-';
+			if (!bytes[i])
+				strings.start = at + 1;
+		}
 	}
 	return strings;
 }

@@ -17,6 +17,8 @@
  *   mappings  u32 count, and for each: u64 start, u64 end, u64 offset, u8 access, string path
  *   modules   u32 count, and for each: u64 start, u64 end, string path, string build id,
  *             u8 whether that is a prefix
+ *   private   absent unless the environment was known. A string of KIND=TEXT and a NUL for each
+ *             private text of the report that the dump still holds, such as a user's name in a path
  */
 #pragma once
 

@@ -52,7 +52,12 @@ const char *const *cw_bundle_contents(const struct cw_bundle *bundle, struct cw_
 		*next++ = "the registers and stacks AS THEY WERE, with any secrets that they hold";
 	else if (bundle->dump)
 		*next++ = "the registers and stacks, blanked but for addresses of code and stacks";
-	*next = "no environment, command line or heap; no user name, home folder or host name";
+	if (report->private_texts.lacks_environment)
+		*next = "no command line or heap, and no name of this account or machine; but the "
+			"input does not show its environment, so READ THE PATHS AND THE MESSAGE";
+	else
+		*next = "no environment, command line or heap; no user name, home folder or host "
+			"name";
 	return arena->failed ? NULL : sentences;
 }
 

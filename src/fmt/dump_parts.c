@@ -95,6 +95,8 @@ void cw_put_own_record(struct cw_out *out, const struct cw_dump *dump)
 		put_sized(out, module->build_id.data, module->build_id.size);
 		cw_put(out, 1, module->build_id_is_prefix);
 	}
+	if (dump->lists_environment)
+		put_sized(out, dump->listed_environment.data, dump->listed_environment.size);
 }
 
 void cw_put_auxv(struct cw_out *out, const struct cw_dump *dump)

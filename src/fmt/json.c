@@ -306,6 +306,19 @@ static json_t *module_json(struct writer *w, const struct cw_report_module *modu
 	return object;
 }
 
+static json_t *private_json(struct writer *w, const struct cw_report *report)
+{
+	json_t *object = json_object(), *texts = json_array();
+
+	CW_EACH (entry, report->private_texts)
+		append(w, texts,
+		       json_pack("{ssso}", "kind", cw_private_kind_name(entry->kind), "text",
+				 cw_json_text(entry->text)));
+	put(w, object, "environment_known", json_boolean(!report->private_texts.lacks_environment));
+	put(w, object, "texts", texts);
+	return object;
+}
+
 bool cw_write_json(FILE *out, const struct cw_report *report)
 {
 	struct writer w = { .out = out };
@@ -315,6 +328,8 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	emit(&w, ",\n  \"process\": ", process_json(&w, report), 0);
 	emit(&w, ",\n  \"crash\": ", crash_json(&w, &report->crash), 0);
 	emit(&w, ",\n  \"signature\": ", signature_json(&w, &report->signature), 0);
+	if (report->private_texts.is_listed)
+		emit(&w, ",\n  \"private\": ", private_json(&w, report), 0);
 	emit_text(&w, ",\n  \"threads\": [");
 	CW_EACH (thread, report->threads)
 		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);

@@ -1,14 +1,48 @@
 #include "fmt/shrink.h"
 
+#include "analysis/private_texts.h"
+#include "analysis/scrub.h"
 #include "base/text.h"
 #include "loaders/load.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+/* A pointer that was overwritten with a value of the environment has been scrubbed with it. */
+static bool same_word(uint64_t whole, uint64_t shrunk)
+{
+	return whole == shrunk || cw_is_scrubbed_word(shrunk);
+}
+
+static size_t count_scrubbed(const char *text)
+{
+	size_t count = 0;
+
+	for (; text && *text; text++)
+		count += *text == CW_SCRUBBED_BYTE;
+	return count;
+}
+
+static bool quotes_scrubbed_word(const char *text)
+{
+	uint64_t word;
+
+	for (struct cw_bytes number; text && (number = cw_find_hex_number(text, &word)).size;
+	     text = (const char *)number.data + number.size)
+		if (cw_is_scrubbed_word(word))
+			return true;
+	return false;
+}
+
+static bool same_words(const char *whole, const char *shrunk)
+{
+	return cw_same_text(whole, shrunk) || count_scrubbed(shrunk) > count_scrubbed(whole) ||
+	       quotes_scrubbed_word(shrunk);
+}
+
 static bool same_frame(const struct cw_frame *a, const struct cw_frame *b)
 {
-	return a->site->pc == b->site->pc && a->sp == b->sp && a->gap == b->gap &&
+	return same_word(a->site->pc, b->site->pc) && same_word(a->sp, b->sp) && a->gap == b->gap &&
 	       a->repeat_times == b->repeat_times && a->site->line == b->site->line &&
 	       cw_same_text(a->site->module, b->site->module) &&
 	       cw_same_text(a->site->function, b->site->function);
@@ -16,9 +50,9 @@ static bool same_frame(const struct cw_frame *a, const struct cw_frame *b)
 
 static bool same_crash(const struct cw_crash *a, const struct cw_crash *b)
 {
-	return a->tid == b->tid && a->signal == b->signal && a->address == b->address &&
-	       cw_same_text(a->kind, b->kind) && cw_same_text(a->summary, b->summary) &&
-	       cw_same_text(a->message, b->message);
+	return a->tid == b->tid && a->signal == b->signal && same_word(a->address, b->address) &&
+	       cw_same_text(a->kind, b->kind) && same_words(a->summary, b->summary) &&
+	       same_words(a->message, b->message);
 }
 
 static bool check_thread(const struct cw_report_thread *whole,

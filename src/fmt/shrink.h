@@ -12,6 +12,9 @@ bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
 	       enum cw_dump_format format, FILE *out, struct cw_report **report,
 	       struct cw_error *error);
 
-/* Whether threads, frames and cause are the same; if not, `error` names the first difference. */
+/*
+ * Whether threads, frames and cause are the same, but for what was scrubbed; if not, `error` names
+ * the first difference.
+ */
 bool cw_check_same_traces(const struct cw_report *whole, const struct cw_report *shrunk,
 			  struct cw_error *error);

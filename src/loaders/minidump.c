@@ -50,6 +50,12 @@ static void parse_cmdline(struct cw_minidump *minidump, struct cw_cursor *stream
 	minidump->dump->cmdline = cw_join_arguments(minidump->dump, whole(stream));
 }
 
+static void parse_environment(struct cw_minidump *minidump, struct cw_cursor *stream)
+{
+	minidump->dump->listed_environment = cw_dump_keep(minidump->dump, whole(stream));
+	minidump->dump->lists_environment = minidump->dump->listed_environment.size;
+}
+
 static void parse_auxv(struct cw_minidump *minidump, struct cw_cursor *stream)
 {
 	minidump->dump->arena.failed |= !cw_parse_auxv(minidump->dump, whole(stream));
@@ -74,6 +80,7 @@ static const struct stream_kind {
 	{ "miscellany", parse_miscellany, CW_STREAM_MISCELLANY, true },
 	{ "status", parse_status, CW_STREAM_STATUS, true },
 	{ "command line", parse_cmdline, CW_STREAM_CMDLINE, true },
+	{ "environment", parse_environment, CW_STREAM_ENVIRONMENT, true },
 	{ "maps", parse_maps, CW_STREAM_MAPS, true },
 	{ "memory information", cw_parse_memory_info, CW_STREAM_MEMORY_INFO, true },
 	{ "auxiliary vector", parse_auxv, CW_STREAM_AUXV, false },

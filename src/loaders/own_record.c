@@ -169,10 +169,14 @@ void cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 	take_list(&reader, CW_MAX_MAPPINGS, take_mapping);
 	take_list(&reader, CW_MAX_LISTED_MODULES, take_module);
 
+	bool lists_environment = reader.cursor.pos < record.size;
+	struct cw_bytes listed = lists_environment ? take_sized(&reader) : (struct cw_bytes){ 0 };
 	if (reader.cursor.failed) {
 		cw_warn(&dump->warnings, "corewalk's own record in the dump is damaged");
 	} else {
 		dump->is_own = true;
+		dump->lists_environment = lists_environment;
+		dump->listed_environment = cw_dump_keep(dump, listed);
 		cw_dump_copy_facts(dump, &reader.facts);
 		SWAP(dump->threads, reader.facts.threads);
 		SWAP(dump->mappings, reader.facts.mappings);

@@ -276,6 +276,26 @@ static void read_signature(struct reader *r, const json_t *object)
 			cw_arena_strdup(r->arena, sentence_at(r, sentences, i, "explanation"));
 }
 
+/* A kind that only a later version knows is taken for a secret. */
+static void read_private_texts(struct reader *r, const json_t *object)
+{
+	const json_t *texts = get(r, object, "texts", JSON_ARRAY);
+
+	r->report->private_texts.is_listed = texts;
+	r->report->private_texts.lacks_environment = !get_flag(r, object, "environment_known");
+	for (size_t i = 0; i < json_array_size(texts); i++) {
+		const json_t *entry = typed(r, json_array_get(texts, i), "texts", JSON_OBJECT);
+		const char *name = peek_text(r, entry, "kind"), *text = peek_text(r, entry, "text");
+		enum cw_private_kind kind = CW_PRIVATE_SECRET;
+
+		for (enum cw_private_kind known = 0; name && known < CW_PRIVATE_KINDS; known++)
+			if (strcmp(name, cw_private_kind_name(known)) == 0)
+				kind = known;
+		if (text)
+			cw_report_add_private(r->report, kind, cw_bytes_of(text));
+	}
+}
+
 static void read_report(struct reader *r, const json_t *root)
 {
 	struct cw_report *report = r->report;
@@ -297,6 +317,7 @@ static void read_report(struct reader *r, const json_t *root)
 	READ_LIST(r, root, "modules", report->modules, read_module);
 	read_crash(r, get(r, root, "crash", JSON_OBJECT));
 	read_signature(r, get(r, root, "signature", JSON_OBJECT));
+	read_private_texts(r, get(r, root, "private", JSON_OBJECT));
 }
 
 static bool check_schema(const json_t *root, struct cw_error *error)

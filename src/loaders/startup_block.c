@@ -4,6 +4,7 @@
 #include "loaders/process_facts.h"
 
 #include <elf.h>
+#include <string.h>
 
 enum {
 	MAX_AUXV_SIZE = 1024,
@@ -101,22 +102,47 @@ static struct cw_bytes read_strings(struct cw_dump *dump, struct arguments argum
 	return (struct cw_bytes){ 0 };
 }
 
-const char *cw_cmdline_from_stack(struct cw_dump *dump)
+/* The arguments' strings and their address; empty unless the stack still shows them all. */
+static struct cw_bytes read_arguments(struct cw_dump *dump, struct cw_arena *arena,
+				      uint64_t *address)
 {
-	CW_SCOPED_ARENA(scratch);
 	struct arguments arguments;
 	uint64_t random;
 
 	if (!cw_dump_auxv(dump, AT_RANDOM, &random))
-		return NULL;
+		return (struct cw_bytes){ 0 };
 
 	uint64_t auxv = find_auxv(dump, cw_range_around(random, MAX_AUXV_SIZE, 0));
 	struct cw_range strings = cw_range_around(random, 0, CW_MAX_STARTUP_SIZE);
 	if (!auxv || !find_arguments(dump, auxv, &arguments) ||
 	    !cw_range_has(strings, arguments.first) || !cw_range_has(strings, arguments.last))
-		return NULL;
+		return (struct cw_bytes){ 0 };
+	*address = arguments.first;
 
-	struct cw_bytes text = read_strings(dump, arguments, &scratch);
-	dump->arena.failed |= scratch.failed;
-	return cw_join_arguments(dump, text);
+	struct cw_bytes text = read_strings(dump, arguments, arena);
+	dump->arena.failed |= arena->failed;
+	return text;
+}
+
+const char *cw_cmdline_from_stack(struct cw_dump *dump)
+{
+	CW_SCOPED_ARENA(scratch);
+	uint64_t address;
+
+	return cw_join_arguments(dump, read_arguments(dump, &scratch, &address));
+}
+
+struct cw_range cw_initial_environment(struct cw_dump *dump)
+{
+	CW_SCOPED_ARENA(scratch);
+	struct cw_range strings = cw_environment_range(dump);
+	uint64_t address = 0;
+
+	if (dump->environment.end || !dump->cmdline || !strchr(dump->cmdline, '='))
+		return strings;
+
+	uint64_t size = read_arguments(dump, &scratch, &address).size;
+	if (size && cw_range_has(strings, address + size))
+		strings.start = address + size + 1;
+	return strings;
 }

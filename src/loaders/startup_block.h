@@ -11,3 +11,5 @@
 void cw_read_auxv_from_stack(struct cw_dump *dump);
 /* NULL unless the stack still shows all of it. */
 const char *cw_cmdline_from_stack(struct cw_dump *dump);
+/* As cw_environment_range, less any arguments like NAME=VALUE that the stack still shows. */
+struct cw_range cw_initial_environment(struct cw_dump *dump);

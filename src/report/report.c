@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "base/words.h"
+
 struct cw_report *cw_report_create(void)
 {
 	return calloc(1, sizeof(struct cw_report));
@@ -9,6 +11,7 @@ void cw_report_destroy(struct cw_report *report)
 {
 	if (!report)
 		return;
+	cw_vector_deinit(&report->private_texts);
 	cw_warnings_deinit(&report->warnings);
 	cw_arena_deinit(&report->arena);
 	free(report);
@@ -25,4 +28,32 @@ struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_fr
 	if (!frame->details)
 		frame->details = CW_NEW(&report->arena, struct cw_frame_details, 1);
 	return frame->details;
+}
+
+const char *cw_private_kind_name(enum cw_private_kind kind)
+{
+	static const char *const names[CW_PRIVATE_KINDS] = { "secret", "memory", "user", "home",
+							     "host" };
+
+	return names[kind];
+}
+
+void cw_report_add_private(struct cw_report *report, enum cw_private_kind kind,
+			   struct cw_bytes text)
+{
+	enum {
+		RECENT = 256 /* a repeat does no harm, so a long list is not searched */
+	};
+	size_t count = report->private_texts.count;
+
+	for (size_t i = count - CW_MIN(count, RECENT); i < count; i++)
+		if (report->private_texts.items[i].kind == kind &&
+		    cw_bytes_are(text, report->private_texts.items[i].text))
+			return;
+
+	struct cw_private_text entry = {
+		kind, cw_arena_strndup(&report->arena, (const char *)text.data, text.size)
+	};
+	if (entry.text && !cw_vector_push(&report->private_texts, entry))
+		report->arena.failed = true;
 }

@@ -41,6 +41,21 @@ struct cw_report_module {
 	struct cw_range range;
 };
 
+enum cw_private_kind {
+	CW_PRIVATE_SECRET, /* from the environment, or a credential */
+	CW_PRIVATE_MEMORY, /* a number like 0x1f that is data, and no address */
+	CW_PRIVATE_USER,
+	CW_PRIVATE_HOME,
+	CW_PRIVATE_HOST,
+	CW_PRIVATE_KINDS,
+};
+
+/* Something that the report says, and that a copy for strangers must not. */
+struct cw_private_text {
+	enum cw_private_kind kind;
+	const char *text;
+};
+
 struct cw_report {
 	struct cw_arena arena;
 	struct {
@@ -62,6 +77,12 @@ struct cw_report {
 		size_t count;
 	} modules;
 	struct cw_warnings warnings;
+	struct {
+		struct cw_private_text *items;
+		size_t count, capacity;
+		bool is_listed;         /* not in a report that was read from other text */
+		bool lacks_environment; /* the dump did not show it, so the list may be short */
+	} private_texts;
 };
 
 /* An empty report; NULL when memory runs out. */
@@ -71,3 +92,7 @@ void cw_report_destroy(struct cw_report *report);
 struct cw_report_thread *cw_report_crashed_thread(const struct cw_report *report);
 /* The frame's details, made on first use; NULL when memory runs out. */
 struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_frame *frame);
+const char *cw_private_kind_name(enum cw_private_kind kind);
+/* Lists a copy, unless it is listed. Running out of memory shows in the report's arena. */
+void cw_report_add_private(struct cw_report *report, enum cw_private_kind kind,
+			   struct cw_bytes text);

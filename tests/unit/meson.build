@@ -8,6 +8,7 @@ unit_sources = files(
   'test_breakpad.c',
   'test_cfi.c',
   'test_core_loader.c',
+  'test_credentials.c',
   'test_decoders.c',
   'test_demangle.c',
   'test_dwarf_tables.c',

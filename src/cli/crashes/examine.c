@@ -1,5 +1,6 @@
 #include "cli/crashes/examine.h"
 
+#include "analysis/mask.h"
 #include "base/words.h"
 #include "cli/crashes/incident_report.h"
 #include "cli/crashes/sandbox.h"
@@ -89,7 +90,8 @@ static bool write_finding(const struct job *job, struct cw_report *report, bool 
 	if (was_privileged || job->incident->owner.is_private)
 		report->crash.message = NULL;
 	cut_to_crashed_thread(report, LOGGED_FRAMES);
-	if (!cw_write_text(out, report, (struct cw_text_style){ 0 }))
+	cw_mask_report(report, false);
+	if (report->arena.failed || !cw_write_text(out, report, (struct cw_text_style){ 0 }))
 		return cw_fail_memory(error);
 	fputc('\0', out);
 	trailer.text_size = position(out) - trailer.dump_size - trailer.report_size;

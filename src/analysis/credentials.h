@@ -1,0 +1,11 @@
+/* Passwords and tokens in free text, known by their form or by the name that goes before them. */
+#pragma once
+
+#include "base/util.h"
+
+/* Whether a variable or a key of this name holds a secret: DB_PASSWORD, apiKey, x-auth-token. */
+bool cw_is_secret_name(struct cw_bytes name);
+/* "true", "none", a mask and the like, which are no secret under any name. */
+bool cw_is_placeholder(struct cw_bytes value);
+/* The first credential that is announced at or after `from`, a place in `text`; empty if none. */
+struct cw_bytes cw_find_credential(const char *text, const char *from);
