@@ -79,7 +79,7 @@ static bool is_at_token(struct cw_bytes line, uint32_t column, bool is_gcc_c)
 
 	if (!column || !is_ascii(line))
 		return true;
-	if (at > line.size)
+	if (!line.data || at > line.size)
 		return false;
 
 	uint8_t before = at ? line.data[at - 1] : ' ', here = at < line.size ? line.data[at] : ' ';
