@@ -107,3 +107,4 @@ def test_a_crash_in_a_stub(tmp_path):
     program = compile_in(tmp_path, "gcc -g -fno-builtin", "stubs.c")
     report = trace(crash(tmp_path, program, "crash"))
     assert functions(report["threads"][0])[:2] == ["puts@plt", "main"]
+    assert report["signature"]["text"].endswith(" in main (stubs.c)")

@@ -59,7 +59,7 @@ static void track_stack(const struct cw_arch *arch, const struct cw_insn *insn, 
 		if (op->kind == CW_OP_STORE || op->kind == CW_OP_COMPARE || op->reg >= CW_OP_REGS)
 			continue;
 
-		bool is_copy = op->kind == CW_OP_SET && op->index == CW_NO_REG &&
+		bool is_copy = op->kind == CW_OP_SET &&
 			       (op->base == arch->sp ||
 				(op->base < CW_OP_REGS && stack->is_copy[op->base]));
 		int64_t change = (int32_t)op->constant;
@@ -67,6 +67,9 @@ static void track_stack(const struct cw_arch *arch, const struct cw_insn *insn, 
 		if (is_copy)
 			depth = moved(op->base == arch->sp ? stack->depth : stack->copies[op->base],
 				      arch->stack_grows_up ? change : -change);
+		/* A large frame is made, and then released, by adding a register. */
+		if (is_copy && op->index != CW_NO_REG)
+			depth = moved(depth, depth > SOME_BYTES / 2 ? -SOME_BYTES : SOME_BYTES);
 		if (op->reg != arch->sp) {
 			stack->is_copy[op->reg] = is_copy;
 			stack->copies[op->reg] = depth;
