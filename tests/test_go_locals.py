@@ -11,16 +11,15 @@ from test_go import GO, die, go_build
 
 pytestmark = pytest.mark.skipif(not shutil.which(GO), reason="go is not installed")
 
-UNSET = variables.STALE[0]
 TRUTH = {
     "main.price": {"id": "7", "user": '"bob"', "count": "3", "missing": "0x0", "total": "21",
-                   "label": '"bob!"', "pending": UNSET},
+                   "label": '"bob!"'},
     "main.order": {
         "first": '{.id = 12, .name = "kettle", .weight = 1.5}', "sizes": "{10, 20, 30}",
         "ratio": "0.25", "urgent": "true", "grid": "{-1, 2, -3}", "names": '{"tea", "rye"}',
         "none": "nil", "status": "404", "escaped": "77", "boxed": '(string) "text"',
         "number": "(main.code) 9", "problem": '(*main.failure) &{.reason = "late"}', "fine": "nil",
-        "stock": '{["tea"] = 1, ["rye"] = 2}', "sum": UNSET},
+        "stock": '{["tea"] = 1, ["rye"] = 2}'},
 }
 
 
@@ -76,5 +75,5 @@ def test_names_and_scalars_are_those_of_delve(unoptimized, tmp_path):
         theirs = dict(re.findall(r"^\s+(\S+) = (.*)$", frame, re.MULTILINE))
         scalars = {name: value for name, value in theirs.items()
                    if re.fullmatch(r'[-\d.]+|true|".*"', value)}
-        assert [name for name, value in found[function].items() if value != UNSET] == list(theirs)
+        assert list(found[function]) == list(theirs)
         assert len(scalars) >= 5 and scalars.items() <= found[function].items()

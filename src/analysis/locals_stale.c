@@ -53,10 +53,11 @@ static bool is_in_own_file(const struct cw_activation *frame, const struct cw_si
 bool cw_is_declared_later(const struct cw_activation *frame, const struct cw_site *site,
 			  Dwarf_Die *function, Dwarf_Die *variable)
 {
-	uint64_t line, file, function_file;
+	/* In Go a variable's scope begins after its declaration, not within it. */
+	uint64_t first_later = (uint64_t)site->line + !frame->go, line, file, function_file;
 
 	if (cw_dw.dwarf_tag(variable) != DW_TAG_variable || !site->line ||
-	    !cw_die_number(variable, DW_AT_decl_line, &line) || line <= site->line ||
+	    !cw_die_number(variable, DW_AT_decl_line, &line) || line < first_later ||
 	    is_fortran(variable))
 		return false;
 	if (cw_die_number(variable, DW_AT_decl_file, &file) &&
