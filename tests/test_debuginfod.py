@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import COREWALK, ROOT, build, crash, run, trace
+from harness import COREWALK, ROOT, build, crash, functions, run, trace
 from modules_support import (CHAIN, build_id, build_library, build_pair, module, split_debug, top,
                              warning)
 
@@ -173,9 +173,32 @@ def test_folder_that_lacks_the_file_is_no_failure(core, ask, tmp_path):
     assert not [text for text in ask(core, tmp_path.as_uri())["warnings"] if "debuginfod" in text]
 
 
-def test_library_that_never_calls_back(core, ask, tmp_path, monkeypatch):
+def test_cache_serves_without_a_server(core, store, ask, tmp_path, monkeypatch):
+    """The library comes first and is not in the cache, so its request is the one that fails."""
+    cached = tmp_path / "cache" / build_id(store / "prog")
+    cached.mkdir(parents=True)
+    shutil.copy(store / "prog.debug", cached / "debuginfo")
+    shutil.copy(store / "prog", cached / "executable")
+    monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
+    with listener() as server:
+        url = url_of(server)
+        assert "main" in functions(ask(core, url)["threads"][0])
+    assert "main" in functions(ask(core, url)["threads"][0])
+
+
+@pytest.fixture
+def mute_library(tmp_path, monkeypatch):
     build(ROOT / "tests" / "library" / "mute_debuginfod.c", tmp_path, "-shared", "-fPIC",
           name="libdebuginfod.so.1")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
     monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
-    warning(ask(core, tmp_path.as_uri()), "stalled")
+    monkeypatch.setenv("DEBUGINFOD_URLS", tmp_path.as_uri())
+
+
+def test_library_that_never_calls_back(core, mute_library):
+    warning(trace(core), "stalled")
+
+
+def test_repeated_analysis_waits_only_once(core, mute_library, tmp_path):
+    result = run(COREWALK, "shrink", core, "-o", tmp_path / "small.dmp")
+    assert result.stderr.count("asked the mute server") == 1

@@ -40,9 +40,11 @@ static int run_command(const struct cw_command *command, int argc, char **argv)
 {
 	CW_SCOPED_ARENA(arena);
 	struct cw_invocation invocation;
+	struct cw_servers servers = { 0 };
 
 	switch (cw_parse_arguments(command, argc, argv, &arena, &invocation)) {
 	case CW_PARSED:
+		invocation.trace.search.servers = &servers;
 		return check_rules(&invocation.trace) ? command->run(&invocation) : CW_EXIT_ERROR;
 	case CW_PARSE_WANTS_HELP:
 		cw_print_help(stdout, command);

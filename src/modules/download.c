@@ -37,6 +37,7 @@ struct cw_download_client {
 	} api;
 	debuginfod_client *handle;
 	atomic_uint owners;
+	int log_fd;
 
 	/* The request under way. Its thread borrows nothing, for it may outlive the caller. */
 	struct cw_arena arena;
@@ -69,16 +70,22 @@ bool cw_download_client_open(struct cw_download_client **ret, struct cw_error *e
 
 	if (!client)
 		return cw_fail_memory(error);
-	if (cw_library_load(DEBUGINFOD_SONAME, names, &client->api, error)) {
+	client->log_fd = memfd_create("debuginfod-log", MFD_CLOEXEC);
+	if (client->log_fd < 0) {
+		cw_error_set_errno(error, "cannot create its log");
+	} else if (cw_library_load(DEBUGINFOD_SONAME, names, &client->api, error)) {
 		client->handle = client->api.debuginfod_begin();
 		if (!client->handle)
 			cw_error_set(error, CW_SYSTEM, "libdebuginfod cannot start");
 	}
 	if (!client->handle) {
+		if (client->log_fd >= 0)
+			close(client->log_fd);
 		free(client);
 		return false;
 	}
 	client->api.debuginfod_set_progressfn(client->handle, note_progress);
+	client->api.debuginfod_set_verbose_fd(client->handle, client->log_fd);
 	client->owners = 1;
 	pthread_mutex_init(&client->lock, NULL);
 	pthread_condattr_init(&attributes);
@@ -94,6 +101,7 @@ void cw_download_client_close(struct cw_download_client *client)
 	if (!client || --client->owners)
 		return;
 	client->api.debuginfod_end(client->handle);
+	close(client->log_fd);
 	pthread_cond_destroy(&client->finished);
 	pthread_mutex_destroy(&client->lock);
 	cw_arena_deinit(&client->arena);
@@ -110,12 +118,23 @@ static void fail(struct cw_download_result *result, int code)
 	snprintf(result->reason, sizeof(result->reason), "%s", strerror(code));
 }
 
+const char *cw_download_cache_path(struct cw_arena *arena, const char *cache, const char *build_id,
+				   enum cw_download kind)
+{
+	return cw_arena_printf(arena, "%s/%s/%s", cache, build_id,
+			       kind == CW_DOWNLOAD_DEBUG_FILE ? "debuginfo" : "executable");
+}
+
+static void set_path(struct cw_download_result *result, const char *path)
+{
+	snprintf(result->path, sizeof(result->path), "%s", path ? path : "");
+}
+
 /* An empty file in the cache would keep every tool from asking again for ten minutes. */
 static void forget_miss(struct cw_download_client *client, const char *cache)
 {
-	const char *path = cw_arena_printf(&client->arena, "%s/%s/%s", cache, client->build_id,
-					   client->kind == CW_DOWNLOAD_DEBUG_FILE ? "debuginfo"
-										  : "executable");
+	const char *path =
+		cw_download_cache_path(&client->arena, cache, client->build_id, client->kind);
 	struct stat status;
 
 	if (path && lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size)
@@ -127,6 +146,7 @@ static void judge_failure(struct cw_download_client *client, int code,
 {
 	struct cw_download_result *result = &client->result;
 
+	set_path(result, log->cache);
 	if (code != ENOENT) {
 		fail(result, code);
 	} else if (log->failure) {
@@ -140,40 +160,32 @@ static void judge_failure(struct cw_download_client *client, int code,
 		forget_miss(client, log->cache);
 }
 
-static void ask_servers(struct cw_download_client *client, int log_fd)
+static void ask_servers(struct cw_download_client *client)
 {
 	__typeof__(debuginfod_find_debuginfo) *find =
 		client->kind == CW_DOWNLOAD_DEBUG_FILE ? client->api.debuginfod_find_debuginfo
 						       : client->api.debuginfod_find_executable;
 	char *path = NULL;
 
-	client->api.debuginfod_set_verbose_fd(client->handle, log_fd);
 	int fd = find(client->handle, (const unsigned char *)client->build_id, 0, &path);
-	client->api.debuginfod_set_verbose_fd(client->handle, -1);
 
-	struct cw_download_log log = cw_download_log_read(log_fd, &client->arena);
+	struct cw_download_log log = cw_download_log_read(client->log_fd, &client->arena);
 	if (fd < 0) {
 		judge_failure(client, -fd, &log);
 		return;
 	}
 	close(fd);
 	client->result.outcome = CW_DOWNLOAD_DONE;
-	snprintf(client->result.path, sizeof(client->result.path), "%s", path ? path : "");
+	set_path(&client->result, path);
 	free(path);
 }
 
 static void *run_request(void *argument)
 {
 	struct cw_download_client *client = argument;
-	int log_fd = memfd_create("debuginfod-log", MFD_CLOEXEC);
 
 	this_threads_client = client;
-	if (log_fd < 0) {
-		fail(&client->result, errno);
-	} else {
-		ask_servers(client, log_fd);
-		close(log_fd);
-	}
+	ask_servers(client);
 	pthread_mutex_lock(&client->lock);
 	client->is_finished = true;
 	pthread_cond_signal(&client->finished);
@@ -221,14 +233,18 @@ static bool await_request(struct cw_download_client *client,
 void cw_download(struct cw_download_client *client, const struct cw_download_request *request,
 		 struct cw_download_result *ret)
 {
+	CW_SCOPED_ARENA(scratch);
 	pthread_t thread;
 
+	ret->path[0] = '\0';
 	client->kind = request->kind;
 	client->build_id = cw_arena_hex(&client->arena, request->build_id);
 	client->done = client->total = 0;
 	client->is_finished = false;
 	client->owners++;
-	if (!client->build_id || !cw_start_thread(&thread, run_request, client)) {
+	if (!client->build_id || ftruncate(client->log_fd, 0) != 0 ||
+	    lseek(client->log_fd, 0, SEEK_SET) != 0 ||
+	    !cw_start_thread(&thread, run_request, client)) {
 		client->owners--;
 		fail(ret, errno);
 	} else if (await_request(client, request)) {
@@ -238,5 +254,6 @@ void cw_download(struct cw_download_client *client, const struct cw_download_req
 		client->is_abandoned = true;
 		pthread_detach(thread);
 		ret->outcome = CW_DOWNLOAD_STALLED;
+		set_path(ret, cw_download_log_read(client->log_fd, &scratch).cache);
 	}
 }

@@ -1,8 +1,8 @@
 /* One request to the debuginfod servers, through libdebuginfod and its cache. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
-#include "base/util.h"
 
 #include <limits.h>
 
@@ -27,9 +27,13 @@ struct cw_download_result {
 		CW_DOWNLOAD_UNREACHABLE, /* it will not */
 		CW_DOWNLOAD_STALLED,     /* the client is good only for closing */
 	} outcome;
-	char path[PATH_MAX];
-	char reason[128]; /* of a failure */
+	char path[PATH_MAX]; /* of the file, or else of the cache's folder, or empty */
+	char reason[128];    /* of a failure */
 };
+
+/* Where libdebuginfod keeps a download, or an empty file for a miss. */
+const char *cw_download_cache_path(struct cw_arena *arena, const char *cache, const char *build_id,
+				   enum cw_download kind);
 
 struct cw_download_client;
 

@@ -6,6 +6,7 @@
 #include <elfutils/debuginfod.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -41,8 +42,8 @@ static const char *describe_failure(struct cw_arena *arena, struct cw_bytes resp
 struct cw_download_log cw_download_log_read(int fd, struct cw_arena *arena)
 {
 	struct cw_download_log log = { 0 };
-	off_t end = lseek(fd, 0, SEEK_END);
-	size_t size = end > 0 ? (size_t)CW_MIN(end, MAX_LOG_SIZE) : 0;
+	struct stat status;
+	size_t size = fstat(fd, &status) == 0 ? (size_t)CW_MIN(status.st_size, MAX_LOG_SIZE) : 0;
 	uint8_t *buffer = cw_arena_alloc(arena, size, 1);
 	struct cw_bytes text = { buffer, buffer ? cw_read_at(fd, buffer, size, 0) : 0 };
 

@@ -47,7 +47,7 @@ struct cw_space_private {
 	CW_VECTOR(struct cw_loose_file) loose_files;
 	size_t vain_archive_probes;
 	struct cw_download_client *downloads;
-	bool servers_given_up; /* so that a dead server costs one wait, and not one for each file */
+	bool servers_unreachable;
 };
 
 static inline uint64_t cw_page_start(const struct cw_space *space, uint64_t address)

@@ -4,6 +4,14 @@
 #include "dump/dump.h"
 #include "modules/module.h"
 
+#include <limits.h>
+
+/* What is known of the debuginfod servers. It starts out zeroed, and is not locked. */
+struct cw_servers {
+	bool has_stalled;
+	char cache[PATH_MAX]; /* libdebuginfod's folder, once a request has shown it */
+};
+
 /* Where to look for files. The strings must outlive the space. */
 struct cw_search {
 	const char *exe, *sysroot;
@@ -15,6 +23,8 @@ struct cw_search {
 	 */
 	int process_root;
 	bool offline; /* ignore DEBUGINFOD_URLS */
+	/* Optional. Spaces that share it wait only once for a silent server. */
+	struct cw_servers *servers;
 	struct cw_progress progress;
 };
 

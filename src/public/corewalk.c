@@ -152,9 +152,12 @@ struct tracing {
 static void trace_dump(void *context)
 {
 	struct tracing *job = context;
+	struct cw_trace_options options = *job->options;
+	struct cw_servers servers = { 0 };
 	struct cw_error cause;
 
-	if (!cw_trace(job->dump, job->options, &job->report, &cause))
+	options.search.servers = &servers;
+	if (!cw_trace(job->dump, &options, &job->report, &cause))
 		export_error(&cause, job->error);
 }
 

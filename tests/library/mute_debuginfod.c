@@ -1,5 +1,6 @@
 /* libdebuginfod as it is since 0.192 while a server is silent: it never calls back. */
 #include <elfutils/debuginfod.h>
+#include <stdio.h>
 #include <unistd.h>
 
 debuginfod_client *debuginfod_begin(void)
@@ -28,6 +29,7 @@ int debuginfod_find_debuginfo(debuginfod_client *client, const unsigned char *bu
 			      int build_id_len, char **path)
 {
 	(void)client, (void)build_id, (void)build_id_len, (void)path;
+	fputs("asked the mute server\n", stderr);
 	for (;;)
 		pause();
 }
