@@ -26,8 +26,8 @@ def test_table_that_lies(tmp_path, routine, in_library):
         lying = build(lying, tmp_path, "-shared", name="liblying.so")
     program = build(SOURCES / "lied_to.c", tmp_path, *KEEP_FRAMES, f"-DROUTINE={routine}", lying,
                     "-Wl,-z,now")
-    calls = [["direct"], ["direct", "by-pointer"], ["indirect"], ["zero"]]
-    calls += [["indirect", "by-pointer"]] * (routine != "grows_later")
+    calls = [["direct"], ["direct", "by-pointer"], ["indirect"], ["indirect", "by-pointer"],
+             ["zero"]]
     calls += [["own"]] * (routine != "never_returns")
     for arguments in calls:
         report = trace(crash(tmp_path, program, *arguments))

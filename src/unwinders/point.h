@@ -21,7 +21,10 @@ struct cw_point {
 	uint8_t table_method;
 	const struct cw_rule *table_rule;
 	struct cw_table_check *table_check;
-	const struct cw_point *called; /* the last one whose table led here, and was not refuted */
+	/* The last link on each side that a table gave, and that was not refuted. */
+	uint64_t checked_caller;
+	const struct cw_point *checked_callee;
+	uint8_t table_fits_code; /* enum cw_proof */
 
 	uint64_t direct_callee;  /* what the call before it names, if `follows_call` found that */
 	uint8_t follows_call;    /* enum cw_proof */

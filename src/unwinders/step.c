@@ -191,7 +191,7 @@ enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct 
 						     ? weigh(unwinder, rung, frame, caller)
 						     : CW_LACKS_MEMORY;
 		if (result <= CW_AT_NULL && rung->step == step_by_table &&
-		    cw_is_table_refuted(unwinder, frame, caller))
+		    cw_is_table_refuted(unwinder, point, frame, caller))
 			continue;
 		if (result <= CW_AT_NULL || rung->authority == FINAL)
 			return result;

@@ -16,6 +16,7 @@
 enum {
 	/* In instructions. */
 	PROLOGUE_INSNS = 12,
+	FOLLOWING_INSNS = 3,
 	WRAPPER_BUDGET = 30,
 	QUICK_BUDGET = 120,
 	FULL_BUDGET = 20000,
@@ -104,15 +105,15 @@ static bool yields(struct cw_unwinder *unwinder, const struct cw_rule *rule,
 	       cw_is_same_place(unwinder->arch, &found, caller);
 }
 
-/* Whether the table follows the sp through the function's first instructions. */
-static bool describes_prologue(struct cw_unwinder *unwinder, const struct cw_point *point)
+/* The table's CFA after `count` instructions from `address`, in terms of the registers there. */
+static bool cfa_after(struct cw_unwinder *unwinder, const struct cw_point *point, uint64_t address,
+		      int count, struct cw_value *ret)
 {
-	const struct cw_arch *arch = unwinder->arch;
-	uint64_t address = function_start(unwinder, point);
+	bool is_before = address < point->pc;
 	struct cw_state state;
 
 	cw_state_init(&state);
-	for (int i = 0; i < PROLOGUE_INSNS && address < point->pc; i++) {
+	for (; count && !(is_before && address >= point->pc); count--) {
 		const struct cw_insn *insn = cw_insn_at(unwinder, address);
 		if (!insn || (insn->flow != CW_FLOW_NEXT && insn->condition == CW_ALWAYS))
 			break;
@@ -123,10 +124,28 @@ static bool describes_prologue(struct cw_unwinder *unwinder, const struct cw_poi
 
 	struct cw_point *end = cw_point_at(unwinder, address, true);
 	const struct cw_rule *rule = end ? cw_point_table_rule(unwinder, end) : NULL;
-	return rule && rule->cfa.kind == CW_VALUE && rule->cfa.base < CW_MAX_REGS &&
-	       cw_value_equal(
-		       cw_value_plus(state.regs[rule->cfa.base], rule->cfa.offset),
-		       cw_value_plus(cw_initial(arch->sp), arch->call_push + arch->cfa_offset));
+	if (!rule || rule->function != point->table_rule->function || rule->cfa.kind != CW_VALUE ||
+	    rule->cfa.base >= CW_MAX_REGS)
+		return false;
+	*ret = cw_value_plus(state.regs[rule->cfa.base], rule->cfa.offset);
+	return true;
+}
+
+/* A move of the sp that a table leaves out shows in the prologue, or is undone soon after a call.
+ */
+static bool fits_nearby_code(struct cw_unwinder *unwinder, const struct cw_point *point)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_location *here = &point->table_rule->cfa;
+	uint64_t start = function_start(unwinder, point);
+	struct cw_value cfa;
+
+	if (!cfa_after(unwinder, point, start, start == point->pc ? 0 : PROLOGUE_INSNS, &cfa) ||
+	    !cw_value_equal(
+		    cfa, cw_value_plus(cw_initial(arch->sp), arch->call_push + arch->cfa_offset)))
+		return false;
+	return !cfa_after(unwinder, point, point->pc, FOLLOWING_INSNS, &cfa) ||
+	       cfa.atom != cw_initial(here->base).atom || cfa.offset == here->offset;
 }
 
 static bool is_inside(const struct cw_unwinder *unwinder, const struct cw_point *point,
@@ -151,7 +170,7 @@ static bool jumps_to(struct cw_unwinder *unwinder, uint64_t entry, const struct 
 }
 
 /*
- * A call that leads into the function is enough, and so is an indirect one with a sound prologue.
+ * A call that leads into the function is enough, and so is an indirect one if the table fits.
  * Either may be stale, but then the true call turns up further out, under another function.
  */
 static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *point,
@@ -166,8 +185,12 @@ static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *po
 			cw_map_get(&unwinder->unchecked_functions, callee) != NULL;
 		return false;
 	}
+
 	bool is_return_address = from->follows_call != CW_DISPROVEN && from->is_code;
-	if (!callee && !(is_return_address && describes_prologue(unwinder, point)))
+	if (!callee && is_return_address && point->table_fits_code == CW_UNASKED)
+		point->table_fits_code =
+			fits_nearby_code(unwinder, point) ? CW_PROVEN : CW_DISPROVEN;
+	if (!callee && (!is_return_address || point->table_fits_code != CW_PROVEN))
 		return false;
 	callee = callee ? callee : function_start(unwinder, point);
 	unwinder->arena.failed |= !cw_map_put(&unwinder->unchecked_functions, callee, point);
@@ -219,13 +242,12 @@ static bool is_refuted(struct cw_unwinder *unwinder, struct cw_point *point,
 	return goes_elsewhere || (best && has_better_caller(unwinder, best, frame, caller));
 }
 
-bool cw_is_table_refuted(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			 const struct cw_step *caller)
+bool cw_code_refutes_table(struct cw_unwinder *unwinder, struct cw_point *point,
+			   const struct cw_step *frame, const struct cw_step *caller)
 {
-	struct cw_point *point = cw_point_of(unwinder, frame),
-			*from = cw_point_of(unwinder, caller);
+	struct cw_point *from = cw_point_of(unwinder, caller);
 
-	if (!point || !from || (from->called == point && !unwinder->distrusts_tables))
+	if (!from || (from->checked_callee == point && !unwinder->distrusts_tables))
 		return false;
 	if (caller->changes_stack || !is_ordinary(unwinder->arch, point->table_rule) ||
 	    !cw_method_allowed(unwinder, CW_METHOD_CODE) || !cw_code_begin(unwinder))
@@ -234,6 +256,7 @@ bool cw_is_table_refuted(struct cw_unwinder *unwinder, const struct cw_step *fra
 	    cw_has_code_bytes(unwinder, point->pc - !point->interrupted) &&
 	    is_refuted(unwinder, point, frame, caller))
 		return true;
-	from->called = point;
+	from->checked_callee = point;
+	point->checked_caller = from->pc;
 	return false;
 }

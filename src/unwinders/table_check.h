@@ -4,5 +4,15 @@
 #include "unwinders/point.h"
 
 /* Whether the code shows that the caller which the frame's table gave is not its caller. */
-bool cw_is_table_refuted(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			 const struct cw_step *caller);
+bool cw_code_refutes_table(struct cw_unwinder *unwinder, struct cw_point *point,
+			   const struct cw_step *frame, const struct cw_step *caller);
+
+/* The same, at almost no cost for each round of a recursion. */
+static inline bool cw_is_table_refuted(struct cw_unwinder *unwinder, struct cw_point *point,
+				       const struct cw_step *frame, const struct cw_step *caller)
+{
+	uint64_t pc = caller->regs.value[unwinder->arch->pc];
+
+	return (!pc || pc != point->checked_caller || unwinder->distrusts_tables) &&
+	       cw_code_refutes_table(unwinder, point, frame, caller);
+}
