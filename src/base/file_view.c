@@ -229,6 +229,9 @@ static bool copy_chunks(struct cw_file_view *view, size_t first, size_t end)
 	size_t size = CW_MIN(end * CHUNK_SIZE, view->extent.size) - offset;
 	uint8_t *place = (uint8_t *)view->extent.data + offset;
 
+	/* One call is cheaper than a fault for each page. A kernel that lacks it takes the faults.
+	 */
+	madvise(view->memory + offset, size, MADV_POPULATE_WRITE);
 	view->is_stale = view->is_stale ||
 			 cw_read_at(file->fd, place, size, file->start + offset) != size ||
 			 cw_file_stamp_is_stale(&file->stamp, file->fd);

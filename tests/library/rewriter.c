@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void rewrite(const char *path)
+static void rewrite(const char *path, const char *content)
 {
-	int from = open(getenv("REWRITE_FROM"), O_RDONLY), to = open(path, O_WRONLY | O_TRUNC);
+	int from = open(content, O_RDONLY), to = open(path, O_WRONLY | O_TRUNC);
 	char buffer[4096];
 
 	for (ssize_t size; (size = read(from, buffer, sizeof(buffer))) > 0;)
@@ -27,14 +27,16 @@ static void count_access(int fd)
 {
 	static atomic_long count;
 	const char *path = fd < 0 ? NULL : getenv("REWRITE_FILE");
+	const char *content = getenv("REWRITE_FROM"), *moment = getenv("REWRITE_AT");
 	struct stat accessed, victim;
 
-	if (path && fstat(fd, &accessed) == 0 && stat(path, &victim) == 0 &&
+	if (path && content && moment && fstat(fd, &accessed) == 0 && stat(path, &victim) == 0 &&
 	    accessed.st_dev == victim.st_dev && accessed.st_ino == victim.st_ino &&
-	    ++count == strtol(getenv("REWRITE_AT"), NULL, 10))
-		rewrite(path);
+	    ++count == strtol(moment, NULL, 10))
+		rewrite(path, content);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 ssize_t pread64(int fd, void *buffer, size_t size, off64_t offset)
 {
 	__typeof__(pread64) *real = dlsym(RTLD_NEXT, "pread64");
@@ -44,6 +46,7 @@ ssize_t pread64(int fd, void *buffer, size_t size, off64_t offset)
 	return got;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 void *mmap64(void *address, size_t size, int access, int flags, int fd, off64_t offset)
 {
 	__typeof__(mmap64) *real = dlsym(RTLD_NEXT, "mmap64");

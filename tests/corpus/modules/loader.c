@@ -31,7 +31,8 @@ static void load_segment(const char *how, int fd, off_t start, char *base,
 		     (segment->p_flags & PF_W ? PROT_WRITE : 0);
 
 	if (strcmp(how, "map") == 0) {
-		mmap(place, size, access, MAP_PRIVATE | MAP_FIXED, fd, offset);
+		if (mmap(place, size, access, MAP_PRIVATE | MAP_FIXED, fd, offset) == MAP_FAILED)
+			_exit(2);
 		return;
 	}
 	mprotect(place, size, PROT_READ | PROT_WRITE | PROT_EXEC);
@@ -41,7 +42,8 @@ static void load_segment(const char *how, int fd, off_t start, char *base,
 		int copy = memfd_create("packer", 0);
 		if (write(copy, place, size) < 0)
 			exit(2);
-		mmap(place, size, access, MAP_SHARED | MAP_FIXED, copy, 0);
+		if (mmap(place, size, access, MAP_SHARED | MAP_FIXED, copy, 0) == MAP_FAILED)
+			_exit(2);
 	} else if (strcmp(how, "copy") == 0) {
 		mprotect(place, size, access);
 	}
