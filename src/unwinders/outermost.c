@@ -145,7 +145,9 @@ bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc)
 	struct cw_sweep sweep;
 	uint64_t start = 0;
 
-	if (!cw_code_begin(unwinder))
+	/* Outside any module, such code is likelier a signal's trampoline that is not known. */
+	if (!cw_space_module_at(unwinder->space, cw_plain_pc(unwinder, pc)) ||
+	    !cw_code_begin(unwinder))
 		return false;
 
 	uint64_t first = cw_skip_padding(unwinder, pc);

@@ -143,6 +143,15 @@ static bool is_on_foreign_stack(const struct cw_unwinder *unwinder, const struct
 		       (caller->regs.value[sp] < unwinder->foreign_sp);
 }
 
+/* By its code: a back chain's 0 says nothing where the sp was guessed. */
+static bool is_entry(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	struct cw_point *point = cw_point_of(unwinder, frame);
+	const struct cw_rule *rule = point ? cw_point_table_rule(unwinder, point) : NULL;
+
+	return point && (cw_is_thread_entry(unwinder, point) || (rule && rule->is_outermost));
+}
+
 static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *first,
 			 enum cw_chain_start start)
 {
@@ -157,7 +166,8 @@ static bool follow_chain(struct cw_unwinder *unwinder, const struct cw_step *fir
 		unwinder->resuming_steps += start != CW_FROM_RULE;
 		/* Where the sp had to be guessed, some guess will hit a stale way to the entry. */
 		if (result == CW_AT_ENTRY)
-			return proven || !links || start != CW_FROM_GUESSED_SP;
+			return proven || start != CW_FROM_GUESSED_SP ||
+			       (!links && is_entry(unwinder, frame));
 		/* A pointer to any function that never returns looks like a fiber's base. */
 		if (frame->is_context_start)
 			return proven;

@@ -195,6 +195,20 @@ TEST(a_return_address_that_follows_no_call_is_not_shown)
 	expect(&p, CW_STOP_NO_CALLER, PCS(CODE + INNER));
 }
 
+TEST(an_unknown_trampoline_outside_any_module_is_no_fibers_base)
+{
+	/* mov $77, %eax; syscall; ud2 */
+	static const uint8_t code[] = { 0xb8, 77, 0, 0, 0, 0x0f, 0x05, 0x0f, 0x0b };
+	struct process p;
+
+	start_process(&p);
+	memcpy(p.code + TRAMPOLINE, code, sizeof(code));
+	p.sp += 8;
+	push(&p, CODE + TRAMPOLINE);
+	walk(&p, CODE + INNER, 0);
+	expect(&p, CW_STOP_NO_CALLER, PCS(CODE + INNER));
+}
+
 /* The kernel's frame: a ucontext whose sigcontext, 40 bytes in, has sp at 120 and the pc at 128. */
 static void push_signal_frame(struct process *p, uint64_t pc, uint64_t sp)
 {
