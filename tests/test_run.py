@@ -138,7 +138,7 @@ def test_a_daemon_outlives_the_command():
 @pytest.mark.parametrize("arguments, complaint", [
     (["no-such-command"], "cannot run no-such-command: No such file"),
     (["--keep", "/dev/null/dumps", "true"], "--keep"),
-    (["--baseline", "absent", "true"], "cannot read absent"),
+    (["--baseline", "absent", "true"], "absent: cannot open"),
     ([COREWALK, "run", "true"], "cannot trace the command"),
 ])
 def test_what_cannot_be_run(arguments, complaint):
