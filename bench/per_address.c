@@ -2,10 +2,10 @@
  * Compares the rule that code analysis derives, with no tables and no symbols, with the compiler's
  * CFI, at the call sites or the instructions of one ELF file of any architecture.
  */
-#include "unwinders/cfi.h"
-#include "unwinders/code/derive.h"
-#include "unwinders/code/literals.h"
-#include "unwinders/code/reach.h"
+#include "code/derive.h"
+#include "code/literals.h"
+#include "code/reach.h"
+#include "unwinders/tables/cfi.h"
 
 #include <getopt.h>
 #include <inttypes.h>

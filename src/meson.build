@@ -1,4 +1,5 @@
 library_sources = []
+command_sources = []
 subdir('base')
 subdir('arch')
 subdir('dump')
@@ -6,10 +7,15 @@ subdir('report')
 subdir('loaders')
 subdir('modules')
 subdir('symbols')
+subdir('code')
 subdir('unwinders')
+subdir('values')
+subdir('runtimes')
 subdir('analysis')
 subdir('fmt')
+subdir('tasks')
 subdir('public')
+subdir('service')
 subdir('cli')
 
 source_root = include_directories('.')

@@ -1,5 +1,5 @@
 /* Lists the arguments and local variables of a thread's frames. */
-#include "analysis/locals.h"
+#include "values/locals.h"
 #include "analysis/passes.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "analysis/saved_space.h"
 
 #include "base/file.h"
-#include "base/words.h"
+#include "base/text_scan.h"
+#include "code/call_site.h"
 #include "modules/elf_headers.h"
 #include "symbols/demangle.h"
-#include "unwinders/code/call_site.h"
 #include "unwinders/point.h"
 
 #include <glob.h>

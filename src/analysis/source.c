@@ -1,11 +1,11 @@
 /* Quotes the source lines around the crash. */
-#include "analysis/locals.h"
 #include "analysis/passes.h"
 #include "analysis/saved_space.h"
 #include "analysis/source_check.h"
+#include "values/locals.h"
 
 #include "base/file.h"
-#include "base/words.h"
+#include "base/text_scan.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "analysis/source_check.h"
 
-#include "base/words.h"
+#include "base/text_scan.h"
 
 #include <ctype.h>
 #include <stdlib.h>

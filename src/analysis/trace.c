@@ -1,6 +1,6 @@
-#include "analysis/listing.h"
+#include "analysis/backtrace.h"
 #include "analysis/passes.h"
-#include "analysis/private_texts.h"
+#include "analysis/privacy/private_texts.h"
 
 #include <inttypes.h>
 #include <string.h>

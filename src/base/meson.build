@@ -6,9 +6,12 @@ library_sources += files(
   'file_view.c',
   'library.c',
   'map.c',
+  'sort.c',
   'text_file.c',
+  'text_scan.c',
+  'thread_pool.c',
   'threads.c',
+  'utf16.c',
   'vector.c',
   'warnings.c',
-  'words.c',
 )

@@ -1,7 +1,7 @@
 #include "base/text_file.h"
 
+#include "base/text_scan.h"
 #include "base/vector.h"
-#include "base/words.h"
 
 #include <iconv.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
-#include "fmt/bundle.h"
-#include "analysis/packages.h"
 #include "analysis/passes.h"
-#include "analysis/redact.h"
-#include "analysis/saved.h"
-#include "cli/crashes/store.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/terminal.h"
+#include "service/store/store.h"
+#include "tasks/bundle/archive.h"
+#include "tasks/bundle/packages.h"
+#include "tasks/bundle/redact.h"
+#include "tasks/report_input.h"
 
 #include <string.h>
 #include <sys/stat.h>

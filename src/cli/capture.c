@@ -1,8 +1,8 @@
-#include "analysis/excerpt.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/terminal.h"
-#include "fmt/dump_formats.h"
-#include "loaders/proc.h"
+#include "fmt/dump/formats.h"
+#include "loaders/live/process.h"
+#include "tasks/shrink/excerpt.h"
 
 enum {
 	OUTPUT

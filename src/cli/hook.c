@@ -1,10 +1,10 @@
-#include "cli/crashes/dying_process.h"
-#include "cli/crashes/journal.h"
-#include "cli/crashes/sandbox.h"
-#include "cli/crashes/store.h"
-#include "cli/crashes/store_writer.h"
 #include "cli/terminal.h"
 #include "fmt/clean_text.h"
+#include "service/hook/dying_process.h"
+#include "service/hook/journal.h"
+#include "service/sandbox.h"
+#include "service/store/store.h"
+#include "service/store/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

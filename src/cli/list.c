@@ -1,8 +1,8 @@
-#include "analysis/buckets.h"
-#include "cli/crashes/store.h"
+#include "analysis/signature/buckets.h"
 #include "cli/terminal.h"
 #include "cli/triage_output.h"
-#include "fmt/triage_formats.h"
+#include "fmt/triage/formats.h"
+#include "service/store/store.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/signature_rules.h"
+#include "analysis/signature/rules.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/shrunk_files.h"

@@ -1,12 +1,12 @@
-#include "analysis/saved.h"
 #include "base/file.h"
-#include "cli/crashes/journal.h"
-#include "cli/crashes/sandbox.h"
-#include "cli/crashes/store.h"
-#include "cli/crashes/systemd_cores.h"
 #include "cli/terminal.h"
-#include "fmt/report_formats.h"
-#include "loaders/saved_json.h"
+#include "fmt/report/formats.h"
+#include "loaders/saved/report_json.h"
+#include "service/hook/journal.h"
+#include "service/hook/systemd_cores.h"
+#include "service/sandbox.h"
+#include "service/store/store.h"
+#include "tasks/report_input.h"
 
 #include <pwd.h>
 #include <unistd.h>

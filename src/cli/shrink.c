@@ -1,5 +1,5 @@
-#include "fmt/shrink.h"
-#include "cli/output.h"
+#include "tasks/shrink/shrink.h"
+#include "cli/output/output.h"
 #include "cli/terminal.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
+#include "base/sort.h"
 #include "base/text.h"
-#include "base/words.h"
+#include "base/text_scan.h"
 #include "cli/symbolize_output.h"
 #include "cli/symbolize_saved.h"
 #include "cli/terminal.h"
-#include "symbols/sort.h"
 
 #include <ctype.h>
 #include <errno.h>

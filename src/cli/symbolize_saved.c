@@ -1,7 +1,7 @@
 #include "cli/symbolize_saved.h"
 
-#include "analysis/saved.h"
 #include "cli/terminal.h"
+#include "tasks/report_input.h"
 
 int cw_symbolize_saved(const struct cw_invocation *invocation)
 {

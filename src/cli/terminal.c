@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "fmt/clean_text.h"
-#include "fmt/report_formats.h"
+#include "fmt/report/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "analysis/saved.h"
 #include "cli/terminal.h"
-#include "loaders/proc.h"
+#include "loaders/live/process.h"
+#include "tasks/report_input.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

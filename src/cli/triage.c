@@ -1,12 +1,12 @@
-#include "analysis/signature.h"
+#include "analysis/signature/signature.h"
 #include "cli/dump_paths.h"
+#include "cli/output/wildcard.h"
 #include "cli/terminal.h"
 #include "cli/triage_input.h"
 #include "cli/triage_output.h"
-#include "cli/wildcard.h"
-#include "cli/workers.h"
-#include "fmt/triage_formats.h"
-#include "loaders/saved_triage.h"
+#include "fmt/triage/formats.h"
+#include "loaders/saved/triage_json.h"
+#include "service/workers.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "cli/triage_input.h"
 
-#include "analysis/buckets.h"
-#include "analysis/saved.h"
-#include "analysis/signature.h"
+#include "analysis/signature/buckets.h"
+#include "analysis/signature/signature.h"
 #include "cli/dump_paths.h"
 #include "cli/terminal.h"
-#include "loaders/saved_triage.h"
+#include "loaders/saved/triage_json.h"
+#include "tasks/report_input.h"
 
 #include <string.h>
 

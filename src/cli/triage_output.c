@@ -1,8 +1,8 @@
 #include "cli/triage_output.h"
 
-#include "analysis/mask.h"
+#include "analysis/privacy/mask.h"
 #include "cli/terminal.h"
-#include "fmt/triage_formats.h"
+#include "fmt/triage/formats.h"
 
 static bool check_sources(const struct cw_output *output, const struct cw_triage *triage,
 			  struct cw_error *error)

@@ -1,7 +1,7 @@
 /* Writing a command's triage report. */
 #pragma once
 
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "report/triage.h"
 
 /* Sorts the triage, writes it in the invocation's format and commits it; or else complains. */

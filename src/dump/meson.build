@@ -1,6 +1,6 @@
 library_sources += files(
   'copied_memory.c',
   'dump.c',
-  'landmarks.c',
+  'process_layout.c',
   'ranges.c',
 )

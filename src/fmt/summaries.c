@@ -1,6 +1,6 @@
 #include "fmt/summaries.h"
 
-#include "analysis/signature.h"
+#include "analysis/signature/signature.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
 

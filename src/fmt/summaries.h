@@ -1,8 +1,8 @@
 /* Pieces of text that the formats for documents and for triage share. All are printable. */
 #pragma once
 
-#include "fmt/text_frames.h"
-#include "fmt/thread_groups.h"
+#include "fmt/report/text_frames.h"
+#include "fmt/report/thread_groups.h"
 #include "report/triage.h"
 
 /* "app[1234]" */

@@ -1,10 +1,10 @@
 #include "base/text.h"
-#include "base/words.h"
-#include "loaders/bundle.h"
-#include "loaders/core.h"
-#include "loaders/minidump.h"
+#include "base/text_scan.h"
+#include "loaders/core/core.h"
+#include "loaders/io/stream.h"
+#include "loaders/minidump/minidump.h"
 #include "loaders/open_private.h"
-#include "loaders/stream.h"
+#include "loaders/saved/bundle.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The readers that open.c hands over to. Each fills `input`; deinit it whatever the outcome. */
 #pragma once
 
-#include "loaders/decoder.h"
+#include "loaders/io/decoder.h"
 #include "loaders/open.h"
 
 /* A saved report, a triage report or the journal's text, if it is one of the `kinds`. */

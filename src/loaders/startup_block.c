@@ -1,6 +1,6 @@
 #include "loaders/startup_block.h"
 
-#include "dump/landmarks.h"
+#include "dump/process_layout.h"
 #include "loaders/process_facts.h"
 
 #include <elf.h>

@@ -1,5 +1,5 @@
-#include "modules/discover.h"
-#include "modules/download.h"
+#include "modules/discover/discover.h"
+#include "modules/find/download.h"
 #include "modules/layout.h"
 
 #include <fcntl.h>

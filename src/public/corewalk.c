@@ -2,7 +2,7 @@
 #include "public/corewalk.h"
 
 #include "analysis/trace.h"
-#include "fmt/report_formats.h"
+#include "fmt/report/formats.h"
 #include "loaders/load.h"
 #include "public/shield.h"
 

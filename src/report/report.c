@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "base/words.h"
+#include "base/text_scan.h"
 
 struct cw_report *cw_report_create(void)
 {

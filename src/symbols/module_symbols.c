@@ -1,11 +1,11 @@
 #include "symbols/module_symbols.h"
 
 #include "base/text.h"
-#include "symbols/breakpad.h"
+#include "base/thread_pool.h"
+#include "runtimes/go/table.h"
+#include "symbols/breakpad/sym_file.h"
 #include "symbols/demangle.h"
-#include "symbols/go_table.h"
-#include "symbols/parallel.h"
-#include "symbols/plt.h"
+#include "symbols/elf/plt.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

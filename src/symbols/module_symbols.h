@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbols/debug_section.h"
+#include "symbols/dwarf/debug_section.h"
+#include "symbols/dwarf/libdw_handle.h"
 #include "symbols/index/cache.h"
-#include "symbols/libdw_handle.h"
 #include "symbols/symbols.h"
 
 struct cw_symbols {

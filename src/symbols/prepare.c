@@ -1,8 +1,8 @@
 /* Reads on all cores what a set of addresses will need. Whatever is left out is read on demand. */
 #include "symbols/module_symbols.h"
 
-#include "symbols/parallel.h"
-#include "symbols/sort.h"
+#include "base/sort.h"
+#include "base/thread_pool.h"
 
 enum {
 	/* Less than this is inflated sooner than a thread starts. */

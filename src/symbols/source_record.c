@@ -1,7 +1,7 @@
 #include "symbols/source_record.h"
 
-#include "symbols/debug_info.h"
-#include "symbols/go_table.h"
+#include "runtimes/go/table.h"
+#include "symbols/dwarf/debug_info.h"
 #include "symbols/module_symbols.h"
 
 void cw_symbols_source_record(struct cw_symbols *symbols, struct cw_module *module,

@@ -1,6 +1,6 @@
 #include "symbols/spans.h"
 
-#include "symbols/sort.h"
+#include "base/sort.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 #include "symbols/symbols.h"
 
 #include "base/text.h"
-#include "symbols/breakpad.h"
+#include "runtimes/go/table.h"
+#include "symbols/breakpad/sym_file.h"
 #include "symbols/demangle.h"
-#include "symbols/go_table.h"
-#include "symbols/plt.h"
-#include "symbols/sizeless.h"
-#include "symbols/twins.h"
+#include "symbols/elf/plt.h"
+#include "symbols/elf/sizeless.h"
+#include "symbols/icf/twins.h"
 
 struct cw_symbols *cw_symbols_create(struct cw_space *space,
 				     const struct cw_symbol_options *options)

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "symbols/index/verify.h"
 #include "symbols/spans.h"
-#include "symbols/vouch.h"
 
 /* Lasts until the next row starts. */
 struct cw_line_row {

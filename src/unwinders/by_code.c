@@ -1,9 +1,9 @@
 /* The method that applies derived rules. The less sure a rule is, the more the stack must prove. */
-#include "unwinders/code/derive.h"
+#include "code/derive.h"
+#include "unwinders/chains/live_link.h"
 #include "unwinders/judge.h"
-#include "unwinders/live_link.h"
 #include "unwinders/outermost.h"
-#include "unwinders/witness.h"
+#include "unwinders/search/confirm.h"
 
 /* A frame pointer that a callee overwrote misleads even a sure rule. */
 static bool follows_bad_fp(struct cw_unwinder *unwinder, const struct cw_point *point,

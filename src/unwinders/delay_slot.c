@@ -1,6 +1,6 @@
 #include "unwinders/delay_slot.h"
 
-#include "unwinders/code/cache.h"
+#include "code/cache.h"
 
 /* The transfer that is under way, or NULL. */
 static const struct cw_insn *pending_transfer(struct cw_unwinder *unwinder,

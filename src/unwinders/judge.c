@@ -1,6 +1,6 @@
 #include "unwinders/judge.h"
 
-#include "unwinders/code/call_site.h"
+#include "code/call_site.h"
 
 static const struct cw_mapping *stack_at(struct cw_unwinder *unwinder, uint64_t sp)
 {

@@ -1,11 +1,11 @@
 #include "unwinders/null_caller.h"
 
-#include "unwinders/code/call_site.h"
-#include "unwinders/code/explore.h"
-#include "unwinders/code/forward.h"
+#include "code/call_site.h"
+#include "code/explore.h"
+#include "code/forward.h"
 #include "unwinders/outermost.h"
-#include "unwinders/resume.h"
-#include "unwinders/witness.h"
+#include "unwinders/search/confirm.h"
+#include "unwinders/search/resume.h"
 
 enum {
 	/* Words of zeros that a base's saved frame pointer and its padding do not account for. */

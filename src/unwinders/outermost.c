@@ -1,10 +1,10 @@
 #include "unwinders/outermost.h"
 
-#include "unwinders/code/call_site.h"
-#include "unwinders/code/callee.h"
-#include "unwinders/code/entry.h"
-#include "unwinders/code/reach.h"
-#include "unwinders/stack_words.h"
+#include "code/call_site.h"
+#include "code/callee.h"
+#include "code/prologue.h"
+#include "code/reach.h"
+#include "unwinders/search/stack_words.h"
 
 enum {
 	START_SIZE = 256,     /* no libc's entry code is longer */

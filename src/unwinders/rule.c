@@ -1,6 +1,6 @@
 /* Applies a rule to a frame's registers. */
-#include "unwinders/expression.h"
 #include "unwinders/method.h"
+#include "unwinders/tables/expression.h"
 
 uint64_t cw_plain_pc(const struct cw_unwinder *unwinder, uint64_t pc)
 {

@@ -1,13 +1,13 @@
 #include "unwinders/step.h"
 
-#include "unwinders/code/cache.h"
-#include "unwinders/code/derive.h"
+#include "code/cache.h"
+#include "code/derive.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/judge.h"
 #include "unwinders/null_caller.h"
 #include "unwinders/outermost.h"
-#include "unwinders/resume.h"
-#include "unwinders/table_check.h"
+#include "unwinders/search/resume.h"
+#include "unwinders/tables/check.h"
 
 enum {
 	LARGEST_SIGNAL_PAGE = 64 << 10

@@ -1,7 +1,7 @@
-#include "unwinders/cfi.h"
-#include "unwinders/code/cache.h"
+#include "code/cache.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/step.h"
+#include "unwinders/tables/cfi.h"
 
 enum {
 	MAX_FRAMES = 4 * 1000 * 1000,

@@ -1,8 +1,8 @@
 /* A dump and its program, through the loaders and all that lies behind them. */
 #include "fuzz.h"
 
-#include "fmt/shrink.h"
 #include "loaders/load.h"
+#include "tasks/shrink/shrink.h"
 
 #include <zstd.h>
 

@@ -5,8 +5,8 @@
  */
 #include "fuzz.h"
 
-#include "analysis/saved.h"
-#include "fmt/report_formats.h"
+#include "fmt/report/formats.h"
+#include "tasks/report_input.h"
 
 #include <errno.h>
 #include <execinfo.h>

@@ -1,8 +1,8 @@
 /* Instructions: those of processors, and those of DWARF's and EHABI's little machines. */
 #include "fuzz.h"
 
-#include "unwinders/ehabi.h"
-#include "unwinders/expression.h"
+#include "unwinders/tables/ehabi.h"
+#include "unwinders/tables/expression.h"
 
 #include <string.h>
 

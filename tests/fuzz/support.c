@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "fmt/report_formats.h"
-#include "loaders/saved_json.h"
+#include "fmt/report/formats.h"
+#include "loaders/saved/report_json.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,11 +1,11 @@
 /* Whatever names addresses: ELF symbols, DWARF, the index, Go's table and Breakpad's files. */
 #include "fuzz.h"
 
+#include "runtimes/go/table.h"
 #include "symbols/demangle.h"
-#include "symbols/go_table.h"
 #include "symbols/index/format.h"
 #include "symbols/module_symbols.h"
-#include "unwinders/breakpad_cfi.h"
+#include "unwinders/tables/breakpad_cfi.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* The text that users hand in: rule files, saved reports and triage reports. */
 #include "fuzz.h"
 
-#include "analysis/saved.h"
-#include "analysis/signature_rules.h"
-#include "fmt/triage_formats.h"
-#include "loaders/saved_triage.h"
+#include "analysis/signature/rules.h"
+#include "fmt/triage/formats.h"
+#include "loaders/saved/triage_json.h"
+#include "tasks/report_input.h"
 
 void fuzz_rules(struct cw_bytes input)
 {

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "arch/x86.h"
-#include "base/words.h"
-#include "symbols/prototype.h"
-#include "unwinders/breakpad_cfi.h"
+#include "arch/x86/x86.h"
+#include "base/text_scan.h"
+#include "symbols/breakpad/prototype.h"
+#include "unwinders/tables/breakpad_cfi.h"
 
 #include <elf.h>
 

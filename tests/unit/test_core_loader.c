@@ -1,8 +1,8 @@
 #include "fake_dump.h"
 #include "unit.h"
 
-#include "dump/landmarks.h"
-#include "fmt/dump_formats.h"
+#include "dump/process_layout.h"
+#include "fmt/dump/formats.h"
 
 #include <elf.h>
 #include <string.h>

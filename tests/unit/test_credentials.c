@@ -1,6 +1,6 @@
-#include "analysis/credentials.h"
-#include "analysis/mask.h"
-#include "base/words.h"
+#include "analysis/privacy/credentials.h"
+#include "analysis/privacy/mask.h"
+#include "base/text_scan.h"
 #include "unit.h"
 
 #include <stdio.h>

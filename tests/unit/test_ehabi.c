@@ -1,6 +1,6 @@
-#include "unwinders/ehabi.h"
+#include "unwinders/tables/ehabi.h"
 
-#include "arch/arm.h"
+#include "arch/arm/arm.h"
 #include "unit.h"
 
 static bool run(struct cw_bytes instructions, struct cw_rule *rule)

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/cursor.h"
-#include "symbols/go_table.h"
+#include "runtimes/go/table.h"
 
 enum {
 	BASE = 0x10000, /* of the image */

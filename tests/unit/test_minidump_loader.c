@@ -1,7 +1,7 @@
 #include "fake_dump.h"
 #include "unit.h"
 
-#include "dump/landmarks.h"
+#include "dump/process_layout.h"
 
 #include <elf.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "base/words.h"
-#include "fmt/report_formats.h"
-#include "loaders/coredumpctl.h"
-#include "loaders/saved_json.h"
+#include "base/text_scan.h"
+#include "fmt/report/formats.h"
+#include "loaders/saved/coredumpctl.h"
+#include "loaders/saved/report_json.h"
 
 /* Every field that a report can have. */
 static const char every_field[] =

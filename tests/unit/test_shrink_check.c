@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "fmt/shrink.h"
+#include "tasks/shrink/shrink.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 #include "analysis/passes.h"
-#include "analysis/signature.h"
+#include "analysis/signature/signature.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "symbols/spans.h"
 
-#include "symbols/sort.h"
+#include "base/sort.h"
 #include "unit.h"
 
 static uint64_t next_random(uint64_t *state)

@@ -1,9 +1,9 @@
 /* The walker, on hand-assembled x86-64 code and stacks pushed as the processor would push them. */
-#include "analysis/fold.h"
-#include "arch/x86.h"
+#include "analysis/recursion.h"
+#include "arch/x86/x86.h"
 #include "base/cursor.h"
 #include "unit.h"
-#include "unwinders/expression.h"
+#include "unwinders/tables/expression.h"
 
 #include <dwarf.h>
 #include <elf.h>

@@ -1,7 +1,7 @@
 /* Abbreviations, and stepping through DIEs with them. */
 #include "symbols/dwarf/reader.h"
 
-#include "symbols/sort.h"
+#include "base/sort.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 /* Runs a unit's line program. */
 #include "symbols/dwarf/tables.h"
 
-#include "symbols/sort.h"
+#include "base/sort.h"
 
 #include <dwarf.h>
 

@@ -4,8 +4,8 @@
  */
 #include "symbols/dwarf/tables.h"
 
+#include "base/sort.h"
 #include "base/text.h"
-#include "symbols/sort.h"
 
 #include <dwarf.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbols/debug_section.h"
+#include "symbols/dwarf/debug_section.h"
 #include "symbols/spans.h"
 
 enum cw_dwarf_section {

@@ -1,7 +1,7 @@
 /* One pass over a unit's DIEs for its functions, inlined calls and call sites. */
 #include "symbols/dwarf/tables.h"
 
-#include "symbols/sort.h"
+#include "base/sort.h"
 
 #include <dwarf.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/symbol_table.h"
+#include "symbols/elf/symbol_table.h"
 #include "symbols/unit_table.h"
 
 #define CW_INDEX_MAGIC "corewalk index\n"

@@ -1,8 +1,8 @@
 /* The index: what a report takes from one module's files, ready to be mapped. */
 #pragma once
 
-#include "symbols/debug_info.h"
-#include "symbols/symbol_table.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/elf/symbol_table.h"
 
 #include <stdio.h>
 

@@ -2,8 +2,8 @@
 #include "symbols/index/index.h"
 
 #include "base/map.h"
+#include "base/thread_pool.h"
 #include "symbols/index/format.h"
-#include "symbols/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
  * usage: sandbox_probe UID|free WORKPLACE FOLDER. Prints what it can do in the hook's sandbox.
  * FOLDER holds the files "rdonly", "openat2", "path", "write", "mode", "lease", "name" and "gone".
  */
-#include "cli/crashes/sandbox.h"
+#include "service/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>

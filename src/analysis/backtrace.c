@@ -1,0 +1,236 @@
+#include "analysis/backtrace.h"
+
+#include "analysis/recursion.h"
+#include "report/site_pool.h"
+
+enum {
+	MAX_TAIL_CALLS = 16
+};
+
+/* A physical frame's sites, innermost first. */
+struct site_list {
+	size_t count;
+	struct cw_site items[];
+};
+
+/* How a caller's call reached a frame. */
+struct route {
+	size_t count;
+	bool is_unfolded; /* a call site chose among folded functions */
+	struct hop {
+		uint64_t pc;               /* of a tail call */
+		struct cw_places unfolded; /* empty if the pc alone tells the function */
+	} hops[]; /* the frame itself, then `count` tail calls on the way to it */
+};
+
+static const struct site_list *
+sites_of(struct cw_lister *lister, const struct cw_stack_frame *frame, struct cw_places unfolded)
+{
+	struct cw_analysis *analysis = lister->analysis;
+	struct cw_arena *arena = &analysis->report->arena;
+	uint64_t address = cw_lookup_address(frame);
+	struct cw_map *known = &lister->sites[address == frame->pc];
+	uint64_t key = unfolded.count
+			       ? cw_hash(frame->pc, (const void *)&unfolded.items, sizeof(void *))
+			       : frame->pc;
+	struct site_list *list = cw_map_get(known, key);
+
+	if (list)
+		return list;
+
+	struct cw_places places =
+		unfolded.count ? unfolded : cw_symbols_lookup(analysis->symbols, address);
+	const struct cw_module *module = cw_space_module_at(analysis->space, address);
+	size_t count = CW_MAX(places.count, 1);
+	list = cw_arena_alloc(arena, 1, sizeof(*list) + count * sizeof(struct cw_site));
+	if (!list || !cw_map_put(known, key, list))
+		return NULL;
+
+	list->count = count;
+	for (size_t i = 0; i < count; i++) {
+		struct cw_place place = places.count ? places.items[i] : (struct cw_place){ 0 };
+		list->items[i] = (struct cw_site){
+			.pc = frame->pc,
+			.module =
+				module ? analysis->report->modules.items[module->index].name : NULL,
+			.offset = module ? frame->pc - module->range.start : 0,
+			.function = cw_arena_strdup(arena, place.function),
+			.symbol = cw_arena_strdup(arena, place.symbol),
+			.file = cw_arena_strdup(arena, place.file),
+			.line = place.line,
+			.inlined = i + 1 < count,
+			.is_signal_trampoline = frame->is_signal_trampoline,
+			.is_ambiguous = place.is_ambiguous,
+			.twins = cw_names_copy(arena, place.twins),
+		};
+	}
+	return list;
+}
+
+static const struct route *route_to(struct cw_lister *lister, const struct cw_stack *stack,
+				    size_t index)
+{
+	struct cw_analysis *analysis = lister->analysis;
+	const struct cw_stack_frame *callee = &stack->frames.items[index], *caller = callee + 1;
+	uint64_t methods = analysis->options->methods;
+
+	bool was_called = index + 1 < stack->frames.count && !caller->gap &&
+			  cw_lookup_address(caller) != caller->pc;
+	uint64_t pair[] = { cw_lookup_address(callee), was_called ? caller->pc : 0 };
+	uint64_t pcs[MAX_TAIL_CALLS];
+	uint64_t key = cw_hash(CW_HASH_SEED, pair, sizeof(pair));
+	const struct route *known = cw_map_get(&lister->routes, key);
+	if (known)
+		return known;
+
+	size_t count = 0;
+	if (was_called && (!methods || (methods & CW_BIT(CW_METHOD_TAILCALL))))
+		count = cw_symbols_tail_calls(analysis->symbols, pair[0], pair[1], pcs,
+					      CW_COUNT(pcs));
+	struct route *found = cw_arena_alloc(&analysis->report->arena, 1,
+					     sizeof(*found) + (count + 1) * sizeof(struct hop));
+	if (!found || !cw_map_put(&lister->routes, key, found))
+		return NULL;
+	found->count = count;
+	for (size_t i = 0; i <= count; i++) {
+		struct hop *hop = &found->hops[i];
+		struct cw_arrival arrival = { i < count ? pcs[i] : pair[1], i < count };
+		hop->pc = i ? pcs[i - 1] : callee->pc;
+		hop->unfolded =
+			cw_symbols_unfold(analysis->symbols, i ? hop->pc - 1 : pair[0], arrival);
+		found->is_unfolded |= hop->unfolded.count != 0;
+	}
+	return found;
+}
+
+struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const struct cw_regs *regs)
+{
+	const struct cw_arch *arch = analysis->dump->arch;
+	struct cw_register_list list = { 0 };
+
+	if (!arch)
+		return list;
+
+	struct cw_regs raw = cw_arch_raw_registers(arch, *regs);
+	list.items = CW_NEW(&analysis->report->arena, struct cw_named_value,
+			    (size_t)__builtin_popcountll(regs->known));
+	for (unsigned reg = 0; list.items && reg < arch->register_count; reg++)
+		if (cw_regs_has(regs, reg))
+			list.items[list.count++] =
+				(struct cw_named_value){ arch->registers[reg].name,
+							 raw.value[reg] };
+	return list;
+}
+
+static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame,
+		      struct cw_places unfolded, size_t physical, bool with_registers)
+{
+	struct cw_report *report = lister->analysis->report;
+	const struct site_list *sites = sites_of(lister, frame, unfolded);
+
+	for (size_t i = 0; sites && i < sites->count; i++) {
+		struct cw_frame listed = {
+			.site = &sites->items[i],
+			.sp = frame->sp,
+			.method = frame->method,
+			.gap = frame->gap && i == 0,
+			.doubtful = frame->doubtful,
+			.interrupted = frame->interrupted || frame->is_context_start,
+		};
+		if (with_registers && frame->regs && cw_frame_details(report, &listed))
+			listed.details->registers =
+				cw_list_registers(lister->analysis, frame->regs);
+		if (!cw_vector_push(&lister->frames, listed) ||
+		    !cw_vector_push(&lister->physical, physical))
+			return false;
+	}
+	return sites != NULL;
+}
+
+/* Adds a physical frame, and the tail calls that led to it. */
+static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index,
+		      bool with_registers)
+{
+	const struct route *route = route_to(lister, stack, index);
+	bool ok = route && add_sites(lister, &stack->frames.items[index], route->hops[0].unfolded,
+				     index, with_registers);
+
+	for (size_t i = 1; ok && i <= route->count; i++) {
+		struct cw_stack_frame jump = { .pc = route->hops[i].pc,
+					       .sp = stack->frames.items[index + 1].sp,
+					       .method = CW_METHOD_TAILCALL };
+		ok = add_sites(lister, &jump, route->hops[i].unfolded, index + 1, false);
+	}
+	return ok;
+}
+
+/* The last round leads to another caller, perhaps through other tail calls: then it is listed. */
+static struct cw_cycle foldable_cycle(struct cw_lister *lister, const struct cw_stack *stack,
+				      size_t first)
+{
+	struct cw_cycle cycle = cw_cycle_at(stack, first);
+
+	if (!cycle.rounds)
+		return cycle;
+
+	const struct route *inner = route_to(lister, stack, first + cycle.length - 1);
+	const struct route *outer =
+		route_to(lister, stack, first + cycle.length * cycle.rounds - 1);
+	cycle.rounds -= inner && outer && inner != outer &&
+			(inner->count || outer->count || inner->is_unfolded || outer->is_unfolded);
+	return cycle;
+}
+
+static bool add_frames(struct cw_lister *lister, const struct cw_stack *stack,
+		       struct cw_listing_style style)
+{
+	for (size_t next = 0; next < stack->frames.count;) {
+		struct cw_cycle cycle = style.unfolded ? (struct cw_cycle){ 0 }
+						       : foldable_cycle(lister, stack, next);
+		size_t first = lister->frames.count;
+
+		if (style.max_frames && first > style.max_frames)
+			break;
+		for (size_t i = 0; i < CW_MAX(cycle.length, 1); i++)
+			if (!add_frame(lister, stack, next + i, style.registers))
+				return false;
+		if (cycle.rounds) {
+			lister->frames.items[first].repeat_frames =
+				(uint32_t)(lister->frames.count - first);
+			lister->frames.items[first].repeat_times = (uint32_t)cycle.rounds;
+		}
+		next += CW_MAX(cycle.length * cycle.rounds, 1);
+	}
+	return true;
+}
+
+void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
+		    struct cw_listing_style style)
+{
+	struct cw_arena *arena = &lister->analysis->report->arena;
+	struct cw_report_thread *listed = thread->listed;
+
+	lister->frames.count = lister->physical.count = 0;
+	if (!add_frames(lister, &thread->stack, style))
+		arena->failed = true;
+
+	size_t count = lister->physical.count;
+	listed->stop = thread->stack.stop;
+	if (style.max_frames && count > style.max_frames) {
+		count = style.max_frames;
+		listed->stop = CW_STOP_LIMIT;
+	}
+	listed->frames.items =
+		cw_arena_copy(arena, lister->frames.items, count, sizeof(struct cw_frame));
+	thread->physical = cw_arena_copy(arena, lister->physical.items, count, sizeof(size_t));
+	listed->frames.count = arena->failed ? 0 : count;
+}
+
+void cw_lister_deinit(struct cw_lister *lister)
+{
+	cw_map_deinit(&lister->sites[false]);
+	cw_map_deinit(&lister->sites[true]);
+	cw_map_deinit(&lister->routes);
+	cw_vector_deinit(&lister->frames);
+	cw_vector_deinit(&lister->physical);
+}

@@ -1,0 +1,93 @@
+/* Finds where the target of a call to address 0 came from, by running the code before it again. */
+#include "analysis/cause/fault.h"
+
+enum {
+	MAX_DISTANCE = 256 /* bytes from a function's entry, or from a branch, to the transfer */
+};
+
+/* Runs a block from one of its instructions on, and gives the address of its last load. */
+static uint64_t rerun(struct cw_machine machine, const struct cw_block *block, size_t first)
+{
+	struct cw_insn insn;
+	uint64_t loaded = 0, target;
+
+	/* What these instructions wrote has lost the value that they found there. */
+	for (size_t at = first; at < block->count; at++) {
+		if (!cw_instruction_at(machine.space, block->starts[at], &insn))
+			return 0;
+		machine.known &= ~insn.clobbers;
+		for (const struct cw_op *op = insn.ops; op < insn.ops + insn.op_count; op++) {
+			if (cw_writes_register(op))
+				machine.known &= ~CW_BIT(op->reg);
+		}
+	}
+	for (size_t at = first; at < block->count; at++) {
+		cw_instruction_at(machine.space, block->starts[at], &insn);
+		cw_machine_run(&machine, &insn);
+		for (size_t i = 0; i < machine.access_count; i++) {
+			if (cw_space_module_at(machine.space, machine.accesses[i].address))
+				loaded = machine.accesses[i].address;
+		}
+		if (insn.flow != CW_FLOW_NEXT && insn.target_reg != CW_NO_REG)
+			return cw_machine_target(&machine, &insn, &target) && !target ? loaded : 0;
+	}
+	return 0;
+}
+
+static uint64_t end_of_indirect_jump(struct cw_space *space, uint64_t entry)
+{
+	struct cw_insn insn;
+
+	for (uint64_t at = entry; at - entry < MAX_DISTANCE && cw_instruction_at(space, at, &insn);
+	     at += insn.size) {
+		if (insn.flow == CW_FLOW_JUMP && insn.target_reg != CW_NO_REG)
+			return at + insn.size;
+	}
+	return 0;
+}
+
+/* A compiler that guesses the target compares it first, and branches off to make the call. */
+static void prepend_branch(struct cw_space *space, struct cw_block *block)
+{
+	unsigned step = space->dump->arch->code_alignment;
+	uint64_t start = block->starts[0], last = block->starts[block->count - 1];
+	struct cw_insn branch;
+
+	for (uint64_t at = start - step; start - at < MAX_DISTANCE; at -= step) {
+		if (!cw_instruction_at(space, at, &branch) || branch.flow != CW_FLOW_JUMP ||
+		    branch.target < start || branch.target > last)
+			continue;
+
+		struct cw_block joined = cw_block_before(space, at);
+		for (size_t i = 0; i < block->count && joined.count < CW_MAX_BLOCK; i++) {
+			if (block->starts[i] >= branch.target)
+				joined.starts[joined.count++] = block->starts[i];
+		}
+		*block = joined;
+		return;
+	}
+}
+
+uint64_t cw_find_null_slot(const struct cw_fault *fault)
+{
+	const struct cw_scene *scene = fault->scene;
+	const struct cw_stack_frame *caller = cw_scene_frame(scene, 1);
+	struct cw_machine machine = fault->suspect.machine;
+	uint64_t callee, slot = 0;
+
+	if (!cw_scene_entry(scene, 0, &callee))
+		return 0;
+
+	struct cw_block block = cw_block_of_transfer(
+		scene->space,
+		callee ? end_of_indirect_jump(scene->space, callee) : cw_scene_pc(scene, caller));
+	if (!block.count)
+		return 0;
+	prepend_branch(scene->space, &block);
+	machine.reads = CW_READS_ALL;
+	if (!callee)
+		cw_machine_set(&machine, scene->dump->arch->sp, caller->sp);
+	for (size_t first = block.count; !slot && first-- > 0;)
+		slot = rerun(machine, &block, first);
+	return slot;
+}

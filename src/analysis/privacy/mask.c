@@ -1,0 +1,187 @@
+#include "analysis/privacy/mask.h"
+
+#include "analysis/privacy/credentials.h"
+#include "analysis/privacy/private_texts.h"
+#include "base/text_scan.h"
+
+#define MASK "***"
+
+static void cover(bool *is_secret, const char *text, const void *start, size_t size)
+{
+	memset(is_secret + ((const char *)start - text), true, size);
+}
+
+/* Everything is sought in the text as it was, so that no mask hides the key of another secret. */
+static void find_secrets(const struct cw_report *report, const char *text, bool *is_secret)
+{
+	for (size_t i = 0; report && i < report->private_texts.count; i++) {
+		const struct cw_private_text *entry = &report->private_texts.items[i];
+		struct cw_bytes secret = cw_bytes_of(entry->text);
+
+		if (entry->kind != CW_PRIVATE_SECRET)
+			continue;
+		for (const char *at = text; (at = cw_find_secret(text, at, secret));
+		     at += secret.size)
+			cover(is_secret, text, at, secret.size);
+	}
+	for (struct cw_bytes found = { (const uint8_t *)text, 0 };
+	     (found = cw_find_credential(text, (const char *)found.data + found.size)).size;)
+		cover(is_secret, text, found.data, found.size);
+	/* What a shrunk dump has in a value's place still tells its length. */
+	for (const char *at = text; (at = strstr(at, "********")); at += strspn(at, "*"))
+		cover(is_secret, text, at, strspn(at, "*"));
+}
+
+const char *cw_masked_text(const struct cw_report *report, const char *text, struct cw_arena *arena)
+{
+	CW_SCOPED_ARENA(scratch);
+	size_t size = text ? strlen(text) : 0;
+
+	if (!size)
+		return text;
+
+	bool *is_secret = CW_NEW(&scratch, bool, size);
+	char *masked = CW_NEW(&scratch, char, size *strlen(MASK) + 1), *end = masked;
+	arena->failed |= scratch.failed;
+	if (!is_secret || !masked)
+		return NULL;
+	find_secrets(report, text, is_secret);
+	for (size_t i = 0; i < size; i++) {
+		if (!is_secret[i])
+			*end++ = text[i];
+		else if (!i || !is_secret[i - 1])
+			end = stpcpy(end, MASK);
+	}
+	return strcmp(masked, text) == 0 ? text : cw_arena_strdup(arena, masked);
+}
+
+static bool is_private_number(const struct cw_report *report, uint64_t number)
+{
+	uint64_t listed;
+
+	CW_EACH (entry, report->private_texts)
+		if (entry->kind == CW_PRIVATE_MEMORY &&
+		    cw_find_hex_number(entry->text, &listed).size && listed == number)
+			return true;
+	return false;
+}
+
+static const char *without_private_numbers(struct cw_report *report, const char *text)
+{
+	struct cw_bytes digits;
+	uint64_t number;
+
+	for (size_t at = 0; text && (digits = cw_find_hex_number(text + at, &number)).size;) {
+		at = (size_t)((const char *)digits.data - text);
+		if (is_private_number(report, number))
+			text = cw_arena_printf(&report->arena, "%.*s(hidden)%s", (int)at, text,
+					       text + at + digits.size);
+		at++;
+	}
+	return text;
+}
+
+static const char *without_spelling(struct cw_report *report, const char *text)
+{
+	const char *clause = text ? strstr(text, CW_SPELLING_CLAUSE) : NULL;
+
+	if (!clause)
+		return text;
+	return cw_arena_printf(&report->arena, "%.*s, which spells text%s", (int)(clause - text),
+			       text, strrchr(clause, '"') + 1);
+}
+
+static void hide_in_frame(struct cw_report *report, struct cw_frame *frame)
+{
+	struct cw_site *site = NULL;
+
+	if (is_private_number(report, frame->sp))
+		frame->sp = 0;
+	if (is_private_number(report, frame->site->pc))
+		site = cw_arena_copy(&report->arena, frame->site, 1, sizeof(*site));
+	if (site) {
+		site->pc = 0;
+		frame->site = site;
+	}
+}
+
+/* Registers and variables are in a shared report only if a flag asked for them, and so stay. */
+static void hide_memory(struct cw_report *report)
+{
+	struct cw_report_thread *crashed = cw_report_crashed_thread(report);
+	struct cw_crash *crash = &report->crash;
+
+	if (crash->has_address && is_private_number(report, crash->address)) {
+		crash->has_address = false;
+		crash->address = 0;
+	}
+	crash->summary = without_private_numbers(report, without_spelling(report, crash->summary));
+	crash->message = without_private_numbers(report, crash->message);
+	CW_EACH (warning, report->warnings.list)
+		*warning = without_private_numbers(report, *warning);
+	for (size_t i = 0; crashed && i < crashed->frames.count; i++)
+		hide_in_frame(report, &crashed->frames.items[i]);
+}
+
+static void mask(struct cw_report *report, const char **text)
+{
+	*text = cw_masked_text(report, *text, &report->arena);
+}
+
+static void mask_texts(struct cw_report *report)
+{
+	report->process.cmdline = NULL;
+	mask(report, &report->process.name);
+	mask(report, &report->crash.summary);
+	mask(report, &report->crash.message);
+	mask(report, &report->signature.text);
+	CW_EACH (warning, report->warnings.list)
+		mask(report, warning);
+	CW_EACH (thread, report->threads) {
+		mask(report, &thread->name);
+		CW_EACH (frame, thread->frames)
+			if (frame->details)
+				CW_EACH (variable, frame->details->variables)
+					mask(report, &variable->value);
+	}
+}
+
+void cw_mask_report(struct cw_report *report, bool keeps_memory)
+{
+	size_t kept = 0;
+
+	if (!report->private_texts.is_listed) {
+		cw_find_private_numbers(report, NULL);
+		report->private_texts.is_listed = report->private_texts.lacks_environment = true;
+	}
+	/* Memory that spells a secret goes whatever was asked for. */
+	if (cw_masked_text(report, report->crash.summary, &report->arena) != report->crash.summary)
+		keeps_memory = false;
+	if (!keeps_memory)
+		hide_memory(report);
+	mask_texts(report);
+	CW_EACH (entry, report->private_texts)
+		if (keeps_memory && entry->kind == CW_PRIVATE_MEMORY)
+			report->private_texts.items[kept++] = *entry;
+	report->private_texts.count = kept;
+}
+
+bool cw_mask_triage(struct cw_triage *triage)
+{
+	struct cw_arena *arena = &triage->arena;
+
+	CW_EACH (bucket, triage->buckets) {
+		struct cw_report *example = (*bucket)->example;
+
+		(*bucket)->signature = cw_masked_text(example, (*bucket)->signature, arena);
+		if (example) {
+			cw_mask_report(example, false);
+			arena->failed |= example->arena.failed;
+		}
+	}
+	CW_EACH (bucket, triage->vanished)
+		bucket->signature = cw_masked_text(NULL, bucket->signature, arena);
+	CW_EACH (error, triage->errors)
+		error->message = cw_masked_text(NULL, error->message, arena);
+	return !arena->failed;
+}

@@ -1,0 +1,125 @@
+#include "analysis/signature/buckets.h"
+
+#include "analysis/signature/signature.h"
+
+#include <string.h>
+
+enum {
+	EXAMPLE_FRAMES = 64,
+	FOLDED_FRAMES = 128,
+	FOLDED_NAME = 200,
+};
+
+static const char *name_for_graph(const struct cw_site *site)
+{
+	if (site->function)
+		return site->function;
+	return site->module ? site->module : "?";
+}
+
+static char *append_name(char *end, const char *name)
+{
+	size_t length = strnlen(name, FOLDED_NAME);
+
+	for (size_t i = 0; i < length; i++)
+		*end++ = (char)(name[i] == ';' ? ':' : name[i]);
+	*end++ = ';';
+	return end;
+}
+
+/* The calls that led to the signature's first frame; what the runtime did next is left out. */
+static const char *fold(struct cw_arena *arena, const struct cw_report *report)
+{
+	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
+	const struct cw_frame *blamed = cw_signature_frame(report);
+	size_t first = blamed ? (size_t)(blamed - thread->frames.items) : 0;
+	size_t count = thread ? CW_MIN(thread->frames.count - first, FOLDED_FRAMES) : 0;
+	char *names = cw_arena_alloc(arena, count, FOLDED_NAME + 1), *end = names;
+
+	if (!names)
+		return NULL;
+	while (count--) {
+		const struct cw_frame *frame = &thread->frames.items[first + count];
+		if (!frame->doubtful)
+			end = append_name(end, name_for_graph(frame->site));
+	}
+	if (end == names)
+		return "?";
+	end[-1] = '\0';
+	return names;
+}
+
+static void cut_thread(struct cw_report_thread *thread)
+{
+	if (thread->frames.count > EXAMPLE_FRAMES) {
+		thread->frames.count = EXAMPLE_FRAMES;
+		thread->stop = CW_STOP_LIMIT;
+	}
+	thread->registers.count = 0;
+	for (size_t i = 0; i < thread->frames.count; i++) {
+		struct cw_frame *frame = &thread->frames.items[i];
+		if (frame->repeat_frames > thread->frames.count - i)
+			frame->repeat_frames = frame->repeat_times = 0;
+	}
+}
+
+static bool is_on_stack(const struct cw_report_thread *thread,
+			const struct cw_report_module *module)
+{
+	CW_EACH (frame, thread->frames)
+		if (cw_range_has(module->range, frame->site->pc))
+			return true;
+	return false;
+}
+
+/* An example's size is bounded, and it holds no arguments, as triage reports are passed around. */
+static void cut_to_example(struct cw_report *report)
+{
+	struct cw_report_thread *thread = cw_report_crashed_thread(report);
+	size_t kept = 0;
+
+	report->process.cmdline = NULL;
+	report->threads.count = thread ? 1 : 0;
+	if (thread)
+		cut_thread(thread);
+	if (!thread || report->crash.origin_frame >= thread->frames.count)
+		report->crash.origin_frame = 0;
+	CW_EACH (module, report->modules)
+		if (thread && is_on_stack(thread, module))
+			report->modules.items[kept++] = *module;
+	report->modules.count = kept;
+}
+
+static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
+		     const struct cw_report *report, struct cw_occurrence occurrence)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *names = fold(&arena, report);
+
+	triage->signature_version = report->signature.version;
+	bucket->count += occurrence.count;
+	cw_bucket_add_time(bucket, occurrence.time);
+	return names && cw_triage_add_stack(triage, bucket, names, occurrence.count) &&
+	       (!occurrence.name || cw_triage_add_dump(triage, bucket, occurrence.name));
+}
+
+bool cw_triage_add_report(struct cw_triage *triage, struct cw_report *report,
+			  struct cw_occurrence occurrence)
+{
+	const struct cw_signature *signature = &report->signature;
+
+	if (!signature->id || !signature->text) {
+		bool added = !occurrence.name || cw_triage_add_not_crashed(triage, occurrence.name);
+		cw_report_destroy(report);
+		return added;
+	}
+
+	struct cw_bucket *bucket = cw_triage_bucket(triage, signature->id, signature->text);
+	if (!bucket || !count_in(triage, bucket, report, occurrence)) {
+		cw_report_destroy(report);
+		return false;
+	}
+	cut_to_example(report);
+	cw_bucket_offer_example(bucket, report);
+	return true;
+}

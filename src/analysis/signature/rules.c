@@ -1,0 +1,299 @@
+#include "analysis/signature/rules.h"
+
+#include "analysis/signature/patterns.h"
+#include "base/text_file.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
+extern const char cw_data_signature_rules[];
+
+static const char *const action_names[CW_RULE_ACTIONS] = { "keep", "helper", "root", "skip",
+							   "cut" };
+static const char *const subject_names[CW_SUBJECTS] = { "function", "bare", "word", "module",
+							"file" };
+
+enum {
+	MAX_WORD = CW_MAX_RULE_WORD,
+	MAX_QUOTED = 128, /* of a pattern, in an error */
+};
+
+struct word {
+	const char *text;
+	size_t length;
+};
+
+/* The next word of the line; empty at its end or at a comment. */
+static struct word take_word(const char **at)
+{
+	const char *start = *at + strspn(*at, " \t");
+
+	*at = start + (*start == '#' ? 0 : strcspn(start, " \t\r\n"));
+	return (struct word){ start, (size_t)(*at - start) };
+}
+
+/* A space ends a pattern, but not one that a demangler puts inside a name's brackets. */
+static struct word take_pattern(const char **at)
+{
+	struct word pattern = take_word(at);
+
+	while (pattern.length && **at == ' ' && !strchr(" \t\r\n#", (*at)[1]) &&
+	       cw_pattern_goes_on(pattern.text, pattern.length))
+		pattern.length += 1 + take_word(at).length;
+	return pattern;
+}
+
+static int find_name(struct word word, const char *const *names, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (strncasecmp(names[i], word.text, word.length) == 0 && !names[i][word.length])
+			return i;
+	return -1;
+}
+
+static bool add_pattern(struct cw_signature_rules *rules, const struct cw_signature_rule *rule,
+			struct word word, bool is_of_full_name)
+{
+	uint8_t first = (uint8_t)word.text[0];
+	uint32_t *chain = first == '*' || first == '?'
+				  ? &rules->wild_chains[rule->subject]
+				  : &rules->chains[rule->subject][first % CW_RULE_CHAINS];
+	struct cw_rule_pattern pattern = { rule, word.text, (uint32_t)word.length, *chain,
+					   is_of_full_name };
+
+	if (!cw_vector_push(&rules->patterns, pattern))
+		return false;
+	*chain = (uint32_t)rules->patterns.count;
+	return true;
+}
+
+static bool refuse(const struct cw_signature_rule *rule, const char *wanted, struct word found,
+		   struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *word = cw_arena_strndup(&arena, found.text, CW_MIN(found.length, MAX_WORD));
+	const char *flaw = word ? cw_invisible_flaw(word, &arena) : NULL;
+
+	return cw_fail(error, CW_USAGE, "%s:%u: expected %s, not '%s'%s%s", rule->file, rule->line,
+		       wanted, word ? word : "", flaw ? ": " : "", flaw ? flaw : "");
+}
+
+static bool add_users_pattern(struct cw_signature_rules *rules,
+			      const struct cw_signature_rule *rule, struct word word,
+			      struct cw_error *error)
+{
+	const char *pattern = cw_arena_strndup(&rules->arena, word.text, word.length);
+	const char *flaw = pattern ? cw_pattern_flaw(rule->subject, pattern, &rules->arena) : NULL;
+
+	if (flaw)
+		return cw_fail(error, CW_USAGE, "%s:%u: the pattern '%.*s' can never match: %s",
+			       rule->file, rule->line, (int)CW_MIN(word.length, MAX_QUOTED),
+			       word.text, flaw);
+	return (pattern &&
+		add_pattern(rules, rule, word,
+			    rule->subject <= CW_SUBJECT_BARE &&
+				    cw_pattern_needs_full_name(pattern, &rules->arena))) ||
+	       cw_fail_memory(error);
+}
+
+static bool parse_action(struct cw_arena *arena, struct word word, struct cw_signature_rule *rule)
+{
+	const char *colon = memchr(word.text, ':', word.length);
+	size_t length = colon ? (size_t)(colon - word.text) : word.length;
+	int action = find_name((struct word){ word.text, length }, action_names, CW_RULE_ACTIONS);
+
+	rule->action = action;
+	if (!colon)
+		return action >= 0;
+	rule->kind = cw_arena_strndup(arena, colon + 1, word.length - length - 1);
+	return action == CW_RULE_CUT && length + 1 < word.length;
+}
+
+static bool parse_line(struct cw_signature_rules *rules, const char *at, const char *file,
+		       unsigned line, struct cw_error *error)
+{
+	struct word word = take_word(&at);
+
+	if (!word.length)
+		return true;
+
+	struct cw_signature_rule *rule = CW_NEW(&rules->arena, struct cw_signature_rule, 1);
+	if (!rule)
+		return cw_fail_memory(error);
+	rule->file = file;
+	rule->line = line;
+	if (!parse_action(&rules->arena, word, rule))
+		return refuse(rule, "keep, helper, root, skip, cut or cut:KIND", word, error);
+
+	word = take_word(&at);
+	int subject = find_name(word, subject_names, CW_SUBJECTS);
+	if (subject < 0)
+		return refuse(rule, "function, bare, word, module or file", word, error);
+	rule->subject = subject;
+
+	word = take_pattern(&at);
+	if (!word.length)
+		return refuse(rule, "a pattern", word, error);
+	for (; word.length; word = take_pattern(&at)) {
+		if (file && !add_users_pattern(rules, rule, word, error))
+			return false;
+		if (!file && !add_pattern(rules, rule, word, false))
+			return cw_fail_memory(error);
+	}
+	return true;
+}
+
+static bool parse_text(struct cw_signature_rules *rules, const char *text, const char *file,
+		       struct cw_error *error)
+{
+	for (unsigned line = 1; *text; line++) {
+		if (!parse_line(rules, text, file, line, error))
+			return false;
+		text += strcspn(text, "\r\n");
+		text += *text == '\r';
+		text += *text == '\n';
+	}
+	return true;
+}
+
+static bool parse_file(struct cw_signature_rules *rules, const char *path, struct cw_error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return cw_fail_errno(error, "cannot read %s", path);
+	/* It is read again for each signature, and a pipe would be empty the second time. */
+	if (!S_ISREG(status.st_mode))
+		return cw_fail(error, CW_USAGE, "%s: rules must be in a regular file", path);
+
+	const char *text = cw_read_text_file(path, &rules->arena, error);
+	return text && parse_text(rules, text, path, error);
+}
+
+bool cw_signature_rules_load(struct cw_signature_rules *rules, const char *const *files,
+			     size_t file_count, struct cw_error *error)
+{
+	if (!parse_text(rules, cw_data_signature_rules, NULL, error))
+		return false;
+	for (size_t i = 0; i < file_count; i++)
+		if (!parse_file(rules, files[i], error))
+			return false;
+	return !rules->arena.failed || cw_fail_memory(error);
+}
+
+void cw_signature_rules_deinit(struct cw_signature_rules *rules)
+{
+	cw_vector_deinit(&rules->patterns);
+	cw_arena_deinit(&rules->arena);
+}
+
+/* Only '*' and '?' are special: brackets and backslashes occur in the names themselves. */
+static bool matches(const struct cw_rule_pattern *pattern, const char *name)
+{
+	const char *at = pattern->text, *end = at + pattern->length;
+	const char *after_star = NULL, *resume = NULL;
+
+	while (*name) {
+		if (at < end && *at == '*') {
+			after_star = ++at;
+			resume = name;
+		} else if (at < end && *at == '?') {
+			at++;
+			while ((*++name & 0xc0) == 0x80) /* the rest of a character in UTF-8 */
+				continue;
+		} else if (at < end && *at == *name) {
+			at++;
+			name++;
+		} else if (after_star) {
+			at = after_star;
+			name = ++resume;
+		} else {
+			return false;
+		}
+	}
+	while (at < end && *at == '*')
+		at++;
+	return at == end;
+}
+
+/* A name as signatures have it, and with what they leave out, such as template arguments. */
+struct name {
+	const char *stable, *full;
+};
+
+static uint32_t search_chain(const struct cw_signature_rules *rules, uint32_t number,
+			     struct name name, uint32_t best)
+{
+	while (number > best) {
+		const struct cw_rule_pattern *pattern = &rules->patterns.items[number - 1];
+		if (matches(pattern, name.stable) ||
+		    (pattern->is_of_full_name && name.full && matches(pattern, name.full)))
+			return number;
+		number = pattern->previous;
+	}
+	return best;
+}
+
+/* The number of the last pattern to match, if that is later than `best`. */
+static uint32_t search(const struct cw_signature_rules *rules, enum cw_rule_subject subject,
+		       struct name name, uint32_t best)
+{
+	const uint32_t *chains = rules->chains[subject];
+
+	if (!name.stable)
+		return best;
+	if (name.full && *name.full != *name.stable)
+		best = search_chain(rules, chains[(uint8_t)*name.full % CW_RULE_CHAINS], name,
+				    best);
+	best = search_chain(rules, rules->wild_chains[subject], name, best);
+	return search_chain(rules, chains[(uint8_t)*name.stable % CW_RULE_CHAINS], name, best);
+}
+
+/* Words end at anything but a letter, and before a capital that follows a small letter. */
+static uint32_t search_words(const struct cw_signature_rules *rules, const char *name,
+			     uint32_t best)
+{
+	char word[MAX_WORD + 1];
+	size_t length = 0;
+
+	for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
+		if (!isalpha(*at))
+			continue;
+		if (length < MAX_WORD)
+			word[length++] = (char)tolower(*at);
+		if (isalpha(at[1]) && !(islower(*at) && isupper(at[1])))
+			continue;
+		word[length] = '\0';
+		length = 0;
+		best = search(rules, CW_SUBJECT_WORD, (struct name){ word }, best);
+	}
+	return best;
+}
+
+const struct cw_rule_pattern *cw_signature_rules_match(const struct cw_signature_rules *rules,
+						       const struct cw_site *site, const char *name)
+{
+	struct name function = { name, site->function };
+	uint32_t best = search(rules, CW_SUBJECT_FUNCTION, function, 0);
+
+	if (!site->file)
+		best = search(rules, CW_SUBJECT_BARE, function, best);
+	best = search(rules, CW_SUBJECT_MODULE, (struct name){ site->module }, best);
+	best = search(rules, CW_SUBJECT_FILE, (struct name){ site->file }, best);
+	if (name)
+		best = search_words(rules, name, best);
+	return best ? &rules->patterns.items[best - 1] : NULL;
+}
+
+const char *cw_rule_pattern_describe(const struct cw_rule_pattern *pattern, struct cw_arena *arena)
+{
+	const struct cw_signature_rule *rule = pattern->rule;
+	const char *place =
+		rule->file ? cw_arena_printf(arena, "%s:%u", rule->file, rule->line) : "built in";
+	const char *text = cw_arena_printf(arena, "\"%s %s %.*s\" (%s)", action_names[rule->action],
+					   subject_names[rule->subject], (int)pattern->length,
+					   pattern->text, place ? place : "");
+
+	return text ? text : "";
+}

@@ -1,0 +1,17 @@
+/* The call that a return address follows. */
+#pragma once
+
+#include "code/state.h"
+#include "unwinders/point.h"
+
+struct cw_call_site {
+	uint64_t address;
+	const struct cw_insn *insn;
+	struct cw_value target; /* good until the next analysis begins */
+	uint64_t callee; /* past any stub; 0 for an indirect call, or a stub that is not bound */
+};
+
+/* False if no call ends at this address. The code cache must have been begun. */
+bool cw_call_before(struct cw_unwinder *unwinder, uint64_t return_address,
+		    struct cw_call_site *ret);
+enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *point);

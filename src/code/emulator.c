@@ -1,0 +1,358 @@
+#include "code/emulator.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_INSTRUCTION_SIZE = 16,
+	MAX_ACCESSOR_STEPS = 100,
+	MAX_ACCESSOR_DEPTH = 4,
+	ACCESSOR_SP = 0x800, /* in the null page, where it can alias nothing real */
+};
+
+void cw_machine_init(struct cw_machine *machine, struct cw_space *space, const struct cw_regs *regs)
+{
+	*machine = (struct cw_machine){ .space = space };
+	for (unsigned reg = 0; regs && reg < CW_MAX_REGS; reg++) {
+		if (cw_regs_has(regs, reg))
+			cw_machine_set(machine, reg, regs->value[reg]);
+	}
+}
+
+bool cw_machine_get(const struct cw_machine *machine, unsigned reg, uint64_t *ret)
+{
+	if (reg >= CW_OP_REGS || !(machine->known & CW_BIT(reg)))
+		return false;
+	*ret = machine->value[reg];
+	return true;
+}
+
+void cw_machine_set(struct cw_machine *machine, unsigned reg, uint64_t value)
+{
+	machine->known |= CW_BIT(reg);
+	machine->value[reg] = cw_arch_address(machine->space->dump->arch, value);
+}
+
+static void store(struct cw_machine *machine, uint64_t address, unsigned size,
+		  const uint64_t *value)
+{
+	if (machine->store_count == CW_COUNT(machine->stores)) {
+		machine->reads = CW_MIN(machine->reads, CW_READS_MODULES);
+		return;
+	}
+	size_t at = machine->store_count++;
+
+	machine->stores[at].address = address;
+	machine->stores[at].size = (uint8_t)size;
+	machine->stores[at].is_known = value != NULL;
+	machine->stores[at].value = value ? *value : 0;
+}
+
+static void store_word(struct cw_machine *machine, uint64_t address, uint64_t value)
+{
+	store(machine, address, machine->space->dump->word, &value);
+}
+
+static bool load(const struct cw_machine *machine, uint64_t address, unsigned size, uint64_t *ret)
+{
+	if (machine->reads == CW_READS_NOTHING || size < 1 || size > 8 ||
+	    (machine->reads == CW_READS_MODULES && !cw_space_module_at(machine->space, address)))
+		return false;
+	for (size_t i = machine->store_count; i-- > 0;) {
+		if (machine->stores[i].address == address) {
+			*ret = machine->stores[i].value;
+			return machine->stores[i].is_known && machine->stores[i].size == size;
+		}
+	}
+	return cw_space_read_number(machine->space, address, size, ret);
+}
+
+static bool term(const struct cw_machine *machine, unsigned reg, uint64_t *ret)
+{
+	*ret = 0;
+	return reg == CW_NO_REG || cw_machine_get(machine, reg, ret);
+}
+
+static void note_access(struct cw_machine *machine, const struct cw_op *op, const uint64_t *address)
+{
+	uint64_t base = 0;
+	bool has_base = cw_machine_get(machine, op->base, &base);
+
+	/* An unscaled index may be the pointer itself. */
+	machine->accesses[machine->access_count++] = (struct cw_access){
+		.address = address ? *address : 0,
+		.is_known = address != NULL,
+		.is_write = op->kind == CW_OP_STORE,
+		.from_null = has_base && !base && (op->index == CW_NO_REG || op->shift),
+		.size = op->size,
+		.base = op->base,
+		.base_value = base,
+	};
+}
+
+static void run_op(struct cw_machine *machine, const struct cw_op *op)
+{
+	uint64_t base = 0, index = 0, value = 0;
+	bool known = term(machine, op->base, &base) && term(machine, op->index, &index);
+	uint64_t constant = (uint64_t)op->constant;
+	uint64_t sum = cw_arch_address(machine->space->dump->arch,
+				       base + (index << op->shift % 64) + constant);
+
+	switch ((enum cw_op_kind)op->kind) {
+	case CW_OP_SET:
+		value = sum;
+		break;
+	case CW_OP_SUBTRACT:
+		value = base - (index << op->shift % 64) + constant;
+		break;
+	case CW_OP_AND:
+		value = base & constant;
+		break;
+	case CW_OP_OR:
+		value = base | constant;
+		break;
+	case CW_OP_LOAD:
+		note_access(machine, op, known ? &sum : NULL);
+		known = known && load(machine, sum, op->size, &value);
+		if (known && op->is_signed)
+			value = (uint64_t)cw_sign_extend(value, op->size * 8);
+		break;
+	case CW_OP_STORE:
+		note_access(machine, op, known ? &sum : NULL);
+		if (known)
+			store(machine, sum, op->size,
+			      cw_machine_get(machine, op->reg, &value) ? &value : NULL);
+		return;
+	default:
+		return;
+	}
+	if (op->reg >= CW_OP_REGS)
+		return;
+	if (known)
+		cw_machine_set(machine, op->reg, value);
+	else
+		machine->known &= ~CW_BIT(op->reg);
+}
+
+void cw_machine_run(struct cw_machine *machine, const struct cw_insn *insn)
+{
+	machine->access_count = 0;
+	machine->known &= ~CW_BITS(CW_TEMP, CW_OP_REGS - 1);
+	for (size_t i = 0; i < insn->op_count; i++)
+		run_op(machine, &insn->ops[i]);
+	machine->known &= ~insn->clobbers;
+}
+
+bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *insn, uint64_t *ret)
+{
+	*ret = insn->target;
+	return insn->target_reg == CW_NO_REG || cw_machine_get(machine, insn->target_reg, ret);
+}
+
+static struct cw_code_bytes fetch(struct cw_space *space, uint64_t address,
+				  uint8_t bytes[MAX_INSTRUCTION_SIZE])
+{
+	uint64_t plain = address & ~space->dump->arch->mode_bits;
+
+	return (struct cw_code_bytes){
+		.address = address,
+		.bytes = { bytes, cw_space_read(space, plain, bytes, MAX_INSTRUCTION_SIZE) },
+		.big_endian = space->dump->big_endian,
+	};
+}
+
+bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn *ret)
+{
+	uint8_t bytes[MAX_INSTRUCTION_SIZE];
+	struct cw_code_bytes code = fetch(space, address, bytes);
+
+	return cw_decode(space->dump->arch, &code, ret);
+}
+
+/* False unless the instructions from `at` on end just at `end`. */
+static bool sweep(struct cw_space *space, uint64_t at, uint64_t end, bool with_transfer,
+		  struct cw_block *ret)
+{
+	struct cw_insn insn;
+
+	for (ret->count = 0; at < end && cw_instruction_at(space, at, &insn);) {
+		ret->starts[ret->count++] = at;
+		at += insn.size;
+		if (insn.flow == CW_FLOW_NEXT ||
+		    (insn.flow == CW_FLOW_JUMP && insn.condition != CW_ALWAYS))
+			continue;
+		if (insn.delay != CW_DELAY_NONE && at < end) {
+			ret->starts[ret->count++] = at;
+			at += insn.size;
+		}
+		if (!with_transfer || at != end)
+			ret->count = 0;
+	}
+	return at == end;
+}
+
+/* Where instructions vary in size, a decoding that ends at the right place has fallen in step. */
+static struct cw_block find_block(struct cw_space *space, uint64_t end, bool with_transfer)
+{
+	unsigned step = space->dump->arch->code_alignment;
+	struct cw_block block;
+
+	for (unsigned size = CW_MAX_BLOCK; step && size && size <= end; size -= step) {
+		if (sweep(space, end - size, end, with_transfer, &block))
+			return block;
+	}
+	return (struct cw_block){ 0 };
+}
+
+struct cw_block cw_block_before(struct cw_space *space, uint64_t address)
+{
+	return find_block(space, address, false);
+}
+
+struct cw_block cw_block_of_transfer(struct cw_space *space, uint64_t end)
+{
+	return find_block(space, end, true);
+}
+
+/* NULL unless there is just one, from a register as the instruction found it. */
+static const struct cw_op *only_access(const struct cw_insn *insn)
+{
+	const struct cw_op *access = NULL;
+
+	for (const struct cw_op *op = insn->ops; op < insn->ops + insn->op_count; op++) {
+		bool is_access = op->kind == CW_OP_LOAD || op->kind == CW_OP_STORE;
+
+		if (is_access && access)
+			return NULL;
+		if (is_access)
+			access = op;
+		else if (!access && op->kind != CW_OP_COMPARE && op->reg < CW_MAX_REGS)
+			return NULL;
+	}
+	return access;
+}
+
+/* With no formatter: the one access that the instruction makes, as the decoder understands it. */
+static const char *describe_access(struct cw_space *space, uint64_t address, struct cw_arena *arena)
+{
+	const struct cw_arch *arch = space->dump->arch;
+	struct cw_insn insn;
+
+	if (!cw_instruction_at(space, address, &insn) ||
+	    (insn.delay != CW_DELAY_NONE && !cw_instruction_at(space, address + insn.size, &insn)))
+		return NULL;
+
+	const struct cw_op *op = only_access(&insn);
+	if (!op || !op->size || op->base >= arch->register_count || op->index != CW_NO_REG)
+		return NULL;
+	uint64_t distance = op->constant < 0 ? -(uint64_t)op->constant : (uint64_t)op->constant;
+	return cw_arena_printf(arena, "%u-byte %s [%s%c0x%" PRIx64 "]", op->size,
+			       op->kind == CW_OP_LOAD ? "load from" : "store to",
+			       arch->registers[op->base].name, op->constant < 0 ? '-' : '+',
+			       distance);
+}
+
+const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena)
+{
+	const struct cw_arch *arch = space->dump->arch;
+	uint8_t bytes[MAX_INSTRUCTION_SIZE];
+	struct cw_code_bytes code = fetch(space, address, bytes);
+	char text[128];
+
+	if (!arch->format)
+		return describe_access(space, address, arena);
+	if (!arch->format(&code, text, sizeof(text)))
+		return NULL;
+	return cw_arena_strdup(arena, text);
+}
+
+struct accessor {
+	struct cw_machine machine;
+	uint64_t pc;
+	uint64_t returns[MAX_ACCESSOR_DEPTH];
+	size_t depth;
+	unsigned result; /* the scratch register that was written last */
+};
+
+/* The tables name no argument register, so the argument goes wherever an ABI could want it. */
+static void pass_argument(struct cw_machine *machine, uint64_t argument)
+{
+	const struct cw_arch *arch = machine->space->dump->arch;
+
+	for (unsigned reg = 0; reg < arch->register_count; reg++) {
+		if (!(arch->callee_saved & CW_BIT(reg)))
+			cw_machine_set(machine, reg, argument);
+	}
+	cw_machine_set(machine, arch->sp, (uint64_t)ACCESSOR_SP - arch->stack_bias);
+	store_word(machine, ACCESSOR_SP + arch->call_push, argument);
+}
+
+/* An epilogue writes only preserved registers, so of the others the result is written last. */
+static void note_result(struct accessor *run, const struct cw_insn *insn)
+{
+	const struct cw_arch *arch = run->machine.space->dump->arch;
+
+	for (size_t i = 0; i < insn->op_count; i++) {
+		const struct cw_op *op = &insn->ops[i];
+
+		if (op->kind != CW_OP_STORE && op->kind != CW_OP_COMPARE && op->reg < CW_MAX_REGS &&
+		    op->reg != arch->sp && op->reg != arch->link &&
+		    !(arch->callee_saved & CW_BIT(op->reg)))
+			run->result = op->reg;
+	}
+	if (insn->clobbers)
+		run->result = CW_NO_REG;
+}
+
+static bool run_one(struct accessor *run, struct cw_insn *insn)
+{
+	if (!cw_instruction_at(run->machine.space, run->pc, insn) || insn->predicates ||
+	    insn->is_system_call || insn->condition != CW_ALWAYS)
+		return false;
+	cw_machine_run(&run->machine, insn);
+	note_result(run, insn);
+	run->pc += insn->size;
+	return true;
+}
+
+static bool enter_call(struct accessor *run)
+{
+	const struct cw_arch *arch = run->machine.space->dump->arch;
+	uint64_t sp;
+
+	if (run->depth == MAX_ACCESSOR_DEPTH || !cw_machine_get(&run->machine, arch->sp, &sp))
+		return false;
+	run->returns[run->depth++] = run->pc;
+	if (arch->call_push) {
+		cw_machine_set(&run->machine, arch->sp, sp - arch->call_push);
+		store_word(&run->machine, sp - arch->call_push, run->pc);
+	}
+	return true;
+}
+
+bool cw_call_accessor(struct cw_space *space, uint64_t function, uint64_t argument, uint64_t *ret)
+{
+	struct accessor run = { .pc = function, .result = CW_NO_REG };
+	struct cw_insn insn, slot;
+
+	cw_machine_init(&run.machine, space, NULL);
+	run.machine.reads = CW_READS_ALL;
+	pass_argument(&run.machine, argument);
+	for (int step = 0; step < MAX_ACCESSOR_STEPS && run_one(&run, &insn); step++) {
+		uint64_t target;
+		bool has_target = cw_machine_target(&run.machine, &insn, &target);
+
+		if (insn.flow == CW_FLOW_NEXT)
+			continue;
+		if (insn.delay == CW_DELAY_ALWAYS && !run_one(&run, &slot))
+			return false;
+		if (insn.flow == CW_FLOW_RETURN && !run.depth)
+			return cw_machine_get(&run.machine, run.result, ret);
+		if (insn.flow == CW_FLOW_RETURN)
+			target = run.returns[--run.depth];
+		else if (insn.flow == CW_FLOW_STOP || !has_target ||
+			 (insn.flow == CW_FLOW_CALL && !enter_call(&run)))
+			return false;
+		run.pc = target;
+	}
+	return false;
+}

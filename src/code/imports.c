@@ -1,0 +1,209 @@
+#include "code/imports.h"
+
+#include "base/cursor.h"
+#include "code/cache.h"
+#include "symbols/elf/import_table.h"
+
+static const struct cw_import_table *imports_of(struct cw_unwinder *unwinder,
+						struct cw_module *module)
+{
+	struct cw_import_table *imports =
+		module ? cw_map_get(&unwinder->code->imports, module->index) : NULL;
+
+	if (module && !imports) {
+		imports = CW_NEW(&unwinder->arena, struct cw_import_table, 1);
+		if (!imports || !cw_map_put(&unwinder->code->imports, module->index, imports))
+			return NULL;
+		imports->file = cw_module_file(unwinder->space, module);
+		if (imports->file)
+			cw_import_table_read(imports, unwinder->arch, module->bias,
+					     &unwinder->arena);
+	}
+	return imports && imports->file ? imports : NULL;
+}
+
+static const uint8_t *find_relative(const struct cw_import_table *imports, uint64_t slot)
+{
+	size_t low = 0, high = imports->relative.size / imports->entry_size;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const uint8_t *entry = imports->relative.data + middle * imports->entry_size;
+		uint64_t found = cw_load(entry, imports->file->word, imports->file->big_endian);
+		if (found == slot)
+			return entry;
+		if (found < slot)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+bool cw_relocated_pointer(struct cw_unwinder *unwinder, uint64_t address, uint64_t *ret)
+{
+	if (cw_dump_read_number(unwinder->space->dump, address, unwinder->arch->word, ret))
+		return true;
+
+	struct cw_module *module = cw_space_module_at(unwinder->space, address);
+	const struct cw_import_table *imports = imports_of(unwinder, module);
+	if (!imports)
+		return false;
+
+	const struct cw_elf_file *file = imports->file;
+	const uint8_t *entry = find_relative(imports, address - module->bias);
+	struct cw_cursor place =
+		cw_cursor_over(cw_elf_bytes_at(file, address - module->bias), file->big_endian);
+	if (entry && imports->entry_size == (size_t)3 * file->word)
+		*ret = cw_load(entry + (size_t)2 * file->word, file->word, file->big_endian);
+	else
+		*ret = cw_take(&place, file->word);
+	if (!*ret)
+		return false;
+	*ret += module->bias;
+	return true;
+}
+
+static bool is_constant_after_loading(const struct cw_import_table *imports, uint64_t address)
+{
+	const struct cw_segment *relro = cw_elf_segment(imports->file, PT_GNU_RELRO);
+
+	return cw_range_has(imports->got, address) ||
+	       (relro && address - relro->address < relro->memory_size);
+}
+
+/* A function's symbol may stand for a descriptor, which begins with the address of the code. */
+static uint64_t code_of(struct cw_unwinder *unwinder, struct cw_module *module, uint64_t value)
+{
+	const struct cw_section *descriptors =
+		cw_elf_section(cw_module_file(unwinder->space, module), ".opd");
+	uint64_t address = value + module->bias;
+
+	if (descriptors && value - descriptors->address < descriptors->size &&
+	    !cw_relocated_pointer(unwinder, address, &address))
+		return 0;
+	return address;
+}
+
+bool cw_import_at(struct cw_unwinder *unwinder, uint64_t slot, struct cw_import *ret)
+{
+	struct cw_module *module = cw_space_module_at(unwinder->space, slot);
+	const struct cw_import_table *imports = imports_of(unwinder, module);
+	struct cw_relocation named = { 0 };
+
+	if (!imports)
+		return false;
+
+	uint64_t address = slot - module->bias, target = 0;
+	bool is_named = cw_import_table_find(imports, address, &named);
+	if (!named.is_lazy && !is_constant_after_loading(imports, address))
+		return false;
+
+	*ret = (struct cw_import){ 0 };
+	if (!is_named)
+		return cw_relocated_pointer(unwinder, slot, &ret->target);
+
+	uint64_t own = named.symbol ? cw_import_table_symbol(imports, named.symbol, &ret->name) : 0;
+	bool is_dumped =
+		!(named.is_lazy && unwinder->arch->got.stubs_are_slots) &&
+		cw_dump_read_number(unwinder->space->dump, slot, unwinder->arch->word, &target);
+	/* Until it is bound, a lazy slot leads back into the module's own stubs. */
+	if (is_dumped && (!named.symbol || !cw_range_has(module->range, target)))
+		ret->target = target;
+	else if (own)
+		ret->target = code_of(unwinder, module, own);
+	return true;
+}
+
+uint64_t cw_got_pointer(struct cw_unwinder *unwinder, uint64_t code_address)
+{
+	struct cw_module *module = cw_space_module_at(unwinder->space, code_address);
+	const struct cw_import_table *imports = imports_of(unwinder, module);
+
+	return imports && imports->got_pointer ? imports->got_pointer + module->bias : 0;
+}
+
+bool cw_lower_stub(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	struct cw_module *module =
+		arch->got.stubs_are_slots ? cw_space_module_at(unwinder->space, address) : NULL;
+	const struct cw_import_table *imports = imports_of(unwinder, module);
+	struct cw_relocation named;
+
+	if (!module || !imports || !cw_import_table_find(imports, address - module->bias, &named) ||
+	    !named.is_lazy)
+		return false;
+	*insn = (struct cw_insn){ .size = arch->code_alignment,
+				  .flow = CW_FLOW_JUMP,
+				  .target_reg = CW_TEMP };
+	cw_emit_memory(insn, CW_OP_LOAD, CW_TEMP, CW_NO_REG, (int64_t)address, arch->word);
+	return true;
+}
+
+void cw_link_insn(struct cw_unwinder *unwinder, uint64_t address, struct cw_insn *insn)
+{
+	const struct cw_arch *arch = unwinder->arch;
+
+	for (struct cw_op *op = insn->ops; arch->got.reach && op < insn->ops + insn->op_count;
+	     op++) {
+		bool is_sum = op->kind == CW_OP_SET || op->kind == CW_OP_LOAD;
+		bool is_index = op->index == arch->got_register && !op->shift;
+		uint64_t pointer = is_sum && (is_index || op->base == arch->got_register)
+					   ? cw_got_pointer(unwinder, address)
+					   : 0;
+		if (pointer) {
+			*(is_index ? &op->index : &op->base) = CW_NO_REG;
+			op->constant = (int64_t)((uint64_t)op->constant + pointer);
+		}
+	}
+}
+
+/* Those that a lazy slot hides from analysis, or that leave by a jump which looks like a call. */
+bool cw_is_noreturn_name(const char *name)
+{
+	static const char *const names[] = {
+		"abort",
+		"exit",
+		"_exit",
+		"_Exit",
+		"quick_exit",
+		"pthread_exit",
+		"thrd_exit",
+		"err",
+		"errx",
+		"verr",
+		"verrx",
+		"longjmp",
+		"_longjmp",
+		"siglongjmp",
+		"__longjmp_chk",
+		"__assert",
+		"__assert_fail",
+		"__assert_perror_fail",
+		"__stack_chk_fail",
+		"__chk_fail",
+		"__fortify_fail",
+		"__libc_fatal",
+		"__libc_start_main",
+		"__pthread_unwind_next",
+		"_Unwind_Resume",
+		"__cxa_end_cleanup",
+		"__cxa_throw",
+		"__cxa_rethrow",
+		"__cxa_bad_cast",
+		"__cxa_bad_typeid",
+		"__cxa_call_unexpected",
+		"__cxa_call_terminate",
+		"__cxa_throw_bad_array_new_length",
+		"_ZSt9terminatev",
+		"_ZSt10unexpectedv",
+		"_ZSt21__glibcxx_assert_failPKciS0_S0_",
+		"_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
+	};
+
+	for (size_t i = 0; i < CW_COUNT(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return strncmp(name, "_ZSt", 4) == 0 && strstr(name, "__throw_");
+}

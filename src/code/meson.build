@@ -1,0 +1,16 @@
+library_sources += files(
+  'cache.c',
+  'call_site.c',
+  'callee.c',
+  'derive.c',
+  'emulator.c',
+  'explore.c',
+  'forward.c',
+  'function_entry.c',
+  'imports.c',
+  'jump_table.c',
+  'literals.c',
+  'prologue.c',
+  'reach.c',
+  'state.c',
+)

@@ -1,0 +1,351 @@
+/*
+ * A report as JSON. A tree of every frame would be slow and large, so each site is encoded once and
+ * the frames are streamed, one a line.
+ */
+#include "base/map.h"
+#include "fmt/clean_text.h"
+#include "fmt/report/formats.h"
+
+#include <string.h>
+
+struct writer {
+	FILE *out;
+	struct cw_map encoded; /* sites and register names, by their addresses */
+	bool failed;
+	/* A frame is many short pieces, and stdio takes longer over each than copying it does. */
+	size_t buffered;
+	char buffer[16 << 10];
+};
+
+static void flush(struct writer *w)
+{
+	fwrite(w->buffer, 1, w->buffered, w->out);
+	w->buffered = 0;
+}
+
+static inline void emit_text(struct writer *w, const char *text)
+{
+	size_t size = strlen(text);
+
+	if (size > sizeof(w->buffer) - w->buffered) {
+		flush(w);
+		fwrite(text, 1, size, w->out);
+		return;
+	}
+	memcpy(w->buffer + w->buffered, text, size);
+	w->buffered += size;
+}
+
+/* Takes over `value`. */
+static void put(struct writer *w, json_t *object, const char *key, json_t *value)
+{
+	w->failed |= json_object_set_new_nocheck(object, key, value) != 0;
+}
+
+static void put_text(struct writer *w, json_t *object, const char *key, const char *text)
+{
+	if (text)
+		put(w, object, key, cw_json_text(text));
+}
+
+static void put_nonzero(struct writer *w, json_t *object, const char *key, json_int_t number)
+{
+	if (number)
+		put(w, object, key, json_integer(number));
+}
+
+static void append(struct writer *w, json_t *array, json_t *value)
+{
+	w->failed |= json_array_append_new(array, value) != 0;
+}
+
+/* Takes over `value`. The caller frees the text. */
+static char *encode(struct writer *w, json_t *value, size_t flags)
+{
+	char *text = cw_json_encode(value, flags | JSON_ENCODE_ANY);
+
+	json_decref(value);
+	w->failed |= !text;
+	return text;
+}
+
+/* Frames and registers are most of a report, and printf would be most of its time. */
+static inline void emit_address(struct writer *w, const char *before, uint64_t address)
+{
+	char text[CW_ADDRESS_SIZE];
+
+	emit_text(w, before);
+	emit_text(w, cw_format_address(text, address));
+	emit_text(w, "\"");
+}
+
+/* Takes over `value`. */
+static const char *encode_once(struct writer *w, const void *key, json_t *value)
+{
+	char *text = encode(w, value, JSON_EMBED);
+
+	if (text && cw_map_put(&w->encoded, (uintptr_t)key, text))
+		return text;
+	free(text);
+	w->failed = true;
+	return "";
+}
+
+static void emit(struct writer *w, const char *before, json_t *value, size_t flags)
+{
+	char *text = encode(w, value, flags);
+
+	emit_text(w, before);
+	emit_text(w, text ? text : "");
+	free(text);
+}
+
+static json_t *registers_json(struct writer *w, struct cw_register_list registers)
+{
+	json_t *object = json_object();
+
+	CW_EACH (reg, registers)
+		put(w, object, reg->name, cw_json_address(reg->value));
+	return object;
+}
+
+static const char *encoded_site(struct writer *w, const struct cw_site *site)
+{
+	const char *text = cw_map_get(&w->encoded, (uintptr_t)site);
+
+	if (text)
+		return text;
+
+	json_t *object = json_object();
+	put(w, object, "pc", cw_json_address(site->pc));
+	put_text(w, object, "module", site->module);
+	if (site->module && site->offset)
+		put(w, object, "offset", cw_json_address(site->offset));
+	put_text(w, object, "function", site->function);
+	put_text(w, object, "symbol", site->symbol);
+	put_text(w, object, "file", site->file);
+	put_nonzero(w, object, "line", site->line);
+	put(w, object, "inlined", json_boolean(site->inlined));
+	if (site->is_signal_trampoline)
+		put(w, object, "signal_trampoline", json_true());
+	if (site->is_ambiguous)
+		put(w, object, "ambiguous", json_true());
+	if (site->twins.count) {
+		json_t *twins = json_array();
+		CW_EACH (twin, site->twins)
+			append(w, twins, cw_json_text(*twin));
+		put(w, object, "twins", twins);
+	}
+
+	return encode_once(w, site, object);
+}
+
+static void put_details(struct writer *w, json_t *object, const struct cw_frame_details *details)
+{
+	if (details->registers.count)
+		put(w, object, "registers", registers_json(w, details->registers));
+	if (details->variables.items) {
+		json_t *variables = json_array();
+		CW_EACH (variable, details->variables) {
+			json_t *entry = json_object();
+			put_text(w, entry, "name", variable->name);
+			put_text(w, entry, "type", variable->type);
+			put_text(w, entry, "value", variable->value);
+			put(w, entry, "argument", json_boolean(variable->argument));
+			append(w, variables, entry);
+		}
+		put(w, object, "variables", variables);
+	}
+	if (details->source.count) {
+		json_t *lines = json_array();
+		CW_EACH (line, details->source)
+			append(w, lines,
+			       json_pack("{sIso}", "line", (json_int_t)line->number, "text",
+					 cw_json_text(line->text)));
+		put(w, object, "source", lines);
+	}
+}
+
+/* The fields that few frames have. */
+static void emit_rare_fields(struct writer *w, const struct cw_frame *frame)
+{
+	json_t *object = json_object();
+
+	if (frame->interrupted)
+		put(w, object, "interrupted", json_true());
+	if (frame->gap)
+		put(w, object, "gap", json_true());
+	if (frame->doubtful)
+		put(w, object, "doubtful", json_true());
+	if (frame->repeat_times)
+		put(w, object, "repeat",
+		    json_pack("{sIsI}", "frames", (json_int_t)frame->repeat_frames, "times",
+			      (json_int_t)frame->repeat_times));
+	if (frame->details)
+		put_details(w, object, frame->details);
+	emit(w, json_object_size(object) ? ", " : "", object, JSON_EMBED);
+}
+
+static void emit_frame(struct writer *w, const struct cw_frame *frame)
+{
+	emit_text(w, encoded_site(w, frame->site));
+	if (frame->sp)
+		emit_address(w, ", \"sp\": \"", frame->sp);
+	emit_text(w, ", \"method\": \"");
+	emit_text(w, cw_method_name(frame->method));
+	emit_text(w, "\"");
+	if (frame->interrupted || frame->gap || frame->doubtful || frame->repeat_times ||
+	    frame->details)
+		emit_rare_fields(w, frame);
+	emit_text(w, "}");
+}
+
+static void emit_registers(struct writer *w, struct cw_register_list registers)
+{
+	emit_text(w, ", \"registers\": {");
+	CW_EACH (reg, registers) {
+		const char *name = cw_map_get(&w->encoded, (uintptr_t)reg->name);
+		emit_text(w, reg == registers.items ? "" : ", ");
+		emit_text(w, name ? name : encode_once(w, reg->name, cw_json_text(reg->name)));
+		emit_address(w, ": \"", reg->value);
+	}
+	emit_text(w, "}");
+}
+
+static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread)
+{
+	json_t *object = json_object();
+
+	put(w, object, "tid", json_integer(thread->tid));
+	put_text(w, object, "name", thread->name);
+	put(w, object, "crashed", json_boolean(thread->crashed));
+	put(w, object, "stop", json_string(cw_stop_name(thread->stop)));
+	emit(w, before, object, JSON_EMBED);
+	emit_registers(w, thread->registers);
+
+	emit_text(w, ", \"frames\": [");
+	CW_EACH (frame, thread->frames) {
+		emit_text(w, frame == thread->frames.items ? "\n      {" : ",\n      {");
+		emit_frame(w, frame);
+	}
+	emit_text(w, "\n    ]}");
+}
+
+static json_t *dump_json(struct writer *w, const struct cw_report *report)
+{
+	json_t *object = json_object();
+
+	put_text(w, object, "path", report->dump.path);
+	put_text(w, object, "format", report->dump.format);
+	put_text(w, object, "arch", report->dump.arch);
+	put(w, object, "truncated", json_boolean(report->dump.truncated));
+	return object;
+}
+
+static json_t *process_json(struct writer *w, const struct cw_report *report)
+{
+	json_t *object = json_object();
+
+	put_nonzero(w, object, "pid", report->process.pid);
+	put_text(w, object, "name", report->process.name);
+	put_text(w, object, "exe", report->process.exe);
+	put_text(w, object, "cmdline", report->process.cmdline);
+	return object;
+}
+
+static json_t *crash_json(struct writer *w, const struct cw_crash *crash)
+{
+	if (!cw_has_crashed(crash))
+		return json_null();
+
+	json_t *object = json_object();
+	put_nonzero(w, object, "tid", crash->tid);
+	put(w, object, "signal", json_integer(crash->signal));
+	put_text(w, object, "signal_name", crash->signal_name);
+	put_text(w, object, "code_name", crash->code_name);
+	if (crash->has_address)
+		put(w, object, "address", cw_json_address(crash->address));
+	put_text(w, object, "kind", crash->kind);
+	put_text(w, object, "summary", crash->summary);
+	put_text(w, object, "message", crash->message);
+	put_text(w, object, "instruction", crash->instruction);
+	put_nonzero(w, object, "origin_frame", (json_int_t)crash->origin_frame);
+	return object;
+}
+
+static json_t *signature_json(struct writer *w, const struct cw_signature *signature)
+{
+	if (!signature->version)
+		return json_null();
+
+	json_t *object = json_object();
+	put_nonzero(w, object, "version", signature->version);
+	put_text(w, object, "id", signature->id);
+	put_text(w, object, "text", signature->text);
+	if (signature->explanation.count) {
+		json_t *sentences = json_array();
+		CW_EACH (sentence, signature->explanation)
+			append(w, sentences, cw_json_text(*sentence));
+		put(w, object, "explanation", sentences);
+	}
+	return object;
+}
+
+static json_t *module_json(struct writer *w, const struct cw_report_module *module)
+{
+	json_t *object = json_object();
+
+	put_text(w, object, "name", module->name);
+	put_text(w, object, "path", module->path);
+	put(w, object, "start", cw_json_address(module->range.start));
+	put(w, object, "end", cw_json_address(module->range.end));
+	put_text(w, object, "build_id", module->build_id);
+	put_text(w, object, "status", module->status);
+	put_text(w, object, "package", module->package);
+	put_text(w, object, "version", module->version);
+	return object;
+}
+
+static json_t *private_json(struct writer *w, const struct cw_report *report)
+{
+	json_t *object = json_object(), *texts = json_array();
+
+	CW_EACH (entry, report->private_texts)
+		append(w, texts,
+		       json_pack("{ssso}", "kind", cw_private_kind_name(entry->kind), "text",
+				 cw_json_text(entry->text)));
+	put(w, object, "environment_known", json_boolean(!report->private_texts.lacks_environment));
+	put(w, object, "texts", texts);
+	return object;
+}
+
+bool cw_write_json(FILE *out, const struct cw_report *report)
+{
+	struct writer w = { .out = out };
+
+	emit_text(&w, "{\n  \"schema\": \"corewalk.report/1\"");
+	emit(&w, ",\n  \"dump\": ", dump_json(&w, report), 0);
+	emit(&w, ",\n  \"process\": ", process_json(&w, report), 0);
+	emit(&w, ",\n  \"crash\": ", crash_json(&w, &report->crash), 0);
+	emit(&w, ",\n  \"signature\": ", signature_json(&w, &report->signature), 0);
+	if (report->private_texts.is_listed)
+		emit(&w, ",\n  \"private\": ", private_json(&w, report), 0);
+	emit_text(&w, ",\n  \"threads\": [");
+	CW_EACH (thread, report->threads)
+		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);
+	emit_text(&w, "\n  ],\n  \"modules\": [");
+	CW_EACH (module, report->modules)
+		emit(&w, module == report->modules.items ? "\n    " : ",\n    ",
+		     module_json(&w, module), 0);
+	emit_text(&w, "\n  ],\n  \"warnings\": [");
+	CW_EACH (text, report->warnings.list)
+		emit(&w, text == report->warnings.list.items ? "\n    " : ",\n    ",
+		     cw_json_text(*text), 0);
+	emit_text(&w, "\n  ]\n}\n");
+	flush(&w);
+
+	for (size_t i = 0; i < w.encoded.capacity; i++)
+		free(w.encoded.slots[i].value);
+	cw_map_deinit(&w.encoded);
+	return !w.failed;
+}

@@ -1,0 +1,269 @@
+/* Reports and triages as GitHub-flavoured Markdown. Names go in code spans, which stay inert. */
+#include "fmt/clean_text.h"
+#include "fmt/phrases.h"
+#include "fmt/summaries.h"
+#include "fmt/triage/formats.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+	/* GitHub drops a job summary of more than 1 MiB. */
+	MAX_ROWS = 200,
+	MAX_DETAILS = 50,
+	MAX_DETAIL_BYTES = 8192,
+	LISTED_DUMPS = 5,
+};
+
+static void write_prose(FILE *out, const char *text)
+{
+	for (; *text; text++) {
+		if (ispunct((unsigned char)*text) && !strchr(",;()'\"/-", *text))
+			fputc('\\', out);
+		fputc(*text, out);
+	}
+}
+
+/* Writes a run of backticks that is longer than any in the text. */
+static void write_fence(FILE *out, const char *text, size_t least)
+{
+	while ((text = strchr(text, '`'))) {
+		size_t run = strspn(text, "`");
+		least = CW_MAX(least, run + 1);
+		text += run;
+	}
+	while (least--)
+		fputc('`', out);
+}
+
+static void write_span(FILE *out, const char *text, bool in_table)
+{
+	const char *padding = strchr(text, '`') ? " " : "";
+
+	if (!*text)
+		return;
+	write_fence(out, text, 1);
+	fputs(padding, out);
+	for (const char *at = text; *at; at++) {
+		if (*at == '|' && in_table)
+			fputc('\\', out);
+		fputc(*at, out);
+	}
+	fputs(padding, out);
+	write_fence(out, text, 1);
+}
+
+static void write_code(FILE *out, const char *text)
+{
+	CW_SCOPED_ARENA(arena);
+
+	write_span(out, cw_printable(&arena, text), false);
+}
+
+static void write_cell(FILE *out, const char *text)
+{
+	CW_SCOPED_ARENA(arena);
+
+	fputs("| ", out);
+	write_span(out, cw_printable(&arena, text), true);
+	fputc(' ', out);
+}
+
+static void write_block(FILE *out, const char *lines)
+{
+	if (!*lines)
+		return;
+	fputc('\n', out);
+	write_fence(out, lines, 3);
+	fprintf(out, "text\n%s", lines);
+	write_fence(out, lines, 3);
+	fputc('\n', out);
+}
+
+static void write_fact(FILE *out, const char *label, const char *value)
+{
+	if (!value)
+		return;
+	fprintf(out, "- %s: ", label);
+	write_code(out, value);
+	fputc('\n', out);
+}
+
+static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report *report)
+{
+	fputs("## ", out);
+	write_code(out, cw_process_phrase(arena, report));
+	fprintf(out, " %s",
+		cw_has_crashed(&report->crash) ? "crashed: " : cw_no_crash_phrase(report));
+	write_prose(out, cw_cause_phrase(arena, report));
+	fputc('\n', out);
+	write_block(out, cw_printable_lines(arena, report->crash.message));
+	fputc('\n', out);
+	write_fact(out, "Signature", report->signature.text);
+	write_fact(out, "Signature id", report->signature.id);
+	CW_EACH (sentence, report->signature.explanation) {
+		fputs("  ", out);
+		write_fact(out, "Frame", *sentence);
+	}
+	write_fact(out, "Instruction", report->crash.instruction);
+	write_fact(out, "Program", report->process.exe);
+	write_fact(out, "Architecture", report->dump.arch);
+}
+
+static void write_group(FILE *out, struct cw_arena *arena, const struct cw_thread_group *group)
+{
+	fprintf(out, "\n### %s %s", group->size > 1 ? "Threads" : "Thread", group->tids);
+	if (group->name) {
+		fputc(' ', out);
+		write_code(out, group->name);
+	}
+	if (group->thread->crashed)
+		fputs(" (crashed)", out);
+	if (group->size > 1)
+		fprintf(out, " (%zu with the same stack)", group->size);
+	fputc('\n', out);
+	write_block(out, cw_trace_lines(arena, group->thread, (struct cw_text_style){ 0 }));
+}
+
+static void write_threads(FILE *out, struct cw_arena *arena, const struct cw_report *report)
+{
+	struct cw_thread_groups groups = cw_group_threads(arena, report);
+	bool folds = groups.count > 1 && groups.items[0].thread->crashed;
+
+	for (size_t i = 0; i < groups.count; i++) {
+		if (folds && i == 1)
+			fprintf(out, "\n<details><summary>%s</summary>\n",
+				cw_count_phrase(arena, report->threads.count - 1, "other thread",
+						"other threads"));
+		write_group(out, arena, &groups.items[i]);
+	}
+	if (folds)
+		fputs("\n</details>\n", out);
+}
+
+static void write_modules(FILE *out, struct cw_arena *arena, const struct cw_report *report)
+{
+	if (!report->modules.count)
+		return;
+	fprintf(out, "\n<details><summary>%s</summary>\n\n",
+		cw_count_phrase(arena, report->modules.count, "module", "modules"));
+	fputs("| Module | Build id | Package | Version | File |\n|---|---|---|---|---|\n", out);
+	CW_EACH (module, report->modules) {
+		write_cell(out, module->name);
+		write_cell(out, module->build_id);
+		write_cell(out, module->package);
+		write_cell(out, module->version);
+		write_cell(out, module->status);
+		fputs("|\n", out);
+	}
+	fputs("\n</details>\n", out);
+}
+
+bool cw_write_markdown(FILE *out, const struct cw_report *report)
+{
+	CW_SCOPED_ARENA(arena);
+
+	write_head(out, &arena, report);
+	write_threads(out, &arena, report);
+	if (report->warnings.list.count)
+		fputs("\n### Warnings\n\n", out);
+	CW_EACH (warning, report->warnings.list) {
+		fputs("- ", out);
+		write_code(out, *warning);
+		fputc('\n', out);
+	}
+	write_modules(out, &arena, report);
+	return !arena.failed;
+}
+
+static void write_row(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket)
+{
+	fprintf(out, "| %" PRIu64 "%s ", bucket->count, bucket->is_new ? " **new**" : "");
+	write_cell(out, bucket->signature);
+	write_cell(out, cw_place_phrase(arena, bucket->example));
+	write_cell(out, bucket->id);
+	fputs("|\n", out);
+}
+
+/* Whole lines, up to the limit. */
+static const char *shorten(struct cw_arena *arena, const char *lines)
+{
+	if (strlen(lines) <= MAX_DETAIL_BYTES)
+		return lines;
+
+	const char *last = memrchr(lines, '\n', MAX_DETAIL_BYTES);
+	lines = cw_arena_printf(arena, "%.*s...\n", last ? (int)(last + 1 - lines) : 0, lines);
+	return lines ? lines : "";
+}
+
+static void write_details(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket)
+{
+	fputs(bucket->is_new ? "\n### New: " : "\n### ", out);
+	write_code(out, bucket->signature);
+	fputs("\n\n", out);
+	if (bucket->example) {
+		write_code(out, cw_process_phrase(arena, bucket->example));
+		fputs(": ", out);
+		write_prose(out, cw_cause_phrase(arena, bucket->example));
+		fputs("\n\n", out);
+	}
+	fprintf(out, "<details%s><summary>Trace, and %s</summary>\n", bucket->is_new ? " open" : "",
+		cw_count_phrase(arena, bucket->count, "crash", "crashes"));
+	write_block(out, shorten(arena, cw_example_lines(arena, bucket)));
+	write_block(out, shorten(arena, cw_dump_lines(arena, bucket, LISTED_DUMPS)));
+	fputs("\n</details>\n", out);
+}
+
+/* The first `limit` buckets, new ones before the others. */
+static void write_buckets(FILE *out, struct cw_arena *arena, const struct cw_triage *triage,
+			  size_t limit,
+			  void (*write)(FILE *, struct cw_arena *, const struct cw_bucket *))
+{
+	size_t written = 0;
+
+	for (int wants_new = 1; wants_new >= 0; wants_new--)
+		CW_EACH (bucket, triage->buckets)
+			if ((*bucket)->is_new == wants_new && written++ < limit)
+				write(out, arena, *bucket);
+}
+
+static void write_remainder(FILE *out, size_t count)
+{
+	if (count > MAX_ROWS)
+		fprintf(out, "\n%zu more are in the JSON report.\n", count - MAX_ROWS);
+}
+
+static void write_pair(FILE *out, const char *first, const char *second)
+{
+	fputs("- ", out);
+	write_code(out, first);
+	fputs(": ", out);
+	write_code(out, second);
+	fputc('\n', out);
+}
+
+bool cw_write_triage_markdown(FILE *out, const struct cw_triage *triage)
+{
+	CW_SCOPED_ARENA(arena);
+
+	fprintf(out, "## %s\n", cw_totals_phrase(&arena, triage));
+	if (triage->buckets.count)
+		fputs("\n| Crashes | Signature | Source | Id |\n|--:|---|---|---|\n", out);
+	write_buckets(out, &arena, triage, MAX_ROWS, write_row);
+	write_remainder(out, triage->buckets.count);
+	write_buckets(out, &arena, triage, MAX_DETAILS, write_details);
+
+	if (triage->vanished.count)
+		fputs("\n### Vanished since the baseline\n\n", out);
+	for (size_t i = 0; i < CW_MIN(triage->vanished.count, MAX_ROWS); i++)
+		write_pair(out, triage->vanished.items[i].id, triage->vanished.items[i].signature);
+	write_remainder(out, triage->vanished.count);
+
+	if (triage->errors.count)
+		fputs("\n### Errors\n\n", out);
+	for (size_t i = 0; i < CW_MIN(triage->errors.count, MAX_ROWS); i++)
+		write_pair(out, triage->errors.items[i].path, triage->errors.items[i].message);
+	write_remainder(out, triage->errors.count);
+	return !arena.failed;
+}

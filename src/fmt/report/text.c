@@ -1,0 +1,111 @@
+/* A report for people: the cause, then the threads, then what is missing. */
+#include "fmt/clean_text.h"
+#include "fmt/phrases.h"
+#include "fmt/report/text_frames.h"
+#include "fmt/report/thread_groups.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void write_message(struct cw_text *text, const char *message)
+{
+	for (const char *label = "message: "; *message; label = "         ") {
+		size_t length = strcspn(message, "\n");
+		fputs(label, text->out);
+		cw_text_ink(text, CW_INK_STRONG, "%.*s", (int)length, message);
+		fputc('\n', text->out);
+		message += length + (message[length] != '\0');
+	}
+}
+
+static void write_field(struct cw_text *text, const char *label, const char *value)
+{
+	if (value)
+		fprintf(text->out, "%s%s\n", label, cw_printable(&text->scratch, value));
+}
+
+static void write_headline(struct cw_text *text, const struct cw_report *report)
+{
+	const struct cw_crash *crash = &report->crash;
+
+	cw_text_ink(text, CW_INK_STRONG, "%s",
+		    report->process.name ? report->process.name : "process");
+	if (report->process.pid)
+		cw_text_ink(text, CW_INK_STRONG, "[%" PRIu32 "]", report->process.pid);
+	if (!cw_has_crashed(crash)) {
+		fprintf(text->out, " %s\n", cw_no_crash_phrase(report));
+		return;
+	}
+
+	fputs(crash->summary ? " crashed: " : " crashed", text->out);
+	cw_text_ink(text, CW_INK_ALARM, "%s", crash->summary ? crash->summary : "");
+	if (crash->signal_name)
+		fprintf(text->out, " (%s)\n", cw_printable(&text->scratch, crash->signal_name));
+	else if (crash->signal)
+		fprintf(text->out, " (signal %d)\n", crash->signal);
+	else
+		fputs(" (signal unknown)\n", text->out);
+	if (crash->message)
+		write_message(text, crash->message);
+	write_field(text, "instruction: ", crash->instruction);
+}
+
+static void write_signature(struct cw_text *text, const struct cw_signature *signature)
+{
+	if (!signature->version)
+		return;
+	fprintf(text->out, "signature %s", cw_printable(&text->scratch, signature->id));
+	write_field(text, ": ", signature->text ? signature->text : "");
+	CW_EACH (sentence, signature->explanation)
+		write_field(text, "  ", *sentence);
+}
+
+static void write_package(struct cw_text *text, const struct cw_report *report)
+{
+	CW_EACH (module, report->modules) {
+		if (!module->package || !module->path || !report->process.exe ||
+		    strcmp(module->path, report->process.exe) != 0)
+			continue;
+		write_field(text, "package: ",
+			    cw_arena_printf(&text->scratch, "%s %s", module->package,
+					    module->version ? module->version : ""));
+		return;
+	}
+}
+
+static void write_group(struct cw_text *text, const struct cw_thread_group *group)
+{
+	fprintf(text->out, "\n%s %s", group->size > 1 ? "Threads" : "Thread", group->tids);
+	if (group->name)
+		fprintf(text->out, " \"%s\"", cw_printable(&text->scratch, group->name));
+	if (group->thread->crashed)
+		cw_text_ink(text, CW_INK_ALARM, " (crashed)");
+	if (group->size > 1)
+		fprintf(text->out, " (%zu with the same stack)", group->size);
+	fputc('\n', text->out);
+	cw_text_frames(text, group->thread);
+}
+
+bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_style style)
+{
+	struct cw_text text = { .out = out, .style = style };
+
+	write_headline(&text, report);
+	write_package(&text, report);
+	write_signature(&text, &report->signature);
+
+	struct cw_thread_groups groups = cw_group_threads(&text.scratch, report);
+	CW_EACH (group, groups)
+		write_group(&text, group);
+
+	if (report->warnings.list.count)
+		fputc('\n', out);
+	CW_EACH (warning, report->warnings.list) {
+		cw_text_ink(&text, CW_INK_CAUTION, "%s", *warning);
+		fputc('\n', out);
+	}
+
+	bool ok = !text.scratch.failed;
+	cw_arena_deinit(&text.scratch);
+	return ok;
+}

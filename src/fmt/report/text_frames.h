@@ -1,0 +1,23 @@
+/* A thread's frames as aligned text. */
+#pragma once
+
+#include "fmt/report/formats.h"
+
+struct cw_text {
+	FILE *out;
+	struct cw_text_style style;
+	struct cw_arena scratch;
+};
+
+enum cw_ink {
+	CW_INK_STRONG,
+	CW_INK_ALARM,
+	CW_INK_CAUTION,
+	CW_INK_FAINT,
+	CW_INK_PLACE,
+};
+
+/* Writes printable text, in colour if the style has it. */
+__attribute__((format(printf, 3, 4))) void cw_text_ink(struct cw_text *text, enum cw_ink ink,
+						       const char *format, ...);
+void cw_text_frames(struct cw_text *text, const struct cw_report_thread *thread);

@@ -1,0 +1,95 @@
+/* A triage as corewalk.triage/1, streamed an item at a time. data/ holds its schema. */
+#include "fmt/clean_text.h"
+#include "fmt/triage/formats.h"
+
+#include <inttypes.h>
+
+struct writer {
+	FILE *out;
+	bool failed;
+};
+
+/* Takes over `value`. */
+static void emit(struct writer *w, const char *before, json_t *value, size_t flags)
+{
+	char *text = cw_json_encode(value, flags | JSON_ENCODE_ANY);
+
+	w->failed |= !text;
+	fprintf(w->out, "%s%s", before, text ? text : "");
+	free(text);
+	json_decref(value);
+}
+
+/* What goes before an item of a list that has one a line. */
+#define ITEM_START(item, list) ((item) == (list).items ? "\n    " : ",\n    ")
+
+static json_t *bucket_head(const struct cw_bucket *bucket)
+{
+	return json_pack("{sososI}", "id", cw_json_text(bucket->id), "signature",
+			 cw_json_text(bucket->signature), "count", (json_int_t)bucket->count);
+}
+
+static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
+{
+	emit(w, "{", bucket_head(bucket), JSON_EMBED);
+	fprintf(w->out, ", \"new\": %s", bucket->is_new ? "true" : "false");
+	if (bucket->last_time)
+		fprintf(w->out, ", \"first_time\": %" PRIu64 ", \"last_time\": %" PRIu64,
+			bucket->first_time, bucket->last_time);
+	fputs(",\n  \"dumps\": [", w->out);
+	CW_EACH (path, bucket->dumps)
+		emit(w, ITEM_START(path, bucket->dumps), cw_json_text(*path), 0);
+	fputs("],\n  \"stacks\": [", w->out);
+	CW_EACH (stack, bucket->stacks)
+		emit(w, ITEM_START(stack, bucket->stacks),
+		     json_pack("{sosI}", "names", cw_json_text((*stack)->names), "count",
+			       (json_int_t)(*stack)->count),
+		     0);
+	fputs("]", w->out);
+	if (bucket->example) {
+		fputs(",\n  \"example\": ", w->out);
+		w->failed |= !cw_write_json(w->out, bucket->example);
+	}
+	fputc('}', w->out);
+}
+
+static void emit_rest(struct writer *w, const struct cw_triage *triage)
+{
+	if (triage->has_baseline) {
+		fputs(",\n\"vanished\": [", w->out);
+		CW_EACH (bucket, triage->vanished)
+			emit(w, ITEM_START(bucket, triage->vanished), bucket_head(bucket), 0);
+		fputc(']', w->out);
+	}
+	fputs(",\n\"not_crashed\": [", w->out);
+	CW_EACH (path, triage->not_crashed)
+		emit(w, ITEM_START(path, triage->not_crashed), cw_json_text(*path), 0);
+	fputs("],\n\"errors\": [", w->out);
+	CW_EACH (error, triage->errors)
+		emit(w, ITEM_START(error, triage->errors),
+		     json_pack("{soso}", "path", cw_json_text(error->path), "message",
+			       cw_json_text(error->message)),
+		     0);
+	fputc(']', w->out);
+}
+
+bool cw_write_triage_json(FILE *out, const struct cw_triage *triage)
+{
+	struct writer w = { .out = out };
+
+	fputs("{\n\"schema\": \"corewalk.triage/1\"", out);
+	if (triage->signature_version)
+		fprintf(out, ",\n\"signature_version\": %u", triage->signature_version);
+	if (triage->shard_count)
+		fprintf(out, ",\n\"shard\": {\"index\": %u, \"count\": %u}", triage->shard,
+			triage->shard_count);
+	fputs(",\n\"buckets\": [", out);
+	CW_EACH (bucket, triage->buckets) {
+		fputs(bucket == triage->buckets.items ? "\n" : ",\n", out);
+		emit_bucket(&w, *bucket);
+	}
+	fputc(']', out);
+	emit_rest(&w, triage);
+	fputs("\n}\n", out);
+	return !w.failed;
+}

@@ -1,0 +1,54 @@
+/* A triage as JUnit XML: a failed test for each bucket, or a skipped one if it is not new. */
+#include "fmt/clean_text.h"
+#include "fmt/markup.h"
+#include "fmt/summaries.h"
+#include "fmt/triage/formats.h"
+
+enum {
+	LISTED_DUMPS = 20
+};
+
+static bool write_bucket(FILE *out, const struct cw_bucket *bucket, bool fails)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *cause = cw_cause_phrase(&arena, bucket->example);
+	const char *count = cw_count_phrase(&arena, bucket->count, "crash", "crashes");
+
+	cw_markup(out, "    <testcase classname=\"corewalk.%s\" name=\"%s\">\n",
+		  cw_printable(&arena, bucket->id), cw_printable(&arena, bucket->signature));
+	if (fails)
+		cw_markup(out,
+			  "      <failure type=\"crash\" message=\"%s: %s\">%s\n%s</failure>\n",
+			  count, cause, cw_example_lines(&arena, bucket),
+			  cw_dump_lines(&arena, bucket, LISTED_DUMPS));
+	else
+		cw_markup(out, "      <skipped message=\"known, %s: %s\"/>\n", count, cause);
+	fputs("    </testcase>\n", out);
+	return !arena.failed;
+}
+
+bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage)
+{
+	CW_SCOPED_ARENA(arena);
+	size_t buckets = triage->buckets.count, errors = triage->errors.count;
+	size_t failures = triage->has_baseline ? cw_triage_new_count(triage) : buckets;
+	bool ok = true;
+
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+		"  <testsuite name=\"corewalk\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
+		"skipped=\"%zu\">\n",
+		CW_MAX(buckets + errors, 1), failures, errors, buckets - failures);
+	CW_EACH (bucket, triage->buckets)
+		ok &= write_bucket(out, *bucket, !triage->has_baseline || (*bucket)->is_new);
+	CW_EACH (error, triage->errors)
+		cw_markup(out,
+			  "    <testcase classname=\"corewalk.errors\" name=\"%s\">\n"
+			  "      <error message=\"%s\"/>\n    </testcase>\n",
+			  cw_printable(&arena, error->path), cw_printable(&arena, error->message));
+	/* Some CI systems take a report with no tests for a broken one. */
+	if (!buckets && !errors)
+		fputs("    <testcase classname=\"corewalk\" name=\"no crashes\"/>\n", out);
+	fputs("  </testsuite>\n</testsuites>\n", out);
+	return ok && !arena.failed;
+}

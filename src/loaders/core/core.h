@@ -1,0 +1,28 @@
+/* The reader of ELF cores, in its parts. */
+#pragma once
+
+#include "loaders/io/extents.h"
+
+struct cw_core_segment {
+	struct cw_range range;
+	uint64_t offset, file_size, alignment;
+	unsigned access;
+};
+
+struct cw_core {
+	struct cw_dump *dump;
+	struct cw_source *source;
+	CW_VECTOR(struct cw_core_segment) loads; /* sorted */
+	CW_VECTOR(struct cw_core_segment) notes;
+	CW_VECTOR(struct cw_mapping) files; /* from NT_FILE */
+	struct cw_bytes own_record;
+	bool headers_cut, notes_cut;
+	bool notes_come_last; /* as only debuggers write them */
+};
+
+/* Fills the dump from a source that begins as an ELF file does. */
+bool cw_read_core(struct cw_dump *dump, struct cw_extents *memory, struct cw_error *error);
+
+bool cw_core_read_notes(struct cw_core *core, struct cw_error *error);
+/* Tells a source that cannot keep everything what an analysis is likely to read. */
+bool cw_core_plan(const struct cw_core *core);

@@ -1,0 +1,200 @@
+#include "loaders/saved/triage_json.h"
+
+#include "loaders/saved/report_json.h"
+
+#include <string.h>
+
+/* Far beyond any real count, and far from making a sum overflow. */
+static const json_int_t max_count = INT64_C(1) << 40;
+
+json_t *cw_triage_parse(const char *text, struct cw_error *error)
+{
+	json_error_t problem;
+	json_t *document = json_loads(text, 0, &problem);
+	const char *schema = json_string_value(json_object_get(document, "schema"));
+
+	if (schema && strcmp(schema, "corewalk.triage/1") == 0)
+		return document;
+	if (!document)
+		cw_error_set(error, CW_MALFORMED, "not JSON, at line %d: %s", problem.line,
+			     problem.text);
+	else
+		cw_error_set(error, CW_MALFORMED,
+			     "not a triage report: its schema is '%s', not 'corewalk.triage/1'",
+			     schema ? schema : "");
+	json_decref(document);
+	return NULL;
+}
+
+/* Reads one field, by a format of jansson's such as "{s?I}". */
+static bool read_field(const json_t *object, const char *what, const char *format, const char *key,
+		       void *ret, struct cw_error *error)
+{
+	json_error_t problem;
+
+	return json_unpack_ex((json_t *)object, &problem, 0, format, key, ret) == 0 ||
+	       cw_fail(error, CW_MALFORMED, "bad %s: its \"%s\" field: %s", what, key,
+		       problem.text);
+}
+
+static bool read_count(const json_t *object, const char *what, const char *format, const char *key,
+		       json_int_t *ret, struct cw_error *error)
+{
+	return read_field(object, what, format, key, ret, error) &&
+	       ((*ret >= 0 && *ret <= max_count) ||
+		cw_fail(error, CW_MALFORMED, "bad %s: its \"%s\" field is out of range", what,
+			key));
+}
+
+static bool read_path(const json_t *value, const char *list, const char **ret,
+		      struct cw_error *error)
+{
+	*ret = json_string_value(value);
+	return *ret || cw_fail(error, CW_MALFORMED, "'%s' is not a list of paths", list);
+}
+
+bool cw_triage_shard_of(const json_t *document, unsigned *index, unsigned *count,
+			struct cw_error *error)
+{
+	const json_t *shard = json_object_get(document, "shard");
+	json_int_t place = 0, total = 0;
+
+	if (shard && (!read_count(shard, "shard", "{sI}", "index", &place, error) ||
+		      !read_count(shard, "shard", "{sI}", "count", &total, error)))
+		return false;
+	if (shard && (place < 1 || place > total || total > CW_MAX_SHARDS))
+		return cw_fail(error, CW_MALFORMED, "bad shard: out of range");
+	*index = (unsigned)place;
+	*count = (unsigned)total;
+	return true;
+}
+
+struct merger {
+	struct cw_triage *triage;
+	struct cw_bucket *bucket; /* the one being read */
+	struct cw_error *error;
+};
+
+/* A list that is absent is empty. */
+static bool read_list(struct merger *m, const json_t *object, const char *key,
+		      bool (*read)(struct merger *, const json_t *))
+{
+	const json_t *list = json_object_get(object, key);
+
+	if (list && !json_is_array(list))
+		return cw_fail(m->error, CW_MALFORMED, "'%s' is not a list", key);
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (!read(m, json_array_get(list, i)))
+			return false;
+	return true;
+}
+
+static bool read_dump(struct merger *m, const json_t *value)
+{
+	const char *path;
+
+	return read_path(value, "dumps", &path, m->error) &&
+	       (cw_triage_add_dump(m->triage, m->bucket, path) || cw_fail_memory(m->error));
+}
+
+static bool read_stack(struct merger *m, const json_t *value)
+{
+	const char *names;
+	json_int_t count;
+
+	return read_field(value, "stack", "{ss}", "names", &names, m->error) &&
+	       read_count(value, "stack", "{sI}", "count", &count, m->error) &&
+	       (cw_triage_add_stack(m->triage, m->bucket, names, (uint64_t)count) ||
+		cw_fail_memory(m->error));
+}
+
+static bool read_head(struct merger *m, const json_t *value, struct cw_bucket *head)
+{
+	json_int_t count = 0, first = 0, last = 0;
+	int is_new = false;
+
+	head->signature = "";
+	if (!read_field(value, "bucket", "{ss}", "id", &head->id, m->error) ||
+	    !read_field(value, "bucket", "{s?s}", "signature", &head->signature, m->error) ||
+	    !read_field(value, "bucket", "{s?b}", "new", &is_new, m->error) ||
+	    !read_count(value, "bucket", "{s?I}", "count", &count, m->error) ||
+	    !read_count(value, "bucket", "{s?I}", "first_time", &first, m->error) ||
+	    !read_count(value, "bucket", "{s?I}", "last_time", &last, m->error))
+		return false;
+	head->count = (uint64_t)count;
+	head->is_new = is_new;
+	head->first_time = (uint64_t)first;
+	head->last_time = (uint64_t)last;
+	return true;
+}
+
+static bool read_bucket(struct merger *m, const json_t *value)
+{
+	const json_t *example = json_object_get(value, "example");
+	struct cw_bucket head = { 0 };
+	struct cw_report *report;
+
+	if (!read_head(m, value, &head))
+		return false;
+	m->bucket = cw_triage_bucket(m->triage, head.id, head.signature);
+	if (!m->bucket)
+		return cw_fail_memory(m->error);
+	m->bucket->count += head.count;
+	m->bucket->is_new |= head.is_new;
+	cw_bucket_add_time(m->bucket, head.first_time);
+	cw_bucket_add_time(m->bucket, head.last_time);
+	if (example) {
+		if (!cw_report_from_json(example, &report, m->error))
+			return false;
+		cw_bucket_offer_example(m->bucket, report);
+	}
+	return read_list(m, value, "dumps", read_dump) && read_list(m, value, "stacks", read_stack);
+}
+
+static bool read_vanished(struct merger *m, const json_t *value)
+{
+	struct cw_bucket head = { 0 };
+
+	return read_head(m, value, &head) &&
+	       (cw_triage_add_vanished(m->triage, &head) || cw_fail_memory(m->error));
+}
+
+static bool read_not_crashed(struct merger *m, const json_t *value)
+{
+	const char *path;
+
+	return read_path(value, "not_crashed", &path, m->error) &&
+	       (cw_triage_add_not_crashed(m->triage, path) || cw_fail_memory(m->error));
+}
+
+static bool read_error(struct merger *m, const json_t *value)
+{
+	const char *path, *message;
+
+	return read_field(value, "error", "{ss}", "path", &path, m->error) &&
+	       read_field(value, "error", "{ss}", "message", &message, m->error) &&
+	       (cw_triage_add_error(m->triage, path, message) || cw_fail_memory(m->error));
+}
+
+bool cw_triage_merge(struct cw_triage *triage, const json_t *document, struct cw_error *error)
+{
+	struct merger m = { .triage = triage, .error = error };
+	const json_t *buckets;
+	int version = 0;
+
+	if (!read_field(document, "triage report", "{so}", "buckets", &buckets, error) ||
+	    !read_field(document, "triage report", "{s?i}", "signature_version", &version, error))
+		return false;
+	if (version && triage->signature_version && (unsigned)version != triage->signature_version)
+		return cw_fail(error, CW_UNSUPPORTED,
+			       "its signatures are of version %d, and do not compare with version "
+			       "%u; triage its dumps again",
+			       version, triage->signature_version);
+	if (version)
+		triage->signature_version = (unsigned)version;
+	triage->has_baseline |= json_object_get(document, "vanished") != NULL;
+	return read_list(&m, document, "buckets", read_bucket) &&
+	       read_list(&m, document, "vanished", read_vanished) &&
+	       read_list(&m, document, "not_crashed", read_not_crashed) &&
+	       read_list(&m, document, "errors", read_error);
+}

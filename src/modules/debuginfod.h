@@ -1,8 +1,0 @@
-/* Downloads from the servers in DEBUGINFOD_URLS. Their library is loaded at the first request. */
-#pragma once
-
-#include "modules/download.h"
-#include "modules/places.h"
-
-bool cw_debuginfod_has_servers(void);
-void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind);

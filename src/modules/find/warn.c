@@ -1,0 +1,101 @@
+/* Tells the user which of a module's files are missing or wrong, and what to do about it. */
+#include "modules/find/debuginfod.h"
+
+struct wording {
+	struct cw_space *space;
+	struct cw_module *module;
+	const char *identity; /* in brackets after a space, or "" */
+	const char *servers;  /* advice to follow other advice, or "" */
+};
+
+static const char *describe(struct cw_arena *arena, const struct cw_module *module)
+{
+	const char *id = cw_arena_hex(arena, module->build_id);
+
+	if (!id)
+		return NULL;
+	if (module->package)
+		return cw_arena_printf(
+			arena, " (package %s%s%s%s%s)", module->package, module->version ? " " : "",
+			module->version ? module->version : "", id[0] ? ", build id " : "", id);
+	return id[0] ? cw_arena_printf(arena, " (build id %s)", id) : "";
+}
+
+static void warn_of_no_file(const struct wording *words)
+{
+	const struct cw_module *module = words->module;
+	const struct cw_module_files *files = module->files;
+	struct cw_warnings *warnings = &words->space->warnings;
+	const char *path = module->path ? module->path : module->name;
+	const char *advice =
+		module->is_main ? "pass it with --exe"
+				: "pass its folder with --debug-dir or its root with --sysroot";
+
+	if (module->is_vdso)
+		cw_warn(warnings, "the vDSO is not in the dump, so its frames may be lost");
+	else if (files->status == CW_MODULE_MISMATCH && files->refusal)
+		cw_warn(warnings,
+			"%s%s does not match the file on disk, which is not used: %s; find the "
+			"build that was running and %s%s",
+			module->name, words->identity, files->refusal, advice, words->servers);
+	else if (files->refusal)
+		cw_warn(warnings, "%s%s is missing: %s; find a copy and %s%s", module->name,
+			words->identity, files->refusal, advice, words->servers);
+	else
+		cw_warn(warnings, "%s%s is missing%s: find a copy and %s%s", path, words->identity,
+			module->deleted                ? ", deleted while it was in use"
+			: words->space->search.sysroot ? " from the sysroot"
+						       : "",
+			advice, words->servers);
+}
+
+static void warn_of_debug_files(const struct wording *words, bool has_unnamed_frames)
+{
+	const struct cw_module *module = words->module;
+	const struct cw_module_files *files = module->files;
+	struct cw_warnings *warnings = &words->space->warnings;
+	bool has_dwarf = files->debug && cw_elf_has_dwarf(files->debug);
+	bool exe_refused = files->debug_refusal && words->space->search.exe &&
+			   strcmp(files->debug_refusal, words->space->search.exe) == 0;
+
+	if (files->missing_alt)
+		cw_warn(warnings,
+			"%s lacks part of its debug information: the dwz file %s is missing or of "
+			"another build; pass its folder with --debug-dir%s",
+			module->name, files->missing_alt, words->servers);
+	if (has_dwarf || !files->file || module->is_vdso)
+		return;
+	if (files->debug_refusal && !exe_refused)
+		cw_warn(warnings,
+			"%s%s does not match the debug file %s, which is not used: install the one "
+			"from the same build, or pass its folder with --debug-dir%s",
+			module->name, words->identity, files->debug_refusal, words->servers);
+	else if (has_unnamed_frames)
+		cw_warn(warnings,
+			"%s%s has no symbols for some frames: install its debug package, or pass "
+			"its debug file's folder with --debug-dir%s",
+			module->name, words->identity, words->servers);
+}
+
+void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_unnamed_frames)
+{
+	CW_SCOPED_ARENA(scratch);
+	const struct cw_module_files *files = module->files;
+	const struct cw_elf_file *file = cw_module_file(space, module);
+	bool servers_may_help = module->build_id.size && !cw_debuginfod_has_servers();
+	struct wording words = { space, module, describe(&scratch, module),
+				 servers_may_help ? ", or set DEBUGINFOD_URLS" : "" };
+
+	if (!words.identity) {
+		space->private->arena.failed = true;
+		return;
+	}
+	if (!file)
+		warn_of_no_file(&words);
+	if (files->status == CW_MODULE_UNVERIFIED)
+		cw_warn(&space->warnings,
+			"%s is unverified: the dump has no build id for it, so its frames are "
+			"right only if %s has not changed",
+			module->name, file ? file->path : module->name);
+	warn_of_debug_files(&words, has_unnamed_frames);
+}

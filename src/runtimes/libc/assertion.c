@@ -1,0 +1,146 @@
+/*
+ * musl and libstdc++ print a failed assertion and keep nothing of it. Its parts are constants,
+ * though, which the code just before the call loads.
+ */
+#include "code/emulator.h"
+#include "runtimes/evidence.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+	MAX_SET_UP = 64, /* bytes of code that load the arguments */
+	MAX_LINE = 1000000,
+};
+
+struct assertion {
+	const char *texts[3]; /* the condition, the file and the function, in any order */
+	size_t text_count;
+	uint64_t line;
+	size_t number_count;
+};
+
+/* Runs from `start`, if straight code leads from there through one call to `end`. */
+static bool run_to_call(struct cw_machine *machine, uint64_t start, uint64_t end)
+{
+	struct cw_insn insn;
+	bool called = false;
+
+	while (start < end && cw_instruction_at(machine->space, start, &insn)) {
+		if (insn.flow != CW_FLOW_NEXT && (called || insn.flow != CW_FLOW_CALL))
+			return false;
+		start += insn.size;
+		if (insn.flow == CW_FLOW_CALL && start < end && insn.delay == CW_DELAY_NONE)
+			return false;
+		if (insn.flow == CW_FLOW_CALL)
+			called = true;
+		else
+			cw_machine_run(machine, &insn);
+	}
+	return called && start == end;
+}
+
+static void add_constant(struct cw_scene *scene, struct assertion *found, uint64_t value)
+{
+	if (!cw_space_module_at(scene->space, value)) {
+		found->number_count += value && value < MAX_LINE && value != found->line;
+		if (value && value < MAX_LINE)
+			found->line = value;
+		return;
+	}
+	const char *text = cw_scene_is_data(scene, value) ? NULL : cw_scene_string(scene, value);
+	if (!text || (unsigned char)*text < ' ')
+		return;
+	for (size_t i = 0; i < CW_MIN(found->text_count, CW_COUNT(found->texts)); i++) {
+		if (!strcmp(found->texts[i], text))
+			return;
+	}
+	if (found->text_count < CW_COUNT(found->texts))
+		found->texts[found->text_count] = text;
+	found->text_count++;
+}
+
+static bool collect(struct cw_scene *scene, uint64_t start, uint64_t end, struct assertion *ret)
+{
+	struct cw_machine machine;
+	uint64_t value;
+
+	cw_machine_init(&machine, scene->space, NULL);
+	machine.reads = CW_READS_MODULES;
+	if (!run_to_call(&machine, start, end))
+		return false;
+	*ret = (struct assertion){ 0 };
+	for (unsigned reg = 0; reg < CW_MAX_REGS; reg++) {
+		if (cw_machine_get(&machine, reg, &value))
+			add_constant(scene, ret, value);
+	}
+	return ret->text_count == CW_COUNT(ret->texts) && ret->number_count == 1;
+}
+
+static bool is_file_name(const char *text)
+{
+	return !strpbrk(text, " ()\"") &&
+	       (!fnmatch("*.[ch]", text, 0) || !fnmatch("*.[cht][cpx]*", text, 0) || *text == '/');
+}
+
+/* C gives the bare name. C++ gives a whole declaration, with the name before a parenthesis. */
+static bool names_function(const struct cw_place *place, const char *text)
+{
+	if (!place->function)
+		return false;
+	size_t length = strlen(place->function);
+	const char *name = place->function + length;
+
+	while (name > place->function && name[-1] != ':')
+		name--;
+	const char *at = strstr(text, name);
+	return !strcmp(text, name) ||
+	       (at && at > text && strchr(": ", at[-1]) && at[strlen(name)] == '(');
+}
+
+static bool is_identifier(const char *text)
+{
+	return !fnmatch("[A-Za-z_]*", text, 0) && fnmatch("*[!A-Za-z0-9_]*", text, 0);
+}
+
+static const char *compose(struct cw_scene *scene, const struct assertion *found,
+			   struct cw_places places)
+{
+	const char *file = NULL, *function = NULL, *condition = NULL;
+
+	for (size_t i = 0; i < CW_COUNT(found->texts); i++) {
+		const char *text = found->texts[i];
+		bool is_function = places.count && places.items[0].function
+					   ? names_function(&places.items[0], text)
+					   : is_identifier(text);
+
+		/* A template's name ends with its arguments, in brackets. */
+		is_function = is_function || !fnmatch("*(*)* \\[* = *]", text, 0);
+		const char **part = is_file_name(text) ? &file
+				    : is_function      ? &function
+						       : &condition;
+
+		*part = text;
+	}
+	if (!file || !function || !condition)
+		return NULL;
+	return cw_arena_printf(scene->scratch, "%s:%" PRIu64 ": %s: Assertion `%s' failed.", file,
+			       found->line, function, condition);
+}
+
+const char *cw_assertion_at_call(struct cw_scene *scene, size_t depth)
+{
+	const struct cw_stack_frame *frame = cw_scene_frame(scene, depth);
+	unsigned step = scene->dump->arch->code_alignment;
+	struct assertion found;
+
+	/* The shortest run that loads everything holds nothing of the code before it. */
+	for (unsigned size = step; frame && size && size <= MAX_SET_UP; size += step) {
+		if (collect(scene, cw_scene_pc(scene, frame) - size, cw_scene_pc(scene, frame),
+			    &found))
+			return compose(scene, &found,
+				       cw_symbols_lookup(scene->symbols, frame->pc - 1));
+	}
+	return NULL;
+}

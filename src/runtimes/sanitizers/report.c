@@ -1,0 +1,128 @@
+/* A sanitizer's verdict. AddressSanitizer keeps its report in memory; the others only print. */
+#include "base/text_scan.h"
+#include "runtimes/evidence.h"
+
+#include <string.h>
+
+enum {
+	PAGE = 4096,
+	MAX_REPORT = 64 * 1024,
+	REPORTING_FRAMES = 10,
+};
+
+static const char summary_label[] = "SUMMARY: ";
+
+/* The last summary in the report at `address`: with halt_on_error=0 there may be earlier ones. */
+static uint64_t find_summary(struct cw_scene *scene, uint64_t address)
+{
+	const char *report =
+		cw_space_read_string(scene->space, address, MAX_REPORT, scene->scratch);
+	uint64_t found = 0;
+
+	for (const char *at = report; at && (at = strstr(at, summary_label)); at++)
+		found = address + (uint64_t)(at - report);
+	return found;
+}
+
+/* The report is copied to fresh pages for the callbacks, and the process dies holding the copy. */
+static bool is_report(struct cw_scene *scene, uint64_t slot, uint64_t address, void *context)
+{
+	const char **summary = context;
+
+	(void)slot;
+	if (address % PAGE || !cw_scene_is_data(scene, address))
+		return false;
+	const char *start = cw_scene_text(scene, address, 32);
+	if (!start || (!strstr(start, "==") && !strstr(start, "Sanitizer")))
+		return false;
+	uint64_t found = find_summary(scene, address);
+	*summary = found ? cw_scene_string(scene, found + strlen(summary_label)) : NULL;
+	return *summary != NULL;
+}
+
+static bool conclude_from_summary(struct cw_scene *scene, const char *summary)
+{
+	int tool = (int)strcspn(summary, ":\n");
+	const char *error = summary + tool + strspn(summary + tool, ": ");
+	struct cw_bytes lines = cw_bytes_of(summary), line = cw_take_line(&lines);
+
+	cw_set_message(scene, cw_arena_strndup(scene->scratch, (const char *)line.data, line.size));
+	return cw_conclude(scene, "sanitizer", "%.*s reported %.*s", tool, summary,
+			   (int)strcspn(error, " \n"), error);
+}
+
+/* The handler is named for its check, as in __ubsan_handle_add_overflow_abort. */
+static bool conclude_from_handler(struct cw_scene *scene, const char *handler)
+{
+	char *check = cw_arena_strdup(scene->scratch, handler + strlen("__ubsan_handle_"));
+
+	if (!check)
+		return false;
+	static const char *const suffixes[] = { "_abort", "_minimal", "_v1" };
+	for (size_t i = 0; i < CW_COUNT(suffixes); i++) {
+		char *suffix = strstr(check, suffixes[i]);
+		if (suffix)
+			*suffix = '\0';
+	}
+	for (char *at = check; (at = strchr(at, '_'));)
+		*at = '-';
+	return cw_conclude(scene, "sanitizer", "UndefinedBehaviorSanitizer reported %s", check);
+}
+
+/* The runtime may be a stripped library. */
+static const char *tool_on_stack(const struct cw_scene *scene)
+{
+	static const struct {
+		const char *functions, *library, *tool;
+	} tools[] = {
+		{ "__asan::* __asan_report_*", "libasan.", "AddressSanitizer" },
+		{ "__hwasan::*", "libhwasan.", "HWAddressSanitizer" },
+		{ "__tsan::*", "libtsan.", "ThreadSanitizer" },
+		{ "__msan::* __msan_warning*", "libmsan.", "MemorySanitizer" },
+		{ "__lsan::*", "liblsan.", "LeakSanitizer" },
+		{ "__ubsan::* __ubsan_handle_*", "libubsan.", "UndefinedBehaviorSanitizer" },
+	};
+	size_t depth;
+	bool is_dying = cw_scene_find(scene, "__sanitizer::Die __sanitizer::Abort", NULL);
+	const struct cw_module *caller = NULL;
+
+	/* Interceptors call abort for the program, from a frame of their own. */
+	if (cw_scene_find(scene, "abort", &depth) && cw_scene_frame(scene, depth + 2) &&
+	    !cw_scene_function(scene, depth + 1) && !cw_scene_function(scene, depth + 2))
+		caller = cw_space_module_at(scene->space, cw_scene_frame(scene, depth + 1)->pc);
+	for (size_t i = 0; i < CW_COUNT(tools); i++) {
+		if (is_dying && cw_scene_find(scene, tools[i].functions, NULL))
+			return tools[i].tool;
+		if (caller && !strncmp(caller->name, tools[i].library, strlen(tools[i].library)))
+			return tools[i].tool;
+	}
+	return is_dying ? "a sanitizer" : NULL;
+}
+
+/* Little but a sanitizer's runtime, linked in, gives a program this section. */
+static bool may_be_stripped_runtime(struct cw_scene *scene)
+{
+	struct cw_module *program = scene->space->main;
+	struct cw_elf_file *file = program ? cw_module_file(scene->space, program) : NULL;
+	size_t depth;
+
+	return file && cw_elf_section(file, ".preinit_array") &&
+	       cw_scene_find(scene, "abort", &depth) && !cw_scene_function(scene, depth + 1);
+}
+
+bool cw_explain_sanitizer(struct cw_scene *scene)
+{
+	const char *summary;
+
+	if (scene->signal.signal != CW_SIGABRT)
+		return false;
+	const char *tool = tool_on_stack(scene);
+	if (!tool && !may_be_stripped_runtime(scene))
+		return false;
+	const struct cw_site *handler = cw_scene_find(scene, "__ubsan_handle_*", NULL);
+	if (handler)
+		return conclude_from_handler(scene, handler->function);
+	if (cw_scene_search(scene, cw_scene_stack(scene, 0, REPORTING_FRAMES), is_report, &summary))
+		return conclude_from_summary(scene, summary);
+	return tool && cw_conclude(scene, "sanitizer", "%s reported an error", tool);
+}

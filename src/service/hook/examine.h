@@ -1,0 +1,34 @@
+/* From an incident to what is stored and logged of it, by way of a confined worker. */
+#pragma once
+
+#include "analysis/trace.h"
+#include "service/incident.h"
+#include "service/workers.h"
+
+struct cw_examination {
+	struct cw_trace_options options;
+	struct cw_worker_limits limits;
+	bool is_confined;    /* if not, it has the caller's rights */
+	int index;           /* the open folder for the symbol index, or -1 */
+	uint64_t index_size; /* its bound, in bytes */
+	uint64_t file_size;  /* the most for a report, and for a dump */
+	bool keeps_dump;
+};
+
+/* To the caller, which has privileges, the report and the dump are only bytes. */
+struct cw_finding {
+	struct cw_label label;
+	struct cw_owner owner;
+	const char *bucket, *signature;
+	const char *text; /* the cause and the crashed thread, printable */
+	struct cw_bytes report, dump;
+	char *storage;
+};
+
+/*
+ * Whatever the core holds, there is a finding: at worst it says why there is no trace. This closes
+ * the incident's core. The finding borrows from the incident.
+ */
+bool cw_examine_incident(struct cw_incident *incident, const struct cw_examination *examination,
+			 struct cw_finding *finding, struct cw_error *error);
+void cw_finding_deinit(struct cw_finding *finding);

@@ -1,0 +1,162 @@
+#include "service/hook/incident_report.h"
+
+#include "analysis/passes.h"
+#include "base/text_scan.h"
+#include "loaders/load.h"
+#include "loaders/saved/coredumpctl.h"
+#include "tasks/resymbolize/resymbolize.h"
+#include "tasks/shrink/shrink.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <signal.h>
+
+enum {
+	LONGEST_COMMAND_LINE = 4096
+};
+
+static bool shrink(const struct cw_incident_request *request, struct cw_dump *dump,
+		   struct cw_report **report, struct cw_error *error)
+{
+	uint64_t core_limit = request->incident->core_limit;
+
+	if (!cw_shrink(dump, request->options, CW_DUMP_MINIDUMP, request->dump, report, error))
+		return false;
+
+	uint64_t size = (uint64_t)ftello(request->dump);
+	return size <= CW_MIN(request->dump_size, core_limit) ||
+	       cw_fail(error, CW_USAGE, "its %" PRIu64 " bytes are too many for %s", size,
+		       size > core_limit ? "the process's core limit" : "the store; raise --quota");
+}
+
+static bool report_on_dump(const struct cw_incident_request *request, struct cw_dump *dump,
+			   struct cw_report **report, struct cw_error *error)
+{
+	struct cw_error not_kept;
+
+	if (!request->dump)
+		return cw_trace(dump, request->options, report, error);
+	if (shrink(request, dump, report, &not_kept))
+		return true;
+	rewind(request->dump);
+	if (!*report && !cw_trace(dump, request->options, report, error))
+		return false;
+	cw_warn(&(*report)->warnings, "no dump was kept: %s", not_kept.message);
+	return true;
+}
+
+static bool report_on_core(const struct cw_incident_request *request,
+			   struct cw_incident_result *result, struct cw_error *error)
+{
+	const struct cw_incident *incident = request->incident;
+	const struct cw_load_options load = { 0 };
+	struct cw_dump *dump;
+	uint64_t is_secure = 0;
+
+	if (!cw_load_dump_fd(incident->core, incident->core_name, &load, &dump, error))
+		return false;
+	cw_dump_auxv(dump, AT_SECURE, &is_secure);
+	result->was_privileged = is_secure;
+
+	bool done = dump->threads.count ? report_on_dump(request, dump, &result->report, error)
+					: cw_fail(error, CW_MALFORMED, "the core has no threads");
+	cw_dump_destroy(dump);
+	return done;
+}
+
+/* The process chooses its name, and so the message's first lines: the trace follows a blank one. */
+static bool report_on_logged_trace(const struct cw_incident_request *request,
+				   struct cw_report **report, struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	const struct cw_incident *incident = request->incident;
+	const char *exe = incident->label.exe ? incident->label.exe : "";
+	const char *trace = incident->message ? strstr(incident->message, "\n\n") : NULL;
+	bool changed;
+
+	if (!trace)
+		return true;
+
+	const char *text = cw_arena_printf(&arena, "Signal: %d\nExecutable: %.*s%s",
+					   incident->signal, (int)strcspn(exe, "\n"), exe, trace);
+	if (!text)
+		return cw_fail_memory(error);
+	if (!cw_report_from_coredumpctl(cw_bytes_of(text), report, error))
+		return error->code != CW_NO_MEMORY;
+	return cw_resymbolize(*report, request->options, &changed, error);
+}
+
+static void set_text(struct cw_report *report, const char **field, const char *text)
+{
+	if (text)
+		*field = cw_arena_strndup(&report->arena, text, LONGEST_COMMAND_LINE);
+}
+
+/* The kernel's and the journal's word, where the evidence has none or a shortened one. */
+static void add_facts(struct cw_report *report, const struct cw_incident *incident)
+{
+	struct cw_crash *crash = &report->crash;
+
+	if (!report->process.pid)
+		report->process.pid = incident->label.pid;
+	if (!report->process.name)
+		set_text(report, &report->process.name, incident->label.name);
+	if (!report->process.exe)
+		set_text(report, &report->process.exe, incident->label.exe);
+	set_text(report, &report->process.cmdline, incident->cmdline);
+	report->dump.truncated |= incident->truncated;
+	if (!crash->signal)
+		crash->signal = incident->signal;
+
+	const char *name = sigabbrev_np(crash->signal);
+	if (!crash->signal_name && name)
+		crash->signal_name = cw_arena_printf(&report->arena, "SIG%s", name);
+}
+
+static void explain_missing_core(struct cw_report *report,
+				 const struct cw_incident_request *request)
+{
+	const struct cw_incident *incident = request->incident;
+	const char *outcome = report->threads.count ? "this is systemd-coredump's own trace"
+						    : "there is no trace";
+
+	if (request->failure)
+		cw_warn(&report->warnings, "the analysis failed, so %s: %s", outcome,
+			request->failure);
+	else if (!cw_incident_allows_core(incident))
+		cw_warn(&report->warnings,
+			"the process's core limit was %" PRIu64 ", so %s: raise it with "
+			"`ulimit -c unlimited` before starting the program, or with "
+			"LimitCORE=infinity in its systemd unit",
+			incident->core_limit, outcome);
+	else
+		cw_warn(&report->warnings, "%s, so %s",
+			incident->why_no_core ? incident->why_no_core : "there is no core",
+			outcome);
+}
+
+bool cw_report_on_incident(const struct cw_incident_request *request,
+			   struct cw_incident_result *result, struct cw_error *error)
+{
+	if (request->evidence == CW_FROM_CORE && !report_on_core(request, result, error))
+		return false;
+	if (request->evidence == CW_FROM_LOGGED_TRACE &&
+	    !report_on_logged_trace(request, &result->report, error))
+		return false;
+	if (!result->report)
+		result->report = cw_report_create();
+	if (!result->report)
+		return cw_fail_memory(error);
+
+	struct cw_report *report = result->report;
+	add_facts(report, request->incident);
+	if (request->evidence != CW_FROM_CORE)
+		explain_missing_core(report, request);
+	if (request->incident->truncated)
+		cw_warn(&report->warnings,
+			"systemd-coredump cut the core off: raise the process's core limit, or "
+			"ProcessSizeMax= and ExternalSizeMax= in coredump.conf");
+	if (!report->signature.version && !cw_sign(report, request->options, error))
+		return false;
+	return !report->arena.failed || cw_fail_memory(error);
+}

@@ -1,0 +1,16 @@
+/* systemd-coredump's folder of cores, which only root writes to. */
+#pragma once
+
+#include "service/incident.h"
+
+/* Whether the path is in the folder, and named for the incident's user and pid. */
+bool cw_is_core_of(const struct cw_incident *incident, const char *path);
+/* Whether such a core is there, and has the incident's time as well. */
+bool cw_core_vouches_for(const struct cw_incident *incident, const char *path);
+/*
+ * Opens the incident's core, or notes why not. systemd-coredump withholds a privileged process's
+ * core from its user, and that makes the incident private.
+ */
+void cw_open_systemd_core(struct cw_incident *incident, const char *path);
+/* The latest matching core that the caller may read, for those who may not read the journal. */
+bool cw_find_systemd_core(const char *wanted, struct cw_incident *incident);

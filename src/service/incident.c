@@ -1,0 +1,129 @@
+#include "service/incident.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "base/text_scan.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	SHORTEST_ID = 6,
+	SMALLEST_CORE = 4096,
+};
+
+void cw_incident_deinit(struct cw_incident *incident)
+{
+	if (incident->core >= 0)
+		close(incident->core);
+	if (incident->root >= 0)
+		close(incident->root);
+	cw_arena_deinit(&incident->arena);
+	*incident = CW_EMPTY_INCIDENT;
+}
+
+void cw_incident_identify(struct cw_incident *incident, uint64_t salt)
+{
+	struct cw_label *label = &incident->label;
+	const uint64_t facts[] = { incident->owner.uid, label->pid, label->time, salt };
+	uint64_t hash = cw_hash(CW_HASH_SEED, facts, sizeof(facts));
+
+	snprintf(label->id, sizeof(label->id), "%012" PRIx64, hash >> 16);
+}
+
+bool cw_incident_allows_core(const struct cw_incident *incident)
+{
+	return incident->core_limit >= SMALLEST_CORE;
+}
+
+/* "1000 1000 1000 1000": the real id comes first. */
+static bool are_all(struct cw_bytes ids, uint64_t wanted)
+{
+	for (uint64_t id; cw_take_number(&ids, 10, &id);)
+		if (id != wanted)
+			return false;
+	return true;
+}
+
+static void read_groups(struct cw_incident *incident, struct cw_bytes list)
+{
+	struct cw_owner *owner = &incident->owner;
+	size_t room = CW_MIN(list.size, NGROUPS_MAX);
+	uint64_t group;
+
+	owner->groups = CW_NEW(&incident->arena, gid_t, room);
+	owner->group_count = 0;
+	while (owner->groups && owner->group_count < room && cw_take_number(&list, 10, &group))
+		owner->groups[owner->group_count++] = (gid_t)group;
+}
+
+/* The rest of the line that starts with `key`. */
+static struct cw_bytes status_field(struct cw_bytes status, const char *key)
+{
+	while (status.size) {
+		struct cw_bytes line = cw_take_line(&status);
+		if (cw_take_prefix(&line, key))
+			return line;
+	}
+	return (struct cw_bytes){ 0 };
+}
+
+bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes status)
+{
+	struct cw_owner *owner = &incident->owner;
+	struct cw_bytes uids = status_field(status, "Uid:");
+	struct cw_bytes gids = status_field(status, "Gid:");
+	uint64_t real_uid, real_gid;
+
+	if (!cw_take_number(&uids, 10, &real_uid) || real_uid != owner->uid ||
+	    !cw_take_number(&gids, 10, &real_gid))
+		return false;
+	owner->is_private |= !are_all(uids, real_uid) || !are_all(gids, real_gid);
+	read_groups(incident, status_field(status, "Groups:"));
+	return true;
+}
+
+bool cw_owner_is_visible(const struct cw_owner *owner)
+{
+	return geteuid() == 0 || (owner->uid == geteuid() && !owner->is_private);
+}
+
+bool cw_is_id(const char *text)
+{
+	return strspn(text, "0123456789abcdef") == CW_ID_LENGTH && !text[CW_ID_LENGTH];
+}
+
+bool cw_id_matches(const char *id, const char *text)
+{
+	size_t length = strlen(text);
+
+	return length >= SHORTEST_ID && strncmp(id, text, length) == 0;
+}
+
+bool cw_label_matches(const struct cw_label *label, const char *wanted)
+{
+	char pid[16];
+
+	snprintf(pid, sizeof(pid), "%" PRIu32, label->pid);
+	return !wanted || cw_id_matches(label->id, wanted) || cw_same_text(pid, wanted) ||
+	       cw_same_text(label->name, wanted) || cw_same_text(label->exe, wanted) ||
+	       (label->exe && cw_same_text(basename(label->exe), wanted));
+}
+
+bool cw_label_is_later(const struct cw_label *label, const struct cw_label *other)
+{
+	if (label->time != other->time)
+		return label->time > other->time;
+	return label->arrival > other->arrival;
+}
+
+uint64_t cw_microseconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * CW_MICROSECONDS + (uint64_t)now.tv_nsec / 1000;
+}

@@ -1,0 +1,18 @@
+command_sources += files(
+  'hook/dying_process.c',
+  'hook/examine.c',
+  'hook/incident_report.c',
+  'hook/journal.c',
+  'hook/systemd_cores.c',
+  'incident.c',
+  'sandbox.c',
+  'store/files.c',
+  'store/ledger.c',
+  'store/ledger_json.c',
+  'store/room.c',
+  'store/store.c',
+  'store/writer.c',
+  'supervisor/kept_dump.c',
+  'supervisor/supervisor.c',
+  'workers.c',
+)

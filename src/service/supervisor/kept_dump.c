@@ -1,0 +1,65 @@
+#include "service/supervisor/kept_dump.h"
+
+#include "base/arena.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+bool cw_kept_dump_open(struct cw_new_file *file, const char *folder, struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *path = cw_arena_printf(&arena, "%s/.dump", folder);
+
+	if (!path)
+		return cw_fail_memory(error);
+	if (!cw_make_folders(folder, 0777))
+		return cw_fail_errno(error, "cannot create %s", folder);
+	return cw_new_file_open(file, path, error);
+}
+
+/* Creating the file claims its name, as runs in several containers may share a folder and pids. */
+static bool claim_path(char path[static PATH_MAX], const char *stem)
+{
+	for (int copy = 1; copy < INT16_MAX; copy++) {
+		int length = copy == 1 ? snprintf(path, PATH_MAX, "%s.dmp", stem)
+				       : snprintf(path, PATH_MAX, "%s.%d.dmp", stem, copy);
+		errno = ENAMETOOLONG;
+		if (length >= PATH_MAX)
+			return false;
+
+		int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (fd >= 0)
+			return close(fd) == 0;
+		if (errno != EEXIST)
+			return false;
+	}
+	return false;
+}
+
+/* A process chooses its own name. */
+static void make_plain(char *name)
+{
+	for (size_t i = 0; name[i]; i++)
+		if (!isalnum((unsigned char)name[i]) && !(i && strchr("-.+", name[i])))
+			name[i] = '_';
+}
+
+bool cw_kept_dump_commit(struct cw_new_file *file, const char *folder, const char *name, pid_t pid,
+			 struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	char *stem = cw_arena_printf(&arena, "%s/%s.%d", folder, name, (int)pid);
+
+	if (!stem)
+		return cw_fail_memory(error);
+	make_plain(stem + strlen(folder) + 1);
+	if (!claim_path(file->path, stem))
+		return cw_fail_errno(error, "cannot create %s.dmp", stem);
+	if (cw_new_file_commit(file, error))
+		return true;
+	unlink(file->path);
+	return false;
+}

@@ -1,0 +1,80 @@
+#include "symbols/dwarf/libdw_unit.h"
+
+#include "symbols/module_symbols.h"
+
+static bool load_library(struct cw_symbols *symbols)
+{
+	struct cw_error error;
+
+	if (cw_libdw_load(&error))
+		return true;
+	cw_warn(&symbols->space->warnings, "no variables can be shown: %s", error.message);
+	return false;
+}
+
+static Dwarf *open_dwarf(struct cw_module_symbols *own)
+{
+	struct cw_space *space = own->symbols->space;
+
+	if (own->tried.libdw)
+		return own->libdw.dwarf;
+	own->tried.libdw = true;
+
+	const struct cw_elf_file *debug = cw_module_debug_file(space, own->module);
+	if (!debug || !cw_elf_has_dwarf(debug) || !load_library(own->symbols))
+		return NULL;
+	cw_libdw_open(&own->libdw_alt, cw_module_alt_file(space, own->module), NULL);
+	cw_libdw_open(&own->libdw, debug, &own->libdw_alt);
+	own->failed |= own->libdw.failed || own->libdw_alt.failed;
+	if (own->libdw.is_damaged || own->libdw_alt.is_damaged)
+		cw_warn(&space->warnings,
+			"the debug information of %s cannot be inflated in full: some variables "
+			"are missing",
+			own->module->name);
+	return own->libdw.dwarf;
+}
+
+/* The first way needs .debug_aranges. */
+static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *ret)
+{
+	bool found =
+		cw_dw.dwarf_addrdie(dwarf, address, ret) && cw_dw.dwarf_haspc(ret, address) > 0;
+
+	for (Dwarf_CU *unit = NULL; !found;) {
+		if (cw_dw.dwarf_get_units(dwarf, unit, &unit, NULL, NULL, ret, NULL))
+			return false;
+		found = cw_dw.dwarf_haspc(ret, address) > 0;
+	}
+	return true;
+}
+
+/* Takes the file that the frame's names came from. */
+static bool find_split_half(struct cw_module_symbols *own, uint64_t address, Dwarf_Die *unit)
+{
+	struct cw_debug_info *info = cw_module_debug_info(own);
+	uint32_t number = info ? cw_debug_info_unit_at(info, 0, address) : CW_NONE;
+	const struct cw_elf_file *file =
+		number == CW_NONE ? NULL : cw_debug_info_load(info, 0, number)->split_file;
+
+	if (!file)
+		return false;
+	if ((cw_libdw_reads_packages() || !cw_elf_section(file, ".debug_cu_index")) &&
+	    cw_libdw_follow_skeleton(&own->libdw, file, unit))
+		return true;
+	cw_warn(&own->symbols->space->warnings,
+		"this libdw cannot read %s, so its variables are missing", file->path);
+	return false;
+}
+
+bool cw_symbols_libdw_unit(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
+			   Dwarf_Die *ret)
+{
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
+	Dwarf *dwarf = own ? open_dwarf(own) : NULL;
+	uint8_t type;
+
+	if (!dwarf || !find_unit(dwarf, address, ret) ||
+	    cw_dw.dwarf_cu_info(ret->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
+		return false;
+	return type != DW_UT_skeleton || find_split_half(own, address, ret);
+}

@@ -1,0 +1,12 @@
+/* Where readers of types and locations start. */
+#pragma once
+
+#include "symbols/dwarf/libdw.h"
+#include "symbols/symbols.h"
+
+/*
+ * The root DIE of the unit with that link-time address, or of its split half. False if there is
+ * none. Once it has succeeded, `cw_dw` may be used.
+ */
+bool cw_symbols_libdw_unit(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
+			   Dwarf_Die *ret);

@@ -1,0 +1,202 @@
+#include "symbols/elf/symbol_table.h"
+
+#include "base/map.h"
+#include "base/sort.h"
+#include "symbols/index/verify.h"
+
+/* Linkers fold identical functions, but only a hostile file has more names for one address. */
+enum {
+	MAX_ALIASES = 4096
+};
+
+const char *cw_symbol_name(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
+{
+	if (entry->source >= CW_SYMBOL_SOURCES || entry->name >= table->names[entry->source].size)
+		return "";
+	return cw_vouch_text(table->index,
+			     (const char *)table->names[entry->source].data + entry->name);
+}
+
+static bool is_named(const char *symbol, const char *name)
+{
+	while (*name && *symbol == *name) {
+		symbol++;
+		name++;
+	}
+	return !*name && (!*symbol || *symbol == '@');
+}
+
+static bool holds(const struct cw_symbol_entry *entry, uint64_t address)
+{
+	return address - entry->address < CW_MAX(entry->size, 1) &&
+	       !(entry->flags & CW_SYMBOL_UNTYPED);
+}
+
+const struct cw_symbol_entry *cw_first_alias(const struct cw_symbol_table *table,
+					     const struct cw_symbol_entry *entry)
+{
+	for (int i = 0; entry && i < MAX_ALIASES && entry > table->items; i++, entry--)
+		if (cw_vouch_item(table->index, entry - 1)->address != entry->address)
+			break;
+	return entry;
+}
+
+const struct cw_symbol_entry *cw_next_alias(const struct cw_symbol_table *table,
+					    const struct cw_symbol_entry *entry)
+{
+	if (entry + 1 == table->items + table->count ||
+	    cw_vouch_item(table->index, entry + 1)->address != entry->address)
+		return NULL;
+	return entry + 1;
+}
+
+/* Lower for a name that a programmer is likelier to have written; the weightiest test is first. */
+static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name,
+			  const char *favoured)
+{
+	size_t length = strcspn(name, "@");
+	bool is_old =
+		(entry->flags & CW_SYMBOL_OLD_VERSION) || (name[length] && name[length + 1] != '@');
+	uint64_t rank = !entry->size;
+
+	rank = rank << 1 | !(entry->flags & CW_SYMBOL_CODE);
+	rank = rank << 1 | !!(entry->flags & CW_SYMBOL_LOCAL);
+	rank = rank << 1 | (strncmp(name, "__GI_", 5) == 0);
+	rank = rank << 2 | CW_MIN(strspn(name, "_."), 3);
+	rank = rank << 1 | is_old;
+	rank = rank << 1 | !(favoured && is_named(name, favoured));
+	rank = rank << 1 | !!(entry->flags & CW_SYMBOL_WEAK);
+	rank = rank << 32 | (uint32_t)length;
+	return rank;
+}
+
+const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table *table,
+						   const struct cw_symbol_entry *entry,
+						   uint64_t address, const char *favoured)
+{
+	const struct cw_symbol_entry *alias = cw_first_alias(table, entry), *best = entry;
+	uint64_t best_rank = UINT64_MAX;
+
+	if (alias == entry && !cw_next_alias(table, entry))
+		return entry;
+	for (int i = 0; alias && i < 2 * MAX_ALIASES; i++, alias = cw_next_alias(table, alias)) {
+		if (!holds(alias, address))
+			continue;
+		const char *name = cw_symbol_name(table, alias);
+		uint64_t rank = obscurity(alias, name, favoured);
+		if (rank < best_rank ||
+		    (rank == best_rank && strcmp(name, cw_symbol_name(table, best)) < 0)) {
+			best = alias;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
+						 uint64_t address, size_t *hint)
+{
+	const struct cw_symbol_entry *entry = cw_vouched_floor(table->index, *table, address, hint);
+
+	while (entry && !holds(entry, address)) {
+		if (!entry->outer || entry->outer > (size_t)(entry - table->items))
+			return NULL;
+		entry = cw_vouch_item(table->index, entry - entry->outer);
+	}
+	return entry ? cw_symbol_best_alias(table, entry, address, NULL) : NULL;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_before(const struct cw_symbol_table *table,
+						     uint64_t address)
+{
+	return cw_vouched_floor(table->index, *table, address, NULL);
+}
+
+bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
+{
+	const char *name = cw_symbol_name(table, entry);
+
+	CW_EACH_ALIAS (alias, table, entry)
+		if (alias != entry && strcmp(cw_symbol_name(table, alias), name) != 0)
+			return true;
+	return false;
+}
+
+const struct cw_symbol_entry *cw_symbol_alias_named(const struct cw_symbol_table *table,
+						    const struct cw_symbol_entry *entry,
+						    const char *name)
+{
+	CW_EACH_ALIAS (alias, table, entry)
+		if (is_named(cw_symbol_name(table, alias), name))
+			return alias;
+	return NULL;
+}
+
+static uint64_t name_key(const char *name, size_t number)
+{
+	return cw_hash(CW_HASH_SEED, name, strcspn(name, "@")) << 32 | number;
+}
+
+uint64_t *cw_symbol_table_name_keys(const struct cw_symbol_table *table)
+{
+	uint64_t *keys = calloc(table->count + 1, sizeof(*keys));
+
+	for (size_t i = 0; keys && i < table->count; i++)
+		keys[i] = name_key(cw_symbol_name(table, &table->items[i]), i);
+	if (keys && cw_sort_by_key(keys, table->count, sizeof(*keys)))
+		return keys;
+	free(keys);
+	return NULL;
+}
+
+static const struct cw_symbol_entry *next_by_key(const struct cw_symbol_table *table,
+						 const char *name, size_t first)
+{
+	uint64_t least = name_key(name, first);
+	const uint64_t *end = table->name_keys.items + table->name_keys.count;
+	const uint64_t *key =
+		least ? cw_vouched_floor(table->index, table->name_keys, least - 1, NULL) : NULL;
+
+	for (key = key ? key + 1 : table->name_keys.items; key < end; key++) {
+		uint32_t number = (uint32_t)*cw_vouch_item(table->index, key);
+		if (*key >> 32 != least >> 32 || number < first || number >= table->count)
+			break;
+
+		const struct cw_symbol_entry *entry =
+			cw_vouch_item(table->index, &table->items[number]);
+		if (is_named(cw_symbol_name(table, entry), name))
+			return entry;
+	}
+	return NULL;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_next_named(const struct cw_symbol_table *table,
+							 const char *name,
+							 const struct cw_symbol_entry *previous)
+{
+	size_t first = previous ? (size_t)(previous - table->items) + 1 : 0;
+
+	if (table->name_keys.count)
+		return next_by_key(table, name, first);
+	/* Making the keys costs more than the few searches of one report. */
+	for (size_t i = first; i < table->count; i++)
+		if (is_named(cw_symbol_name(table, &table->items[i]), name))
+			return &table->items[i];
+	return NULL;
+}
+
+const struct cw_symbol_entry *cw_symbol_table_find(const struct cw_symbol_table *table,
+						   const char *name)
+{
+	const struct cw_symbol_entry *best = NULL, *entry = NULL;
+	uint64_t best_rank = UINT64_MAX;
+
+	while ((entry = cw_symbol_table_next_named(table, name, entry))) {
+		uint64_t rank = obscurity(entry, cw_symbol_name(table, entry), NULL);
+		if (rank < best_rank) {
+			best = entry;
+			best_rank = rank;
+		}
+	}
+	return best;
+}

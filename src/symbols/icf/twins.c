@@ -1,0 +1,317 @@
+#include "symbols/icf/twins.h"
+
+#include "base/text.h"
+#include "runtimes/rust/merging.h"
+#include "symbols/demangle.h"
+#include "symbols/elf/linked_code.h"
+
+enum {
+	MAX_TWINS = 1024,
+	MAX_RIVAL_UNITS = 16,
+	LONGEST_THUNK = 4, /* instructions */
+};
+
+struct search {
+	struct cw_module_symbols *own;
+	const struct cw_symbol_table *table;
+	CW_VECTOR(struct cw_twin) found;
+};
+
+/* Marks the cached answer that there are none. */
+static const struct cw_twins no_twins;
+
+/* The variants of a constructor or a destructor differ in the digit after a C or a D. */
+static bool are_variants(const char *one, const char *other)
+{
+	size_t length = strcspn(one, ".@"), differences = 0;
+
+	if (length != strcspn(other, ".@"))
+		return false;
+	for (size_t i = 1; i < length; i++)
+		if (one[i] != other[i] && (differences++ || !strchr("CDI", one[i - 1])))
+			return false;
+	return true;
+}
+
+bool cw_twin_is(const struct cw_twin *one, const struct cw_twin *other)
+{
+	if (!one->symbol || !other->symbol)
+		return cw_same_text(one->function, other->function);
+	/* Overloads have one name, but the instances of a Rust generic have one source too. */
+	if (cw_is_mangled(one->symbol) && cw_is_mangled(other->symbol) &&
+	    !cw_is_rust_symbol(one->symbol))
+		return are_variants(one->symbol, other->symbol);
+	return cw_same_text(one->function, other->function) ||
+	       (!cw_is_mangled(one->symbol) && cw_same_text(one->symbol, other->symbol) &&
+		!strpbrk(one->function ? one->function : "", ":<"));
+}
+
+struct cw_twin cw_twin_in_dwarf(const struct cw_unit *unit, uint64_t handle)
+{
+	return (struct cw_twin){ cw_unit_function_name(unit, handle),
+				 cw_unit_name(unit, handle)->symbol };
+}
+
+static struct cw_twin twin_in_table(const struct search *search,
+				    const struct cw_symbol_entry *entry)
+{
+	const char *symbol = cw_symbol_name(search->table, entry);
+
+	return (struct cw_twin){ cw_module_function_name(search->own, symbol), symbol,
+				 cw_is_rust_symbol(symbol) };
+}
+
+static struct cw_twin *find(const struct search *search, const struct cw_twin *wanted)
+{
+	CW_EACH (twin, search->found)
+		if (cw_twin_is(twin, wanted))
+			return twin;
+	return NULL;
+}
+
+static void append(struct search *search, struct cw_twin twin)
+{
+	if (twin.function && search->found.count < MAX_TWINS)
+		search->own->failed |= !cw_vector_push(&search->found, twin);
+}
+
+static void add(struct search *search, struct cw_twin twin)
+{
+	if (search->found.count < MAX_TWINS && !find(search, &twin))
+		append(search, twin);
+}
+
+/* No mark tells an alias in C, but these are the customs. In C++ every inline function is weak. */
+static bool looks_like_alias(const struct cw_symbol_entry *entry, const char *symbol)
+{
+	const unsigned alias_flags = CW_SYMBOL_WEAK | CW_SYMBOL_OLD_VERSION | CW_SYMBOL_RESOLVER;
+
+	return !cw_is_mangled(symbol) &&
+	       (cw_starts_with(symbol, "__") || cw_starts_with(symbol, "_IO_") ||
+		strchr(symbol, '@') || (entry->flags & alias_flags));
+}
+
+/* As are _exit and exit, or glob and glob64, which a C library defines for large files. */
+static bool are_spelled_alike(const char *one, const char *other)
+{
+	if (cw_is_mangled(one) || strcmp(one, other) == 0)
+		return false;
+	one += strspn(one, "_");
+	other += strspn(other, "_");
+	for (; *one && *one == *other; one++)
+		other++;
+	return strcmp(one, other) == 0 ||
+	       (cw_starts_with(one, "64") && strcmp(one + 2, other) == 0) ||
+	       (cw_starts_with(other, "64") && strcmp(one, other + 2) == 0);
+}
+
+/* Whether two symbols of one address are likelier two functions than two names of one. */
+static bool are_two_functions(const struct search *search, const struct cw_symbol_entry *one,
+			      const struct cw_symbol_entry *other)
+{
+	const char *first = cw_symbol_name(search->table, one);
+	const char *second = cw_symbol_name(search->table, other);
+
+	return one != other && one->size && one->size == other->size &&
+	       (one->flags & other->flags & CW_SYMBOL_CODE) && !looks_like_alias(one, first) &&
+	       !looks_like_alias(other, second) && !are_spelled_alike(first, second);
+}
+
+static void add_symbols(struct search *search, const struct cw_symbol_entry *entry)
+{
+	const char *symbol = cw_symbol_name(search->table, entry);
+
+	CW_EACH_ALIAS (alias, search->table, entry) {
+		if (!are_two_functions(search, entry, alias))
+			continue;
+		/* Static functions of two files may have one name. */
+		if ((entry->flags & alias->flags & CW_SYMBOL_LOCAL) && !cw_is_mangled(symbol) &&
+		    strcmp(symbol, cw_symbol_name(search->table, alias)) == 0)
+			append(search, twin_in_table(search, alias));
+		else
+			add(search, twin_in_table(search, alias));
+	}
+}
+
+/* Where a function that is nothing but a jump or a call leads; else its own address. */
+static uint64_t past_thunk(const struct search *search, const struct cw_symbol_entry *entry)
+{
+	struct cw_linked_code code;
+	struct cw_insn insn;
+	uint64_t at = entry->address;
+
+	if (!cw_linked_code_open(search->own, &code))
+		return entry->address;
+	code.mode = entry->mode;
+	for (int i = 0; i < LONGEST_THUNK && at - entry->address < entry->size &&
+			cw_linked_code_decode(&code, at, &insn);
+	     i++, at += insn.size)
+		if (cw_insn_is_direct(&insn, CW_FLOW_JUMP) ||
+		    cw_insn_is_direct(&insn, CW_FLOW_CALL))
+			return insn.target;
+	return entry->address;
+}
+
+static bool leads_to(const struct search *search, const struct cw_symbol_entry *entry,
+		     const struct cw_twin *function)
+{
+	const struct cw_symbol_entry *target =
+		cw_symbol_table_at(search->table, past_thunk(search, entry), NULL);
+
+	CW_EACH_ALIAS (alias, search->table, target) {
+		struct cw_twin named = twin_in_table(search, alias);
+		if (cw_twin_is(&named, function))
+			return true;
+	}
+	return false;
+}
+
+/* If a function without code in DWARF has a symbol, that shows where it went. */
+static void add_merged(struct search *search, const struct cw_unit *unit,
+		       const struct cw_scope *scope, const struct cw_unit_twin *listed)
+{
+	struct cw_twin twin = cw_twin_in_dwarf(unit, listed->name);
+	struct cw_twin described = cw_twin_in_dwarf(unit, scope->name);
+	const struct cw_symbol_entry *entry =
+		twin.symbol ? cw_symbol_table_find(search->table, twin.symbol) : NULL;
+
+	if (entry ? !leads_to(search, entry, &described)
+		  : listed->kind != CW_TWIN_HAS_SAME_TYPE ||
+			    cw_unit_name(unit, listed->name)->is_external)
+		return;
+	twin.is_redirected = !entry || past_thunk(search, entry) != entry->address;
+	add(search, twin);
+}
+
+static void add_listed(struct search *search, const struct cw_unit *unit,
+		       const struct cw_scope *scope)
+{
+	const struct cw_unit_table *table = unit->table;
+	uint64_t number = (uint64_t)(scope - table->scopes.items);
+	const struct cw_unit_twin *listed =
+		cw_vouched_floor(table->index, table->twins, number, NULL);
+
+	for (; listed && listed->scope == number &&
+			       search->found.count<MAX_TWINS; listed = listed> table->twins.items
+		       ? cw_vouch_item(table->index, listed - 1)
+		       : NULL) {
+		if (listed->kind != CW_TWIN_SHARES_CODE) {
+			add_merged(search, unit, scope, listed);
+			continue;
+		}
+		add(search, cw_twin_in_dwarf(unit, scope->name));
+		add(search, cw_twin_in_dwarf(unit, listed->name));
+	}
+}
+
+/* gold drops the symbols of the static functions that it folds away, but leaves their DWARF. */
+static void add_rival_units(struct search *search, const struct cw_unit *unit,
+			    const struct cw_scope *scope, uint64_t entry)
+{
+	struct cw_unit rivals[MAX_RIVAL_UNITS];
+	size_t count = cw_module_rival_units(search->own, entry, rivals, CW_COUNT(rivals));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cw_scope *other = cw_unit_function_at(rivals[i].table, entry);
+		if (!other)
+			continue;
+		add(search, cw_twin_in_dwarf(unit, scope->name));
+
+		struct cw_twin twin = cw_twin_in_dwarf(&rivals[i], other->name);
+		if (!cw_unit_name(&rivals[i], other->name)->is_external && search->found.count == 1)
+			append(search, twin);
+		else
+			add(search, twin);
+		add_listed(search, &rivals[i], other);
+	}
+}
+
+static const struct cw_twins *keep(struct search *search, bool dwarf_is_of_another)
+{
+	struct cw_arena *arena = &search->own->symbols->arena;
+	size_t count = search->found.count, listed = CW_MIN(count - 1, CW_MAX_LISTED_TWINS);
+	const char **others = CW_NEW(arena, const char *, listed);
+	struct cw_twins twins = {
+		cw_arena_copy(arena, search->found.items, count, sizeof(struct cw_twin)),
+		count,
+		{ others, listed },
+		dwarf_is_of_another,
+	};
+
+	if (!others || !twins.items)
+		return NULL;
+	for (size_t i = 0; i < listed; i++)
+		others[i] = twins.items[i + 1].function;
+	return cw_arena_copy(arena, &twins, 1, sizeof(twins));
+}
+
+static const struct cw_twins *search_function(struct search *search, const struct cw_unit *unit,
+					      const struct cw_symbol_entry *entry,
+					      const struct cw_scope *scope)
+{
+	append(search, twin_in_table(search, entry));
+	if (!search->found.count)
+		return NULL;
+	add_symbols(search, entry);
+
+	size_t with_symbols = search->found.count;
+	if (scope) {
+		add_listed(search, unit, scope);
+		add_rival_units(search, unit, scope, entry->address);
+	}
+	if (search->found.count == 1)
+		return cw_rust_may_have_merged(search->own, entry) ? keep(search, false) : NULL;
+	if (!scope)
+		return keep(search, false);
+
+	/* The lines are of the function that DWARF describes, so that one is named if it can be. */
+	struct cw_twin in_dwarf = cw_twin_in_dwarf(unit, scope->name),
+		       first = search->found.items[0];
+	struct cw_twin *described = find(search, &in_dwarf);
+	if (!described || described >= search->found.items + with_symbols)
+		return keep(search, described != NULL);
+	search->found.items[0] = *described;
+	*described = first;
+	return keep(search, false);
+}
+
+static const struct cw_twins *search_scope(struct search *search, const struct cw_unit *unit,
+					   const struct cw_scope *scope)
+{
+	append(search, cw_twin_in_dwarf(unit, scope->name));
+	if (search->found.count)
+		add_listed(search, unit, scope);
+	return search->found.count > 1 ? keep(search, false) : NULL;
+}
+
+static const struct cw_twins *twins_of(const struct cw_unit *unit,
+				       const struct cw_symbol_entry *entry,
+				       const struct cw_scope *scope)
+{
+	struct cw_module_symbols *own = unit->owner;
+	uintptr_t subject[] = { (uintptr_t)entry, (uintptr_t)scope };
+	uint64_t key = cw_hash(CW_HASH_SEED, subject, sizeof(subject));
+	const struct cw_twins *twins = cw_map_get(&own->twins, key);
+
+	if (twins)
+		return twins == &no_twins ? NULL : twins;
+
+	struct search search = { own, cw_module_table(own) };
+	twins = entry ? search_function(&search, unit, entry, scope)
+		      : search_scope(&search, unit, scope);
+	cw_vector_deinit(&search.found);
+	own->failed |= !cw_map_put(&own->twins, key, twins ? twins : &no_twins);
+	return twins;
+}
+
+const struct cw_twins *cw_twins_of_function(const struct cw_unit *unit,
+					    const struct cw_symbol_entry *entry,
+					    const struct cw_scope *scope)
+{
+	return entry->flags & CW_SYMBOL_CODE ? twins_of(unit, entry, scope) : NULL;
+}
+
+const struct cw_twins *cw_twins_of_scope(const struct cw_unit *unit, const struct cw_scope *scope)
+{
+	return scope->flags & CW_SCOPE_HAS_TWINS ? twins_of(unit, NULL, scope) : NULL;
+}

@@ -1,0 +1,110 @@
+#include "tasks/bundle/redact.h"
+
+#include "analysis/privacy/mask.h"
+#include "report/site_pool.h"
+#include "tasks/bundle/disclosure.h"
+
+static void hide_names(struct cw_disclosure *disclosure, const char **text)
+{
+	*text = cw_anonymous(&disclosure->identity, *text, &disclosure->report->arena);
+}
+
+static const struct cw_thread *find_thread(const struct cw_dump *dump, size_t index, uint32_t tid)
+{
+	/* The report lists the threads in the dump's order, so the first try is nearly always it.
+	 */
+	for (size_t i = 0; dump && i < dump->threads.count; i++) {
+		const struct cw_thread *thread =
+			&dump->threads.items[(index + i) % dump->threads.count];
+		if (thread->tid == tid)
+			return thread;
+	}
+	return NULL;
+}
+
+static bool has_value(const struct cw_thread *thread, uint64_t value)
+{
+	for (unsigned reg = 0; thread && reg < CW_MAX_REGS; reg++)
+		if (cw_regs_has(&thread->regs, reg) && thread->regs.value[reg] == value)
+			return true;
+	return false;
+}
+
+/* The report keeps no register that the redacted dump has lost. */
+static void redact_registers(struct cw_report *report, const struct cw_dump *redacted)
+{
+	CW_EACH (thread, report->threads) {
+		const struct cw_thread *dumped = find_thread(
+			redacted, (size_t)(thread - report->threads.items), thread->tid);
+		size_t kept = 0;
+
+		CW_EACH (reg, thread->registers)
+			if (has_value(dumped, reg->value))
+				thread->registers.items[kept++] = *reg;
+		thread->registers.count = kept;
+	}
+}
+
+static void redact_thread(struct cw_disclosure *disclosure, struct cw_report_thread *thread,
+			  struct cw_site_pool *sites)
+{
+	hide_names(disclosure, &thread->name);
+	CW_EACH (frame, thread->frames) {
+		CW_SCOPED_ARENA(scratch);
+		struct cw_site site = *frame->site;
+
+		site.module = cw_anonymous(&disclosure->identity, site.module, &scratch);
+		site.file = cw_anonymous(&disclosure->identity, site.file, &scratch);
+		if (!site.module && !cw_may_show_fault(disclosure, site.pc))
+			site.pc = 0;
+		if (disclosure->analysis && !cw_may_show_fault(disclosure, frame->sp))
+			frame->sp = 0;
+		frame->site = cw_site_pool_add(sites, &site);
+		frame->details = NULL;
+	}
+}
+
+static void redact_report(struct cw_disclosure *disclosure)
+{
+	struct cw_report *report = disclosure->report;
+	struct cw_site_pool sites = { .arena = &report->arena };
+
+	cw_mask_report(report, disclosure->keep_stacks);
+	/* Core files are named after hosts and users. */
+	report->dump.path = NULL;
+	hide_names(disclosure, &report->process.name);
+	hide_names(disclosure, &report->process.exe);
+	hide_names(disclosure, &report->signature.text);
+	report->signature.explanation.count = 0;
+	hide_names(disclosure, &report->crash.summary);
+	hide_names(disclosure, &report->crash.message);
+	CW_EACH (thread, report->threads)
+		redact_thread(disclosure, thread, &sites);
+	CW_EACH (module, report->modules) {
+		hide_names(disclosure, &module->name);
+		hide_names(disclosure, &module->path);
+	}
+	CW_EACH (warning, report->warnings.list)
+		hide_names(disclosure, warning);
+	cw_site_pool_deinit(&sites);
+}
+
+bool cw_redact(struct cw_report *report, struct cw_analysis *analysis, bool keep_stacks,
+	       struct cw_dump **ret_dump, struct cw_error *error)
+{
+	struct cw_disclosure disclosure = { .report = report,
+					    .analysis = analysis,
+					    .keep_stacks = keep_stacks };
+
+	cw_disclosure_learn(&disclosure);
+	struct cw_dump *dump = analysis ? cw_redact_dump(&disclosure) : NULL;
+	redact_registers(report, dump);
+	redact_report(&disclosure);
+	cw_disclosure_deinit(&disclosure);
+	if (disclosure.failed || report->arena.failed) {
+		cw_dump_destroy(dump);
+		return cw_fail_memory(error);
+	}
+	*ret_dump = dump;
+	return true;
+}

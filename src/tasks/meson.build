@@ -1,0 +1,15 @@
+library_sources += files(
+  'bundle/archive.c',
+  'bundle/disclosure.c',
+  'bundle/identity.c',
+  'bundle/packages.c',
+  'bundle/redact.c',
+  'bundle/redact_dump.c',
+  'report_input.c',
+  'resymbolize/resymbolize.c',
+  'shrink/excerpt.c',
+  'shrink/extra_memory.c',
+  'shrink/scrub.c',
+  'shrink/shrink.c',
+  'shrink/value_runs.c',
+)

@@ -1,0 +1,260 @@
+#include "tasks/report_input.h"
+
+#include "analysis/passes.h"
+#include "report/site_pool.h"
+#include "tasks/resymbolize/resymbolize.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* How much of a trace is missing or uncertain. */
+static size_t weakness(const struct cw_report_thread *thread)
+{
+	size_t sum = thread->stop != CW_STOP_OUTERMOST;
+
+	CW_EACH (frame, thread->frames)
+		if (!frame->site->inlined)
+			sum += (size_t)frame->gap + frame->doubtful +
+			       (frame->method == CW_METHOD_SCAN ||
+				frame->method == CW_METHOD_UNKNOWN);
+	return sum;
+}
+
+static uint64_t physical_depth(const struct cw_report_thread *thread)
+{
+	uint64_t depth = 0, rounds = 1;
+	size_t cycle_end = 0;
+
+	for (size_t i = 0; i < thread->frames.count; i++) {
+		const struct cw_frame *frame = &thread->frames.items[i];
+		if (frame->repeat_times) {
+			rounds = frame->repeat_times;
+			cycle_end = i + frame->repeat_frames;
+		}
+		if (!frame->site->inlined && !frame->doubtful &&
+		    frame->method != CW_METHOD_TAILCALL)
+			depth += i < cycle_end ? rounds : 1;
+	}
+	return depth;
+}
+
+static bool wants_stack_contents(const struct cw_trace_options *options)
+{
+	return options->locals || options->registers;
+}
+
+/* The stored trace was made from the whole dump, so a new one has to earn its place. */
+static bool is_preferred(const struct cw_input *saved, const struct cw_trace_options *options,
+			 const struct cw_report_thread *fresh,
+			 const struct cw_report_thread *stored)
+{
+	bool is_whole = !weakness(fresh);
+
+	if (options->methods || (is_whole && weakness(stored)))
+		return true;
+	if (weakness(fresh) > weakness(stored) || physical_depth(fresh) < physical_depth(stored))
+		return false;
+	return physical_depth(fresh) > physical_depth(stored) || options->unfolded ||
+	       (wants_stack_contents(options) && !saved->is_blanked);
+}
+
+static struct cw_frame_details *copy_details(struct cw_arena *arena,
+					     const struct cw_frame_details *details)
+{
+	struct cw_frame_details *copy = cw_arena_copy(arena, details, 1, sizeof(*details));
+
+	if (!copy)
+		return NULL;
+	copy->registers.items =
+		cw_arena_copy(arena, details->registers.items, details->registers.count,
+			      sizeof(struct cw_named_value));
+	if (details->variables.items)
+		copy->variables.items =
+			cw_arena_copy(arena, details->variables.items, details->variables.count,
+				      sizeof(struct cw_variable));
+	CW_EACH (variable, copy->variables) {
+		variable->name = cw_arena_strdup(arena, variable->name);
+		variable->type = cw_arena_strdup(arena, variable->type);
+		variable->value = cw_arena_strdup(arena, variable->value);
+	}
+	return copy;
+}
+
+/* Finds the frame of the original fault again, by its pc and sp. */
+static void move_origin(struct cw_report *report, const struct cw_report_thread *stored,
+			const struct cw_report_thread *fresh)
+{
+	size_t *origin = &report->crash.origin_frame;
+	const struct cw_frame *fault = *origin ? &stored->frames.items[*origin] : NULL;
+
+	*origin = 0;
+	for (size_t i = fresh->frames.count; fault && i-- > 0;)
+		if (fresh->frames.items[i].site->pc == fault->site->pc &&
+		    fresh->frames.items[i].sp == fault->sp)
+			*origin = i;
+}
+
+static void adopt_frames(struct cw_report *report, struct cw_report_thread *stored,
+			 const struct cw_report_thread *fresh)
+{
+	struct cw_site_pool sites = { .arena = &report->arena };
+
+	if (stored == cw_report_crashed_thread(report))
+		move_origin(report, stored, fresh);
+	stored->stop = fresh->stop;
+	stored->frames.count = fresh->frames.count;
+	stored->frames.items = cw_arena_copy(&report->arena, fresh->frames.items,
+					     fresh->frames.count, sizeof(struct cw_frame));
+	CW_EACH (frame, stored->frames) {
+		frame->site = cw_site_pool_add(&sites, frame->site);
+		frame->details =
+			frame->details ? copy_details(&report->arena, frame->details) : NULL;
+	}
+	cw_site_pool_deinit(&sites);
+}
+
+/* The stored names stay, for the modules whose files are not here. */
+static void keep_stored_names(struct cw_report_thread *fresh, const struct cw_report_thread *stored)
+{
+	struct cw_map named = { 0 };
+
+	CW_EACH (frame, stored->frames)
+		if (!frame->site->inlined && frame->site->function)
+			cw_map_put(&named, frame->site->pc, frame->site);
+	CW_EACH (frame, fresh->frames) {
+		const struct cw_site *site = cw_map_get(&named, frame->site->pc);
+		if (site && !frame->site->function)
+			frame->site = site;
+	}
+	cw_map_deinit(&named);
+}
+
+static bool is_worth_walking(const struct cw_input *saved, const struct cw_trace_options *options)
+{
+	if (!saved->dump)
+		return false;
+	if (options->methods || options->unfolded ||
+	    (wants_stack_contents(options) && !saved->is_blanked))
+		return true;
+	CW_EACH (thread, saved->report->threads)
+		if (weakness(thread))
+			return true;
+	return false;
+}
+
+/* Files that the reporter lacked may carry a walk further. */
+static bool walk_again(struct cw_input *saved, const struct cw_trace_options *options,
+		       bool *changed, struct cw_error *error)
+{
+	struct cw_report *report = saved->report, *fresh;
+	struct cw_trace_options walk = {
+		.search = options->search,
+		.symbols = options->symbols,
+		.methods = options->methods,
+		.unfolded = options->unfolded,
+		.registers = options->registers && !saved->is_blanked,
+		.locals = options->locals && !saved->is_blanked,
+	};
+
+	if (!cw_trace(saved->dump, &walk, &fresh, error))
+		return false;
+	for (size_t i = 0; i < CW_MIN(report->threads.count, fresh->threads.count); i++) {
+		struct cw_report_thread *stored = &report->threads.items[i];
+		struct cw_report_thread *walked = &fresh->threads.items[i];
+		if (walked->tid != stored->tid || !is_preferred(saved, options, walked, stored))
+			continue;
+		keep_stored_names(walked, stored);
+		adopt_frames(report, stored, walked);
+		*changed = true;
+	}
+	cw_report_destroy(fresh);
+	return !report->arena.failed || cw_fail_memory(error);
+}
+
+static void cut_frames(struct cw_report *report, struct cw_report_thread *thread, size_t limit)
+{
+	if (!limit || thread->frames.count <= limit)
+		return;
+	thread->frames.count = limit;
+	thread->stop = CW_STOP_LIMIT;
+	if (thread->crashed && report->crash.origin_frame >= limit)
+		report->crash.origin_frame = 0;
+}
+
+static bool select_threads(struct cw_report *report, const struct cw_trace_options *options,
+			   struct cw_error *error)
+{
+	size_t kept = 0;
+
+	CW_EACH (thread, report->threads) {
+		if (options->thread ? thread->tid != options->thread
+				    : options->crashed_only && thread != report->threads.items)
+			continue;
+		cut_frames(report, thread, options->max_frames);
+		report->threads.items[kept++] = *thread;
+	}
+	report->threads.count = kept;
+	return kept || !options->thread ||
+	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
+}
+
+static bool complete(struct cw_input *saved, const struct cw_trace_options *options,
+		     struct cw_report **ret, struct cw_error *error)
+{
+	struct cw_report *report = saved->report;
+	bool changed = false;
+
+	if (is_worth_walking(saved, options) && !walk_again(saved, options, &changed, error))
+		return false;
+	if (!cw_resymbolize(report, options, &changed, error))
+		return false;
+
+	bool needs_signing = changed || !report->signature.version || options->rule_file_count ||
+			     options->explain_signature;
+	if (needs_signing && cw_report_crashed_thread(report) && !cw_sign(report, options, error))
+		return false;
+	if (!select_threads(report, options, error))
+		return false;
+	if (options->source_lines && !cw_quote_saved_source(report, options, error))
+		return false;
+	if (wants_stack_contents(options) && (!saved->dump || saved->is_blanked))
+		cw_warn(&report->warnings,
+			"--locals and --registers need the contents of the stacks, "
+			"which only a dump or a bundle made with --full has");
+	if (report->arena.failed)
+		return cw_fail_memory(error);
+	*ret = report;
+	saved->report = NULL;
+	return true;
+}
+
+bool cw_report_on_input(struct cw_input *input, const struct cw_trace_options *options,
+			struct cw_report **ret, struct cw_error *error)
+{
+	struct cw_report *report;
+
+	if (input->kind != CW_INPUT_DUMP)
+		return complete(input, options, ret, error);
+	if (!cw_trace(input->dump, options, &report, error))
+		return false;
+	report->dump.path = cw_arena_strdup(&report->arena, input->name);
+	if (!report->dump.path) {
+		cw_report_destroy(report);
+		return cw_fail_memory(error);
+	}
+	*ret = report;
+	return true;
+}
+
+bool cw_report_on_path(const char *path, unsigned kinds, const struct cw_load_options *load,
+		       const struct cw_trace_options *options, struct cw_report **ret,
+		       struct cw_error *error)
+{
+	struct cw_input_request request = { .path = path,
+					    .kinds = kinds | CW_INPUT_DUMP,
+					    .options = load };
+	CW_SCOPED_INPUT(input);
+
+	return cw_open_input(&request, &input, error) &&
+	       cw_report_on_input(&input, options, ret, error);
+}

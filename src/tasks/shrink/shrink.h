@@ -1,0 +1,20 @@
+/* A dump of any size to a small one with the same traces. */
+#pragma once
+
+#include "fmt/dump/formats.h"
+#include "tasks/shrink/excerpt.h"
+
+/*
+ * Takes an excerpt and writes it as a CW_DUMP_MINIDUMP or a CW_DUMP_CORE, after reading it back
+ * and checking it as below. `report`, unless NULL, gets the whole dump's report on success.
+ */
+bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
+	       enum cw_dump_format format, FILE *out, struct cw_report **report,
+	       struct cw_error *error);
+
+/*
+ * Whether threads, frames and cause are the same, but for what was scrubbed; if not, `error` names
+ * the first difference.
+ */
+bool cw_check_same_traces(const struct cw_report *whole, const struct cw_report *shrunk,
+			  struct cw_error *error);

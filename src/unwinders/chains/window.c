@@ -1,0 +1,42 @@
+/*
+ * Register windows. Whatever makes a call has a window of its own, whose ins hold its caller's sp
+ * and its return address. A leaf may have none; then its caller is lost to this method.
+ */
+#include "unwinders/chains/live_link.h"
+#include "unwinders/outermost.h"
+
+enum cw_outcome cw_step_window(struct cw_unwinder *unwinder, const struct cw_step *frame,
+			       struct cw_step *caller)
+{
+	const struct cw_arch *arch = unwinder->arch;
+	const struct cw_window *window = &arch->window;
+	struct cw_rule rule = {
+		.cfa = { .kind = CW_VALUE, .base = arch->fp, .offset = arch->cfa_offset },
+		.return_address = { .kind = CW_VALUE, .base = window->return_address },
+	};
+
+	if (!window->count)
+		return CW_NO_ANSWER;
+	if (!cw_regs_has(&frame->regs, arch->fp) ||
+	    !cw_regs_has(&frame->regs, window->return_address))
+		return CW_MEMORY_MISSING;
+	/* Start-up code clears the frame pointer. */
+	if (!frame->regs.value[arch->fp] || !frame->regs.value[window->return_address])
+		return cw_has_links_beyond(unwinder, frame,
+					   (arch->fp - window->return_address) * arch->reg_size)
+			       ? CW_NO_ANSWER
+			       : CW_OUTERMOST;
+
+	for (unsigned i = 0; i < window->count; i++)
+		cw_rule_set(&rule, window->first + i,
+			    (struct cw_location){ .kind = CW_SAVED_AT,
+						  .base = CW_CFA,
+						  .offset = (int64_t)i * arch->reg_size });
+
+	enum cw_outcome outcome = cw_rule_apply(unwinder, &rule, frame, caller);
+	uint64_t link;
+	caller->gap = outcome == CW_PROPOSED &&
+		      cw_link_is_live(unwinder, frame, &link) == CW_PROVEN &&
+		      link != caller->regs.value[arch->pc];
+	return outcome;
+}

@@ -1,0 +1,372 @@
+#include "values/dwarf_expression.h"
+
+#include "arch/floats.h"
+#include "base/cursor.h"
+
+static const struct cw_stack_frame *physical_frame(const struct cw_activation *frame,
+						   size_t outward)
+{
+	const struct cw_stack *stack = &frame->locals->thread->stack;
+
+	if (frame->tail_call || frame->physical + outward >= stack->frames.count)
+		return NULL;
+	return &stack->frames.items[frame->physical + outward];
+}
+
+enum cw_presence cw_read_register(const struct cw_activation *frame, uint64_t dwarf, uint8_t *ret,
+				  size_t size)
+{
+	const struct cw_dump *dump = frame->locals->analysis->dump;
+	const struct cw_arch *arch = dump->arch;
+	unsigned reg = cw_arch_dwarf_register(arch, dwarf);
+	struct cw_bytes image = { 0 };
+	uint8_t bytes[8];
+
+	if (!frame->physical)
+		image = cw_float_register(arch, frame->locals->thread->thread->float_registers,
+					  dwarf);
+	if (!image.size && cw_regs_has(&frame->regs, reg)) {
+		cw_store(bytes, arch->reg_size, dump->big_endian, frame->regs.value[reg]);
+		image = (struct cw_bytes){ bytes, arch->reg_size };
+	}
+	if (cw_value_in_register(arch, dump->big_endian, dwarf, image, ret, size))
+		return CW_PRESENT;
+	/* Go's functions save no register for their callers. */
+	bool is_scratch = (frame->go && frame->physical) ||
+			  (reg != CW_NO_REG && !(arch->callee_saved & CW_BIT(reg)));
+	return is_scratch && !image.size ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
+}
+
+bool cw_op_register(const Dwarf_Op *op, uint64_t *ret)
+{
+	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
+		*ret = op->atom - DW_OP_reg0;
+	else if (op->atom == DW_OP_regx || op->atom == DW_OP_regval_type ||
+		 op->atom == DW_OP_GNU_regval_type)
+		*ret = op->number;
+	else
+		return false;
+	return true;
+}
+
+bool cw_location_register(Dwarf_Attribute *attribute, uint64_t *ret)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	return !cw_dw.dwarf_getlocation(attribute, &ops, &count) && count == 1 &&
+	       cw_op_register(ops, ret);
+}
+
+static enum cw_presence push(struct cw_expression *run, uint64_t value)
+{
+	if (run->type_size && run->type_size < 8) {
+		unsigned bits = (unsigned)run->type_size * 8;
+		bool is_signed = run->type_encoding == DW_ATE_signed ||
+				 run->type_encoding == DW_ATE_signed_char;
+
+		value = is_signed ? (uint64_t)cw_sign_extend(value, bits)
+				  : value & CW_BITS(0, bits - 1);
+	}
+	cw_operand_push(&run->stack, value);
+	return CW_PRESENT;
+}
+
+static enum cw_presence push_generic(struct cw_expression *run, uint64_t value)
+{
+	run->type_size = run->type_encoding = 0;
+	return push(run, cw_arch_address(run->space->dump->arch, value));
+}
+
+/* Takes on the base type that an operation names. */
+static bool adopt_type(struct cw_expression *run, Dwarf_Attribute *attribute, const Dwarf_Op *op)
+{
+	Dwarf_Die type;
+
+	run->stack.word = 8;
+	return !cw_dw.dwarf_getlocation_die(attribute, op, &type) &&
+	       cw_die_number(&type, DW_AT_byte_size, &run->type_size) && run->type_size - 1 < 8 &&
+	       cw_die_number(&type, DW_AT_encoding, &run->type_encoding);
+}
+
+static enum cw_presence push_register(struct cw_expression *run, uint64_t dwarf, uint64_t offset)
+{
+	const struct cw_dump *dump = run->space->dump;
+	uint8_t bytes[8];
+	enum cw_presence presence = cw_read_register(run->frame, dwarf, bytes, dump->word);
+
+	if (presence != CW_PRESENT)
+		return presence;
+	return push_generic(run, cw_load(bytes, dump->word, dump->big_endian) + offset);
+}
+
+static enum cw_presence push_typed_register(struct cw_expression *run, const Dwarf_Op *op)
+{
+	uint8_t bytes[8];
+
+	if (!adopt_type(run, run->attribute, op))
+		return CW_UNAVAILABLE;
+	enum cw_presence presence = cw_read_register(run->frame, op->number, bytes, run->type_size);
+	if (presence != CW_PRESENT)
+		return presence;
+	return push(run, cw_load(bytes, run->type_size, run->space->dump->big_endian));
+}
+
+static enum cw_presence push_typed_constant(struct cw_expression *run, const Dwarf_Op *op)
+{
+	Dwarf_Attribute constant;
+	Dwarf_Block block;
+
+	if (!adopt_type(run, run->attribute, op) ||
+	    cw_dw.dwarf_getlocation_attr(run->attribute, op, &constant) ||
+	    cw_dw.dwarf_formblock(&constant, &block) || block.length != run->type_size)
+		return CW_UNAVAILABLE;
+	return push(run, cw_load(block.data, block.length, run->space->dump->big_endian));
+}
+
+static enum cw_presence dereference(struct cw_expression *run, uint64_t size)
+{
+	uint64_t address = cw_arch_address(run->space->dump->arch, cw_operand_pop(&run->stack));
+	uint64_t value;
+
+	if (size - 1 >= 8 || !cw_space_read_number(run->space, address, size, &value))
+		return CW_UNAVAILABLE;
+	return push(run, value);
+}
+
+/* Floating-point values are passed along, but never computed with. */
+static enum cw_presence convert(struct cw_expression *run, const Dwarf_Op *op, bool keeps_bits)
+{
+	uint64_t value = cw_operand_pop(&run->stack);
+	bool was_float = run->type_encoding == DW_ATE_float;
+
+	if (!op->number)
+		return was_float && !keeps_bits ? CW_UNAVAILABLE : push_generic(run, value);
+	if (!adopt_type(run, run->attribute, op) ||
+	    (!keeps_bits && (was_float || run->type_encoding == DW_ATE_float)))
+		return CW_UNAVAILABLE;
+	return push(run, value);
+}
+
+static enum cw_presence push_entry_value(struct cw_expression *run, const Dwarf_Op *op)
+{
+	Dwarf_Attribute inner;
+	Dwarf_Op *ops;
+	size_t count;
+	uint64_t reg, value;
+
+	if (cw_dw.dwarf_getlocation_attr(run->attribute, op, &inner) ||
+	    cw_dw.dwarf_getlocation(&inner, &ops, &count) || count != 1 ||
+	    !cw_op_register(ops, &reg))
+		return CW_OPTIMIZED_OUT;
+	enum cw_presence presence = cw_entry_value(run->frame, reg, NULL, &value);
+	if (presence != CW_PRESENT)
+		return CW_OPTIMIZED_OUT;
+	if (ops->atom != DW_OP_regval_type && ops->atom != DW_OP_GNU_regval_type)
+		return push_generic(run, value);
+	return adopt_type(run, &inner, ops) ? push(run, value) : CW_UNAVAILABLE;
+}
+
+static enum cw_presence push_parameter(struct cw_expression *run, const Dwarf_Op *op)
+{
+	Dwarf_Die parameter;
+	uint64_t value;
+
+	if (cw_dw.dwarf_getlocation_die(run->attribute, op, &parameter) ||
+	    cw_entry_value(run->frame, 0, &parameter, &value) != CW_PRESENT)
+		return CW_OPTIMIZED_OUT;
+	return push_generic(run, value);
+}
+
+static enum cw_presence push_cfa(struct cw_expression *run)
+{
+	const struct cw_stack_frame *caller = physical_frame(run->frame, 1);
+	uint64_t entry_sp;
+
+	/* Go's callers may be on another stack, and its CFA is not offset as C's may be. */
+	if (run->frame->go)
+		return cw_entry_sp(run->frame, &entry_sp)
+			       ? push_generic(run, entry_sp + run->space->dump->arch->call_push)
+			       : CW_UNAVAILABLE;
+	if (!caller || caller->gap)
+		return run->frame->tail_call ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
+	return push_generic(run, caller->sp + (uint64_t)run->space->dump->arch->cfa_offset);
+}
+
+static enum cw_presence push_indexed_address(struct cw_expression *run, const Dwarf_Op *op)
+{
+	Dwarf_Attribute entry;
+	Dwarf_Addr address;
+
+	if (cw_dw.dwarf_getlocation_attr(run->attribute, op, &entry) ||
+	    cw_dw.dwarf_formaddr(&entry, &address))
+		return CW_UNAVAILABLE;
+	return push_generic(run, address + run->frame->scopes->module->bias);
+}
+
+static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
+				bool is_frame_base, uint64_t *ret);
+
+static enum cw_presence push_frame_base(struct cw_expression *run, uint64_t offset)
+{
+	Dwarf_Die function = run->frame->scopes->items[0];
+	Dwarf_Attribute attribute;
+	uint64_t base;
+
+	if (run->frame->tail_call)
+		return CW_OPTIMIZED_OUT;
+	if (run->is_frame_base ||
+	    !cw_dw.dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
+	    compute(run->frame, &attribute, true, &base) != CW_PRESENT)
+		return CW_UNAVAILABLE;
+	return push_generic(run, base + offset);
+}
+
+static enum cw_presence operate(struct cw_expression *run, const Dwarf_Op *op)
+{
+	bool is_constant = (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) ||
+			   (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
+	bool is_comparison = op->atom >= DW_OP_eq && op->atom <= DW_OP_ne;
+
+	if ((run->type_encoding == DW_ATE_float && !is_constant) ||
+	    !cw_operate(&run->stack, op->atom, op->number))
+		return CW_UNAVAILABLE;
+	if (is_constant || is_comparison)
+		run->type_size = run->type_encoding = 0;
+	return run->type_size ? push(run, cw_operand_pop(&run->stack)) : CW_PRESENT;
+}
+
+static enum cw_presence step(struct cw_expression *run, const Dwarf_Op *op)
+{
+	switch (op->atom) {
+	case DW_OP_addr:
+		return push_generic(run, op->number + run->frame->scopes->module->bias);
+	case DW_OP_addrx:
+	case DW_OP_GNU_addr_index:
+		return push_indexed_address(run, op);
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return push_register(run, op->atom - DW_OP_breg0, op->number);
+	case DW_OP_bregx:
+		return push_register(run, op->number, op->number2);
+	case DW_OP_fbreg:
+		return push_frame_base(run, op->number);
+	case DW_OP_call_frame_cfa:
+		return push_cfa(run);
+	case DW_OP_deref:
+	case DW_OP_deref_size:
+		run->type_size = run->type_encoding = 0;
+		return dereference(run,
+				   op->atom == DW_OP_deref ? run->space->dump->word : op->number);
+	case DW_OP_deref_type:
+	case DW_OP_GNU_deref_type:
+		return adopt_type(run, run->attribute, op) ? dereference(run, op->number)
+							   : CW_UNAVAILABLE;
+	case DW_OP_regval_type:
+	case DW_OP_GNU_regval_type:
+		return push_typed_register(run, op);
+	case DW_OP_const_type:
+	case DW_OP_GNU_const_type:
+		return push_typed_constant(run, op);
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		return convert(run, op, false);
+	case DW_OP_reinterpret:
+	case DW_OP_GNU_reinterpret:
+		return convert(run, op, true);
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+		return push_entry_value(run, op);
+	case DW_OP_GNU_parameter_ref:
+		return push_parameter(run, op);
+	case DW_OP_push_object_address:
+		return run->frame->object && run->frame->object->in_memory
+			       ? push_generic(run, run->frame->object->address)
+			       : CW_UNAVAILABLE;
+	case DW_OP_GNU_uninit:
+		return CW_PRESENT;
+	default:
+		return operate(run, op);
+	}
+}
+
+/* The index of the operation that a branch leads to; `count` for the end. */
+static size_t branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *branch)
+{
+	uint64_t offset = branch->offset + 3 + (uint64_t)(int16_t)branch->number;
+	size_t index = 0;
+
+	while (index < count && ops[index].offset < offset)
+		index++;
+	return index;
+}
+
+enum cw_presence cw_expression_run(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
+				   uint64_t *ret)
+{
+	run->stack = (struct cw_operands){ .word = run->space->dump->word };
+	run->type_size = run->type_encoding = 0;
+	for (size_t next = 0; next < count;) {
+		const Dwarf_Op *op = &ops[next++];
+		enum cw_presence presence = CW_PRESENT;
+
+		if (op->atom != DW_OP_skip && op->atom != DW_OP_bra)
+			presence = step(run, op);
+		else if (op->atom == DW_OP_skip || cw_operand_pop(&run->stack))
+			next = branch_target(ops, count, op);
+		if (presence != CW_PRESENT)
+			return presence;
+		if (run->stack.failed || --run->frame->locals->budget < 0)
+			return CW_UNAVAILABLE;
+	}
+	*ret = cw_operand_pop(&run->stack);
+	return run->stack.failed ? CW_UNAVAILABLE : CW_PRESENT;
+}
+
+enum cw_presence cw_expression_start(struct cw_expression *run, const struct cw_activation *frame,
+				     Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count)
+{
+	Dwarf_Block block;
+
+	*run = (struct cw_expression){ .frame = frame,
+				       .space = frame->locals->analysis->space,
+				       .attribute = attribute };
+
+	/*
+	 * Go writes expressions as blocks, which libdw refuses since DWARF 4. A short block and an
+	 * exprloc are encoded alike.
+	 */
+	if (attribute->form == DW_FORM_block ||
+	    (attribute->form == DW_FORM_block1 && !cw_dw.dwarf_formblock(attribute, &block) &&
+	     block.length < 0x80))
+		attribute->form = DW_FORM_exprloc;
+
+	int found = cw_dw.dwarf_getlocation_addr(attribute, frame->scopes->address, ops, count, 1);
+	if (found < 0)
+		return CW_UNAVAILABLE;
+	return found && *count ? CW_PRESENT : CW_OPTIMIZED_OUT;
+}
+
+static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
+				bool is_frame_base, uint64_t *ret)
+{
+	struct cw_expression run;
+	Dwarf_Op *ops;
+	size_t count;
+	uint64_t reg;
+	enum cw_presence presence = cw_expression_start(&run, frame, attribute, &ops, &count);
+
+	if (presence != CW_PRESENT)
+		return presence;
+	run.is_frame_base = is_frame_base;
+	if (count == 1 && ops->atom <= DW_OP_regx && cw_op_register(ops, &reg))
+		return cw_expression_run(&run, &(Dwarf_Op){ .atom = DW_OP_bregx, .number = reg }, 1,
+					 ret);
+	return cw_expression_run(&run, ops, count - (ops[count - 1].atom == DW_OP_stack_value),
+				 ret);
+}
+
+enum cw_presence cw_compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
+			    uint64_t *ret)
+{
+	return compute(frame, attribute, false, ret);
+}

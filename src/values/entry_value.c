@@ -1,0 +1,217 @@
+/* Entry values: an argument that its function has lost may still be known at the call. */
+#include "values/locals.h"
+
+#include <string.h>
+
+enum {
+	MAX_ENTRY_NESTING = 12,
+	MAX_TAIL_CALLEES = 32,
+};
+
+typedef bool site_fn(Dwarf_Die *site, void *context);
+
+static bool any_call_site(Dwarf_Die *scope, unsigned nesting, site_fn *test, void *context)
+{
+	CW_EACH_CHILD (child, scope) {
+		int tag = cw_dw.dwarf_tag(child);
+
+		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
+			if (test(child, context))
+				return true;
+		} else if (tag != DW_TAG_subprogram && nesting < CW_MAX_SCOPES &&
+			   any_call_site(child, nesting + 1, test, context)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+/* DWARF 5 renamed what GCC had invented. */
+static Dwarf_Attribute *either(Dwarf_Die *die, unsigned name, unsigned old_name,
+			       Dwarf_Attribute *ret)
+{
+	return cw_dw.dwarf_attr(die, name, ret) ? ret : cw_dw.dwarf_attr(die, old_name, ret);
+}
+
+struct site_search {
+	uint64_t return_address; /* at link time */
+	unsigned tail_call_size; /* the most, if a tail call is sought; else 0 */
+	Dwarf_Die found;
+};
+
+static bool returns_there(Dwarf_Die *site, void *context)
+{
+	struct site_search *search = context;
+	Dwarf_Attribute attribute;
+	Dwarf_Addr address;
+
+	search->found = *site;
+	if (!cw_dw.dwarf_formaddr(either(site, DW_AT_call_return_pc, DW_AT_low_pc, &attribute),
+				  &address))
+		return address == search->return_address;
+	return !cw_dw.dwarf_formaddr(cw_dw.dwarf_attr(site, DW_AT_call_pc, &attribute), &address) &&
+	       search->return_address - address - 1 < search->tail_call_size;
+}
+
+/* A function in several ranges starts with the first. */
+static bool find_entry(Dwarf_Die *function, const struct cw_module *module, uint64_t *ret)
+{
+	Dwarf_Addr base, start, end;
+
+	if (cw_dw.dwarf_entrypc(function, &start) &&
+	    cw_dw.dwarf_ranges(function, 0, &base, &start, &end) <= 0)
+		return false;
+	*ret = start + module->bias;
+	return true;
+}
+
+static bool origin_of(Dwarf_Die *site, Dwarf_Die *ret)
+{
+	Dwarf_Attribute attribute;
+
+	return cw_dw.dwarf_formref_die(
+		       either(site, DW_AT_call_origin, DW_AT_abstract_origin, &attribute), ret) !=
+	       NULL;
+}
+
+/* Where the function that a site names begins, if that is in `module`. */
+static bool resolve(struct cw_locals *locals, Dwarf_Die *origin, struct cw_module *module,
+		    uint64_t *ret)
+{
+	Dwarf_Attribute attribute;
+	struct cw_symbol symbol;
+	const char *name = cw_dw.dwarf_formstring(
+		cw_dw.dwarf_attr_integrate(origin, DW_AT_linkage_name, &attribute));
+
+	if (!name)
+		name = cw_dw.dwarf_diename(origin);
+	if (!name || !cw_symbols_find(locals->analysis->symbols, module, name, &symbol))
+		return false;
+	*ret = symbol.range.start;
+	return true;
+}
+
+/* If the site calls some other function, that one jumped here with arguments of its own. */
+static bool calls(const struct cw_activation *caller, Dwarf_Die *site,
+		  const struct cw_activation *callee, uint64_t entry)
+{
+	const struct cw_arch *arch = caller->locals->analysis->dump->arch;
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+	uint64_t target;
+
+	if (origin_of(site, &origin)) {
+		if (!find_entry(&origin, caller->scopes->module, &target) &&
+		    !resolve(caller->locals, &origin, callee->scopes->module, &target))
+			return false;
+	} else if (!either(site, DW_AT_call_target, DW_AT_GNU_call_site_target, &attribute) ||
+		   cw_compute(caller, &attribute, &target) != CW_PRESENT) {
+		return false;
+	}
+	return !((target ^ entry) & ~arch->mode_bits);
+}
+
+struct tail_search {
+	struct cw_locals *locals;
+	struct cw_module *module;
+	uint64_t entries[MAX_TAIL_CALLEES]; /* the function itself, then all that it may jump to */
+	size_t count;
+};
+
+static bool may_jump_back(Dwarf_Die *site, void *context)
+{
+	struct tail_search *search = context;
+	Dwarf_Die origin;
+	uint64_t target;
+
+	if (!cw_die_flag(site, DW_AT_call_tail_call) && !cw_die_flag(site, DW_AT_GNU_tail_call))
+		return false;
+	if (!origin_of(site, &origin))
+		return true;
+	if (!find_entry(&origin, search->module, &target) &&
+	    !resolve(search->locals, &origin, search->module, &target))
+		return false;
+	for (size_t i = 0; i < search->count; i++) {
+		if (search->entries[i] == target)
+			return i == 0;
+	}
+	if (search->count == CW_COUNT(search->entries))
+		return true;
+	search->entries[search->count++] = target;
+	return false;
+}
+
+/* A function that tail calls can lead back to may not be in the call that its caller made. */
+static bool may_have_reentered(const struct cw_activation *frame, uint64_t entry)
+{
+	struct tail_search search = { frame->locals, frame->scopes->module, { entry }, 1 };
+
+	for (size_t i = 0; i < search.count; i++) {
+		const struct cw_scopes *scopes =
+			i ? cw_scopes_at(frame->locals, search.entries[i]) : frame->scopes;
+		if (!scopes->count)
+			continue;
+
+		Dwarf_Die function = scopes->items[0];
+		if (any_call_site(&function, 0, may_jump_back, &search))
+			return true;
+	}
+	return false;
+}
+
+static bool find_caller(const struct cw_activation *frame, struct cw_activation *ret)
+{
+	const struct cw_stack *stack = &frame->locals->thread->stack;
+	size_t physical = frame->physical + !frame->tail_call;
+
+	if (physical >= stack->frames.count || stack->frames.items[physical].gap ||
+	    stack->frames.items[physical].interrupted)
+		return false;
+	return cw_activate(frame->locals, physical, frame->tail_call + 1, ret) ||
+	       cw_activate(frame->locals, physical, 0, ret);
+}
+
+static bool passes(Dwarf_Die *passed, uint64_t dwarf_register, Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die named;
+	uint64_t reg;
+
+	if (!parameter)
+		return cw_dw.dwarf_attr(passed, DW_AT_location, &attribute) &&
+		       cw_location_register(&attribute, &reg) && reg == dwarf_register;
+	return cw_dw.dwarf_formref_die(
+		       either(passed, DW_AT_call_parameter, DW_AT_abstract_origin, &attribute),
+		       &named) &&
+	       named.addr == parameter->addr;
+}
+
+enum cw_presence cw_entry_value(const struct cw_activation *frame, uint64_t dwarf_register,
+				Dwarf_Die *parameter, uint64_t *ret)
+{
+	Dwarf_Die function = frame->scopes->items[0];
+	struct cw_activation caller;
+	Dwarf_Attribute value;
+	uint64_t entry;
+
+	if (frame->nesting == MAX_ENTRY_NESTING || !find_caller(frame, &caller) ||
+	    !find_entry(&function, frame->scopes->module, &entry))
+		return CW_OPTIMIZED_OUT;
+	caller.nesting = frame->nesting + 1;
+
+	struct site_search search = {
+		.return_address = caller.scopes->address + 1,
+		.tail_call_size =
+			caller.tail_call ? frame->locals->analysis->dump->arch->max_call_size : 0,
+	};
+	function = caller.scopes->items[0];
+	if (!any_call_site(&function, 0, returns_there, &search) ||
+	    !calls(&caller, &search.found, frame, entry) || may_have_reentered(frame, entry))
+		return CW_OPTIMIZED_OUT;
+	CW_EACH_CHILD (passed, &search.found) {
+		if (passes(passed, dwarf_register, parameter) &&
+		    either(passed, DW_AT_call_value, DW_AT_GNU_call_site_value, &value))
+			return cw_compute(&caller, &value, ret);
+	}
+	return CW_OPTIMIZED_OUT;
+}
