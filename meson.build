@@ -27,6 +27,8 @@ add_project_arguments(
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 
 linked = [
+  dependency('libelf'),
+  dependency('libdw'),
   dependency('liblzma'),
   dependency('jansson'),
   dependency('libzstd'),
@@ -38,7 +40,7 @@ linked = [
 
 # Loaded on demand, so only their headers are needed here.
 on_demand = []
-foreach name : ['libarchive', 'libdebuginfod', 'libdw', 'libseccomp', 'libsystemd']
+foreach name : ['libarchive', 'libdebuginfod', 'libseccomp', 'libsystemd']
   on_demand += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach
 

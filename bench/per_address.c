@@ -264,7 +264,7 @@ static int usage(void)
 int main(int argc, char **argv)
 {
 	struct bench bench = { .sample = 1 };
-	struct cw_search search = { .offline = true };
+	struct cw_search_options search = { .offline = true };
 	struct cw_error error = { .message = "no decoder or no CFI" };
 
 	for (int flag; (flag = getopt(argc, argv, "ivs:a:")) != -1;) {

@@ -18,13 +18,14 @@ struct route {
 	size_t count;
 	bool is_unfolded; /* a call site chose among folded functions */
 	struct hop {
-		uint64_t pc;               /* of a tail call */
-		struct cw_places unfolded; /* empty if the pc alone tells the function */
+		uint64_t pc;                      /* of a tail call */
+		struct cw_source_frames unfolded; /* empty if the pc alone tells the function */
 	} hops[]; /* the frame itself, then `count` tail calls on the way to it */
 };
 
-static const struct site_list *
-sites_of(struct cw_lister *lister, const struct cw_stack_frame *frame, struct cw_places unfolded)
+static const struct site_list *sites_of(struct cw_lister *lister,
+					const struct cw_stack_frame *frame,
+					struct cw_source_frames unfolded)
 {
 	struct cw_analysis *analysis = lister->analysis;
 	struct cw_arena *arena = &analysis->report->arena;
@@ -38,7 +39,7 @@ sites_of(struct cw_lister *lister, const struct cw_stack_frame *frame, struct cw
 	if (list)
 		return list;
 
-	struct cw_places places =
+	struct cw_source_frames places =
 		unfolded.count ? unfolded : cw_symbols_lookup(analysis->symbols, address);
 	const struct cw_module *module = cw_space_module_at(analysis->space, address);
 	size_t count = CW_MAX(places.count, 1);
@@ -48,7 +49,8 @@ sites_of(struct cw_lister *lister, const struct cw_stack_frame *frame, struct cw
 
 	list->count = count;
 	for (size_t i = 0; i < count; i++) {
-		struct cw_place place = places.count ? places.items[i] : (struct cw_place){ 0 };
+		struct cw_source_frame place =
+			places.count ? places.items[i] : (struct cw_source_frame){ 0 };
 		list->items[i] = (struct cw_site){
 			.pc = frame->pc,
 			.module =
@@ -123,7 +125,7 @@ struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const st
 }
 
 static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame,
-		      struct cw_places unfolded, size_t physical, bool with_registers)
+		      struct cw_source_frames unfolded, size_t physical, bool with_registers)
 {
 	struct cw_report *report = lister->analysis->report;
 	const struct site_list *sites = sites_of(lister, frame, unfolded);

@@ -18,23 +18,23 @@ struct listing {
 static void add(struct listing *listing, Dwarf_Die *variable)
 {
 	Dwarf_Attribute artificial;
-	bool is_hidden = cw_dw.dwarf_tag(variable) == DW_TAG_variable &&
-			 cw_dw.dwarf_attr_integrate(variable, DW_AT_artificial, &artificial);
+	bool is_hidden = dwarf_tag(variable) == DW_TAG_variable &&
+			 dwarf_attr_integrate(variable, DW_AT_artificial, &artificial);
 
-	if (listing->count < MAX_VARIABLES && cw_dw.dwarf_diename(variable) && !is_hidden &&
-	    !cw_dw.dwarf_hasattr_integrate(variable, DW_AT_declaration))
+	if (listing->count < MAX_VARIABLES && dwarf_diename(variable) && !is_hidden &&
+	    !dwarf_hasattr_integrate(variable, DW_AT_declaration))
 		listing->dies[listing->count++] = *variable;
 }
 
 static void add_children(struct listing *listing, Dwarf_Die *scope, int tag)
 {
 	CW_EACH_CHILD (child, scope) {
-		if (cw_dw.dwarf_tag(child) == tag)
+		if (dwarf_tag(child) == tag)
 			add(listing, child);
-		if (cw_dw.dwarf_tag(child) != DW_TAG_GNU_formal_parameter_pack)
+		if (dwarf_tag(child) != DW_TAG_GNU_formal_parameter_pack)
 			continue;
 		CW_EACH_CHILD (packed, child) {
-			if (cw_dw.dwarf_tag(packed) == tag)
+			if (dwarf_tag(packed) == tag)
 				add(listing, packed);
 		}
 	}
@@ -87,7 +87,7 @@ static size_t scopes_of_call(const struct cw_scopes *scopes, size_t inline_depth
 	for (size_t i = scopes->count; i-- > 0;) {
 		Dwarf_Die scope = scopes->items[i];
 
-		if (i && cw_dw.dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+		if (i && dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		if (is_inlined ? i && !inline_depth-- : !i) {
 			memcpy(ret, scopes->items + i, (end - i) * sizeof(*ret));
@@ -116,10 +116,10 @@ static void tidy_go_variables(struct listing *listing, const struct cw_activatio
 		Dwarf_Die variable = listing->dies[i];
 		size_t at = kept;
 
-		if (strchr(".#", *cw_dw.dwarf_diename(&variable)) ||
+		if (strchr(".#", *dwarf_diename(&variable)) ||
 		    cw_is_declared_later(activation, site, function, &variable))
 			continue;
-		for (; at && cw_dw.dwarf_tag(&listing->dies[at - 1]) == DW_TAG_variable &&
+		for (; at && dwarf_tag(&listing->dies[at - 1]) == DW_TAG_variable &&
 		       line_of(&listing->dies[at - 1]) > line_of(&variable);
 		     at--)
 			listing->dies[at] = listing->dies[at - 1];
@@ -172,10 +172,10 @@ static void read_frame(const struct cw_activation *activation, struct cw_frame *
 						 scope_of(scopes, count, die), die);
 		variables[i] = (struct cw_variable){
 			.name = cw_arena_strdup(&report->arena,
-						cw_dw.dwarf_diename(die) + cw_is_escaped(die)),
+						dwarf_diename(die) + cw_is_escaped(die)),
 			.type = cw_type_text(&report->arena, die),
 			.value = stale ? stale : cw_value_text(activation, die, &report->arena),
-			.argument = cw_dw.dwarf_tag(die) == DW_TAG_formal_parameter,
+			.argument = dwarf_tag(die) == DW_TAG_formal_parameter,
 		};
 	}
 	frame->details->variables.items = variables;

@@ -32,7 +32,7 @@ static void take_target_from_file(struct cw_dump *dump, const char *path)
 
 static void choose_target(const struct cw_saved_space *saved)
 {
-	const struct cw_search *search = &saved->options->search;
+	const struct cw_search_options *search = &saved->options->search;
 	const struct cw_report *report = saved->report;
 	struct cw_dump *dump = saved->dump;
 
@@ -239,7 +239,7 @@ static bool name_contradicts(const struct cw_saved_space *saved, struct cw_modul
 	if (!name)
 		return false;
 
-	struct cw_places places = cw_symbols_lookup(saved->symbols, address);
+	struct cw_source_frames places = cw_symbols_lookup(saved->symbols, address);
 	const char *function = cw_function_name(&saved->dump->arena, name);
 	CW_EACH (place, places)
 		if ((place->symbol && strcmp(place->symbol, name) == 0) ||

@@ -27,17 +27,17 @@ struct quoting {
 	bool found_a_file;
 };
 
-/* What follows `folder` in `path`, or NULL if the path is not under it. */
-static const char *path_under(const char *folder, const char *path)
+/* What follows `directory` in `path`, or NULL if the path is not under it. */
+static const char *path_under(const char *directory, const char *path)
 {
-	size_t length = strlen(folder);
+	size_t length = strlen(directory);
 
-	while (length && folder[length - 1] == '/')
+	while (length && directory[length - 1] == '/')
 		length--;
 	/* "." stands for every relative path, however the compiler spelled it. */
-	if (length == 1 && *folder == '.' && *path != '/')
+	if (length == 1 && *directory == '.' && *path != '/')
 		return path;
-	if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+	if (strncmp(path, directory, length) != 0 || (path[length] && path[length] != '/'))
 		return NULL;
 	return path + length;
 }
@@ -133,7 +133,7 @@ static void add_function(struct cw_symbols *symbols, struct cw_module *module,
 		cw_find_scopes(symbols, module, cw_listed_address(frame) - module->bias, scopes);
 
 	for (size_t i = 0; i < (frame->site->inlined ? count : CW_MIN(count, 1)); i++) {
-		const char *name = cw_dw.dwarf_diename(&scopes[i]);
+		const char *name = dwarf_diename(&scopes[i]);
 		uint64_t line, column = 0;
 
 		if (!name || !frame->site->function || !strstr(frame->site->function, name) ||

@@ -10,7 +10,7 @@ struct cw_path_map {
 
 /* Zeroed options give the default report. */
 struct cw_trace_options {
-	struct cw_search search;
+	struct cw_search_options search;
 	struct cw_symbol_options symbols;
 	uint64_t methods;  /* as in cw_walk_options */
 	size_t max_frames; /* listed for each thread; 0: no limit */

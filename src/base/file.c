@@ -56,7 +56,8 @@ static bool walk_one_name(int root, struct walk *walk)
 
 /*
  * For the hook's worker, which may not call openat2 on older kernels. Unlike that call, it can be
- * led out of the root by a folder that is moved meanwhile; the worker has only its user's rights.
+ * led out of the root by a directory that is moved meanwhile; the worker has only its user's
+ * rights.
  */
 static int open_by_walking(int root, const char *path, int flags)
 {
@@ -128,7 +129,7 @@ static bool copy_path(char copy[PATH_MAX], const char *path)
 	return false;
 }
 
-bool cw_make_folders(const char *path, mode_t mode)
+bool cw_make_directories(const char *path, mode_t mode)
 {
 	char parent[PATH_MAX];
 
@@ -137,7 +138,7 @@ bool cw_make_folders(const char *path, mode_t mode)
 	if (errno != ENOENT || !copy_path(parent, path))
 		return false;
 	const char *above = dirname(parent);
-	return strcmp(above, path) != 0 && cw_make_folders(above, mode) &&
+	return strcmp(above, path) != 0 && cw_make_directories(above, mode) &&
 	       (mkdir(path, mode) == 0 || errno == EEXIST);
 }
 
@@ -156,19 +157,19 @@ static int create_draft(struct cw_new_file *file)
 
 bool cw_new_file_open(struct cw_new_file *file, const char *path, struct cw_error *error)
 {
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	struct stat status;
 
 	file->stream = NULL;
 	file->draft[0] = '\0';
-	if (!copy_path(file->path, path) || !copy_path(folder, path))
+	if (!copy_path(file->path, path) || !copy_path(directory, path))
 		return cw_fail_errno(error, "cannot create %s", path);
 	/* Renaming over /dev/null or a FIFO would destroy it. */
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return cw_fail(error, CW_USAGE, "cannot create %s: not a regular file", path);
 
 	/* A nameless file leaves nothing after a kill, but not every file system has them. */
-	int fd = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	int fd = open(dirname(directory), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (fd < 0)
 		fd = create_draft(file);
 	if (fd >= 0)

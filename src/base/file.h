@@ -14,8 +14,9 @@ enum {
 
 /*
  * Opens `path` for reading if it is a regular file: a FIFO or a device is never opened. Unless
- * `root` is CW_HOST_ROOT it is a folder's descriptor, and the path and its symlinks resolve as if
- * that folder were "/". Returns a descriptor, or -1 with errno set (EINVAL: not a regular file).
+ * `root` is CW_HOST_ROOT it is a directory's descriptor, and the path and its symlinks resolve as
+ * if that directory were "/". Returns a descriptor, or -1 with errno set (EINVAL: not a regular
+ * file).
  */
 int cw_open_regular(int root, const char *path);
 
@@ -23,7 +24,7 @@ int cw_open_regular(int root, const char *path);
 size_t cw_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 
 /* Like `mkdir -p`. False with errno set. */
-bool cw_make_folders(const char *path, mode_t mode);
+bool cw_make_directories(const char *path, mode_t mode);
 
 /* A file in the making, mode 0600. Write to `stream`, then commit or discard. */
 struct cw_new_file {

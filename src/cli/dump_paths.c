@@ -63,15 +63,15 @@ static bool add_problem(struct cw_dump_paths *paths, const char *path, int probl
 	       cw_add_file_error(paths->triage, path, strerror(problem));
 }
 
-/* The same for all the paths that lead to one name in one folder. */
+/* The same for all the paths that lead to one name in one directory. */
 static uint64_t identify(const char *path)
 {
 	const char *name = basename(path);
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	struct stat status;
 
-	snprintf(folder, sizeof(folder), "%.*s.", (int)(name - path), path);
-	if (stat(folder, &status) != 0)
+	snprintf(directory, sizeof(directory), "%.*s.", (int)(name - path), path);
+	if (stat(directory, &status) != 0)
 		return hash_path(path);
 
 	const uint64_t place[] = { status.st_dev, status.st_ino };
@@ -109,7 +109,7 @@ static bool add_entry(struct cw_dump_paths *paths, const FTSENT *entry)
 	switch (entry->fts_info) {
 	case FTS_F:
 		return add_file(paths, entry);
-	case FTS_SL: /* followed to a file, but not into a folder, which might be met twice */
+	case FTS_SL: /* followed to a file, but not into a directory, which might be met twice */
 		return stat(entry->fts_path, &status) != 0 || !S_ISREG(status.st_mode) ||
 		       add_file(paths, entry);
 	case FTS_SLNONE:

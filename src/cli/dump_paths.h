@@ -6,7 +6,7 @@
 
 struct cw_dump_path {
 	const char *path;
-	bool was_named; /* rather than found in a folder */
+	bool was_named; /* rather than found in a directory */
 };
 
 struct cw_dump_paths {
@@ -17,7 +17,7 @@ struct cw_dump_paths {
 	struct cw_map seen, failed;
 };
 
-/* A file, or all the regular files under a folder. False when memory runs out. */
+/* A file, or all the regular files under a directory. False when memory runs out. */
 bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path);
 /* The same for each line of a file. */
 bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error);

@@ -165,7 +165,7 @@ static bool parse_methods(char *list, uint64_t *methods)
 	return true;
 }
 
-static bool is_folder(const char *flag, const char *path)
+static bool is_directory(const char *flag, const char *path)
 {
 	struct stat status;
 
@@ -201,10 +201,10 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		return true;
 	case SYSROOT:
 		trace->search.sysroot = value;
-		return is_folder("--sysroot", value);
+		return is_directory("--sysroot", value);
 	case DEBUG_DIR:
 		lists->debug_dirs[trace->search.debug_dir_count++] = value;
-		return is_folder("--debug-dir", value);
+		return is_directory("--debug-dir", value);
 	case NO_CACHE:
 		trace->symbols.cache = CW_CACHE_OFF;
 		return true;

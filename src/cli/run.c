@@ -100,7 +100,7 @@ static void read_result(struct finding *finding, const char *output, size_t size
 static void *examine(void *context, const struct cw_traced_process *process, const char *name)
 {
 	const struct watch *watch = context;
-	const char *folder = cw_own_flag(watch->invocation, KEEP);
+	const char *directory = cw_own_flag(watch->invocation, KEEP);
 	struct finding *finding = calloc(1, sizeof(*finding));
 	struct analysis_job job = { .options = watch->invocation->trace };
 	char *output = NULL;
@@ -109,7 +109,7 @@ static void *examine(void *context, const struct cw_traced_process *process, con
 	if (!finding)
 		return NULL;
 	snprintf(finding->name, sizeof(finding->name), "%s", name);
-	if (folder && cw_kept_dump_open(&finding->dump, folder, &finding->not_kept))
+	if (directory && cw_kept_dump_open(&finding->dump, directory, &finding->not_kept))
 		job.kept = finding->dump.stream;
 	job.options.search.progress = job.options.symbols.progress = (struct cw_progress){ 0 };
 	if (cw_load_traced_process(process, &job.dump, &job.options.search.process_root,
@@ -180,15 +180,15 @@ static bool record_report(struct watch *watch, struct finding *finding, pid_t pi
 			  const char *label, bool excused)
 {
 	struct cw_report *report = finding->report;
-	const char *folder = excused ? NULL : cw_own_flag(watch->invocation, KEEP);
-	bool is_kept =
-		folder && finding->not_kept.code == CW_OK &&
-		cw_kept_dump_commit(&finding->dump, folder, finding->name, pid, &finding->not_kept);
+	const char *directory = excused ? NULL : cw_own_flag(watch->invocation, KEEP);
+	bool is_kept = directory && finding->not_kept.code == CW_OK &&
+		       cw_kept_dump_commit(&finding->dump, directory, finding->name, pid,
+					   &finding->not_kept);
 	const char *name = is_kept ? finding->dump.path : label;
 	char loss[sizeof(finding->not_kept.message) + 32];
 
 	snprintf(loss, sizeof(loss), "no dump was kept: %s", finding->not_kept.message);
-	if (folder && !is_kept)
+	if (directory && !is_kept)
 		cw_warn(&report->warnings, "%s", loss);
 	announce(watch, finding, label, excused);
 	if (is_kept)
@@ -196,7 +196,7 @@ static bool record_report(struct watch *watch, struct finding *finding, pid_t pi
 
 	struct cw_bucket *bucket =
 		cw_triage_bucket(&watch->triage, report->signature.id, report->signature.text);
-	if (!bucket || (folder && !is_kept && !note_lost_dump(watch, bucket, label, loss)))
+	if (!bucket || (directory && !is_kept && !note_lost_dump(watch, bucket, label, loss)))
 		return false;
 	bucket->is_new |= watch->triage.has_baseline && !excused;
 	report->dump.path = cw_arena_strdup(&report->arena, name);
@@ -253,13 +253,13 @@ static bool prepare(struct watch *watch)
 {
 	const struct cw_invocation *invocation = watch->invocation;
 	const char *baseline = cw_own_flag(invocation, BASELINE);
-	const char *folder = cw_own_flag(invocation, KEEP);
+	const char *directory = cw_own_flag(invocation, KEEP);
 
 	if (baseline && !cw_read_baseline(baseline, &watch->baseline))
 		return false;
-	if (folder && (!cw_make_folders(folder, 0777) ||
-		       faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) != 0)) {
-		cw_complain("--keep %s: %s", folder, strerror(errno));
+	if (directory && (!cw_make_directories(directory, 0777) ||
+			  faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS) != 0)) {
+		cw_complain("--keep %s: %s", directory, strerror(errno));
 		return false;
 	}
 	/* Sorting takes those that are met off the list of the vanished. */

@@ -27,7 +27,7 @@ static bool needs_memory(const struct cw_trace_options *options)
 
 static bool asks_for_more(const struct cw_trace_options *options)
 {
-	const struct cw_search *search = &options->search;
+	const struct cw_search_options *search = &options->search;
 
 	return needs_memory(options) || options->thread || options->crashed_only ||
 	       options->source_lines || options->rule_file_count || options->explain_signature ||

@@ -59,7 +59,7 @@ static void add_address(struct session *session, uint64_t address)
 
 static struct cw_range answer_one(struct session *session, uint64_t address)
 {
-	struct cw_places places = cw_symbols_peek(session->symbols, address);
+	struct cw_source_frames places = cw_symbols_peek(session->symbols, address);
 
 	if (!session->has_unnamed && (!places.count || !places.items[0].function))
 		session->has_unnamed = cw_space_is_code(session->space, address);
@@ -180,7 +180,7 @@ static int answer(struct session *session, const struct cw_invocation *invocatio
 
 static int symbolize_addresses(const struct cw_invocation *invocation)
 {
-	const struct cw_search *search = &invocation->trace.search;
+	const struct cw_search_options *search = &invocation->trace.search;
 	struct session session = { 0 };
 	struct cw_error error;
 	uint64_t address;

@@ -91,13 +91,14 @@ void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_modul
 	write_pending(writer);
 }
 
-static void put_json(struct cw_place_writer *writer, uint64_t address, struct cw_places places)
+static void put_json(struct cw_place_writer *writer, uint64_t address,
+		     struct cw_source_frames places)
 {
 	put(writer, "{\"address\":\"0x");
 	put_number(writer, address, 16);
 	put(writer, "\",\"frames\":[");
 	for (size_t i = 0; i < places.count; i++) {
-		const struct cw_place *place = &places.items[i];
+		const struct cw_source_frame *place = &places.items[i];
 		put(writer, i ? ",{" : "{");
 		put_field(writer, "\"function\":", place->function);
 		put_field(writer, "\"symbol\":", place->symbol);
@@ -119,8 +120,8 @@ static void put_json(struct cw_place_writer *writer, uint64_t address, struct cw
 	put(writer, "]}\n");
 }
 
-static void put_line(struct cw_place_writer *writer, uint64_t address, const struct cw_place *place,
-		     bool is_inlined)
+static void put_line(struct cw_place_writer *writer, uint64_t address,
+		     const struct cw_source_frame *place, bool is_inlined)
 {
 	put(writer, "0x");
 	put_number(writer, address, 16);
@@ -162,14 +163,14 @@ void cw_place_writer_expect(struct cw_place_writer *writer, size_t count)
 }
 
 struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
-					struct cw_places places)
+					struct cw_source_frames places)
 {
 	size_t start = writer->pending.count;
 
 	if (writer->json)
 		put_json(writer, address, places);
 	else if (!places.count)
-		put_line(writer, address, &(struct cw_place){ 0 }, false);
+		put_line(writer, address, &(struct cw_source_frame){ 0 }, false);
 	for (size_t i = 0; !writer->json && i < places.count; i++)
 		put_line(writer, address, &places.items[i], i + 1 < places.count);
 	return (struct cw_range){ start, writer->pending.count };

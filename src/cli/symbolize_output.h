@@ -24,7 +24,7 @@ void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_modul
 void cw_place_writer_expect(struct cw_place_writer *writer, size_t count);
 /* Composes an answer, and says where in the pending text it is. */
 struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
-					struct cw_places places);
+					struct cw_source_frames places);
 /* Writes the composed answers in this order, and forgets them. */
 void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range *answers,
 			   size_t count);

@@ -148,7 +148,7 @@ static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_pa
 	return true;
 }
 
-/* Of the files that a folder holds, only dumps are inputs: it may hold the last report too. */
+/* Of the files that a directory holds, only dumps are inputs: it may hold the last report too. */
 static bool check_named_paths(const struct cw_output *output, const struct cw_dump_paths *paths,
 			      struct cw_error *error)
 {

@@ -52,22 +52,22 @@ static void import_callee(struct cw_unwinder *unwinder, uint64_t slot, struct ca
 		callee->habit = NEVER_RETURNS;
 }
 
-static enum cw_verdict stop_at_call(struct cw_explorer *explorer, const struct cw_path *path,
-				    uint64_t return_address)
+static enum cw_visit_result stop_at_call(struct cw_explorer *explorer, const struct cw_path *path,
+					 uint64_t return_address)
 {
 	(void)explorer, (void)path, (void)return_address;
 	return CW_PRUNE;
 }
 
-static enum cw_verdict stop_at_branch(struct cw_explorer *explorer, const struct cw_path *path,
-				      const struct cw_insn *insn)
+static enum cw_visit_result stop_at_branch(struct cw_explorer *explorer, const struct cw_path *path,
+					   const struct cw_insn *insn)
 {
 	(void)explorer, (void)path;
-	return insn->condition == CW_ALWAYS ? CW_GO_ON : CW_PRUNE;
+	return insn->condition == CW_ALWAYS ? CW_CONTINUE : CW_PRUNE;
 }
 
-static enum cw_verdict leave_stub(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_exit *exit)
+static enum cw_visit_result leave_stub(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_exit *exit)
 {
 	uint64_t slot;
 
@@ -108,8 +108,8 @@ static struct callee *callee_at(struct cw_unwinder *unwinder, uint64_t target)
 }
 
 /* A path that leaves with another sp than it came with ran on into the next function. */
-static enum cw_verdict leave_callee(struct cw_explorer *explorer, const struct cw_path *path,
-				    const struct cw_exit *exit)
+static enum cw_visit_result leave_callee(struct cw_explorer *explorer, const struct cw_path *path,
+					 const struct cw_exit *exit)
 {
 	const struct cw_arch *arch = explorer->unwinder->arch;
 	struct cw_value entry_cfa = cw_value_plus(cw_initial(arch->sp), arch->call_push);

@@ -20,12 +20,12 @@ struct cw_code_rules {
 static enum cw_confidence from_entry(struct cw_unwinder *unwinder, const struct cw_point *point,
 				     uint64_t usable, struct cw_rule *ret)
 {
-	struct cw_origin origin;
+	struct cw_function_entry origin;
 
 	if (!cw_code_begin(unwinder))
 		return CW_NO_RULE;
 
-	enum cw_confidence confidence = cw_trace_origin(
+	enum cw_confidence confidence = cw_find_function_entry(
 		unwinder, (struct cw_goal){ point->pc, point->interrupted }, &origin);
 	return confidence != CW_NO_RULE &&
 			       cw_rule_from_state(unwinder->arch, &origin.arrival, usable, ret)

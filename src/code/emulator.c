@@ -9,76 +9,78 @@ enum {
 	ACCESSOR_SP = 0x800, /* in the null page, where it can alias nothing real */
 };
 
-void cw_machine_init(struct cw_machine *machine, struct cw_space *space, const struct cw_regs *regs)
+void cw_emulator_init(struct cw_emulator *emulator, struct cw_space *space,
+		      const struct cw_regs *regs)
 {
-	*machine = (struct cw_machine){ .space = space };
+	*emulator = (struct cw_emulator){ .space = space };
 	for (unsigned reg = 0; regs && reg < CW_MAX_REGS; reg++) {
 		if (cw_regs_has(regs, reg))
-			cw_machine_set(machine, reg, regs->value[reg]);
+			cw_emulator_set(emulator, reg, regs->value[reg]);
 	}
 }
 
-bool cw_machine_get(const struct cw_machine *machine, unsigned reg, uint64_t *ret)
+bool cw_emulator_get(const struct cw_emulator *emulator, unsigned reg, uint64_t *ret)
 {
-	if (reg >= CW_OP_REGS || !(machine->known & CW_BIT(reg)))
+	if (reg >= CW_OP_REGS || !(emulator->known & CW_BIT(reg)))
 		return false;
-	*ret = machine->value[reg];
+	*ret = emulator->value[reg];
 	return true;
 }
 
-void cw_machine_set(struct cw_machine *machine, unsigned reg, uint64_t value)
+void cw_emulator_set(struct cw_emulator *emulator, unsigned reg, uint64_t value)
 {
-	machine->known |= CW_BIT(reg);
-	machine->value[reg] = cw_arch_address(machine->space->dump->arch, value);
+	emulator->known |= CW_BIT(reg);
+	emulator->value[reg] = cw_arch_address(emulator->space->dump->arch, value);
 }
 
-static void store(struct cw_machine *machine, uint64_t address, unsigned size,
+static void store(struct cw_emulator *emulator, uint64_t address, unsigned size,
 		  const uint64_t *value)
 {
-	if (machine->store_count == CW_COUNT(machine->stores)) {
-		machine->reads = CW_MIN(machine->reads, CW_READS_MODULES);
+	if (emulator->store_count == CW_COUNT(emulator->stores)) {
+		emulator->reads = CW_MIN(emulator->reads, CW_READS_MODULES);
 		return;
 	}
-	size_t at = machine->store_count++;
+	size_t at = emulator->store_count++;
 
-	machine->stores[at].address = address;
-	machine->stores[at].size = (uint8_t)size;
-	machine->stores[at].is_known = value != NULL;
-	machine->stores[at].value = value ? *value : 0;
+	emulator->stores[at].address = address;
+	emulator->stores[at].size = (uint8_t)size;
+	emulator->stores[at].is_known = value != NULL;
+	emulator->stores[at].value = value ? *value : 0;
 }
 
-static void store_word(struct cw_machine *machine, uint64_t address, uint64_t value)
+static void store_word(struct cw_emulator *emulator, uint64_t address, uint64_t value)
 {
-	store(machine, address, machine->space->dump->word, &value);
+	store(emulator, address, emulator->space->dump->word, &value);
 }
 
-static bool load(const struct cw_machine *machine, uint64_t address, unsigned size, uint64_t *ret)
+static bool load(const struct cw_emulator *emulator, uint64_t address, unsigned size, uint64_t *ret)
 {
-	if (machine->reads == CW_READS_NOTHING || size < 1 || size > 8 ||
-	    (machine->reads == CW_READS_MODULES && !cw_space_module_at(machine->space, address)))
+	if (emulator->reads == CW_READS_NOTHING || size < 1 || size > 8 ||
+	    (emulator->reads == CW_READS_MODULES && !cw_space_module_at(emulator->space, address)))
 		return false;
-	for (size_t i = machine->store_count; i-- > 0;) {
-		if (machine->stores[i].address == address) {
-			*ret = machine->stores[i].value;
-			return machine->stores[i].is_known && machine->stores[i].size == size;
+	for (size_t i = emulator->store_count; i-- > 0;) {
+		if (emulator->stores[i].address == address) {
+			*ret = emulator->stores[i].value;
+			return emulator->stores[i].is_known && emulator->stores[i].size == size;
 		}
 	}
-	return cw_space_read_number(machine->space, address, size, ret);
+	return cw_space_read_number(emulator->space, address, size, ret);
 }
 
-static bool term(const struct cw_machine *machine, unsigned reg, uint64_t *ret)
+static bool term(const struct cw_emulator *emulator, unsigned reg, uint64_t *ret)
 {
 	*ret = 0;
-	return reg == CW_NO_REG || cw_machine_get(machine, reg, ret);
+	return reg == CW_NO_REG || cw_emulator_get(emulator, reg, ret);
 }
 
-static void note_access(struct cw_machine *machine, const struct cw_op *op, const uint64_t *address)
+static void note_access(struct cw_emulator *emulator, const struct cw_op *op,
+			const uint64_t *address)
 {
 	uint64_t base = 0;
-	bool has_base = cw_machine_get(machine, op->base, &base);
+	bool has_base = cw_emulator_get(emulator, op->base, &base);
 
 	/* An unscaled index may be the pointer itself. */
-	machine->accesses[machine->access_count++] = (struct cw_access){
+	emulator->accesses[emulator->access_count++] = (struct cw_access){
 		.address = address ? *address : 0,
 		.is_known = address != NULL,
 		.is_write = op->kind == CW_OP_STORE,
@@ -89,12 +91,12 @@ static void note_access(struct cw_machine *machine, const struct cw_op *op, cons
 	};
 }
 
-static void run_op(struct cw_machine *machine, const struct cw_op *op)
+static void run_op(struct cw_emulator *emulator, const struct cw_op *op)
 {
 	uint64_t base = 0, index = 0, value = 0;
-	bool known = term(machine, op->base, &base) && term(machine, op->index, &index);
+	bool known = term(emulator, op->base, &base) && term(emulator, op->index, &index);
 	uint64_t constant = (uint64_t)op->constant;
-	uint64_t sum = cw_arch_address(machine->space->dump->arch,
+	uint64_t sum = cw_arch_address(emulator->space->dump->arch,
 				       base + (index << op->shift % 64) + constant);
 
 	switch ((enum cw_op_kind)op->kind) {
@@ -111,16 +113,16 @@ static void run_op(struct cw_machine *machine, const struct cw_op *op)
 		value = base | constant;
 		break;
 	case CW_OP_LOAD:
-		note_access(machine, op, known ? &sum : NULL);
-		known = known && load(machine, sum, op->size, &value);
+		note_access(emulator, op, known ? &sum : NULL);
+		known = known && load(emulator, sum, op->size, &value);
 		if (known && op->is_signed)
 			value = (uint64_t)cw_sign_extend(value, op->size * 8);
 		break;
 	case CW_OP_STORE:
-		note_access(machine, op, known ? &sum : NULL);
+		note_access(emulator, op, known ? &sum : NULL);
 		if (known)
-			store(machine, sum, op->size,
-			      cw_machine_get(machine, op->reg, &value) ? &value : NULL);
+			store(emulator, sum, op->size,
+			      cw_emulator_get(emulator, op->reg, &value) ? &value : NULL);
 		return;
 	default:
 		return;
@@ -128,24 +130,25 @@ static void run_op(struct cw_machine *machine, const struct cw_op *op)
 	if (op->reg >= CW_OP_REGS)
 		return;
 	if (known)
-		cw_machine_set(machine, op->reg, value);
+		cw_emulator_set(emulator, op->reg, value);
 	else
-		machine->known &= ~CW_BIT(op->reg);
+		emulator->known &= ~CW_BIT(op->reg);
 }
 
-void cw_machine_run(struct cw_machine *machine, const struct cw_insn *insn)
+void cw_emulator_run(struct cw_emulator *emulator, const struct cw_insn *insn)
 {
-	machine->access_count = 0;
-	machine->known &= ~CW_BITS(CW_TEMP, CW_OP_REGS - 1);
+	emulator->access_count = 0;
+	emulator->known &= ~CW_BITS(CW_TEMP, CW_OP_REGS - 1);
 	for (size_t i = 0; i < insn->op_count; i++)
-		run_op(machine, &insn->ops[i]);
-	machine->known &= ~insn->clobbers;
+		run_op(emulator, &insn->ops[i]);
+	emulator->known &= ~insn->clobbers;
 }
 
-bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *insn, uint64_t *ret)
+bool cw_emulator_target(const struct cw_emulator *emulator, const struct cw_insn *insn,
+			uint64_t *ret)
 {
 	*ret = insn->target;
-	return insn->target_reg == CW_NO_REG || cw_machine_get(machine, insn->target_reg, ret);
+	return insn->target_reg == CW_NO_REG || cw_emulator_get(emulator, insn->target_reg, ret);
 }
 
 static struct cw_code_bytes fetch(struct cw_space *space, uint64_t address,
@@ -266,7 +269,7 @@ const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct
 }
 
 struct accessor {
-	struct cw_machine machine;
+	struct cw_emulator emulator;
 	uint64_t pc;
 	uint64_t returns[MAX_ACCESSOR_DEPTH];
 	size_t depth;
@@ -274,22 +277,22 @@ struct accessor {
 };
 
 /* The tables name no argument register, so the argument goes wherever an ABI could want it. */
-static void pass_argument(struct cw_machine *machine, uint64_t argument)
+static void pass_argument(struct cw_emulator *emulator, uint64_t argument)
 {
-	const struct cw_arch *arch = machine->space->dump->arch;
+	const struct cw_arch *arch = emulator->space->dump->arch;
 
 	for (unsigned reg = 0; reg < arch->register_count; reg++) {
 		if (!(arch->callee_saved & CW_BIT(reg)))
-			cw_machine_set(machine, reg, argument);
+			cw_emulator_set(emulator, reg, argument);
 	}
-	cw_machine_set(machine, arch->sp, (uint64_t)ACCESSOR_SP - arch->stack_bias);
-	store_word(machine, ACCESSOR_SP + arch->call_push, argument);
+	cw_emulator_set(emulator, arch->sp, (uint64_t)ACCESSOR_SP - arch->stack_bias);
+	store_word(emulator, ACCESSOR_SP + arch->call_push, argument);
 }
 
 /* An epilogue writes only preserved registers, so of the others the result is written last. */
 static void note_result(struct accessor *run, const struct cw_insn *insn)
 {
-	const struct cw_arch *arch = run->machine.space->dump->arch;
+	const struct cw_arch *arch = run->emulator.space->dump->arch;
 
 	for (size_t i = 0; i < insn->op_count; i++) {
 		const struct cw_op *op = &insn->ops[i];
@@ -305,10 +308,10 @@ static void note_result(struct accessor *run, const struct cw_insn *insn)
 
 static bool run_one(struct accessor *run, struct cw_insn *insn)
 {
-	if (!cw_instruction_at(run->machine.space, run->pc, insn) || insn->predicates ||
+	if (!cw_instruction_at(run->emulator.space, run->pc, insn) || insn->predicates ||
 	    insn->is_system_call || insn->condition != CW_ALWAYS)
 		return false;
-	cw_machine_run(&run->machine, insn);
+	cw_emulator_run(&run->emulator, insn);
 	note_result(run, insn);
 	run->pc += insn->size;
 	return true;
@@ -316,15 +319,15 @@ static bool run_one(struct accessor *run, struct cw_insn *insn)
 
 static bool enter_call(struct accessor *run)
 {
-	const struct cw_arch *arch = run->machine.space->dump->arch;
+	const struct cw_arch *arch = run->emulator.space->dump->arch;
 	uint64_t sp;
 
-	if (run->depth == MAX_ACCESSOR_DEPTH || !cw_machine_get(&run->machine, arch->sp, &sp))
+	if (run->depth == MAX_ACCESSOR_DEPTH || !cw_emulator_get(&run->emulator, arch->sp, &sp))
 		return false;
 	run->returns[run->depth++] = run->pc;
 	if (arch->call_push) {
-		cw_machine_set(&run->machine, arch->sp, sp - arch->call_push);
-		store_word(&run->machine, sp - arch->call_push, run->pc);
+		cw_emulator_set(&run->emulator, arch->sp, sp - arch->call_push);
+		store_word(&run->emulator, sp - arch->call_push, run->pc);
 	}
 	return true;
 }
@@ -334,19 +337,19 @@ bool cw_call_accessor(struct cw_space *space, uint64_t function, uint64_t argume
 	struct accessor run = { .pc = function, .result = CW_NO_REG };
 	struct cw_insn insn, slot;
 
-	cw_machine_init(&run.machine, space, NULL);
-	run.machine.reads = CW_READS_ALL;
-	pass_argument(&run.machine, argument);
+	cw_emulator_init(&run.emulator, space, NULL);
+	run.emulator.reads = CW_READS_ALL;
+	pass_argument(&run.emulator, argument);
 	for (int step = 0; step < MAX_ACCESSOR_STEPS && run_one(&run, &insn); step++) {
 		uint64_t target;
-		bool has_target = cw_machine_target(&run.machine, &insn, &target);
+		bool has_target = cw_emulator_target(&run.emulator, &insn, &target);
 
 		if (insn.flow == CW_FLOW_NEXT)
 			continue;
 		if (insn.delay == CW_DELAY_ALWAYS && !run_one(&run, &slot))
 			return false;
 		if (insn.flow == CW_FLOW_RETURN && !run.depth)
-			return cw_machine_get(&run.machine, run.result, ret);
+			return cw_emulator_get(&run.emulator, run.result, ret);
 		if (insn.flow == CW_FLOW_RETURN)
 			target = run.returns[--run.depth];
 		else if (insn.flow == CW_FLOW_STOP || !has_target ||

@@ -19,7 +19,7 @@ enum cw_reads {
 	CW_READS_ALL,
 };
 
-struct cw_machine {
+struct cw_emulator {
 	struct cw_space *space;
 	enum cw_reads reads;
 	uint64_t known;
@@ -42,13 +42,14 @@ static inline bool cw_writes_register(const struct cw_op *op)
 }
 
 /* `regs` may be NULL. */
-void cw_machine_init(struct cw_machine *machine, struct cw_space *space,
-		     const struct cw_regs *regs);
-bool cw_machine_get(const struct cw_machine *machine, unsigned reg, uint64_t *ret);
-void cw_machine_set(struct cw_machine *machine, unsigned reg, uint64_t value);
-void cw_machine_run(struct cw_machine *machine, const struct cw_insn *insn);
+void cw_emulator_init(struct cw_emulator *emulator, struct cw_space *space,
+		      const struct cw_regs *regs);
+bool cw_emulator_get(const struct cw_emulator *emulator, unsigned reg, uint64_t *ret);
+void cw_emulator_set(struct cw_emulator *emulator, unsigned reg, uint64_t value);
+void cw_emulator_run(struct cw_emulator *emulator, const struct cw_insn *insn);
 /* Where a transfer that has just run goes. */
-bool cw_machine_target(const struct cw_machine *machine, const struct cw_insn *insn, uint64_t *ret);
+bool cw_emulator_target(const struct cw_emulator *emulator, const struct cw_insn *insn,
+			uint64_t *ret);
 
 /* Code addresses carry their mode bits. */
 bool cw_instruction_at(struct cw_space *space, uint64_t address, struct cw_insn *ret);

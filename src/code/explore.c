@@ -155,8 +155,8 @@ static void run_insn(struct cw_explorer *explorer, struct cw_path *path, const s
 		path->pushed = cw_is_push(arch, insn) ? path->pushed + 1 : 0;
 }
 
-static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_insn **ret)
+static enum cw_visit_result visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_insn **ret)
 {
 	*ret = explorer->budget ? cw_insn_at(explorer->unwinder, path->address) : NULL;
 	if (!*ret) {
@@ -165,20 +165,21 @@ static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_
 		return CW_PRUNE;
 	}
 	explorer->budget--;
-	return explorer->visitor->insn ? explorer->visitor->insn(explorer, path, *ret) : CW_GO_ON;
+	return explorer->visitor->insn ? explorer->visitor->insn(explorer, path, *ret)
+				       : CW_CONTINUE;
 }
 
-static enum cw_verdict run_delay_slot(struct cw_explorer *explorer, struct cw_path *path,
-				      const struct cw_insn *transfer)
+static enum cw_visit_result run_delay_slot(struct cw_explorer *explorer, struct cw_path *path,
+					   const struct cw_insn *transfer)
 {
 	const struct cw_insn *slot;
 
 	path->address += transfer->size;
-	enum cw_verdict verdict = visit_insn(explorer, path, &slot);
-	if (verdict == CW_GO_ON)
+	enum cw_visit_result visited = visit_insn(explorer, path, &slot);
+	if (visited == CW_CONTINUE)
 		run_insn(explorer, path, slot);
 	path->address -= transfer->size;
-	return verdict;
+	return visited;
 }
 
 /* What a branch reveals: the size of a jump table, or where a loop of stack probes ends. */
@@ -202,8 +203,8 @@ static void learn(const struct cw_arch *arch, struct cw_path *path, enum cw_cond
 		state->regs[arch->sp] = state->regs[state->compared];
 }
 
-static enum cw_verdict leave(struct cw_explorer *explorer, struct cw_path *path,
-			     struct cw_exit *exit)
+static enum cw_visit_result leave(struct cw_explorer *explorer, struct cw_path *path,
+				  struct cw_exit *exit)
 {
 	struct cw_unwinder *unwinder = explorer->unwinder;
 	const struct cw_arch *arch = unwinder->arch;
@@ -222,9 +223,9 @@ static enum cw_verdict leave(struct cw_explorer *explorer, struct cw_path *path,
 	return CW_PRUNE;
 }
 
-/* CW_GO_ON if the path has one place to go, and has been moved there. */
-static enum cw_verdict jump(struct cw_explorer *explorer, struct cw_path *path,
-			    struct cw_exit *exit)
+/* CW_CONTINUE if the path has one place to go, and has been moved there. */
+static enum cw_visit_result jump(struct cw_explorer *explorer, struct cw_path *path,
+				 struct cw_exit *exit)
 {
 	struct cw_unwinder *unwinder = explorer->unwinder;
 	const struct cw_atom *atom = cw_atom_of(unwinder, exit->target);
@@ -232,7 +233,7 @@ static enum cw_verdict jump(struct cw_explorer *explorer, struct cw_path *path,
 
 	if (exit->target.atom == CW_ATOM_ZERO) {
 		path->address = cw_arch_address(unwinder->arch, (uint64_t)exit->target.offset);
-		return CW_GO_ON;
+		return CW_CONTINUE;
 	}
 
 	exit->kind = CW_EXIT_INDIRECT;
@@ -248,21 +249,21 @@ static enum cw_verdict jump(struct cw_explorer *explorer, struct cw_path *path,
 	return leave(explorer, path, exit);
 }
 
-static enum cw_verdict take_transfer(struct cw_explorer *explorer, struct cw_path *path,
-				     const struct cw_insn *insn)
+static enum cw_visit_result take_transfer(struct cw_explorer *explorer, struct cw_path *path,
+					  const struct cw_insn *insn)
 {
 	const struct cw_arch *arch = explorer->unwinder->arch;
 	struct cw_value sp_before = path->state.regs[arch->sp];
 	struct cw_exit exit = { .next = cw_insn_end(explorer->unwinder, path->address, insn) };
-	enum cw_verdict verdict = CW_GO_ON;
+	enum cw_visit_result visited = CW_CONTINUE;
 
 	run_insn(explorer, path, insn);
 	exit.target = insn->target_reg == CW_NO_REG ? cw_constant(insn->target)
 						    : path->state.regs[insn->target_reg];
 	if (insn->delay == CW_DELAY_ALWAYS || insn->delay == CW_DELAY_IF_TAKEN)
-		verdict = run_delay_slot(explorer, path, insn);
-	if (verdict != CW_GO_ON)
-		return verdict;
+		visited = run_delay_slot(explorer, path, insn);
+	if (visited != CW_CONTINUE)
+		return visited;
 
 	exit.cfa = arch->call_push ? cw_value_plus(sp_before, arch->call_push)
 				   : path->state.regs[arch->sp];
@@ -278,17 +279,17 @@ static enum cw_verdict take_transfer(struct cw_explorer *explorer, struct cw_pat
 
 	path->call_target = exit.target;
 	if (explorer->visitor->call)
-		verdict = explorer->visitor->call(explorer, path, exit.next);
-	if (verdict != CW_GO_ON)
-		return verdict;
+		visited = explorer->visitor->call(explorer, path, exit.next);
+	if (visited != CW_CONTINUE)
+		return visited;
 	/* Looking into the callee can wait until no safer path is left. */
 	path->at_call = true;
 	cw_explore_branch(explorer, path, path->address, CW_RISK_CALL);
 	return CW_PRUNE;
 }
 
-static enum cw_verdict fork_at(struct cw_explorer *explorer, struct cw_path *path,
-			       const struct cw_insn *insn)
+static enum cw_visit_result fork_at(struct cw_explorer *explorer, struct cw_path *path,
+				    const struct cw_insn *insn)
 {
 	struct cw_unwinder *unwinder = explorer->unwinder;
 	struct cw_path taken;
@@ -297,10 +298,10 @@ static enum cw_verdict fork_at(struct cw_explorer *explorer, struct cw_path *pat
 	cw_state_compare(unwinder, &taken.state, insn);
 	learn(unwinder->arch, &taken, insn->condition, true);
 
-	enum cw_verdict verdict = take_transfer(explorer, &taken, insn);
-	if (verdict == CW_DONE)
-		return verdict;
-	if (verdict == CW_GO_ON)
+	enum cw_visit_result visited = take_transfer(explorer, &taken, insn);
+	if (visited == CW_DONE)
+		return visited;
+	if (visited == CW_CONTINUE)
 		cw_explore_branch(explorer, &taken, taken.address, 0);
 
 	cw_state_compare(unwinder, &path->state, insn);
@@ -311,7 +312,7 @@ static enum cw_verdict fork_at(struct cw_explorer *explorer, struct cw_path *pat
 		path->address = cw_insn_end(unwinder, path->address, insn);
 	else
 		path->address += insn->size;
-	return visit_block(explorer, path) ? CW_GO_ON : CW_PRUNE;
+	return visit_block(explorer, path) ? CW_CONTINUE : CW_PRUNE;
 }
 
 /* One path runs the predicated instructions, and another skips them. */
@@ -342,13 +343,13 @@ static bool leaves_arguments(const struct cw_arch *arch, struct cw_path *path)
 	return leaves;
 }
 
-static enum cw_verdict advance(struct cw_explorer *explorer, struct cw_path *path)
+static enum cw_visit_result advance(struct cw_explorer *explorer, struct cw_path *path)
 {
 	const struct cw_insn *insn;
-	enum cw_verdict verdict = visit_insn(explorer, path, &insn);
+	enum cw_visit_result visited = visit_insn(explorer, path, &insn);
 
-	if (verdict != CW_GO_ON)
-		return verdict;
+	if (visited != CW_CONTINUE)
+		return visited;
 	if (insn->flow == CW_FLOW_STOP)
 		return CW_PRUNE;
 	if (insn->condition != CW_ALWAYS && leaves_arguments(explorer->unwinder->arch, path)) {
@@ -358,15 +359,15 @@ static enum cw_verdict advance(struct cw_explorer *explorer, struct cw_path *pat
 	if (insn->flow != CW_FLOW_NEXT && insn->condition != CW_ALWAYS)
 		return fork_at(explorer, path, insn);
 	if (insn->flow != CW_FLOW_NEXT) {
-		verdict = take_transfer(explorer, path, insn);
-		return verdict == CW_GO_ON && !visit_block(explorer, path) ? CW_PRUNE : verdict;
+		visited = take_transfer(explorer, path, insn);
+		return visited == CW_CONTINUE && !visit_block(explorer, path) ? CW_PRUNE : visited;
 	}
 
 	run_insn(explorer, path, insn);
 	path->address += insn->size;
 	if (insn->predicates)
 		skip_predicated(explorer, path, insn->predicates);
-	return CW_GO_ON;
+	return CW_CONTINUE;
 }
 
 bool cw_explore(struct cw_explorer *explorer)
@@ -380,10 +381,11 @@ bool cw_explore(struct cw_explorer *explorer)
 			continue;
 		}
 
-		enum cw_verdict verdict = visit_block(explorer, &path) ? CW_GO_ON : CW_PRUNE;
-		while (verdict == CW_GO_ON)
-			verdict = advance(explorer, &path);
-		if (verdict == CW_DONE)
+		enum cw_visit_result visited =
+			visit_block(explorer, &path) ? CW_CONTINUE : CW_PRUNE;
+		while (visited == CW_CONTINUE)
+			visited = advance(explorer, &path);
+		if (visited == CW_DONE)
 			return true;
 	}
 	return false;

@@ -43,8 +43,8 @@ struct cw_exit {
 	uint64_t next;                       /* the address after the instruction */
 };
 
-enum cw_verdict {
-	CW_GO_ON,
+enum cw_visit_result {
+	CW_CONTINUE,
 	CW_PRUNE,
 	CW_DONE,
 };
@@ -54,14 +54,14 @@ struct cw_explorer;
 /* Each hook is optional. */
 struct cw_visitor {
 	/* Before each instruction. */
-	enum cw_verdict (*insn)(struct cw_explorer *explorer, const struct cw_path *path,
-				const struct cw_insn *insn);
+	enum cw_visit_result (*insn)(struct cw_explorer *explorer, const struct cw_path *path,
+				     const struct cw_insn *insn);
 	/* At a call, with all but the call itself done. */
-	enum cw_verdict (*call)(struct cw_explorer *explorer, const struct cw_path *path,
-				uint64_t return_address);
+	enum cw_visit_result (*call)(struct cw_explorer *explorer, const struct cw_path *path,
+				     uint64_t return_address);
 	/* The path ends here in any case; the hook may branch off from it. */
-	enum cw_verdict (*exit)(struct cw_explorer *explorer, const struct cw_path *path,
-				const struct cw_exit *exit);
+	enum cw_visit_result (*exit)(struct cw_explorer *explorer, const struct cw_path *path,
+				     const struct cw_exit *exit);
 };
 
 /* A callee that a path took to return, and the one before it on that path. */

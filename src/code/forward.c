@@ -167,8 +167,8 @@ static bool may_be_unsaved(struct cw_explorer *explorer, const struct cw_exit *e
 	       cw_value_register(slot) != arch->sp;
 }
 
-static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_exit *exit)
+static enum cw_visit_result visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_exit *exit)
 {
 	struct search *search = explorer->context;
 	struct cw_rule rule;

@@ -26,7 +26,7 @@ struct far_jump {
 struct search {
 	struct cw_unwinder *unwinder;
 	struct cw_goal goal;
-	struct cw_origin *found;
+	struct cw_function_entry *found;
 	CW_VECTOR(uint64_t) starts; /* from the goal back to the nearest entry */
 	uint64_t nearest_entry;
 	bool has_hidden_blocks; /* that entry's function has a jump whose targets are unknown */
@@ -200,7 +200,7 @@ static bool reach_from_block(struct search *search, struct cw_path *start, uint6
 }
 
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
-				struct cw_origin *ret);
+				struct cw_function_entry *ret);
 
 /* Whether no function begins between the jump and the goal, so that both lie in the cold part. */
 static bool is_internal(struct search *search, const struct far_jump *jump)
@@ -222,7 +222,7 @@ static bool is_internal(struct search *search, const struct far_jump *jump)
 }
 
 static enum cw_confidence find_hot_part(struct search *search, const struct far_jump *jump,
-					struct cw_origin *ret)
+					struct cw_function_entry *ret)
 {
 	return trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
 }
@@ -248,7 +248,7 @@ static const struct far_jump *next_way_in(struct search *search, const struct fa
 static enum cw_confidence reach_from_hot_part(struct search *search)
 {
 	const struct far_jump *way = search->jumps.items;
-	struct cw_origin hot = { 0 };
+	struct cw_function_entry hot = { 0 };
 
 	for (int tries = 0; tries < FAR_JUMPS_TO_TRY && (way = next_way_in(search, way));
 	     tries++, way++) {
@@ -270,7 +270,7 @@ static enum cw_confidence reach_from_hot_part(struct search *search)
 /* A cold part can have handlers of its own, after a block that is jumped to. */
 static enum cw_confidence reach_from_cold_handler(struct search *search)
 {
-	struct cw_origin hot = { 0 };
+	struct cw_function_entry hot = { 0 };
 	int tries = 0;
 
 	CW_EACH (jump, search->jumps) {
@@ -288,7 +288,7 @@ static enum cw_confidence reach_from_cold_handler(struct search *search)
 }
 
 static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
-				struct cw_origin *ret)
+				struct cw_function_entry *ret)
 {
 	struct search search = { .unwinder = unwinder, .goal = goal, .found = ret };
 	enum cw_confidence confidence = CW_NO_RULE;
@@ -312,8 +312,8 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 	return confidence;
 }
 
-enum cw_confidence cw_trace_origin(struct cw_unwinder *unwinder, struct cw_goal goal,
-				   struct cw_origin *ret)
+enum cw_confidence cw_find_function_entry(struct cw_unwinder *unwinder, struct cw_goal goal,
+					  struct cw_function_entry *ret)
 {
 	return trace(unwinder, goal, true, ret);
 }

@@ -3,11 +3,11 @@
 
 #include "code/reach.h"
 
-struct cw_origin {
+struct cw_function_entry {
 	uint64_t entry;
 	struct cw_path arrival;
 };
 
 /* The code cache must have been begun. */
-enum cw_confidence cw_trace_origin(struct cw_unwinder *unwinder, struct cw_goal goal,
-				   struct cw_origin *ret);
+enum cw_confidence cw_find_function_entry(struct cw_unwinder *unwinder, struct cw_goal goal,
+					  struct cw_function_entry *ret);

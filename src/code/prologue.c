@@ -20,7 +20,7 @@ struct trial {
 	bool is_entry;
 };
 
-static enum cw_verdict conclude(struct cw_explorer *explorer, bool is_entry)
+static enum cw_visit_result conclude(struct cw_explorer *explorer, bool is_entry)
 {
 	((struct trial *)explorer->context)->is_entry = is_entry;
 	return CW_DONE;
@@ -45,8 +45,8 @@ static bool is_callers_value(const struct cw_arch *arch, const struct cw_state *
 }
 
 /* A function neither pops what it has not pushed, nor looks through its caller's registers. */
-static enum cw_verdict check_insn(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_insn *insn)
+static enum cw_visit_result check_insn(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_insn *insn)
 {
 	const struct cw_arch *arch = explorer->unwinder->arch;
 	const struct trial *trial = explorer->context;
@@ -68,7 +68,7 @@ static enum cw_verdict check_insn(struct cw_explorer *explorer, const struct cw_
 		    (!trial->may_keep_globals || used == arch->fp))
 			return conclude(explorer, false);
 	}
-	return CW_GO_ON;
+	return CW_CONTINUE;
 }
 
 static bool has_saved_link(const struct cw_arch *arch, const struct cw_state *state)
@@ -98,8 +98,8 @@ static bool passes_callers_value(const struct cw_explorer *explorer, const struc
 }
 
 /* At its first call it has a frame, aligned, that holds the return address. */
-static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_path *path,
-				  uint64_t return_address)
+static enum cw_visit_result check_call(struct cw_explorer *explorer, const struct cw_path *path,
+				       uint64_t return_address)
 {
 	struct cw_unwinder *unwinder = explorer->unwinder;
 	const struct cw_arch *arch = unwinder->arch;
@@ -109,7 +109,7 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 
 	(void)return_address;
 	if (cw_is_helper_call(unwinder, path))
-		return CW_GO_ON;
+		return CW_CONTINUE;
 	if (arch->call_push ? passes_callers_value(explorer, path)
 			    : !has_saved_link(arch, &path->state))
 		return conclude(explorer, false);
@@ -124,12 +124,12 @@ static enum cw_verdict check_call(struct cw_explorer *explorer, const struct cw_
 	/* gcc skips the alignment for a callee of its own that does not need it: the rest must
 	 * tell. */
 	if (depth > 0 && !is_aligned && !arch->callee_pops)
-		return CW_GO_ON;
+		return CW_CONTINUE;
 	return conclude(explorer, depth > 0 && is_aligned);
 }
 
-static enum cw_verdict check_exit(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_exit *exit)
+static enum cw_visit_result check_exit(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_exit *exit)
 {
 	const struct cw_arch *arch = explorer->unwinder->arch;
 

@@ -57,7 +57,7 @@ static void vote_at_call(struct cw_approach *approach, const struct cw_path *pat
 	}
 }
 
-static enum cw_verdict arrive(struct cw_approach *approach, const struct cw_path *path)
+static enum cw_visit_result arrive(struct cw_approach *approach, const struct cw_path *path)
 {
 	cw_path_copy(&approach->arrival, path);
 	return CW_DONE;
@@ -87,8 +87,8 @@ static bool is_tail_call(struct cw_unwinder *unwinder, const struct cw_path *pat
 	return cw_value_equal(after.state.regs[sp], cw_initial(sp));
 }
 
-static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_insn *insn)
+static enum cw_visit_result visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_insn *insn)
 {
 	struct cw_approach *approach = explorer->context;
 
@@ -101,18 +101,18 @@ static enum cw_verdict visit_insn(struct cw_explorer *explorer, const struct cw_
 		approach->furthest = path->address;
 	if (insn->condition != CW_ALWAYS && path->calls)
 		vote(approach, path, 1);
-	return CW_GO_ON;
+	return CW_CONTINUE;
 }
 
-static enum cw_verdict visit_call(struct cw_explorer *explorer, const struct cw_path *path,
-				  uint64_t return_address)
+static enum cw_visit_result visit_call(struct cw_explorer *explorer, const struct cw_path *path,
+				       uint64_t return_address)
 {
 	struct cw_approach *approach = explorer->context;
 	const struct cw_arch *arch = explorer->unwinder->arch;
 
 	if (approach->goal.interrupted || return_address != approach->goal.pc) {
 		vote_at_call(approach, path);
-		return CW_GO_ON;
+		return CW_CONTINUE;
 	}
 
 	const struct cw_insn *call = cw_insn_at(explorer->unwinder, path->address);
@@ -126,8 +126,8 @@ static enum cw_verdict visit_call(struct cw_explorer *explorer, const struct cw_
 	return CW_DONE;
 }
 
-static enum cw_verdict visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
-				  const struct cw_exit *exit)
+static enum cw_visit_result visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_exit *exit)
 {
 	struct cw_approach *approach = explorer->context;
 	struct cw_unwinder *unwinder = explorer->unwinder;

@@ -210,7 +210,7 @@ static bool flush_bundle(struct opening *opening, struct archive_walk *walk)
 		struct cw_error problem = { CW_OK };
 
 		bundle.name = cw_arena_strdup(&bundle.arena,
-					      opening->visits ? files->folder : walk->name);
+					      opening->visits ? files->directory : walk->name);
 		cw_read_bundle(files, &bundle, &problem);
 		done = hand_over(opening, &bundle, &problem);
 	} else {
@@ -228,15 +228,16 @@ static bool hold_for_bundle(struct opening *opening, struct archive_walk *walk,
 					  [CW_BUNDLE_DUMP_FILE] = CW_INPUT_DUMP };
 	struct cw_bundle_files *files = &walk->bundle;
 	enum cw_bundle_file file = cw_bundle_file_named(input->name);
-	const char *folder = cw_arena_strndup(&walk->arena, input->name,
-					      (size_t)(basename(input->name) - input->name) - 1);
+	const char *directory = cw_arena_strndup(&walk->arena, input->name,
+						 (size_t)(basename(input->name) - input->name) - 1);
 
-	if (!folder)
+	if (!directory)
 		return cw_fail_memory(opening->error);
-	if (files->folder && (strcmp(folder, files->folder) != 0 || files->inputs[file].name) &&
+	if (files->directory &&
+	    (strcmp(directory, files->directory) != 0 || files->inputs[file].name) &&
 	    !flush_bundle(opening, walk))
 		return false;
-	files->folder = folder;
+	files->directory = directory;
 	content->kinds = kinds[file];
 	content->is_expected = true;
 	if (read_content(opening, content, input, &files->problems[file]) && content->damage.code)

@@ -24,7 +24,7 @@ const char *cw_module_own_path(const struct cw_module *module)
 										     : module->name;
 }
 
-const char *cw_folder_name(struct cw_arena *arena, const char *path)
+const char *cw_directory_name(struct cw_arena *arena, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 

@@ -40,10 +40,10 @@ struct cw_space_private {
 	struct cw_arena arena;
 	bool owns_dump;
 	uint64_t page_size;
-	int sysroot; /* an open folder, or CW_HOST_ROOT */
+	int sysroot; /* an open directory, or CW_HOST_ROOT */
 
 	bool triplets_listed, loose_files_listed;
-	CW_VECTOR(const char *) triplets; /* the folders of /usr/lib like x86_64-linux-gnu */
+	CW_VECTOR(const char *) triplets; /* the directories of /usr/lib like x86_64-linux-gnu */
 	CW_VECTOR(struct cw_loose_file) loose_files;
 	size_t vain_archive_probes;
 	struct cw_download_client *downloads;
@@ -74,4 +74,4 @@ const char *cw_module_own_path(const struct cw_module *module);
 /* The last part of a path. */
 const char *cw_base_name(const char *path);
 /* Everything before that, without the slash; "." if there is none. NULL when memory runs out. */
-const char *cw_folder_name(struct cw_arena *arena, const char *path);
+const char *cw_directory_name(struct cw_arena *arena, const char *path);

@@ -19,31 +19,31 @@ static uint64_t page_size(const struct cw_dump *dump)
 										    : SMALLEST_PAGE;
 }
 
-static int open_folder(const char *path)
+static int open_directory(const char *path)
 {
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool open_folders(struct cw_space *space, struct cw_error *error)
+static bool open_directories(struct cw_space *space, struct cw_error *error)
 {
-	const struct cw_search *search = &space->search;
+	const struct cw_search_options *search = &space->search;
 
 	for (size_t i = 0; i < search->debug_dir_count; i++) {
-		int folder = open_folder(search->debug_dirs[i]);
-		if (folder < 0)
+		int directory = open_directory(search->debug_dirs[i]);
+		if (directory < 0)
 			cw_warn(&space->warnings, "--debug-dir is not used: cannot open %s: %m",
 				search->debug_dirs[i]);
 		else
-			close(folder);
+			close(directory);
 	}
 	if (!search->sysroot)
 		return true;
-	space->private->sysroot = open_folder(search->sysroot);
+	space->private->sysroot = open_directory(search->sysroot);
 	return space->private->sysroot >= 0 ||
 	       cw_fail_errno(error, "cannot open the sysroot %s", search->sysroot);
 }
 
-static struct cw_space *create_empty(struct cw_dump *dump, const struct cw_search *search)
+static struct cw_space *create_empty(struct cw_dump *dump, const struct cw_search_options *search)
 {
 	struct cw_space *space = calloc(1, sizeof(*space));
 
@@ -89,15 +89,15 @@ static bool hand_over(struct cw_space *space, bool made, struct cw_space **ret,
 	return made;
 }
 
-bool cw_space_create(struct cw_dump *dump, const struct cw_search *search, struct cw_space **ret,
-		     struct cw_error *error)
+bool cw_space_create(struct cw_dump *dump, const struct cw_search_options *search,
+		     struct cw_space **ret, struct cw_error *error)
 {
 	struct cw_space *space = create_empty(dump, search);
 
 	if (!space)
 		return cw_fail_memory(error);
 
-	bool made = open_folders(space, error);
+	bool made = open_directories(space, error);
 	if (made)
 		cw_discover_modules(space);
 	if (made && space->search.exe && !cw_space_failed(space))
@@ -130,7 +130,7 @@ static bool add_only_file(struct cw_space *space, const char *path, struct cw_er
 		range.end = UINT64_MAX;
 	char *real = realpath(path, NULL);
 	struct cw_module *module = cw_add_module(
-		space, (struct cw_sighting){ real ? real : path, range, .placed = true });
+		space, (struct cw_module_candidate){ real ? real : path, range, .placed = true });
 	free(real);
 	if (!module) {
 		cw_elf_file_close(file);
@@ -148,7 +148,7 @@ static bool add_only_file(struct cw_space *space, const char *path, struct cw_er
 	return true;
 }
 
-bool cw_space_create_for_file(const char *path, const struct cw_search *search,
+bool cw_space_create_for_file(const char *path, const struct cw_search_options *search,
 			      struct cw_space **ret, struct cw_error *error)
 {
 	struct cw_dump *dump = cw_dump_create();
@@ -161,7 +161,7 @@ bool cw_space_create_for_file(const char *path, const struct cw_search *search,
 	space->private->owns_dump = true;
 	space->search.exe = NULL;
 
-	bool made = open_folders(space, error) && add_only_file(space, path, error);
+	bool made = open_directories(space, error) && add_only_file(space, path, error);
 	return hand_over(space, made, ret, error);
 }
 

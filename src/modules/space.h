@@ -9,16 +9,16 @@
 /* What is known of the debuginfod servers. It starts out zeroed, and is not locked. */
 struct cw_servers {
 	bool has_stalled;
-	char cache[PATH_MAX]; /* libdebuginfod's folder, once a request has shown it */
+	char cache[PATH_MAX]; /* libdebuginfod's directory, once a request has shown it */
 };
 
 /* Where to look for files. The strings must outlive the space. */
-struct cw_search {
+struct cw_search_options {
 	const char *exe, *sysroot;
 	const char *const *debug_dirs;
 	size_t debug_dir_count;
 	/*
-	 * A live process's root (/proc/PID/root) as an open folder, or 0. It is tried before the
+	 * A live process's root (/proc/PID/root) as an open directory, or 0. It is tried before the
 	 * host, and unlike a sysroot it leaves the host's debug files in reach.
 	 */
 	int process_root;
@@ -30,7 +30,7 @@ struct cw_search {
 
 struct cw_space {
 	struct cw_dump *dump;
-	struct cw_search search;
+	struct cw_search_options search;
 	CW_VECTOR(struct cw_module) modules; /* sorted; they never move */
 	struct cw_module *main;              /* NULL if it is not known */
 	struct cw_warnings warnings;
@@ -39,10 +39,10 @@ struct cw_space {
 };
 
 /* Finds the modules. Their files are sought only when first needed. The dump is borrowed. */
-bool cw_space_create(struct cw_dump *dump, const struct cw_search *search, struct cw_space **ret,
-		     struct cw_error *error);
+bool cw_space_create(struct cw_dump *dump, const struct cw_search_options *search,
+		     struct cw_space **ret, struct cw_error *error);
 /* A space with a dump of its own, no threads, and this one file as `main`, with no bias. */
-bool cw_space_create_for_file(const char *path, const struct cw_search *search,
+bool cw_space_create_for_file(const char *path, const struct cw_search_options *search,
 			      struct cw_space **ret, struct cw_error *error);
 void cw_space_destroy(struct cw_space *space);
 /* Whether memory ran out at some point, so that a file may have been missed. */

@@ -43,7 +43,7 @@ struct cw_incident {
 	int core; /* -1 if there is none */
 	const char *core_name, *why_no_core;
 	bool truncated;
-	int root; /* the process's root folder; -1 if it is gone */
+	int root; /* the process's root directory; -1 if it is gone */
 };
 
 #define CW_EMPTY_INCIDENT ((struct cw_incident){ .core_limit = UINT64_MAX, .core = -1, .root = -1 })

@@ -8,9 +8,9 @@ bool cw_sandbox_check(struct cw_error *error);
 
 /*
  * From here on the process reads with the owner's rights, and can neither use the network, run
- * programs nor signal. Unless `workplace` is -1, that folder is given to it and becomes its
- * working folder, the only one that it writes in; without Landlock it writes in none. Close other
- * descriptors first.
+ * programs nor signal. Unless `workplace` is -1, that directory is given to it and becomes its
+ * working directory, the only one that it writes in; without Landlock it writes in none. Close
+ * other descriptors first.
  */
 bool cw_sandbox_enter(const struct cw_owner *owner, int workplace, struct cw_error *error);
 

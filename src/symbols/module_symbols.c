@@ -330,9 +330,9 @@ size_t cw_module_rival_units(struct cw_module_symbols *own, uint64_t entry, stru
 		shared = (struct cw_span_array){ listed->items, listed->count };
 	}
 
-	const struct cw_span *span = cw_vouched_floor(index, shared, entry, NULL);
+	const struct cw_span *span = cw_verified_floor(index, shared, entry, NULL);
 	for (; span && span->start == entry && count<capacity; span = span> shared.items
-		       ? cw_vouch_item(index, span - 1)
+		       ? cw_verify_item(index, span - 1)
 		       : NULL) {
 		const struct cw_unit_table *table =
 			index ? cw_index_unit(index, span->owner)

@@ -11,7 +11,7 @@ struct cw_symbols {
 	struct cw_space *space;
 	struct cw_symbol_options options;
 	struct cw_arena arena;
-	CW_VECTOR(struct cw_place) peeked;
+	CW_VECTOR(struct cw_source_frame) peeked;
 	struct {
 		struct cw_module_symbols **items; /* by the module's index; NULL until used */
 		size_t count;

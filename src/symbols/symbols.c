@@ -55,7 +55,7 @@ static size_t inline_depth(const struct cw_unit_table *table, const struct cw_sc
 	return depth;
 }
 
-static void name_from_scope(struct cw_place *place, const struct cw_unit *unit,
+static void name_from_scope(struct cw_source_frame *place, const struct cw_unit *unit,
 			    const struct cw_scope *scope)
 {
 	const char *symbol = cw_unit_name(unit, scope->name)->symbol;
@@ -99,7 +99,8 @@ static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *
  * Symbols come before DWARF, which knows a function only by the name that its source used.
  * Returns the function's twins, if it has any.
  */
-static const struct cw_twins *name_function(struct cw_place *place, const struct cw_unit *unit,
+static const struct cw_twins *name_function(struct cw_source_frame *place,
+					    const struct cw_unit *unit,
 					    const struct cw_scope *scope, uint64_t address)
 {
 	struct cw_module_symbols *own = unit->owner;
@@ -126,14 +127,15 @@ static const struct cw_twins *name_function(struct cw_place *place, const struct
 }
 
 /* The lines and the inlined calls within a function are no surer than it is. */
-static void mark_ambiguous(struct cw_place *places, size_t index, const struct cw_twins *twins)
+static void mark_ambiguous(struct cw_source_frame *places, size_t index,
+			   const struct cw_twins *twins)
 {
 	places[index].twins = twins->others;
 	for (size_t i = 0; i <= index; i++)
 		places[i].is_ambiguous = true;
 }
 
-static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t address)
+static struct cw_source_frames lookup_in_elf(struct cw_module_symbols *own, uint64_t address)
 {
 	static const struct cw_unit_table no_table;
 	struct cw_unit unit = cw_module_unit_at(own, address);
@@ -144,10 +146,10 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 
 	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1)) {
 		own->failed = true;
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 	}
 
-	struct cw_place *places = own->symbols->peeked.items;
+	struct cw_source_frame *places = own->symbols->peeked.items;
 	memset(places, 0, (depth + 1) * sizeof(*places));
 	if (row) {
 		places[0].file = cw_unit_path(table, row->file);
@@ -164,19 +166,21 @@ static struct cw_places lookup_in_elf(struct cw_module_symbols *own, uint64_t ad
 
 	const struct cw_twins *twins = name_function(&places[depth], &unit, scope, address);
 	if (twins && twins->dwarf_is_of_another) {
-		places[0] = (struct cw_place){ places[depth].function, places[depth].symbol };
+		places[0] =
+			(struct cw_source_frame){ places[depth].function, places[depth].symbol };
 		depth = 0;
 	}
 	if (twins)
 		mark_ambiguous(places, depth, twins);
 	own->last_twins = twins;
 	if (!depth && !places[0].function && !places[0].file)
-		return (struct cw_places){ 0 };
-	return (struct cw_places){ places, depth + 1 };
+		return (struct cw_source_frames){ 0 };
+	return (struct cw_source_frames){ places, depth + 1 };
 }
 
 /* A Breakpad file gives an exported function no size, but the module's own symbol has one. */
-static bool has_ended(struct cw_module_symbols *own, uint64_t address, const struct cw_place *named)
+static bool has_ended(struct cw_module_symbols *own, uint64_t address,
+		      const struct cw_source_frame *named)
 {
 	const struct cw_symbol_table *table = cw_module_table(own);
 
@@ -188,11 +192,11 @@ static bool has_ended(struct cw_module_symbols *own, uint64_t address, const str
 	return false;
 }
 
-static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t address)
+static struct cw_source_frames lookup_in_module(struct cw_module_symbols *own, uint64_t address)
 {
 	struct cw_symbols *symbols = own->symbols;
 	struct cw_go_table *go = cw_symbols_go(symbols, own->module);
-	struct cw_places places = { 0 };
+	struct cw_source_frames places = { 0 };
 
 	if (go)
 		places = cw_go_table_lookup(go, address, &symbols->arena);
@@ -204,7 +208,7 @@ static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t
 
 	/* A Breakpad file adds something if it has a line, or a name where there was none. */
 	struct cw_breakpad *breakpad = cw_symbols_breakpad(symbols, own->module);
-	struct cw_places others = { 0 };
+	struct cw_source_frames others = { 0 };
 	if (breakpad)
 		others = cw_breakpad_lookup(breakpad, address, &symbols->arena);
 	if (!others.count ||
@@ -215,26 +219,26 @@ static struct cw_places lookup_in_module(struct cw_module_symbols *own, uint64_t
 	return others;
 }
 
-struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address)
+struct cw_source_frames cw_symbols_peek(struct cw_symbols *symbols, uint64_t address)
 {
 	struct cw_module_symbols *own =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 	unsigned damaged = symbols->damaged_indexes;
 
 	if (!own)
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 
-	struct cw_places places = lookup_in_module(own, address);
+	struct cw_source_frames places = lookup_in_module(own, address);
 	return symbols->damaged_indexes == damaged ? places : lookup_in_module(own, address);
 }
 
-struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
+struct cw_source_frames cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
 {
-	struct cw_places places = cw_symbols_peek(symbols, address);
+	struct cw_source_frames places = cw_symbols_peek(symbols, address);
 
 	places.items =
 		cw_arena_copy(&symbols->arena, places.items, places.count, sizeof(*places.items));
-	return places.items ? places : (struct cw_places){ 0 };
+	return places.items ? places : (struct cw_source_frames){ 0 };
 }
 
 /* By `name`, or if that is NULL by the link-time `address`. */

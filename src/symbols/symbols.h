@@ -17,7 +17,7 @@ struct cw_symbol_options {
 };
 
 /* One source-level frame. What is unknown is NULL or 0. */
-struct cw_place {
+struct cw_source_frame {
 	const char *function, *symbol, *file;
 	uint32_t line;
 	bool is_ambiguous; /* as in struct cw_site */
@@ -25,8 +25,8 @@ struct cw_place {
 };
 
 /* Innermost first: all but the last are inlined calls. Empty if nothing is known. */
-struct cw_places {
-	const struct cw_place *items;
+struct cw_source_frames {
+	const struct cw_source_frame *items;
 	size_t count;
 };
 
@@ -41,9 +41,9 @@ bool cw_symbols_failed(const struct cw_symbols *symbols);
 
 /* Announces the addresses about to be looked up, so that their debug data is read at once. */
 void cw_symbols_prepare(struct cw_symbols *symbols, const uint64_t *addresses, size_t count);
-struct cw_places cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address);
+struct cw_source_frames cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address);
 /* The same for long lists: the strings stay, but the next call reuses the array. */
-struct cw_places cw_symbols_peek(struct cw_symbols *symbols, uint64_t address);
+struct cw_source_frames cw_symbols_peek(struct cw_symbols *symbols, uint64_t address);
 
 /* How a frame was entered. */
 struct cw_arrival {
@@ -55,8 +55,8 @@ struct cw_arrival {
  * Of functions that were folded into one, a lookup gives one and marks it as ambiguous. If the call
  * site tells which was called, this gives the places for that one; else none, and it warns.
  */
-struct cw_places cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
-				   struct cw_arrival arrival);
+struct cw_source_frames cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
+					  struct cw_arrival arrival);
 
 /* From symbol tables alone, and so cheap. */
 struct cw_symbol {

@@ -66,7 +66,7 @@ static uint64_t find_static(const struct cw_unit *unit, const struct cw_debug_na
 	uint64_t entry = 0;
 
 	CW_EACH (scope, unit->table->scopes) {
-		if (cw_vouch_item(unit->table->index, scope)->parent != CW_NONE)
+		if (cw_verify_item(unit->table->index, scope)->parent != CW_NONE)
 			continue;
 
 		const struct cw_debug_name *name = cw_unit_name(unit, scope->name);
@@ -158,8 +158,8 @@ static bool add_jumps(struct search *search, struct function *from)
 
 	if (!scope || !(scope->flags & CW_SCOPE_LISTS_TAIL_CALLS))
 		return false;
-	cw_vouch(unit.table->index, unit.table->calls.items,
-		 unit.table->calls.count * sizeof(struct cw_call_site));
+	cw_verify_bytes(unit.table->index, unit.table->calls.items,
+			unit.table->calls.count * sizeof(struct cw_call_site));
 	CW_EACH (site, unit.table->calls) {
 		if (!(site->flags & CW_CALL_IS_TAIL) ||
 		    site->function != (size_t)(scope - unit.table->scopes.items))

@@ -82,30 +82,30 @@ struct cw_unit_table {
 	bool is_indexed;
 };
 
-/* Each of these gives NULL if there is none. `hint` is as for cw_vouch_floor. */
+/* Each of these gives NULL if there is none. `hint` is as for cw_verify_floor. */
 
 static inline const char *cw_unit_path(const struct cw_unit_table *table, uint32_t file)
 {
 	if (file >= table->paths.count)
 		return NULL;
-	return cw_vouch_text(table->index, table->paths.items + file);
+	return cw_verify_text(table->index, table->paths.items + file);
 }
 
 static inline const struct cw_line_row *cw_unit_row_at(const struct cw_unit_table *table,
 						       uint64_t address, size_t *hint)
 {
-	return cw_vouched_floor(table->index, table->rows, address, hint);
+	return cw_verified_floor(table->index, table->rows, address, hint);
 }
 
 /* The innermost one. */
 static inline const struct cw_scope *cw_unit_scope_at(const struct cw_unit_table *table,
 						      uint64_t address, size_t *hint)
 {
-	const struct cw_span *span = cw_vouched_floor(table->index, table->spans, address, hint);
+	const struct cw_span *span = cw_verified_floor(table->index, table->spans, address, hint);
 
 	if (!span || span->owner >= table->scopes.count)
 		return NULL;
-	return cw_vouch_item(table->index, &table->scopes.items[span->owner]);
+	return cw_verify_item(table->index, &table->scopes.items[span->owner]);
 }
 
 static inline const struct cw_scope *cw_scope_parent(const struct cw_unit_table *table,
@@ -113,7 +113,7 @@ static inline const struct cw_scope *cw_scope_parent(const struct cw_unit_table 
 {
 	if (scope->parent >= (size_t)(scope - table->scopes.items))
 		return NULL;
-	return cw_vouch_item(table->index, &table->scopes.items[scope->parent]);
+	return cw_verify_item(table->index, &table->scopes.items[scope->parent]);
 }
 
 /* The outermost one. `table` may be NULL. */
@@ -132,11 +132,11 @@ static inline const struct cw_call_site *cw_unit_jump_before(const struct cw_uni
 							     uint64_t address)
 {
 	const struct cw_call_site *site =
-		cw_vouched_floor(table->index, table->calls, address, NULL);
+		cw_verified_floor(table->index, table->calls, address, NULL);
 
 	while (site && site->address == address && site->flags != CW_CALL_IS_TAIL &&
 	       site > table->calls.items)
-		site = cw_vouch_item(table->index, site - 1);
+		site = cw_verify_item(table->index, site - 1);
 	if (!site || !(site->flags & CW_CALL_IS_TAIL))
 		return NULL;
 	return (site->address == address) == !(site->flags & CW_CALL_AT_JUMP) ? site : NULL;
@@ -147,9 +147,9 @@ static inline const struct cw_call_site *cw_unit_call_before(const struct cw_uni
 							     uint64_t address)
 {
 	const struct cw_call_site *site =
-		cw_vouched_floor(table->index, table->calls, address, NULL);
+		cw_verified_floor(table->index, table->calls, address, NULL);
 
 	while (site && site->address == address && site->flags && site > table->calls.items)
-		site = cw_vouch_item(table->index, site - 1);
+		site = cw_verify_item(table->index, site - 1);
 	return site && site->address == address && !site->flags ? site : NULL;
 }

@@ -46,7 +46,7 @@ struct cw_unwinder {
 	uint64_t own_sp;                /* that the walk began with */
 	CW_VECTOR(uint64_t) thread_sps; /* sorted; see stack_words.c */
 	struct cw_map proofs;           /* see witness.h */
-	/* See table_check.c. Once a table is suspect, the walk starts over and distrusts them all.
+	/* See table_check.c. Once a table is faulting, the walk starts over and distrusts them all.
 	 */
 	struct cw_map unchecked_functions;
 	bool has_suspect_table, distrusts_tables;

@@ -61,8 +61,8 @@ struct lost_call {
 
 typedef CW_VECTOR(struct lost_call) lost_calls;
 
-static enum cw_verdict note_call(struct cw_explorer *explorer, const struct cw_path *path,
-				 uint64_t return_address)
+static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct cw_path *path,
+				      uint64_t return_address)
 {
 	const struct cw_arch *arch = explorer->unwinder->arch;
 	struct cw_value sp = path->state.regs[arch->sp];
@@ -71,7 +71,7 @@ static enum cw_verdict note_call(struct cw_explorer *explorer, const struct cw_p
 
 	if (sp.atom == cw_initial(arch->sp).atom)
 		explorer->unwinder->arena.failed |= !cw_vector_push(calls, call);
-	return CW_GO_ON;
+	return CW_CONTINUE;
 }
 
 /* Whether the zeros lie just where a call in the function at `entry` left its return address. */

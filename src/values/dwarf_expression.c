@@ -54,7 +54,7 @@ bool cw_location_register(Dwarf_Attribute *attribute, uint64_t *ret)
 	Dwarf_Op *ops;
 	size_t count;
 
-	return !cw_dw.dwarf_getlocation(attribute, &ops, &count) && count == 1 &&
+	return !dwarf_getlocation(attribute, &ops, &count) && count == 1 &&
 	       cw_op_register(ops, ret);
 }
 
@@ -84,7 +84,7 @@ static bool adopt_type(struct cw_expression *run, Dwarf_Attribute *attribute, co
 	Dwarf_Die type;
 
 	run->stack.word = 8;
-	return !cw_dw.dwarf_getlocation_die(attribute, op, &type) &&
+	return !dwarf_getlocation_die(attribute, op, &type) &&
 	       cw_die_number(&type, DW_AT_byte_size, &run->type_size) && run->type_size - 1 < 8 &&
 	       cw_die_number(&type, DW_AT_encoding, &run->type_encoding);
 }
@@ -118,8 +118,8 @@ static enum cw_presence push_typed_constant(struct cw_expression *run, const Dwa
 	Dwarf_Block block;
 
 	if (!adopt_type(run, run->attribute, op) ||
-	    cw_dw.dwarf_getlocation_attr(run->attribute, op, &constant) ||
-	    cw_dw.dwarf_formblock(&constant, &block) || block.length != run->type_size)
+	    dwarf_getlocation_attr(run->attribute, op, &constant) ||
+	    dwarf_formblock(&constant, &block) || block.length != run->type_size)
 		return CW_UNAVAILABLE;
 	return push(run, cw_load(block.data, block.length, run->space->dump->big_endian));
 }
@@ -155,9 +155,8 @@ static enum cw_presence push_entry_value(struct cw_expression *run, const Dwarf_
 	size_t count;
 	uint64_t reg, value;
 
-	if (cw_dw.dwarf_getlocation_attr(run->attribute, op, &inner) ||
-	    cw_dw.dwarf_getlocation(&inner, &ops, &count) || count != 1 ||
-	    !cw_op_register(ops, &reg))
+	if (dwarf_getlocation_attr(run->attribute, op, &inner) ||
+	    dwarf_getlocation(&inner, &ops, &count) || count != 1 || !cw_op_register(ops, &reg))
 		return CW_OPTIMIZED_OUT;
 	enum cw_presence presence = cw_entry_value(run->frame, reg, NULL, &value);
 	if (presence != CW_PRESENT)
@@ -172,7 +171,7 @@ static enum cw_presence push_parameter(struct cw_expression *run, const Dwarf_Op
 	Dwarf_Die parameter;
 	uint64_t value;
 
-	if (cw_dw.dwarf_getlocation_die(run->attribute, op, &parameter) ||
+	if (dwarf_getlocation_die(run->attribute, op, &parameter) ||
 	    cw_entry_value(run->frame, 0, &parameter, &value) != CW_PRESENT)
 		return CW_OPTIMIZED_OUT;
 	return push_generic(run, value);
@@ -198,8 +197,7 @@ static enum cw_presence push_indexed_address(struct cw_expression *run, const Dw
 	Dwarf_Attribute entry;
 	Dwarf_Addr address;
 
-	if (cw_dw.dwarf_getlocation_attr(run->attribute, op, &entry) ||
-	    cw_dw.dwarf_formaddr(&entry, &address))
+	if (dwarf_getlocation_attr(run->attribute, op, &entry) || dwarf_formaddr(&entry, &address))
 		return CW_UNAVAILABLE;
 	return push_generic(run, address + run->frame->scopes->module->bias);
 }
@@ -215,8 +213,7 @@ static enum cw_presence push_frame_base(struct cw_expression *run, uint64_t offs
 
 	if (run->frame->tail_call)
 		return CW_OPTIMIZED_OUT;
-	if (run->is_frame_base ||
-	    !cw_dw.dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
+	if (run->is_frame_base || !dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
 	    compute(run->frame, &attribute, true, &base) != CW_PRESENT)
 		return CW_UNAVAILABLE;
 	return push_generic(run, base + offset);
@@ -336,11 +333,11 @@ enum cw_presence cw_expression_start(struct cw_expression *run, const struct cw_
 	 * exprloc are encoded alike.
 	 */
 	if (attribute->form == DW_FORM_block ||
-	    (attribute->form == DW_FORM_block1 && !cw_dw.dwarf_formblock(attribute, &block) &&
+	    (attribute->form == DW_FORM_block1 && !dwarf_formblock(attribute, &block) &&
 	     block.length < 0x80))
 		attribute->form = DW_FORM_exprloc;
 
-	int found = cw_dw.dwarf_getlocation_addr(attribute, frame->scopes->address, ops, count, 1);
+	int found = dwarf_getlocation_addr(attribute, frame->scopes->address, ops, count, 1);
 	if (found < 0)
 		return CW_UNAVAILABLE;
 	return found && *count ? CW_PRESENT : CW_OPTIMIZED_OUT;

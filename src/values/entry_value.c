@@ -13,7 +13,7 @@ typedef bool site_fn(Dwarf_Die *site, void *context);
 static bool any_call_site(Dwarf_Die *scope, unsigned nesting, site_fn *test, void *context)
 {
 	CW_EACH_CHILD (child, scope) {
-		int tag = cw_dw.dwarf_tag(child);
+		int tag = dwarf_tag(child);
 
 		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
 			if (test(child, context))
@@ -30,7 +30,7 @@ static bool any_call_site(Dwarf_Die *scope, unsigned nesting, site_fn *test, voi
 static Dwarf_Attribute *either(Dwarf_Die *die, unsigned name, unsigned old_name,
 			       Dwarf_Attribute *ret)
 {
-	return cw_dw.dwarf_attr(die, name, ret) ? ret : cw_dw.dwarf_attr(die, old_name, ret);
+	return dwarf_attr(die, name, ret) ? ret : dwarf_attr(die, old_name, ret);
 }
 
 struct site_search {
@@ -46,10 +46,9 @@ static bool returns_there(Dwarf_Die *site, void *context)
 	Dwarf_Addr address;
 
 	search->found = *site;
-	if (!cw_dw.dwarf_formaddr(either(site, DW_AT_call_return_pc, DW_AT_low_pc, &attribute),
-				  &address))
+	if (!dwarf_formaddr(either(site, DW_AT_call_return_pc, DW_AT_low_pc, &attribute), &address))
 		return address == search->return_address;
-	return !cw_dw.dwarf_formaddr(cw_dw.dwarf_attr(site, DW_AT_call_pc, &attribute), &address) &&
+	return !dwarf_formaddr(dwarf_attr(site, DW_AT_call_pc, &attribute), &address) &&
 	       search->return_address - address - 1 < search->tail_call_size;
 }
 
@@ -58,8 +57,7 @@ static bool find_entry(Dwarf_Die *function, const struct cw_module *module, uint
 {
 	Dwarf_Addr base, start, end;
 
-	if (cw_dw.dwarf_entrypc(function, &start) &&
-	    cw_dw.dwarf_ranges(function, 0, &base, &start, &end) <= 0)
+	if (dwarf_entrypc(function, &start) && dwarf_ranges(function, 0, &base, &start, &end) <= 0)
 		return false;
 	*ret = start + module->bias;
 	return true;
@@ -69,9 +67,8 @@ static bool origin_of(Dwarf_Die *site, Dwarf_Die *ret)
 {
 	Dwarf_Attribute attribute;
 
-	return cw_dw.dwarf_formref_die(
-		       either(site, DW_AT_call_origin, DW_AT_abstract_origin, &attribute), ret) !=
-	       NULL;
+	return dwarf_formref_die(either(site, DW_AT_call_origin, DW_AT_abstract_origin, &attribute),
+				 ret) != NULL;
 }
 
 /* Where the function that a site names begins, if that is in `module`. */
@@ -80,11 +77,11 @@ static bool resolve(struct cw_locals *locals, Dwarf_Die *origin, struct cw_modul
 {
 	Dwarf_Attribute attribute;
 	struct cw_symbol symbol;
-	const char *name = cw_dw.dwarf_formstring(
-		cw_dw.dwarf_attr_integrate(origin, DW_AT_linkage_name, &attribute));
+	const char *name =
+		dwarf_formstring(dwarf_attr_integrate(origin, DW_AT_linkage_name, &attribute));
 
 	if (!name)
-		name = cw_dw.dwarf_diename(origin);
+		name = dwarf_diename(origin);
 	if (!name || !cw_symbols_find(locals->analysis->symbols, module, name, &symbol))
 		return false;
 	*ret = symbol.range.start;
@@ -178,9 +175,9 @@ static bool passes(Dwarf_Die *passed, uint64_t dwarf_register, Dwarf_Die *parame
 	uint64_t reg;
 
 	if (!parameter)
-		return cw_dw.dwarf_attr(passed, DW_AT_location, &attribute) &&
+		return dwarf_attr(passed, DW_AT_location, &attribute) &&
 		       cw_location_register(&attribute, &reg) && reg == dwarf_register;
-	return cw_dw.dwarf_formref_die(
+	return dwarf_formref_die(
 		       either(passed, DW_AT_call_parameter, DW_AT_abstract_origin, &attribute),
 		       &named) &&
 	       named.addr == parameter->addr;

@@ -82,8 +82,8 @@ static void note_op(struct survey *survey, const struct cw_arch *arch, const str
 					     is_plain ? kind : INDEXED });
 }
 
-static enum cw_verdict note_insn(struct cw_explorer *explorer, const struct cw_path *path,
-				 const struct cw_insn *insn)
+static enum cw_visit_result note_insn(struct cw_explorer *explorer, const struct cw_path *path,
+				      const struct cw_insn *insn)
 {
 	struct survey *survey = explorer->context;
 	struct cw_state state;
@@ -98,7 +98,7 @@ static enum cw_verdict note_insn(struct cw_explorer *explorer, const struct cw_p
 		note_op(survey, explorer->unwinder->arch, &state, path->address, single.ops);
 		cw_state_run(explorer->unwinder, &state, &single);
 	}
-	return CW_GO_ON;
+	return CW_CONTINUE;
 }
 
 /* After these, later code may have run already. */
@@ -108,8 +108,8 @@ static bool returns_twice(const char *name)
 	       (strstr(name, "setjmp") || strstr(name, "getcontext") || strstr(name, "vfork"));
 }
 
-static enum cw_verdict note_call(struct cw_explorer *explorer, const struct cw_path *path,
-				 uint64_t return_address)
+static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct cw_path *path,
+				      uint64_t return_address)
 {
 	struct survey *survey = explorer->context;
 	struct cw_import import;
@@ -122,7 +122,7 @@ static enum cw_verdict note_call(struct cw_explorer *explorer, const struct cw_p
 	else if (cw_slot_of(explorer->unwinder, path->address, path->call_target, &slot) &&
 		 cw_import_at(explorer->unwinder, slot, &import))
 		survey->calls_setjmp |= returns_twice(import.name);
-	return CW_GO_ON;
+	return CW_CONTINUE;
 }
 
 /* False if the budget ran out first. */
@@ -207,10 +207,10 @@ static const struct stores *stores_of(const struct cw_activation *frame, uint64_
 	struct cw_locals *locals = frame->locals;
 	Dwarf_Die function = frame->scopes->items[0];
 	Dwarf_Addr base, start, end, other;
-	ptrdiff_t next = cw_dw.dwarf_ranges(&function, 0, &base, &start, &end);
+	ptrdiff_t next = dwarf_ranges(&function, 0, &base, &start, &end);
 
 	if (next <= 0 || end - start - 1 >= MAX_FUNCTION_SIZE ||
-	    cw_dw.dwarf_ranges(&function, next, &base, &other, &other))
+	    dwarf_ranges(&function, next, &base, &other, &other))
 		return NULL;
 
 	uint64_t entry = (start + frame->scopes->module->bias) | mode;
@@ -236,9 +236,8 @@ static uint64_t end_of_past(const struct cw_activation *frame, const struct stor
 	uint64_t bias = frame->scopes->module->bias, end = pc;
 
 	CW_EACH (jump, stores->back_jumps) {
-		if (jump->from >= end && jump->to <= end &&
-		    cw_dw.dwarf_haspc(scope, jump->from - bias) &&
-		    cw_dw.dwarf_haspc(scope, jump->to - bias))
+		if (jump->from >= end && jump->to <= end && dwarf_haspc(scope, jump->from - bias) &&
+		    dwarf_haspc(scope, jump->to - bias))
 			end = jump->from + 1;
 	}
 	return end;
@@ -307,7 +306,7 @@ bool cw_precedes_frame_setup(const struct cw_activation *frame, unsigned reg)
 	Dwarf_Addr entry;
 	uint64_t pc;
 
-	if (!find_interruption(frame, &pc) || cw_dw.dwarf_entrypc(&function, &entry))
+	if (!find_interruption(frame, &pc) || dwarf_entrypc(&function, &entry))
 		return false;
 
 	uint64_t at = (entry + frame->scopes->module->bias) | (pc & unwinder->arch->mode_bits);

@@ -34,10 +34,10 @@ size_t cw_find_scopes(struct cw_symbols *symbols, struct cw_module *module, uint
 		      Dwarf_Die found[CW_MAX_SCOPES]);
 
 /* Visits a DIE's children. */
-#define CW_EACH_CHILD(child, parent)                                                   \
-	for (Dwarf_Die child##_die,                                                    \
-	     *(child) = cw_dw.dwarf_child(parent, &child##_die) ? NULL : &child##_die; \
-	     (child); (child) = cw_dw.dwarf_siblingof(child, child) ? NULL : (child))
+#define CW_EACH_CHILD(child, parent)                                             \
+	for (Dwarf_Die child##_die,                                              \
+	     *(child) = dwarf_child(parent, &child##_die) ? NULL : &child##_die; \
+	     (child); (child) = dwarf_siblingof(child, child) ? NULL : (child))
 
 /* The DIE that an attribute of `die`, or of its origin, refers to. `ret` may be `die`. */
 bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret);

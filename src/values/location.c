@@ -24,13 +24,12 @@ static enum cw_presence locate_simple(struct cw_expression *run, const Dwarf_Op 
 	if (count == 1 && ops->atom <= DW_OP_regx && cw_op_register(ops, &value))
 		return cw_read_register(run->frame, value, bytes, size);
 	if (ops->atom == DW_OP_implicit_pointer || ops->atom == DW_OP_GNU_implicit_pointer) {
-		if (ops->number2 ||
-		    cw_dw.dwarf_getlocation_die(run->attribute, ops, &place->pointee))
+		if (ops->number2 || dwarf_getlocation_die(run->attribute, ops, &place->pointee))
 			place->pointee.addr = NULL;
 		return CW_SYNTHETIC;
 	}
 	if (ops->atom == DW_OP_implicit_value)
-		return cw_dw.dwarf_getlocation_implicit_value(run->attribute, ops, &block)
+		return dwarf_getlocation_implicit_value(run->attribute, ops, &block)
 			       ? CW_UNAVAILABLE
 			       : copy_block(&block, bytes, size);
 
@@ -83,7 +82,7 @@ static void assemble(struct cw_expression *run, const Dwarf_Op *ops, size_t coun
 static enum cw_presence locate_constant(Dwarf_Attribute *attribute, bool big_endian, uint8_t *ret,
 					size_t size)
 {
-	const char *string = cw_dw.dwarf_formstring(attribute);
+	const char *string = dwarf_formstring(attribute);
 	Dwarf_Block block;
 	Dwarf_Sword signed_value = 0;
 	Dwarf_Word value;
@@ -92,12 +91,12 @@ static enum cw_presence locate_constant(Dwarf_Attribute *attribute, bool big_end
 		strncpy((char *)ret, string, size);
 		return CW_PRESENT;
 	}
-	if (!cw_dw.dwarf_formblock(attribute, &block))
+	if (!dwarf_formblock(attribute, &block))
 		return copy_block(&block, ret, size);
-	if (cw_dw.dwarf_formudata(attribute, &value))
+	if (dwarf_formudata(attribute, &value))
 		return CW_UNAVAILABLE;
 	if (attribute->form == DW_FORM_sdata || attribute->form == DW_FORM_implicit_const)
-		cw_dw.dwarf_formsdata(attribute, &signed_value);
+		dwarf_formsdata(attribute, &signed_value);
 	memset(ret, signed_value < 0 ? 0xff : 0, size);
 	cw_store(big_endian && size > 8 ? ret + size - 8 : ret, CW_MIN(size, 8), big_endian, value);
 	return CW_PRESENT;
@@ -121,14 +120,11 @@ static bool outlives_call(const struct cw_activation *frame, Dwarf_Attribute *lo
 	Dwarf_Die unit;
 	size_t count;
 
-	if (frame->tail_call || !cw_dw.dwarf_formblock(location, &single) ||
-	    cw_dw.dwarf_getlocation_addr(location, frame->scopes->address + 1, &after, &count, 1) !=
-		    1 ||
-	    after != ops ||
-	    !cw_dw.dwarf_cu_die(location->cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+	if (frame->tail_call || !dwarf_formblock(location, &single) ||
+	    dwarf_getlocation_addr(location, frame->scopes->address + 1, &after, &count, 1) != 1 ||
+	    after != ops || !dwarf_cu_die(location->cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
 		return false;
-	const char *producer =
-		cw_dw.dwarf_formstring(cw_dw.dwarf_attr(&unit, DW_AT_producer, &attribute));
+	const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
 	return producer && !strncmp(producer, "GNU ", 4);
 }
 
@@ -177,9 +173,9 @@ void cw_locate(const struct cw_activation *frame, Dwarf_Die *variable, size_t si
 
 	*ret = (struct cw_object){ 0 };
 	size = CW_MIN(size, CW_MAX_ASSEMBLED);
-	if (cw_dw.dwarf_attr_integrate(variable, DW_AT_location, &attribute))
+	if (dwarf_attr_integrate(variable, DW_AT_location, &attribute))
 		locate_described(frame, variable, &attribute, size, ret);
-	else if (cw_dw.dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
+	else if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
 		mark(ret, locate_constant(&attribute, big_endian, ret->bytes, size), size);
 }
 

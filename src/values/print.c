@@ -14,16 +14,15 @@ enum {
 
 bool cw_plain_type_of(Dwarf_Die *typed, Dwarf_Die *ret)
 {
-	return cw_die_follow(typed, DW_AT_type, ret) && !cw_dw.dwarf_peel_type(ret, ret) &&
-	       (!cw_dw.dwarf_hasattr(ret, DW_AT_signature) ||
-		cw_die_follow(ret, DW_AT_signature, ret));
+	return cw_die_follow(typed, DW_AT_type, ret) && !dwarf_peel_type(ret, ret) &&
+	       (!dwarf_hasattr(ret, DW_AT_signature) || cw_die_follow(ret, DW_AT_signature, ret));
 }
 
 uint64_t cw_size_of(Dwarf_Die *type)
 {
 	Dwarf_Word size;
 
-	return cw_dw.dwarf_aggregate_size(type, &size) ? 0 : size;
+	return dwarf_aggregate_size(type, &size) ? 0 : size;
 }
 
 static void print_absence(struct cw_printer *printer, enum cw_presence presence)
@@ -68,7 +67,7 @@ static bool is_plain_integer(Dwarf_Die *type)
 
 	return (encoding <= DW_ATE_unsigned_char ||
 		(encoding >= DW_ATE_UTF && encoding <= DW_ATE_ASCII)) &&
-	       !cw_dw.dwarf_hasattr(type, DW_AT_GNU_bias);
+	       !dwarf_hasattr(type, DW_AT_GNU_bias);
 }
 
 bool cw_is_signed(Dwarf_Die *type)
@@ -79,8 +78,7 @@ bool cw_is_signed(Dwarf_Die *type)
 /* Signed and unsigned chars are small numbers, or bytes of no encoding. */
 bool cw_is_char(Dwarf_Die *type)
 {
-	const char *name =
-		cw_dw.dwarf_tag(type) == DW_TAG_base_type ? cw_dw.dwarf_diename(type) : NULL;
+	const char *name = dwarf_tag(type) == DW_TAG_base_type ? dwarf_diename(type) : NULL;
 
 	return name && cw_size_of(type) == 1 &&
 	       (!strcasecmp(name, "char") || !strcmp(name, "char8_t") ||
@@ -94,8 +92,8 @@ static bool print_enumerator(struct cw_printer *printer, Dwarf_Die *type, uint64
 
 	CW_EACH_CHILD (enumerator, type) {
 		if (cw_die_number(enumerator, DW_AT_const_value, &constant) &&
-		    !((constant ^ value) & mask) && cw_dw.dwarf_diename(enumerator)) {
-			fputs(cw_dw.dwarf_diename(enumerator), printer->out);
+		    !((constant ^ value) & mask) && dwarf_diename(enumerator)) {
+			fputs(dwarf_diename(enumerator), printer->out);
 			return true;
 		}
 	}
@@ -125,7 +123,7 @@ static bool print_flags(struct cw_printer *printer, Dwarf_Die *type, uint64_t va
 
 static void print_float(struct cw_printer *printer, Dwarf_Die *type, struct cw_bytes bytes)
 {
-	const char *name = cw_dw.dwarf_diename(type);
+	const char *name = dwarf_diename(type);
 
 	if (!cw_write_float(printer->out, printer->space->dump, bytes,
 			    !name || !strstr(name, "128")))
@@ -139,7 +137,7 @@ void cw_print_scalar(struct cw_printer *printer, Dwarf_Die *type, struct cw_byte
 	uint64_t encoding = encoding_of(type);
 	size_t half = bytes.size / 2;
 
-	if (cw_dw.dwarf_tag(type) == DW_TAG_enumeration_type && bytes.size <= 8 &&
+	if (dwarf_tag(type) == DW_TAG_enumeration_type && bytes.size <= 8 &&
 	    (print_enumerator(printer, type, value, CW_BITS(0, bytes.size * 8 - 1)) ||
 	     print_flags(printer, type, value)))
 		return;
@@ -165,7 +163,7 @@ static void print_number(struct cw_printer *printer, struct cw_part part)
 {
 	uint8_t bytes[MAX_SCALAR] = { 0 };
 	uint64_t size = cw_size_of(&part.type);
-	const char *name = cw_dw.dwarf_diename(&part.type);
+	const char *name = dwarf_diename(&part.type);
 	/* A location may leave out the padding. */
 	bool is_extended =
 		name && !strcmp(name, "long double") && size > EXTENDED_SIZE &&
@@ -208,8 +206,8 @@ static void print_pointer(struct cw_printer *printer, struct cw_part part)
 
 	if (has_target && cw_is_char(&target) && print_c_string(printer, address))
 		return;
-	if (has_target && cw_dw.dwarf_tag(&part.type) != DW_TAG_pointer_type &&
-	    !printer->in_struct && !cw_dw.dwarf_hasattr(&target, DW_AT_declaration) &&
+	if (has_target && dwarf_tag(&part.type) != DW_TAG_pointer_type && !printer->in_struct &&
+	    !dwarf_hasattr(&target, DW_AT_declaration) &&
 	    cw_space_read(printer->space, address, bytes, 1)) {
 		cw_print(printer, (struct cw_part){ &(struct cw_object){ .in_memory = true,
 									 .address = address },
@@ -217,16 +215,17 @@ static void print_pointer(struct cw_printer *printer, struct cw_part part)
 		return;
 	}
 	fprintf(printer->out, "0x%" PRIx64, address);
-	if (!has_target || cw_dw.dwarf_tag(&target) != DW_TAG_subroutine_type)
+	if (!has_target || dwarf_tag(&target) != DW_TAG_subroutine_type)
 		return;
-	struct cw_places places = cw_symbols_lookup(symbols, address & ~dump->arch->mode_bits);
+	struct cw_source_frames places =
+		cw_symbols_lookup(symbols, address & ~dump->arch->mode_bits);
 	if (places.count && places.items[places.count - 1].function)
 		fprintf(printer->out, " <%s>", places.items[places.count - 1].function);
 }
 
 static void print_by_tag(struct cw_printer *printer, struct cw_part part)
 {
-	int tag = cw_dw.dwarf_tag(&part.type);
+	int tag = dwarf_tag(&part.type);
 
 	if (cw_is_aggregate(&part.type))
 		cw_print_struct(printer, part);
@@ -272,9 +271,9 @@ static bool print_synthetic(struct cw_printer *printer, struct cw_part pointer)
 
 	if (!variable.addr || !cw_plain_type_of(&pointer.type, &target.type))
 		return false;
-	bool is_string = cw_dw.dwarf_tag(&pointer.type) == DW_TAG_pointer_type;
+	bool is_string = dwarf_tag(&pointer.type) == DW_TAG_pointer_type;
 	if (is_string &&
-	    (!cw_is_char(&target.type) || cw_dw.dwarf_tag(&variable) != DW_TAG_dwarf_procedure))
+	    (!cw_is_char(&target.type) || dwarf_tag(&variable) != DW_TAG_dwarf_procedure))
 		return false;
 	uint64_t size = is_string ? CW_MAX_VALUE_STRING + 1 : cw_size_of(&target.type);
 	cw_locate(printer->frame, &variable, size, &object);

@@ -24,10 +24,10 @@ static bool read_property(const struct array *array, Dwarf_Die *type, unsigned n
 	Dwarf_Die variable, held;
 	uint8_t bytes[8];
 
-	if (!cw_dw.dwarf_attr(type, name, &attribute))
+	if (!dwarf_attr(type, name, &attribute))
 		return false;
-	if (!cw_dw.dwarf_formref_die(&attribute, &variable))
-		return !cw_dw.dwarf_formudata(&attribute, ret) ||
+	if (!dwarf_formref_die(&attribute, &variable))
+		return !dwarf_formudata(&attribute, ret) ||
 		       cw_compute(&array->frame, &attribute, ret) == CW_PRESENT;
 
 	size_t size = cw_plain_type_of(&variable, &held) ? cw_size_of(&held) : 0;
@@ -45,7 +45,7 @@ static bool read_property(const struct array *array, Dwarf_Die *type, unsigned n
 /* Leaves `ret` alone if the type does not have it. */
 static bool read_optional(const struct array *array, Dwarf_Die *type, unsigned name, uint64_t *ret)
 {
-	return !cw_dw.dwarf_hasattr(type, name) || read_property(array, type, name, ret);
+	return !dwarf_hasattr(type, name) || read_property(array, type, name, ret);
 }
 
 /* Fortran's and Pascal's variables may be mere descriptors. Prints why, if it fails. */
@@ -57,7 +57,7 @@ static bool find_elements(struct cw_printer *printer, struct cw_part *part, stru
 	array->frame.object = &array->descriptor;
 	array->descriptor.in_memory = part->object->in_memory;
 	array->descriptor.address = part->object->address + part->offset;
-	if (!cw_dw.dwarf_hasattr(&part->type, DW_AT_data_location))
+	if (!dwarf_hasattr(&part->type, DW_AT_data_location))
 		return true;
 
 	bool is_known =
@@ -81,8 +81,7 @@ static bool read_dimension(const struct array *array, Dwarf_Die *range, struct d
 	Dwarf_Die function = array->frame.scopes->items[0];
 	uint64_t first = cw_first_index(range, &function), last;
 
-	if (cw_dw.dwarf_tag(range) != DW_TAG_subrange_type ||
-	    cw_dw.dwarf_hasattr(range, DW_AT_bit_stride) ||
+	if (dwarf_tag(range) != DW_TAG_subrange_type || dwarf_hasattr(range, DW_AT_bit_stride) ||
 	    !read_optional(array, range, DW_AT_byte_stride, &ret->stride))
 		return false;
 	ret->stride = (uint64_t)cw_sign_extend(ret->stride, dump->word * 8U);
@@ -100,7 +99,7 @@ static bool read_shape(struct array *array, Dwarf_Die *type, uint64_t stride)
 	struct dimension declared[CW_COUNT(array->dimensions)] = { 0 };
 	uint64_t order = DW_ORD_row_major;
 
-	if (cw_dw.dwarf_hasattr(type, DW_AT_bit_stride) ||
+	if (dwarf_hasattr(type, DW_AT_bit_stride) ||
 	    !read_optional(array, type, DW_AT_byte_stride, &stride))
 		return false;
 	CW_EACH_CHILD (range, type)
@@ -176,8 +175,8 @@ void cw_print_fortran_string(struct cw_printer *printer, struct cw_part part)
 	if (!find_elements(printer, &part, &array))
 		return;
 	/* An expression there gives the length's place, and not the length. */
-	bool is_fixed = !cw_dw.dwarf_attr(&part.type, DW_AT_string_length, &attribute);
-	if ((is_fixed || cw_dw.dwarf_formref_die(&attribute, &variable)) &&
+	bool is_fixed = !dwarf_attr(&part.type, DW_AT_string_length, &attribute);
+	if ((is_fixed || dwarf_formref_die(&attribute, &variable)) &&
 	    read_property(&array, &part.type, is_fixed ? DW_AT_byte_size : DW_AT_string_length,
 			  &length))
 		cw_print_characters(printer, part, length);

@@ -68,9 +68,9 @@ bool cw_member_offset(Dwarf_Die *member, uint64_t *ret)
 	size_t count;
 
 	*ret = 0;
-	if (!cw_dw.dwarf_attr(member, DW_AT_data_member_location, &attribute))
+	if (!dwarf_attr(member, DW_AT_data_member_location, &attribute))
 		return true;
-	if (cw_dw.dwarf_getlocation(&attribute, &ops, &count) || count != 1 ||
+	if (dwarf_getlocation(&attribute, &ops, &count) || count != 1 ||
 	    ops->atom != DW_OP_plus_uconst)
 		return false;
 	*ret = ops->number;
@@ -79,7 +79,7 @@ bool cw_member_offset(Dwarf_Die *member, uint64_t *ret)
 
 bool cw_is_aggregate(Dwarf_Die *type)
 {
-	int tag = cw_dw.dwarf_tag(type);
+	int tag = dwarf_tag(type);
 
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
@@ -93,8 +93,8 @@ static bool print_members(struct cw_printer *printer, struct cw_part whole, size
 {
 	CW_EACH_CHILD (member, &whole.type) {
 		struct cw_part part = whole;
-		const char *name = cw_dw.dwarf_diename(member);
-		int tag = cw_dw.dwarf_tag(member);
+		const char *name = dwarf_diename(member);
+		int tag = dwarf_tag(member);
 		uint64_t offset, bits;
 
 		if (tag == DW_TAG_variant_part || --printer->frame->locals->budget < 0)
@@ -125,8 +125,8 @@ static bool print_members(struct cw_printer *printer, struct cw_part whole, size
 static bool has_member(Dwarf_Die *type, const char *name)
 {
 	CW_EACH_CHILD (member, type) {
-		if (cw_dw.dwarf_tag(member) == DW_TAG_member && cw_dw.dwarf_diename(member) &&
-		    !strcmp(cw_dw.dwarf_diename(member), name))
+		if (dwarf_tag(member) == DW_TAG_member && dwarf_diename(member) &&
+		    !strcmp(dwarf_diename(member), name))
 			return true;
 	}
 	return false;
@@ -143,7 +143,7 @@ static bool print_counted_string(struct cw_printer *printer, struct cw_part part
 		{ "&str", "data_ptr", DW_AT_name },
 		{ "*", "str", CW_AT_GO_KIND },
 	};
-	const char *name = cw_dw.dwarf_diename(&part.type);
+	const char *name = dwarf_diename(&part.type);
 	uint8_t text[CW_MAX_VALUE_STRING];
 	uint64_t address, length, kind;
 
@@ -152,7 +152,7 @@ static bool print_counted_string(struct cw_printer *printer, struct cw_part part
 		return false;
 	for (size_t i = 0; name && i < CW_COUNT(types); i++) {
 		if (fnmatch(types[i].pattern, name, 0) ||
-		    !cw_dw.dwarf_hasattr(&part.type, types[i].attribute) ||
+		    !dwarf_hasattr(&part.type, types[i].attribute) ||
 		    !has_member(&part.type, types[i].member) ||
 		    !read_word(printer, part, 0, &address) || !read_word(printer, part, 1, &length))
 			continue;

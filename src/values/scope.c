@@ -12,15 +12,14 @@ bool cw_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *ret)
 {
 	Dwarf_Attribute attribute;
 
-	return cw_dw.dwarf_formref_die(cw_dw.dwarf_attr_integrate(die, name, &attribute), ret) !=
-	       NULL;
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), ret) != NULL;
 }
 
 bool cw_die_number(Dwarf_Die *die, unsigned name, uint64_t *ret)
 {
 	Dwarf_Attribute attribute;
 
-	return !cw_dw.dwarf_formudata(cw_dw.dwarf_attr_integrate(die, name, &attribute), ret);
+	return !dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), ret);
 }
 
 bool cw_die_flag(Dwarf_Die *die, unsigned name)
@@ -28,13 +27,13 @@ bool cw_die_flag(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 	bool flag;
 
-	return !cw_dw.dwarf_formflag(cw_dw.dwarf_attr(die, name, &attribute), &flag) && flag;
+	return !dwarf_formflag(dwarf_attr(die, name, &attribute), &flag) && flag;
 }
 
 int cw_language_of(Dwarf_Die *type, Dwarf_Die *user)
 {
 	Dwarf_Die unit;
-	int language = cw_dw.dwarf_diecu(type, &unit, NULL, NULL) ? cw_dw.dwarf_srclang(&unit) : -1;
+	int language = dwarf_diecu(type, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 
 	return language < 0 && user ? cw_language_of(user, NULL) : language;
 }
@@ -43,9 +42,7 @@ uint64_t cw_first_index(Dwarf_Die *type, Dwarf_Die *user)
 {
 	Dwarf_Sword first;
 
-	return cw_dw.dwarf_default_lower_bound(cw_language_of(type, user), &first)
-		       ? 0
-		       : (uint64_t)first;
+	return dwarf_default_lower_bound(cw_language_of(type, user), &first) ? 0 : (uint64_t)first;
 }
 
 /* Most functions are at the top or in a namespace; lambdas and the like may be anywhere. */
@@ -53,9 +50,9 @@ static bool find_function(Dwarf_Die *parent, uint64_t address, bool anywhere, un
 			  Dwarf_Die *ret)
 {
 	CW_EACH_CHILD (child, parent) {
-		int tag = cw_dw.dwarf_tag(child);
+		int tag = dwarf_tag(child);
 
-		if (tag == DW_TAG_subprogram && cw_dw.dwarf_haspc(child, address) > 0) {
+		if (tag == DW_TAG_subprogram && dwarf_haspc(child, address) > 0) {
 			*ret = *child;
 			return true;
 		}
@@ -70,11 +67,11 @@ static bool find_function(Dwarf_Die *parent, uint64_t address, bool anywhere, un
 static bool find_inner_scope(Dwarf_Die *parent, uint64_t address, Dwarf_Die *ret)
 {
 	CW_EACH_CHILD (child, parent) {
-		int tag = cw_dw.dwarf_tag(child);
+		int tag = dwarf_tag(child);
 
 		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
 		     tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
-		    cw_dw.dwarf_haspc(child, address) > 0) {
+		    dwarf_haspc(child, address) > 0) {
 			*ret = *child;
 			return true;
 		}
@@ -181,7 +178,7 @@ bool cw_entry_sp(const struct cw_activation *frame, uint64_t *ret)
 
 bool cw_is_escaped(Dwarf_Die *variable)
 {
-	const char *name = cw_dw.dwarf_diename(variable);
+	const char *name = dwarf_diename(variable);
 
 	return name && *name == '&' && cw_language_of(variable, NULL) == DW_LANG_Go;
 }

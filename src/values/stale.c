@@ -13,8 +13,8 @@ static unsigned first_operation(Dwarf_Die *variable)
 	Dwarf_Attribute location;
 	Dwarf_Block block;
 
-	if (!cw_dw.dwarf_attr_integrate(variable, DW_AT_location, &location) ||
-	    cw_dw.dwarf_formblock(&location, &block) || !block.length)
+	if (!dwarf_attr_integrate(variable, DW_AT_location, &location) ||
+	    dwarf_formblock(&location, &block) || !block.length)
 		return 0;
 	return *block.data;
 }
@@ -42,11 +42,11 @@ static bool is_in_own_file(const struct cw_activation *frame, const struct cw_si
 {
 	Dwarf_Addr entry;
 
-	if (site->inlined || cw_dw.dwarf_entrypc(function, &entry))
+	if (site->inlined || dwarf_entrypc(function, &entry))
 		return true;
 
-	struct cw_places places = cw_symbols_lookup(frame->locals->analysis->symbols,
-						    entry + frame->scopes->module->bias);
+	struct cw_source_frames places = cw_symbols_lookup(frame->locals->analysis->symbols,
+							   entry + frame->scopes->module->bias);
 	return places.count && cw_same_text(places.items[places.count - 1].file, site->file);
 }
 
@@ -56,7 +56,7 @@ bool cw_is_declared_later(const struct cw_activation *frame, const struct cw_sit
 	/* In Go a variable's scope begins after its declaration, not within it. */
 	uint64_t first_later = (uint64_t)site->line + !frame->go, line, file, function_file;
 
-	if (cw_dw.dwarf_tag(variable) != DW_TAG_variable || !site->line ||
+	if (dwarf_tag(variable) != DW_TAG_variable || !site->line ||
 	    !cw_die_number(variable, DW_AT_decl_line, &line) || line < first_later ||
 	    is_fortran(variable))
 		return false;
@@ -91,7 +91,7 @@ static uint64_t offset_in_whole(const struct cw_activation *frame, Dwarf_Die *va
 	size_t count;
 	uint64_t offset = 0;
 
-	if (!cw_dw.dwarf_attr_integrate(variable, DW_AT_location, &location) ||
+	if (!dwarf_attr_integrate(variable, DW_AT_location, &location) ||
 	    cw_expression_start(&run, frame, &location, &ops, &count) != CW_PRESENT)
 		return 0;
 	while (count && ops[--count].atom == DW_OP_plus_uconst)
@@ -115,7 +115,7 @@ static bool is_unset(const struct cw_activation *frame, Dwarf_Die *scope, Dwarf_
 	return size && object.in_memory && is_callees_to_write(frame, variable, object.address) &&
 	       cw_is_first_written_later(frame, scope, slot,
 					 cw_is_aggregate(&type) ||
-						 cw_dw.dwarf_tag(&type) == DW_TAG_array_type);
+						 dwarf_tag(&type) == DW_TAG_array_type);
 }
 
 /* Clang counts from a register, which leads elsewhere before the prologue and after the epilogue.
@@ -127,7 +127,7 @@ static unsigned base_register(const struct cw_activation *frame, Dwarf_Die *vari
 	uint64_t dwarf;
 
 	if (first_operation(variable) != DW_OP_fbreg ||
-	    !cw_dw.dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
+	    !dwarf_attr_integrate(&function, DW_AT_frame_base, &attribute) ||
 	    !cw_location_register(&attribute, &dwarf))
 		return CW_NO_REG;
 	return cw_arch_dwarf_register(frame->locals->analysis->dump->arch, dwarf);

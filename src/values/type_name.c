@@ -37,8 +37,8 @@ static const char *concatenate(struct writer *writer, const char *a, const char 
 /* Only C needs the keyword. */
 static const char *name_of(struct writer *writer, Dwarf_Die *type)
 {
-	const char *name = cw_dw.dwarf_diename(type), *keyword = "";
-	int tag = cw_dw.dwarf_tag(type);
+	const char *name = dwarf_diename(type), *keyword = "";
+	int tag = dwarf_tag(type);
 	int language = cw_language_of(type, writer->variable);
 
 	if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
@@ -71,7 +71,7 @@ static const char *with_dimensions(struct writer *writer, Dwarf_Die *array, cons
 		if (cw_die_number(range, DW_AT_count, &value))
 			snprintf(count, sizeof(count), "%" PRIu64, value);
 		else if (cw_die_number(range, DW_AT_upper_bound, &value) &&
-			 (!cw_dw.dwarf_hasattr(range, DW_AT_lower_bound) ||
+			 (!dwarf_hasattr(range, DW_AT_lower_bound) ||
 			  cw_die_number(range, DW_AT_lower_bound, &first)))
 			snprintf(count, sizeof(count), "%" PRIu64, value + 1 - first);
 		declarator =
@@ -86,7 +86,7 @@ static const char *with_parameters(struct writer *writer, Dwarf_Die *function,
 	const char *list = "";
 
 	CW_EACH_CHILD (parameter, function) {
-		bool is_variadic = cw_dw.dwarf_tag(parameter) == DW_TAG_unspecified_parameters;
+		bool is_variadic = dwarf_tag(parameter) == DW_TAG_unspecified_parameters;
 
 		if (--writer->budget < 0)
 			break;
@@ -105,7 +105,7 @@ static const char *qualify(struct writer *writer, Dwarf_Die *type, const char *q
 	int tag = 0;
 
 	for (int i = 0; i < 4 && cw_die_follow(&inner, DW_AT_type, &inner); i++) {
-		tag = cw_dw.dwarf_tag(&inner);
+		tag = dwarf_tag(&inner);
 		if (tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
 		    tag != DW_TAG_restrict_type)
 			break;
@@ -126,7 +126,7 @@ static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *
 	if (!cw_die_follow(typed, DW_AT_type, &type))
 		return join(writer, "void", declarator);
 	/* Go and Rust name their pointers and arrays. */
-	switch (cw_dw.dwarf_diename(&type) ? DW_TAG_typedef : cw_dw.dwarf_tag(&type)) {
+	switch (dwarf_diename(&type) ? DW_TAG_typedef : dwarf_tag(&type)) {
 	case DW_TAG_pointer_type:
 		return declare(writer, &type, concatenate(writer, "*", declarator, ""));
 	case DW_TAG_reference_type:

@@ -135,7 +135,7 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 void fuzz_walk(const struct fuzz_pair *pair)
 {
 	FUZZ_SCOPED_FILE(program, pair->program);
-	const struct cw_search search = fuzz_search(program.path);
+	const struct cw_search_options search = fuzz_search(program.path);
 	struct cw_dump *dump = load(pair->first);
 	struct cw_space *space = NULL;
 

@@ -68,7 +68,7 @@ void fuzz_file_close(struct fuzz_file *file);
 	__attribute__((cleanup(fuzz_file_close))) struct fuzz_file name = fuzz_file_open(bytes)
 
 /* A search that finds `exe`, unless it is NULL, and none of the host's files. */
-struct cw_search fuzz_search(const char *exe);
+struct cw_search_options fuzz_search(const char *exe);
 /* Reads a string, or NULL, to its end, for the sanitizers to see. */
 void fuzz_touch(const char *text);
 /* Writes every format: no control character may get through, and JSON must read back. */

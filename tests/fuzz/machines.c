@@ -29,7 +29,7 @@ static bool take_arch(struct cw_bytes *input, const struct cw_arch **arch, uint8
 
 void fuzz_expression(struct cw_bytes input)
 {
-	const struct cw_search search = fuzz_search(NULL);
+	const struct cw_search_options search = fuzz_search(NULL);
 	const uint64_t first = CODE_ADDRESS;
 	struct cw_regs regs = { .known = CW_BITS(0, 7) };
 	const struct cw_arch *arch;

@@ -27,10 +27,12 @@ void fuzz_file_close(struct fuzz_file *file)
 	close(file->fd);
 }
 
-struct cw_search fuzz_search(const char *exe)
+struct cw_search_options fuzz_search(const char *exe)
 {
-	/* A folder that is always there, and holds no ELF file. */
-	return (struct cw_search){ .exe = exe, .sysroot = "/proc/self/fdinfo", .offline = true };
+	/* A directory that is always there, and holds no ELF file. */
+	return (struct cw_search_options){ .exe = exe,
+					   .sysroot = "/proc/self/fdinfo",
+					   .offline = true };
 }
 
 void fuzz_touch(const char *text)

@@ -16,7 +16,7 @@ enum {
 	MAX_TAIL_CALLS = 8,
 };
 
-static void touch_places(struct cw_places places)
+static void touch_places(struct cw_source_frames places)
 {
 	CW_EACH (place, places) {
 		fuzz_touch(place->function);
@@ -55,7 +55,7 @@ static void look_up(struct cw_symbols *symbols, uint32_t choices)
 static struct cw_symbols *open_symbols(const char *path)
 {
 	const struct cw_symbol_options options = { .cache = CW_CACHE_OFF };
-	const struct cw_search search = fuzz_search(NULL);
+	const struct cw_search_options search = fuzz_search(NULL);
 	struct cw_space *space;
 
 	if (!cw_space_create_for_file(path, &search, &space, NULL))

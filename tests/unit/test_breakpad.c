@@ -47,7 +47,7 @@ static void assert_places(const char *text, uint64_t offset, const char *expecte
 {
 	CW_SCOPED_ARENA(arena);
 	struct cw_breakpad *file = parse(text);
-	struct cw_places places = cw_breakpad_lookup(file, BASE + offset, &arena);
+	struct cw_source_frames places = cw_breakpad_lookup(file, BASE + offset, &arena);
 	const char *found = "";
 
 	CW_EACH (place, places)

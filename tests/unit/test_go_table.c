@@ -170,7 +170,7 @@ static struct cw_go_table *open_table(struct program *p, const uint8_t *bytes, s
 	return cw_go_table_create(&p->file, BIAS);
 }
 
-static void assert_place(struct cw_place place, const char *function, const char *file,
+static void assert_place(struct cw_source_frame place, const char *function, const char *file,
 			 uint32_t line)
 {
 	REQUIRE(place.function && place.file);
@@ -185,7 +185,7 @@ static void check_program(struct program *p)
 	struct cw_go_table *table = open_table(p, p->bytes, IMAGE_SIZE);
 	REQUIRE(table);
 
-	struct cw_places places = cw_go_table_lookup(table, BIAS + TEXT + 32, &arena);
+	struct cw_source_frames places = cw_go_table_lookup(table, BIAS + TEXT + 32, &arena);
 	REQUIRE(places.count == 2);
 	assert_place(places.items[0], "main.inner", "inner.go", 40);
 	assert_place(places.items[1], "main.outer[...]", "outer.go", 10);
@@ -263,7 +263,7 @@ TEST(a_looping_tree_loses_the_line_but_not_the_function)
 	struct cw_go_table *table = open_table(&p, p.bytes, IMAGE_SIZE);
 	REQUIRE(table);
 
-	struct cw_places places = cw_go_table_lookup(table, BIAS + TEXT + 32, &arena);
+	struct cw_source_frames places = cw_go_table_lookup(table, BIAS + TEXT + 32, &arena);
 	REQUIRE(places.count == 1);
 	CU_ASSERT_STRING_EQUAL(places.items[0].symbol, "main.outer[go.shape.int]");
 	CU_ASSERT(!places.items[0].file && !places.items[0].line);

@@ -186,17 +186,17 @@ TEST(damaged_files_yield_nothing_beyond_their_end)
 	CU_ASSERT(inside);
 }
 
-struct scene {
+struct evidence {
 	struct cw_memory memory;
 	CW_VECTOR(struct cw_piece) pieces; /* borrowed bytes, in order */
 	struct cw_dump *dump;
 	struct cw_space *space;
-	char folder[32], path[64];
+	char directory[32], path[64];
 };
 
 static bool next_piece(struct cw_memory *memory, uint64_t address, struct cw_range *ret)
 {
-	CW_EACH (piece, ((struct scene *)memory)->pieces) {
+	CW_EACH (piece, ((struct evidence *)memory)->pieces) {
 		*ret = piece->range;
 		if (address < piece->range.end)
 			return true;
@@ -206,7 +206,8 @@ static bool next_piece(struct cw_memory *memory, uint64_t address, struct cw_ran
 
 static size_t read_piece(struct cw_memory *memory, uint64_t address, void *buffer, size_t size)
 {
-	const struct cw_piece *piece = cw_vector_floor(&((struct scene *)memory)->pieces, address);
+	const struct cw_piece *piece =
+		cw_vector_floor(&((struct evidence *)memory)->pieces, address);
 
 	if (!piece || address >= piece->range.end)
 		return 0;
@@ -217,31 +218,31 @@ static size_t read_piece(struct cw_memory *memory, uint64_t address, void *buffe
 
 static void forget_pieces(struct cw_memory *memory)
 {
-	cw_vector_deinit(&((struct scene *)memory)->pieces);
+	cw_vector_deinit(&((struct evidence *)memory)->pieces);
 }
 
-static void begin(struct scene *scene, enum cw_dump_format format)
+static void begin(struct evidence *evidence, enum cw_dump_format format)
 {
-	*scene = (struct scene){ { read_piece, next_piece, .destroy = forget_pieces },
-				 .dump = cw_dump_create(),
-				 .folder = "/tmp/corewalk-XXXXXX" };
-	REQUIRE(scene->dump && mkdtemp(scene->folder));
-	snprintf(scene->path, sizeof(scene->path), "%s/prog", scene->folder);
-	scene->dump->memory = &scene->memory;
-	scene->dump->format = format;
-	scene->dump->elf_machine = EM_VAX;
-	scene->dump->word = 4;
-	scene->dump->big_endian = true;
+	*evidence = (struct evidence){ { read_piece, next_piece, .destroy = forget_pieces },
+				       .dump = cw_dump_create(),
+				       .directory = "/tmp/corewalk-XXXXXX" };
+	REQUIRE(evidence->dump && mkdtemp(evidence->directory));
+	snprintf(evidence->path, sizeof(evidence->path), "%s/prog", evidence->directory);
+	evidence->dump->memory = &evidence->memory;
+	evidence->dump->format = format;
+	evidence->dump->elf_machine = EM_VAX;
+	evidence->dump->word = 4;
+	evidence->dump->big_endian = true;
 }
 
-static void add_memory(struct scene *scene, uint64_t address, uint8_t *bytes, size_t size)
+static void add_memory(struct evidence *evidence, uint64_t address, uint8_t *bytes, size_t size)
 {
-	REQUIRE(cw_vector_push(&scene->pieces,
+	REQUIRE(cw_vector_push(&evidence->pieces,
 			       (struct cw_piece){ { address, address + size }, bytes }));
 }
 
 /* Lists the program as a minidump does, with the first 16 bytes of its build id. */
-static void list_program(struct scene *scene, uint64_t start)
+static void list_program(struct evidence *evidence, uint64_t start)
 {
 	static uint8_t id[16];
 	struct cw_listed_module listed = { { start, start + FILE_SIZE },
@@ -249,114 +250,117 @@ static void list_program(struct scene *scene, uint64_t start)
 					   { memset(id, 1, sizeof(id)), sizeof(id) },
 					   .build_id_is_prefix = true };
 
-	REQUIRE(cw_vector_push(&scene->dump->listed_modules, listed));
+	REQUIRE(cw_vector_push(&evidence->dump->listed_modules, listed));
 }
 
-static void save_program(struct scene *scene, struct shape shape)
+static void save_program(struct evidence *evidence, struct shape shape)
 {
 	uint8_t bytes[FILE_SIZE];
-	FILE *file = fopen(scene->path, "w");
+	FILE *file = fopen(evidence->path, "w");
 
 	write_elf(bytes, shape);
 	REQUIRE(file && fwrite(bytes, sizeof(bytes), 1, file) == 1 && fclose(file) == 0);
 }
 
-static struct cw_space *discover(struct scene *scene)
+static struct cw_space *discover(struct evidence *evidence)
 {
-	const char **folders = CW_NEW(&scene->dump->arena, const char *, 1);
-	struct cw_search search = { .debug_dirs = folders, .debug_dir_count = 1, .offline = true };
+	const char **directories = CW_NEW(&evidence->dump->arena, const char *, 1);
+	struct cw_search_options search = { .debug_dirs = directories,
+					    .debug_dir_count = 1,
+					    .offline = true };
 
-	REQUIRE(folders);
-	folders[0] = scene->folder;
-	REQUIRE(cw_space_create(scene->dump, &search, &scene->space, NULL) && scene->space->main);
-	return scene->space;
+	REQUIRE(directories);
+	directories[0] = evidence->directory;
+	REQUIRE(cw_space_create(evidence->dump, &search, &evidence->space, NULL) &&
+		evidence->space->main);
+	return evidence->space;
 }
 
-static void end(struct scene *scene)
+static void end(struct evidence *evidence)
 {
-	cw_space_destroy(scene->space);
-	cw_dump_destroy(scene->dump);
-	unlink(scene->path);
-	rmdir(scene->folder);
+	cw_space_destroy(evidence->space);
+	cw_dump_destroy(evidence->dump);
+	unlink(evidence->path);
+	rmdir(evidence->directory);
 }
 
 TEST(dumped_bytes_win_and_only_constants_come_from_the_file)
 {
 	uint8_t patch[2] = { 0x11, 0x22 };
-	struct scene scene;
+	struct evidence evidence;
 	uint64_t value;
 
-	begin(&scene, CW_DUMP_MINIDUMP);
-	list_program(&scene, LIBRARY_AT);
-	save_program(&scene, (struct shape){ 4, true, 0, 1 });
-	add_memory(&scene, LIBRARY_AT + CODE_AT, patch, sizeof(patch));
+	begin(&evidence, CW_DUMP_MINIDUMP);
+	list_program(&evidence, LIBRARY_AT);
+	save_program(&evidence, (struct shape){ 4, true, 0, 1 });
+	add_memory(&evidence, LIBRARY_AT + CODE_AT, patch, sizeof(patch));
 
-	struct cw_space *space = discover(&scene);
+	struct cw_space *space = discover(&evidence);
 	CU_ASSERT_EQUAL(space->main->bias, LIBRARY_AT);
 	CU_ASSERT_EQUAL(space->main->build_id.size, ID_SIZE);
-	scene.dump->recording = true;
+	evidence.dump->recording = true;
 	CU_ASSERT(cw_space_read_number(space, LIBRARY_AT + CODE_AT, 4, &value) &&
 		  value == 0x1122c0c0);
-	CU_ASSERT(scene.dump->touched.count == 1 &&
-		  scene.dump->touched.items->end == LIBRARY_AT + CODE_AT + 2);
+	CU_ASSERT(evidence.dump->touched.count == 1 &&
+		  evidence.dump->touched.items->end == LIBRARY_AT + CODE_AT + 2);
 	CU_ASSERT_FALSE(cw_space_read_number(space, LIBRARY_AT + DATA_AT - 2, 4, &value));
-	end(&scene);
+	end(&evidence);
 }
 
 TEST(a_debug_file_alone_gives_the_bias_and_tells_code_from_data)
 {
-	struct scene scene;
+	struct evidence evidence;
 
-	begin(&scene, CW_DUMP_MINIDUMP);
-	list_program(&scene, FIXED_ADDRESS);
-	save_program(&scene, (struct shape){ 4, true, FIXED_ADDRESS, 1, .hollow = true });
+	begin(&evidence, CW_DUMP_MINIDUMP);
+	list_program(&evidence, FIXED_ADDRESS);
+	save_program(&evidence, (struct shape){ 4, true, FIXED_ADDRESS, 1, .hollow = true });
 
-	struct cw_space *space = discover(&scene);
+	struct cw_space *space = discover(&evidence);
 	CU_ASSERT_EQUAL(space->main->bias, 0);
 	CU_ASSERT(!cw_module_file(space, space->main) && cw_module_debug_file(space, space->main));
 	CU_ASSERT(cw_space_is_code(space, FIXED_ADDRESS + CODE_AT));
 	CU_ASSERT_FALSE(cw_space_is_code(space, FIXED_ADDRESS));
 	CU_ASSERT_FALSE(cw_space_is_code(space, FIXED_ADDRESS + DATA_AT));
 	CU_ASSERT_FALSE(cw_space_is_code(space, LIBRARY_AT));
-	end(&scene);
+	end(&evidence);
 }
 
 TEST(another_build_lends_no_bytes)
 {
-	struct scene scene;
+	struct evidence evidence;
 	uint64_t value;
 
-	begin(&scene, CW_DUMP_MINIDUMP);
-	list_program(&scene, LIBRARY_AT);
-	save_program(&scene, (struct shape){ 4, true, 0, 2 });
+	begin(&evidence, CW_DUMP_MINIDUMP);
+	list_program(&evidence, LIBRARY_AT);
+	save_program(&evidence, (struct shape){ 4, true, 0, 2 });
 
-	struct cw_space *space = discover(&scene);
+	struct cw_space *space = discover(&evidence);
 	CU_ASSERT_EQUAL(cw_module_status(space, space->main), CW_MODULE_MISMATCH);
 	CU_ASSERT_FALSE(cw_space_read_number(space, LIBRARY_AT + CODE_AT, 4, &value));
 	CU_ASSERT(cw_space_is_code(space, LIBRARY_AT + CODE_AT));
-	end(&scene);
+	end(&evidence);
 }
 
 TEST(an_image_holds_only_what_was_dumped)
 {
 	uint8_t bytes[FILE_SIZE];
-	struct scene scene;
+	struct evidence evidence;
 
 	for (int sections_dumped = 0; sections_dumped < 2; sections_dumped++) {
-		begin(&scene, CW_DUMP_MINIDUMP);
-		list_program(&scene, LIBRARY_AT);
+		begin(&evidence, CW_DUMP_MINIDUMP);
+		list_program(&evidence, LIBRARY_AT);
 		write_elf(bytes, (struct shape){ 4, true, 0, 1 });
-		add_memory(&scene, LIBRARY_AT, bytes, sections_dumped ? PAGE : SECTIONS_AT + 50);
-		add_memory(&scene, LIBRARY_AT + CODE_AT, bytes + CODE_AT, PAGE + 8);
+		add_memory(&evidence, LIBRARY_AT, bytes, sections_dumped ? PAGE : SECTIONS_AT + 50);
+		add_memory(&evidence, LIBRARY_AT + CODE_AT, bytes + CODE_AT, PAGE + 8);
 
-		struct cw_space *space = discover(&scene);
+		struct cw_space *space = discover(&evidence);
 		const struct cw_elf_file *file = cw_module_file(space, space->main);
 		REQUIRE(file);
 		CU_ASSERT_EQUAL(cw_module_status(space, space->main), CW_MODULE_IN_DUMP);
 		CU_ASSERT_EQUAL(file->sections.count, sections_dumped ? 4 : 0);
 		CU_ASSERT_EQUAL(cw_elf_bytes_at(file, CODE_AT).size, PAGE);
 		CU_ASSERT_EQUAL(cw_elf_bytes_at(file, DATA_AT).size, 8);
-		end(&scene);
+		end(&evidence);
 	}
 }
 
@@ -376,24 +380,25 @@ static void check_indirect_link_map(uint32_t tag, uint32_t value)
 				  data + 0x200, LIBRARY_AT + DATA_AT,
 				  data + 0x10c };
 	uint8_t program[FILE_SIZE], library[FILE_SIZE];
-	struct scene scene;
+	struct evidence evidence;
 
-	begin(&scene, CW_DUMP_CORE);
+	begin(&evidence, CW_DUMP_CORE);
 	write_elf(program, (struct shape){ 4, true, FIXED_ADDRESS, 1 });
 	write_elf(library, (struct shape){ 4, true, 0, 2 });
 	put_words(program + DATA_AT, dynamic, CW_COUNT(dynamic));
 	put_words(program + DATA_AT + 0x100, list, CW_COUNT(list));
 	memcpy(program + DATA_AT + 0x200, "/lib/libx.so", sizeof("/lib/libx.so"));
-	add_memory(&scene, FIXED_ADDRESS, program, FILE_SIZE);
-	add_memory(&scene, LIBRARY_AT, library, PAGE);
-	REQUIRE(cw_vector_push(&scene.dump->auxv,
+	add_memory(&evidence, FIXED_ADDRESS, program, FILE_SIZE);
+	add_memory(&evidence, LIBRARY_AT, library, PAGE);
+	REQUIRE(cw_vector_push(&evidence.dump->auxv,
 			       (struct cw_auxv_entry){ AT_PHDR, FIXED_ADDRESS + 52 }));
 
-	const struct cw_module *found = cw_space_module_at(discover(&scene), LIBRARY_AT + CODE_AT);
+	const struct cw_module *found =
+		cw_space_module_at(discover(&evidence), LIBRARY_AT + CODE_AT);
 	REQUIRE(found);
 	CU_ASSERT_STRING_EQUAL(found->name, "libx.so");
 	CU_ASSERT(found->bias == LIBRARY_AT && found->build_id.data[0] == 2);
-	end(&scene);
+	end(&evidence);
 }
 
 TEST(the_link_map_is_found_from_a_read_only_dynamic_section)
@@ -405,18 +410,18 @@ TEST(the_link_map_is_found_from_a_read_only_dynamic_section)
 TEST(modules_beyond_the_limit_are_left_out_with_a_warning)
 {
 	const size_t limit = 32768;
-	struct scene scene;
+	struct evidence evidence;
 
-	begin(&scene, CW_DUMP_MINIDUMP);
+	begin(&evidence, CW_DUMP_MINIDUMP);
 	for (uint64_t i = 1; i <= limit + 1; i++)
-		REQUIRE(cw_vector_push(&scene.dump->listed_modules,
+		REQUIRE(cw_vector_push(&evidence.dump->listed_modules,
 				       (struct cw_listed_module){ { i * PAGE, (i + 1) * PAGE },
 								  "linux-gate.so" }));
 
-	const struct cw_space *space = discover(&scene);
+	const struct cw_space *space = discover(&evidence);
 	CU_ASSERT_EQUAL(space->modules.count, limit);
 	REQUIRE(space->warnings.list.count == 1);
 	CU_ASSERT_STRING_EQUAL(space->warnings.list.items[0],
 			       "only the first 32768 modules are read");
-	end(&scene);
+	end(&evidence);
 }

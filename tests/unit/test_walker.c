@@ -97,7 +97,8 @@ static void start_process(struct process *p)
 			       (struct cw_mapping){ { CODE, CODE + SIZE }, CW_READ | CW_EXECUTE }));
 	REQUIRE(cw_vector_push(&p->dump->mappings,
 			       (struct cw_mapping){ { STACK, STACK + SIZE }, CW_READ | CW_WRITE }));
-	REQUIRE(cw_space_create(p->dump, &(struct cw_search){ .offline = true }, &p->space, NULL));
+	REQUIRE(cw_space_create(p->dump, &(struct cw_search_options){ .offline = true }, &p->space,
+				NULL));
 
 	push(p, CODE + IN_THREAD_START);
 	push(p, CODE + IN_INNER);

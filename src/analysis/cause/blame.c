@@ -22,21 +22,21 @@ static bool is_own_kill(const struct cw_dump *dump, const struct cw_siginfo *sig
 	return signal->has_sender && !signal->code && signal->sender_pid == dump->pid;
 }
 
-static bool is_abort(const struct cw_scene *scene)
+static bool is_abort(const struct cw_evidence *evidence)
 {
-	return scene->signal.signal == CW_SIGABRT && cw_scene_find(scene, "abort", NULL);
+	return evidence->signal.signal == CW_SIGABRT && cw_evidence_find(evidence, "abort", NULL);
 }
 
 /* Other threads may be in the handlers of harmless signals, so a signal frame proves nothing. */
-static bool is_cause(const struct cw_scene *scene)
+static bool is_cause(const struct cw_evidence *evidence)
 {
-	const struct cw_siginfo *signal = &scene->signal;
+	const struct cw_siginfo *signal = &evidence->signal;
 
-	if (signal->has_sender && signal->sender_pid != scene->dump->pid)
+	if (signal->has_sender && signal->sender_pid != evidence->dump->pid)
 		return true;
-	return is_abort(scene) ||
+	return is_abort(evidence) ||
 	       (cw_is_fault(signal) &&
-		(signal->has_code || cw_inevitable_signal(scene, scene->origin, NULL)));
+		(signal->has_code || cw_inevitable_signal(evidence, evidence->origin, NULL)));
 }
 
 /* `stack` is the thread's, and stays the caller's. */
@@ -46,19 +46,19 @@ static struct origin origin_in(struct cw_lister *lister, const struct cw_thread 
 	CW_SCOPED_ARENA(scratch);
 	struct cw_report_thread listed = { 0 };
 	struct cw_traced_thread traced = { .thread = thread, .stack = *stack, .listed = &listed };
-	struct cw_scene scene = cw_scene_of(lister->analysis, &traced, &scratch);
+	struct cw_evidence evidence = cw_evidence_of(lister->analysis, &traced, &scratch);
 	struct origin origin = { 0 };
 
 	if (stack->signals.count)
 		cw_list_frames(lister, &traced, (struct cw_listing_style){ 0 });
-	if (stack->signals.count || is_own_kill(scene.dump, &scene.signal))
-		cw_find_origin(&scene);
-	origin.signal = scene.signal;
-	origin.was_handled = scene.was_handled;
-	origin.is_cause = scene.was_handled && is_cause(&scene);
-	origin.is_stuck = origin.is_cause && scene.origin &&
-			  (is_abort(&scene) || cw_is_stuck_on_fault(&scene));
-	scene.arena->failed |= scratch.failed;
+	if (stack->signals.count || is_own_kill(evidence.dump, &evidence.signal))
+		cw_find_original_signal(&evidence);
+	origin.signal = evidence.signal;
+	origin.was_handled = evidence.was_handled;
+	origin.is_cause = evidence.was_handled && is_cause(&evidence);
+	origin.is_stuck = origin.is_cause && evidence.origin &&
+			  (is_abort(&evidence) || cw_is_stuck_on_fault(&evidence));
+	evidence.arena->failed |= scratch.failed;
 	return origin;
 }
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 struct cw_fault {
-	struct cw_scene *scene;
-	struct cw_suspect suspect;
+	struct cw_evidence *evidence;
+	struct cw_faulting_insn faulting;
 	const char *code; /* the name of the signal's code; "" if it has none */
 	bool has_address;
 	uint64_t address;
@@ -20,9 +20,9 @@ static inline bool cw_fault_is(const struct cw_fault *fault, const char *code)
 	return !strcmp(fault->code, code);
 }
 
-static inline bool cw_conclude_trap(struct cw_scene *scene)
+static inline bool cw_conclude_trap(struct cw_evidence *evidence)
 {
-	return cw_conclude(scene, "trap", "a trap instruction was reached");
+	return cw_conclude(evidence, "trap", "a trap instruction was reached");
 }
 
 /* SIGSEGV and SIGBUS. It always concludes. */
@@ -31,7 +31,7 @@ bool cw_explain_memory_fault(struct cw_fault *fault);
 bool cw_explain_bad_pc(struct cw_fault *fault);
 bool cw_explain_bad_transfer(struct cw_fault *fault);
 
-const char *cw_describe_address(const struct cw_scene *scene, uint64_t address);
+const char *cw_describe_address(const struct cw_evidence *evidence, uint64_t address);
 /* Whether the code shows that the fault's address is an offset from a null pointer. */
 bool cw_is_through_null(const struct cw_fault *fault, int64_t *ret_offset);
 /* The word of a module from which a call, or its callee's tail call, loaded a null target; or 0. */
@@ -43,6 +43,6 @@ struct cw_unloaded_library {
 };
 
 /* Whether the address is in no module, but where the dynamic linker could have put one. */
-bool cw_is_among_libraries(const struct cw_scene *scene, uint64_t address);
-bool cw_find_unloaded_library(struct cw_scene *scene, uint64_t address,
+bool cw_is_among_libraries(const struct cw_evidence *evidence, uint64_t address);
+bool cw_find_unloaded_library(struct cw_evidence *evidence, uint64_t address,
 			      struct cw_unloaded_library *ret);

@@ -14,17 +14,17 @@ enum {
 };
 
 /* A pointer that spells something was overwritten with text. */
-const char *cw_describe_address(const struct cw_scene *scene, uint64_t address)
+const char *cw_describe_address(const struct cw_evidence *evidence, uint64_t address)
 {
 	uint8_t bytes[9] = { 0 };
 	size_t letters = 0;
 
-	cw_store(bytes, scene->dump->word, scene->dump->big_endian, address);
+	cw_store(bytes, evidence->dump->word, evidence->dump->big_endian, address);
 	while (bytes[letters] < 0x80 && isprint(bytes[letters]))
 		letters++;
 	if (letters < 8)
-		return cw_arena_printf(scene->scratch, "0x%" PRIx64, address);
-	return cw_arena_printf(scene->scratch, "0x%" PRIx64 ", which spells \"%s\"", address,
+		return cw_arena_printf(evidence->scratch, "0x%" PRIx64, address);
+	return cw_arena_printf(evidence->scratch, "0x%" PRIx64 ", which spells \"%s\"", address,
 			       bytes);
 }
 
@@ -36,11 +36,11 @@ enum direction {
 
 static enum direction direction_of(const struct cw_fault *fault)
 {
-	const struct cw_machine *machine = &fault->suspect.machine;
+	const struct cw_emulator *emulator = &fault->faulting.emulator;
 	const struct cw_access *access = fault->access;
 
-	if (!access && machine->access_count == 1 && !machine->accesses[0].is_known)
-		access = &machine->accesses[0];
+	if (!access && emulator->access_count == 1 && !emulator->accesses[0].is_known)
+		access = &emulator->accesses[0];
 	if (!access)
 		return EITHER;
 	return access->is_write ? WRITING : READING;
@@ -64,35 +64,36 @@ static bool explain_null(struct cw_fault *fault)
 
 	uint64_t distance = offset < 0 ? -(uint64_t)offset : (uint64_t)offset;
 	if (!offset)
-		return cw_conclude(fault->scene, "null-pointer", "%s through a null pointer", verb);
-	return cw_conclude(fault->scene, "null-pointer",
+		return cw_conclude(fault->evidence, "null-pointer", "%s through a null pointer",
+				   verb);
+	return cw_conclude(fault->evidence, "null-pointer",
 			   "%s through a null pointer, offset %s0x%" PRIx64, verb,
 			   offset < 0 ? "-" : "", distance);
 }
 
 /* ", in libc.so.6", or nothing. */
-static const char *owner_of(const struct cw_scene *scene, const struct cw_mapping *mapping,
+static const char *owner_of(const struct cw_evidence *evidence, const struct cw_mapping *mapping,
 			    uint64_t address)
 {
-	const struct cw_module *module = cw_space_module_at(scene->space, address);
+	const struct cw_module *module = cw_space_module_at(evidence->space, address);
 
 	if (!module && !mapping->path)
 		return "";
-	return cw_arena_printf(scene->scratch, ", in %s", module ? module->name : mapping->path);
+	return cw_arena_printf(evidence->scratch, ", in %s", module ? module->name : mapping->path);
 }
 
 static bool explain_mapped(struct cw_fault *fault, const struct cw_mapping *mapping)
 {
-	struct cw_scene *scene = fault->scene;
-	const char *owner = owner_of(scene, mapping, fault->address);
+	struct cw_evidence *evidence = fault->evidence;
+	const char *owner = owner_of(evidence, mapping, fault->address);
 
 	if ((mapping->access & (CW_READ | CW_WRITE)) == CW_READ && direction_of(fault) != READING)
-		return cw_conclude(scene, "read-only-write",
+		return cw_conclude(evidence, "read-only-write",
 				   "write to read-only memory at 0x%" PRIx64 "%s", fault->address,
 				   owner);
 	if (!mapping->access || cw_fault_is(fault, "SEGV_ACCERR") ||
 	    cw_fault_is(fault, "SEGV_PKUERR"))
-		return cw_conclude(scene, "protected-memory",
+		return cw_conclude(evidence, "protected-memory",
 				   "%s protected memory at 0x%" PRIx64 "%s", action(fault),
 				   fault->address, owner);
 	return false;
@@ -100,39 +101,40 @@ static bool explain_mapped(struct cw_fault *fault, const struct cw_mapping *mapp
 
 static bool explain_unmapped(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
-	const struct cw_mapping *below = cw_vector_floor(&scene->dump->mappings, fault->address);
+	struct cw_evidence *evidence = fault->evidence;
+	const struct cw_mapping *below = cw_vector_floor(&evidence->dump->mappings, fault->address);
 	bool overran = below && fault->address - below->range.end < NEAR_END;
 
-	if (!scene->signal.has_address && cw_is_non_canonical(fault->address))
-		return cw_conclude(scene, "non-canonical-address", "%s non-canonical address %s",
-				   action(fault), cw_describe_address(scene, fault->address));
+	if (!evidence->signal.has_address && cw_is_non_canonical(fault->address))
+		return cw_conclude(evidence, "non-canonical-address", "%s non-canonical address %s",
+				   action(fault), cw_describe_address(evidence, fault->address));
 	if (fault->address < CW_NULL_ZONE)
-		return cw_conclude(scene, "unmapped-address",
+		return cw_conclude(evidence, "unmapped-address",
 				   "%s unmapped address 0x%" PRIx64 ", near zero", action(fault),
 				   fault->address);
-	return cw_conclude(scene, "unmapped-address", "%s unmapped address %s%s", action(fault),
-			   cw_describe_address(scene, fault->address),
+	return cw_conclude(evidence, "unmapped-address", "%s unmapped address %s%s", action(fault),
+			   cw_describe_address(evidence, fault->address),
 			   overran ? ", just past the end of a mapping" : "");
 }
 
 static bool explain_bus_error(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
-	const struct cw_mapping *mapping = cw_dump_mapping_at(scene->dump, fault->address);
+	struct cw_evidence *evidence = fault->evidence;
+	const struct cw_mapping *mapping = cw_dump_mapping_at(evidence->dump, fault->address);
 
 	if (cw_fault_is(fault, "BUS_ADRALN"))
-		return cw_conclude(scene, "misaligned-access", "%s misaligned address 0x%" PRIx64,
-				   action(fault), fault->address);
+		return cw_conclude(evidence, "misaligned-access",
+				   "%s misaligned address 0x%" PRIx64, action(fault),
+				   fault->address);
 	fault->is_asynchronous = cw_fault_is(fault, "BUS_MCEERR_AO");
 	if (cw_fault_is(fault, "BUS_MCEERR_AR") || cw_fault_is(fault, "BUS_MCEERR_AO"))
-		return cw_conclude(scene, "hardware-error",
+		return cw_conclude(evidence, "hardware-error",
 				   "the machine's memory failed at 0x%" PRIx64, fault->address);
 	/* Shared anonymous memory goes by the name of /dev/zero. */
 	if (!mapping || !mapping->path || *mapping->path == '[' ||
 	    cw_starts_with(mapping->path, "/dev/zero") || cw_fault_is(fault, "SI_KERNEL"))
 		return false;
-	return cw_conclude(scene, "truncated-file",
+	return cw_conclude(evidence, "truncated-file",
 			   "%s mapped file %s at offset 0x%" PRIx64
 			   ": it was truncated, or its storage is full or failing",
 			   action(fault), mapping->path,
@@ -141,133 +143,134 @@ static bool explain_bus_error(struct cw_fault *fault)
 
 static bool uses_stack_register(const struct cw_fault *fault)
 {
-	return fault->access && fault->access->base == fault->scene->dump->arch->sp;
+	return fault->access && fault->access->base == fault->evidence->dump->arch->sp;
 }
 
 /* A call's or a return's own use of the stack is not among its accesses. */
 static bool transfers_by_stack(const struct cw_fault *fault)
 {
-	const struct cw_suspect *suspect = &fault->suspect;
+	const struct cw_faulting_insn *faulting = &fault->faulting;
 
-	return !fault->access && suspect->is_decoded && fault->scene->dump->arch->call_push &&
-	       (suspect->insn.flow == CW_FLOW_CALL || suspect->insn.flow == CW_FLOW_RETURN);
+	return !fault->access && faulting->is_decoded && fault->evidence->dump->arch->call_push &&
+	       (faulting->insn.flow == CW_FLOW_CALL || faulting->insn.flow == CW_FLOW_RETURN);
 }
 
 /* Once an overflow is ruled out, a stack pointer outside writable memory is itself the fault. */
 static bool explain_stack_pointer(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
+	struct cw_evidence *evidence = fault->evidence;
 
 	if (!uses_stack_register(fault) && !transfers_by_stack(fault))
 		return false;
 
-	uint64_t sp = cw_scene_sp(scene, fault->suspect.frame);
-	if (sp >= CW_NULL_ZONE && !cw_is_non_canonical(sp) && cw_scene_is_data(scene, sp))
+	uint64_t sp = cw_evidence_sp(evidence, fault->faulting.frame);
+	if (sp >= CW_NULL_ZONE && !cw_is_non_canonical(sp) && cw_evidence_is_data(evidence, sp))
 		return false;
-	return cw_conclude(scene, "bad-stack-pointer", "bad stack pointer, %s",
-			   cw_describe_address(scene, sp));
+	return cw_conclude(evidence, "bad-stack-pointer", "bad stack pointer, %s",
+			   cw_describe_address(evidence, sp));
 }
 
 static bool explain_address(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
-	const struct cw_mapping *mapping = cw_dump_mapping_at(scene->dump, fault->address);
+	struct cw_evidence *evidence = fault->evidence;
+	const struct cw_mapping *mapping = cw_dump_mapping_at(evidence->dump, fault->address);
 
-	if (scene->signal.signal == CW_SIGBUS && explain_bus_error(fault))
+	if (evidence->signal.signal == CW_SIGBUS && explain_bus_error(fault))
 		return true;
-	if (fault->suspect.frame && !fault->access &&
-	    (fault->address & ~scene->dump->arch->non_address_bits) == fault->suspect.frame->pc)
+	if (fault->faulting.frame && !fault->access &&
+	    (fault->address & ~evidence->dump->arch->non_address_bits) == fault->faulting.frame->pc)
 		return cw_explain_bad_pc(fault);
-	if (cw_explain_overflow(scene, fault->address, uses_stack_register(fault)) ||
+	if (cw_explain_overflow(evidence, fault->address, uses_stack_register(fault)) ||
 	    explain_stack_pointer(fault))
 		return true;
 	/* A handler that loads a symbolizer may well get the place that a stale pointer points to.
 	 */
-	if (mapping && mapping->access && scene->was_handled && cw_fault_is(fault, "SEGV_MAPERR"))
+	if (mapping && mapping->access && evidence->was_handled &&
+	    cw_fault_is(fault, "SEGV_MAPERR"))
 		return explain_unmapped(fault);
 	/* A mapping's rights give only SIGSEGV. */
 	if (mapping)
-		return scene->signal.signal == CW_SIGSEGV && explain_mapped(fault, mapping);
+		return evidence->signal.signal == CW_SIGSEGV && explain_mapped(fault, mapping);
 	if (explain_null(fault))
 		return true;
-	return (scene->dump->mappings_complete || cw_fault_is(fault, "SEGV_MAPERR") ||
+	return (evidence->dump->mappings_complete || cw_fault_is(fault, "SEGV_MAPERR") ||
 		fault->address < CW_NULL_ZONE || cw_is_non_canonical(fault->address)) &&
 	       explain_unmapped(fault);
 }
 
 static void adopt_address(struct cw_fault *fault, uint64_t address)
 {
-	fault->has_address = fault->scene->crash->has_address = true;
-	fault->address = fault->scene->crash->address = address;
+	fault->has_address = fault->evidence->crash->has_address = true;
+	fault->address = fault->evidence->crash->address = address;
 }
 
 /* The kernel gives no address for some faults, and some dumps leave it out. */
 static void work_out_address(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
-	const struct cw_suspect *suspect = &fault->suspect;
-	const struct cw_access *first = &suspect->machine.accesses[0];
+	struct cw_evidence *evidence = fault->evidence;
+	const struct cw_faulting_insn *faulting = &fault->faulting;
+	const struct cw_access *first = &faulting->emulator.accesses[0];
 
-	if (!suspect->frame)
+	if (!faulting->frame)
 		return;
-	fault->access = cw_forbidden_access(scene, suspect);
-	if (!fault->access && suspect->machine.access_count == 1 && first->is_known &&
-	    (scene->signal.signal == CW_SIGBUS || cw_is_non_canonical(first->address)))
+	fault->access = cw_forbidden_access(evidence, faulting);
+	if (!fault->access && faulting->emulator.access_count == 1 && first->is_known &&
+	    (evidence->signal.signal == CW_SIGBUS || cw_is_non_canonical(first->address)))
 		fault->access = first;
 	if (fault->access)
 		adopt_address(fault, fault->access->address);
-	else if (cw_cannot_run(scene, suspect->frame->pc))
-		adopt_address(fault, suspect->frame->pc);
+	else if (cw_cannot_run(evidence, faulting->frame->pc))
+		adopt_address(fault, faulting->frame->pc);
 }
 
 /* A vector instruction that needs alignment faults with no address. */
 static bool explain_alignment(struct cw_fault *fault)
 {
-	const struct cw_machine *machine = &fault->suspect.machine;
+	const struct cw_emulator *emulator = &fault->faulting.emulator;
 
-	fault->access = &machine->accesses[0];
-	if (!cw_fault_is(fault, "SI_KERNEL") || machine->access_count != 1 ||
+	fault->access = &emulator->accesses[0];
+	if (!cw_fault_is(fault, "SI_KERNEL") || emulator->access_count != 1 ||
 	    !fault->access->is_known || fault->access->size < 16 || !(fault->access->address % 16))
 		return false;
 	adopt_address(fault, fault->access->address);
-	return cw_conclude(fault->scene, "misaligned-access", "%s misaligned address 0x%" PRIx64,
+	return cw_conclude(fault->evidence, "misaligned-access", "%s misaligned address 0x%" PRIx64,
 			   action(fault), fault->address);
 }
 
 /* The kernel sends SIGSEGV when a stack has no room for the frame of some other signal. */
 static bool explain_undelivered(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
-	uint64_t sp = cw_scene_sp(scene, fault->suspect.frame), limit;
+	struct cw_evidence *evidence = fault->evidence;
+	uint64_t sp = cw_evidence_sp(evidence, fault->faulting.frame), limit;
 
 	/* Decoders give no operations to the privileged instructions, which fault the same way. */
 	if (!cw_fault_is(fault, "SI_KERNEL") ||
-	    !(fault->suspect.insn.op_count || fault->suspect.insn.flow == CW_FLOW_CALL ||
-	      cw_is_in_system_call(scene, scene->origin)) ||
-	    !cw_find_stack_limit(scene, sp, MAX_SIGNAL_FRAME, &limit))
+	    !(fault->faulting.insn.op_count || fault->faulting.insn.flow == CW_FLOW_CALL ||
+	      cw_is_in_system_call(evidence, evidence->origin)) ||
+	    !cw_find_stack_limit(evidence, sp, MAX_SIGNAL_FRAME, &limit))
 		return false;
-	fault->is_asynchronous = cw_explain_overflow(scene, limit, true);
+	fault->is_asynchronous = cw_explain_overflow(evidence, limit, true);
 	return fault->is_asynchronous;
 }
 
 static bool explain_without_address(struct cw_fault *fault)
 {
-	const struct cw_suspect *suspect = &fault->suspect;
+	const struct cw_faulting_insn *faulting = &fault->faulting;
 
 	if (cw_fault_is(fault, "BUS_ADRALN"))
-		return cw_conclude(fault->scene, "misaligned-access", "misaligned access");
-	if (!suspect->frame)
+		return cw_conclude(fault->evidence, "misaligned-access", "misaligned access");
+	if (!faulting->frame)
 		return false;
-	if (cw_goes_astray(fault->scene, suspect))
+	if (cw_goes_astray(fault->evidence, faulting))
 		return cw_explain_bad_transfer(fault);
-	if (suspect->is_decoded && suspect->insn.flow == CW_FLOW_STOP)
-		return cw_conclude_trap(fault->scene);
+	if (faulting->is_decoded && faulting->insn.flow == CW_FLOW_STOP)
+		return cw_conclude_trap(fault->evidence);
 	/* A call's own push is not among its accesses. */
-	uint64_t pushed =
-		cw_scene_sp(fault->scene, suspect->frame) - fault->scene->dump->arch->call_push;
-	if ((!cw_scene_is_data(fault->scene, pushed) ||
-	     (suspect->insn.flow == CW_FLOW_CALL && cw_may_be_guard(fault->scene, pushed))) &&
-	    cw_explain_overflow(fault->scene, pushed, true))
+	uint64_t pushed = cw_evidence_sp(fault->evidence, faulting->frame) -
+			  fault->evidence->dump->arch->call_push;
+	if ((!cw_evidence_is_data(fault->evidence, pushed) ||
+	     (faulting->insn.flow == CW_FLOW_CALL && cw_may_be_guard(fault->evidence, pushed))) &&
+	    cw_explain_overflow(fault->evidence, pushed, true))
 		return true;
 	return explain_stack_pointer(fault) || explain_alignment(fault) ||
 	       explain_undelivered(fault);
@@ -276,61 +279,61 @@ static bool explain_without_address(struct cw_fault *fault)
 /* Checks that some processors make of pointers' tags, and of where returns and jumps go. */
 static bool explain_hardware_check(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
+	struct cw_evidence *evidence = fault->evidence;
 
 	fault->is_asynchronous =
 		cw_fault_is(fault, "SEGV_MTEAERR") || cw_fault_is(fault, "SEGV_ADIDERR");
 	if (fault->is_asynchronous)
-		return cw_conclude(scene, "protected-memory",
+		return cw_conclude(evidence, "protected-memory",
 				   "an earlier access used a pointer with the wrong memory tag");
 	if (cw_fault_is(fault, "SEGV_MTESERR") || cw_fault_is(fault, "SEGV_ADIPERR"))
-		return cw_conclude(scene, "protected-memory",
+		return cw_conclude(evidence, "protected-memory",
 				   "access through a pointer with the wrong memory tag");
 	if (!cw_fault_is(fault, "SEGV_CPERR"))
 		return false;
-	if (fault->suspect.is_decoded && fault->suspect.insn.flow == CW_FLOW_RETURN)
-		return cw_conclude(scene, "bad-return",
+	if (fault->faulting.is_decoded && fault->faulting.insn.flow == CW_FLOW_RETURN)
+		return cw_conclude(evidence, "bad-return",
 				   "return to an address that the shadow stack does not hold");
-	return cw_conclude(scene, "bad-jump",
+	return cw_conclude(evidence, "bad-jump",
 			   "the processor's control-flow protection was violated");
 }
 
 /* With some codes the kernel writes 0 for want of an address. With no code, it may be anything. */
 static bool is_address_real(const struct cw_fault *fault)
 {
-	const struct cw_scene *scene = fault->scene;
+	const struct cw_evidence *evidence = fault->evidence;
 
-	if (!scene->signal.has_code)
-		return !cw_cannot_touch(scene, scene->origin, scene->signal.address);
-	return scene->signal.address ||
+	if (!evidence->signal.has_code)
+		return !cw_cannot_touch(evidence, evidence->origin, evidence->signal.address);
+	return evidence->signal.address ||
 	       !(cw_fault_is(fault, "BUS_ADRALN") || cw_fault_is(fault, "SEGV_CPERR") ||
 		 cw_fault_is(fault, "SEGV_MTEAERR"));
 }
 
 bool cw_explain_memory_fault(struct cw_fault *fault)
 {
-	struct cw_scene *scene = fault->scene;
+	struct cw_evidence *evidence = fault->evidence;
 
-	if (scene->signal.has_address && !is_address_real(fault))
-		scene->signal.has_address = scene->crash->has_address = false;
+	if (evidence->signal.has_address && !is_address_real(fault))
+		evidence->signal.has_address = evidence->crash->has_address = false;
 	if (explain_hardware_check(fault))
 		return true;
 
-	fault->has_address = scene->signal.has_address;
-	fault->address = scene->signal.address;
+	fault->has_address = evidence->signal.has_address;
+	fault->address = evidence->signal.address;
 	if (!fault->has_address)
 		work_out_address(fault);
 	else
-		fault->access = cw_access_at(&fault->suspect, fault->address);
+		fault->access = cw_access_at(&fault->faulting, fault->address);
 	if (fault->access && fault->access->address > fault->address)
 		fault->address = fault->access->address;
 
 	if (fault->has_address ? explain_address(fault) : explain_without_address(fault))
 		return true;
-	bool is_bus = scene->signal.signal == CW_SIGBUS;
+	bool is_bus = evidence->signal.signal == CW_SIGBUS;
 	const char *kind = is_bus ? "bus-error" : "segmentation-fault";
 	const char *words = is_bus ? "bus error" : "segmentation fault";
 	if (fault->has_address)
-		return cw_conclude(scene, kind, "%s at 0x%" PRIx64, words, fault->address);
-	return cw_conclude(scene, kind, "%s", words);
+		return cw_conclude(evidence, kind, "%s at 0x%" PRIx64, words, fault->address);
+	return cw_conclude(evidence, kind, "%s", words);
 }

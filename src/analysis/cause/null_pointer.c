@@ -16,7 +16,7 @@ enum {
 
 /* A pointer, followed backward through the code that computed it. */
 struct trail {
-	struct cw_machine machine; /* the registers that have not changed since */
+	struct cw_emulator emulator; /* the registers that have not changed since */
 	unsigned reg;
 	uint64_t value;
 	uint64_t rounding;      /* what aligning took off */
@@ -28,9 +28,9 @@ static bool undo_sum(struct trail *trail, const struct cw_op *op)
 {
 	uint64_t base, index;
 
-	if (cw_machine_get(&trail->machine, op->base, &base))
+	if (cw_emulator_get(&trail->emulator, op->base, &base))
 		index = trail->value - base;
-	else if (!cw_machine_get(&trail->machine, op->index, &index))
+	else if (!cw_emulator_get(&trail->emulator, op->index, &index))
 		return false;
 	if (index && index != trail->value)
 		return false;
@@ -44,7 +44,7 @@ static bool undo(struct trail *trail, const struct cw_op *op)
 {
 	uint64_t index = 0, source;
 
-	if (op->kind == CW_OP_AND && cw_machine_get(&trail->machine, op->base, &source) &&
+	if (op->kind == CW_OP_AND && cw_emulator_get(&trail->emulator, op->base, &source) &&
 	    source - trail->value < MAX_ROUNDING) {
 		trail->rounding = source - trail->value;
 		trail->value = source;
@@ -60,10 +60,10 @@ static bool undo(struct trail *trail, const struct cw_op *op)
 		return false;
 	if (op->index != CW_NO_REG && !op->shift)
 		return !op->constant && undo_sum(trail, op);
-	if (op->index != CW_NO_REG && !cw_machine_get(&trail->machine, op->index, &index))
+	if (op->index != CW_NO_REG && !cw_emulator_get(&trail->emulator, op->index, &index))
 		return false;
 	trail->value =
-		cw_arch_address(trail->machine.space->dump->arch,
+		cw_arch_address(trail->emulator.space->dump->arch,
 				trail->value - (index << op->shift % 64) - (uint64_t)op->constant);
 	trail->reg = op->base;
 	return true;
@@ -71,20 +71,20 @@ static bool undo(struct trail *trail, const struct cw_op *op)
 
 static void follow_back(struct trail *trail, uint64_t pc)
 {
-	struct cw_block block = cw_block_before(trail->machine.space, pc);
+	struct cw_block block = cw_block_before(trail->emulator.space, pc);
 	struct cw_insn insn;
 
 	for (size_t at = block.count; at-- > 0;) {
-		if (!cw_instruction_at(trail->machine.space, block.starts[at], &insn) ||
+		if (!cw_instruction_at(trail->emulator.space, block.starts[at], &insn) ||
 		    (insn.clobbers & CW_BIT(trail->reg)))
 			return;
-		trail->machine.known &= ~insn.clobbers;
+		trail->emulator.known &= ~insn.clobbers;
 		for (size_t i = insn.op_count; i-- > 0;) {
 			const struct cw_op *op = &insn.ops[i];
 
 			if (!cw_writes_register(op))
 				continue;
-			trail->machine.known &= ~CW_BIT(op->reg);
+			trail->emulator.known &= ~CW_BIT(op->reg);
 			if (op->reg == trail->reg && (!undo(trail, op) || !trail->value))
 				return;
 		}
@@ -139,12 +139,12 @@ static bool undo_call(struct cw_space *space, uint64_t return_address, const str
 }
 
 /* If callers added the pointer's whole value to something, that was null: `strlen(p->name)`. */
-static bool was_passed_as_member(const struct cw_scene *scene, uint64_t pointer)
+static bool was_passed_as_member(const struct cw_evidence *evidence, uint64_t pointer)
 {
-	const struct cw_traced_thread *thread = scene->thread;
-	const struct cw_stack_frame *callee = cw_scene_frame(scene, 0);
-	size_t first = cw_scene_listed(scene, scene->origin);
-	uint64_t mode = cw_scene_pc(scene, callee) - callee->pc;
+	const struct cw_traced_thread *thread = evidence->thread;
+	const struct cw_stack_frame *callee = cw_evidence_frame(evidence, 0);
+	size_t first = cw_evidence_listed(evidence, evidence->origin);
+	uint64_t mode = cw_evidence_pc(evidence, callee) - callee->pc;
 	struct candidates candidates = { { pointer }, 1 };
 
 	for (size_t i = first, calls = 0; i < thread->listed->frames.count && calls < MAX_CALLERS;
@@ -159,8 +159,9 @@ static bool was_passed_as_member(const struct cw_scene *scene, uint64_t pointer)
 		if (frame == callee || listed->site->inlined)
 			continue;
 		calls++;
-		if (undo_call(scene->space,
-			      is_tail_call ? listed->site->pc | mode : cw_scene_pc(scene, frame),
+		if (undo_call(evidence->space,
+			      is_tail_call ? listed->site->pc | mode
+					   : cw_evidence_pc(evidence, frame),
 			      is_tail_call ? NULL : frame->regs, &candidates))
 			return true;
 	}
@@ -180,31 +181,31 @@ static bool may_be_in_register(const struct cw_stack_frame *frame, uint64_t addr
 
 bool cw_is_through_null(const struct cw_fault *fault, int64_t *ret_offset)
 {
-	const struct cw_scene *scene = fault->scene;
-	const struct cw_stack_frame *frame = fault->suspect.frame;
+	const struct cw_evidence *evidence = fault->evidence;
+	const struct cw_stack_frame *frame = fault->faulting.frame;
 	const struct cw_access *access = fault->access;
 
-	*ret_offset = cw_sign_extend(fault->address, scene->dump->word * 8);
+	*ret_offset = cw_sign_extend(fault->address, evidence->dump->word * 8);
 	if (fault->address >= CW_NULL_ZONE)
 		return access && access->from_null && *ret_offset > -MAX_NULL_OFFSET &&
 		       *ret_offset < MAX_NULL_OFFSET;
 	if (!access)
 		return !may_be_in_register(frame, fault->address) ||
-		       was_passed_as_member(scene, fault->address);
+		       was_passed_as_member(evidence, fault->address);
 	/* A compiler that knows the pointer to be null leaves only the offset. */
 	if (access->base == CW_NO_REG)
 		return true;
 
 	struct trail trail = { .reg = access->base, .value = access->base_value };
-	cw_machine_init(&trail.machine, scene->space, frame->regs);
+	cw_emulator_init(&trail.emulator, evidence->space, frame->regs);
 	if (trail.reg < CW_MAX_REGS && (trail.value || fault->address < MAX_ROUNDING)) {
 		struct trail earlier = trail;
 
-		follow_back(&earlier, fault->suspect.address);
+		follow_back(&earlier, fault->faulting.address);
 		/* Only aligning makes 0 of a pointer that was not null. */
 		if (trail.value || earlier.rounding)
 			trail = earlier;
 	}
 	*ret_offset += (int64_t)trail.rounding;
-	return !trail.value || was_passed_as_member(scene, trail.value);
+	return !trail.value || was_passed_as_member(evidence, trail.value);
 }

@@ -6,30 +6,31 @@ enum {
 };
 
 /* Runs a block from one of its instructions on, and gives the address of its last load. */
-static uint64_t rerun(struct cw_machine machine, const struct cw_block *block, size_t first)
+static uint64_t rerun(struct cw_emulator emulator, const struct cw_block *block, size_t first)
 {
 	struct cw_insn insn;
 	uint64_t loaded = 0, target;
 
 	/* What these instructions wrote has lost the value that they found there. */
 	for (size_t at = first; at < block->count; at++) {
-		if (!cw_instruction_at(machine.space, block->starts[at], &insn))
+		if (!cw_instruction_at(emulator.space, block->starts[at], &insn))
 			return 0;
-		machine.known &= ~insn.clobbers;
+		emulator.known &= ~insn.clobbers;
 		for (const struct cw_op *op = insn.ops; op < insn.ops + insn.op_count; op++) {
 			if (cw_writes_register(op))
-				machine.known &= ~CW_BIT(op->reg);
+				emulator.known &= ~CW_BIT(op->reg);
 		}
 	}
 	for (size_t at = first; at < block->count; at++) {
-		cw_instruction_at(machine.space, block->starts[at], &insn);
-		cw_machine_run(&machine, &insn);
-		for (size_t i = 0; i < machine.access_count; i++) {
-			if (cw_space_module_at(machine.space, machine.accesses[i].address))
-				loaded = machine.accesses[i].address;
+		cw_instruction_at(emulator.space, block->starts[at], &insn);
+		cw_emulator_run(&emulator, &insn);
+		for (size_t i = 0; i < emulator.access_count; i++) {
+			if (cw_space_module_at(emulator.space, emulator.accesses[i].address))
+				loaded = emulator.accesses[i].address;
 		}
 		if (insn.flow != CW_FLOW_NEXT && insn.target_reg != CW_NO_REG)
-			return cw_machine_target(&machine, &insn, &target) && !target ? loaded : 0;
+			return cw_emulator_target(&emulator, &insn, &target) && !target ? loaded
+											: 0;
 	}
 	return 0;
 }
@@ -70,24 +71,24 @@ static void prepend_branch(struct cw_space *space, struct cw_block *block)
 
 uint64_t cw_find_null_slot(const struct cw_fault *fault)
 {
-	const struct cw_scene *scene = fault->scene;
-	const struct cw_stack_frame *caller = cw_scene_frame(scene, 1);
-	struct cw_machine machine = fault->suspect.machine;
+	const struct cw_evidence *evidence = fault->evidence;
+	const struct cw_stack_frame *caller = cw_evidence_frame(evidence, 1);
+	struct cw_emulator emulator = fault->faulting.emulator;
 	uint64_t callee, slot = 0;
 
-	if (!cw_scene_entry(scene, 0, &callee))
+	if (!cw_evidence_entry(evidence, 0, &callee))
 		return 0;
 
 	struct cw_block block = cw_block_of_transfer(
-		scene->space,
-		callee ? end_of_indirect_jump(scene->space, callee) : cw_scene_pc(scene, caller));
+		evidence->space, callee ? end_of_indirect_jump(evidence->space, callee)
+					: cw_evidence_pc(evidence, caller));
 	if (!block.count)
 		return 0;
-	prepend_branch(scene->space, &block);
-	machine.reads = CW_READS_ALL;
+	prepend_branch(evidence->space, &block);
+	emulator.reads = CW_READS_ALL;
 	if (!callee)
-		cw_machine_set(&machine, scene->dump->arch->sp, caller->sp);
+		cw_emulator_set(&emulator, evidence->dump->arch->sp, caller->sp);
 	for (size_t first = block.count; !slot && first-- > 0;)
-		slot = rerun(machine, &block, first);
+		slot = rerun(emulator, &block, first);
 	return slot;
 }

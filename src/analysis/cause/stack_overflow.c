@@ -17,51 +17,52 @@ enum {
 };
 
 /* How far `address` lies beyond `sp`, in the direction in which the stack grows. */
-static int64_t beyond(const struct cw_scene *scene, uint64_t sp, uint64_t address)
+static int64_t beyond(const struct cw_evidence *evidence, uint64_t sp, uint64_t address)
 {
-	return (int64_t)(scene->dump->arch->stack_grows_up ? address - sp : sp - address);
+	return (int64_t)(evidence->dump->arch->stack_grows_up ? address - sp : sp - address);
 }
 
 /* The depth of the nearest caller whose stack pointer is still in writable memory; or 0. */
-static size_t find_sound_sp(const struct cw_scene *scene, uint64_t *ret)
+static size_t find_sound_sp(const struct cw_evidence *evidence, uint64_t *ret)
 {
-	for (size_t depth = 1; depth < 4 && cw_scene_frame(scene, depth); depth++) {
-		*ret = cw_scene_sp(scene, cw_scene_frame(scene, depth));
-		if (!cw_scene_frame(scene, depth)->gap && cw_scene_is_data(scene, *ret))
+	for (size_t depth = 1; depth < 4 && cw_evidence_frame(evidence, depth); depth++) {
+		*ret = cw_evidence_sp(evidence, cw_evidence_frame(evidence, depth));
+		if (!cw_evidence_frame(evidence, depth)->gap && cw_evidence_is_data(evidence, *ret))
 			return depth;
 	}
 	return 0;
 }
 
 /* Whether no frame can be missing among the `count` innermost ones. */
-static bool is_whole(const struct cw_scene *scene, size_t count)
+static bool is_whole(const struct cw_evidence *evidence, size_t count)
 {
 	const struct cw_stack_frame *frame;
 
-	for (size_t depth = 1; depth < count && (frame = cw_scene_frame(scene, depth)); depth++)
+	for (size_t depth = 1; depth < count && (frame = cw_evidence_frame(evidence, depth));
+	     depth++)
 		if (frame->gap || frame->doubtful)
 			return false;
 	return true;
 }
 
-static const char *lower_bound(const struct cw_scene *scene)
+static const char *lower_bound(const struct cw_evidence *evidence)
 {
-	return scene->thread->stack.stop == CW_STOP_OUTERMOST && is_whole(scene, SIZE_MAX)
+	return evidence->thread->stack.stop == CW_STOP_OUTERMOST && is_whole(evidence, SIZE_MAX)
 		       ? ""
 		       : "at least ";
 }
 
 /* With no caller to go by: the fault must lie just off the growing end of a stack. */
-static bool find_stack_end(const struct cw_scene *scene, uint64_t address, uint64_t *ret)
+static bool find_stack_end(const struct cw_evidence *evidence, uint64_t address, uint64_t *ret)
 {
-	if (cw_may_be_guard(scene, address)) {
-		*ret = scene->dump->arch->stack_grows_up ? address - 1 : address + 1;
+	if (cw_may_be_guard(evidence, address)) {
+		*ret = evidence->dump->arch->stack_grows_up ? address - 1 : address + 1;
 		return true;
 	}
-	CW_EACH (mapping, scene->dump->mappings) {
-		*ret = scene->dump->arch->stack_grows_up ? mapping->range.end - 1
-							 : mapping->range.start;
-		int64_t distance = beyond(scene, *ret, address);
+	CW_EACH (mapping, evidence->dump->mappings) {
+		*ret = evidence->dump->arch->stack_grows_up ? mapping->range.end - 1
+							    : mapping->range.start;
+		int64_t distance = beyond(evidence, *ret, address);
 
 		if (distance > 0 && distance <= GUARD_GAP && (mapping->access & CW_WRITE))
 			return true;
@@ -70,94 +71,98 @@ static bool find_stack_end(const struct cw_scene *scene, uint64_t address, uint6
 }
 
 /* Code that probes a large frame page by page stops here, however much more it wanted. */
-static bool is_at_stack_end(const struct cw_scene *scene, uint64_t sp)
+static bool is_at_stack_end(const struct cw_evidence *evidence, uint64_t sp)
 {
 	uint64_t end;
 
-	return cw_scene_is_data(scene, sp) ||
-	       (find_stack_end(scene, sp, &end) && beyond(scene, end, sp) <= PROBE_STEP);
+	return cw_evidence_is_data(evidence, sp) ||
+	       (find_stack_end(evidence, sp, &end) && beyond(evidence, end, sp) <= PROBE_STEP);
 }
 
-static const char *frame_name(const struct cw_scene *scene, size_t depth)
+static const char *frame_name(const struct cw_evidence *evidence, size_t depth)
 {
-	const char *function = cw_scene_function(scene, depth);
-	uint64_t pc = cw_scene_frame(scene, depth)->pc;
-	const struct cw_module *module = cw_space_module_at(scene->space, pc);
+	const char *function = cw_evidence_function(evidence, depth);
+	uint64_t pc = cw_evidence_frame(evidence, depth)->pc;
+	const struct cw_module *module = cw_space_module_at(evidence->space, pc);
 
 	if (function || !module)
 		return function ? function : "?";
-	return cw_arena_printf(scene->scratch, "%s+0x%" PRIx64, module->name,
+	return cw_arena_printf(evidence->scratch, "%s+0x%" PRIx64, module->name,
 			       pc - module->range.start);
 }
 
 /* In calling order, from the outermost frame of the recursion: where it ends is chance. */
-static const char *cycle_text(const struct cw_scene *scene, size_t depth, struct cw_cycle cycle)
+static const char *cycle_text(const struct cw_evidence *evidence, size_t depth,
+			      struct cw_cycle cycle)
 {
 	size_t outermost = depth + cycle.length * cycle.rounds - 1;
 	const char *text = "";
 
-	while (cw_scene_frame(scene, outermost + 1) &&
-	       cw_scene_frame(scene, outermost + 1)->pc ==
-		       cw_scene_frame(scene, outermost + 1 - cycle.length)->pc)
+	while (cw_evidence_frame(evidence, outermost + 1) &&
+	       cw_evidence_frame(evidence, outermost + 1)->pc ==
+		       cw_evidence_frame(evidence, outermost + 1 - cycle.length)->pc)
 		outermost++;
 	for (size_t i = 0; text && i < CW_MIN(cycle.length, MAX_NAMES); i++)
-		text = cw_arena_printf(scene->scratch, "%s%s%s", text, i ? " > " : "",
-				       frame_name(scene, outermost - i));
+		text = cw_arena_printf(evidence->scratch, "%s%s%s", text, i ? " > " : "",
+				       frame_name(evidence, outermost - i));
 	if (text && cycle.length > MAX_NAMES)
-		return cw_arena_printf(scene->scratch, "%s > %zu more", text,
+		return cw_arena_printf(evidence->scratch, "%s > %zu more", text,
 				       cycle.length - MAX_NAMES);
 	return text;
 }
 
 /* A short recursion on the way to a deep one, or to a huge frame, is not what used the stack up. */
-static bool conclude_recursion(struct cw_scene *scene)
+static bool conclude_recursion(struct cw_evidence *evidence)
 {
-	const struct cw_traced_thread *thread = scene->thread;
-	struct cw_range whole = cw_scene_stack(scene, 0, thread->stack.frames.count);
-	size_t first = cw_scene_listed(scene, scene->origin);
+	const struct cw_traced_thread *thread = evidence->thread;
+	struct cw_range whole = cw_evidence_stack(evidence, 0, thread->stack.frames.count);
+	size_t first = cw_evidence_listed(evidence, evidence->origin);
 
 	for (size_t i = first; i < thread->listed->frames.count && i < first + MAX_LEAD_IN; i++) {
 		if (!thread->listed->frames.items[i].repeat_times)
 			continue;
-		size_t depth = thread->physical[i] - scene->origin;
+		size_t depth = thread->physical[i] - evidence->origin;
 		struct cw_cycle cycle = cw_cycle_at(&thread->stack, thread->physical[i]);
-		struct cw_range used = cw_scene_stack(scene, depth, cycle.length * cycle.rounds);
+		struct cw_range used =
+			cw_evidence_stack(evidence, depth, cycle.length * cycle.rounds);
 
 		if (cycle.rounds && used.end - used.start >= (whole.end - whole.start) / 4)
-			return cw_conclude(
-				scene, "stack-overflow", "stack overflow: %s repeats %s%zu times",
-				cycle_text(scene, depth, cycle), lower_bound(scene), cycle.rounds);
+			return cw_conclude(evidence, "stack-overflow",
+					   "stack overflow: %s repeats %s%zu times",
+					   cycle_text(evidence, depth, cycle),
+					   lower_bound(evidence), cycle.rounds);
 	}
 	return false;
 }
 
-bool cw_explain_overflow(struct cw_scene *scene, uint64_t address, bool by_stack_register)
+bool cw_explain_overflow(struct cw_evidence *evidence, uint64_t address, bool by_stack_register)
 {
-	const struct cw_stack_frame *frame = cw_scene_frame(scene, 0);
-	uint64_t sp = frame ? cw_scene_sp(scene, frame) : 0, sound;
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, 0);
+	uint64_t sp = frame ? cw_evidence_sp(evidence, frame) : 0, sound;
 
 	if (sp < CW_NULL_ZONE || address < CW_NULL_ZONE ||
-	    beyond(scene, sp, address) > (by_stack_register ? PROBE_REACH : RED_ZONE))
+	    beyond(evidence, sp, address) > (by_stack_register ? PROBE_REACH : RED_ZONE))
 		return false;
 
-	size_t sound_depth = find_sound_sp(scene, &sound);
-	if (!sound_depth && !find_stack_end(scene, address, &sound))
+	size_t sound_depth = find_sound_sp(evidence, &sound);
+	if (!sound_depth && !find_stack_end(evidence, address, &sound))
 		return false;
 
-	int64_t size = beyond(scene, sound, sp);
-	if (beyond(scene, sound, address) <= 0 || size > MAX_FRAME || size < -PROBE_REACH)
+	int64_t size = beyond(evidence, sound, sp);
+	if (beyond(evidence, sound, address) <= 0 || size > MAX_FRAME || size < -PROBE_REACH)
 		return false;
-	if (conclude_recursion(scene))
+	if (conclude_recursion(evidence))
 		return true;
 	/* Lost frames may have used up the space between. */
-	if (size >= LARGE_FRAME && cw_scene_frame(scene, 1) && is_whole(scene, sound_depth + 1))
+	if (size >= LARGE_FRAME && cw_evidence_frame(evidence, 1) &&
+	    is_whole(evidence, sound_depth + 1))
 		return cw_conclude(
-			scene, "stack-overflow", "stack overflow: a frame of %s%" PRId64 " KiB",
-			is_at_stack_end(scene, sp) ? "at least " : "", (size + 512) / 1024);
+			evidence, "stack-overflow", "stack overflow: a frame of %s%" PRId64 " KiB",
+			is_at_stack_end(evidence, sp) ? "at least " : "", (size + 512) / 1024);
 
-	size_t depth = scene->thread->stack.frames.count - scene->origin;
+	size_t depth = evidence->thread->stack.frames.count - evidence->origin;
 	if (depth >= DEEP_STACK)
-		return cw_conclude(scene, "stack-overflow", "stack overflow: %s%zu frames deep",
-				   lower_bound(scene), depth);
-	return cw_conclude(scene, "stack-overflow", "stack overflow");
+		return cw_conclude(evidence, "stack-overflow", "stack overflow: %s%zu frames deep",
+				   lower_bound(evidence), depth);
+	return cw_conclude(evidence, "stack-overflow", "stack overflow");
 }

@@ -16,12 +16,12 @@ enum {
 	STACK_REACH = 64 * 1024,
 };
 
-static bool has_restart_code(const struct cw_scene *scene, const struct cw_regs *regs)
+static bool has_restart_code(const struct cw_evidence *evidence, const struct cw_regs *regs)
 {
 	for (unsigned reg = 0; reg < CW_MAX_REGS; reg++) {
-		int64_t value = cw_sign_extend(regs->value[reg], scene->dump->word * 8);
+		int64_t value = cw_sign_extend(regs->value[reg], evidence->dump->word * 8);
 
-		if (cw_regs_has(regs, reg) && !(scene->dump->arch->callee_saved & CW_BIT(reg)) &&
+		if (cw_regs_has(regs, reg) && !(evidence->dump->arch->callee_saved & CW_BIT(reg)) &&
 		    value >= FIRST_RESTART_CODE && value <= LAST_RESTART_CODE)
 			return true;
 	}
@@ -29,17 +29,17 @@ static bool has_restart_code(const struct cw_scene *scene, const struct cw_regs 
 }
 
 /* Some kernels set the pc back to a system call that they interrupt; others leave their code. */
-static bool is_blocked(const struct cw_scene *scene, const struct cw_suspect *top)
+static bool is_blocked(const struct cw_evidence *evidence, const struct cw_faulting_insn *top)
 {
 	const char *waits =
 		"pause *sleep *poll *select epoll_*wait* *futex*wait* pthread_cond_*wait "
 		"pthread_join sem_*wait *lock_wait read recv* accept* wait* sig*wait* *sched_yield";
 	size_t depth;
 
-	if (top->is_decoded && !cw_is_in_system_call(scene, scene->origin))
+	if (top->is_decoded && !cw_is_in_system_call(evidence, evidence->origin))
 		return false;
-	return top->insn.is_system_call || has_restart_code(scene, top->frame->regs) ||
-	       (cw_scene_find(scene, waits, &depth) && depth < MAX_WAIT_DEPTH);
+	return top->insn.is_system_call || has_restart_code(evidence, top->frame->regs) ||
+	       (cw_evidence_find(evidence, waits, &depth) && depth < MAX_WAIT_DEPTH);
 }
 
 struct flow {
@@ -78,28 +78,28 @@ static bool switches_stack(struct cw_space *space, uint64_t entry)
 }
 
 /* What follows a call that never returns is some other path's code. */
-static bool may_return_to(const struct cw_scene *scene, uint64_t address)
+static bool may_return_to(const struct cw_evidence *evidence, uint64_t address)
 {
 	struct cw_call_site call;
 
-	return !cw_code_begin(scene->unwinder) ||
-	       !cw_call_before(scene->unwinder, address, &call) || !call.callee ||
-	       !(cw_never_returns(scene->unwinder, call.callee) ||
-		 switches_stack(scene->space, call.callee));
+	return !cw_code_begin(evidence->unwinder) ||
+	       !cw_call_before(evidence->unwinder, address, &call) || !call.callee ||
+	       !(cw_never_returns(evidence->unwinder, call.callee) ||
+		 switches_stack(evidence->space, call.callee));
 }
 
-static bool is_in_loop(const struct cw_scene *scene, uint64_t pc)
+static bool is_in_loop(const struct cw_evidence *evidence, uint64_t pc)
 {
 	struct flow flow = { { pc }, 1 };
 	struct cw_insn insn;
 
 	for (size_t i = 0; i < flow.count; i++) {
-		if (!cw_instruction_at(scene->space, flow.reached[i], &insn))
+		if (!cw_instruction_at(evidence->space, flow.reached[i], &insn))
 			continue;
 
 		uint64_t next = flow.reached[i] + insn.size;
 		bool goes_on = insn.flow == CW_FLOW_NEXT || insn.condition != CW_ALWAYS ||
-			       (insn.flow == CW_FLOW_CALL && may_return_to(scene, next));
+			       (insn.flow == CW_FLOW_CALL && may_return_to(evidence, next));
 		if (insn.flow == CW_FLOW_JUMP && insn.target_reg == CW_NO_REG &&
 		    flow_to(&flow, insn.target))
 			return true;
@@ -109,27 +109,27 @@ static bool is_in_loop(const struct cw_scene *scene, uint64_t pc)
 	return false;
 }
 
-bool cw_is_bystander(const struct cw_scene *scene)
+bool cw_is_bystander(const struct cw_evidence *evidence)
 {
-	struct cw_suspect top;
+	struct cw_faulting_insn top;
 
-	cw_examine(scene, scene->origin, &top);
-	if (!top.frame || cw_scene_find(scene, "abort raise gsignal *kill", NULL))
+	cw_decode_faulting_insn(evidence, evidence->origin, &top);
+	if (!top.frame || cw_evidence_find(evidence, "abort raise gsignal *kill", NULL))
 		return false;
-	return is_blocked(scene, &top) ||
-	       (top.is_decoded && !cw_is_in_system_call(scene, scene->origin));
+	return is_blocked(evidence, &top) ||
+	       (top.is_decoded && !cw_is_in_system_call(evidence, evidence->origin));
 }
 
 /* A handler that mends a fault is soon done. One that never returns must block or loop. */
-static bool is_lingering(const struct cw_scene *handled)
+static bool is_lingering(const struct cw_evidence *handled)
 {
-	struct cw_scene handler = *handled;
-	struct cw_suspect top;
+	struct cw_evidence handler = *handled;
+	struct cw_faulting_insn top;
 
 	handler.origin = 0;
-	cw_examine(&handler, 0, &top);
+	cw_decode_faulting_insn(&handler, 0, &top);
 	if (!top.frame || top.frame->is_signal_trampoline ||
-	    cw_scene_find(&handler, "*longjmp*", NULL))
+	    cw_evidence_find(&handler, "*longjmp*", NULL))
 		return false;
 	if (is_blocked(&handler, &top))
 		return true;
@@ -137,8 +137,8 @@ static bool is_lingering(const struct cw_scene *handled)
 	if (cw_is_in_system_call(&handler, 0))
 		return false;
 	for (size_t depth = 0; depth < CW_MIN(handled->origin, MAX_HANDLER_DEPTH); depth++) {
-		const struct cw_stack_frame *frame = cw_scene_frame(&handler, depth);
-		uint64_t pc = cw_scene_pc(&handler, frame);
+		const struct cw_stack_frame *frame = cw_evidence_frame(&handler, depth);
+		uint64_t pc = cw_evidence_pc(&handler, frame);
 
 		if (!frame->is_signal_trampoline &&
 		    (frame->interrupted || may_return_to(&handler, pc)) && is_in_loop(&handler, pc))
@@ -151,46 +151,46 @@ static bool is_lingering(const struct cw_scene *handled)
  * Collectors, pagers and safepoints protect pages in order to catch accesses to them, and compiled
  * bytecode leaves its null checks to the processor.
  */
-static bool may_be_intended(const struct cw_scene *handled)
+static bool may_be_intended(const struct cw_evidence *handled)
 {
 	const struct cw_siginfo *signal = &handled->signal;
-	struct cw_suspect suspect;
+	struct cw_faulting_insn faulting;
 
-	cw_examine(handled, handled->origin, &suspect);
-	if (!suspect.frame)
+	cw_decode_faulting_insn(handled, handled->origin, &faulting);
+	if (!faulting.frame)
 		return true;
-	if (cw_space_is_code(handled->space, suspect.frame->pc) &&
-	    !cw_space_module_at(handled->space, suspect.frame->pc))
+	if (cw_space_is_code(handled->space, faulting.frame->pc) &&
+	    !cw_space_module_at(handled->space, faulting.frame->pc))
 		return true;
 
-	const struct cw_access *access = cw_forbidden_access(handled, &suspect);
+	const struct cw_access *access = cw_forbidden_access(handled, &faulting);
 	if (signal->signal != CW_SIGSEGV || (!signal->has_address && !access))
 		return false;
 
 	uint64_t address = signal->has_address ? signal->address : access->address;
-	uint64_t sp = cw_scene_sp(handled, suspect.frame);
-	return cw_dump_mapping_at(handled->dump, address) && address != suspect.frame->pc &&
+	uint64_t sp = cw_evidence_sp(handled, faulting.frame);
+	return cw_dump_mapping_at(handled->dump, address) && address != faulting.frame->pc &&
 	       !cw_space_module_at(handled->space, address) &&
 	       !cw_range_has(cw_range_around(sp, STACK_REACH, STACK_REACH), address);
 }
 
 /* The frame of a harmless signal may still hold the siginfo of a fault that is long past. */
-static bool is_proven(const struct cw_scene *handled)
+static bool is_proven(const struct cw_evidence *handled)
 {
 	const struct cw_siginfo *signal = &handled->signal;
-	struct cw_suspect suspect;
+	struct cw_faulting_insn faulting;
 
 	if (cw_inevitable_signal(handled, handled->origin,
 				 signal->has_address ? &signal->address : NULL))
 		return true;
-	cw_examine(handled, handled->origin, &suspect);
+	cw_decode_faulting_insn(handled, handled->origin, &faulting);
 	return signal->has_code && signal->has_address &&
-	       (!suspect.is_decoded || signal->signal != CW_SIGSEGV ||
+	       (!faulting.is_decoded || signal->signal != CW_SIGSEGV ||
 		cw_touches(handled, handled->origin, signal->address) ||
 		signal->address < CW_NULL_ZONE);
 }
 
-bool cw_is_stuck_on_fault(const struct cw_scene *handled)
+bool cw_is_stuck_on_fault(const struct cw_evidence *handled)
 {
 	return cw_is_fault(&handled->signal) && is_proven(handled) && !may_be_intended(handled) &&
 	       is_lingering(handled);

@@ -150,7 +150,7 @@ static void seek_secret(struct finder *finder, struct cw_bytes secret)
 		cw_report_add_private(finder->report, CW_PRIVATE_SECRET, secret);
 }
 
-/* Paths share their folders, so a part of one tells something only if it is more than words. */
+/* Paths share their directories, so a part of one tells something only if it is more than words. */
 static void seek_path(struct finder *finder, struct cw_bytes path)
 {
 	if (path.size >= CW_TELLING_RUN && occurs(finder, path)) {

@@ -30,16 +30,16 @@ static bool is_open_as(const struct stat *file, int fd)
 	return fstat(fd, &status) == 0 && is_same_file(file, &status);
 }
 
-/* The descriptor that a path names, if its folder is /proc/PID/fd under any name. */
+/* The descriptor that a path names, if its directory is /proc/PID/fd under any name. */
 static int named_descriptor(const char *path)
 {
 	const char *name = basename(path);
 	struct cw_bytes digits = cw_bytes_of(name);
-	char folder[PATH_MAX], real[PATH_MAX], self[PATH_MAX];
+	char directory[PATH_MAX], real[PATH_MAX], self[PATH_MAX];
 	uint64_t number;
 
-	snprintf(folder, sizeof(folder), "%.*s.", (int)(name - path), path);
-	if (!cw_take_number(&digits, 10, &number) || number > INT_MAX || !realpath(folder, real))
+	snprintf(directory, sizeof(directory), "%.*s.", (int)(name - path), path);
+	if (!cw_take_number(&digits, 10, &number) || number > INT_MAX || !realpath(directory, real))
 		return NO_DESCRIPTOR;
 
 	struct cw_bytes place = cw_bytes_of(real);
@@ -175,7 +175,7 @@ static bool open_path(struct cw_output *output, const struct cw_invocation *invo
 	char target[PATH_MAX];
 	int descriptor;
 
-	/* The kernel goes first, as it forbids following some links in shared folders. */
+	/* The kernel goes first, as it forbids following some links in shared directories. */
 	if ((stat(output->path, &output->before) != 0 && errno != ENOENT) ||
 	    !follow_links(output->path, target, &descriptor))
 		return cw_fail_errno(error, "cannot create %s", output->path);

@@ -13,7 +13,7 @@
 
 struct writer {
 	struct cw_arena arena;
-	char *source_root; /* the current folder; NULL if it is not known */
+	char *source_root; /* the current directory; NULL if it is not known */
 	json_t *rules;     /* by id */
 	bool failed;
 };

@@ -8,7 +8,7 @@
 typedef bool cw_while_paused(void *context, const cw_tids *tids, struct cw_error *error);
 
 /*
- * Stops the process whose folder in /proc is `process`, calls `visit`, and lets it go on as it was.
- * It does go on as it was even if this process is killed meanwhile.
+ * Stops the process whose directory in /proc is `process`, calls `visit`, and lets it go on as it
+ * was. It does go on as it was even if this process is killed meanwhile.
  */
 bool cw_pause_process(int process, cw_while_paused *visit, void *context, struct cw_error *error);

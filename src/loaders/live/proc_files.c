@@ -12,11 +12,11 @@ enum {
 	READ_BYTES = 4096
 };
 
-struct cw_bytes cw_proc_read(int folder, const char *name, struct cw_arena *arena)
+struct cw_bytes cw_proc_read(int directory, const char *name, struct cw_arena *arena)
 {
 	CW_VECTOR(uint8_t) text = { 0 };
 	struct cw_bytes whole = { 0 };
-	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+	int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
 	ssize_t got = -1;
 
 	if (fd < 0)
@@ -48,19 +48,19 @@ const char *cw_proc_read_of_thread(int process, pid_t tid, const char *name, str
 bool cw_proc_list_threads(int process, cw_tids *tids)
 {
 	int fd = openat(process, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 	bool done = true;
 
 	tids->count = 0;
-	if (!folder) {
+	if (!directory) {
 		if (fd >= 0)
 			close(fd);
 		return false;
 	}
-	for (const struct dirent *entry; done && (entry = readdir(folder));)
+	for (const struct dirent *entry; done && (entry = readdir(directory));)
 		if (entry->d_name[0] != '.')
 			done = cw_vector_push(tids, (pid_t)strtol(entry->d_name, NULL, 10));
-	closedir(folder);
+	closedir(directory);
 	return done;
 }
 

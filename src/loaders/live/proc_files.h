@@ -1,4 +1,4 @@
-/* Reading a process's folder in /proc. */
+/* Reading a process's directory in /proc. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,7 +9,7 @@
 typedef CW_VECTOR(pid_t) cw_tids;
 
 /* A whole file, with a NUL after it. Its `data` is NULL on failure, with errno set. */
-struct cw_bytes cw_proc_read(int folder, const char *name, struct cw_arena *arena);
+struct cw_bytes cw_proc_read(int directory, const char *name, struct cw_arena *arena);
 /* The text of one of a thread's files; "" on failure. */
 const char *cw_proc_read_of_thread(int process, pid_t tid, const char *name,
 				   struct cw_arena *arena);

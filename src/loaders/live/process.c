@@ -24,13 +24,13 @@ enum {
 struct live {
 	struct cw_dump *dump;
 	struct cw_arena scratch;
-	int process; /* its folder in /proc */
+	int process; /* its directory in /proc */
 	int thread;  /* that of a living thread: the main thread may have ended */
 	int root;
 	cw_tids tids;
 };
 
-static int open_folder(int parent, const char *prefix, pid_t id)
+static int open_directory(int parent, const char *prefix, pid_t id)
 {
 	char path[32];
 
@@ -54,7 +54,7 @@ static bool open_process(struct live *live, pid_t pid, struct cw_error *error)
 {
 	struct cw_dump *dump = live->dump;
 
-	live->process = open_folder(AT_FDCWD, "/proc", pid);
+	live->process = open_directory(AT_FDCWD, "/proc", pid);
 	if (live->process < 0)
 		return errno == ENOENT ? cw_fail(error, CW_SYSTEM, "no such process")
 				       : fail_to_read("folder in /proc", error);
@@ -142,7 +142,7 @@ static bool read_process(struct live *live, const cw_tids *tids, struct cw_error
 	errno = ESRCH;
 	CW_EACH (tid, *tids)
 		if (live->thread < 0 && cw_proc_thread_state(live->process, *tid))
-			live->thread = open_folder(live->process, "task", *tid);
+			live->thread = open_directory(live->process, "task", *tid);
 	if (live->thread < 0)
 		return fail_to_read("threads", error);
 	if (!read_target(live, error) || !open_memory(live, error) || !read_mappings(live, error))

@@ -15,8 +15,8 @@ struct cw_traced_process {
 
 /*
  * Stops the process just long enough to copy its registers and stacks, and lets it go on as it
- * was. Other memory is read when it is asked for. `*root` becomes the process's root folder, for
- * cw_search.process_root, or 0 if that cannot be opened; the dump owns it.
+ * was. Other memory is read when it is asked for. `*root` becomes the process's root directory, for
+ * cw_search_options.process_root, or 0 if that cannot be opened; the dump owns it.
  */
 bool cw_load_process(pid_t pid, struct cw_dump **ret, int *root, struct cw_error *error);
 

@@ -17,11 +17,11 @@ enum cw_bundle_file {
 };
 
 /*
- * The files of one folder of an archive that have those names. They may come in any order, and only
- * the manifest tells whether they are a bundle.
+ * The files of one directory of an archive that have those names. They may come in any order, and
+ * only the manifest tells whether they are a bundle.
  */
 struct cw_bundle_files {
-	const char *folder; /* NULL while there are none */
+	const char *directory; /* NULL while there are none */
 	struct cw_input inputs[CW_BUNDLE_FILES];
 	struct cw_error problems[CW_BUNDLE_FILES];
 	struct cw_error dump_damage; /* of a dump that loaded all the same */

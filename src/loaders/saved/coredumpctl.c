@@ -46,8 +46,8 @@ static struct cw_report_module *module_named(struct reader *r, struct cw_bytes p
 {
 	cw_take_suffix(&path, " (deleted)");
 
-	struct cw_bytes name = path, folder;
-	while (cw_take_until(&name, "/", &folder))
+	struct cw_bytes name = path, directory;
+	while (cw_take_until(&name, "/", &directory))
 		continue;
 	if (!name.size || cw_bytes_are(path, "n/a"))
 		return NULL;

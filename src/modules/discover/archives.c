@@ -13,22 +13,23 @@ enum {
 	MAX_VAIN_PROBES = 256
 };
 
-static bool accept_member(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool accept_member(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	const struct cw_mapping *mapping = hunt->context;
+	const struct cw_mapping *mapping = search->context;
 
-	return cw_is_loadable(hunt->space, file) &&
-	       cw_fits_mappings(hunt->space, file,
-				cw_bias_at(hunt->space, file, mapping->range.start));
+	return cw_is_loadable(search->space, file) &&
+	       cw_fits_mappings(search->space, file,
+				cw_bias_at(search->space, file, mapping->range.start));
 }
 
 /* The ELF file that begins where the mapping does, for the caller to close; or NULL. */
 static struct cw_elf_file *peek_at_member(struct cw_space *space, const struct cw_mapping *mapping)
 {
-	struct cw_hunt hunt = { space, .accept = accept_member, .context = (void *)mapping };
+	struct cw_file_search search = { space, .accept = accept_member,
+					 .context = (void *)mapping };
 
-	cw_hunt_in_archive(&hunt, mapping);
-	return cw_hunt_finish(&hunt);
+	cw_search_in_archive(&search, mapping);
+	return cw_search_finish(&search);
 }
 
 static const char *soname_of(struct cw_space *space, struct cw_elf_file *file)
@@ -66,8 +67,8 @@ static bool add_member(struct cw_space *space, const struct cw_mapping *mapping)
 
 	if (file && !module) {
 		uint64_t bias = cw_bias_at(space, file, mapping->range.start);
-		module = cw_add_module(space,
-				       (struct cw_sighting){ mapping->path,
+		module = cw_add_module(
+			space, (struct cw_module_candidate){ mapping->path,
 							     cw_loaded_range(space, file, bias),
 							     .placed = true, .bias = bias });
 	}

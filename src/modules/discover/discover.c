@@ -88,26 +88,26 @@ static struct cw_module *insert(struct cw_space *space, struct cw_range range)
 	return slot;
 }
 
-struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sighting)
+struct cw_module *cw_add_module(struct cw_space *space, struct cw_module_candidate candidate)
 {
-	const struct cw_elf_file *dumped = sighting.dumped;
+	const struct cw_elf_file *dumped = candidate.dumped;
 
 	if (dumped) {
-		sighting.placed = true;
-		sighting.bias =
-			sighting.range.start - cw_page_start(space, cw_elf_extent(dumped).start);
-		if (!sighting.range.end)
-			sighting.range.end = cw_loaded_range(space, dumped, sighting.bias).end;
+		candidate.placed = true;
+		candidate.bias =
+			candidate.range.start - cw_page_start(space, cw_elf_extent(dumped).start);
+		if (!candidate.range.end)
+			candidate.range.end = cw_loaded_range(space, dumped, candidate.bias).end;
 	}
 
-	struct cw_module *module = insert(space, sighting.range);
+	struct cw_module *module = insert(space, candidate.range);
 	if (!module)
 		return NULL;
-	module->bias = sighting.placed ? sighting.bias : sighting.range.start;
-	module->files->placed = sighting.placed;
-	module->files->dynamic = sighting.dynamic;
+	module->bias = candidate.placed ? candidate.bias : candidate.range.start;
+	module->files->placed = candidate.placed;
+	module->files->dynamic = candidate.dynamic;
 	module->files->dumped = dumped;
-	cw_name_module(space, module, sighting.path);
+	cw_name_module(space, module, candidate.path);
 	if (dumped) {
 		module->build_id = dumped->build_id;
 		cw_module_learn(space, module, dumped);
@@ -118,9 +118,10 @@ struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sight
 static void add_listed_modules(struct cw_space *space)
 {
 	CW_EACH (listed, space->dump->listed_modules) {
-		struct cw_sighting sighting = { listed->path, listed->range,
-						cw_dumped_headers(space, listed->range.start) };
-		struct cw_module *module = cw_add_module(space, sighting);
+		struct cw_module_candidate candidate = {
+			listed->path, listed->range, cw_dumped_headers(space, listed->range.start)
+		};
+		struct cw_module *module = cw_add_module(space, candidate);
 		if (!module || module->build_id.size || cw_is_blank(listed->build_id))
 			continue;
 		module->build_id = listed->build_id;
@@ -139,7 +140,7 @@ static struct cw_module *module_by_auxv(const struct cw_space *space, uint64_t t
 
 static void add_vdso(struct cw_space *space)
 {
-	struct cw_sighting sighting = { .path = vdso_name };
+	struct cw_module_candidate candidate = { .path = vdso_name };
 	uint64_t start;
 
 	if (!cw_dump_auxv(space->dump, AT_SYSINFO_EHDR, &start) || !start)
@@ -152,9 +153,9 @@ static void add_vdso(struct cw_space *space)
 	}
 
 	const struct cw_mapping *mapping = cw_dump_mapping_at(space->dump, start);
-	sighting.range = (struct cw_range){ start, mapping ? mapping->range.end : 0 };
-	sighting.dumped = cw_dumped_headers(space, start);
-	cw_add_module(space, sighting);
+	candidate.range = (struct cw_range){ start, mapping ? mapping->range.end : 0 };
+	candidate.dumped = cw_dumped_headers(space, start);
+	cw_add_module(space, candidate);
 }
 
 static bool is_library(const struct cw_module *module)
@@ -290,7 +291,8 @@ void cw_discover_modules(struct cw_space *space)
 	if (!listed)
 		cw_discover_in_mappings(space, CW_ABSOLUTE_PATH);
 	add_vdso(space);
-	/* A relative path counts from a folder that is unknown, so the link map's may be better. */
+	/* A relative path counts from a directory that is unknown, so the link map's may be better.
+	 */
 	if (!paths_known || has_relative_paths)
 		cw_discover_in_link_map(space);
 	if (has_relative_paths)

@@ -9,7 +9,7 @@ void cw_discover_modules(struct cw_space *space);
 /* The rest is for the ways of discovery themselves. */
 
 /* A module as it was spotted. What is unknown is NULL or 0. */
-struct cw_sighting {
+struct cw_module_candidate {
 	const char *path;
 	struct cw_range range;
 	const struct cw_elf_file *dumped; /* the headers at its start; they settle range and bias */
@@ -18,7 +18,7 @@ struct cw_sighting {
 };
 
 /* Adds the module, unless one starts there already. The result moves at the next addition. */
-struct cw_module *cw_add_module(struct cw_space *space, struct cw_sighting sighting);
+struct cw_module *cw_add_module(struct cw_space *space, struct cw_module_candidate candidate);
 void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path);
 
 /* The soname of a module whose headers were dumped, if its strings were too; or NULL. */

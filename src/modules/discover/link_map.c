@@ -137,9 +137,9 @@ static const struct cw_segment *find_own_headers(const struct cw_elf_file *file)
 }
 
 /* Keeps the file if its entry and its program headers lie as far apart as the kernel noted. */
-static bool accept_program(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool accept_program(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	struct walk *walk = hunt->context;
+	struct walk *walk = search->context;
 	const struct cw_segment *holder = find_own_headers(file);
 	uint64_t bias = auxv(walk, AT_ENTRY) - file->entry;
 
@@ -155,20 +155,21 @@ static bool accept_program(struct cw_hunt *hunt, struct cw_elf_file *file)
 
 static void open_program(struct walk *walk, const char *path)
 {
-	const struct cw_search *search = &walk->space->search;
-	struct cw_hunt hunt = { walk->space, .accept = accept_program, .context = walk };
+	const struct cw_search_options *options = &walk->space->search;
+	struct cw_file_search search = { walk->space, .accept = accept_program, .context = walk };
 
-	if (search->exe)
-		cw_hunt_on_host(&hunt, "%s", search->exe);
+	if (options->exe)
+		cw_search_on_host(&search, "%s", options->exe);
 	if (path) {
-		const char *folder =
-			walk->dump->path ? cw_folder_name(&hunt.scratch, walk->dump->path) : NULL;
-		cw_hunt_in_target(&hunt, "%s", path);
-		cw_hunt_by_name(&hunt, path, "");
-		if (path[0] != '/' && folder && !search->sysroot)
-			cw_hunt_on_host(&hunt, "%s/%s", folder, path);
+		const char *directory =
+			walk->dump->path ? cw_directory_name(&search.scratch, walk->dump->path)
+					 : NULL;
+		cw_search_in_target(&search, "%s", path);
+		cw_search_by_name(&search, path, "");
+		if (path[0] != '/' && directory && !options->sysroot)
+			cw_search_on_host(&search, "%s/%s", directory, path);
 	}
-	walk->program = cw_hunt_finish(&hunt);
+	walk->program = cw_search_finish(&search);
 }
 
 /* Opens the program if it can be found, and returns its likeliest path. */
@@ -207,28 +208,28 @@ static const struct cw_elf_file *add_program(struct walk *walk, uint64_t *bias)
 		return known->files->dumped;
 	}
 
-	struct cw_sighting sighting = { .path = find_program(walk) };
+	struct cw_module_candidate candidate = { .path = find_program(walk) };
 	const struct cw_mapping *mapping = cw_dump_mapping_at(walk->dump, headers);
 
 	if (!mapping)
 		mapping = cw_dump_mapping_at(walk->dump, entry);
-	sighting.range.start = cw_page_start(space, headers);
-	sighting.dumped = cw_dumped_headers(space, sighting.range.start);
+	candidate.range.start = cw_page_start(space, headers);
+	candidate.dumped = cw_dumped_headers(space, candidate.range.start);
 
-	if (!sighting.dumped && is_entry_gone(walk)) {
+	if (!candidate.dumped && is_entry_gone(walk)) {
 		*bias = 0;
 		return NULL;
 	}
-	if (!sighting.dumped && walk->program) {
-		sighting.range = cw_loaded_range(space, walk->program, walk->program_bias);
-	} else if (!sighting.dumped && mapping) {
-		sighting.range.start = mapping->range.start;
-		sighting.range.end = guess_end(walk, mapping->range.start, entry);
+	if (!candidate.dumped && walk->program) {
+		candidate.range = cw_loaded_range(space, walk->program, walk->program_bias);
+	} else if (!candidate.dumped && mapping) {
+		candidate.range.start = mapping->range.start;
+		candidate.range.end = guess_end(walk, mapping->range.start, entry);
 	}
 
-	const struct cw_module *module = known ? NULL : cw_add_module(space, sighting);
-	*bias = module && sighting.dumped ? module->bias : walk->program_bias;
-	return sighting.dumped ? sighting.dumped : walk->program;
+	const struct cw_module *module = known ? NULL : cw_add_module(space, candidate);
+	*bias = module && candidate.dumped ? module->bias : walk->program_bias;
+	return candidate.dumped ? candidate.dumped : walk->program;
 }
 
 /* The address of `struct r_debug`, which the dynamic linker leaves for debuggers; or 0. */
@@ -260,63 +261,65 @@ static bool has_dynamic_at(const struct cw_elf_file *file, uint64_t address)
 }
 
 /* A file that was linked for an address of its own does not begin at its bias. */
-static void find_dumped_headers(const struct walk *walk, struct cw_sighting *sighting)
+static void find_dumped_headers(const struct walk *walk, struct cw_module_candidate *candidate)
 {
 	enum {
 		REACH = 8
 	};
-	const struct cw_mapping *mapping = cw_dump_mapping_at(walk->dump, sighting->dynamic);
-	uint64_t start = sighting->bias;
+	const struct cw_mapping *mapping = cw_dump_mapping_at(walk->dump, candidate->dynamic);
+	uint64_t start = candidate->bias;
 
 	for (int i = 0; i < REACH; i++) {
 		const struct cw_elf_file *dumped = cw_dumped_headers(walk->space, start);
-		if (has_dynamic_at(dumped, sighting->dynamic - sighting->bias) &&
-		    cw_loaded_range(walk->space, dumped, sighting->bias).start == start) {
-			sighting->range.start = start;
-			sighting->dumped = dumped;
+		if (has_dynamic_at(dumped, candidate->dynamic - candidate->bias) &&
+		    cw_loaded_range(walk->space, dumped, candidate->bias).start == start) {
+			candidate->range.start = start;
+			candidate->dumped = dumped;
 			return;
 		}
 		if (!mapping || mapping - walk->dump->mappings.items < i ||
-		    mapping[-i].range.start <= sighting->bias)
+		    mapping[-i].range.start <= candidate->bias)
 			return;
 		start = mapping[-i].range.start;
 	}
 }
 
-static void find_range_without_headers(const struct walk *walk, struct cw_sighting *sighting)
+static void find_range_without_headers(const struct walk *walk,
+				       struct cw_module_candidate *candidate)
 {
 	struct cw_elf_file *file =
-		sighting->path ? cw_peek_in_target(walk->space, sighting->path) : NULL;
+		candidate->path ? cw_peek_in_target(walk->space, candidate->path) : NULL;
 
-	if (has_dynamic_at(file, sighting->dynamic - sighting->bias) && cw_elf_extent(file).end)
-		sighting->range = cw_loaded_range(walk->space, file, sighting->bias);
-	else if (sighting->path && sighting->bias && sighting->bias < sighting->dynamic &&
-		 cw_dump_mapping_at(walk->dump, sighting->dynamic))
-		sighting->range = (struct cw_range){ sighting->bias, guess_end(walk, sighting->bias,
-									       sighting->dynamic) };
+	if (has_dynamic_at(file, candidate->dynamic - candidate->bias) && cw_elf_extent(file).end)
+		candidate->range = cw_loaded_range(walk->space, file, candidate->bias);
+	else if (candidate->path && candidate->bias && candidate->bias < candidate->dynamic &&
+		 cw_dump_mapping_at(walk->dump, candidate->dynamic))
+		candidate->range =
+			(struct cw_range){ candidate->bias,
+					   guess_end(walk, candidate->bias, candidate->dynamic) };
 	cw_elf_file_close(file);
 }
 
 static void add_entry(struct walk *walk, uint64_t entry)
 {
 	struct cw_space *space = walk->space;
-	struct cw_sighting sighting = { .placed = true,
-					.bias = word_at(walk, entry, ENTRY_BIAS),
-					.dynamic = word_at(walk, entry, ENTRY_DYNAMIC) };
+	struct cw_module_candidate candidate = { .placed = true,
+						 .bias = word_at(walk, entry, ENTRY_BIAS),
+						 .dynamic = word_at(walk, entry, ENTRY_DYNAMIC) };
 
-	if (!sighting.dynamic || cw_page_start(space, sighting.bias) != sighting.bias ||
-	    cw_space_module_at(space, sighting.dynamic))
+	if (!candidate.dynamic || cw_page_start(space, candidate.bias) != candidate.bias ||
+	    cw_space_module_at(space, candidate.dynamic))
 		return;
-	sighting.path = string_at(walk, word_at(walk, entry, ENTRY_NAME));
+	candidate.path = string_at(walk, word_at(walk, entry, ENTRY_NAME));
 	/* The nameless first entry is the program, here one that the dynamic linker was given. */
-	if (!sighting.path && !word_at(walk, entry, ENTRY_PREVIOUS) && !auxv(walk, AT_BASE))
-		sighting.path = command_word(walk, true);
+	if (!candidate.path && !word_at(walk, entry, ENTRY_PREVIOUS) && !auxv(walk, AT_BASE))
+		candidate.path = command_word(walk, true);
 
-	find_dumped_headers(walk, &sighting);
-	if (!sighting.dumped)
-		find_range_without_headers(walk, &sighting);
-	if (!cw_space_module_at(space, sighting.range.start))
-		cw_add_module(space, sighting);
+	find_dumped_headers(walk, &candidate);
+	if (!candidate.dumped)
+		find_range_without_headers(walk, &candidate);
+	if (!cw_space_module_at(space, candidate.range.start))
+		cw_add_module(space, candidate);
 }
 
 /* Follows one of the two links until the list ends, breaks or meets what was seen before. */
@@ -382,13 +385,13 @@ static void add_linker(struct walk *walk, const struct cw_elf_file *program, uin
 	if (!base || cw_space_module_at(walk->space, base))
 		return;
 
-	struct cw_sighting sighting = { .range.start = base,
-					.dumped = cw_dumped_headers(walk->space, base) };
+	struct cw_module_candidate candidate = { .range.start = base,
+						 .dumped = cw_dumped_headers(walk->space, base) };
 	if (interpreter)
-		sighting.path = string_at(walk, interpreter->address + bias);
-	if (!sighting.dumped && cw_dump_mapping_at(walk->dump, base))
-		sighting.range.end = guess_end(walk, base, base);
-	cw_add_module(walk->space, sighting);
+		candidate.path = string_at(walk, interpreter->address + bias);
+	if (!candidate.dumped && cw_dump_mapping_at(walk->dump, base))
+		candidate.range.end = guess_end(walk, base, base);
+	cw_add_module(walk->space, candidate);
 }
 
 void cw_discover_in_link_map(struct cw_space *space)

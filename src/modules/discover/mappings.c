@@ -52,7 +52,8 @@ static struct cw_module *add_if_loaded(struct cw_space *space, const struct cw_m
 	if (!dumped ||
 	    !fits(space, dumped, start - cw_page_start(space, cw_elf_extent(dumped).start)))
 		return NULL;
-	return cw_add_module(space, (struct cw_sighting){ mapping->path, { start }, dumped });
+	return cw_add_module(space,
+			     (struct cw_module_candidate){ mapping->path, { start }, dumped });
 }
 
 /* Whether the mapping's first bytes were dumped. An unreadable page is dumped as zeros. */
@@ -73,9 +74,10 @@ static bool add_by_file(struct cw_space *space, struct run run, const struct cw_
 		    mapping->file_offset != cw_page_start(space, lowest->offset))
 			continue;
 		uint64_t bias = cw_bias_at(space, file, mapping->range.start);
-		struct cw_sighting sighting = { mapping->path, cw_loaded_range(space, file, bias) };
+		struct cw_module_candidate candidate = { mapping->path,
+							 cw_loaded_range(space, file, bias) };
 		if (cw_fits_mappings(space, file, bias))
-			return cw_add_module(space, sighting);
+			return cw_add_module(space, candidate);
 	}
 	return false;
 }
@@ -97,7 +99,7 @@ static void add_without_headers(struct cw_space *space, struct run run)
 	cw_elf_file_close(file);
 	if (!added && looks_loaded)
 		cw_add_module(space,
-			      (struct cw_sighting){
+			      (struct cw_module_candidate){
 				      path, { run.first->range.start, run.last->range.end } });
 }
 

@@ -4,29 +4,31 @@
 #include "modules/layout.h"
 #include "modules/verify.h"
 
-struct file_hunt {
+struct file_search {
 	bool own_path; /* the candidate is at the very path that the dump names */
 	bool telling;  /* it was meant to be this module's, so a mismatch is worth a word */
 };
 
-static void refuse(struct cw_hunt *hunt, const struct cw_elf_file *file, const char *reason)
+static void refuse(struct cw_file_search *search, const struct cw_elf_file *file,
+		   const char *reason)
 {
-	struct cw_module_files *files = hunt->module->files;
-	const struct file_hunt *state = hunt->context;
+	struct cw_module_files *files = search->module->files;
+	const struct file_search *state = search->context;
 
 	if (!state->telling || files->refusal)
 		return;
-	files->refusal = cw_arena_printf(&hunt->space->private->arena, "%s %s", file->path, reason);
+	files->refusal =
+		cw_arena_printf(&search->space->private->arena, "%s %s", file->path, reason);
 	files->status = CW_MODULE_MISMATCH;
 }
 
-static bool accept_code(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool accept_code(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	const struct file_hunt *state = hunt->context;
-	const char *reason = cw_verify(hunt->space, hunt->module, file);
+	const struct file_search *state = search->context;
+	const char *reason = cw_verify(search->space, search->module, file);
 
 	if (reason) {
-		refuse(hunt, file, reason);
+		refuse(search, file, reason);
 		return false;
 	}
 	/* Only sections tell some debug files from programs, but none lies at a module's path. */
@@ -35,156 +37,158 @@ static bool accept_code(struct cw_hunt *hunt, struct cw_elf_file *file)
 	if (cw_elf_has_code(file))
 		return true;
 	if (!cw_elf_file_load(file, NULL) || !file->sections.count)
-		refuse(hunt, file, "is cut off");
+		refuse(search, file, "is cut off");
 	return false;
 }
 
-static void try_exe(struct cw_hunt *hunt)
+static void try_exe(struct cw_file_search *search)
 {
-	struct cw_space *space = hunt->space;
-	struct cw_module *module = hunt->module;
-	const char *id = cw_arena_hex(&hunt->scratch, module->build_id);
+	struct cw_space *space = search->space;
+	struct cw_module *module = search->module;
+	const char *id = cw_arena_hex(&search->scratch, module->build_id);
 
-	cw_hunt_on_host(hunt, "%s", space->search.exe);
+	cw_search_on_host(search, "%s", space->search.exe);
 	if (module->files->refusal && id)
 		cw_warn(&space->warnings,
 			"--exe is not used: %s; pass the very build of %s that was running%s%s",
 			module->files->refusal, module->name, id[0] ? ", with build id " : "", id);
 	/* Whatever is wrong with it has been said. */
 	module->files->refusal = NULL;
-	hunt->obstacle = NULL;
+	search->obstacle = NULL;
 }
 
-static void try_own_path(struct cw_hunt *hunt)
+static void try_own_path(struct cw_file_search *search)
 {
-	const struct cw_module *module = hunt->module;
-	const struct cw_space *space = hunt->space;
-	struct file_hunt *state = hunt->context;
+	const struct cw_module *module = search->module;
+	const struct cw_space *space = search->space;
+	struct file_search *state = search->context;
 
 	/* What replaced a deleted file is another file, unless a build id proves otherwise. */
 	if (!module->path || (module->deleted && !cw_can_prove(module) && !space->search.sysroot))
 		return;
 	state->own_path = true;
-	cw_hunt_in_target(hunt, "%s", module->path);
+	cw_search_in_target(search, "%s", module->path);
 	state->own_path = false;
 }
 
-static void try_archive(struct cw_hunt *hunt)
+static void try_archive(struct cw_file_search *search)
 {
-	uint64_t start = hunt->module->range.start;
-	const struct cw_mapping *mapping = cw_dump_mapping_at(hunt->space->dump, start);
+	uint64_t start = search->module->range.start;
+	const struct cw_mapping *mapping = cw_dump_mapping_at(search->space->dump, start);
 
 	if (cw_maps_file(mapping) && mapping->range.start == start && mapping->file_offset)
-		cw_hunt_in_archive(hunt, mapping);
+		cw_search_in_archive(search, mapping);
 }
 
-static void try_beside(struct cw_hunt *hunt, const char *neighbour, const char *name)
+static void try_beside(struct cw_file_search *search, const char *neighbour, const char *name)
 {
-	const char *folder = neighbour ? cw_folder_name(&hunt->scratch, neighbour) : NULL;
+	const char *directory = neighbour ? cw_directory_name(&search->scratch, neighbour) : NULL;
 
-	if (folder)
-		cw_hunt_on_host(hunt, "%s/%s", folder, name);
+	if (directory)
+		cw_search_on_host(search, "%s/%s", directory, name);
 }
 
-/* Systems disagree on whether /lib is /usr/lib, and cross toolchains keep all in one folder. */
-static void try_library_folders(struct cw_hunt *hunt)
+/* Systems disagree on whether /lib is /usr/lib, and cross toolchains keep all in one directory. */
+static void try_library_directories(struct cw_file_search *search)
 {
-	const struct cw_module *module = hunt->module;
+	const struct cw_module *module = search->module;
 	const char *path = module->path;
 
 	if (path && cw_starts_with(path, "/usr/"))
-		cw_hunt_in_target(hunt, "%s", path + strlen("/usr"));
+		cw_search_in_target(search, "%s", path + strlen("/usr"));
 	else if (path && path[0] == '/')
-		cw_hunt_in_target(hunt, "/usr%s", path);
+		cw_search_in_target(search, "/usr%s", path);
 	if (module->is_main && cw_can_prove(module))
-		cw_hunt_in_target(hunt, "/usr/bin/%s", module->name);
-	cw_hunt_in_library_folders(hunt, module->name);
+		cw_search_in_target(search, "/usr/bin/%s", module->name);
+	cw_search_in_library_directories(search, module->name);
 }
 
-static void try_folder_of(struct cw_hunt *hunt, const struct cw_module *other)
+static void try_directory_of(struct cw_file_search *search, const struct cw_module *other)
 {
 	const char *path = other ? other->path : NULL;
-	const char *folder = path && path[0] == '/' ? cw_folder_name(&hunt->scratch, path) : NULL;
+	const char *directory =
+		path && path[0] == '/' ? cw_directory_name(&search->scratch, path) : NULL;
 
-	if (folder)
-		cw_hunt_in_target(hunt, "%s/%s", folder, hunt->module->name);
+	if (directory)
+		cw_search_in_target(search, "%s/%s", directory, search->module->name);
 }
 
 /* A module known only by its name is likely to have come with the program or with a neighbour. */
-static void try_neighbours(struct cw_hunt *hunt)
+static void try_neighbours(struct cw_file_search *search)
 {
 	enum {
 		REACH = 8
 	};
-	const struct cw_space *space = hunt->space;
-	size_t index = hunt->module->index;
+	const struct cw_space *space = search->space;
+	size_t index = search->module->index;
 
-	try_folder_of(hunt, space->main);
+	try_directory_of(search, space->main);
 	for (size_t i = index - CW_MIN(index, REACH);
 	     i < CW_MIN(space->modules.count, index + REACH); i++)
-		try_folder_of(hunt, &space->modules.items[i]);
+		try_directory_of(search, &space->modules.items[i]);
 }
 
 /* Places where the file may well be, but where its name alone proves nothing. */
-static void try_guesses(struct cw_hunt *hunt)
+static void try_guesses(struct cw_file_search *search)
 {
-	const struct cw_space *space = hunt->space;
-	const struct cw_module *module = hunt->module;
+	const struct cw_space *space = search->space;
+	const struct cw_module *module = search->module;
 	const char *dump_path = space->search.sysroot ? NULL : space->dump->path;
 
 	/* The kernel writes a core where the process ran, so relative paths start there. */
 	if (module->path && module->path[0] != '/')
-		try_beside(hunt, dump_path, module->path);
+		try_beside(search, dump_path, module->path);
 	if (cw_can_prove(module) || space->search.sysroot)
-		try_library_folders(hunt);
+		try_library_directories(search);
 	if (!cw_can_prove(module))
 		return;
 	if (!space->search.sysroot)
-		try_beside(hunt, space->search.exe, module->name);
-	try_beside(hunt, dump_path, module->name);
+		try_beside(search, space->search.exe, module->name);
+	try_beside(search, dump_path, module->name);
 	if (!module->path || !strchr(module->path, '/'))
-		try_neighbours(hunt);
+		try_neighbours(search);
 }
 
 /* The file, perhaps only peeked at, for the caller to close. Sets the module's status. */
 static struct cw_elf_file *find_file(struct cw_space *space, struct cw_module *module, bool online)
 {
 	struct cw_module_files *files = module->files;
-	struct file_hunt state = { .telling = true };
-	struct cw_hunt hunt = { space,       module, module->build_id, module->build_id_is_prefix,
-				accept_code, &state };
+	struct file_search state = { .telling = true };
+	struct cw_file_search search = {
+		space, module, module->build_id, module->build_id_is_prefix, accept_code, &state
+	};
 
 	files->surveyed = true;
 	files->status = CW_MODULE_MISSING;
 	files->refusal = NULL;
 	if (module->is_main && space->search.exe)
-		try_exe(&hunt);
-	try_archive(&hunt);
-	try_own_path(&hunt);
-	const char *obstacle = hunt.obstacle;
-	cw_hunt_by_name(&hunt, cw_module_own_path(module), "");
+		try_exe(&search);
+	try_archive(&search);
+	try_own_path(&search);
+	const char *obstacle = search.obstacle;
+	cw_search_by_name(&search, cw_module_own_path(module), "");
 
 	state.telling = false;
 	if (!module->is_vdso) {
-		cw_hunt_in_trees(&hunt, "");
-		try_guesses(&hunt);
-		cw_hunt_in_trees(&hunt, ".debug");
+		cw_search_in_trees(&search, "");
+		try_guesses(&search);
+		cw_search_in_trees(&search, ".debug");
 	}
-	bool in_dump = !hunt.found && cw_image_is_dumped(space, module);
+	bool in_dump = !search.found && cw_image_is_dumped(space, module);
 	if (!module->is_vdso || !in_dump)
-		cw_hunt_in_loose_files(&hunt);
+		cw_search_in_loose_files(&search);
 	if (online && !in_dump)
-		cw_hunt_on_servers(&hunt, CW_DOWNLOAD_EXECUTABLE);
+		cw_search_on_servers(&search, CW_DOWNLOAD_EXECUTABLE);
 
-	if (hunt.found) {
+	if (search.found) {
 		files->status = cw_can_prove(module) ? CW_MODULE_VERIFIED : CW_MODULE_UNVERIFIED;
-		cw_module_learn(space, module, hunt.found);
+		cw_module_learn(space, module, search.found);
 	} else if (in_dump) {
 		files->status = CW_MODULE_IN_DUMP;
 	} else if (!files->refusal) {
 		files->refusal = obstacle;
 	}
-	return cw_hunt_finish(&hunt);
+	return cw_search_finish(&search);
 }
 
 struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *module)

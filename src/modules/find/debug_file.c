@@ -6,7 +6,7 @@
 
 #include <lzma.h>
 
-struct debug_hunt {
+struct debug_search {
 	const struct cw_elf_file *code; /* NULL if the module has no file */
 	const char *link;               /* the name in .gnu_debuglink, or NULL */
 	uint32_t link_checksum;
@@ -26,7 +26,7 @@ static bool has_symbols(const struct cw_elf_file *file)
 	return table && table->unfetched.size;
 }
 
-static void read_debug_link(struct debug_hunt *state)
+static void read_debug_link(struct debug_search *state)
 {
 	struct cw_cursor cursor = section_cursor(state->code, ".gnu_debuglink");
 	const char *name = cw_take_string(&cursor);
@@ -56,32 +56,32 @@ static uint32_t checksum(const struct cw_elf_file *file)
 	return crc;
 }
 
-static bool belongs(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool belongs(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	const struct debug_hunt *state = hunt->context;
+	const struct debug_search *state = search->context;
 
 	if (!cw_elf_file_load(file, NULL))
 		return false;
-	if (hunt->build_id.size && file->build_id.size)
-		return cw_build_id_matches(hunt->build_id, hunt->build_id_is_prefix,
+	if (search->build_id.size && file->build_id.size)
+		return cw_build_id_matches(search->build_id, search->build_id_is_prefix,
 					   file->build_id);
 	if (!state->code)
-		return !cw_verify(hunt->space, hunt->module, file);
+		return !cw_verify(search->space, search->module, file);
 	if (state->link && checksum(file) == state->link_checksum)
 		return true;
 	/* The same file before it was stripped. */
-	return same_code(state->code, file) && !cw_verify(hunt->space, hunt->module, file);
+	return same_code(state->code, file) && !cw_verify(search->space, search->module, file);
 }
 
-static bool accept_debug_file(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool accept_debug_file(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	struct cw_module_files *files = hunt->module->files;
-	struct debug_hunt *state = hunt->context;
+	struct cw_module_files *files = search->module->files;
+	struct debug_search *state = search->context;
 
-	if (!belongs(hunt, file)) {
+	if (!belongs(search, file)) {
 		if (!files->debug_refusal && cw_elf_has_dwarf(file))
 			files->debug_refusal =
-				cw_arena_strdup(&hunt->space->private->arena, file->path);
+				cw_arena_strdup(&search->space->private->arena, file->path);
 		return false;
 	}
 	state->saw_symbols |= has_symbols(file);
@@ -89,74 +89,78 @@ static bool accept_debug_file(struct cw_hunt *hunt, struct cw_elf_file *file)
 }
 
 /* A relative link counts from the file itself, or failing that from the symlink that led to it. */
-static void hunt_beside(struct cw_hunt *hunt, const struct cw_elf_file *file, const char *link)
+static void search_beside(struct cw_file_search *search, const struct cw_elf_file *file,
+			  const char *link)
 {
-	if (hunt->found || !file->path || !link)
+	if (search->found || !file->path || !link)
 		return;
 
-	const char *sysroot = hunt->space->search.sysroot;
-	const char *named = cw_folder_name(&hunt->scratch, file->path);
+	const char *sysroot = search->space->search.sysroot;
+	const char *named = cw_directory_name(&search->scratch, file->path);
 	char *top = sysroot ? realpath(sysroot, NULL) : NULL, *real = realpath(file->path, NULL);
-	const char *folders[] = { real ? cw_folder_name(&hunt->scratch, real) : NULL, named };
+	const char *directories[] = { real ? cw_directory_name(&search->scratch, real) : NULL,
+				      named };
 	const char *tops[] = { top, sysroot };
 
-	for (size_t i = 0; i < CW_COUNT(folders); i++) {
-		if (!folders[i])
+	for (size_t i = 0; i < CW_COUNT(directories); i++) {
+		if (!directories[i])
 			continue;
 		if (!file->in_sysroot)
-			cw_hunt_on_host(hunt, "%s/%s", folders[i], link);
-		else if (tops[i] && cw_starts_with(folders[i], tops[i]))
-			cw_hunt_in_target(hunt, "%s/%s", folders[i] + strlen(tops[i]), link);
+			cw_search_on_host(search, "%s/%s", directories[i], link);
+		else if (tops[i] && cw_starts_with(directories[i], tops[i]))
+			cw_search_in_target(search, "%s/%s", directories[i] + strlen(tops[i]),
+					    link);
 	}
 	free(real);
 	free(top);
 }
 
-static void follow_debug_link(struct cw_hunt *hunt, const struct debug_hunt *state)
+static void follow_debug_link(struct cw_file_search *search, const struct debug_search *state)
 {
-	const char *path = hunt->module->path;
-	const char *loaded_from = path ? cw_folder_name(&hunt->scratch, path) : NULL;
-	const char *hidden = cw_arena_printf(&hunt->scratch, ".debug/%s", state->link);
+	const char *path = search->module->path;
+	const char *loaded_from = path ? cw_directory_name(&search->scratch, path) : NULL;
+	const char *hidden = cw_arena_printf(&search->scratch, ".debug/%s", state->link);
 
 	if (loaded_from) {
-		cw_hunt_in_target(hunt, "%s/%s", loaded_from, state->link);
-		cw_hunt_in_target(hunt, "%s/.debug/%s", loaded_from, state->link);
-		cw_hunt_in_target(hunt, CW_SYSTEM_DEBUG_FOLDER "/%s/%s", loaded_from, state->link);
+		cw_search_in_target(search, "%s/%s", loaded_from, state->link);
+		cw_search_in_target(search, "%s/.debug/%s", loaded_from, state->link);
+		cw_search_in_target(search, CW_SYSTEM_DEBUG_DIRECTORY "/%s/%s", loaded_from,
+				    state->link);
 	}
-	hunt_beside(hunt, state->code, state->link);
-	hunt_beside(hunt, state->code, hidden);
+	search_beside(search, state->code, state->link);
+	search_beside(search, state->code, hidden);
 
-	const char *whole = cw_arena_printf(&hunt->scratch, "%s/%s",
+	const char *whole = cw_arena_printf(&search->scratch, "%s/%s",
 					    loaded_from ? loaded_from : ".", state->link);
 	if (whole)
-		cw_hunt_by_name(hunt, whole, "");
+		cw_search_by_name(search, whole, "");
 }
 
-static void hunt_on_disk(struct cw_hunt *hunt, const struct debug_hunt *state)
+static void search_on_disk(struct cw_file_search *search, const struct debug_search *state)
 {
-	const struct cw_module *module = hunt->module;
+	const struct cw_module *module = search->module;
 	const char *path = cw_module_own_path(module);
 
-	if (module->is_main && hunt->space->search.exe)
-		cw_hunt_on_host(hunt, "%s", hunt->space->search.exe);
-	cw_hunt_in_trees(hunt, ".debug");
+	if (module->is_main && search->space->search.exe)
+		cw_search_on_host(search, "%s", search->space->search.exe);
+	cw_search_in_trees(search, ".debug");
 	if (state->link)
-		follow_debug_link(hunt, state);
-	cw_hunt_by_name(hunt, path, ".debug");
-	cw_hunt_by_name(hunt, path, "");
+		follow_debug_link(search, state);
+	cw_search_by_name(search, path, ".debug");
+	cw_search_by_name(search, path, "");
 	if (module->path) {
-		cw_hunt_in_target(hunt, "%s.debug", path);
-		cw_hunt_in_target(hunt, CW_SYSTEM_DEBUG_FOLDER "/%s.debug", path);
+		cw_search_in_target(search, "%s.debug", path);
+		cw_search_in_target(search, CW_SYSTEM_DEBUG_DIRECTORY "/%s.debug", path);
 	}
-	cw_hunt_in_trees(hunt, "");
-	cw_hunt_in_loose_files(hunt);
+	cw_search_in_trees(search, "");
+	cw_search_in_loose_files(search);
 }
 
 static struct cw_elf_file *find_debug_file(struct cw_space *space, struct cw_module *module,
 					   const struct cw_elf_file *code, bool online)
 {
-	struct debug_hunt state = { .code = code };
-	struct cw_hunt hunt = {
+	struct debug_search state = { .code = code };
+	struct cw_file_search search = {
 		space, module, module->build_id, module->build_id_is_prefix, accept_debug_file,
 		&state
 	};
@@ -164,19 +168,19 @@ static struct cw_elf_file *find_debug_file(struct cw_space *space, struct cw_mod
 	if (code)
 		read_debug_link(&state);
 	/* A file that was accepted without a build id leads on by its own. */
-	if (code && !hunt.build_id.size)
-		hunt.build_id = code->build_id;
+	if (code && !search.build_id.size)
+		search.build_id = code->build_id;
 
-	hunt_on_disk(&hunt, &state);
+	search_on_disk(&search, &state);
 	state.symbols_suffice = !code || !has_symbols(code);
 	if (online)
-		cw_hunt_on_servers(&hunt, CW_DOWNLOAD_DEBUG_FILE);
+		cw_search_on_servers(&search, CW_DOWNLOAD_DEBUG_FILE);
 	if (state.saw_symbols && state.symbols_suffice)
-		hunt_on_disk(&hunt, &state);
+		search_on_disk(&search, &state);
 
-	if (hunt.found)
-		cw_module_learn(space, module, hunt.found);
-	return cw_hunt_finish(&hunt);
+	if (search.found)
+		cw_module_learn(space, module, search.found);
+	return cw_search_finish(&search);
 }
 
 void cw_learn_from_debug_file(struct cw_space *space, struct cw_module *module)
@@ -218,7 +222,7 @@ static bool read_alt_link(const struct cw_elf_file *file, const char **path, str
 	return id->size;
 }
 
-static bool accept_alt_file(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool accept_alt_file(struct cw_file_search *search, struct cw_elf_file *file)
 {
 	struct cw_bytes id;
 	const char *path;
@@ -226,15 +230,15 @@ static bool accept_alt_file(struct cw_hunt *hunt, struct cw_elf_file *file)
 	if (!cw_elf_file_load(file, NULL))
 		return false;
 	if (file->build_id.size)
-		return cw_build_id_matches(hunt->build_id, false, file->build_id);
+		return cw_build_id_matches(search->build_id, false, file->build_id);
 	return read_alt_link(file, &path, &id) && !path[0] &&
-	       cw_build_id_matches(hunt->build_id, false, id);
+	       cw_build_id_matches(search->build_id, false, id);
 }
 
 struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module *module)
 {
 	struct cw_module_files *files = module->files;
-	struct cw_hunt hunt = { space, module, .accept = accept_alt_file };
+	struct cw_file_search search = { space, module, .accept = accept_alt_file };
 	const char *link;
 
 	if (files->alt_sought)
@@ -242,26 +246,26 @@ struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module 
 	files->alt_sought = true;
 
 	const struct cw_elf_file *debug = cw_module_debug_file(space, module);
-	if (!debug || !read_alt_link(debug, &link, &hunt.build_id))
+	if (!debug || !read_alt_link(debug, &link, &search.build_id))
 		return NULL;
 
-	cw_hunt_in_trees(&hunt, ".debug");
+	cw_search_in_trees(&search, ".debug");
 	if (link[0] == '/')
-		cw_hunt_in_target(&hunt, "%s", link);
+		cw_search_in_target(&search, "%s", link);
 	else
-		hunt_beside(&hunt, debug, link);
-	cw_hunt_by_name(&hunt, link, "");
-	const char *in_debug_folder = strstr(link, "/.dwz/");
-	if (in_debug_folder)
-		cw_hunt_by_name(&hunt, in_debug_folder, "");
-	cw_hunt_in_loose_files(&hunt);
-	cw_hunt_on_servers(&hunt, CW_DOWNLOAD_DEBUG_FILE);
+		search_beside(&search, debug, link);
+	cw_search_by_name(&search, link, "");
+	const char *in_debug_directory = strstr(link, "/.dwz/");
+	if (in_debug_directory)
+		cw_search_by_name(&search, in_debug_directory, "");
+	cw_search_in_loose_files(&search);
+	cw_search_on_servers(&search, CW_DOWNLOAD_DEBUG_FILE);
 
-	if (!hunt.found) {
-		const char *id = cw_arena_hex(&hunt.scratch, hunt.build_id);
+	if (!search.found) {
+		const char *id = cw_arena_hex(&search.scratch, search.build_id);
 		files->missing_alt = cw_arena_printf(&space->private->arena, "%s (build id %s)",
 						     link, id ? id : "unknown");
 	}
-	files->alt = cw_hunt_finish(&hunt);
+	files->alt = cw_search_finish(&search);
 	return files->alt;
 }

@@ -33,25 +33,26 @@ static bool connect_client(struct cw_space *space)
 	return false;
 }
 
-static void download(struct cw_hunt *hunt, enum cw_download kind, struct cw_servers *servers)
+static void download(struct cw_file_search *search, enum cw_download kind,
+		     struct cw_servers *servers)
 {
-	struct cw_space *space = hunt->space;
+	struct cw_space *space = search->space;
 	struct cw_download_result result;
 	struct cw_download_request request = {
 		.kind = kind,
-		.build_id = hunt->build_id,
+		.build_id = search->build_id,
 		.patience = patience(),
 		.progress = &space->search.progress,
 		.task = cw_arena_printf(&space->private->arena, "downloading %s%s",
 					kind == CW_DOWNLOAD_DEBUG_FILE ? "debug file of " : "",
-					hunt->module->name),
+					search->module->name),
 	};
 
 	if (!request.task || !connect_client(space))
 		return;
 	cw_download(space->private->downloads, &request, &result);
 	if (result.outcome == CW_DOWNLOAD_DONE) {
-		cw_hunt_on_host(hunt, "%s", result.path);
+		cw_search_on_host(search, "%s", result.path);
 		return;
 	}
 	snprintf(servers->cache, sizeof(servers->cache), "%s", result.path);
@@ -63,33 +64,34 @@ static void download(struct cw_hunt *hunt, enum cw_download kind, struct cw_serv
 }
 
 /* Earlier downloads are still good when the servers are out of reach. */
-static void hunt_in_cache(struct cw_hunt *hunt, enum cw_download kind, const char *cache)
+static void search_in_cache(struct cw_file_search *search, enum cw_download kind, const char *cache)
 {
-	const char *id = cache[0] ? cw_arena_hex(&hunt->scratch, hunt->build_id) : NULL;
-	const char *path = id ? cw_download_cache_path(&hunt->scratch, cache, id, kind) : NULL;
+	const char *id = cache[0] ? cw_arena_hex(&search->scratch, search->build_id) : NULL;
+	const char *path = id ? cw_download_cache_path(&search->scratch, cache, id, kind) : NULL;
 
 	if (path)
-		cw_hunt_on_host(hunt, "%s", path);
+		cw_search_on_host(search, "%s", path);
 }
 
-void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind)
+void cw_search_on_servers(struct cw_file_search *search, enum cw_download kind)
 {
-	struct cw_space *space = hunt->space;
-	struct cw_search *search = &space->search;
+	struct cw_space *space = search->space;
+	struct cw_search_options *options = &space->search;
 
-	if (hunt->found || !hunt->build_id.size || search->offline || !cw_debuginfod_has_servers())
+	if (search->found || !search->build_id.size || options->offline ||
+	    !cw_debuginfod_has_servers())
 		return;
-	if (!search->servers)
-		search->servers = CW_NEW(&space->private->arena, struct cw_servers, 1);
-	if (!search->servers)
+	if (!options->servers)
+		options->servers = CW_NEW(&space->private->arena, struct cw_servers, 1);
+	if (!options->servers)
 		return;
 
 	/* A dead server costs one wait, and not one for each file. */
-	if (search->servers->has_stalled || space->private->servers_unreachable)
-		hunt_in_cache(hunt, kind, search->servers->cache);
+	if (options->servers->has_stalled || space->private->servers_unreachable)
+		search_in_cache(search, kind, options->servers->cache);
 	else
-		download(hunt, kind, search->servers);
-	if (search->servers->has_stalled && !hunt->found)
+		download(search, kind, options->servers);
+	if (options->servers->has_stalled && !search->found)
 		cw_warn(&space->warnings,
 			"the debuginfod server stalled, so nothing more was asked of it: check "
 			"DEBUGINFOD_URLS, or set DEBUGINFOD_TIMEOUT to more than %ld seconds",

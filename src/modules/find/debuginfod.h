@@ -5,4 +5,4 @@
 #include "modules/find/search_path.h"
 
 bool cw_debuginfod_has_servers(void);
-void cw_hunt_on_servers(struct cw_hunt *hunt, enum cw_download kind);
+void cw_search_on_servers(struct cw_file_search *search, enum cw_download kind);

@@ -27,7 +27,7 @@ struct cw_download_result {
 		CW_DOWNLOAD_UNREACHABLE, /* it will not */
 		CW_DOWNLOAD_STALLED,     /* the client is good only for closing */
 	} outcome;
-	char path[PATH_MAX]; /* of the file, or else of the cache's folder, or empty */
+	char path[PATH_MAX]; /* of the file, or else of the cache's directory, or empty */
 	char reason[128];    /* of a failure */
 };
 

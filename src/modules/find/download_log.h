@@ -8,7 +8,7 @@
 
 /* What the log does not say is NULL. */
 struct cw_download_log {
-	const char *cache;   /* the folder */
+	const char *cache;   /* the directory */
 	const char *failure; /* the first answer that was neither the file nor its absence */
 };
 

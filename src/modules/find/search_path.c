@@ -8,103 +8,104 @@
 #include <sys/stat.h>
 
 enum {
-	MAX_FOLDER_DEPTH = 12,
-	MAX_FOLDER_ENTRIES = 100000,
+	MAX_DIRECTORY_DEPTH = 12,
+	MAX_DIRECTORY_ENTRIES = 100000,
 };
 
-struct cw_elf_file *cw_hunt_finish(struct cw_hunt *hunt)
+struct cw_elf_file *cw_search_finish(struct cw_file_search *search)
 {
-	hunt->space->private->arena.failed |= hunt->scratch.failed;
-	cw_arena_deinit(&hunt->scratch);
-	return hunt->found;
+	search->space->private->arena.failed |= search->scratch.failed;
+	cw_arena_deinit(&search->scratch);
+	return search->found;
 }
 
-static void note_obstacle(struct cw_hunt *hunt, const struct cw_error *error)
+static void note_obstacle(struct cw_file_search *search, const struct cw_error *error)
 {
 	bool absent = error->code == CW_SYSTEM && (errno == ENOENT || errno == ENOTDIR);
 
-	hunt->scratch.failed |= error->code == CW_NO_MEMORY;
-	if (!absent && !hunt->obstacle)
-		hunt->obstacle = cw_arena_strdup(&hunt->space->private->arena, error->message);
+	search->scratch.failed |= error->code == CW_NO_MEMORY;
+	if (!absent && !search->obstacle)
+		search->obstacle = cw_arena_strdup(&search->space->private->arena, error->message);
 }
 
-static void offer(struct cw_hunt *hunt, int root, const char *path)
+static void offer(struct cw_file_search *search, int root, const char *path)
 {
-	const char *sysroot = hunt->space->search.sysroot;
+	const char *sysroot = search->space->search.sysroot;
 	struct cw_elf_file *file;
 	struct cw_error error;
 
-	if (hunt->found || !path)
+	if (search->found || !path)
 		return;
-	if (!cw_elf_file_peek_at(root, path, hunt->start, &file, &error)) {
-		note_obstacle(hunt, &error);
+	if (!cw_elf_file_peek_at(root, path, search->start, &file, &error)) {
+		note_obstacle(search, &error);
 		return;
 	}
-	file->watch = &hunt->space->watch;
+	file->watch = &search->space->watch;
 	file->in_sysroot = sysroot && root != CW_HOST_ROOT;
 	if (file->in_sysroot)
 		file->path = cw_arena_printf(&file->arena, "%s%s%s", sysroot,
 					     path[0] == '/' ? "" : "/", path);
-	if (file->path && hunt->accept(hunt, file))
-		hunt->found = file;
-	hunt->scratch.failed |= file->arena.failed;
-	if (hunt->found != file)
+	if (file->path && search->accept(search, file))
+		search->found = file;
+	search->scratch.failed |= file->arena.failed;
+	if (search->found != file)
 		cw_elf_file_close(file);
 }
 
-static void offer_in_target(struct cw_hunt *hunt, const char *path)
+static void offer_in_target(struct cw_file_search *search, const char *path)
 {
-	const struct cw_space *space = hunt->space;
+	const struct cw_space *space = search->space;
 
 	if (!space->search.sysroot && space->search.process_root > 0)
-		offer(hunt, space->search.process_root, path);
-	offer(hunt, space->private->sysroot, path);
+		offer(search, space->search.process_root, path);
+	offer(search, space->private->sysroot, path);
 }
 
-void cw_hunt_on_host(struct cw_hunt *hunt, const char *format, ...)
+void cw_search_on_host(struct cw_file_search *search, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (!hunt->found)
-		offer(hunt, CW_HOST_ROOT, cw_arena_vprintf(&hunt->scratch, format, arguments));
+	if (!search->found)
+		offer(search, CW_HOST_ROOT, cw_arena_vprintf(&search->scratch, format, arguments));
 	va_end(arguments);
 }
 
-void cw_hunt_in_target(struct cw_hunt *hunt, const char *format, ...)
+void cw_search_in_target(struct cw_file_search *search, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (!hunt->found)
-		offer_in_target(hunt, cw_arena_vprintf(&hunt->scratch, format, arguments));
+	if (!search->found)
+		offer_in_target(search, cw_arena_vprintf(&search->scratch, format, arguments));
 	va_end(arguments);
 }
 
-static bool accept_any(struct cw_hunt *hunt, struct cw_elf_file *file)
+static bool accept_any(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	(void)hunt;
+	(void)search;
 	(void)file;
 	return true;
 }
 
 struct cw_elf_file *cw_peek_in_target(struct cw_space *space, const char *path)
 {
-	struct cw_hunt hunt = { .space = space, .accept = accept_any };
+	struct cw_file_search search = { .space = space, .accept = accept_any };
 
-	offer_in_target(&hunt, path);
-	return cw_hunt_finish(&hunt);
+	offer_in_target(&search, path);
+	return cw_search_finish(&search);
 }
 
-/* Where a tree under `top` keeps the file, from there on. A cut id takes a look at the folder. */
-static const char *path_in_tree(struct cw_hunt *hunt, const char *top, const char *id)
+/* Where a tree under `top` keeps the file, from there on. A cut id takes a look at the directory.
+ */
+static const char *path_in_tree(struct cw_file_search *search, const char *top, const char *id)
 {
-	struct cw_arena *scratch = &hunt->scratch;
+	struct cw_arena *scratch = &search->scratch;
 	const char *path = cw_arena_printf(scratch, ".build-id/%.2s/%s", id, id + 2);
-	const char *folder = hunt->build_id_is_prefix
-				     ? cw_arena_printf(scratch, "%s/.build-id/%.2s", top, id)
-				     : NULL;
-	DIR *listing = folder ? opendir(folder) : NULL;
+	const char *directory = search->build_id_is_prefix
+					? cw_arena_printf(scratch, "%s/.build-id/%.2s", top, id)
+					: NULL;
+	DIR *listing = directory ? opendir(directory) : NULL;
 
 	if (!listing)
 		return path;
@@ -119,40 +120,42 @@ static const char *path_in_tree(struct cw_hunt *hunt, const char *top, const cha
 	return path;
 }
 
-void cw_hunt_in_trees(struct cw_hunt *hunt, const char *suffix)
+void cw_search_in_trees(struct cw_file_search *search, const char *suffix)
 {
-	const struct cw_search *search = &hunt->space->search;
+	const struct cw_search_options *options = &search->space->search;
 
-	if (hunt->found || hunt->build_id.size < 2)
+	if (search->found || search->build_id.size < 2)
 		return;
 
-	const char *id = cw_arena_hex(&hunt->scratch, hunt->build_id);
-	const char *system = cw_arena_printf(&hunt->scratch, "%s" CW_SYSTEM_DEBUG_FOLDER,
-					     search->sysroot ? search->sysroot : "");
+	const char *id = cw_arena_hex(&search->scratch, search->build_id);
+	const char *system = cw_arena_printf(&search->scratch, "%s" CW_SYSTEM_DEBUG_DIRECTORY,
+					     options->sysroot ? options->sysroot : "");
 	if (!id || !system)
 		return;
-	for (size_t i = 0; i < search->debug_dir_count; i++) {
-		const char *top = search->debug_dirs[i];
-		const char *path = path_in_tree(hunt, top, id);
+	for (size_t i = 0; i < options->debug_dir_count; i++) {
+		const char *top = options->debug_dirs[i];
+		const char *path = path_in_tree(search, top, id);
 		if (!path)
 			return;
-		cw_hunt_on_host(hunt, "%s/%s%s", top, path, suffix);
-		/* An unpacked debug package, and the .build-id folder itself. */
-		cw_hunt_on_host(hunt, "%s" CW_SYSTEM_DEBUG_FOLDER "/%s%s", top, path, suffix);
-		cw_hunt_on_host(hunt, "%s%s%s", top, strchr(path, '/'), suffix);
+		cw_search_on_host(search, "%s/%s%s", top, path, suffix);
+		/* An unpacked debug package, and the .build-id directory itself. */
+		cw_search_on_host(search, "%s" CW_SYSTEM_DEBUG_DIRECTORY "/%s%s", top, path,
+				  suffix);
+		cw_search_on_host(search, "%s%s%s", top, strchr(path, '/'), suffix);
 	}
 
-	const char *path = path_in_tree(hunt, system, id);
+	const char *path = path_in_tree(search, system, id);
 	if (path)
-		cw_hunt_in_target(hunt, CW_SYSTEM_DEBUG_FOLDER "/%s%s", path, suffix);
+		cw_search_in_target(search, CW_SYSTEM_DEBUG_DIRECTORY "/%s%s", path, suffix);
 }
 
 static void list_triplets(struct cw_space *space)
 {
 	struct cw_space_private *private = space->private;
 	const char *sysroot = space->search.sysroot;
-	const char *folder = cw_arena_printf(&private->arena, "%s/usr/lib", sysroot ? sysroot : "");
-	DIR *listing = folder ? opendir(folder) : NULL;
+	const char *directory =
+		cw_arena_printf(&private->arena, "%s/usr/lib", sysroot ? sysroot : "");
+	DIR *listing = directory ? opendir(directory) : NULL;
 
 	private->triplets_listed = true;
 	if (!listing)
@@ -166,53 +169,55 @@ static void list_triplets(struct cw_space *space)
 	closedir(listing);
 }
 
-void cw_hunt_in_library_folders(struct cw_hunt *hunt, const char *name)
+void cw_search_in_library_directories(struct cw_file_search *search, const char *name)
 {
-	static const char *const folders[] = { "/lib", "/usr/lib", "/lib64", "/usr/lib64" };
+	static const char *const directories[] = { "/lib", "/usr/lib", "/lib64", "/usr/lib64" };
 
-	for (size_t i = 0; i < CW_COUNT(folders); i++)
-		cw_hunt_in_target(hunt, "%s/%s", folders[i], name);
-	if (!hunt->found && !hunt->space->private->triplets_listed)
-		list_triplets(hunt->space);
-	CW_EACH (triplet, hunt->space->private->triplets) {
-		cw_hunt_in_target(hunt, "/usr/lib/%s/%s", *triplet, name);
-		cw_hunt_in_target(hunt, "/lib/%s/%s", *triplet, name);
+	for (size_t i = 0; i < CW_COUNT(directories); i++)
+		cw_search_in_target(search, "%s/%s", directories[i], name);
+	if (!search->found && !search->space->private->triplets_listed)
+		list_triplets(search->space);
+	CW_EACH (triplet, search->space->private->triplets) {
+		cw_search_in_target(search, "/usr/lib/%s/%s", *triplet, name);
+		cw_search_in_target(search, "/lib/%s/%s", *triplet, name);
 	}
 }
 
-void cw_hunt_by_name(struct cw_hunt *hunt, const char *path, const char *suffix)
+void cw_search_by_name(struct cw_file_search *search, const char *path, const char *suffix)
 {
-	const struct cw_search *search = &hunt->space->search;
+	const struct cw_search_options *options = &search->space->search;
 
-	for (size_t i = 0; i < search->debug_dir_count; i++) {
+	for (size_t i = 0; i < options->debug_dir_count; i++) {
 		if (path[0] == '/' && !strstr(path, "/../"))
-			cw_hunt_on_host(hunt, "%s%s%s", search->debug_dirs[i], path, suffix);
-		cw_hunt_on_host(hunt, "%s/%s%s", search->debug_dirs[i], cw_base_name(path), suffix);
+			cw_search_on_host(search, "%s%s%s", options->debug_dirs[i], path, suffix);
+		cw_search_on_host(search, "%s/%s%s", options->debug_dirs[i], cw_base_name(path),
+				  suffix);
 	}
 }
 
-void cw_hunt_in_archive(struct cw_hunt *hunt, const struct cw_mapping *mapping)
+void cw_search_in_archive(struct cw_file_search *search, const struct cw_mapping *mapping)
 {
-	const struct cw_space *space = hunt->space;
+	const struct cw_space *space = search->space;
 	const char *dump_path = space->search.sysroot ? NULL : space->dump->path;
-	const char *folder = dump_path ? cw_folder_name(&hunt->scratch, dump_path) : NULL;
-	const char *obstacle = hunt->obstacle;
+	const char *directory = dump_path ? cw_directory_name(&search->scratch, dump_path) : NULL;
+	const char *obstacle = search->obstacle;
 	struct cw_bytes name = cw_bytes_of(mapping->path);
 
 	/* What replaced a deleted archive is another one. */
 	bool is_deleted = cw_take_suffix(&name, CW_DELETED_MARK);
-	const char *path = cw_arena_strndup(&hunt->scratch, mapping->path, name.size);
+	const char *path = cw_arena_strndup(&search->scratch, mapping->path, name.size);
 	if (!path)
 		return;
-	hunt->start = mapping->file_offset;
-	if (!is_deleted || space->search.sysroot || hunt->build_id.size)
-		cw_hunt_in_target(hunt, "%s", path);
-	cw_hunt_by_name(hunt, path, "");
-	if (folder && (path[0] != '/' || hunt->build_id.size))
-		cw_hunt_on_host(hunt, "%s/%s", folder, path[0] == '/' ? cw_base_name(path) : path);
-	hunt->start = 0;
+	search->start = mapping->file_offset;
+	if (!is_deleted || space->search.sysroot || search->build_id.size)
+		cw_search_in_target(search, "%s", path);
+	cw_search_by_name(search, path, "");
+	if (directory && (path[0] != '/' || search->build_id.size))
+		cw_search_on_host(search, "%s/%s", directory,
+				  path[0] == '/' ? cw_base_name(path) : path);
+	search->start = 0;
 	/* Most mappings at an offset are of no archive. */
-	hunt->obstacle = obstacle;
+	search->obstacle = obstacle;
 }
 
 static void list_file(struct cw_space_private *private, const char *path)
@@ -221,7 +226,7 @@ static void list_file(struct cw_space_private *private, const char *path)
 
 	if (!cw_elf_file_peek(CW_HOST_ROOT, path, &file, NULL))
 		return;
-	/* A build folder is full of objects; a dwz file has their type, but not their name. */
+	/* A build directory is full of objects; a dwz file has their type, but not their name. */
 	const char *extension = strrchr(path, '.');
 	if (!file->build_id.size && !(extension && strcmp(extension, ".o") == 0))
 		cw_elf_file_load(file, NULL);
@@ -240,8 +245,8 @@ static void list_file(struct cw_space_private *private, const char *path)
 	cw_elf_file_close(file);
 }
 
-/* Links to files are followed, but not links to folders. */
-static bool is_folder(const struct dirent *entry, const char *path)
+/* Links to files are followed, but not links to directories. */
+static bool is_directory(const struct dirent *entry, const char *path)
 {
 	struct stat status;
 
@@ -250,23 +255,23 @@ static bool is_folder(const struct dirent *entry, const char *path)
 	return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static void list_folder(struct cw_space_private *private, const char *folder, unsigned depth,
-			size_t *budget)
+static void list_directory(struct cw_space_private *private, const char *directory, unsigned depth,
+			   size_t *budget)
 {
 	static const char *const skipped[] = { ".", "..", ".build-id", ".git" };
-	DIR *listing = depth < MAX_FOLDER_DEPTH ? opendir(folder) : NULL;
+	DIR *listing = depth < MAX_DIRECTORY_DEPTH ? opendir(directory) : NULL;
 	char path[PATH_MAX];
 
 	if (!listing)
 		return;
 	for (const struct dirent *entry; *budget && (entry = readdir(listing));) {
 		bool skip =
-			snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name) >= PATH_MAX;
+			snprintf(path, sizeof(path), "%s/%s", directory, entry->d_name) >= PATH_MAX;
 		for (size_t i = 0; i < CW_COUNT(skipped); i++)
 			skip |= strcmp(entry->d_name, skipped[i]) == 0;
 		--*budget;
-		if (!skip && is_folder(entry, path))
-			list_folder(private, path, depth + 1, budget);
+		if (!skip && is_directory(entry, path))
+			list_directory(private, path, depth + 1, budget);
 		else if (!skip)
 			list_file(private, path);
 	}
@@ -281,31 +286,32 @@ static int compare_paths(const void *left, const void *right)
 
 static void list_loose_files(struct cw_space *space)
 {
-	const struct cw_search *search = &space->search;
+	const struct cw_search_options *options = &space->search;
 
 	space->private->loose_files_listed = true;
-	for (size_t i = 0; i < search->debug_dir_count; i++) {
-		size_t budget = MAX_FOLDER_ENTRIES;
-		list_folder(space->private, search->debug_dirs[i], 0, &budget);
+	for (size_t i = 0; i < options->debug_dir_count; i++) {
+		size_t budget = MAX_DIRECTORY_ENTRIES;
+		list_directory(space->private, options->debug_dirs[i], 0, &budget);
 		if (!budget)
 			cw_warn(&space->warnings,
 				"only the first %d files in %s were searched: "
 				"name a smaller folder",
-				MAX_FOLDER_ENTRIES, search->debug_dirs[i]);
+				MAX_DIRECTORY_ENTRIES, options->debug_dirs[i]);
 	}
-	/* The order of a folder's entries must not decide between two copies. */
+	/* The order of a directory's entries must not decide between two copies. */
 	cw_vector_sort(&space->private->loose_files, compare_paths);
 }
 
-void cw_hunt_in_loose_files(struct cw_hunt *hunt)
+void cw_search_in_loose_files(struct cw_file_search *search)
 {
-	if (hunt->found || !hunt->build_id.size)
+	if (search->found || !search->build_id.size)
 		return;
-	if (!hunt->space->private->loose_files_listed)
-		list_loose_files(hunt->space);
-	CW_EACH (loose, hunt->space->private->loose_files)
-		if (cw_build_id_matches(hunt->build_id, hunt->build_id_is_prefix, loose->build_id))
-			offer(hunt, CW_HOST_ROOT, loose->path);
+	if (!search->space->private->loose_files_listed)
+		list_loose_files(search->space);
+	CW_EACH (loose, search->space->private->loose_files)
+		if (cw_build_id_matches(search->build_id, search->build_id_is_prefix,
+					loose->build_id))
+			offer(search, CW_HOST_ROOT, loose->path);
 }
 
 static struct cw_elf_file *open_watched(struct cw_space *space, int root, const char *path)
@@ -321,19 +327,19 @@ static struct cw_elf_file *open_watched(struct cw_space *space, int root, const 
 	return NULL;
 }
 
-/* Workers call this at once, so it is no hunt: those write to the space's arena. */
+/* Workers call this at once, so it is no search: those write to the space's arena. */
 struct cw_elf_file *cw_space_open(struct cw_space *space, const char *path)
 {
-	const struct cw_search *search = &space->search;
+	const struct cw_search_options *options = &space->search;
 	struct cw_elf_file *file = NULL;
 	char loose[PATH_MAX];
 
-	if (!search->sysroot && search->process_root > 0)
-		file = open_watched(space, search->process_root, path);
+	if (!options->sysroot && options->process_root > 0)
+		file = open_watched(space, options->process_root, path);
 	if (!file)
 		file = open_watched(space, space->private->sysroot, path);
-	for (size_t i = 0; !file && i < search->debug_dir_count; i++)
-		if (snprintf(loose, sizeof(loose), "%s/%s", search->debug_dirs[i],
+	for (size_t i = 0; !file && i < options->debug_dir_count; i++)
+		if (snprintf(loose, sizeof(loose), "%s/%s", options->debug_dirs[i],
 			     cw_base_name(path)) < PATH_MAX)
 			file = open_watched(space, CW_HOST_ROOT, loose);
 	return file;

@@ -1,15 +1,15 @@
-/* The places where files are sought. Each function offers its candidates to a hunt. */
+/* The places where files are sought. Each function offers its candidates to a search. */
 #pragma once
 
 #include "modules/private.h"
 
-struct cw_hunt {
+struct cw_file_search {
 	struct cw_space *space;
 	struct cw_module *module;
 	struct cw_bytes build_id; /* for the places that go by it; may be empty */
 	bool build_id_is_prefix;
 	/* Whether a candidate, which was only peeked at, is the file that is wanted. */
-	bool (*accept)(struct cw_hunt *hunt, struct cw_elf_file *file);
+	bool (*accept)(struct cw_file_search *search, struct cw_elf_file *file);
 	void *context;
 	uint64_t start; /* where in each candidate the ELF file begins */
 
@@ -18,27 +18,27 @@ struct cw_hunt {
 	struct cw_arena scratch;
 };
 
-/* Ends the hunt; what it found becomes the caller's. */
-struct cw_elf_file *cw_hunt_finish(struct cw_hunt *hunt);
+/* Ends the search; what it found becomes the caller's. */
+struct cw_elf_file *cw_search_finish(struct cw_file_search *search);
 
 /* A path that the user gave, or that is made from one. */
-__attribute__((format(printf, 2, 3))) void cw_hunt_on_host(struct cw_hunt *hunt, const char *format,
-							   ...);
-/* A path as the process saw it: under the sysroot, or else under its root and on the host. */
-__attribute__((format(printf, 2, 3))) void cw_hunt_in_target(struct cw_hunt *hunt,
+__attribute__((format(printf, 2, 3))) void cw_search_on_host(struct cw_file_search *search,
 							     const char *format, ...);
-/* The .build-id trees of the debug folders and of the system. `suffix` is ".debug" or "". */
-void cw_hunt_in_trees(struct cw_hunt *hunt, const char *suffix);
-/* The system's library folders, Debian's for each machine among them. */
-void cw_hunt_in_library_folders(struct cw_hunt *hunt, const char *name);
-/* The debug folders, by the whole of `path` and by its last part, with `suffix` added. */
-void cw_hunt_by_name(struct cw_hunt *hunt, const char *path, const char *suffix);
+/* A path as the process saw it: under the sysroot, or else under its root and on the host. */
+__attribute__((format(printf, 2, 3))) void cw_search_in_target(struct cw_file_search *search,
+							       const char *format, ...);
+/* The .build-id trees of the debug directories and of the system. `suffix` is ".debug" or "". */
+void cw_search_in_trees(struct cw_file_search *search, const char *suffix);
+/* The system's library directories, Debian's for each machine among them. */
+void cw_search_in_library_directories(struct cw_file_search *search, const char *name);
+/* The debug directories, by the whole of `path` and by its last part, with `suffix` added. */
+void cw_search_by_name(struct cw_file_search *search, const char *path, const char *suffix);
 /* The ELF file that begins where the mapping does, in the mapped file or in a copy of it. */
-void cw_hunt_in_archive(struct cw_hunt *hunt, const struct cw_mapping *mapping);
-/* Every file in the debug folders that has the build id, whatever it is called. */
-void cw_hunt_in_loose_files(struct cw_hunt *hunt);
+void cw_search_in_archive(struct cw_file_search *search, const struct cw_mapping *mapping);
+/* Every file in the debug directories that has the build id, whatever it is called. */
+void cw_search_in_loose_files(struct cw_file_search *search);
 
 /* The headers of whatever ELF file is at a path of the process, for the caller to close. */
 struct cw_elf_file *cw_peek_in_target(struct cw_space *space, const char *path);
 
-#define CW_SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+#define CW_SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"

@@ -201,7 +201,7 @@ static bool trees_fit(const struct cw_go_table *table, const struct cw_go_functi
 		struct cw_go_pc_run run = cw_go_pc_runs(table, cw_go_inline_table(table, function));
 
 		for (int i = 0; i < MAX_SAMPLE_RUNS && cw_go_next_run(table, &run); i++) {
-			struct cw_place callee, caller;
+			struct cw_source_frame callee, caller;
 			int32_t node = run.value;
 
 			if (node < 0)

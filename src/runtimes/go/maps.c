@@ -154,10 +154,9 @@ static void add_tables(struct entries *entries, struct cw_part map)
 bool cw_is_go_map(Dwarf_Die *type)
 {
 	Dwarf_Die target;
-	const char *name =
-		cw_dw.dwarf_tag(type) == DW_TAG_pointer_type && cw_plain_type_of(type, &target)
-			? cw_dw.dwarf_diename(&target)
-			: NULL;
+	const char *name = dwarf_tag(type) == DW_TAG_pointer_type && cw_plain_type_of(type, &target)
+				   ? dwarf_diename(&target)
+				   : NULL;
 
 	return name && (cw_starts_with(name, "hash<") || cw_starts_with(name, "map<"));
 }

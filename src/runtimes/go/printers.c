@@ -19,7 +19,7 @@ bool cw_member_of(struct cw_part whole, const char *name, struct cw_part *ret)
 	CW_EACH_CHILD (member, &whole.type) {
 		uint64_t offset;
 
-		if (!cw_same_text(cw_dw.dwarf_diename(member), name) ||
+		if (!cw_same_text(dwarf_diename(member), name) ||
 		    !cw_member_offset(member, &offset))
 			continue;
 		*ret = (struct cw_part){ whole.object, whole.offset + offset };
@@ -61,7 +61,7 @@ static void unmark_members(Dwarf_Die *typed, uint64_t start, int *budget,
 
 	if (--*budget < 0 || start >= CW_MAX_ASSEMBLED || !cw_plain_type_of(typed, &type))
 		return;
-	if (cw_dw.dwarf_tag(&type) == DW_TAG_array_type && cw_size_of(&type)) {
+	if (dwarf_tag(&type) == DW_TAG_array_type && cw_size_of(&type)) {
 		unmark_members(&type, start, budget,
 			       padding); /* only one of one element is split */
 	} else if (cw_is_aggregate(&type)) {
@@ -119,7 +119,7 @@ static bool describes(struct cw_space *space, uint64_t descriptor, Dwarf_Die *ty
 
 	if (!cw_space_read_number(space, descriptor, word, &size) ||
 	    !cw_space_read_number(space, descriptor + (uint64_t)2 * word + 7, 1, &kind) ||
-	    cw_dw.dwarf_peel_type(type, &plain))
+	    dwarf_peel_type(type, &plain))
 		return false;
 	/* Pointer types may have no kind, and functions and maps have no size of their own. */
 	if (cw_die_number(type, CW_AT_GO_KIND, &wanted_kind) && wanted_kind &&
@@ -133,8 +133,7 @@ static uint64_t descriptor_offset(Dwarf_Die *type)
 	Dwarf_Attribute attribute;
 	Dwarf_Addr offset;
 
-	return cw_dw.dwarf_formaddr(cw_dw.dwarf_attr(type, CW_AT_GO_RUNTIME_TYPE, &attribute),
-				    &offset)
+	return dwarf_formaddr(dwarf_attr(type, CW_AT_GO_RUNTIME_TYPE, &attribute), &offset)
 		       ? 0
 		       : offset;
 }
@@ -144,7 +143,7 @@ static bool is_descriptor_base(struct cw_space *space, Dwarf_Die *unit, uint64_t
 	size_t count = 0;
 
 	CW_EACH_CHILD (type, unit) {
-		if (cw_dw.dwarf_tag(type) != DW_TAG_structure_type || !descriptor_offset(type))
+		if (dwarf_tag(type) != DW_TAG_structure_type || !descriptor_offset(type))
 			continue;
 		if (!describes(space, base + descriptor_offset(type), type))
 			return false;
@@ -177,11 +176,11 @@ static Dwarf_Die *dynamic_type(const struct cw_activation *frame, Dwarf_Die *nei
 	Dwarf_Die *known = cw_map_get(&locals->go_types, descriptor), unit;
 	uint64_t base;
 
-	if (known || !cw_dw.dwarf_diecu(neighbour, &unit, NULL, NULL) ||
+	if (known || !dwarf_diecu(neighbour, &unit, NULL, NULL) ||
 	    !find_descriptor_base(frame, &unit, &base))
 		return known;
 	CW_EACH_CHILD (type, &unit) {
-		if (descriptor_offset(type) != descriptor - base || !cw_dw.dwarf_diename(type) ||
+		if (descriptor_offset(type) != descriptor - base || !dwarf_diename(type) ||
 		    !describes(locals->analysis->space, descriptor, type))
 			continue;
 		known = cw_arena_copy(&locals->scratch, type, 1, sizeof(*type));
@@ -197,10 +196,9 @@ static void print_held_value(struct cw_printer *printer, struct cw_part value)
 {
 	struct cw_part target;
 
-	if (!printer->in_struct && cw_dw.dwarf_tag(&value.type) == DW_TAG_pointer_type &&
-	    cw_starts_with(cw_dw.dwarf_diename(&value.type) ?: "", "*") &&
-	    !cw_is_go_map(&value.type) && cw_part_target(printer, value, &target) &&
-	    target.offset) {
+	if (!printer->in_struct && dwarf_tag(&value.type) == DW_TAG_pointer_type &&
+	    cw_starts_with(dwarf_diename(&value.type) ?: "", "*") && !cw_is_go_map(&value.type) &&
+	    cw_part_target(printer, value, &target) && target.offset) {
 		fputc('&', printer->out);
 		value = target;
 	}
@@ -236,16 +234,16 @@ static bool print_interface(struct cw_printer *printer, struct cw_part whole, bo
 			return false;
 		value.object = &all_memory;
 	}
-	if (cw_dw.dwarf_peel_type(type, &value.type))
+	if (dwarf_peel_type(type, &value.type))
 		return false;
-	fprintf(printer->out, "(%s) ", cw_dw.dwarf_diename(type));
+	fprintf(printer->out, "(%s) ", dwarf_diename(type));
 	print_held_value(printer, value);
 	return true;
 }
 
 bool cw_print_go_value(struct cw_printer *printer, struct cw_part part)
 {
-	const char *name = cw_dw.dwarf_diename(&part.type);
+	const char *name = dwarf_diename(&part.type);
 	uint64_t kind;
 
 	if (cw_is_go_map(&part.type))

@@ -103,16 +103,18 @@ static const char *file_name(const struct cw_go_table *table, const struct cw_go
 	return number < 0 || unit.failed ? NULL : string_at(table->files, offset);
 }
 
-static struct cw_place position(const struct cw_go_table *table,
-				const struct cw_go_function *function, int32_t file, int32_t line)
+static struct cw_source_frame position(const struct cw_go_table *table,
+				       const struct cw_go_function *function, int32_t file,
+				       int32_t line)
 {
 	const char *name = file_name(table, function, file);
 
-	return (struct cw_place){ .file = name, .line = name && line > 0 ? (uint32_t)line : 0 };
+	return (struct cw_source_frame){ .file = name,
+					 .line = name && line > 0 ? (uint32_t)line : 0 };
 }
 
-struct cw_place cw_go_position_at(const struct cw_go_table *table,
-				  const struct cw_go_function *function, uint64_t offset)
+struct cw_source_frame cw_go_position_at(const struct cw_go_table *table,
+					 const struct cw_go_function *function, uint64_t offset)
 {
 	return position(table, function, cw_go_pc_value(table, function->file_table, offset),
 			cw_go_pc_value(table, function->line_table, offset));
@@ -178,7 +180,7 @@ static struct cw_bytes inline_tree(const struct cw_go_table *table,
 
 bool cw_go_leave_inlined_call(const struct cw_go_table *table,
 			      const struct cw_go_function *function, int32_t *node,
-			      struct cw_place *callee, struct cw_place *caller)
+			      struct cw_source_frame *callee, struct cw_source_frame *caller)
 {
 	const struct cw_go_inline_layout *layout = table->inlines;
 	struct cw_cursor tree = cw_cursor_over(inline_tree(table, function), table->big_endian);

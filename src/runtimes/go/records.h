@@ -71,8 +71,8 @@ bool cw_go_next_run(const struct cw_go_table *table, struct cw_go_pc_run *run);
 /* -1 where the pc table says nothing. */
 int32_t cw_go_pc_value(const struct cw_go_table *table, uint64_t pc_table, uint64_t offset);
 
-struct cw_place cw_go_position_at(const struct cw_go_table *table,
-				  const struct cw_go_function *function, uint64_t offset);
+struct cw_source_frame cw_go_position_at(const struct cw_go_table *table,
+					 const struct cw_go_function *function, uint64_t offset);
 /* The pc table of the nodes of inlined calls; 0 if the function has none. */
 uint64_t cw_go_inline_table(const struct cw_go_table *table, const struct cw_go_function *function);
 /* The node of the innermost inlined call; -1 in the function's own code. */
@@ -81,4 +81,4 @@ int32_t cw_go_inline_node_at(const struct cw_go_table *table, const struct cw_go
 /* Names the inlined call at `*node`, then moves to its caller. False if the tree is unusable. */
 bool cw_go_leave_inlined_call(const struct cw_go_table *table,
 			      const struct cw_go_function *function, int32_t *node,
-			      struct cw_place *callee, struct cw_place *caller);
+			      struct cw_source_frame *callee, struct cw_source_frame *caller);

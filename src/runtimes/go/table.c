@@ -82,24 +82,24 @@ static const char *function_name(struct cw_arena *arena, const char *symbol)
 	return cw_arena_printf(arena, "%.*s[...]%s", (int)(open - symbol), symbol, close + 1);
 }
 
-struct cw_places cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
-				    struct cw_arena *arena)
+struct cw_source_frames cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
+					   struct cw_arena *arena)
 {
-	struct cw_place places[MAX_INLINE_DEPTH];
+	struct cw_source_frame places[MAX_INLINE_DEPTH];
 	struct cw_go_function function;
 	uint64_t offset;
 	size_t last = 0;
 
 	if (!find_function(table, address, &function, &offset))
-		return (struct cw_places){ 0 };
-	places[0] = table->lines_unusable ? (struct cw_place){ 0 }
+		return (struct cw_source_frames){ 0 };
+	places[0] = table->lines_unusable ? (struct cw_source_frame){ 0 }
 					  : cw_go_position_at(table, &function, offset);
 	for (int32_t node = cw_go_inline_node_at(table, &function, offset); node >= 0; last++) {
 		if (last + 1 == MAX_INLINE_DEPTH ||
 		    !cw_go_leave_inlined_call(table, &function, &node, &places[last],
 					      &places[last + 1])) {
 			/* The line belongs to some other function, so it must not be shown. */
-			places[0] = (struct cw_place){ 0 };
+			places[0] = (struct cw_source_frame){ 0 };
 			last = 0;
 			break;
 		}
@@ -108,8 +108,9 @@ struct cw_places cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
 	for (size_t i = 0; i <= last; i++)
 		places[i].function = function_name(arena, places[i].symbol);
 
-	const struct cw_place *kept = cw_arena_copy(arena, places, last + 1, sizeof(*places));
-	return (struct cw_places){ kept, kept ? last + 1 : 0 };
+	const struct cw_source_frame *kept =
+		cw_arena_copy(arena, places, last + 1, sizeof(*places));
+	return (struct cw_source_frames){ kept, kept ? last + 1 : 0 };
 }
 
 const struct cw_go_frame *cw_go_table_frame(struct cw_go_table *table, uint64_t address)

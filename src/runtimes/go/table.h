@@ -10,8 +10,8 @@ struct cw_go_table *cw_go_table_open(struct cw_space *space, struct cw_module *m
 struct cw_go_table *cw_go_table_create(const struct cw_elf_file *file, uint64_t bias);
 void cw_go_table_close(struct cw_go_table *table);
 /* Empty for an address outside Go's code. */
-struct cw_places cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
-				    struct cw_arena *arena);
+struct cw_source_frames cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
+					   struct cw_arena *arena);
 /* Adds the lines of the record's file that have code. */
 void cw_go_table_source_record(const struct cw_go_table *table, struct cw_source_record *record);
 

@@ -52,199 +52,201 @@ static const struct reason by_function[] = {
 };
 
 /* glibc maps pages for its message, and writes their size before it. */
-static const char *message_in(struct cw_scene *scene, uint64_t block)
+static const char *message_in(struct cw_evidence *evidence, uint64_t block)
 {
 	uint64_t size;
 
-	if (block % PAGE || !cw_scene_is_data(scene, block) ||
-	    !cw_dump_read_number(scene->dump, block, 4, &size) || !size || size % PAGE ||
+	if (block % PAGE || !cw_evidence_is_data(evidence, block) ||
+	    !cw_dump_read_number(evidence->dump, block, 4, &size) || !size || size % PAGE ||
 	    size > MAX_BLOCK)
 		return NULL;
-	const char *message = cw_scene_string(scene, block + 4);
+	const char *message = cw_evidence_string(evidence, block + 4);
 	return message && (unsigned char)*message >= ' ' ? message : NULL;
 }
 
-static uint64_t read_variable(struct cw_scene *scene, size_t depth, const char *name)
+static uint64_t read_variable(struct cw_evidence *evidence, size_t depth, const char *name)
 {
-	const struct cw_stack_frame *frame = cw_scene_frame(scene, depth);
-	struct cw_module *module = frame ? cw_space_module_at(scene->space, frame->pc) : NULL;
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth);
+	struct cw_module *module = frame ? cw_space_module_at(evidence->space, frame->pc) : NULL;
 	struct cw_symbol symbol;
 
-	if (!module || !cw_symbols_find(scene->symbols, module, name, &symbol))
+	if (!module || !cw_symbols_find(evidence->symbols, module, name, &symbol))
 		return 0;
-	return cw_scene_word(scene, symbol.range.start, 0);
+	return cw_evidence_word(evidence, symbol.range.start, 0);
 }
 
 /*
  * The message outlives an abort that the program survived, so it counts only if the library
  * itself called abort this time. In a static program only the caller's name can show that.
  */
-static bool library_called_abort(struct cw_scene *scene, size_t abort_depth)
+static bool library_called_abort(struct cw_evidence *evidence, size_t abort_depth)
 {
-	const struct cw_stack_frame *caller = cw_scene_frame(scene, abort_depth + 1);
+	const struct cw_stack_frame *caller = cw_evidence_frame(evidence, abort_depth + 1);
 	struct cw_module *library =
-		cw_space_module_at(scene->space, cw_scene_frame(scene, abort_depth)->pc);
+		cw_space_module_at(evidence->space, cw_evidence_frame(evidence, abort_depth)->pc);
 
 	if (!library || !caller)
 		return false;
 	if (library->is_main)
-		return cw_scene_find(scene, "__assert_fail_base __libc_message*", NULL);
+		return cw_evidence_find(evidence, "__assert_fail_base __libc_message*", NULL);
 	return cw_range_has(library->range, caller->pc);
 }
 
-static void fetch_pc(struct cw_scene *scene, struct cw_machine *machine, const struct cw_insn *call,
-		     uint64_t next)
+static void fetch_pc(struct cw_evidence *evidence, struct cw_emulator *emulator,
+		     const struct cw_insn *call, uint64_t next)
 {
 	struct cw_insn load;
 
 	if (call->flow == CW_FLOW_CALL && call->target_reg == CW_NO_REG &&
-	    cw_is_pc_thunk(scene->unwinder, cw_constant(call->target)) &&
-	    cw_instruction_at(scene->space, call->target, &load) && load.op_count &&
+	    cw_is_pc_thunk(evidence->unwinder, cw_constant(call->target)) &&
+	    cw_instruction_at(evidence->space, call->target, &load) && load.op_count &&
 	    load.ops[0].reg < CW_MAX_REGS)
-		cw_machine_set(machine, load.ops[0].reg, next);
+		cw_emulator_set(emulator, load.ops[0].reg, next);
 }
 
 /* The variable, if any, whose address the instruction has just worked out or used. */
-static uint64_t variable_touched(const struct cw_machine *machine, const struct cw_insn *insn)
+static uint64_t variable_touched(const struct cw_emulator *emulator, const struct cw_insn *insn)
 {
 	uint64_t address = 0;
 
-	if (machine->access_count && machine->accesses[0].is_write)
-		return machine->accesses[0].address;
+	if (emulator->access_count && emulator->accesses[0].is_write)
+		return emulator->accesses[0].address;
 	if (insn->op_count)
-		cw_machine_get(machine, insn->ops[insn->op_count - 1].reg, &address);
+		cw_emulator_get(emulator, insn->ops[insn->op_count - 1].reg, &address);
 	return address;
 }
 
-typedef bool address_test(struct cw_scene *scene, uint64_t address);
+typedef bool address_test(struct cw_evidence *evidence, uint64_t address);
 
 /* Reads through the function that starts at `entry`, for an address that passes the test. */
-static uint64_t find_use(struct cw_scene *scene, uint64_t entry, address_test *test)
+static uint64_t find_use(struct cw_evidence *evidence, uint64_t entry, address_test *test)
 {
-	const struct cw_arch *arch = scene->dump->arch;
-	const struct cw_regs *top = cw_scene_frame(scene, 0)->regs;
-	struct cw_machine machine;
+	const struct cw_arch *arch = evidence->dump->arch;
+	const struct cw_regs *top = cw_evidence_frame(evidence, 0)->regs;
+	struct cw_emulator emulator;
 	struct cw_insn insn;
 
 	/* The top frame's registers supply the pointers by which some ABIs reach their data. */
-	cw_machine_init(&machine, scene->space, top);
-	machine.reads = CW_READS_MODULES;
+	cw_emulator_init(&emulator, evidence->space, top);
+	emulator.reads = CW_READS_MODULES;
 	for (uint64_t at = entry; at - entry < REPORTER_SIZE; at += insn.size) {
-		if (!cw_instruction_at(scene->space, at, &insn))
+		if (!cw_instruction_at(evidence->space, at, &insn))
 			break;
 		/* The function computes this register from values that are gone. */
 		if (top && arch->got_register && cw_regs_has(top, arch->got_register) &&
 		    !arch->call_push)
-			cw_machine_set(&machine, arch->got_register,
-				       top->value[arch->got_register]);
-		cw_machine_run(&machine, &insn);
-		fetch_pc(scene, &machine, &insn, at + insn.size);
+			cw_emulator_set(&emulator, arch->got_register,
+					top->value[arch->got_register]);
+		cw_emulator_run(&emulator, &insn);
+		fetch_pc(evidence, &emulator, &insn, at + insn.size);
 
-		uint64_t variable = variable_touched(&machine, &insn);
-		if (cw_space_module_at(scene->space, variable) && test(scene, variable))
+		uint64_t variable = variable_touched(&emulator, &insn);
+		if (cw_space_module_at(evidence->space, variable) && test(evidence, variable))
 			return variable;
 	}
 	return 0;
 }
 
 /* The innermost of the functions that led to abort() which uses such an address. */
-static uint64_t find_reporter(struct cw_scene *scene, address_test *test, size_t *depth)
+static uint64_t find_reporter(struct cw_evidence *evidence, address_test *test, size_t *depth)
 {
-	bool recording = scene->dump->recording;
+	bool recording = evidence->dump->recording;
 	uint64_t entry = 0, address = 0;
 
-	scene->dump->recording = false;
+	evidence->dump->recording = false;
 	for (*depth = 0; !address && *depth < MAX_REPORTER_DEPTH;) {
-		if (cw_scene_entry(scene, ++*depth, &entry) && entry)
-			address = find_use(scene, entry, test);
+		if (cw_evidence_entry(evidence, ++*depth, &entry) && entry)
+			address = find_use(evidence, entry, test);
 	}
-	scene->dump->recording = recording;
+	evidence->dump->recording = recording;
 	/* Once more, so that a shrunk dump keeps the tables that led to it. */
-	return address && recording ? find_use(scene, entry, test) : address;
+	return address && recording ? find_use(evidence, entry, test) : address;
 }
 
-static bool is_message_variable(struct cw_scene *scene, uint64_t address)
+static bool is_message_variable(struct cw_evidence *evidence, uint64_t address)
 {
-	return cw_scene_is_data(scene, address) &&
-	       message_in(scene, cw_scene_word(scene, address, 0));
+	return cw_evidence_is_data(evidence, address) &&
+	       message_in(evidence, cw_evidence_word(evidence, address, 0));
 }
 
-static bool is_musls_format(struct cw_scene *scene, uint64_t address)
+static bool is_musls_format(struct cw_evidence *evidence, uint64_t address)
 {
 	static const char format[] = "Assertion failed: %s (%s: %s: %d)\n";
-	const char *text = cw_scene_is_data(scene, address)
+	const char *text = cw_evidence_is_data(evidence, address)
 				   ? NULL
-				   : cw_scene_text(scene, address, sizeof(format));
+				   : cw_evidence_text(evidence, address, sizeof(format));
 
 	return text && !strcmp(text, format);
 }
 
 /* With no symbols, a function on the stack that uses the variable shows that the message is new. */
-static const char *stripped_glibc_message(struct cw_scene *scene)
+static const char *stripped_glibc_message(struct cw_evidence *evidence)
 {
 	size_t depth;
-	uint64_t variable = find_reporter(scene, is_message_variable, &depth);
+	uint64_t variable = find_reporter(evidence, is_message_variable, &depth);
 
-	return variable ? message_in(scene, cw_scene_word(scene, variable, 0)) : NULL;
+	return variable ? message_in(evidence, cw_evidence_word(evidence, variable, 0)) : NULL;
 }
 
 /* The top frame may be the vDSO's. */
-static bool is_in_stripped_program(const struct cw_scene *scene)
+static bool is_in_stripped_program(const struct cw_evidence *evidence)
 {
-	const struct cw_stack_frame *frame = cw_scene_frame(scene, 1);
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, 1);
 
-	return frame && scene->space->main && cw_range_has(scene->space->main->range, frame->pc) &&
-	       !cw_scene_function(scene, 1);
+	return frame && evidence->space->main &&
+	       cw_range_has(evidence->space->main->range, frame->pc) &&
+	       !cw_evidence_function(evidence, 1);
 }
 
-static const char *glibc_message(struct cw_scene *scene)
+static const char *glibc_message(struct cw_evidence *evidence)
 {
 	size_t depth;
 
-	if (!cw_scene_find(scene, "abort", &depth))
-		return is_in_stripped_program(scene) ? stripped_glibc_message(scene) : NULL;
-	if (!library_called_abort(scene, depth))
+	if (!cw_evidence_find(evidence, "abort", &depth))
+		return is_in_stripped_program(evidence) ? stripped_glibc_message(evidence) : NULL;
+	if (!library_called_abort(evidence, depth))
 		return NULL;
-	return message_in(scene, read_variable(scene, depth, "__abort_msg"));
+	return message_in(evidence, read_variable(evidence, depth, "__abort_msg"));
 }
 
 /* These libraries print an assertion and keep no copy, but for GLib. */
-static const char *assertion_text(struct cw_scene *scene, const char *function, size_t depth)
+static const char *assertion_text(struct cw_evidence *evidence, const char *function, size_t depth)
 {
 	if (!strncmp(function, "g_", 2))
-		return cw_scene_string(scene, read_variable(scene, depth, "__glib_assert_msg"));
-	return cw_assertion_at_call(scene, depth + 1);
+		return cw_evidence_string(evidence,
+					  read_variable(evidence, depth, "__glib_assert_msg"));
+	return cw_assertion_at_call(evidence, depth + 1);
 }
 
-static bool conclude(struct cw_scene *scene, const struct reason *reason)
+static bool conclude(struct cw_evidence *evidence, const struct reason *reason)
 {
-	return cw_conclude(scene, reason->kind, "%s", reason->summary);
+	return cw_conclude(evidence, reason->kind, "%s", reason->summary);
 }
 
 /* The sweep may run past abort() into the next function, so the caller must pass the texts too. */
-static bool explain_stripped_musl(struct cw_scene *scene)
+static bool explain_stripped_musl(struct cw_evidence *evidence)
 {
 	size_t depth;
 
-	if (!is_in_stripped_program(scene) || !find_reporter(scene, is_musls_format, &depth))
+	if (!is_in_stripped_program(evidence) || !find_reporter(evidence, is_musls_format, &depth))
 		return false;
-	for (; !scene->crash->message && depth <= MAX_REPORTER_DEPTH; depth++)
-		cw_set_message(scene, cw_assertion_at_call(scene, depth + 1));
-	return scene->crash->message && conclude(scene, &(struct reason){ NULL, ASSERTION });
+	for (; !evidence->crash->message && depth <= MAX_REPORTER_DEPTH; depth++)
+		cw_set_message(evidence, cw_assertion_at_call(evidence, depth + 1));
+	return evidence->crash->message && conclude(evidence, &(struct reason){ NULL, ASSERTION });
 }
 
 /* By the calls' targets too, as free() may have jumped on to a function with no name. */
-static bool is_in_allocator(struct cw_scene *scene)
+static bool is_in_allocator(struct cw_evidence *evidence)
 {
 	static const char *const entries[] = { "free", "malloc", "calloc", "realloc" };
 	struct cw_symbol symbol;
 	uint64_t entry;
 
-	if (cw_scene_find(scene, "__libc_free __libc_malloc_impl __libc_realloc", NULL))
+	if (cw_evidence_find(evidence, "__libc_free __libc_malloc_impl __libc_realloc", NULL))
 		return true;
 	for (size_t depth = 0; depth < MAX_ALLOCATOR_DEPTH; depth++) {
-		if (!cw_scene_entry(scene, depth, &entry) ||
-		    !cw_symbols_at(scene->symbols, entry, &symbol))
+		if (!cw_evidence_entry(evidence, depth, &entry) ||
+		    !cw_symbols_at(evidence->symbols, entry, &symbol))
 			continue;
 		for (size_t i = 0; i < CW_COUNT(entries); i++)
 			if (!strcmp(symbol.name, entries[i]))
@@ -254,57 +256,57 @@ static bool is_in_allocator(struct cw_scene *scene)
 }
 
 /* Where musl knows no trap instruction, it writes a byte to address 0. */
-static bool is_musls_trap(const struct cw_scene *scene)
+static bool is_musls_trap(const struct cw_evidence *evidence)
 {
-	struct cw_suspect suspect;
-	const struct cw_access *access = &suspect.machine.accesses[0];
+	struct cw_faulting_insn faulting;
+	const struct cw_access *access = &faulting.emulator.accesses[0];
 
-	if (cw_inevitable_signal(scene, scene->origin, NULL) == CW_SIGILL)
+	if (cw_inevitable_signal(evidence, evidence->origin, NULL) == CW_SIGILL)
 		return true;
-	cw_examine(scene, scene->origin, &suspect);
-	return suspect.machine.access_count == 1 && access->is_known && access->is_write &&
+	cw_decode_faulting_insn(evidence, evidence->origin, &faulting);
+	return faulting.emulator.access_count == 1 && access->is_known && access->is_write &&
 	       !access->address && access->size == 1;
 }
 
 /* musl's allocator prints nothing when a check fails, and only traps. */
-static bool explain_allocator_trap(struct cw_scene *scene)
+static bool explain_allocator_trap(struct cw_evidence *evidence)
 {
-	return cw_is_fault(&scene->signal) && is_musls_trap(scene) && is_in_allocator(scene) &&
-	       conclude(scene, &(struct reason){ NULL, HEAP });
+	return cw_is_fault(&evidence->signal) && is_musls_trap(evidence) &&
+	       is_in_allocator(evidence) && conclude(evidence, &(struct reason){ NULL, HEAP });
 }
 
 /* Programs have files of that name too, but glibc's own does not report through assert(). */
-static bool is_allocators_assertion(const struct cw_scene *scene, const char *message)
+static bool is_allocators_assertion(const struct cw_evidence *evidence, const char *message)
 {
 	return !fnmatch("*: malloc.c:[0-9]*: *: Assertion `*", message, 0) &&
-	       !cw_scene_find(scene, "__assert_fail", NULL);
+	       !cw_evidence_find(evidence, "__assert_fail", NULL);
 }
 
-bool cw_explain_libc(struct cw_scene *scene)
+bool cw_explain_libc(struct cw_evidence *evidence)
 {
-	bool aborted = scene->signal.signal == CW_SIGABRT;
-	const char *message = aborted ? glibc_message(scene) : NULL;
+	bool aborted = evidence->signal.signal == CW_SIGABRT;
+	const char *message = aborted ? glibc_message(evidence) : NULL;
 	size_t depth;
 
-	cw_set_message(scene, message);
-	if (message && is_allocators_assertion(scene, message))
-		return conclude(scene, &(struct reason){ NULL, HEAP });
+	cw_set_message(evidence, message);
+	if (message && is_allocators_assertion(evidence, message))
+		return conclude(evidence, &(struct reason){ NULL, HEAP });
 	for (size_t i = 0; message && i < CW_COUNT(by_message); i++) {
 		if (!fnmatch(by_message[i].sign, message, 0))
-			return conclude(scene, &by_message[i]);
+			return conclude(evidence, &by_message[i]);
 	}
 	for (const struct reason *reason = by_function;
 	     reason < by_function + CW_COUNT(by_function); reason++) {
-		const struct cw_site *site = cw_scene_find(scene, reason->sign, &depth);
+		const struct cw_site *site = cw_evidence_find(evidence, reason->sign, &depth);
 
 		/* musl's stack check faults on purpose; any other fault down here is news. */
 		if (!site || (!aborted && depth))
 			continue;
 		if (!message && !strcmp(reason->kind, "assertion"))
-			cw_set_message(scene, assertion_text(scene, site->function, depth));
-		return conclude(scene, reason);
+			cw_set_message(evidence, assertion_text(evidence, site->function, depth));
+		return conclude(evidence, reason);
 	}
 	if (message)
-		return cw_conclude(scene, "libc-error", "the C library found a fatal error");
-	return aborted ? explain_stripped_musl(scene) : explain_allocator_trap(scene);
+		return cw_conclude(evidence, "libc-error", "the C library found a fatal error");
+	return aborted ? explain_stripped_musl(evidence) : explain_allocator_trap(evidence);
 }

@@ -22,12 +22,12 @@ struct assertion {
 };
 
 /* Runs from `start`, if straight code leads from there through one call to `end`. */
-static bool run_to_call(struct cw_machine *machine, uint64_t start, uint64_t end)
+static bool run_to_call(struct cw_emulator *emulator, uint64_t start, uint64_t end)
 {
 	struct cw_insn insn;
 	bool called = false;
 
-	while (start < end && cw_instruction_at(machine->space, start, &insn)) {
+	while (start < end && cw_instruction_at(emulator->space, start, &insn)) {
 		if (insn.flow != CW_FLOW_NEXT && (called || insn.flow != CW_FLOW_CALL))
 			return false;
 		start += insn.size;
@@ -36,20 +36,21 @@ static bool run_to_call(struct cw_machine *machine, uint64_t start, uint64_t end
 		if (insn.flow == CW_FLOW_CALL)
 			called = true;
 		else
-			cw_machine_run(machine, &insn);
+			cw_emulator_run(emulator, &insn);
 	}
 	return called && start == end;
 }
 
-static void add_constant(struct cw_scene *scene, struct assertion *found, uint64_t value)
+static void add_constant(struct cw_evidence *evidence, struct assertion *found, uint64_t value)
 {
-	if (!cw_space_module_at(scene->space, value)) {
+	if (!cw_space_module_at(evidence->space, value)) {
 		found->number_count += value && value < MAX_LINE && value != found->line;
 		if (value && value < MAX_LINE)
 			found->line = value;
 		return;
 	}
-	const char *text = cw_scene_is_data(scene, value) ? NULL : cw_scene_string(scene, value);
+	const char *text =
+		cw_evidence_is_data(evidence, value) ? NULL : cw_evidence_string(evidence, value);
 	if (!text || (unsigned char)*text < ' ')
 		return;
 	for (size_t i = 0; i < CW_MIN(found->text_count, CW_COUNT(found->texts)); i++) {
@@ -61,19 +62,20 @@ static void add_constant(struct cw_scene *scene, struct assertion *found, uint64
 	found->text_count++;
 }
 
-static bool collect(struct cw_scene *scene, uint64_t start, uint64_t end, struct assertion *ret)
+static bool collect(struct cw_evidence *evidence, uint64_t start, uint64_t end,
+		    struct assertion *ret)
 {
-	struct cw_machine machine;
+	struct cw_emulator emulator;
 	uint64_t value;
 
-	cw_machine_init(&machine, scene->space, NULL);
-	machine.reads = CW_READS_MODULES;
-	if (!run_to_call(&machine, start, end))
+	cw_emulator_init(&emulator, evidence->space, NULL);
+	emulator.reads = CW_READS_MODULES;
+	if (!run_to_call(&emulator, start, end))
 		return false;
 	*ret = (struct assertion){ 0 };
 	for (unsigned reg = 0; reg < CW_MAX_REGS; reg++) {
-		if (cw_machine_get(&machine, reg, &value))
-			add_constant(scene, ret, value);
+		if (cw_emulator_get(&emulator, reg, &value))
+			add_constant(evidence, ret, value);
 	}
 	return ret->text_count == CW_COUNT(ret->texts) && ret->number_count == 1;
 }
@@ -85,7 +87,7 @@ static bool is_file_name(const char *text)
 }
 
 /* C gives the bare name. C++ gives a whole declaration, with the name before a parenthesis. */
-static bool names_function(const struct cw_place *place, const char *text)
+static bool names_function(const struct cw_source_frame *place, const char *text)
 {
 	if (!place->function)
 		return false;
@@ -104,8 +106,8 @@ static bool is_identifier(const char *text)
 	return !fnmatch("[A-Za-z_]*", text, 0) && fnmatch("*[!A-Za-z0-9_]*", text, 0);
 }
 
-static const char *compose(struct cw_scene *scene, const struct assertion *found,
-			   struct cw_places places)
+static const char *compose(struct cw_evidence *evidence, const struct assertion *found,
+			   struct cw_source_frames places)
 {
 	const char *file = NULL, *function = NULL, *condition = NULL;
 
@@ -125,22 +127,22 @@ static const char *compose(struct cw_scene *scene, const struct assertion *found
 	}
 	if (!file || !function || !condition)
 		return NULL;
-	return cw_arena_printf(scene->scratch, "%s:%" PRIu64 ": %s: Assertion `%s' failed.", file,
-			       found->line, function, condition);
+	return cw_arena_printf(evidence->scratch, "%s:%" PRIu64 ": %s: Assertion `%s' failed.",
+			       file, found->line, function, condition);
 }
 
-const char *cw_assertion_at_call(struct cw_scene *scene, size_t depth)
+const char *cw_assertion_at_call(struct cw_evidence *evidence, size_t depth)
 {
-	const struct cw_stack_frame *frame = cw_scene_frame(scene, depth);
-	unsigned step = scene->dump->arch->code_alignment;
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth);
+	unsigned step = evidence->dump->arch->code_alignment;
 	struct assertion found;
 
 	/* The shortest run that loads everything holds nothing of the code before it. */
 	for (unsigned size = step; frame && size && size <= MAX_SET_UP; size += step) {
-		if (collect(scene, cw_scene_pc(scene, frame) - size, cw_scene_pc(scene, frame),
-			    &found))
-			return compose(scene, &found,
-				       cw_symbols_lookup(scene->symbols, frame->pc - 1));
+		if (collect(evidence, cw_evidence_pc(evidence, frame) - size,
+			    cw_evidence_pc(evidence, frame), &found))
+			return compose(evidence, &found,
+				       cw_symbols_lookup(evidence->symbols, frame->pc - 1));
 	}
 	return NULL;
 }

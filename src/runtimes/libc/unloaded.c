@@ -28,109 +28,110 @@ static bool meet(struct cw_range left, struct cw_range right)
 }
 
 /* A link_map points at each entry of its library's dynamic section. */
-static bool is_former_extent(struct cw_scene *scene, struct cw_range link, struct cw_range extent)
+static bool is_former_extent(struct cw_evidence *evidence, struct cw_range link,
+			     struct cw_range extent)
 {
 	size_t pointers = 0;
 
 	if (!extent.start || extent.start % PAGE || extent.end - extent.start > MAX_LIBRARY_SIZE)
 		return false;
-	CW_EACH (module, scene->space->modules) {
+	CW_EACH (module, evidence->space->modules) {
 		if (meet(module->range, extent))
 			return false;
 	}
-	for (uint64_t at = link.start; at < link.end; at += scene->dump->word)
-		pointers += cw_range_has(extent, cw_scene_word(scene, at, 0));
+	for (uint64_t at = link.start; at < link.end; at += evidence->dump->word)
+		pointers += cw_range_has(extent, cw_evidence_word(evidence, at, 0));
 	return pointers >= MIN_POINTERS;
 }
 
 /* The place of l_map_start and l_map_end differs with the release and the target. */
-static bool find_extent(struct cw_scene *scene, struct cw_range link, uint64_t address,
+static bool find_extent(struct cw_evidence *evidence, struct cw_range link, uint64_t address,
 			uint64_t *ret_start)
 {
-	for (uint64_t at = link.start; at < link.end; at += scene->dump->word) {
-		struct cw_range extent = { cw_scene_word(scene, at, 0),
-					   cw_scene_word(scene, at, 1) };
+	for (uint64_t at = link.start; at < link.end; at += evidence->dump->word) {
+		struct cw_range extent = { cw_evidence_word(evidence, at, 0),
+					   cw_evidence_word(evidence, at, 1) };
 
 		*ret_start = extent.start;
-		if (cw_range_has(extent, address) && is_former_extent(scene, link, extent))
+		if (cw_range_has(extent, address) && is_former_extent(evidence, link, extent))
 			return true;
 	}
 	return false;
 }
 
 /* free() may write the block's size over the end of the name. A star stands for what is lost. */
-static const char *read_name(struct cw_scene *scene, uint64_t link, uint64_t text)
+static const char *read_name(struct cw_evidence *evidence, uint64_t link, uint64_t text)
 {
-	const char *path = cw_scene_string(scene, text);
-	uint64_t alignment = (uint64_t)2 * scene->dump->word;
+	const char *path = cw_evidence_string(evidence, text);
+	uint64_t alignment = (uint64_t)2 * evidence->dump->word;
 
 	for (uint64_t at = text + -text % alignment; path && at <= text + strlen(path);
 	     at += alignment) {
-		uint64_t size = cw_scene_word(scene, at, 0);
+		uint64_t size = cw_evidence_word(evidence, at, 0);
 
 		if (size > at - link && size < MAX_FREE_BLOCK && !(size % alignment)) {
-			path = cw_arena_printf(scene->scratch, "%.*s*", (int)(at - text), path);
+			path = cw_arena_printf(evidence->scratch, "%.*s*", (int)(at - text), path);
 			break;
 		}
 	}
 	return path && *basename(path) ? basename(path) : NULL;
 }
 
-static bool is_link_map(struct cw_scene *scene, uint64_t slot, uint64_t link, void *context)
+static bool is_link_map(struct cw_evidence *evidence, uint64_t slot, uint64_t link, void *context)
 {
 	struct search *search = context;
-	uint64_t word = scene->dump->word, start;
+	uint64_t word = evidence->dump->word, start;
 
 	if (slot != link + LINK_SELF * word)
 		return false;
 
-	uint64_t names = cw_scene_word(scene, link, LINK_NAMES);
+	uint64_t names = cw_evidence_word(evidence, link, LINK_NAMES);
 	uint64_t text = names + NAME_RECORD_WORDS * word;
-	if (names - link > MAX_LINK_SIZE || cw_scene_word(scene, names, 0) != text ||
-	    !find_extent(scene, (struct cw_range){ link + LINK_NAMES * word, names },
+	if (names - link > MAX_LINK_SIZE || cw_evidence_word(evidence, names, 0) != text ||
+	    !find_extent(evidence, (struct cw_range){ link + LINK_NAMES * word, names },
 			 search->address, &start))
 		return false;
 
-	*search->found = (struct cw_unloaded_library){ read_name(scene, link, text),
+	*search->found = (struct cw_unloaded_library){ read_name(evidence, link, text),
 						       search->address - start };
 	return search->found->name != NULL;
 }
 
 /* Each library is mapped beside some earlier mapping, but its neighbours may be gone too. */
-static struct cw_range neighbourhood(const struct cw_scene *scene, uint64_t address)
+static struct cw_range neighbourhood(const struct cw_evidence *evidence, uint64_t address)
 {
-	uint64_t reach = scene->dump->word == 8 ? MAX_LIBRARY_SIZE : MAX_LIBRARY_SIZE / 16;
+	uint64_t reach = evidence->dump->word == 8 ? MAX_LIBRARY_SIZE : MAX_LIBRARY_SIZE / 16;
 
 	return cw_range_around(address, reach, reach);
 }
 
-static bool could_hold_library(const struct cw_scene *scene, uint64_t address)
+static bool could_hold_library(const struct cw_evidence *evidence, uint64_t address)
 {
-	if (address < CW_NULL_ZONE || cw_space_module_at(scene->space, address))
+	if (address < CW_NULL_ZONE || cw_space_module_at(evidence->space, address))
 		return false;
-	CW_EACH (mapping, scene->dump->mappings) {
-		if (meet(mapping->range, neighbourhood(scene, address)))
+	CW_EACH (mapping, evidence->dump->mappings) {
+		if (meet(mapping->range, neighbourhood(evidence, address)))
 			return true;
 	}
 	return false;
 }
 
-bool cw_is_among_libraries(const struct cw_scene *scene, uint64_t address)
+bool cw_is_among_libraries(const struct cw_evidence *evidence, uint64_t address)
 {
-	const struct cw_module *program = scene->space->main;
+	const struct cw_module *program = evidence->space->main;
 
-	return could_hold_library(scene, address) &&
-	       !(program && meet(program->range, neighbourhood(scene, address)));
+	return could_hold_library(evidence, address) &&
+	       !(program && meet(program->range, neighbourhood(evidence, address)));
 }
 
-bool cw_find_unloaded_library(struct cw_scene *scene, uint64_t address,
+bool cw_find_unloaded_library(struct cw_evidence *evidence, uint64_t address,
 			      struct cw_unloaded_library *ret)
 {
 	/* Its place may have been mapped again, but not for the program's own heap. */
-	bool may_be_gone = cw_dump_mapping_at(scene->dump, address)
-				   ? cw_is_among_libraries(scene, address)
-				   : could_hold_library(scene, address);
+	bool may_be_gone = cw_dump_mapping_at(evidence->dump, address)
+				   ? cw_is_among_libraries(evidence, address)
+				   : could_hold_library(evidence, address);
 
-	return may_be_gone && cw_scene_search_heaps(scene, MAX_HEAP_SEARCH, is_link_map,
-						    &(struct search){ address, ret });
+	return may_be_gone && cw_evidence_search_heaps(evidence, MAX_HEAP_SEARCH, is_link_map,
+						       &(struct search){ address, ret });
 }

@@ -13,10 +13,10 @@ enum {
 static const char summary_label[] = "SUMMARY: ";
 
 /* The last summary in the report at `address`: with halt_on_error=0 there may be earlier ones. */
-static uint64_t find_summary(struct cw_scene *scene, uint64_t address)
+static uint64_t find_summary(struct cw_evidence *evidence, uint64_t address)
 {
 	const char *report =
-		cw_space_read_string(scene->space, address, MAX_REPORT, scene->scratch);
+		cw_space_read_string(evidence->space, address, MAX_REPORT, evidence->scratch);
 	uint64_t found = 0;
 
 	for (const char *at = report; at && (at = strstr(at, summary_label)); at++)
@@ -25,36 +25,37 @@ static uint64_t find_summary(struct cw_scene *scene, uint64_t address)
 }
 
 /* The report is copied to fresh pages for the callbacks, and the process dies holding the copy. */
-static bool is_report(struct cw_scene *scene, uint64_t slot, uint64_t address, void *context)
+static bool is_report(struct cw_evidence *evidence, uint64_t slot, uint64_t address, void *context)
 {
 	const char **summary = context;
 
 	(void)slot;
-	if (address % PAGE || !cw_scene_is_data(scene, address))
+	if (address % PAGE || !cw_evidence_is_data(evidence, address))
 		return false;
-	const char *start = cw_scene_text(scene, address, 32);
+	const char *start = cw_evidence_text(evidence, address, 32);
 	if (!start || (!strstr(start, "==") && !strstr(start, "Sanitizer")))
 		return false;
-	uint64_t found = find_summary(scene, address);
-	*summary = found ? cw_scene_string(scene, found + strlen(summary_label)) : NULL;
+	uint64_t found = find_summary(evidence, address);
+	*summary = found ? cw_evidence_string(evidence, found + strlen(summary_label)) : NULL;
 	return *summary != NULL;
 }
 
-static bool conclude_from_summary(struct cw_scene *scene, const char *summary)
+static bool conclude_from_summary(struct cw_evidence *evidence, const char *summary)
 {
 	int tool = (int)strcspn(summary, ":\n");
 	const char *error = summary + tool + strspn(summary + tool, ": ");
 	struct cw_bytes lines = cw_bytes_of(summary), line = cw_take_line(&lines);
 
-	cw_set_message(scene, cw_arena_strndup(scene->scratch, (const char *)line.data, line.size));
-	return cw_conclude(scene, "sanitizer", "%.*s reported %.*s", tool, summary,
+	cw_set_message(evidence,
+		       cw_arena_strndup(evidence->scratch, (const char *)line.data, line.size));
+	return cw_conclude(evidence, "sanitizer", "%.*s reported %.*s", tool, summary,
 			   (int)strcspn(error, " \n"), error);
 }
 
 /* The handler is named for its check, as in __ubsan_handle_add_overflow_abort. */
-static bool conclude_from_handler(struct cw_scene *scene, const char *handler)
+static bool conclude_from_handler(struct cw_evidence *evidence, const char *handler)
 {
-	char *check = cw_arena_strdup(scene->scratch, handler + strlen("__ubsan_handle_"));
+	char *check = cw_arena_strdup(evidence->scratch, handler + strlen("__ubsan_handle_"));
 
 	if (!check)
 		return false;
@@ -66,11 +67,11 @@ static bool conclude_from_handler(struct cw_scene *scene, const char *handler)
 	}
 	for (char *at = check; (at = strchr(at, '_'));)
 		*at = '-';
-	return cw_conclude(scene, "sanitizer", "UndefinedBehaviorSanitizer reported %s", check);
+	return cw_conclude(evidence, "sanitizer", "UndefinedBehaviorSanitizer reported %s", check);
 }
 
 /* The runtime may be a stripped library. */
-static const char *tool_on_stack(const struct cw_scene *scene)
+static const char *tool_on_stack(const struct cw_evidence *evidence)
 {
 	static const struct {
 		const char *functions, *library, *tool;
@@ -83,15 +84,17 @@ static const char *tool_on_stack(const struct cw_scene *scene)
 		{ "__ubsan::* __ubsan_handle_*", "libubsan.", "UndefinedBehaviorSanitizer" },
 	};
 	size_t depth;
-	bool is_dying = cw_scene_find(scene, "__sanitizer::Die __sanitizer::Abort", NULL);
+	bool is_dying = cw_evidence_find(evidence, "__sanitizer::Die __sanitizer::Abort", NULL);
 	const struct cw_module *caller = NULL;
 
 	/* Interceptors call abort for the program, from a frame of their own. */
-	if (cw_scene_find(scene, "abort", &depth) && cw_scene_frame(scene, depth + 2) &&
-	    !cw_scene_function(scene, depth + 1) && !cw_scene_function(scene, depth + 2))
-		caller = cw_space_module_at(scene->space, cw_scene_frame(scene, depth + 1)->pc);
+	if (cw_evidence_find(evidence, "abort", &depth) && cw_evidence_frame(evidence, depth + 2) &&
+	    !cw_evidence_function(evidence, depth + 1) &&
+	    !cw_evidence_function(evidence, depth + 2))
+		caller = cw_space_module_at(evidence->space,
+					    cw_evidence_frame(evidence, depth + 1)->pc);
 	for (size_t i = 0; i < CW_COUNT(tools); i++) {
-		if (is_dying && cw_scene_find(scene, tools[i].functions, NULL))
+		if (is_dying && cw_evidence_find(evidence, tools[i].functions, NULL))
 			return tools[i].tool;
 		if (caller && !strncmp(caller->name, tools[i].library, strlen(tools[i].library)))
 			return tools[i].tool;
@@ -100,29 +103,31 @@ static const char *tool_on_stack(const struct cw_scene *scene)
 }
 
 /* Little but a sanitizer's runtime, linked in, gives a program this section. */
-static bool may_be_stripped_runtime(struct cw_scene *scene)
+static bool may_be_stripped_runtime(struct cw_evidence *evidence)
 {
-	struct cw_module *program = scene->space->main;
-	struct cw_elf_file *file = program ? cw_module_file(scene->space, program) : NULL;
+	struct cw_module *program = evidence->space->main;
+	struct cw_elf_file *file = program ? cw_module_file(evidence->space, program) : NULL;
 	size_t depth;
 
 	return file && cw_elf_section(file, ".preinit_array") &&
-	       cw_scene_find(scene, "abort", &depth) && !cw_scene_function(scene, depth + 1);
+	       cw_evidence_find(evidence, "abort", &depth) &&
+	       !cw_evidence_function(evidence, depth + 1);
 }
 
-bool cw_explain_sanitizer(struct cw_scene *scene)
+bool cw_explain_sanitizer(struct cw_evidence *evidence)
 {
 	const char *summary;
 
-	if (scene->signal.signal != CW_SIGABRT)
+	if (evidence->signal.signal != CW_SIGABRT)
 		return false;
-	const char *tool = tool_on_stack(scene);
-	if (!tool && !may_be_stripped_runtime(scene))
+	const char *tool = tool_on_stack(evidence);
+	if (!tool && !may_be_stripped_runtime(evidence))
 		return false;
-	const struct cw_site *handler = cw_scene_find(scene, "__ubsan_handle_*", NULL);
+	const struct cw_site *handler = cw_evidence_find(evidence, "__ubsan_handle_*", NULL);
 	if (handler)
-		return conclude_from_handler(scene, handler->function);
-	if (cw_scene_search(scene, cw_scene_stack(scene, 0, REPORTING_FRAMES), is_report, &summary))
-		return conclude_from_summary(scene, summary);
-	return tool && cw_conclude(scene, "sanitizer", "%s reported an error", tool);
+		return conclude_from_handler(evidence, handler->function);
+	if (cw_evidence_search(evidence, cw_evidence_stack(evidence, 0, REPORTING_FRAMES),
+			       is_report, &summary))
+		return conclude_from_summary(evidence, summary);
+	return tool && cw_conclude(evidence, "sanitizer", "%s reported an error", tool);
 }

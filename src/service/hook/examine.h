@@ -9,7 +9,7 @@ struct cw_examination {
 	struct cw_trace_options options;
 	struct cw_worker_limits limits;
 	bool is_confined;    /* if not, it has the caller's rights */
-	int index;           /* the open folder for the symbol index, or -1 */
+	int index;           /* the open directory for the symbol index, or -1 */
 	uint64_t index_size; /* its bound, in bytes */
 	uint64_t file_size;  /* the most for a report, and for a dump */
 	bool keeps_dump;

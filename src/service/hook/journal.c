@@ -250,7 +250,8 @@ static int advance(struct cw_journal *journal, uint64_t deadline)
 		uint64_t now = cw_microseconds_now();
 		if (result != 0 || now >= deadline)
 			return result;
-		/* "Nothing changed" is no timeout: any other file in its folders wakes it too. */
+		/* "Nothing changed" is no timeout: any other file in its directories wakes it too.
+		 */
 		if (api->sd_journal_wait(journal->handle, deadline - now) < 0)
 			deadline = 0;
 	}

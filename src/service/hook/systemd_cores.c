@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FOLDER "/var/lib/systemd/coredump/"
+#define DIRECTORY "/var/lib/systemd/coredump/"
 
 /* core.COMM.UID.BOOT.PID.TIME[.zst], where COMM has its dots escaped. */
 struct core_name {
@@ -39,7 +39,7 @@ static bool parse_path(const char *path, struct core_name *name)
 {
 	struct cw_bytes text = cw_bytes_of(path);
 
-	if (!cw_take_prefix(&text, FOLDER "core.") || strchr(path + strlen(FOLDER), '/'))
+	if (!cw_take_prefix(&text, DIRECTORY "core.") || strchr(path + strlen(DIRECTORY), '/'))
 		return false;
 	name->comm = take_part(&text);
 	return take_number_part(&text, &name->uid) && take_part(&text).size &&
@@ -122,7 +122,7 @@ static const char *unescape(struct cw_arena *arena, struct cw_bytes text)
 
 static bool describe_file(const char *file, struct cw_incident *incident)
 {
-	const char *path = cw_arena_printf(&incident->arena, FOLDER "%s", file);
+	const char *path = cw_arena_printf(&incident->arena, DIRECTORY "%s", file);
 	struct core_name name;
 
 	if (!path || !parse_path(path, &name) || name.uid > CW_MAX_UID || access(path, R_OK) != 0)
@@ -138,7 +138,7 @@ static bool describe_file(const char *file, struct cw_incident *incident)
 
 bool cw_find_systemd_core(const char *wanted, struct cw_incident *incident)
 {
-	DIR *listing = opendir(FOLDER);
+	DIR *listing = opendir(DIRECTORY);
 
 	if (!listing)
 		return false;

@@ -1,9 +1,9 @@
-/* systemd-coredump's folder of cores, which only root writes to. */
+/* systemd-coredump's directory of cores, which only root writes to. */
 #pragma once
 
 #include "service/incident.h"
 
-/* Whether the path is in the folder, and named for the incident's user and pid. */
+/* Whether the path is in the directory, and named for the incident's user and pid. */
 bool cw_is_core_of(const struct cw_incident *incident, const char *path);
 /* Whether such a core is there, and has the incident's time as well. */
 bool cw_core_vouches_for(const struct cw_incident *incident, const char *path);

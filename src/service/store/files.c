@@ -22,9 +22,10 @@ enum {
 	BLOCK = 4096
 };
 
-int cw_lock_at(int folder, const char *name)
+int cw_lock_at(int directory, const char *name)
 {
-	int fd = openat(folder, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	int fd = openat(directory, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+			0600);
 
 	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0)
 		return fd;
@@ -32,9 +33,9 @@ int cw_lock_at(int folder, const char *name)
 	return -1;
 }
 
-static bool write_draft(int folder, struct cw_bytes content, mode_t mode)
+static bool write_draft(int directory, struct cw_bytes content, mode_t mode)
 {
-	int fd = openat(folder, DRAFT_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int fd = openat(directory, DRAFT_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 	bool written = file && fchmod(fd, mode) == 0 &&
 		       fwrite(content.data, 1, content.size, file) == content.size &&
@@ -49,25 +50,26 @@ static bool write_draft(int folder, struct cw_bytes content, mode_t mode)
 	return written;
 }
 
-bool cw_replace_at(int folder, const char *name, struct cw_bytes content, mode_t mode)
+bool cw_replace_at(int directory, const char *name, struct cw_bytes content, mode_t mode)
 {
-	unlinkat(folder, DRAFT_NAME, 0);
-	if (write_draft(folder, content, mode) && renameat(folder, DRAFT_NAME, folder, name) == 0) {
-		fsync(folder);
+	unlinkat(directory, DRAFT_NAME, 0);
+	if (write_draft(directory, content, mode) &&
+	    renameat(directory, DRAFT_NAME, directory, name) == 0) {
+		fsync(directory);
 		return true;
 	}
 
 	int cause = errno;
-	unlinkat(folder, DRAFT_NAME, 0);
+	unlinkat(directory, DRAFT_NAME, 0);
 	errno = cause;
 	return false;
 }
 
-int cw_make_folder_at(int store, const char *name)
+int cw_make_directory_at(int store, const char *name)
 {
 	if (mkdirat(store, name, 0700) != 0 && errno != EEXIST)
 		return -1;
-	return cw_store_open_folder(store, name);
+	return cw_store_open_directory(store, name);
 }
 
 static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t rights, uint32_t id)
@@ -75,7 +77,7 @@ static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t rights, uin
 	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(rights), htole32(id) };
 }
 
-bool cw_share_folder(int folder, uid_t reader)
+bool cw_share_directory(int directory, uid_t reader)
 {
 	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
 	const struct {
@@ -90,13 +92,13 @@ bool cw_share_folder(int folder, uid_t reader)
 		  acl_entry(ACL_OTHER, 0, nobody) },
 	};
 
-	return fsetxattr(folder, "system.posix_acl_default", &acl, sizeof(acl), 0) == 0 &&
-	       fsetxattr(folder, "system.posix_acl_access", &acl, sizeof(acl), 0) == 0;
+	return fsetxattr(directory, "system.posix_acl_default", &acl, sizeof(acl), 0) == 0 &&
+	       fsetxattr(directory, "system.posix_acl_access", &acl, sizeof(acl), 0) == 0;
 }
 
-void cw_visit_folder(int folder, cw_visit_fn *visit, void *context)
+void cw_visit_directory(int directory, cw_visit_fn *visit, void *context)
 {
-	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!listing) {
@@ -106,19 +108,19 @@ void cw_visit_folder(int folder, cw_visit_fn *visit, void *context)
 	}
 	for (const struct dirent *entry; (entry = readdir(listing));)
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			visit(context, folder, entry->d_name);
+			visit(context, directory, entry->d_name);
 	closedir(listing);
 }
 
-static void delete_file(void *context, int folder, const char *name)
+static void delete_file(void *context, int directory, const char *name)
 {
 	(void)context;
-	unlinkat(folder, name, 0);
+	unlinkat(directory, name, 0);
 }
 
-void cw_empty_folder(int folder)
+void cw_empty_directory(int directory)
 {
-	cw_visit_folder(folder, delete_file, NULL);
+	cw_visit_directory(directory, delete_file, NULL);
 }
 
 /* Splits "ID.json" or "ID.dmp"; false for any other name. */
@@ -139,23 +141,24 @@ bool cw_is_crash_file(const char *name)
 	return parse_crash_file(name, id, &is_dump);
 }
 
-static uint64_t measure_file(int folder, const char *id, const char *suffix)
+static uint64_t measure_file(int directory, const char *id, const char *suffix)
 {
 	struct stat status;
 
-	if (fstatat(folder, cw_kept_file(id, suffix).text, &status, 0) != 0)
+	if (fstatat(directory, cw_kept_file(id, suffix).text, &status, 0) != 0)
 		return 0;
 	return cw_size_on_disk((uint64_t)status.st_size);
 }
 
 /* The files are the truth: another owner's crash or a tidy administrator may have taken some. */
-void cw_measure_kept(int folder, struct cw_ledger *ledger)
+void cw_measure_kept(int directory, struct cw_ledger *ledger)
 {
 	CW_EACH (bucket, ledger->buckets) {
 		for (size_t i = bucket->kept.count; i--;) {
 			struct cw_kept *kept = &bucket->kept.items[i];
-			kept->report_size = measure_file(folder, kept->label.id, CW_REPORT_SUFFIX);
-			kept->dump_size = measure_file(folder, kept->label.id, CW_DUMP_SUFFIX);
+			kept->report_size =
+				measure_file(directory, kept->label.id, CW_REPORT_SUFFIX);
+			kept->dump_size = measure_file(directory, kept->label.id, CW_DUMP_SUFFIX);
 			kept->has_dump &= kept->dump_size != 0;
 			if (!kept->report_size)
 				cw_ledger_drop(bucket, i);
@@ -163,7 +166,7 @@ void cw_measure_kept(int folder, struct cw_ledger *ledger)
 	}
 }
 
-static void delete_unless_kept(void *ledger, int folder, const char *name)
+static void delete_unless_kept(void *ledger, int directory, const char *name)
 {
 	char id[CW_ID_LENGTH + 1];
 	bool is_dump;
@@ -173,13 +176,13 @@ static void delete_unless_kept(void *ledger, int folder, const char *name)
 
 	const struct cw_kept *kept = cw_ledger_find(ledger, id);
 	if (!kept || (is_dump && !kept->has_dump))
-		unlinkat(folder, name, 0);
+		unlinkat(directory, name, 0);
 }
 
-void cw_sweep(int folder, const struct cw_ledger *ledger)
+void cw_sweep(int directory, const struct cw_ledger *ledger)
 {
-	unlinkat(folder, DRAFT_NAME, 0);
-	cw_visit_folder(folder, delete_unless_kept, (void *)ledger);
+	unlinkat(directory, DRAFT_NAME, 0);
+	cw_visit_directory(directory, delete_unless_kept, (void *)ledger);
 }
 
 uint64_t cw_size_on_disk(uint64_t size)
@@ -187,18 +190,18 @@ uint64_t cw_size_on_disk(uint64_t size)
 	return (size + BLOCK - 1) / BLOCK * BLOCK;
 }
 
-uint64_t cw_folder_size(int folder)
+uint64_t cw_directory_size(int directory)
 {
 	struct stat status;
 
-	return fstat(folder, &status) == 0 ? (uint64_t)status.st_blocks * S_BLKSIZE : 0;
+	return fstat(directory, &status) == 0 ? (uint64_t)status.st_blocks * S_BLKSIZE : 0;
 }
 
-uint64_t cw_free_space(int folder)
+uint64_t cw_free_space(int directory)
 {
 	struct statvfs disk;
 
-	if (fstatvfs(folder, &disk) != 0 || !disk.f_blocks)
+	if (fstatvfs(directory, &disk) != 0 || !disk.f_blocks)
 		return UINT64_MAX;
 	return (uint64_t)disk.f_bavail * disk.f_frsize;
 }

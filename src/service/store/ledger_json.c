@@ -81,9 +81,9 @@ static bool read_document(struct cw_ledger *ledger, json_t *document)
 	return true;
 }
 
-bool cw_ledger_read(int folder, struct cw_ledger *ledger, struct cw_error *error)
+bool cw_ledger_read(int directory, struct cw_ledger *ledger, struct cw_error *error)
 {
-	int fd = cw_open_regular(folder, CW_LEDGER_NAME);
+	int fd = cw_open_regular(directory, CW_LEDGER_NAME);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	json_error_t problem;
 

@@ -13,7 +13,7 @@ struct census {
 	struct cw_room *room;
 	struct cw_map by_owner;
 	bool in_indexes;
-	struct cw_holding *holding; /* whose folder is being listed */
+	struct cw_holding *holding; /* whose directory is being listed */
 };
 
 static struct cw_holding *holding_of(struct census *census, const struct cw_owner *owner)
@@ -34,13 +34,13 @@ static struct cw_holding *holding_of(struct census *census, const struct cw_owne
 	return holding;
 }
 
-static void count_file(void *context, int folder, const char *name)
+static void count_file(void *context, int directory, const char *name)
 {
 	const struct census *census = context;
 	struct cw_holding *holding = census->holding;
 	struct stat status;
 
-	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 		return;
 
 	uint64_t size = cw_size_on_disk((uint64_t)status.st_size);
@@ -54,33 +54,33 @@ static void count_file(void *context, int folder, const char *name)
 	}
 }
 
-/* An index belongs to its worker, and any other folder to the store's owner. */
-static int open_folder(int parent, const char *name, bool is_index)
+/* An index belongs to its worker, and any other directory to the store's owner. */
+static int open_directory(int parent, const char *name, bool is_index)
 {
 	if (is_index)
 		return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return cw_store_open_folder(parent, name);
+	return cw_store_open_directory(parent, name);
 }
 
-static void count_folder(void *context, int parent, const char *name)
+static void count_directory(void *context, int parent, const char *name)
 {
 	struct census *census = context;
 	struct cw_owner owner;
 
-	if (!cw_parse_owner_folder(name, &owner))
+	if (!cw_parse_owner_directory(name, &owner))
 		return;
 
-	int folder = open_folder(parent, name, census->in_indexes);
-	if (folder < 0)
+	int directory = open_directory(parent, name, census->in_indexes);
+	if (directory < 0)
 		return;
 	census->holding = holding_of(census, &owner);
 	if (census->holding) {
 		uint64_t *sum =
 			census->in_indexes ? &census->holding->index : &census->holding->records;
-		*sum += cw_folder_size(folder);
-		cw_visit_folder(folder, count_file, census);
+		*sum += cw_directory_size(directory);
+		cw_visit_directory(directory, count_file, census);
 	}
-	close(folder);
+	close(directory);
 }
 
 static uint64_t crashes_size(const struct cw_holding *holding)
@@ -100,15 +100,15 @@ uint64_t cw_room_used(const struct cw_room *room)
 bool cw_room_measure(struct cw_room *room, int top, uint64_t total, const struct cw_owner *writer)
 {
 	struct census census = { room };
-	int indexes = cw_store_open_folder(top, CW_INDEX_NAME);
+	int indexes = cw_store_open_directory(top, CW_INDEX_NAME);
 
 	*room = (struct cw_room){ .top = top, .total = total };
 	room->writer = holding_of(&census, writer);
-	cw_visit_folder(top, count_folder, &census);
+	cw_visit_directory(top, count_directory, &census);
 	room->crashes_before = cw_room_used(room);
 	if (indexes >= 0) {
 		census.in_indexes = true;
-		cw_visit_folder(indexes, count_folder, &census);
+		cw_visit_directory(indexes, count_directory, &census);
 		close(indexes);
 	}
 	cw_map_deinit(&census.by_owner);
@@ -148,14 +148,14 @@ static bool delete_largest_index(struct cw_room *room)
 		return false;
 	largest->index = 0;
 
-	struct cw_store_name name = cw_owner_folder(&largest->owner);
-	int indexes = cw_store_open_folder(room->top, CW_INDEX_NAME);
+	struct cw_store_name name = cw_owner_directory(&largest->owner);
+	int indexes = cw_store_open_directory(room->top, CW_INDEX_NAME);
 	if (indexes < 0)
 		return true;
 
-	int index = open_folder(indexes, name.text, true);
+	int index = open_directory(indexes, name.text, true);
 	if (index >= 0) {
-		cw_empty_folder(index);
+		cw_empty_directory(index);
 		close(index);
 	}
 	unlinkat(indexes, name.text, AT_REMOVEDIR);
@@ -194,21 +194,22 @@ static struct cw_holding *largest_holding(const struct cw_room *room)
 	return largest;
 }
 
-/* A folder whose ledger is missing or damaged is left as it is. */
+/* A directory whose ledger is missing or damaged is left as it is. */
 static bool load_ledger(struct cw_room *room, struct cw_holding *holding)
 {
 	struct cw_error error;
-	int folder = cw_store_open_folder(room->top, cw_owner_folder(&holding->owner).text);
+	int directory =
+		cw_store_open_directory(room->top, cw_owner_directory(&holding->owner).text);
 
-	if (folder < 0)
+	if (directory < 0)
 		return false;
 	holding->ledger = CW_NEW(&room->arena, struct cw_ledger, 1);
 
-	bool loaded = holding->ledger && cw_ledger_read(folder, holding->ledger, &error) &&
+	bool loaded = holding->ledger && cw_ledger_read(directory, holding->ledger, &error) &&
 		      holding->ledger->buckets.count;
 	if (loaded)
-		cw_measure_kept(folder, holding->ledger);
-	close(folder);
+		cw_measure_kept(directory, holding->ledger);
+	close(directory);
 	return loaded;
 }
 
@@ -249,16 +250,16 @@ static bool evict_from_largest(struct cw_room *room, bool spares_reports)
 
 static void sweep_holding(const struct cw_room *room, struct cw_holding *holding)
 {
-	struct cw_store_name name = cw_owner_folder(&holding->owner);
-	int folder = cw_store_open_folder(room->top, name.text);
+	struct cw_store_name name = cw_owner_directory(&holding->owner);
+	int directory = cw_store_open_directory(room->top, name.text);
 
 	holding->needs_sweep = false;
-	if (folder < 0)
+	if (directory < 0)
 		return;
-	cw_sweep(folder, holding->ledger);
-	if (holding->is_forgotten && unlinkat(folder, CW_LEDGER_NAME, 0) == 0)
+	cw_sweep(directory, holding->ledger);
+	if (holding->is_forgotten && unlinkat(directory, CW_LEDGER_NAME, 0) == 0)
 		unlinkat(room->top, name.text, AT_REMOVEDIR);
-	close(folder);
+	close(directory);
 }
 
 static void sweep_others(struct cw_room *room)

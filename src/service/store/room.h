@@ -11,7 +11,7 @@ struct cw_holding {
 	struct cw_owner owner;
 	uint64_t index;
 	uint64_t files;   /* reports and dumps, less those that are given up */
-	uint64_t records; /* the ledger and the folder */
+	uint64_t records; /* the ledger and the directory */
 	time_t last_crash;
 	struct cw_ledger *ledger; /* NULL until something is given up */
 	bool is_spent;            /* it has nothing more to give */
@@ -29,7 +29,7 @@ struct cw_room {
 	const char *new_id;        /* NULL until that crash is entered */
 };
 
-/* `top` is the store's folder. False when memory runs out. Deinit whatever the outcome. */
+/* `top` is the store's directory. False when memory runs out. Deinit whatever the outcome. */
 bool cw_room_measure(struct cw_room *room, int top, uint64_t total, const struct cw_owner *writer);
 void cw_room_deinit(struct cw_room *room);
 #define CW_SCOPED_ROOM(name) __attribute__((cleanup(cw_room_deinit))) struct cw_room name = { 0 }

@@ -17,7 +17,7 @@ enum {
 	LONGEST_LINE = 1024
 };
 
-struct cw_store_name cw_owner_folder(const struct cw_owner *owner)
+struct cw_store_name cw_owner_directory(const struct cw_owner *owner)
 {
 	struct cw_store_name name;
 
@@ -34,15 +34,15 @@ struct cw_store_name cw_kept_file(const char *id, const char *suffix)
 	return name;
 }
 
-int cw_store_open_folder(int store, const char *name)
+int cw_store_open_directory(int store, const char *name)
 {
-	int folder = openat(store, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int directory = openat(store, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct stat outer, inner;
 
-	if (folder < 0 || (fstat(store, &outer) == 0 && fstat(folder, &inner) == 0 &&
-			   (inner.st_uid == outer.st_uid || inner.st_uid == geteuid())))
-		return folder;
-	close(folder);
+	if (directory < 0 || (fstat(store, &outer) == 0 && fstat(directory, &inner) == 0 &&
+			      (inner.st_uid == outer.st_uid || inner.st_uid == geteuid())))
+		return directory;
+	close(directory);
 	errno = EPERM;
 	return -1;
 }
@@ -78,28 +78,28 @@ bool cw_store_check_format(int store, const char *path, bool *is_new, struct cw_
 static void add_shelf(struct cw_store_view *view, int store, const char *path,
 		      struct cw_owner owner)
 {
-	struct cw_store_name name = cw_owner_folder(&owner);
+	struct cw_store_name name = cw_owner_directory(&owner);
 	struct cw_shelf shelf = { cw_arena_printf(&view->arena, "%s/%s", path, name.text), owner };
-	int folder = cw_store_open_folder(store, name.text);
+	int directory = cw_store_open_directory(store, name.text);
 	struct cw_error error;
 
-	if (folder < 0 && errno == ENOENT)
+	if (directory < 0 && errno == ENOENT)
 		return;
-	if (folder < 0)
+	if (directory < 0)
 		cw_error_set_errno(&error, "cannot open");
-	if (folder < 0 || !cw_ledger_read(folder, &shelf.ledger, &error)) {
+	if (directory < 0 || !cw_ledger_read(directory, &shelf.ledger, &error)) {
 		shelf.problem = cw_arena_strdup(&view->arena, error.message);
 		cw_ledger_deinit(&shelf.ledger);
 	}
-	if (folder >= 0)
-		close(folder);
+	if (directory >= 0)
+		close(directory);
 	if (!cw_vector_push(&view->shelves, shelf)) {
 		view->arena.failed = true;
 		cw_ledger_deinit(&shelf.ledger);
 	}
 }
 
-bool cw_parse_owner_folder(const char *name, struct cw_owner *owner)
+bool cw_parse_owner_directory(const char *name, struct cw_owner *owner)
 {
 	struct cw_bytes text = cw_bytes_of(name);
 	bool is_private = cw_take_suffix(&text, PRIVATE_SUFFIX);
@@ -108,10 +108,10 @@ bool cw_parse_owner_folder(const char *name, struct cw_owner *owner)
 	if (!cw_take_number(&text, 10, &uid))
 		return false;
 	*owner = (struct cw_owner){ .uid = (uid_t)uid, .is_private = is_private };
-	return strcmp(cw_owner_folder(owner).text, name) == 0;
+	return strcmp(cw_owner_directory(owner).text, name) == 0;
 }
 
-/* Only the store's owner can list it. Anyone else has one folder there at most. */
+/* Only the store's owner can list it. Anyone else has one directory there at most. */
 static void add_shelves(struct cw_store_view *view, int store, const char *path)
 {
 	DIR *listing = opendir(path);
@@ -122,7 +122,7 @@ static void add_shelves(struct cw_store_view *view, int store, const char *path)
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (cw_parse_owner_folder(entry->d_name, &owner) && cw_owner_is_visible(&owner))
+		if (cw_parse_owner_directory(entry->d_name, &owner) && cw_owner_is_visible(&owner))
 			add_shelf(view, store, path, owner);
 	closedir(listing);
 }

@@ -1,6 +1,6 @@
 /*
- * Reading the crash store. It has a folder for each owner, which holds a ledger and the files that
- * the ledger names. Readers take no lock, so a file may be gone by the time they open it.
+ * Reading the crash store. It has a directory for each owner, which holds a ledger and the files
+ * that the ledger names. Readers take no lock, so a file may be gone by the time they open it.
  */
 #pragma once
 
@@ -17,21 +17,22 @@
 struct cw_store_name {
 	char text[32];
 };
-struct cw_store_name cw_owner_folder(const struct cw_owner *owner);
+struct cw_store_name cw_owner_directory(const struct cw_owner *owner);
 /* The other way round; false for any other name. */
-bool cw_parse_owner_folder(const char *name, struct cw_owner *owner);
+bool cw_parse_owner_directory(const char *name, struct cw_owner *owner);
 /* "ID.json" or "ID.dmp". */
 struct cw_store_name cw_kept_file(const char *id, const char *suffix);
 
-/* Opens a folder of the store if it is one and belongs to the store's owner; else -1 and errno. */
-int cw_store_open_folder(int store, const char *name);
+/* Opens a directory of the store if it is one and belongs to the store's owner; else -1 and errno.
+ */
+int cw_store_open_directory(int store, const char *name);
 /* The first line of a small file of the store; NULL if there is none. */
 const char *cw_store_read_line(int store, const char *name, struct cw_arena *arena);
-/* Fails on a store of another format. `*is_new` is set for a folder that has none yet. */
+/* Fails on a store of another format. `*is_new` is set for a directory that has none yet. */
 bool cw_store_check_format(int store, const char *path, bool *is_new, struct cw_error *error);
 
 struct cw_shelf {
-	const char *path; /* of the folder */
+	const char *path; /* of the directory */
 	struct cw_owner owner;
 	struct cw_ledger ledger;
 	const char *problem; /* why the ledger could not be read; it is empty then */

@@ -26,7 +26,7 @@ enum {
 	FILE_SHARE = 3,           /* so that a report, its dump and the ledger always fit */
 	MIN_FILE_LIMIT = 1 << 20, /* a report that is cut to one thread needs no more */
 	FULL_DISK_SLACK = 65536,  /* for the file system's own records */
-	SHARED_MODE = 0640,       /* the group's bits stand for the folder's one other reader */
+	SHARED_MODE = 0640,       /* the group's bits stand for the directory's one other reader */
 };
 
 /* The store, open and locked. */
@@ -63,12 +63,13 @@ static bool is_disk_full(void)
 	return errno == ENOSPC || errno == EDQUOT;
 }
 
-static bool make_top_folder(const char *path)
+static bool make_top_directory(const char *path)
 {
 	CW_SCOPED_ARENA(arena);
 	char *copy = cw_arena_strdup(&arena, path);
 	mode_t mask = umask(0);
-	bool made = copy && cw_make_folders(dirname(copy), 0755) && cw_make_folders(path, 0711);
+	bool made =
+		copy && cw_make_directories(dirname(copy), 0755) && cw_make_directories(path, 0711);
 
 	umask(mask);
 	return made;
@@ -79,7 +80,7 @@ bool cw_store_create(const struct cw_store *store, struct cw_error *error)
 	SCOPED_SESSION(session);
 	bool is_new;
 
-	if (!make_top_folder(store->path))
+	if (!make_top_directory(store->path))
 		return cw_fail_errno(error, "cannot create the store %s", store->path);
 	if (!begin_session(store, "lock", &session, error) ||
 	    !cw_store_check_format(session.top, store->path, &is_new, error))
@@ -90,11 +91,11 @@ bool cw_store_create(const struct cw_store *store, struct cw_error *error)
 	       cw_fail_errno(error, "cannot create the store %s", store->path);
 }
 
-/* It belongs to its worker, but lies in a folder that no one else can enter. */
+/* It belongs to its worker, but lies in a directory that no one else can enter. */
 static int open_index(int top, const struct cw_owner *owner)
 {
-	struct cw_store_name name = cw_owner_folder(owner);
-	int indexes = owner->is_private ? -1 : cw_make_folder_at(top, CW_INDEX_NAME);
+	struct cw_store_name name = cw_owner_directory(owner);
+	int indexes = owner->is_private ? -1 : cw_make_directory_at(top, CW_INDEX_NAME);
 
 	if (indexes < 0)
 		return -1;
@@ -129,37 +130,37 @@ uint64_t cw_store_file_limit(const struct cw_store *store, const struct cw_owner
 	return limit;
 }
 
-/* One crash on its way into one owner's folder. */
+/* One crash on its way into one owner's directory. */
 struct addition {
 	const struct cw_store *store;
 	const struct cw_finding *finding;
 	struct cw_room *room;
-	int top, folder;
+	int top, directory;
 	struct cw_ledger ledger;
 	bool wrote_report, wrote_dump;
 };
 
-static bool open_folder(struct addition *add, struct cw_error *error)
+static bool open_directory(struct addition *add, struct cw_error *error)
 {
 	const struct cw_owner *owner = &add->finding->owner;
-	struct cw_store_name name = cw_owner_folder(owner);
+	struct cw_store_name name = cw_owner_directory(owner);
 
-	while ((add->folder = cw_make_folder_at(add->top, name.text)) < 0) {
+	while ((add->directory = cw_make_directory_at(add->top, name.text)) < 0) {
 		bool needs_room = is_disk_full();
 		cw_error_set_errno(error, "cannot create %s/%s", add->store->path, name.text);
 		if (!needs_room || !cw_room_evict(add->room))
 			return false;
 	}
-	/* On a file system without access lists, the folder stays root's alone. */
+	/* On a file system without access lists, the directory stays root's alone. */
 	if (!owner->is_private && owner->uid != geteuid())
-		cw_share_folder(add->folder, owner->uid);
+		cw_share_directory(add->directory, owner->uid);
 	return true;
 }
 
 /* The reports in it are worth more than the room that they take. */
-static bool set_damaged_folder_aside(struct addition *add, struct cw_error *error)
+static bool set_damaged_directory_aside(struct addition *add, struct cw_error *error)
 {
-	struct cw_store_name name = cw_owner_folder(&add->finding->owner);
+	struct cw_store_name name = cw_owner_directory(&add->finding->owner);
 	char aside[2 * sizeof(name.text)];
 
 	snprintf(aside, sizeof(aside), "%s.damaged.%" PRIu64, name.text, cw_microseconds_now());
@@ -167,14 +168,14 @@ static bool set_damaged_folder_aside(struct addition *add, struct cw_error *erro
 		return cw_fail_errno(error, "cannot move %s/%s", add->store->path, name.text);
 	cw_complain("%s/%s had a missing or damaged ledger, and is now %s", add->store->path,
 		    name.text, aside);
-	close(add->folder);
+	close(add->directory);
 	cw_ledger_deinit(&add->ledger);
-	return open_folder(add, error);
+	return open_directory(add, error);
 }
 
-static void count_report(void *count, int folder, const char *name)
+static void count_report(void *count, int directory, const char *name)
 {
-	(void)folder;
+	(void)directory;
 	*(size_t *)count += cw_is_crash_file(name) && strstr(name, CW_REPORT_SUFFIX);
 }
 
@@ -184,19 +185,19 @@ static bool has_lost_ledger(const struct addition *add)
 	size_t reports = 0;
 
 	if (!add->ledger.buckets.count)
-		cw_visit_folder(add->folder, count_report, &reports);
+		cw_visit_directory(add->directory, count_report, &reports);
 	return reports > 1;
 }
 
 static bool load_ledger(struct addition *add, struct cw_error *error)
 {
-	if (!open_folder(add, error))
+	if (!open_directory(add, error))
 		return false;
-	if (!cw_ledger_read(add->folder, &add->ledger, error))
-		return error->code == CW_MALFORMED && set_damaged_folder_aside(add, error);
+	if (!cw_ledger_read(add->directory, &add->ledger, error))
+		return error->code == CW_MALFORMED && set_damaged_directory_aside(add, error);
 	if (has_lost_ledger(add))
-		return set_damaged_folder_aside(add, error);
-	cw_measure_kept(add->folder, &add->ledger);
+		return set_damaged_directory_aside(add, error);
+	cw_measure_kept(add->directory, &add->ledger);
 	return true;
 }
 
@@ -227,7 +228,7 @@ static void keep_within_quota(struct addition *add)
 
 static bool write_file(const struct addition *add, const char *suffix, struct cw_bytes content)
 {
-	return cw_replace_at(add->folder, cw_kept_file(add->finding->label.id, suffix).text,
+	return cw_replace_at(add->directory, cw_kept_file(add->finding->label.id, suffix).text,
 			     content, SHARED_MODE);
 }
 
@@ -245,8 +246,8 @@ static bool write_files(struct addition *add)
 		return false;
 
 	char *text = cw_ledger_text(&add->ledger);
-	bool written =
-		text && cw_replace_at(add->folder, CW_LEDGER_NAME, cw_bytes_of(text), SHARED_MODE);
+	bool written = text && cw_replace_at(add->directory, CW_LEDGER_NAME, cw_bytes_of(text),
+					     SHARED_MODE);
 	free(text);
 	return written;
 }
@@ -263,9 +264,9 @@ static bool write_on_full_disk(struct addition *add, uint64_t old_size)
 	uint64_t evictable = before - own->files - own->records + old_size;
 
 	bool is_hopeless =
-		cw_free_space(add->folder) < needed - CW_MIN(needed, evictable + written);
+		cw_free_space(add->directory) < needed - CW_MIN(needed, evictable + written);
 	while (!is_hopeless) {
-		cw_sweep(add->folder, &add->ledger);
+		cw_sweep(add->directory, &add->ledger);
 		if (write_files(add))
 			return true;
 		if (!is_disk_full())
@@ -284,7 +285,7 @@ static bool count_crash(struct addition *add, uint64_t *count, struct cw_error *
 				       cw_size_on_disk(finding->dump.size) };
 	uint64_t old_size = cw_ledger_file_sizes(&add->ledger);
 
-	cw_sweep(add->folder, &add->ledger);
+	cw_sweep(add->directory, &add->ledger);
 
 	const struct cw_ledger_bucket *bucket =
 		cw_ledger_add(&add->ledger, finding->bucket, finding->signature, &crash);
@@ -293,12 +294,12 @@ static bool count_crash(struct addition *add, uint64_t *count, struct cw_error *
 	*count = bucket->count;
 	keep_within_quota(add);
 	cw_room_enter_crash(add->room, &add->ledger,
-			    ledger_size(&add->ledger) + cw_folder_size(add->folder),
+			    ledger_size(&add->ledger) + cw_directory_size(add->directory),
 			    finding->label.id);
 	cw_room_fit(add->room);
 	if (!write_files(add) && !(is_disk_full() && write_on_full_disk(add, old_size)))
 		return cw_fail_errno(error, "cannot write to the store %s", add->store->path);
-	cw_sweep(add->folder, &add->ledger);
+	cw_sweep(add->directory, &add->ledger);
 	return true;
 }
 
@@ -313,7 +314,7 @@ bool cw_store_add(const struct cw_store *store, const struct cw_finding *finding
 	if (!cw_room_measure(&room, session.top, store->total, &finding->owner))
 		return cw_fail_memory(error);
 
-	struct addition add = { store, finding, &room, session.top, .folder = -1 };
+	struct addition add = { store, finding, &room, session.top, .directory = -1 };
 	bool done = load_ledger(&add, error);
 	if (position.cursor) {
 		add.ledger.cursor = position.cursor;
@@ -323,7 +324,7 @@ bool cw_store_add(const struct cw_store *store, const struct cw_finding *finding
 	if (done && !cw_ledger_has(&add.ledger, finding->label.id))
 		done = count_crash(&add, count, error);
 	cw_ledger_deinit(&add.ledger);
-	close_if_open(add.folder);
+	close_if_open(add.directory);
 	return done;
 }
 

@@ -11,7 +11,7 @@ struct cw_store {
 
 /* Makes the store if it is not there, and checks its format. */
 bool cw_store_create(const struct cw_store *store, struct cw_error *error);
-/* The folder for the owner's symbol index, opened; -1 if there is to be none. */
+/* The directory for the owner's symbol index, opened; -1 if there is to be none. */
 int cw_store_open_index(const struct cw_store *store, const struct cw_owner *owner);
 
 /* The most that the owner's next report may take, and its dump. */

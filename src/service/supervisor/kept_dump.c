@@ -8,19 +8,20 @@
 #include <string.h>
 #include <unistd.h>
 
-bool cw_kept_dump_open(struct cw_new_file *file, const char *folder, struct cw_error *error)
+bool cw_kept_dump_open(struct cw_new_file *file, const char *directory, struct cw_error *error)
 {
 	CW_SCOPED_ARENA(arena);
-	const char *path = cw_arena_printf(&arena, "%s/.dump", folder);
+	const char *path = cw_arena_printf(&arena, "%s/.dump", directory);
 
 	if (!path)
 		return cw_fail_memory(error);
-	if (!cw_make_folders(folder, 0777))
-		return cw_fail_errno(error, "cannot create %s", folder);
+	if (!cw_make_directories(directory, 0777))
+		return cw_fail_errno(error, "cannot create %s", directory);
 	return cw_new_file_open(file, path, error);
 }
 
-/* Creating the file claims its name, as runs in several containers may share a folder and pids. */
+/* Creating the file claims its name, as runs in several containers may share a directory and pids.
+ */
 static bool claim_path(char path[static PATH_MAX], const char *stem)
 {
 	for (int copy = 1; copy < INT16_MAX; copy++) {
@@ -47,15 +48,15 @@ static void make_plain(char *name)
 			name[i] = '_';
 }
 
-bool cw_kept_dump_commit(struct cw_new_file *file, const char *folder, const char *name, pid_t pid,
-			 struct cw_error *error)
+bool cw_kept_dump_commit(struct cw_new_file *file, const char *directory, const char *name,
+			 pid_t pid, struct cw_error *error)
 {
 	CW_SCOPED_ARENA(arena);
-	char *stem = cw_arena_printf(&arena, "%s/%s.%d", folder, name, (int)pid);
+	char *stem = cw_arena_printf(&arena, "%s/%s.%d", directory, name, (int)pid);
 
 	if (!stem)
 		return cw_fail_memory(error);
-	make_plain(stem + strlen(folder) + 1);
+	make_plain(stem + strlen(directory) + 1);
 	if (!claim_path(file->path, stem))
 		return cw_fail_errno(error, "cannot create %s.dmp", stem);
 	if (cw_new_file_commit(file, error))

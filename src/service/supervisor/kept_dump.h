@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 
-/* Makes the folder again if need be: the command may have cleaned it away. */
-bool cw_kept_dump_open(struct cw_new_file *file, const char *folder, struct cw_error *error);
+/* Makes the directory again if need be: the command may have cleaned it away. */
+bool cw_kept_dump_open(struct cw_new_file *file, const char *directory, struct cw_error *error);
 /* Names it NAME.PID.dmp, or NAME.PID.2.dmp if that is taken, and leaves that in its `path`. */
-bool cw_kept_dump_commit(struct cw_new_file *file, const char *folder, const char *name, pid_t pid,
-			 struct cw_error *error);
+bool cw_kept_dump_commit(struct cw_new_file *file, const char *directory, const char *name,
+			 pid_t pid, struct cw_error *error);

@@ -86,19 +86,19 @@ static struct cw_file_view *open_if_matching(const struct wanted *wanted, const 
 	return NULL;
 }
 
-static struct cw_file_view *open_in_store(const struct wanted *wanted, const char *folder,
+static struct cw_file_view *open_in_store(const struct wanted *wanted, const char *directory,
 					  const char *name)
 {
-	const char *path =
-		cw_arena_printf(wanted->arena, "%s/%s/%s/%s.sym", folder, name, wanted->id, name);
+	const char *path = cw_arena_printf(wanted->arena, "%s/%s/%s/%s.sym", directory, name,
+					   wanted->id, name);
 
 	return open_if_matching(wanted, path, true);
 }
 
 /* Stores go by a library's soname, which need not be the name that was mapped. */
-static struct cw_file_view *search_folder(const struct wanted *wanted, const char *folder)
+static struct cw_file_view *search_directory(const struct wanted *wanted, const char *directory)
 {
-	DIR *entries = opendir(folder);
+	DIR *entries = opendir(directory);
 	struct cw_file_view *view = NULL;
 
 	if (!entries)
@@ -108,10 +108,10 @@ static struct cw_file_view *search_folder(const struct wanted *wanted, const cha
 		if (cw_take_suffix(&stem, ".sym"))
 			view = open_if_matching(
 				wanted,
-				cw_arena_printf(wanted->arena, "%s/%s", folder, entry->d_name),
+				cw_arena_printf(wanted->arena, "%s/%s", directory, entry->d_name),
 				cw_bytes_are(stem, wanted->module->name));
 		else if (entry->d_type != DT_REG)
-			view = open_in_store(wanted, folder, entry->d_name);
+			view = open_in_store(wanted, directory, entry->d_name);
 	}
 	closedir(entries);
 	return view;
@@ -119,7 +119,7 @@ static struct cw_file_view *search_folder(const struct wanted *wanted, const cha
 
 struct cw_file_view *cw_breakpad_find(struct cw_space *space, const struct cw_module *module)
 {
-	const struct cw_search *search = &space->search;
+	const struct cw_search_options *search = &space->search;
 	struct cw_file_view *view = NULL;
 
 	if (!search->debug_dir_count || !module->build_id.size)
@@ -134,6 +134,6 @@ struct cw_file_view *cw_breakpad_find(struct cw_space *space, const struct cw_mo
 	for (size_t i = 0; !view && i < search->debug_dir_count; i++)
 		view = open_in_store(&wanted, search->debug_dirs[i], module->name);
 	for (size_t i = 0; !view && i < search->debug_dir_count; i++)
-		view = search_folder(&wanted, search->debug_dirs[i]);
+		view = search_directory(&wanted, search->debug_dirs[i]);
 	return view;
 }

@@ -1,4 +1,4 @@
-/* Finds a module's .sym file: in a store as NAME/ID/NAME.sym, or loose in a folder. */
+/* Finds a module's .sym file: in a store as NAME/ID/NAME.sym, or loose in a directory. */
 #pragma once
 
 #include "modules/space.h"

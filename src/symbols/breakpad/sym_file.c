@@ -253,27 +253,27 @@ static bool is_placeholder(struct cw_bytes name)
 			      !memmem(name.data, name.size, "::", 2));
 }
 
-static struct cw_place named_place(struct cw_arena *arena, struct cw_bytes name)
+static struct cw_source_frame named_place(struct cw_arena *arena, struct cw_bytes name)
 {
 	const char *bare =
 		is_placeholder(name) ? NULL : copy_text(arena, cw_name_in_prototype(name));
 
 	if (!bare)
-		return (struct cw_place){ 0 };
-	return (struct cw_place){ .function = cw_function_name(arena, bare),
-				  .symbol = copy_text(arena, name) };
+		return (struct cw_source_frame){ 0 };
+	return (struct cw_source_frame){ .function = cw_function_name(arena, bare),
+					 .symbol = copy_text(arena, name) };
 }
 
 static void set_position(const struct cw_breakpad *file, struct cw_arena *arena, uint64_t number,
-			 uint64_t line, struct cw_place *place)
+			 uint64_t line, struct cw_source_frame *place)
 {
 	place->file = copy_text(arena, numbered_text(file, SOURCE_FILE, number));
 	place->line = place->file && line <= UINT32_MAX ? (uint32_t)line : 0;
 }
 
-static struct cw_places places_in_function(const struct cw_breakpad *file,
-					   const struct record *function, uint64_t address,
-					   struct cw_arena *arena)
+static struct cw_source_frames places_in_function(const struct cw_breakpad *file,
+						  const struct record *function, uint64_t address,
+						  struct cw_arena *arena)
 {
 	struct position position = { .file = UINT64_MAX };
 	struct cw_bytes text = text_from(file, function);
@@ -284,9 +284,9 @@ static struct cw_places places_in_function(const struct cw_breakpad *file,
 	while (depth < MAX_INLINE_DEPTH && position.calls[depth].is_present)
 		depth++;
 
-	struct cw_place *places = CW_NEW(arena, struct cw_place, depth + 1);
+	struct cw_source_frame *places = CW_NEW(arena, struct cw_source_frame, depth + 1);
 	if (!places)
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 	for (size_t i = 0; i < depth; i++) {
 		const struct inlined_call *call = &position.calls[i];
 		places[depth - i] = named_place(arena, name);
@@ -299,7 +299,7 @@ static struct cw_places places_in_function(const struct cw_breakpad *file,
 	set_position(file, arena, position.file, position.line, &places[0]);
 	for (size_t i = 0; i <= depth; i++)
 		places[i].is_ambiguous = function->is_folded;
-	return (struct cw_places){ places, depth + 1 };
+	return (struct cw_source_frames){ places, depth + 1 };
 }
 
 /* A PUBLIC has no size. Other records tell where a static function must have begun. */
@@ -316,8 +316,8 @@ static bool public_reaches(const struct cw_breakpad *file, const struct record *
 	return cfi->key <= symbol->key && covers(cfi->key, cfi->size, address);
 }
 
-struct cw_places cw_breakpad_lookup(struct cw_breakpad *file, uint64_t address,
-				    struct cw_arena *arena)
+struct cw_source_frames cw_breakpad_lookup(struct cw_breakpad *file, uint64_t address,
+					   struct cw_arena *arena)
 {
 	address -= file->base;
 
@@ -327,14 +327,14 @@ struct cw_places cw_breakpad_lookup(struct cw_breakpad *file, uint64_t address,
 
 	const struct record *symbol = record_before(file, PUBLIC, address);
 	if (!symbol || !public_reaches(file, symbol, address))
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 
 	struct cw_bytes text = text_from(file, symbol);
-	struct cw_place place = named_place(arena, cw_take_line(&text));
+	struct cw_source_frame place = named_place(arena, cw_take_line(&text));
 	place.is_ambiguous = symbol->is_folded;
-	const struct cw_place *kept =
+	const struct cw_source_frame *kept =
 		place.function ? cw_arena_copy(arena, &place, 1, sizeof(place)) : NULL;
-	return (struct cw_places){ kept, kept ? 1 : 0 };
+	return (struct cw_source_frames){ kept, kept ? 1 : 0 };
 }
 
 bool cw_breakpad_visit_cfi(const struct cw_breakpad *file, uint64_t address,

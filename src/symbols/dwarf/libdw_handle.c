@@ -132,7 +132,7 @@ static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file 
 	handle->failed = !image.bytes;
 	if (image.bytes && copy_headers(&image)) {
 		cw_run_jobs(fill_section, &image, file->sections.count);
-		handle->elf = cw_dw.elf_memory(handle->image, size);
+		handle->elf = elf_memory(handle->image, size);
 	}
 	for (size_t i = 0; i < file->sections.count; i++) {
 		handle->is_damaged |= image.parts[i].is_damaged;
@@ -144,8 +144,8 @@ static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file 
 /* With no descriptor, libdw does not know where the file is, and looks for none beside it. */
 static void open_mapping(struct cw_libdw_handle *handle, const struct cw_elf_file *file)
 {
-	handle->elf = cw_dw.elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	cw_dw.elf_cntl(handle->elf, ELF_C_FDDONE);
+	handle->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	elf_cntl(handle->elf, ELF_C_FDDONE);
 }
 
 void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *file,
@@ -158,16 +158,16 @@ void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *fil
 	else
 		open_mapping(handle, file);
 	if (handle->elf)
-		handle->dwarf = cw_dw.dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+		handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
 	if (handle->dwarf && alt && alt->dwarf)
-		cw_dw.dwarf_setalt(handle->dwarf, alt->dwarf);
+		dwarf_setalt(handle->dwarf, alt->dwarf);
 }
 
 void cw_libdw_close(struct cw_libdw_handle *handle)
 {
 	if (handle->elf) {
-		cw_dw.dwarf_end(handle->dwarf);
-		cw_dw.elf_end(handle->elf);
+		dwarf_end(handle->dwarf);
+		elf_end(handle->elf);
 	}
 	free(handle->image);
 	*handle = (struct cw_libdw_handle){ 0 };
@@ -180,8 +180,8 @@ void cw_libdw_close(struct cw_libdw_handle *handle)
 static char *writable_name(const struct cw_libdw_handle *handle, Dwarf_Attribute *name, size_t room)
 {
 	size_t size = 0;
-	char *image = cw_dw.elf_rawfile(handle->elf, &size);
-	size_t offset = (uintptr_t)cw_dw.dwarf_formstring(name) - (uintptr_t)image;
+	char *image = elf_rawfile(handle->elf, &size);
+	size_t offset = (uintptr_t)dwarf_formstring(name) - (uintptr_t)image;
 
 	return image && name->form != DW_FORM_string && offset < size && room <= size - offset
 		       ? image + offset
@@ -200,8 +200,8 @@ bool cw_libdw_follow_skeleton(const struct cw_libdw_handle *handle, const struct
 	Dwarf_Attribute attribute;
 	Dwarf_Die split = { 0 };
 
-	if (!cw_dw.dwarf_attr(unit, DW_AT_dwo_name, &attribute) &&
-	    !cw_dw.dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))
+	if (!dwarf_attr(unit, DW_AT_dwo_name, &attribute) &&
+	    !dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))
 		return false;
 
 	char *name = writable_name(handle, &attribute, size);
@@ -210,8 +210,8 @@ bool cw_libdw_follow_skeleton(const struct cw_libdw_handle *handle, const struct
 	memcpy(original, name, size);
 	memcpy(name, path, size);
 	/* A path that is longer than the name may have overwritten the way to it. */
-	if (cw_dw.dwarf_formstring(&attribute) == name)
-		cw_dw.dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (dwarf_formstring(&attribute) == name)
+		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	memcpy(name, original, size);
 	*unit = split;
 	return split.addr;

@@ -2,16 +2,6 @@
 
 #include "symbols/module_symbols.h"
 
-static bool load_library(struct cw_symbols *symbols)
-{
-	struct cw_error error;
-
-	if (cw_libdw_load(&error))
-		return true;
-	cw_warn(&symbols->space->warnings, "no variables can be shown: %s", error.message);
-	return false;
-}
-
 static Dwarf *open_dwarf(struct cw_module_symbols *own)
 {
 	struct cw_space *space = own->symbols->space;
@@ -21,8 +11,9 @@ static Dwarf *open_dwarf(struct cw_module_symbols *own)
 	own->tried.libdw = true;
 
 	const struct cw_elf_file *debug = cw_module_debug_file(space, own->module);
-	if (!debug || !cw_elf_has_dwarf(debug) || !load_library(own->symbols))
+	if (!debug || !cw_elf_has_dwarf(debug))
 		return NULL;
+	elf_version(EV_CURRENT);
 	cw_libdw_open(&own->libdw_alt, cw_module_alt_file(space, own->module), NULL);
 	cw_libdw_open(&own->libdw, debug, &own->libdw_alt);
 	own->failed |= own->libdw.failed || own->libdw_alt.failed;
@@ -37,13 +28,12 @@ static Dwarf *open_dwarf(struct cw_module_symbols *own)
 /* The first way needs .debug_aranges. */
 static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *ret)
 {
-	bool found =
-		cw_dw.dwarf_addrdie(dwarf, address, ret) && cw_dw.dwarf_haspc(ret, address) > 0;
+	bool found = dwarf_addrdie(dwarf, address, ret) && dwarf_haspc(ret, address) > 0;
 
 	for (Dwarf_CU *unit = NULL; !found;) {
-		if (cw_dw.dwarf_get_units(dwarf, unit, &unit, NULL, NULL, ret, NULL))
+		if (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, ret, NULL))
 			return false;
-		found = cw_dw.dwarf_haspc(ret, address) > 0;
+		found = dwarf_haspc(ret, address) > 0;
 	}
 	return true;
 }
@@ -74,7 +64,7 @@ bool cw_symbols_libdw_unit(struct cw_symbols *symbols, struct cw_module *module,
 	uint8_t type;
 
 	if (!dwarf || !find_unit(dwarf, address, ret) ||
-	    cw_dw.dwarf_cu_info(ret->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
+	    dwarf_cu_info(ret->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
 		return false;
 	return type != DW_UT_skeleton || find_split_half(own, address, ret);
 }

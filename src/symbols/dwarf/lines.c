@@ -10,10 +10,10 @@ enum {
 	MAX_PATHS_SIZE = 64 << 20,
 };
 
-/* A folder or a file of the program's header. */
+/* A directory or a file of the program's header. */
 struct entry {
 	const char *name;
-	uint64_t folder;
+	uint64_t directory;
 	uint32_t path;      /* in the table; CW_NONE until something refers to it */
 	const uint8_t *md5; /* NULL if it has none */
 };
@@ -36,8 +36,8 @@ struct program {
 	uint8_t instruction_size, line_range, opcode_base;
 	int8_t line_base;
 	struct cw_bytes operand_counts;
-	const char *build_folder;
-	entry_vector folders, files;
+	const char *build_directory;
+	entry_vector directories, files;
 
 	CW_VECTOR(struct cw_line_row) rows;
 	CW_VECTOR(struct sequence) sequences;
@@ -61,22 +61,22 @@ static void add_entry(struct program *program, entry_vector *list, struct entry 
 
 static void add_old_file(struct program *program, struct cw_cursor *cursor, const char *name)
 {
-	uint64_t folder = cw_dwarf_uleb(cursor);
+	uint64_t directory = cw_dwarf_uleb(cursor);
 
 	cw_dwarf_uleb(cursor); /* its time */
 	cw_dwarf_uleb(cursor); /* its size */
-	add_entry(program, &program->files, (struct entry){ name, folder });
+	add_entry(program, &program->files, (struct entry){ name, directory });
 }
 
-/* Before DWARF 5, folder 0 is the build's and there is no file 0. */
+/* Before DWARF 5, directory 0 is the build's and there is no file 0. */
 static void read_old_entries(struct program *program)
 {
 	const char *name;
 
-	add_entry(program, &program->folders, (struct entry){ program->build_folder, 0 });
+	add_entry(program, &program->directories, (struct entry){ program->build_directory, 0 });
 	add_entry(program, &program->files, (struct entry){ NULL, 0 });
 	while (*(name = cw_take_string(&program->cursor)))
-		add_entry(program, &program->folders, (struct entry){ name, 0 });
+		add_entry(program, &program->directories, (struct entry){ name, 0 });
 	while (*(name = cw_take_string(&program->cursor)))
 		add_old_file(program, &program->cursor, name);
 }
@@ -106,7 +106,7 @@ static void read_entries(struct program *program, entry_vector *list)
 			if (contents[i] == DW_LNCT_path)
 				entry.name = cw_dwarf_string(program->unit, value, cursor->data);
 			if (contents[i] == DW_LNCT_directory_index)
-				entry.folder = value.number;
+				entry.directory = value.number;
 			if (contents[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16 &&
 			    !cursor->failed)
 				entry.md5 = cursor->data + cursor->pos - CW_MD5_SIZE;
@@ -134,7 +134,7 @@ static void read_header(struct program *program)
 	cursor->failed |= !program->line_range || !program->opcode_base;
 	program->operand_counts = cw_take_bytes(cursor, program->opcode_base - 1U);
 	if (version >= 5) {
-		read_entries(program, &program->folders);
+		read_entries(program, &program->directories);
 		read_entries(program, &program->files);
 	} else {
 		read_old_entries(program);
@@ -169,18 +169,18 @@ static void append_part(struct program *program, size_t start, const char *part,
 static uint32_t add_path(struct program *program, const struct entry *file)
 {
 	size_t start = program->table->paths.count;
-	const char *build_folder = program->build_folder, *folder = NULL;
+	const char *build_directory = program->build_directory, *directory = NULL;
 
 	if (!file->name || !*file->name || start > MAX_PATHS_SIZE)
 		return CW_NONE;
-	if (file->folder < program->folders.count)
-		folder = program->folders.items[file->folder].name;
-	if (!build_folder && program->folders.count)
-		build_folder = program->folders.items[0].name;
-	/* A build folder that was remapped is relative, but not to itself. */
-	if (!folder || !build_folder || strcmp(folder, build_folder) != 0)
-		append_part(program, start, build_folder, '/');
-	append_part(program, start, folder, '/');
+	if (file->directory < program->directories.count)
+		directory = program->directories.items[file->directory].name;
+	if (!build_directory && program->directories.count)
+		build_directory = program->directories.items[0].name;
+	/* A build directory that was remapped is relative, but not to itself. */
+	if (!directory || !build_directory || strcmp(directory, build_directory) != 0)
+		append_part(program, start, build_directory, '/');
+	append_part(program, start, directory, '/');
 	append_part(program, start, file->name, '\0');
 	return (uint32_t)start;
 }
@@ -373,7 +373,7 @@ static bool read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *
 		.table = table,
 		.source = source,
 		.format = unit->format,
-		.build_folder = cw_die_string(unit, &unit->root, CW_AT_COMP_DIR),
+		.build_directory = cw_die_string(unit, &unit->root, CW_AT_COMP_DIR),
 	};
 
 	if (cw_die_has(&unit->root, CW_AT_STMT_LIST)) {
@@ -388,7 +388,7 @@ static bool read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *
 
 	bool ok = !program.out_of_memory && join_sequences(&program);
 	table->damaged |= program.cursor.failed;
-	cw_vector_deinit(&program.folders);
+	cw_vector_deinit(&program.directories);
 	cw_vector_deinit(&program.files);
 	cw_vector_deinit(&program.rows);
 	cw_vector_deinit(&program.sequences);

@@ -351,10 +351,10 @@ static const char *symbol_of(struct cw_plt *plt, const struct cw_relocation *slo
 	return name;
 }
 
-static const struct cw_place *place_of(struct cw_plt *plt, const struct cw_relocation *slot)
+static const struct cw_source_frame *place_of(struct cw_plt *plt, const struct cw_relocation *slot)
 {
 	struct cw_symbols *symbols = plt->own->symbols;
-	const struct cw_place *known = cw_map_get(&plt->places, slot->slot);
+	const struct cw_source_frame *known = cw_map_get(&plt->places, slot->slot);
 	unsigned damaged = symbols->damaged_indexes;
 
 	if (known)
@@ -365,7 +365,7 @@ static const struct cw_place *place_of(struct cw_plt *plt, const struct cw_reloc
 	if (!function || damaged != symbols->damaged_indexes)
 		return NULL;
 
-	struct cw_place place = {
+	struct cw_source_frame place = {
 		.function = cw_arena_printf(&symbols->arena, "%s@plt", function),
 		.symbol = cw_arena_printf(&symbols->arena, "%.*s@plt", (int)strcspn(symbol, "@"),
 					  symbol),
@@ -388,7 +388,7 @@ static struct cw_plt *open_plt(struct cw_module_symbols *own)
 	return own->plt;
 }
 
-bool cw_plt_name(struct cw_module_symbols *own, uint64_t address, struct cw_place *place)
+bool cw_plt_name(struct cw_module_symbols *own, uint64_t address, struct cw_source_frame *place)
 {
 	struct cw_plt *plt = open_plt(own);
 	const struct stub *stub = NULL;
@@ -405,7 +405,7 @@ bool cw_plt_name(struct cw_module_symbols *own, uint64_t address, struct cw_plac
 		 find_unlisted_stub(plt, address, &unlisted))
 		stub = &unlisted;
 
-	const struct cw_place *named = stub ? place_of(plt, &stub->slot) : NULL;
+	const struct cw_source_frame *named = stub ? place_of(plt, &stub->slot) : NULL;
 	if (named) {
 		place->function = named->function;
 		place->symbol = named->symbol;

@@ -321,7 +321,7 @@ static uint64_t next_described_function(const struct cw_elf_file *file, uint64_t
 static bool keeps_locals(const struct cw_symbol_table *table)
 {
 	CW_EACH (entry, *table)
-		if ((cw_vouch_item(table->index, entry)->flags & CW_SYMBOL_CODE) &&
+		if ((cw_verify_item(table->index, entry)->flags & CW_SYMBOL_CODE) &&
 		    (entry->flags & CW_SYMBOL_LOCAL))
 			return true;
 	return false;
@@ -346,7 +346,7 @@ static uint64_t find_end(struct cw_module_symbols *own, const struct cw_symbol_t
 		sweep.limit = CW_MIN(sweep.limit, section->address + section->size);
 	if (last_alias + 1 < table->items + table->count)
 		sweep.limit =
-			CW_MIN(sweep.limit, cw_vouch_item(table->index, last_alias + 1)->address);
+			CW_MIN(sweep.limit, cw_verify_item(table->index, last_alias + 1)->address);
 	run(&sweep);
 	return CW_MIN(sweep.end, sweep.limit);
 }

@@ -13,8 +13,8 @@ const char *cw_symbol_name(const struct cw_symbol_table *table, const struct cw_
 {
 	if (entry->source >= CW_SYMBOL_SOURCES || entry->name >= table->names[entry->source].size)
 		return "";
-	return cw_vouch_text(table->index,
-			     (const char *)table->names[entry->source].data + entry->name);
+	return cw_verify_text(table->index,
+			      (const char *)table->names[entry->source].data + entry->name);
 }
 
 static bool is_named(const char *symbol, const char *name)
@@ -36,7 +36,7 @@ const struct cw_symbol_entry *cw_first_alias(const struct cw_symbol_table *table
 					     const struct cw_symbol_entry *entry)
 {
 	for (int i = 0; entry && i < MAX_ALIASES && entry > table->items; i++, entry--)
-		if (cw_vouch_item(table->index, entry - 1)->address != entry->address)
+		if (cw_verify_item(table->index, entry - 1)->address != entry->address)
 			break;
 	return entry;
 }
@@ -45,7 +45,7 @@ const struct cw_symbol_entry *cw_next_alias(const struct cw_symbol_table *table,
 					    const struct cw_symbol_entry *entry)
 {
 	if (entry + 1 == table->items + table->count ||
-	    cw_vouch_item(table->index, entry + 1)->address != entry->address)
+	    cw_verify_item(table->index, entry + 1)->address != entry->address)
 		return NULL;
 	return entry + 1;
 }
@@ -96,12 +96,13 @@ const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table 
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
 						 uint64_t address, size_t *hint)
 {
-	const struct cw_symbol_entry *entry = cw_vouched_floor(table->index, *table, address, hint);
+	const struct cw_symbol_entry *entry =
+		cw_verified_floor(table->index, *table, address, hint);
 
 	while (entry && !holds(entry, address)) {
 		if (!entry->outer || entry->outer > (size_t)(entry - table->items))
 			return NULL;
-		entry = cw_vouch_item(table->index, entry - entry->outer);
+		entry = cw_verify_item(table->index, entry - entry->outer);
 	}
 	return entry ? cw_symbol_best_alias(table, entry, address, NULL) : NULL;
 }
@@ -109,7 +110,7 @@ const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *t
 const struct cw_symbol_entry *cw_symbol_table_before(const struct cw_symbol_table *table,
 						     uint64_t address)
 {
-	return cw_vouched_floor(table->index, *table, address, NULL);
+	return cw_verified_floor(table->index, *table, address, NULL);
 }
 
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry)
@@ -155,15 +156,15 @@ static const struct cw_symbol_entry *next_by_key(const struct cw_symbol_table *t
 	uint64_t least = name_key(name, first);
 	const uint64_t *end = table->name_keys.items + table->name_keys.count;
 	const uint64_t *key =
-		least ? cw_vouched_floor(table->index, table->name_keys, least - 1, NULL) : NULL;
+		least ? cw_verified_floor(table->index, table->name_keys, least - 1, NULL) : NULL;
 
 	for (key = key ? key + 1 : table->name_keys.items; key < end; key++) {
-		uint32_t number = (uint32_t)*cw_vouch_item(table->index, key);
+		uint32_t number = (uint32_t)*cw_verify_item(table->index, key);
 		if (*key >> 32 != least >> 32 || number < first || number >= table->count)
 			break;
 
 		const struct cw_symbol_entry *entry =
-			cw_vouch_item(table->index, &table->items[number]);
+			cw_verify_item(table->index, &table->items[number]);
 		if (is_named(cw_symbol_name(table, entry), name))
 			return entry;
 	}

@@ -65,7 +65,7 @@ const char *cw_symbol_name(const struct cw_symbol_table *table,
 
 /*
  * The innermost symbol that holds the address, under its most public name. A symbol without a size
- * holds just its address, and only if it has a type. `hint` is as for cw_vouch_floor.
+ * holds just its address, and only if it has a type. `hint` is as for cw_verify_floor.
  */
 const struct cw_symbol_entry *cw_symbol_table_at(const struct cw_symbol_table *table,
 						 uint64_t address, size_t *hint);

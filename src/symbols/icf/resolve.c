@@ -94,7 +94,8 @@ static bool is_trusted(const struct call *call)
 	if (!call->target.function)
 		return false;
 
-	struct cw_places caller = cw_symbols_peek(call->own->symbols, call->arrival.address - 1);
+	struct cw_source_frames caller =
+		cw_symbols_peek(call->own->symbols, call->arrival.address - 1);
 	return caller.count && !caller.items[caller.count - 1].is_ambiguous;
 }
 
@@ -121,7 +122,7 @@ static const struct cw_twin *choose(const struct call *call, const struct cw_twi
 	return chosen == twins->items && may_be_redirected ? NULL : chosen;
 }
 
-static void warn(struct cw_module_symbols *own, const struct cw_place *place)
+static void warn(struct cw_module_symbols *own, const struct cw_source_frame *place)
 {
 	struct cw_warnings *warnings = &own->symbols->space->warnings;
 
@@ -137,41 +138,42 @@ static void warn(struct cw_module_symbols *own, const struct cw_place *place)
 }
 
 /* Only the function that DWARF describes has lines and inlined calls. */
-static struct cw_places name_alone(struct cw_symbols *symbols, const struct cw_twin *twin)
+static struct cw_source_frames name_alone(struct cw_symbols *symbols, const struct cw_twin *twin)
 {
-	struct cw_place place = { twin->function, twin->symbol };
-	const struct cw_place *kept = cw_arena_copy(&symbols->arena, &place, 1, sizeof(place));
+	struct cw_source_frame place = { twin->function, twin->symbol };
+	const struct cw_source_frame *kept =
+		cw_arena_copy(&symbols->arena, &place, 1, sizeof(place));
 
-	return (struct cw_places){ kept, kept ? 1 : 0 };
+	return (struct cw_source_frames){ kept, kept ? 1 : 0 };
 }
 
-static struct cw_places confirm(struct cw_symbols *symbols, uint64_t address)
+static struct cw_source_frames confirm(struct cw_symbols *symbols, uint64_t address)
 {
-	struct cw_places found = cw_symbols_peek(symbols, address);
-	struct cw_place *places =
+	struct cw_source_frames found = cw_symbols_peek(symbols, address);
+	struct cw_source_frame *places =
 		cw_arena_copy(&symbols->arena, found.items, found.count, sizeof(*places));
 
 	if (!places || !found.count)
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 	places[found.count - 1].twins = (struct cw_names){ 0 };
 	/* An inlined call may have twins of its own. */
 	for (size_t i = found.count; i-- && !places[i].twins.count;)
 		places[i].is_ambiguous = false;
-	return (struct cw_places){ places, found.count };
+	return (struct cw_source_frames){ places, found.count };
 }
 
-static struct cw_places unfold(struct call call)
+static struct cw_source_frames unfold(struct call call)
 {
 	struct cw_module_symbols *own = call.own;
-	struct cw_places places = cw_symbols_peek(own->symbols, call.address);
+	struct cw_source_frames places = cw_symbols_peek(own->symbols, call.address);
 
 	if (!places.count || !places.items[places.count - 1].function)
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 	for (size_t i = 0; i + 1 < places.count; i++)
 		if (places.items[i].twins.count)
 			warn(own, &places.items[i]);
 
-	struct cw_place named = places.items[places.count - 1];
+	struct cw_source_frame named = places.items[places.count - 1];
 	const struct cw_twins *twins = named.is_ambiguous ? own->last_twins : NULL;
 	call.entry =
 		cw_symbol_table_at(cw_module_table(own), call.address - own->module->bias, NULL);
@@ -186,19 +188,19 @@ static struct cw_places unfold(struct call call)
 		return name_alone(own->symbols, &call.target);
 	if (named.is_ambiguous)
 		warn(own, &named);
-	return (struct cw_places){ 0 };
+	return (struct cw_source_frames){ 0 };
 }
 
-struct cw_places cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
-				   struct cw_arrival arrival)
+struct cw_source_frames cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
+					  struct cw_arrival arrival)
 {
 	struct cw_module_symbols *own =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
-	struct cw_places called;
+	struct cw_source_frames called;
 	unsigned damaged;
 
 	if (!own || cw_module_is_go_code(own, address))
-		return (struct cw_places){ 0 };
+		return (struct cw_source_frames){ 0 };
 	do {
 		damaged = symbols->damaged_indexes;
 		called = unfold((struct call){ own, address, arrival });

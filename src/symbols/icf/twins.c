@@ -189,11 +189,11 @@ static void add_listed(struct search *search, const struct cw_unit *unit,
 	const struct cw_unit_table *table = unit->table;
 	uint64_t number = (uint64_t)(scope - table->scopes.items);
 	const struct cw_unit_twin *listed =
-		cw_vouched_floor(table->index, table->twins, number, NULL);
+		cw_verified_floor(table->index, table->twins, number, NULL);
 
 	for (; listed && listed->scope == number &&
 			       search->found.count<MAX_TWINS; listed = listed> table->twins.items
-		       ? cw_vouch_item(table->index, listed - 1)
+		       ? cw_verify_item(table->index, listed - 1)
 		       : NULL) {
 		if (listed->kind != CW_TWIN_SHARES_CODE) {
 			add_merged(search, unit, scope, listed);

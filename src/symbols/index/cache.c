@@ -20,7 +20,7 @@ enum {
 	SMALLEST_FILE = 4096, /* what even an empty one is taken to cost */
 };
 
-static const char *user_folder(struct cw_arena *arena)
+static const char *user_directory(struct cw_arena *arena)
 {
 	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
 
@@ -45,7 +45,7 @@ static uint64_t hash_identity(uint64_t hash, const struct cw_elf_file *file)
 	return cw_hash(hash, identity, sizeof(identity));
 }
 
-bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char *folder,
+bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char *directory,
 		   struct cw_arena *arena, struct cw_cache_slot *ret, struct cw_error *error)
 {
 	const struct cw_elf_file *file = cw_module_file(space, module);
@@ -56,8 +56,8 @@ bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char 
 	if (!source || source->fd < 0)
 		return cw_fail(error, CW_UNSUPPORTED, "it has no file on disk");
 	ret->watch = &space->watch;
-	ret->folder = folder ? folder : user_folder(arena);
-	if (!ret->folder)
+	ret->directory = directory ? directory : user_directory(arena);
+	if (!ret->directory)
 		return cw_fail(error, CW_USAGE, "neither XDG_CACHE_HOME nor HOME names a folder");
 
 	struct cw_bytes id = source->build_id;
@@ -69,7 +69,7 @@ bool cw_cache_slot(struct cw_space *space, struct cw_module *module, const char 
 
 	id.size = CW_MIN(id.size, LONGEST_ID_IN_NAME);
 	const char *name = id.size ? cw_arena_hex(arena, id) : "no-build-id";
-	ret->path = name ? cw_arena_printf(arena, "%s/%s-%016" PRIx64 INDEX_SUFFIX, ret->folder,
+	ret->path = name ? cw_arena_printf(arena, "%s/%s-%016" PRIx64 INDEX_SUFFIX, ret->directory,
 					   name, ret->key)
 			 : NULL;
 	return ret->path || cw_fail_memory(error);
@@ -96,20 +96,20 @@ static uint64_t nanoseconds(struct timespec time)
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-/* Only files named as ours count: the folder may be one that the user chose. */
+/* Only files named as ours count: the directory may be one that the user chose. */
 static void trim(const struct cw_cache_slot *slot, uint64_t limit)
 {
 	CW_SCOPED_ARENA(arena);
 	CW_VECTOR(struct cached_file) files = { 0 };
-	DIR *folder = opendir(slot->folder);
+	DIR *directory = opendir(slot->directory);
 	uint64_t total = 0;
 	struct stat status;
 
-	if (!folder)
+	if (!directory)
 		return;
-	for (const struct dirent *entry; (entry = readdir(folder));) {
+	for (const struct dirent *entry; (entry = readdir(directory));) {
 		if (!strstr(entry->d_name, INDEX_SUFFIX) ||
-		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 			continue;
 
 		struct cached_file file = {
@@ -124,11 +124,11 @@ static void trim(const struct cw_cache_slot *slot, uint64_t limit)
 	}
 	cw_vector_sort(&files, cw_compare_keys);
 	for (size_t i = 0; i < files.count && total > limit; i++) {
-		unlinkat(dirfd(folder), files.items[i].name, 0);
+		unlinkat(dirfd(directory), files.items[i].name, 0);
 		total -= files.items[i].size;
 	}
 	cw_vector_deinit(&files);
-	closedir(folder);
+	closedir(directory);
 }
 
 /* An empty file, which keeps each dump of a batch from building the same index in vain. */
@@ -160,8 +160,8 @@ bool cw_cache_store(const struct cw_cache_slot *slot, const struct cw_index_cont
 	uint64_t limit = size_limit();
 	struct cw_new_file file;
 
-	if (!cw_make_folders(slot->folder, 0700))
-		return cw_fail_errno(error, "cannot create %s", slot->folder);
+	if (!cw_make_directories(slot->directory, 0700))
+		return cw_fail_errno(error, "cannot create %s", slot->directory);
 	if (!cw_new_file_open(&file, slot->path, error))
 		return false;
 
@@ -181,9 +181,9 @@ int cw_cache_claim(const struct cw_cache_slot *slot)
 	char path[PATH_MAX];
 
 	if (!refusal_path(slot, path) || faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0 ||
-	    !cw_make_folders(slot->folder, 0700))
+	    !cw_make_directories(slot->directory, 0700))
 		return -1;
-	snprintf(path, sizeof(path), "%s/lock", slot->folder);
+	snprintf(path, sizeof(path), "%s/lock", slot->directory);
 
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
 	if (fd >= 0 && fcntl(fd, F_OFD_SETLK, &lock) != 0) {

@@ -90,7 +90,7 @@ static void expect(struct cw_index *index, bool is_sound)
 	index->damaged |= !is_sound;
 }
 
-void cw_index_vouch(struct cw_index *index, const void *bytes, size_t size)
+void cw_index_verify_bytes(struct cw_index *index, const void *bytes, size_t size)
 {
 	size_t offset = (size_t)((const uint8_t *)bytes - index->body);
 
@@ -129,7 +129,7 @@ static struct cw_bytes read_part(struct cw_index *index, struct cw_index_region 
 
 	struct cw_bytes bytes =
 		bytes_of(index, (struct cw_index_region){ region.offset + offset, size });
-	cw_vouch(index, bytes.data, bytes.size);
+	cw_verify_bytes(index, bytes.data, bytes.size);
 	return index->damaged ? (struct cw_bytes){ 0 } : bytes;
 }
 
@@ -197,7 +197,7 @@ bool cw_index_is_damaged(const struct cw_index *index)
 
 bool cw_index_check(struct cw_index *index)
 {
-	cw_vouch(index, index->body, (size_t)index->header.body_size);
+	cw_verify_bytes(index, index->body, (size_t)index->header.body_size);
 	index->all_checked = true;
 	if (!index->damaged)
 		index->symbols.index = NULL;
@@ -226,7 +226,7 @@ uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address)
 
 	MAP_ARRAY(index, index->header.unit_spans, spans);
 
-	const struct cw_span *span = cw_vouched_floor(index, spans, address, &index->unit_hint);
+	const struct cw_span *span = cw_verified_floor(index, spans, address, &index->unit_hint);
 	return span ? span->owner : CW_NONE;
 }
 

@@ -11,22 +11,23 @@
 
 struct cw_index;
 
-void cw_index_vouch(struct cw_index *index, const void *bytes, size_t size);
+void cw_index_verify_bytes(struct cw_index *index, const void *bytes, size_t size);
 
 /* Each of these returns what it was given. */
-static inline const void *cw_vouch(struct cw_index *index, const void *bytes, size_t size)
+static inline const void *cw_verify_bytes(struct cw_index *index, const void *bytes, size_t size)
 {
 	if (index && size)
-		cw_index_vouch(index, bytes, size);
+		cw_index_verify_bytes(index, bytes, size);
 	return bytes;
 }
 
-static inline const char *cw_vouch_text(struct cw_index *index, const char *text)
+static inline const char *cw_verify_text(struct cw_index *index, const char *text)
 {
-	return index ? cw_vouch(index, text, strlen(text) + 1) : text;
+	return index ? cw_verify_bytes(index, text, strlen(text) + 1) : text;
 }
 
-#define cw_vouch_item(index, item) ((__typeof__(item))cw_vouch(index, item, sizeof(*(item))))
+#define cw_verify_item(index, item) \
+	((__typeof__(item))cw_verify_bytes(index, item, sizeof(*(item))))
 
 static inline bool cw_lies_between(const uint8_t *items, size_t count, size_t each, size_t low,
 				   size_t high, uint64_t key)
@@ -40,8 +41,8 @@ static inline bool cw_lies_between(const uint8_t *items, size_t count, size_t ea
  * way mattered. `hint` is NULL or the place of an earlier result, which this one replaces: keys
  * that come in order are found sooner, and any other value does no harm.
  */
-static inline const void *cw_vouch_floor(struct cw_index *index, const void *items, size_t count,
-					 size_t each, uint64_t key, size_t *hint)
+static inline const void *cw_verify_floor(struct cw_index *index, const void *items, size_t count,
+					  size_t each, uint64_t key, size_t *hint)
 {
 	const size_t reach = 16;
 	const uint8_t *start = items, *found;
@@ -58,10 +59,10 @@ static inline const void *cw_vouch_floor(struct cw_index *index, const void *ite
 	if (hint)
 		*hint = place;
 	if (index && count)
-		cw_index_vouch(index, start + place * each, CW_MIN(2, count - place) * each);
+		cw_index_verify_bytes(index, start + place * each, CW_MIN(2, count - place) * each);
 	return found;
 }
 
-#define cw_vouched_floor(index, array, key, hint)                                       \
-	((__typeof__((array).items))cw_vouch_floor(index, (array).items, (array).count, \
-						   sizeof(*(array).items), key, hint))
+#define cw_verified_floor(index, array, key, hint)                                       \
+	((__typeof__((array).items))cw_verify_floor(index, (array).items, (array).count, \
+						    sizeof(*(array).items), key, hint))

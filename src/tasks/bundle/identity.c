@@ -75,7 +75,8 @@ static void hide_account(struct cw_identity *identity, uid_t uid)
 	hide_home(identity, cw_bytes_of(found->pw_dir));
 }
 
-/* Whoever has a folder in some "/home" is a user, even if this machine has never heard of them. */
+/* Whoever has a directory in some "/home" is a user, even if this machine has never heard of them.
+ */
 static void learn_from_text(struct cw_identity *identity, const char *text)
 {
 	struct cw_bytes rest = cw_bytes_of(text ? text : ""), before;

@@ -1,4 +1,4 @@
-/* The names that would tell whose crash it was: users, their home folders and hosts. */
+/* The names that would tell whose crash it was: users, their home directories and hosts. */
 #pragma once
 
 #include "dump/dump.h"

@@ -97,9 +97,9 @@ static void read_versions(struct search *search)
 	}
 }
 
-static void search_database(struct search *search, const char *folder)
+static void search_database(struct search *search, const char *directory)
 {
-	DIR *lists = folder ? opendir(folder) : NULL;
+	DIR *lists = directory ? opendir(directory) : NULL;
 
 	if (!lists)
 		return;

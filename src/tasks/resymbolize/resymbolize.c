@@ -47,7 +47,7 @@ static void add(struct job *job, struct cw_frame frame, const struct cw_site *si
 }
 
 static void add_places(struct job *job, struct cw_frame frame, struct cw_site site,
-		       struct cw_places places)
+		       struct cw_source_frames places)
 {
 	for (size_t i = 0; i < places.count; i++) {
 		site.function = places.items[i].function;
@@ -63,12 +63,12 @@ static void add_places(struct job *job, struct cw_frame frame, struct cw_site si
 	job->changed = true;
 }
 
-static bool tells_more(struct cw_places places, struct group known)
+static bool tells_more(struct cw_source_frames places, struct group known)
 {
 	if (!places.count || !places.items[places.count - 1].function || known.last->site->file)
 		return false;
 
-	const struct cw_place *outermost = &places.items[places.count - 1];
+	const struct cw_source_frame *outermost = &places.items[places.count - 1];
 	const struct cw_site *site = known.last->site;
 	/* DWARF may settle which of the folded functions it is, or show that there are several. */
 	if (outermost->is_ambiguous != site->is_ambiguous &&
@@ -97,8 +97,8 @@ static uint64_t return_address_of(const struct cw_frame *caller)
 	return caller->site->pc;
 }
 
-static struct cw_places look_up(const struct job *job, const struct cw_frame *frame,
-				const struct cw_frame *caller)
+static struct cw_source_frames look_up(const struct job *job, const struct cw_frame *frame,
+				       const struct cw_frame *caller)
 {
 	uint64_t address = cw_listed_address(frame);
 	struct cw_arrival arrival = { return_address_of(caller) };
@@ -106,7 +106,7 @@ static struct cw_places look_up(const struct job *job, const struct cw_frame *fr
 	if (caller && caller->method == CW_METHOD_TAILCALL)
 		arrival = (struct cw_arrival){ caller->site->pc, true };
 
-	struct cw_places called = cw_symbols_unfold(job->saved.symbols, address, arrival);
+	struct cw_source_frames called = cw_symbols_unfold(job->saved.symbols, address, arrival);
 	return called.count ? called : cw_symbols_lookup(job->saved.symbols, address);
 }
 
@@ -114,7 +114,7 @@ static void add_group(struct job *job, struct group group, const struct cw_frame
 {
 	struct cw_site site = *group.last->site;
 	struct cw_module *module = cw_saved_module_of(&job->saved, &site);
-	struct cw_places places = { 0 };
+	struct cw_source_frames places = { 0 };
 
 	if (module && !site.offset)
 		site.offset = site.pc - module->range.start;

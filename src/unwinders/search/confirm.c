@@ -27,7 +27,7 @@ static enum cw_proof prove_call(struct cw_unwinder *unwinder, uint64_t return_ad
 {
 	struct cw_goal goal = { point->pc, point->interrupted };
 	struct cw_call_site call;
-	struct cw_origin origin;
+	struct cw_function_entry origin;
 
 	if (!cw_code_begin(unwinder) || !cw_call_before(unwinder, return_address, &call) ||
 	    !call.callee)
@@ -38,7 +38,7 @@ static enum cw_proof prove_call(struct cw_unwinder *unwinder, uint64_t return_ad
 	enum cw_reach result = reach(unwinder, call.callee, goal);
 	/* No jump leads to an exception handler, but one may lead to its function. */
 	if (result != CW_REACHED && point->is_code && point->module &&
-	    cw_trace_origin(unwinder, goal, &origin) != CW_NO_RULE &&
+	    cw_find_function_entry(unwinder, goal, &origin) != CW_NO_RULE &&
 	    reach(unwinder, call.callee, (struct cw_goal){ origin.entry, true }) == CW_REACHED)
 		result = CW_REACHED;
 	return result == CW_REACHED       ? CW_PROVEN

@@ -1,6 +1,7 @@
 /*
- * usage: sandbox_probe UID|free WORKPLACE FOLDER. Prints what it can do in the hook's sandbox.
- * FOLDER holds the files "rdonly", "openat2", "path", "write", "mode", "lease", "name" and "gone".
+ * usage: sandbox_probe UID|free WORKPLACE DIRECTORY. Prints what it can do in the hook's sandbox.
+ * DIRECTORY holds the files "rdonly", "openat2", "path", "write", "mode", "lease", "name" and
+ * "gone".
  */
 #include "service/sandbox.h"
 
@@ -32,27 +33,27 @@ static bool can_fork(void)
 	return child > 0;
 }
 
-static void try_files(int out, int workplace, int folder)
+static void try_files(int out, int workplace, int directory)
 {
 	const struct open_how truncating = { O_RDONLY | O_TRUNC };
 	char path[64];
 	int unread;
 
-	tell(out, "create", openat(folder, "new", O_RDONLY | O_CREAT, 0600) >= 0);
-	tell(out, "write", openat(folder, "write", O_WRONLY) >= 0);
-	tell(out, "open-truncates", openat(folder, "rdonly", O_RDONLY | O_TRUNC) >= 0);
+	tell(out, "create", openat(directory, "new", O_RDONLY | O_CREAT, 0600) >= 0);
+	tell(out, "write", openat(directory, "write", O_WRONLY) >= 0);
+	tell(out, "open-truncates", openat(directory, "rdonly", O_RDONLY | O_TRUNC) >= 0);
 	tell(out, "openat2-truncates",
-	     syscall(SYS_openat2, folder, "openat2", &truncating, sizeof(truncating)) >= 0);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d/path", folder);
+	     syscall(SYS_openat2, directory, "openat2", &truncating, sizeof(truncating)) >= 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/path", directory);
 	tell(out, "truncate", truncate(path, 0) == 0);
-	tell(out, "chmod", fchmodat(folder, "mode", 0600, 0) == 0);
-	tell(out, "link", linkat(folder, "name", workplace, "link", 0) == 0);
-	tell(out, "rename", renameat(folder, "name", folder, "other") == 0);
-	tell(out, "unlink", unlinkat(folder, "gone", 0) == 0);
-	tell(out, "mkdir", mkdirat(folder, "folder", 0700) == 0);
-	tell(out, "mkfifo", mkfifoat(folder, "fifo", 0600) == 0);
-	tell(out, "lease", fcntl(openat(folder, "lease", O_RDONLY), F_SETLEASE, F_RDLCK) == 0);
-	tell(out, "ioctl", ioctl(openat(folder, "lease", O_RDONLY), FIONREAD, &unread) == 0);
+	tell(out, "chmod", fchmodat(directory, "mode", 0600, 0) == 0);
+	tell(out, "link", linkat(directory, "name", workplace, "link", 0) == 0);
+	tell(out, "rename", renameat(directory, "name", directory, "other") == 0);
+	tell(out, "unlink", unlinkat(directory, "gone", 0) == 0);
+	tell(out, "mkdir", mkdirat(directory, "folder", 0700) == 0);
+	tell(out, "mkfifo", mkfifoat(directory, "fifo", 0600) == 0);
+	tell(out, "lease", fcntl(openat(directory, "lease", O_RDONLY), F_SETLEASE, F_RDLCK) == 0);
+	tell(out, "ioctl", ioctl(openat(directory, "lease", O_RDONLY), FIONREAD, &unread) == 0);
 }
 
 int main(int argc, char **argv)
@@ -61,7 +62,7 @@ int main(int argc, char **argv)
 		return 2;
 
 	int out = dup(STDOUT_FILENO), workplace = open(argv[2], O_RDONLY);
-	int folder = open(argv[3], O_RDONLY);
+	int directory = open(argv[3], O_RDONLY);
 	uid_t uid = (uid_t)strtoul(argv[1], NULL, 10);
 	const struct cw_owner owner = { uid, uid };
 
@@ -74,6 +75,6 @@ int main(int argc, char **argv)
 	tell(out, "exec", execv("", argv) < 0 && errno == ENOENT);
 	tell(out, "write-inside", openat(workplace, "file", O_WRONLY | O_CREAT, 0600) >= 0);
 	tell(out, "io-signal", fcntl(out, F_SETOWN, getpid()) == 0);
-	try_files(out, workplace, folder);
+	try_files(out, workplace, directory);
 	return 0;
 }
