@@ -314,8 +314,9 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 	collect_warnings(analysis);
 
 	const struct cw_report *report = analysis->report;
-	if (report->arena.failed || report->warnings.arena.failed || dump->arena.failed ||
-	    cw_space_failed(analysis->space) || cw_symbols_failed(analysis->symbols))
+	if (cw_out_of_memory() || report->arena.failed || report->warnings.arena.failed ||
+	    dump->arena.failed || cw_space_failed(analysis->space) ||
+	    cw_symbols_failed(analysis->symbols))
 		return cw_fail_memory(error);
 	return true;
 }

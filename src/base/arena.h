@@ -1,7 +1,7 @@
 /* An arena owns many allocations with one lifetime. A zeroed arena is ready; it is not locked. */
 #pragma once
 
-#include "base/util.h"
+#include "base/memory.h"
 
 #include <stdarg.h>
 

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 
 static struct cw_map_slot *slot_for(const struct cw_map *map, uint64_t key)
@@ -21,7 +23,7 @@ static bool grow(struct cw_map *map)
 {
 	struct cw_map bigger = { .count = map->count, .capacity = CW_MAX(map->capacity * 2, 64) };
 
-	bigger.slots = calloc(bigger.capacity, sizeof(*bigger.slots));
+	bigger.slots = cw_alloc(bigger.capacity, sizeof(*bigger.slots));
 	if (!bigger.slots)
 		return false;
 	for (size_t i = 0; i < map->capacity; i++)

@@ -6,6 +6,7 @@ library_sources += files(
   'file_view.c',
   'library.c',
   'map.c',
+  'memory.c',
   'sort.c',
   'text_file.c',
   'text_scan.c',

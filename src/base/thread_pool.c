@@ -1,5 +1,6 @@
 #include "base/thread_pool.h"
 
+#include "base/memory.h"
 #include "base/threads.h"
 
 #include <sched.h>
@@ -10,6 +11,7 @@ struct queue {
 	void *context;
 	size_t count;
 	atomic_size_t next;
+	atomic_bool is_out_of_memory;
 };
 
 struct worker {
@@ -25,6 +27,8 @@ static void *work(void *argument)
 
 	for (size_t job; (job = queue->next++) < queue->count;)
 		queue->run(queue->context, job, worker->number);
+	if (cw_out_of_memory())
+		queue->is_out_of_memory = true;
 	return NULL;
 }
 
@@ -53,4 +57,6 @@ void cw_run_jobs(cw_job_fn *run, void *context, size_t count)
 	work(&workers[0]);
 	for (unsigned i = 1; i < started; i++)
 		pthread_join(workers[i].thread, NULL);
+	if (queue.is_out_of_memory)
+		cw_note_out_of_memory();
 }

@@ -2,13 +2,13 @@
 
 void *cw_vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t each)
 {
-	if (extra > SIZE_MAX / 4 - count)
-		return items;
-
 	size_t wanted = CW_MAX(count + extra, count * 2 + 8);
-	void *moved = reallocarray(items, wanted, each);
-	if (!moved)
+	void *moved = extra > SIZE_MAX / 4 - count ? NULL : reallocarray(items, wanted, each);
+
+	if (!moved) {
+		cw_note_out_of_memory();
 		return items;
+	}
 	*capacity = wanted;
 	return moved;
 }

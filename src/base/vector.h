@@ -1,7 +1,7 @@
 /* Growable arrays. A zeroed vector is empty; growing it moves its items. */
 #pragma once
 
-#include "base/util.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 

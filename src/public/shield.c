@@ -1,5 +1,6 @@
 #include "public/shield.h"
 
+#include "base/memory.h"
 #include "base/threads.h"
 #include "base/util.h"
 
@@ -28,6 +29,7 @@ void cw_run_shielded(cw_shielded_fn *work, void *context)
 	pthread_sigmask(SIG_BLOCK, &blocked, &mask_before);
 	sigpending(&pending_before);
 
+	cw_clear_out_of_memory();
 	work(context);
 
 	/* One that was pending before is the program's own. */

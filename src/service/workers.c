@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -94,6 +95,7 @@ __attribute__((noreturn)) static void serve(const struct cw_pool *pool, size_t j
 	FILE *out = fdopen(output, "w");
 
 	while (out) {
+		cw_clear_out_of_memory();
 		uint8_t answer = do_job(pool, job, out);
 		if (write(channel, &answer, 1) != 1 ||
 		    read(channel, &job, sizeof(job)) != sizeof(job))

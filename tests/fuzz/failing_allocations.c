@@ -59,6 +59,7 @@ static char *trace(const char *path, const struct cw_trace_options *options, siz
 	size_t size;
 
 	allocations = 0;
+	cw_clear_out_of_memory();
 	if (!cw_report_on_path(path, CW_SAVED_ANY, &load, options, &report, &error)) {
 		if (error.code != CW_NO_MEMORY)
 			fprintf(stderr, "allocation %ld: %s\n", doomed, error.message);

@@ -1,0 +1,5 @@
+#include "runtimes/runtime.h"
+
+const struct cw_runtime cw_sanitizers_runtime = {
+	.name = "sanitizers",
+};
