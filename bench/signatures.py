@@ -6,8 +6,8 @@ import sys
 from collections import defaultdict
 from typing import Any, Sequence
 
-import bug_corpus
-from bug_corpus import Crash
+from support import bug_corpus
+from support.bug_corpus import Crash
 
 TARGET = 0.98
 

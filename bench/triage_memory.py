@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
-import bug_corpus
-from bug_corpus import Crash
+from support import bug_corpus
+from support.bug_corpus import Crash
 
 # For each byte by which the report grows: a path is held twice, and in a hash table.
 MOST_BYTES = 8

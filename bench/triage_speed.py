@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
-import bug_corpus
-from bug_corpus import Crash
+from support import bug_corpus
+from support.bug_corpus import Crash
 
 TARGET = 10
 

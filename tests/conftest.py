@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, run
+from support.harness import ROOT, run
 
 BUILD_SECONDS = 3600
 

@@ -13,7 +13,7 @@ executable(
   build_by_default: false,
 )
 
-# Only tests/fuzz/run builds this one: it needs clang, and the library instrumented.
+# Only tests/run-fuzzers builds this one: it needs clang, and the library instrumented.
 executable(
   'fuzzer',
   'libfuzzer.c',

@@ -1,30 +1,15 @@
-unit_sources = files(
-  'fake_dump.c',
-  'lowering.c',
-  'main.c',
-  'test_aarch64_decode.c',
-  'test_alpha_decode.c',
-  'test_arm_decode.c',
-  'test_breakpad.c',
-  'test_cfi.c',
-  'test_core_loader.c',
-  'test_credentials.c',
-  'test_decoders.c',
-  'test_demangle.c',
-  'test_dwarf_tables.c',
-  'test_ehabi.c',
-  'test_go_table.c',
-  'test_hppa_decode.c',
-  'test_minidump_loader.c',
-  'test_mips_decode.c',
-  'test_modules.c',
-  'test_ppc_decode.c',
-  'test_riscv_decode.c',
-  'test_s390_decode.c',
-  'test_saved_reports.c',
-  'test_shrink_check.c',
-  'test_signature.c',
-  'test_spans.c',
-  'test_sparc_decode.c',
-  'test_walker.c',
+unit_suites = []
+subdir('arch')
+subdir('loaders')
+subdir('modules')
+subdir('symbols')
+subdir('unwinders')
+subdir('runtimes')
+subdir('analysis')
+subdir('tasks')
+
+unit_tests_support = files(
+  '../support/unit/fake_dump.c',
+  '../support/unit/lowering.c',
+  '../support/unit/main.c',
 )

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs as a service in the guest of tests/test_hook_guest.py. Each `tell` sends one result home.
+# Runs as a service in the guest of tests/e2e/service/test_hook_guest.py. Each `tell` sends one result home.
 exec 3>/dev/ttyS1
 PATH=/usr/bin:/bin:/usr/sbin:/sbin
 alice=1001

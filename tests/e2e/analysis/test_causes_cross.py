@@ -1,0 +1,76 @@
+"""Causes and variables on other architectures, in cores that real kernels wrote under qemu."""
+import re
+import shutil
+
+import pytest
+
+from support import causes, variables
+from support.causes import SOURCES, check_words
+from support.cross import TARGETS, guest, toolchains
+from support.harness import run, trace
+
+pytestmark = pytest.mark.full
+
+FAULTS = [["null_read"], ["null_write"], ["read_only"], ["truncated"], ["ping"], ["huge_frame"],
+          ["null_write", "abort"], ["null_write", "raise-info"], ["null_write", "return"]]
+LIBC_WORDS = ["assertion", "double_free", "old_assertion"]
+EXCEPTIONS = ["missing", "custom", "holder", "rethrown", "terminate"]
+LEVELS = ["-O0", "-O2"]
+
+
+def boot(name, folder, builds, jobs):
+    """Builds each program, runs each job, and returns the sysroot."""
+    target, root = TARGETS[name], folder / "root"
+    programs = [root / "app" / program for program in builds]
+    programs[0].parent.mkdir(parents=True)
+    for program, (source, *flags) in zip(programs, builds.values()):
+        compiler = str(toolchains.compiler(target))
+        run(compiler.replace("gcc", "g++") if source.suffix == ".cc" else compiler,
+            "-o", program, source, *flags)
+    for path, library in toolchains.libraries(target, programs).items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(library, root / path)
+    guest.make_cores(target, folder, programs,
+                     [guest.Job("-".join(job), job[0], job[1:]) for job in jobs])
+    return root
+
+
+@pytest.mark.parametrize("name", ["aarch64", "armhf", "i386", "mipsel", "riscv64", "s390x"])
+def test_faults_and_the_c_library(tmp_path, name):
+    builds = {"faults": [SOURCES / "faults.c", *causes.FAULT_FLAGS],
+              "libc": [SOURCES / "libc_words.c", *causes.LIBC_FLAGS]}
+    jobs = [["faults", *words] for words in FAULTS] + [["libc", word] for word in LIBC_WORDS]
+    root = boot(name, tmp_path, builds, jobs)
+
+    for words in FAULTS:
+        crash = trace(tmp_path / f"faults-{'-'.join(words)}.core", "--sysroot", root)["crash"]
+        kind, summary = causes.FAULTS[words[0]]
+        assert crash["kind"] == kind, words
+        assert re.match(summary.format(address=r"0x\w+").replace("prog", "faults"),
+                        crash["summary"]), words
+    null_write = trace(tmp_path / "faults-null_write.core", "--sysroot", root)["crash"]
+    assert re.fullmatch(r"(4-byte store to|mov dword ptr) \[\w+\+0x18\].*",
+                        null_write["instruction"])
+    for word in LIBC_WORDS:
+        check_words(causes.LIBC_WORDS[word], tmp_path / f"libc-{word}.core", "--sysroot", root)
+
+
+@pytest.mark.parametrize("name", ["armhf", "i386", "s390x"])
+def test_exceptions(tmp_path, name):
+    root = boot(name, tmp_path, {"cxx": [SOURCES / "exceptions.cc", *causes.CXX_FLAGS]},
+                [["cxx", word] for word in EXCEPTIONS])
+    for word in EXCEPTIONS:
+        check_words(causes.EXCEPTIONS[word], tmp_path / f"cxx-{word}.core", "--sysroot", root)
+
+
+@pytest.mark.parametrize("name", ["aarch64", "i386", "mipsel", "ppc64", "s390x"])
+def test_variables_are_true_and_agree_with_gdb(tmp_path, name):
+    builds = {f"values{level}": [variables.SOURCE, "-g", level] for level in LEVELS}
+    root = boot(name, tmp_path, builds, [[program] for program in builds])
+    for program in builds:
+        core = tmp_path / f"{program}.core"
+        found = variables.ours(core, "--sysroot", root)
+        variables.check_truth(found, optimized="-O0" not in program)
+        theirs = variables.gdbs("gdb-multiarch", root / "app" / program, core,
+                                f"set sysroot {root}")
+        assert variables.check_against_gdb(found, theirs) >= 20

@@ -1,0 +1,4 @@
+unit_suites += files(
+  'test_credentials.c',
+  'test_signature.c',
+)

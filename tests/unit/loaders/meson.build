@@ -1,0 +1,5 @@
+unit_suites += files(
+  'test_core_loader.c',
+  'test_minidump_loader.c',
+  'test_saved_reports.c',
+)

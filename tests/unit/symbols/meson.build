@@ -1,0 +1,6 @@
+unit_suites += files(
+  'test_breakpad.c',
+  'test_demangle.c',
+  'test_dwarf_tables.c',
+  'test_spans.c',
+)

@@ -1,0 +1,5 @@
+unit_suites += files(
+  'test_cfi.c',
+  'test_ehabi.c',
+  'test_walker.c',
+)
