@@ -3,9 +3,7 @@
 #include "base/cursor.h"
 #include "code/cache.h"
 #include "code/call_site.h"
-
-#include <fnmatch.h>
-#include <stdio.h>
+#include "runtimes/patterns.h"
 
 enum {
 	MAX_MESSAGE = 4096,
@@ -122,22 +120,9 @@ const char *cw_evidence_function(const struct cw_evidence *evidence, size_t dept
 	return places.count ? places.items[places.count - 1].function : NULL;
 }
 
-static bool matches(const char *patterns, const char *name)
-{
-	while (name && *patterns) {
-		char pattern[96];
-		int length = (int)strcspn(patterns, " ");
-
-		snprintf(pattern, sizeof(pattern), "%.*s", length, patterns);
-		if (!fnmatch(pattern, name, 0))
-			return true;
-		patterns += length + (patterns[length] == ' ');
-	}
-	return false;
-}
-
-const struct cw_site *cw_evidence_find(const struct cw_evidence *evidence, const char *patterns,
-				       size_t *depth)
+/* Goes by the patterns, or without them by the role. */
+static const struct cw_site *find_frame(const struct cw_evidence *evidence, const char *patterns,
+					enum cw_role role, size_t *depth)
 {
 	const struct cw_traced_thread *thread = evidence->thread;
 
@@ -150,13 +135,26 @@ const struct cw_site *cw_evidence_find(const struct cw_evidence *evidence, const
 		if (thread->physical[i] >= evidence->origin + NEAR_FRAMES ||
 		    site->is_signal_trampoline)
 			break;
-		if (matches(patterns, site->function)) {
+		if (patterns ? cw_matches_any(patterns, site->function)
+			     : cw_has_role(site->function, role)) {
 			if (depth)
 				*depth = thread->physical[i] - evidence->origin;
 			return site;
 		}
 	}
 	return NULL;
+}
+
+const struct cw_site *cw_evidence_find(const struct cw_evidence *evidence, const char *patterns,
+				       size_t *depth)
+{
+	return find_frame(evidence, patterns, CW_ROLES, depth);
+}
+
+const struct cw_site *cw_evidence_find_role(const struct cw_evidence *evidence, enum cw_role role,
+					    size_t *depth)
+{
+	return find_frame(evidence, NULL, role, depth);
 }
 
 struct cw_range cw_evidence_stack(const struct cw_evidence *evidence, size_t depth, size_t count)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/trace.h"
+#include "runtimes/runtime.h"
 
 enum {
 	/* Linux maps nothing below this by default, so such an address is an offset from null. */
@@ -55,6 +56,9 @@ const char *cw_evidence_function(const struct cw_evidence *evidence, size_t dept
  */
 const struct cw_site *cw_evidence_find(const struct cw_evidence *evidence, const char *patterns,
 				       size_t *depth);
+/* The same for the functions that have a role. */
+const struct cw_site *cw_evidence_find_role(const struct cw_evidence *evidence, enum cw_role role,
+					    size_t *depth);
 
 /* The stack memory of `count` frames from that depth outward, as far as the walk went. */
 struct cw_range cw_evidence_stack(const struct cw_evidence *evidence, size_t depth, size_t count);
@@ -102,13 +106,8 @@ bool cw_is_stuck_on_fault(const struct cw_evidence *handled);
 /* Each of these returns false, and concludes nothing, if the crash is not of its sort. */
 bool cw_explain_fault(struct cw_evidence *evidence);
 bool cw_explain_overflow(struct cw_evidence *evidence, uint64_t address, bool by_stack_register);
-bool cw_explain_sanitizer(struct cw_evidence *evidence);
-bool cw_explain_go(struct cw_evidence *evidence);
-bool cw_explain_rust(struct cw_evidence *evidence);
-bool cw_explain_cxx(struct cw_evidence *evidence);
 /* For a call through a null pointer that was loaded from `slot`, which may be 0. */
 bool cw_explain_empty_slot(struct cw_evidence *evidence, uint64_t slot);
-bool cw_explain_libc(struct cw_evidence *evidence);
 
 /* The signal that the instruction at a frame's pc must raise with its registers, if any. */
 enum cw_signal cw_inevitable_signal(const struct cw_evidence *evidence, size_t physical,

@@ -1,5 +1,7 @@
 #include "runtimes/runtime.h"
 
+#include "runtimes/patterns.h"
+
 #include <stddef.h>
 
 extern const struct cw_runtime cw_go_runtime, cw_sanitizers_runtime, cw_rust_runtime,
@@ -9,3 +11,11 @@ const struct cw_runtime *const cw_runtimes[] = {
 	&cw_go_runtime,  &cw_sanitizers_runtime, &cw_rust_runtime,
 	&cw_cxx_runtime, &cw_libc_runtime,       NULL,
 };
+
+bool cw_has_role(const char *function, enum cw_role role)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (cw_matches_any(runtime->roles[role], function))
+			return true;
+	return false;
+}

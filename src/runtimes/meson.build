@@ -18,6 +18,7 @@ library_sources += files(
   'libc/runtime.c',
   'libc/unloaded.c',
   'list.c',
+  'patterns.c',
   'rust/merging.c',
   'rust/panic.c',
   'rust/runtime.c',

@@ -24,7 +24,8 @@ static bool is_own_kill(const struct cw_dump *dump, const struct cw_siginfo *sig
 
 static bool is_abort(const struct cw_evidence *evidence)
 {
-	return evidence->signal.signal == CW_SIGABRT && cw_evidence_find(evidence, "abort", NULL);
+	return evidence->signal.signal == CW_SIGABRT &&
+	       cw_evidence_find_role(evidence, CW_ROLE_ABORT, NULL);
 }
 
 /* Other threads may be in the handlers of harmless signals, so a signal frame proves nothing. */

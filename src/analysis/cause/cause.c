@@ -22,17 +22,18 @@ static bool explain_external(struct cw_evidence *evidence)
 }
 
 /* A runtime ends the process with an abort or, failing that, with a trap or a deliberate fault. */
-static bool explain_last_words(struct cw_evidence *evidence)
+static bool explain_by_runtime(struct cw_evidence *evidence)
 {
-	return cw_explain_sanitizer(evidence) || cw_explain_rust(evidence) ||
-	       cw_explain_cxx(evidence) || cw_explain_libc(evidence);
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->explain && runtime->explain(evidence))
+			return true;
+	return false;
 }
 
-/* Where the processor has no division, libgcc's stand-ins raise the signal. */
 static bool explain_division_helper(struct cw_evidence *evidence)
 {
 	return evidence->signal.signal == CW_SIGFPE &&
-	       cw_evidence_find(evidence, "__aeabi_[il]div0 __div0 $$div* $$rem*", NULL) &&
+	       cw_evidence_find_role(evidence, CW_ROLE_DIVIDE, NULL) &&
 	       cw_conclude(evidence, "division-by-zero", "integer division by zero");
 }
 
@@ -42,7 +43,7 @@ static bool explain_limit(struct cw_evidence *evidence)
 		return cw_conclude(evidence, "resource-limit", "the limit on CPU time was reached");
 	/* The kernel sends this one in the process's own name. */
 	if (evidence->signal.signal == CW_SIGXFSZ &&
-	    !cw_evidence_find(evidence, "raise gsignal kill", NULL))
+	    !cw_evidence_find_role(evidence, CW_ROLE_SEND_SIGNAL, NULL))
 		return cw_conclude(evidence, "resource-limit",
 				   "the limit on file size was reached");
 	return false;
@@ -53,7 +54,7 @@ static bool explain_signal(struct cw_evidence *evidence)
 	const struct cw_siginfo *signal = &evidence->signal;
 	bool from_kernel = signal->has_code && signal->code > 0;
 
-	if (signal->signal == CW_SIGABRT && cw_evidence_find(evidence, "abort", NULL))
+	if (signal->signal == CW_SIGABRT && cw_evidence_find_role(evidence, CW_ROLE_ABORT, NULL))
 		return cw_conclude(evidence, "abort", "the program called abort()");
 	if (cw_same_text(cw_signal_code_name(cw_dump_signals(evidence->dump), signal), "SI_TIMER"))
 		return cw_conclude(evidence, "raised-signal",
@@ -86,8 +87,7 @@ static void explain(struct cw_evidence *evidence)
 	if (explain_external(evidence) || explain_limit(evidence) ||
 	    explain_division_helper(evidence))
 		return;
-	if (cw_evidence_frame(evidence, 0) &&
-	    (cw_explain_go(evidence) || explain_last_words(evidence)))
+	if (cw_evidence_frame(evidence, 0) && explain_by_runtime(evidence))
 		return;
 	if (!cw_explain_fault(evidence))
 		explain_signal(evidence);
@@ -128,7 +128,7 @@ static void take_handlers_words(struct cw_evidence *evidence, struct cw_evidence
 	struct cw_crash said = { 0 };
 
 	death.crash = &said;
-	if (!evidence->crash->message && evidence->origin && explain_last_words(&death))
+	if (!evidence->crash->message && evidence->origin && explain_by_runtime(&death))
 		evidence->crash->message = said.message;
 }
 

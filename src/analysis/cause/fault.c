@@ -75,8 +75,7 @@ static bool may_have_been_sent(const struct cw_evidence *evidence)
 	if (evidence->signal.has_code || evidence->was_handled || !cw_evidence_frame(evidence, 0) ||
 	    cw_inevitable_signal(evidence, evidence->origin, NULL))
 		return false;
-	return (cw_evidence_find(evidence, "raise gsignal kill pthread_kill", &depth) &&
-		depth < 3) ||
+	return (cw_evidence_find_role(evidence, CW_ROLE_SEND_SIGNAL, &depth) && depth < 3) ||
 	       (cw_is_in_system_call(evidence, evidence->origin) &&
 		cw_cannot_touch(evidence, evidence->origin, evidence->signal.address));
 }

@@ -34,7 +34,7 @@ bool cw_is_self_sent(const struct cw_evidence *evidence)
 	 */
 	return signal->has_sender &&
 	       (signal->sender_pid == evidence->dump->pid ||
-		(signal->code < 0 && cw_evidence_find(evidence, "raise gsignal", NULL)));
+		(signal->code < 0 && cw_evidence_find_role(evidence, CW_ROLE_SEND_SIGNAL, NULL)));
 }
 
 /* A handler of any other signal is ordinary code, and what goes wrong in it is its own doing. */
@@ -130,7 +130,7 @@ static bool deduce_signal(const struct cw_evidence *evidence, const struct cw_st
 		ret->address = ret->has_address ? address : 0;
 	}
 	interrupted.origin = handled->frame;
-	if (!ret->signal && (cw_evidence_find(&interrupted, "abort", NULL) ||
+	if (!ret->signal && (cw_evidence_find_role(&interrupted, CW_ROLE_ABORT, NULL) ||
 			     raises_abort_too(evidence, &interrupted)))
 		ret->signal = CW_SIGABRT;
 	return ret->signal != CW_SIGNAL_OTHER;

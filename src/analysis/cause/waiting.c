@@ -31,15 +31,12 @@ static bool has_restart_code(const struct cw_evidence *evidence, const struct cw
 /* Some kernels set the pc back to a system call that they interrupt; others leave their code. */
 static bool is_blocked(const struct cw_evidence *evidence, const struct cw_faulting_insn *top)
 {
-	const char *waits =
-		"pause *sleep *poll *select epoll_*wait* *futex*wait* pthread_cond_*wait "
-		"pthread_join sem_*wait *lock_wait read recv* accept* wait* sig*wait* *sched_yield";
 	size_t depth;
 
 	if (top->is_decoded && !cw_is_in_system_call(evidence, evidence->origin))
 		return false;
 	return top->insn.is_system_call || has_restart_code(evidence, top->frame->regs) ||
-	       (cw_evidence_find(evidence, waits, &depth) && depth < MAX_WAIT_DEPTH);
+	       (cw_evidence_find_role(evidence, CW_ROLE_BLOCK, &depth) && depth < MAX_WAIT_DEPTH);
 }
 
 struct flow {
@@ -114,7 +111,8 @@ bool cw_is_bystander(const struct cw_evidence *evidence)
 	struct cw_faulting_insn top;
 
 	cw_decode_faulting_insn(evidence, evidence->origin, &top);
-	if (!top.frame || cw_evidence_find(evidence, "abort raise gsignal *kill", NULL))
+	if (!top.frame || cw_evidence_find_role(evidence, CW_ROLE_ABORT, NULL) ||
+	    cw_evidence_find_role(evidence, CW_ROLE_SEND_SIGNAL, NULL))
 		return false;
 	return is_blocked(evidence, &top) ||
 	       (top.is_decoded && !cw_is_in_system_call(evidence, evidence->origin));
@@ -129,7 +127,7 @@ static bool is_lingering(const struct cw_evidence *handled)
 	handler.origin = 0;
 	cw_decode_faulting_insn(&handler, 0, &top);
 	if (!top.frame || top.frame->is_signal_trampoline ||
-	    cw_evidence_find(&handler, "*longjmp*", NULL))
+	    cw_evidence_find_role(&handler, CW_ROLE_LONG_JUMP, NULL))
 		return false;
 	if (is_blocked(&handler, &top))
 		return true;

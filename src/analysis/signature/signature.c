@@ -6,6 +6,7 @@
 #include "analysis/signature/terms.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "runtimes/runtime.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -160,13 +161,6 @@ static unsigned weigh(struct signer *signer, size_t index)
 	return judge(signer, index)->action == CW_RULE_HELPER ? 0 : NAMED_WEIGHT;
 }
 
-/* Code that runs before main, and so lies beneath every crash of the first thread. */
-static bool is_start_up(const char *name)
-{
-	return strcmp(name, "_start") == 0 || strcmp(name, "_start_c") == 0 ||
-	       strcmp(name, "runtime.main") == 0 || strstr(name, "libc_start_");
-}
-
 /* Every program has a main, so alone it needs its file's name to tell it from the others. */
 static void use_root(struct signer *signer, size_t index)
 {
@@ -174,7 +168,7 @@ static void use_root(struct signer *signer, size_t index)
 	const struct verdict *verdict = judge(signer, index);
 	const char *place = site->file ? basename(site->file) : site->module;
 
-	if (signer->term_count || is_start_up(verdict->name)) {
+	if (signer->term_count || cw_has_role(verdict->name, CW_ROLE_START_UP)) {
 		explain(signer, index, "left out, as a program or thread starts here",
 			verdict->pattern);
 		return;
@@ -336,7 +330,7 @@ static void choose_last_resort(struct signer *signer, size_t start)
 		if (frame->gap && i >= start)
 			return;
 		if (frame->doubtful || frame->site->is_signal_trampoline || !name ||
-		    (i > signer->origin && is_start_up(name)))
+		    (i > signer->origin && cw_has_role(name, CW_ROLE_START_UP)))
 			continue;
 		signer->terms[signer->term_count++] = name;
 		explain(signer, i, "used after all, as no other frame is usable", NULL);
@@ -357,7 +351,8 @@ static bool meets_nameless_runtime(struct signer *signer, size_t start)
 		return false;
 	return start < signer->count && !signer->frames[start].site->function &&
 	       !is_machinery(judge(signer, start)) && !is_stray_assembly(signer, start) &&
-	       (start == signer->origin || cw_same_text(judge(signer, start - 1)->name, "abort"));
+	       (start == signer->origin ||
+		cw_has_role(judge(signer, start - 1)->name, CW_ROLE_ABORT));
 }
 
 static void choose_terms(struct signer *signer)

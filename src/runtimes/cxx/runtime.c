@@ -1,5 +1,7 @@
 #include "runtimes/runtime.h"
+#include "runtimes/cxx/terminate.h"
 
 const struct cw_runtime cw_cxx_runtime = {
 	.name = "C++",
+	.explain = cw_explain_cxx,
 };

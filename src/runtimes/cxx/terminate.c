@@ -3,8 +3,9 @@
  * thread-local storage, which few dumps let us find, but the frames of the throw point to the
  * exception's header, and the header says which frame caught it.
  */
+#include "runtimes/cxx/terminate.h"
+
 #include "code/emulator.h"
-#include "runtimes/evidence.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
@@ -296,7 +297,7 @@ static bool may_be_terminating(struct cw_evidence *evidence)
 	size_t first = 0, last = MAX_HANDLER_DEPTH;
 	uint64_t entry;
 
-	if (cw_evidence_find(evidence, "abort", &first))
+	if (cw_evidence_find_role(evidence, CW_ROLE_ABORT, &first))
 		last = ++first;
 	for (size_t depth = first; depth <= last && cw_evidence_frame(evidence, depth + 3);
 	     depth++) {

@@ -1,5 +1,5 @@
 /* Go's panics and fatal errors, read from the frames of the functions that report them. */
-#include "runtimes/evidence.h"
+#include "runtimes/go/panic.h"
 
 #include <inttypes.h>
 #include <string.h>

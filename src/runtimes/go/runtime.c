@@ -1,5 +1,8 @@
 #include "runtimes/runtime.h"
+#include "runtimes/go/panic.h"
 
 const struct cw_runtime cw_go_runtime = {
 	.name = "Go",
+	.explain = cw_explain_go,
+	.roles = { [CW_ROLE_START_UP] = "runtime.main" },
 };

@@ -1,4 +1,6 @@
 /* The C library's reasons to abort: assertions, and its checks of the heap, buffers and stacks. */
+#include "runtimes/libc/abort.h"
+
 #include "code/callee.h"
 #include "runtimes/faulting_insn.h"
 
@@ -202,7 +204,7 @@ static const char *glibc_message(struct cw_evidence *evidence)
 {
 	size_t depth;
 
-	if (!cw_evidence_find(evidence, "abort", &depth))
+	if (!cw_evidence_find_role(evidence, CW_ROLE_ABORT, &depth))
 		return is_in_stripped_program(evidence) ? stripped_glibc_message(evidence) : NULL;
 	if (!library_called_abort(evidence, depth))
 		return NULL;

@@ -3,8 +3,9 @@
  * the hook's argument in its frame: a reference to the payload, which lies in its caller's frame,
  * and one to the source location. That shape shows in a stripped program too.
  */
+#include "runtimes/rust/panic.h"
+
 #include "analysis/signature/terms.h"
-#include "runtimes/evidence.h"
 
 #include "base/cursor.h"
 #include "base/text.h"

@@ -1,6 +1,7 @@
 /* A sanitizer's verdict. AddressSanitizer keeps its report in memory; the others only print. */
+#include "runtimes/sanitizers/report.h"
+
 #include "base/text_scan.h"
-#include "runtimes/evidence.h"
 
 #include <string.h>
 
@@ -88,8 +89,8 @@ static const char *tool_on_stack(const struct cw_evidence *evidence)
 	const struct cw_module *caller = NULL;
 
 	/* Interceptors call abort for the program, from a frame of their own. */
-	if (cw_evidence_find(evidence, "abort", &depth) && cw_evidence_frame(evidence, depth + 2) &&
-	    !cw_evidence_function(evidence, depth + 1) &&
+	if (cw_evidence_find_role(evidence, CW_ROLE_ABORT, &depth) &&
+	    cw_evidence_frame(evidence, depth + 2) && !cw_evidence_function(evidence, depth + 1) &&
 	    !cw_evidence_function(evidence, depth + 2))
 		caller = cw_space_module_at(evidence->space,
 					    cw_evidence_frame(evidence, depth + 1)->pc);
@@ -110,7 +111,7 @@ static bool may_be_stripped_runtime(struct cw_evidence *evidence)
 	size_t depth;
 
 	return file && cw_elf_section(file, ".preinit_array") &&
-	       cw_evidence_find(evidence, "abort", &depth) &&
+	       cw_evidence_find_role(evidence, CW_ROLE_ABORT, &depth) &&
 	       !cw_evidence_function(evidence, depth + 1);
 }
 

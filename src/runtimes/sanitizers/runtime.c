@@ -1,5 +1,7 @@
 #include "runtimes/runtime.h"
+#include "runtimes/sanitizers/report.h"
 
 const struct cw_runtime cw_sanitizers_runtime = {
 	.name = "sanitizers",
+	.explain = cw_explain_sanitizer,
 };
