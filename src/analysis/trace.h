@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/report.h"
-#include "unwinders/walker.h"
+#include "unwinders/traced_thread.h"
 
 struct cw_path_map {
 	const char *from, *to;
@@ -26,15 +26,6 @@ struct cw_trace_options {
 	const char *const *rule_files; /* signature rules, beside the built-in ones */
 	size_t rule_file_count;
 	bool explain_signature;
-};
-
-/* A thread of the report, with what the passes need to know of it. */
-struct cw_traced_thread {
-	const struct cw_thread *thread;
-	struct cw_stack stack;
-	struct cw_report_thread *listed;
-	/* For each listed frame, its physical frame in `stack`; for a tail call, its caller's. */
-	size_t *physical;
 };
 
 /* An analysis, with everything that it worked from. */

@@ -297,7 +297,7 @@ const char *corewalk_crash_signal_name(const struct corewalk_report *report)
 
 const char *corewalk_crash_kind(const struct corewalk_report *report)
 {
-	return REPORT(report)->crash.kind;
+	return cw_crash_name(&REPORT(report)->crash);
 }
 
 const char *corewalk_crash_summary(const struct corewalk_report *report)

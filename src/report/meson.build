@@ -1,4 +1,5 @@
 library_sources += files(
+  'crash_kind.c',
   'frame.c',
   'report.c',
   'site_pool.c',

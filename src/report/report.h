@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/warnings.h"
+#include "report/crash_kind.h"
 #include "report/frame.h"
 
 struct cw_crash {
@@ -14,7 +15,9 @@ struct cw_crash {
 	const char *signal_name, *code_name;
 	bool has_address;
 	uint64_t address;
-	const char *kind, *summary, *message;
+	enum cw_crash_kind kind;
+	const char *saved_kind; /* as a saved report names it: a later version may know more */
+	const char *summary, *message;
 	const char *instruction; /* the one that faulted, as assembly */
 	/* In the crashed thread's frames: where a handler ran first, that of the original fault. */
 	size_t origin_frame;
@@ -23,6 +26,12 @@ struct cw_crash {
 static inline bool cw_has_crashed(const struct cw_crash *crash)
 {
 	return crash->signal || crash->is_signal_unknown;
+}
+
+/* The name of its kind; NULL if it has none. */
+static inline const char *cw_crash_name(const struct cw_crash *crash)
+{
+	return crash->kind ? cw_crash_kind_name(crash->kind) : crash->saved_kind;
 }
 
 struct cw_signature {

@@ -29,7 +29,7 @@ struct cw_evidence cw_evidence_of(struct cw_analysis *analysis,
 	};
 }
 
-bool cw_conclude(struct cw_evidence *evidence, const char *kind, const char *format, ...)
+bool cw_conclude(struct cw_evidence *evidence, enum cw_crash_kind kind, const char *format, ...)
 {
 	va_list arguments;
 

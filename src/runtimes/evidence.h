@@ -31,8 +31,8 @@ struct cw_evidence cw_evidence_of(struct cw_analysis *analysis,
 				  const struct cw_traced_thread *thread, struct cw_arena *scratch);
 
 /* Sets the crash's kind and summary. Always true, for `return cw_conclude(...)`. */
-__attribute__((format(printf, 3, 4))) bool cw_conclude(struct cw_evidence *evidence,
-						       const char *kind, const char *format, ...);
+__attribute__((format(printf, 3, 4))) bool
+cw_conclude(struct cw_evidence *evidence, enum cw_crash_kind kind, const char *format, ...);
 /* Sets the crash's message, less any final newline; NULL and "" set nothing. */
 void cw_set_message(struct cw_evidence *evidence, const char *text);
 

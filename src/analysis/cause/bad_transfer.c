@@ -45,7 +45,7 @@ static bool explain_unloaded(struct cw_evidence *evidence, const char *arrival, 
 	struct cw_unloaded_library library;
 
 	return cw_find_unloaded_library(evidence, target, &library) &&
-	       cw_conclude(evidence, "unloaded-code",
+	       cw_conclude(evidence, CW_CRASH_UNLOADED_CODE,
 			   "%s unloaded library %s, at offset 0x%" PRIx64, arrival, library.name,
 			   library.offset);
 }
@@ -57,11 +57,11 @@ static bool explain_return(struct cw_fault *fault, uint64_t target)
 	if (explain_unloaded(evidence, "return into", target))
 		return true;
 	if (may_have_been_code(evidence, target) && !shows_overrun(fault))
-		return cw_conclude(evidence, "bad-jump",
+		return cw_conclude(evidence, CW_CRASH_BAD_JUMP,
 				   "return to unmapped address 0x%" PRIx64
 				   ", perhaps into code that had been unloaded",
 				   target);
-	return cw_conclude(evidence, "bad-return", "return to a corrupt address, %s",
+	return cw_conclude(evidence, CW_CRASH_BAD_RETURN, "return to a corrupt address, %s",
 			   cw_describe_address(evidence, target));
 }
 
@@ -70,11 +70,11 @@ static bool conclude_bad_jump(struct cw_evidence *evidence, const char *verb, ui
 	const struct cw_mapping *mapping = cw_dump_mapping_at(evidence->dump, target);
 
 	if (!target)
-		return cw_conclude(evidence, "null-call", "%s through a null pointer", verb);
+		return cw_conclude(evidence, CW_CRASH_NULL_CALL, "%s through a null pointer", verb);
 	if (mapping && !(mapping->access & (CW_EXECUTE | CW_ACCESS_UNKNOWN)))
-		return cw_conclude(evidence, "bad-jump",
+		return cw_conclude(evidence, CW_CRASH_BAD_JUMP,
 				   "%s into non-executable memory at 0x%" PRIx64, verb, target);
-	return cw_conclude(evidence, "bad-jump", "%s through a bad pointer, %s", verb,
+	return cw_conclude(evidence, CW_CRASH_BAD_JUMP, "%s through a bad pointer, %s", verb,
 			   cw_describe_address(evidence, target));
 }
 
@@ -130,8 +130,8 @@ bool cw_explain_bad_pc(struct cw_fault *fault)
 	if (explain_unloaded(evidence, was_called ? "call into" : "execution in", frame->pc))
 		return true;
 	if (!was_called && may_have_been_code(evidence, frame->pc))
-		return cw_conclude(evidence, "bad-jump", "execution at unmapped address 0x%" PRIx64,
-				   frame->pc);
+		return cw_conclude(evidence, CW_CRASH_BAD_JUMP,
+				   "execution at unmapped address 0x%" PRIx64, frame->pc);
 	return conclude_bad_jump(evidence, has_caller ? "call" : "jump", frame->pc);
 }
 

@@ -117,14 +117,10 @@ static size_t find_culprit(struct cw_lister *lister)
 /* A fault, a failed check or an exception of the first thread's own is a cause in itself. */
 static bool lacks_cause(const struct cw_analysis *analysis)
 {
-	static const char *const kinds[] = { "abort", "raised-signal", "external-signal",
-					     "resource-limit", "signal" };
+	enum cw_crash_kind kind = analysis->report->crash.kind;
 
-	for (size_t i = 0; i < CW_COUNT(kinds); i++) {
-		if (cw_same_text(analysis->report->crash.kind, kinds[i]))
-			return true;
-	}
-	return is_own_kill(analysis->dump, &analysis->dump->signal);
+	return kind == CW_CRASH_ABORT || cw_crash_kind_has(kind, CW_IS_BARE_SIGNAL) ||
+	       is_own_kill(analysis->dump, &analysis->dump->signal);
 }
 
 bool cw_put_culprit_first(struct cw_analysis *analysis)

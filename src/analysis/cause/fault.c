@@ -4,27 +4,30 @@
 static bool explain_arithmetic(struct cw_fault *fault)
 {
 	static const struct {
-		const char *code, *kind, *summary;
+		const char *code;
+		enum cw_crash_kind kind;
+		const char *summary;
 	} errors[] = {
-		{ "FPE_INTDIV", "division-by-zero", "integer division by zero" },
-		{ "FPE_FLTDIV", "division-by-zero", "floating-point division by zero" },
-		{ "FPE_INTOVF", "arithmetic-error", "integer overflow" },
-		{ "FPE_FLTOVF", "arithmetic-error", "floating-point overflow" },
-		{ "FPE_FLTUND", "arithmetic-error", "floating-point underflow" },
-		{ "FPE_FLTRES", "arithmetic-error", "inexact floating-point result" },
-		{ "FPE_CONDTRAP", "trap", "a conditional trap was taken" },
-		{ "FPE_FLTINV", "arithmetic-error", "invalid floating-point operation" },
+		{ "FPE_INTDIV", CW_CRASH_DIVISION_BY_ZERO, "integer division by zero" },
+		{ "FPE_FLTDIV", CW_CRASH_DIVISION_BY_ZERO, "floating-point division by zero" },
+		{ "FPE_INTOVF", CW_CRASH_ARITHMETIC_ERROR, "integer overflow" },
+		{ "FPE_FLTOVF", CW_CRASH_ARITHMETIC_ERROR, "floating-point overflow" },
+		{ "FPE_FLTUND", CW_CRASH_ARITHMETIC_ERROR, "floating-point underflow" },
+		{ "FPE_FLTRES", CW_CRASH_ARITHMETIC_ERROR, "inexact floating-point result" },
+		{ "FPE_CONDTRAP", CW_CRASH_TRAP, "a conditional trap was taken" },
+		{ "FPE_FLTINV", CW_CRASH_ARITHMETIC_ERROR, "invalid floating-point operation" },
 	};
 	struct cw_evidence *evidence = fault->evidence;
 
 	if (fault->faulting.has_divisor && fault->faulting.divisor)
-		return cw_conclude(evidence, "arithmetic-error", "integer overflow in a division");
+		return cw_conclude(evidence, CW_CRASH_ARITHMETIC_ERROR,
+				   "integer overflow in a division");
 	const char *code = fault->faulting.has_divisor ? "FPE_INTDIV" : fault->code;
 	for (size_t i = 0; i < CW_COUNT(errors); i++) {
 		if (!strcmp(code, errors[i].code))
 			return cw_conclude(evidence, errors[i].kind, "%s", errors[i].summary);
 	}
-	return cw_conclude(evidence, "arithmetic-error", "arithmetic error");
+	return cw_conclude(evidence, CW_CRASH_ARITHMETIC_ERROR, "arithmetic error");
 }
 
 static bool is_trap_at(struct cw_fault *fault, uint64_t address)
@@ -61,10 +64,11 @@ static bool explain_instruction(struct cw_fault *fault)
 	if (evidence->signal.signal == CW_SIGFPE)
 		return explain_arithmetic(fault);
 	if (evidence->signal.signal != CW_SIGILL)
-		return cw_conclude(evidence, "trap", "a breakpoint or a trap was reached");
+		return cw_conclude(evidence, CW_CRASH_TRAP, "a breakpoint or a trap was reached");
 	if (cw_fault_is(fault, "ILL_PRVOPC") || cw_fault_is(fault, "ILL_PRVREG"))
-		return cw_conclude(evidence, "illegal-instruction", "privileged instruction");
-	return cw_conclude(evidence, "illegal-instruction", "illegal instruction");
+		return cw_conclude(evidence, CW_CRASH_ILLEGAL_INSTRUCTION,
+				   "privileged instruction");
+	return cw_conclude(evidence, CW_CRASH_ILLEGAL_INSTRUCTION, "illegal instruction");
 }
 
 /* A dump with no siginfo does not say whether the signal was a fault or was sent. */

@@ -22,7 +22,7 @@ static inline bool cw_fault_is(const struct cw_fault *fault, const char *code)
 
 static inline bool cw_conclude_trap(struct cw_evidence *evidence)
 {
-	return cw_conclude(evidence, "trap", "a trap instruction was reached");
+	return cw_conclude(evidence, CW_CRASH_TRAP, "a trap instruction was reached");
 }
 
 /* SIGSEGV and SIGBUS. It always concludes. */

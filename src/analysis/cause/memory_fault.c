@@ -64,9 +64,9 @@ static bool explain_null(struct cw_fault *fault)
 
 	uint64_t distance = offset < 0 ? -(uint64_t)offset : (uint64_t)offset;
 	if (!offset)
-		return cw_conclude(fault->evidence, "null-pointer", "%s through a null pointer",
-				   verb);
-	return cw_conclude(fault->evidence, "null-pointer",
+		return cw_conclude(fault->evidence, CW_CRASH_NULL_POINTER,
+				   "%s through a null pointer", verb);
+	return cw_conclude(fault->evidence, CW_CRASH_NULL_POINTER,
 			   "%s through a null pointer, offset %s0x%" PRIx64, verb,
 			   offset < 0 ? "-" : "", distance);
 }
@@ -88,12 +88,12 @@ static bool explain_mapped(struct cw_fault *fault, const struct cw_mapping *mapp
 	const char *owner = owner_of(evidence, mapping, fault->address);
 
 	if ((mapping->access & (CW_READ | CW_WRITE)) == CW_READ && direction_of(fault) != READING)
-		return cw_conclude(evidence, "read-only-write",
+		return cw_conclude(evidence, CW_CRASH_READ_ONLY_WRITE,
 				   "write to read-only memory at 0x%" PRIx64 "%s", fault->address,
 				   owner);
 	if (!mapping->access || cw_fault_is(fault, "SEGV_ACCERR") ||
 	    cw_fault_is(fault, "SEGV_PKUERR"))
-		return cw_conclude(evidence, "protected-memory",
+		return cw_conclude(evidence, CW_CRASH_PROTECTED_MEMORY,
 				   "%s protected memory at 0x%" PRIx64 "%s", action(fault),
 				   fault->address, owner);
 	return false;
@@ -106,14 +106,15 @@ static bool explain_unmapped(struct cw_fault *fault)
 	bool overran = below && fault->address - below->range.end < NEAR_END;
 
 	if (!evidence->signal.has_address && cw_is_non_canonical(fault->address))
-		return cw_conclude(evidence, "non-canonical-address", "%s non-canonical address %s",
-				   action(fault), cw_describe_address(evidence, fault->address));
+		return cw_conclude(evidence, CW_CRASH_NON_CANONICAL_ADDRESS,
+				   "%s non-canonical address %s", action(fault),
+				   cw_describe_address(evidence, fault->address));
 	if (fault->address < CW_NULL_ZONE)
-		return cw_conclude(evidence, "unmapped-address",
+		return cw_conclude(evidence, CW_CRASH_UNMAPPED_ADDRESS,
 				   "%s unmapped address 0x%" PRIx64 ", near zero", action(fault),
 				   fault->address);
-	return cw_conclude(evidence, "unmapped-address", "%s unmapped address %s%s", action(fault),
-			   cw_describe_address(evidence, fault->address),
+	return cw_conclude(evidence, CW_CRASH_UNMAPPED_ADDRESS, "%s unmapped address %s%s",
+			   action(fault), cw_describe_address(evidence, fault->address),
 			   overran ? ", just past the end of a mapping" : "");
 }
 
@@ -123,18 +124,18 @@ static bool explain_bus_error(struct cw_fault *fault)
 	const struct cw_mapping *mapping = cw_dump_mapping_at(evidence->dump, fault->address);
 
 	if (cw_fault_is(fault, "BUS_ADRALN"))
-		return cw_conclude(evidence, "misaligned-access",
+		return cw_conclude(evidence, CW_CRASH_MISALIGNED_ACCESS,
 				   "%s misaligned address 0x%" PRIx64, action(fault),
 				   fault->address);
 	fault->is_asynchronous = cw_fault_is(fault, "BUS_MCEERR_AO");
 	if (cw_fault_is(fault, "BUS_MCEERR_AR") || cw_fault_is(fault, "BUS_MCEERR_AO"))
-		return cw_conclude(evidence, "hardware-error",
+		return cw_conclude(evidence, CW_CRASH_HARDWARE_ERROR,
 				   "the machine's memory failed at 0x%" PRIx64, fault->address);
 	/* Shared anonymous memory goes by the name of /dev/zero. */
 	if (!mapping || !mapping->path || *mapping->path == '[' ||
 	    cw_starts_with(mapping->path, "/dev/zero") || cw_fault_is(fault, "SI_KERNEL"))
 		return false;
-	return cw_conclude(evidence, "truncated-file",
+	return cw_conclude(evidence, CW_CRASH_TRUNCATED_FILE,
 			   "%s mapped file %s at offset 0x%" PRIx64
 			   ": it was truncated, or its storage is full or failing",
 			   action(fault), mapping->path,
@@ -166,7 +167,7 @@ static bool explain_stack_pointer(struct cw_fault *fault)
 	uint64_t sp = cw_evidence_sp(evidence, fault->faulting.frame);
 	if (sp >= CW_NULL_ZONE && !cw_is_non_canonical(sp) && cw_evidence_is_data(evidence, sp))
 		return false;
-	return cw_conclude(evidence, "bad-stack-pointer", "bad stack pointer, %s",
+	return cw_conclude(evidence, CW_CRASH_BAD_STACK_POINTER, "bad stack pointer, %s",
 			   cw_describe_address(evidence, sp));
 }
 
@@ -233,8 +234,8 @@ static bool explain_alignment(struct cw_fault *fault)
 	    !fault->access->is_known || fault->access->size < 16 || !(fault->access->address % 16))
 		return false;
 	adopt_address(fault, fault->access->address);
-	return cw_conclude(fault->evidence, "misaligned-access", "%s misaligned address 0x%" PRIx64,
-			   action(fault), fault->address);
+	return cw_conclude(fault->evidence, CW_CRASH_MISALIGNED_ACCESS,
+			   "%s misaligned address 0x%" PRIx64, action(fault), fault->address);
 }
 
 /* The kernel sends SIGSEGV when a stack has no room for the frame of some other signal. */
@@ -258,7 +259,8 @@ static bool explain_without_address(struct cw_fault *fault)
 	const struct cw_faulting_insn *faulting = &fault->faulting;
 
 	if (cw_fault_is(fault, "BUS_ADRALN"))
-		return cw_conclude(fault->evidence, "misaligned-access", "misaligned access");
+		return cw_conclude(fault->evidence, CW_CRASH_MISALIGNED_ACCESS,
+				   "misaligned access");
 	if (!faulting->frame)
 		return false;
 	if (cw_goes_astray(fault->evidence, faulting))
@@ -284,17 +286,17 @@ static bool explain_hardware_check(struct cw_fault *fault)
 	fault->is_asynchronous =
 		cw_fault_is(fault, "SEGV_MTEAERR") || cw_fault_is(fault, "SEGV_ADIDERR");
 	if (fault->is_asynchronous)
-		return cw_conclude(evidence, "protected-memory",
+		return cw_conclude(evidence, CW_CRASH_PROTECTED_MEMORY,
 				   "an earlier access used a pointer with the wrong memory tag");
 	if (cw_fault_is(fault, "SEGV_MTESERR") || cw_fault_is(fault, "SEGV_ADIPERR"))
-		return cw_conclude(evidence, "protected-memory",
+		return cw_conclude(evidence, CW_CRASH_PROTECTED_MEMORY,
 				   "access through a pointer with the wrong memory tag");
 	if (!cw_fault_is(fault, "SEGV_CPERR"))
 		return false;
 	if (fault->faulting.is_decoded && fault->faulting.insn.flow == CW_FLOW_RETURN)
-		return cw_conclude(evidence, "bad-return",
+		return cw_conclude(evidence, CW_CRASH_BAD_RETURN,
 				   "return to an address that the shadow stack does not hold");
-	return cw_conclude(evidence, "bad-jump",
+	return cw_conclude(evidence, CW_CRASH_BAD_JUMP,
 			   "the processor's control-flow protection was violated");
 }
 
@@ -331,7 +333,7 @@ bool cw_explain_memory_fault(struct cw_fault *fault)
 	if (fault->has_address ? explain_address(fault) : explain_without_address(fault))
 		return true;
 	bool is_bus = evidence->signal.signal == CW_SIGBUS;
-	const char *kind = is_bus ? "bus-error" : "segmentation-fault";
+	enum cw_crash_kind kind = is_bus ? CW_CRASH_BUS_ERROR : CW_CRASH_SEGMENTATION_FAULT;
 	const char *words = is_bus ? "bus error" : "segmentation fault";
 	if (fault->has_address)
 		return cw_conclude(evidence, kind, "%s at 0x%" PRIx64, words, fault->address);

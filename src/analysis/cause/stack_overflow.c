@@ -127,7 +127,7 @@ static bool conclude_recursion(struct cw_evidence *evidence)
 			cw_evidence_stack(evidence, depth, cycle.length * cycle.rounds);
 
 		if (cycle.rounds && used.end - used.start >= (whole.end - whole.start) / 4)
-			return cw_conclude(evidence, "stack-overflow",
+			return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW,
 					   "stack overflow: %s repeats %s%zu times",
 					   cycle_text(evidence, depth, cycle),
 					   lower_bound(evidence), cycle.rounds);
@@ -156,13 +156,15 @@ bool cw_explain_overflow(struct cw_evidence *evidence, uint64_t address, bool by
 	/* Lost frames may have used up the space between. */
 	if (size >= LARGE_FRAME && cw_evidence_frame(evidence, 1) &&
 	    is_whole(evidence, sound_depth + 1))
-		return cw_conclude(
-			evidence, "stack-overflow", "stack overflow: a frame of %s%" PRId64 " KiB",
-			is_at_stack_end(evidence, sp) ? "at least " : "", (size + 512) / 1024);
+		return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW,
+				   "stack overflow: a frame of %s%" PRId64 " KiB",
+				   is_at_stack_end(evidence, sp) ? "at least " : "",
+				   (size + 512) / 1024);
 
 	size_t depth = evidence->thread->stack.frames.count - evidence->origin;
 	if (depth >= DEEP_STACK)
-		return cw_conclude(evidence, "stack-overflow", "stack overflow: %s%zu frames deep",
-				   lower_bound(evidence), depth);
-	return cw_conclude(evidence, "stack-overflow", "stack overflow");
+		return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW,
+				   "stack overflow: %s%zu frames deep", lower_bound(evidence),
+				   depth);
+	return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW, "stack overflow");
 }

@@ -61,7 +61,7 @@ void cw_program_text_list_names(struct cw_program_text *program)
 		}
 	}
 	add_name(program, cw_panic_place(&report->crash));
-	if (cw_same_text(report->crash.kind, "uncaught-exception"))
+	if (report->crash.kind == CW_CRASH_UNCAUGHT_EXCEPTION)
 		add_name(program, cw_stable_detail(&program->arena, &report->crash));
 }
 

@@ -344,10 +344,7 @@ static void choose_last_resort(struct signer *signer, size_t start)
  */
 static bool meets_nameless_runtime(struct signer *signer, size_t start)
 {
-	const char *kind = signer->report->crash.kind;
-
-	if (!cw_same_text(kind, "rust-panic") && !cw_same_text(kind, "uncaught-exception") &&
-	    !cw_same_text(kind, "sanitizer"))
+	if (!cw_crash_kind_has(signer->report->crash.kind, CW_ENDS_IN_RUNTIME))
 		return false;
 	return start < signer->count && !signer->frames[start].site->function &&
 	       !is_machinery(judge(signer, start)) && !is_stray_assembly(signer, start) &&

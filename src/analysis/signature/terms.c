@@ -136,51 +136,26 @@ const struct cw_frame *cw_signature_frame(const struct cw_report *report)
 	return NULL;
 }
 
-static bool is_one_of(const char *kind, const char *const *kinds)
-{
-	while (*kinds && strcmp(*kinds, kind) != 0)
-		kinds++;
-	return *kinds;
-}
-
 const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 {
-	/* Which of these a bad pointer causes depends on its value, the C library and the flags. */
-	static const char *const memory_errors[] = { "null-pointer",
-						     "unmapped-address",
-						     "non-canonical-address",
-						     "read-only-write",
-						     "protected-memory",
-						     "misaligned-access",
-						     "segmentation-fault",
-						     "bus-error",
-						     "bad-stack-pointer",
-						     "null-call",
-						     "bad-jump",
-						     "unloaded-code",
-						     "heap-corruption",
-						     "buffer-overflow",
-						     "SIGSEGV",
-						     "SIGBUS",
-						     NULL };
-	static const char *const mere_signals[] = { "external-signal", "raised-signal",
-						    "resource-limit", "signal", NULL };
-	static const char *const like_aborts[] = { "raised-signal", "signal", "SIGABRT", NULL };
 	const char *signal = crash->signal_name ? crash->signal_name : "signal";
-	const char *kind = crash->kind ? crash->kind : signal;
+	const char *name = cw_crash_name(crash);
+	enum cw_crash_kind kind = crash->kind;
 
-	if (is_one_of(kind, memory_errors))
+	if (cw_crash_kind_has(kind, CW_IS_MEMORY_ERROR) ||
+	    (!name && (strcmp(signal, "SIGSEGV") == 0 || strcmp(signal, "SIGBUS") == 0)))
 		return "memory-error";
-	if (strcmp(kind, "sanitizer") == 0 && crash->message &&
+	if (kind == CW_CRASH_SANITIZER && crash->message &&
 	    strstr(crash->message, "AddressSanitizer"))
 		return "memory-error";
-	if (strcmp(kind, "bad-return") == 0)
-		return "stack-smashing";
-	if (strcmp(signal, "SIGABRT") == 0 && is_one_of(kind, like_aborts))
-		return "abort";
-	if (crash->signal_name && is_one_of(kind, mere_signals))
-		return cw_arena_printf(arena, "%s %s", kind, signal);
-	return kind;
+	if (kind == CW_CRASH_BAD_RETURN)
+		return cw_crash_kind_name(CW_CRASH_STACK_SMASHING);
+	if (strcmp(signal, "SIGABRT") == 0 &&
+	    (!name || kind == CW_CRASH_RAISED_SIGNAL || kind == CW_CRASH_SIGNAL))
+		return cw_crash_kind_name(CW_CRASH_ABORT);
+	if (crash->signal_name && cw_crash_kind_has(kind, CW_IS_BARE_SIGNAL))
+		return cw_arena_printf(arena, "%s %s", name, signal);
+	return name ? name : signal;
 }
 
 /* What lies between the first `before` and the last `after` on that line. */
@@ -231,11 +206,11 @@ const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *cras
 	/* The file tells apart panics that inlining has put in one function. Lines move. */
 	if (place)
 		return cw_arena_strndup(arena, place, CW_MIN(strcspn(place, ":"), MAX_DETAIL));
-	if (!crash->kind || !crash->message)
+	if (!crash->message)
 		return NULL;
-	if (strcmp(crash->kind, "assertion") == 0)
+	if (crash->kind == CW_CRASH_ASSERTION)
 		detail = asserted_expression(arena, crash->message);
-	else if (strcmp(crash->kind, "uncaught-exception") == 0)
+	else if (crash->kind == CW_CRASH_UNCAUGHT_EXCEPTION)
 		detail = exception_type(arena, crash->message);
 	return cw_arena_strndup(arena, detail, MAX_DETAIL);
 }

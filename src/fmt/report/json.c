@@ -265,7 +265,7 @@ static json_t *crash_json(struct writer *w, const struct cw_crash *crash)
 	put_text(w, object, "code_name", crash->code_name);
 	if (crash->has_address)
 		put(w, object, "address", cw_json_address(crash->address));
-	put_text(w, object, "kind", crash->kind);
+	put_text(w, object, "kind", cw_crash_name(crash));
 	put_text(w, object, "summary", crash->summary);
 	put_text(w, object, "message", crash->message);
 	put_text(w, object, "instruction", crash->instruction);

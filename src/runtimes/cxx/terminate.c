@@ -272,8 +272,8 @@ static bool conclude_exception(struct cw_evidence *evidence, const struct except
 	cw_set_message(evidence, value && *value
 					 ? cw_arena_printf(evidence->scratch, "%s: %s", type, value)
 					 : type);
-	return cw_conclude(evidence, "uncaught-exception", "uncaught C++ exception of type %s",
-			   type);
+	return cw_conclude(evidence, CW_CRASH_UNCAUGHT_EXCEPTION,
+			   "uncaught C++ exception of type %s", type);
 }
 
 /* Whether `pc` is in the small function at `entry`, or in a cold part that it jumps to. */
@@ -345,7 +345,8 @@ static bool is_vtable_in_use(struct cw_evidence *evidence, uint64_t vtable)
 
 static bool conclude_pure_virtual(struct cw_evidence *evidence)
 {
-	return cw_conclude(evidence, "pure-virtual-call", "a pure virtual function was called");
+	return cw_conclude(evidence, CW_CRASH_PURE_VIRTUAL_CALL,
+			   "a pure virtual function was called");
 }
 
 /*
@@ -408,7 +409,7 @@ bool cw_explain_cxx(struct cw_evidence *evidence)
 	if (!is_terminating && !is_throwing)
 		return explain_stripped(evidence);
 	if (!is_terminating && has_unwinder_failed(evidence))
-		return cw_conclude(evidence, "abort",
+		return cw_conclude(evidence, CW_CRASH_ABORT,
 				   "the unwinder aborted while an exception was thrown");
 	/* One that the program caught, outside the terminate handler, may be long dealt with. */
 	if (find_exception(evidence, &exception) && (is_throwing || exception.catcher < depth) &&
@@ -416,8 +417,9 @@ bool cw_explain_cxx(struct cw_evidence *evidence)
 		return true;
 	if (cw_evidence_find(evidence, "__cxa_rethrow", NULL) && !exception.header &&
 	    has_whole_heap(evidence->dump))
-		return cw_conclude(evidence, "terminate", "a rethrow with no active exception");
+		return cw_conclude(evidence, CW_CRASH_TERMINATE,
+				   "a rethrow with no active exception");
 	if (is_throwing)
-		return cw_conclude(evidence, "uncaught-exception", "uncaught C++ exception");
-	return cw_conclude(evidence, "terminate", "the program called std::terminate()");
+		return cw_conclude(evidence, CW_CRASH_UNCAUGHT_EXCEPTION, "uncaught C++ exception");
+	return cw_conclude(evidence, CW_CRASH_TERMINATE, "the program called std::terminate()");
 }

@@ -174,12 +174,12 @@ static bool explain_panic(struct cw_evidence *evidence, size_t depth)
 	/* After debug.SetPanicOnFault, a fault at any address has the text of one at nil. */
 	if (find_fault(evidence, depth + 1) && strstr(text, "nil pointer dereference") &&
 	    !cw_evidence_find(evidence, "runtime.panicmemAddr", NULL))
-		return cw_conclude(evidence, "null-pointer",
+		return cw_conclude(evidence, CW_CRASH_NULL_POINTER,
 				   "Go panic: access through a nil pointer");
 	if (!strcmp(text, "runtime error: integer divide by zero"))
-		return cw_conclude(evidence, "division-by-zero",
+		return cw_conclude(evidence, CW_CRASH_DIVISION_BY_ZERO,
 				   "Go panic: integer division by zero");
-	return cw_conclude(evidence, "go-panic", "Go panic");
+	return cw_conclude(evidence, CW_CRASH_GO_PANIC, "Go panic");
 }
 
 /* The closure that prints a fatal error holds its text, which is a constant or on the heap. */
@@ -214,13 +214,15 @@ static bool explain_fatal_error(struct cw_evidence *evidence, size_t depth)
 	else
 		text = "";
 	if (find_fault(evidence, depth))
-		return cw_conclude(evidence, "go-fatal-error",
+		return cw_conclude(evidence, CW_CRASH_GO_FATAL_ERROR,
 				   "a fault that Go could not turn into a panic");
 	if (!strcmp(text, "stack overflow"))
-		return cw_conclude(evidence, "stack-overflow", "stack overflow in a goroutine");
+		return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW,
+				   "stack overflow in a goroutine");
 	if (strstr(text, "out of memory"))
-		return cw_conclude(evidence, "out-of-memory", "Go could not allocate memory");
-	return cw_conclude(evidence, "go-fatal-error", "fatal error in Go's runtime");
+		return cw_conclude(evidence, CW_CRASH_OUT_OF_MEMORY,
+				   "Go could not allocate memory");
+	return cw_conclude(evidence, CW_CRASH_GO_FATAL_ERROR, "fatal error in Go's runtime");
 }
 
 bool cw_explain_go(struct cw_evidence *evidence)

@@ -16,13 +16,15 @@ enum {
 };
 
 struct reason {
-	const char *sign, *kind, *summary;
+	const char *sign;
+	enum cw_crash_kind kind;
+	const char *summary;
 };
 
-#define ASSERTION "assertion", "an assertion failed"
-#define HEAP "heap-corruption", "the heap is corrupt, or a bad pointer was freed"
-#define SMASHED "stack-smashing", "a buffer on the stack was overrun"
-#define OVERFLOW "buffer-overflow", "a fortified function stopped a buffer overflow"
+#define ASSERTION CW_CRASH_ASSERTION, "an assertion failed"
+#define HEAP CW_CRASH_HEAP_CORRUPTION, "the heap is corrupt, or a bad pointer was freed"
+#define SMASHED CW_CRASH_STACK_SMASHING, "a buffer on the stack was overrun"
+#define OVERFLOW CW_CRASH_BUFFER_OVERFLOW, "a fortified function stopped a buffer overflow"
 
 /* Assertions come late: their text is the program's, and translations reword what is around it. */
 static const struct reason by_message[] = {
@@ -304,11 +306,12 @@ bool cw_explain_libc(struct cw_evidence *evidence)
 		/* musl's stack check faults on purpose; any other fault down here is news. */
 		if (!site || (!aborted && depth))
 			continue;
-		if (!message && !strcmp(reason->kind, "assertion"))
+		if (!message && reason->kind == CW_CRASH_ASSERTION)
 			cw_set_message(evidence, assertion_text(evidence, site->function, depth));
 		return conclude(evidence, reason);
 	}
 	if (message)
-		return cw_conclude(evidence, "libc-error", "the C library found a fatal error");
+		return cw_conclude(evidence, CW_CRASH_LIBC_ERROR,
+				   "the C library found a fatal error");
 	return aborted ? explain_stripped_musl(evidence) : explain_allocator_trap(evidence);
 }

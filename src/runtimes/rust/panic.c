@@ -211,7 +211,8 @@ static bool conclude_panic(struct cw_evidence *evidence, const struct panic *pan
 	if (!is_in_cleanup &&
 	    !cw_same_text(panic->text, "panic in a function that cannot unwind")) {
 		cw_set_message(evidence, panic->text);
-		return cw_conclude(evidence, "rust-panic", CW_RUST_PANIC_AT "%s", panic->location);
+		return cw_conclude(evidence, CW_CRASH_RUST_PANIC, CW_RUST_PANIC_AT "%s",
+				   panic->location);
 	}
 
 	/* The destructor ran for one panic, and raised a second that was stopped sooner. */
@@ -223,7 +224,7 @@ static bool conclude_panic(struct cw_evidence *evidence, const struct panic *pan
 
 	cw_set_message(evidence,
 		       join_lines(evidence, first, join_lines(evidence, second, panic->text)));
-	return cw_conclude(evidence, "rust-panic", "Rust %s", panic->text);
+	return cw_conclude(evidence, CW_CRASH_RUST_PANIC, "Rust %s", panic->text);
 }
 
 bool cw_explain_rust(struct cw_evidence *evidence)
@@ -235,11 +236,12 @@ bool cw_explain_rust(struct cw_evidence *evidence)
 	    evidence->signal.signal != CW_SIGTRAP)
 		return false;
 	if (cw_evidence_find(evidence, "alloc::alloc::handle_alloc_error*", NULL))
-		return cw_conclude(evidence, "out-of-memory", "Rust could not allocate memory");
+		return cw_conclude(evidence, CW_CRASH_OUT_OF_MEMORY,
+				   "Rust could not allocate memory");
 
 	bool is_named = cw_evidence_find(evidence, "std::panicking::*panic_with_hook", &depth);
 	if (!(is_named ? search_frame(evidence, depth, &panic)
 		       : search_unnamed_frames(evidence, &panic)))
-		return is_named && cw_conclude(evidence, "rust-panic", "Rust panic");
+		return is_named && cw_conclude(evidence, CW_CRASH_RUST_PANIC, "Rust panic");
 	return conclude_panic(evidence, &panic);
 }

@@ -49,7 +49,7 @@ static bool conclude_from_summary(struct cw_evidence *evidence, const char *summ
 
 	cw_set_message(evidence,
 		       cw_arena_strndup(evidence->scratch, (const char *)line.data, line.size));
-	return cw_conclude(evidence, "sanitizer", "%.*s reported %.*s", tool, summary,
+	return cw_conclude(evidence, CW_CRASH_SANITIZER, "%.*s reported %.*s", tool, summary,
 			   (int)strcspn(error, " \n"), error);
 }
 
@@ -68,7 +68,8 @@ static bool conclude_from_handler(struct cw_evidence *evidence, const char *hand
 	}
 	for (char *at = check; (at = strchr(at, '_'));)
 		*at = '-';
-	return cw_conclude(evidence, "sanitizer", "UndefinedBehaviorSanitizer reported %s", check);
+	return cw_conclude(evidence, CW_CRASH_SANITIZER, "UndefinedBehaviorSanitizer reported %s",
+			   check);
 }
 
 /* The runtime may be a stripped library. */
@@ -130,5 +131,5 @@ bool cw_explain_sanitizer(struct cw_evidence *evidence)
 	if (cw_evidence_search(evidence, cw_evidence_stack(evidence, 0, REPORTING_FRAMES),
 			       is_report, &summary))
 		return conclude_from_summary(evidence, summary);
-	return tool && cw_conclude(evidence, "sanitizer", "%s reported an error", tool);
+	return tool && cw_conclude(evidence, CW_CRASH_SANITIZER, "%s reported an error", tool);
 }

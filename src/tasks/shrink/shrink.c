@@ -51,7 +51,7 @@ static bool same_frame(const struct cw_frame *a, const struct cw_frame *b)
 static bool same_crash(const struct cw_crash *a, const struct cw_crash *b)
 {
 	return a->tid == b->tid && a->signal == b->signal && same_word(a->address, b->address) &&
-	       cw_same_text(a->kind, b->kind) && same_words(a->summary, b->summary) &&
+	       a->kind == b->kind && same_words(a->summary, b->summary) &&
 	       same_words(a->message, b->message);
 }
 

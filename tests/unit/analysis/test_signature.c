@@ -75,7 +75,8 @@ static bool signs_as(const char *expected, struct cw_crash crash, const char *co
 #define FRAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define KIND(name) ((struct cw_crash){ .kind = (name) })
 #define SIGNS(expected, crash, ...) CU_ASSERT(signs_as(expected, crash, FRAMES(__VA_ARGS__)))
-#define FAULT(expected, ...) SIGNS("memory-error in " expected, KIND("null-pointer"), __VA_ARGS__)
+#define FAULT(expected, ...) \
+	SIGNS("memory-error in " expected, KIND(CW_CRASH_NULL_POINTER), __VA_ARGS__)
 
 TEST(two_frames_name_a_bug)
 {
@@ -125,7 +126,7 @@ TEST(a_reserved_name_with_source_is_the_programs_own)
 
 TEST(a_terminate_handler_goes_with_the_throw)
 {
-	struct cw_crash crash = { .kind = "uncaught-exception",
+	struct cw_crash crash = { .kind = CW_CRASH_UNCAUGHT_EXCEPTION,
 				  .message = "std::out_of_range: index 7" };
 
 	SIGNS("uncaught-exception (std::out_of_range) in a < b", crash, "abort", "on_terminate",
@@ -134,7 +135,7 @@ TEST(a_terminate_handler_goes_with_the_throw)
 
 TEST(a_handler_is_passed_over)
 {
-	struct cw_crash crash = { .kind = "null-pointer", .origin_frame = 3 };
+	struct cw_crash crash = { .kind = CW_CRASH_NULL_POINTER, .origin_frame = 3 };
 
 	SIGNS("memory-error in a < b", crash, "raise", "on_fault", "@libc.so.6", "a", "b");
 	SIGNS("memory-error in read", crash, "raise", "on_fault", "sigreturn", "read@libc.so.6");
@@ -150,8 +151,9 @@ TEST(only_the_programs_own_frames_are_taken_from_beyond_a_gap)
 	FAULT("libc.so.6+0x10", "@libc.so.6", "!~_start");
 	FAULT("libc.so.6+0x10", "@libc.so.6", "!__libc_start_main@libc.so.6", "~_start");
 	FAULT("libc.so.6+0x10", "@libc.so.6", "~_start");
-	SIGNS("memory-error somewhere in app", KIND("bad-jump"), "-", "!~_start");
-	SIGNS("memory-error somewhere in app", KIND("bad-jump"), "-", "!start_thread@libc.so.6");
+	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_BAD_JUMP), "-", "!~_start");
+	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_BAD_JUMP), "-",
+	      "!start_thread@libc.so.6");
 }
 
 TEST(a_signal_trampoline_is_never_used)
@@ -159,12 +161,14 @@ TEST(a_signal_trampoline_is_never_used)
 	FAULT("main.f < main.g", "runtime.sigtramp", "^runtime.sigreturn", "main.f", "main.g");
 	FAULT("main.f < main.g", "runtime.sigtramp", "^~@app", "~main.f", "main.g");
 	FAULT("runtime.futex", "^runtime.sigreturn", "runtime.futex");
-	SIGNS("stack-overflow in on_signal", KIND("stack-overflow"), "2on_signal", "^restore");
+	SIGNS("stack-overflow in on_signal", KIND(CW_CRASH_STACK_OVERFLOW), "2on_signal",
+	      "^restore");
 }
 
 TEST(a_static_program_with_names_lacks_them_only_for_assembly)
 {
-	struct cw_report *report = make_report(KIND("null-pointer"), FRAMES("~@app", "~a", "~b"));
+	struct cw_report *report =
+		make_report(KIND(CW_CRASH_NULL_POINTER), FRAMES("~@app", "~a", "~b"));
 
 	report->modules.count = 2;
 	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
@@ -184,9 +188,10 @@ TEST(an_overflow_is_its_cycle)
 {
 	const char *expected = "stack-overflow in a, b";
 
-	SIGNS(expected, KIND("stack-overflow"), "2a", "b", "c", "main");
-	SIGNS(expected, KIND("stack-overflow"), "@libc.so.6", "leaf", "2b", "a", "d", "main");
-	SIGNS("stack-overflow in a < b", KIND("stack-overflow"), "a", "b", "main");
+	SIGNS(expected, KIND(CW_CRASH_STACK_OVERFLOW), "2a", "b", "c", "main");
+	SIGNS(expected, KIND(CW_CRASH_STACK_OVERFLOW), "@libc.so.6", "leaf", "2b", "a", "d",
+	      "main");
+	SIGNS("stack-overflow in a < b", KIND(CW_CRASH_STACK_OVERFLOW), "a", "b", "main");
 }
 
 TEST(unproven_frames_stay_out)
@@ -195,7 +200,7 @@ TEST(unproven_frames_stay_out)
 	FAULT("a", "a", "!b", "c");
 	FAULT("a < b", "-", "a", "b");
 	FAULT("strlen", "strlen@libc.so.6", "?a");
-	SIGNS("memory-error somewhere in app", KIND("bad-jump"), "-");
+	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_BAD_JUMP), "-");
 }
 
 TEST(frames_without_names_go_by_offset)
@@ -208,35 +213,40 @@ TEST(frames_without_names_go_by_offset)
 
 TEST(a_nameless_runtime_does_not_use_up_the_signature)
 {
-	struct cw_crash panic = { .kind = "rust-panic", .summary = "Rust panic at src/db.rs:4:9" };
+	struct cw_crash panic = { .kind = CW_CRASH_RUST_PANIC,
+				  .summary = "Rust panic at src/db.rs:4:9" };
 
 	SIGNS("rust-panic in db.rs:4:9", panic, "abort@libc.so.6", "~@app", "~@app");
 	SIGNS("rust-panic (db.rs) in a < b", panic, "abort@libc.so.6", "rust_panic", "a", "b");
 	SIGNS("uncaught-exception in app+0x11 < app+0x12 < app+0x13 < app+0x14",
-	      KIND("uncaught-exception"), "abort@libc.so.6", "~@app", "~@app", "~@app", "~@app");
-	SIGNS("uncaught-exception in app+0x12 < app+0x13 < app+0x14", KIND("uncaught-exception"),
-	      "abort@libc.so.6", "__cxa_throw@libstdc++.so.6", "~@app", "~@app", "~@app", "~@app");
+	      KIND(CW_CRASH_UNCAUGHT_EXCEPTION), "abort@libc.so.6", "~@app", "~@app", "~@app",
+	      "~@app");
+	SIGNS("uncaught-exception in app+0x12 < app+0x13 < app+0x14",
+	      KIND(CW_CRASH_UNCAUGHT_EXCEPTION), "abort@libc.so.6", "__cxa_throw@libstdc++.so.6",
+	      "~@app", "~@app", "~@app", "~@app");
 }
 
 TEST(kinds_that_one_bug_shows_are_one)
 {
-	SIGNS("memory-error in a", KIND("non-canonical-address"), "a");
-	SIGNS("memory-error in a", KIND("heap-corruption"), "abort", "free", "a");
-	SIGNS("division-by-zero in a", KIND("division-by-zero"), "a");
-	SIGNS("stack-smashing in a", KIND("bad-return"), "a", "b");
-	SIGNS("stack-smashing in a", KIND("segmentation-fault"), "__stack_chk_fail", "a", "b");
+	SIGNS("memory-error in a", KIND(CW_CRASH_NON_CANONICAL_ADDRESS), "a");
+	SIGNS("memory-error in a", KIND(CW_CRASH_HEAP_CORRUPTION), "abort", "free", "a");
+	SIGNS("division-by-zero in a", KIND(CW_CRASH_DIVISION_BY_ZERO), "a");
+	SIGNS("stack-smashing in a", KIND(CW_CRASH_BAD_RETURN), "a", "b");
+	SIGNS("stack-smashing in a", KIND(CW_CRASH_SEGMENTATION_FAULT), "__stack_chk_fail", "a",
+	      "b");
 }
 
 TEST(an_assertion_is_known_by_its_expression)
 {
-	struct cw_crash glibc = { .kind = "assertion",
+	struct cw_crash glibc = { .kind = CW_CRASH_ASSERTION,
 				  .message = "app: a.c:7: a: Assertion `f (x) > 0' failed." };
 	struct cw_crash internal = {
-		.kind = "assertion",
+		.kind = CW_CRASH_ASSERTION,
 		.message = "Fatal glibc error: a.c:9 (g): assertion failed: f (x) > 0"
 	};
 	struct cw_crash with_data = {
-		.kind = "assertion", .message = "ERROR:a.c:9:a: assertion failed (x == y): (1 == 2)"
+		.kind = CW_CRASH_ASSERTION,
+		.message = "ERROR:a.c:9:a: assertion failed (x == y): (1 == 2)"
 	};
 
 	SIGNS("assertion (f (x) > 0) in a", glibc, "abort", "__assert_fail", "a");
@@ -259,7 +269,7 @@ TEST(names_lose_what_compilers_spell_differently)
 	FAULT("app::f::{lambda}", "app::f::<u8>::{closure#1}");
 	FAULT("f::{lambda}", "f::<lambda(int)>::operator()");
 	SIGNS("uncaught-exception (std::filesystem::filesystem_error) in a",
-	      ((struct cw_crash){ .kind = "uncaught-exception",
+	      ((struct cw_crash){ .kind = CW_CRASH_UNCAUGHT_EXCEPTION,
 				  .message = "std::__1::__fs::filesystem::filesystem_error: x" }),
 	      "a");
 }
@@ -267,7 +277,7 @@ TEST(names_lose_what_compilers_spell_differently)
 /* Users' baselines hold ids: if this fails, raise CW_SIGNATURE_VERSION. */
 TEST(ids_do_not_drift)
 {
-	struct cw_report *report = make_report(KIND("null-pointer"), FRAMES("a", "b"));
+	struct cw_report *report = make_report(KIND(CW_CRASH_NULL_POINTER), FRAMES("a", "b"));
 
 	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
 	CU_ASSERT_EQUAL(report->signature.version, 1);
