@@ -5,6 +5,7 @@
 #include "code/derive.h"
 #include "code/literals.h"
 #include "code/reach.h"
+#include "runtimes/providers.h"
 #include "unwinders/tables/cfi.h"
 
 #include <getopt.h>
@@ -220,8 +221,8 @@ static void grade_function(struct bench *bench, struct cw_range range)
 static bool renew_unwinder(struct bench *bench)
 {
 	cw_unwinder_destroy(bench->unwinder);
-	bench->unwinder =
-		cw_unwinder_create(bench->space, bench->symbols, &(struct cw_walk_options){ 0 });
+	bench->unwinder = cw_unwinder_create(bench->space, bench->symbols, cw_runtime_methods(),
+					     &(struct cw_walk_options){ 0 });
 	bench->seen = 0;
 	if (bench->unwinder)
 		bench->unwinder->ignores_symbols = true;
@@ -233,8 +234,8 @@ static bool grade_file(struct bench *bench)
 	enum {
 		POINTS_PER_UNWINDER = 20000
 	};
-	struct cw_unwinder *lister =
-		cw_unwinder_create(bench->space, bench->symbols, &(struct cw_walk_options){ 0 });
+	struct cw_unwinder *lister = cw_unwinder_create(
+		bench->space, bench->symbols, cw_runtime_methods(), &(struct cw_walk_options){ 0 });
 	struct cw_range *functions = NULL;
 	size_t count = lister ? cw_cfi_functions(lister, bench->space->main, &functions) : 0;
 	bool ok = count && renew_unwinder(bench);

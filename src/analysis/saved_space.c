@@ -4,6 +4,7 @@
 #include "base/text_scan.h"
 #include "code/call_site.h"
 #include "modules/elf_headers.h"
+#include "runtimes/providers.h"
 #include "symbols/demangle.h"
 #include "unwinders/point.h"
 
@@ -159,8 +160,8 @@ static bool open_space(struct cw_saved_space *saved, bool provisional, struct cw
 	if (!cw_space_create(saved->dump, &saved->options->search, &saved->space, error))
 		return false;
 	saved->symbols = cw_symbols_create(saved->space, &saved->options->symbols);
-	saved->unwinder =
-		cw_unwinder_create(saved->space, saved->symbols, &(struct cw_walk_options){ 0 });
+	saved->unwinder = cw_unwinder_create(saved->space, saved->symbols, cw_runtime_methods(),
+					     &(struct cw_walk_options){ 0 });
 	saved->refused = CW_NEW(&saved->dump->arena, bool, saved->space->modules.count);
 	return (saved->symbols && saved->unwinder && !saved->dump->arena.failed) ||
 	       cw_fail_memory(error);

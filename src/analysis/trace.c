@@ -1,6 +1,7 @@
 #include "analysis/backtrace.h"
 #include "analysis/passes.h"
 #include "analysis/privacy/private_texts.h"
+#include "runtimes/providers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -249,7 +250,8 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 		return false;
 	analysis->report = cw_report_create();
 	analysis->symbols = cw_symbols_create(analysis->space, &options->symbols);
-	analysis->unwinder = cw_unwinder_create(analysis->space, analysis->symbols, &walk);
+	analysis->unwinder =
+		cw_unwinder_create(analysis->space, analysis->symbols, cw_runtime_methods(), &walk);
 	if (!analysis->report || !analysis->symbols || !analysis->unwinder ||
 	    !walk_threads(analysis))
 		return cw_fail_memory(error);

@@ -19,6 +19,7 @@ library_sources += files(
   'libc/unloaded.c',
   'list.c',
   'patterns.c',
+  'providers.c',
   'rust/merging.c',
   'rust/panic.c',
   'rust/runtime.c',

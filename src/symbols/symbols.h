@@ -4,6 +4,10 @@
 #include "modules/space.h"
 #include "report/frame.h"
 
+enum {
+	CW_MAX_RUNTIMES = 16
+};
+
 enum cw_cache_use {
 	CW_CACHE_READ,  /* use an index that is there */
 	CW_CACHE_BUILD, /* build a missing one first */

@@ -34,10 +34,9 @@ static bool has_sound_sp(struct cw_unwinder *unwinder, const struct cw_step *fra
 	 */
 	if (to == from)
 		return frame->interrupted || cw_regs_has(&frame->regs, arch->link) ||
-		       (caller->method == CW_METHOD_GO && caller->changes_stack);
-	/* Go aligns its own frames to a word at most. */
+		       (caller->exceptions & CW_CALLEE_HAS_NO_FRAME);
 	if ((to + arch->stack_bias) %
-	    (caller->method == CW_METHOD_GO ? arch->word : arch->stack_alignment))
+	    (caller->exceptions & CW_SP_IS_WORD_ALIGNED ? arch->word : arch->stack_alignment))
 		return false;
 	if (!caller->changes_stack && (to < from) != arch->stack_grows_up)
 		return false;
@@ -68,8 +67,8 @@ enum cw_judgement cw_judge(struct cw_unwinder *unwinder, const struct cw_step *f
 		return CW_UNSOUND;
 	if (point->signal_frame || cw_follows_call(unwinder, point) != CW_DISPROVEN)
 		return CW_SOUND;
-	/* Go's runtime and the interpreters of JIT compilers make up return addresses. */
-	return caller->method == CW_METHOD_GO || (caller->method == CW_METHOD_FP && !point->module)
+	return (caller->exceptions & CW_MAY_FOLLOW_NO_CALL) ||
+			       ((caller->exceptions & CW_JIT_MAY_FOLLOW_NO_CALL) && !point->module)
 		       ? CW_SOUND
 		       : CW_NOT_CALLED;
 }

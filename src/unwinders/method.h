@@ -5,6 +5,16 @@
 #include "unwinders/rule.h"
 #include "unwinders/walker.h"
 
+/* What a method may state of a caller that it proposes, against the usual rules. */
+enum cw_step_exception {
+	CW_SP_IS_WORD_ALIGNED = 1 << 0,     /* which is less than the ABI asks */
+	CW_CALLEE_HAS_NO_FRAME = 1 << 1,    /* so both may have one sp, though it is no leaf */
+	CW_MAY_FOLLOW_NO_CALL = 1 << 2,     /* its return address may be made up */
+	CW_JIT_MAY_FOLLOW_NO_CALL = 1 << 3, /* likewise, if that lies in no module */
+	CW_FORBIDS_SEARCH = 1 << 4,   /* if the step fails, no search of the stack can do better */
+	CW_STACK_IS_IN_HEAP = 1 << 5, /* see cw_stack_frame */
+};
+
 /* A frame during a walk. Its pc keeps its mode bits, and its sp any bias. */
 struct cw_step {
 	struct cw_regs regs;
@@ -16,6 +26,7 @@ struct cw_step {
 	uint64_t presumed;
 	uint64_t return_slot; /* where a rule read its pc; 0 if that was in a register */
 	uint8_t method;       /* preset to the proposing method's own */
+	uint8_t exceptions;   /* enum cw_step_exception */
 	bool interrupted;
 	bool changes_stack;    /* its sp need not lie beyond its callee's */
 	bool is_context_start; /* see cw_stack_frame */
@@ -37,6 +48,7 @@ struct cw_unwinder {
 	struct cw_symbols *symbols;
 	const struct cw_arch *arch;
 	struct cw_walk_options options;
+	struct cw_unwind_methods runtime_methods;
 	struct cw_arena arena;
 	bool ignores_symbols; /* for measuring code analysis on its own */
 	size_t walks;
@@ -67,6 +79,7 @@ static inline void cw_step_reset(struct cw_step *step, enum cw_method method)
 {
 	step->regs.known = step->presumed = step->return_slot = 0;
 	step->method = (uint8_t)method;
+	step->exceptions = 0;
 	step->interrupted = step->changes_stack = step->is_context_start = false;
 	step->gap = step->doubtful = step->spreads_doubt = false;
 	step->signal = (struct cw_stack_signal){ 0 };
@@ -82,6 +95,12 @@ static inline bool cw_is_same_place(const struct cw_arch *arch, const struct cw_
 /* `caller` arrives with nothing known. */
 typedef enum cw_outcome cw_step_fn(struct cw_unwinder *unwinder, const struct cw_step *frame,
 				   struct cw_step *caller);
+
+/* A runtime's own method. It is asked before the tables, and its answer is final. */
+struct cw_unwind_method {
+	enum cw_method id;
+	cw_step_fn *step;
+};
 
 /*
  * Fills a zeroed rule for a pc without mode bits; for a return address it is given the pc less
@@ -100,7 +119,6 @@ uint64_t cw_plain_pc(const struct cw_unwinder *unwinder, uint64_t pc);
 
 /* The methods, best first. */
 cw_step_fn cw_step_signal;
-cw_step_fn cw_step_go;
 cw_table_fn cw_cfi_rule;
 cw_table_fn cw_ehabi_rule;
 cw_table_fn cw_breakpad_rule;

@@ -78,6 +78,21 @@ static enum cw_outcome step_by_table(struct cw_unwinder *unwinder, const struct 
 	return outcome;
 }
 
+static enum cw_outcome step_by_runtime(struct cw_unwinder *unwinder, const struct cw_step *frame,
+				       struct cw_step *caller)
+{
+	CW_EACH (method, unwinder->runtime_methods) {
+		if (!cw_method_allowed(unwinder, (*method)->id))
+			continue;
+		cw_step_reset(caller, (*method)->id);
+
+		enum cw_outcome outcome = (*method)->step(unwinder, frame, caller);
+		if (outcome != CW_NO_ANSWER)
+			return outcome;
+	}
+	return CW_NO_ANSWER;
+}
+
 enum authority {
 	HINT,  /* it may read a slot that was never a return address */
 	RULE,  /* if what it finds is no caller, the stack is damaged */
@@ -90,9 +105,9 @@ static const struct rung {
 	cw_step_fn *step;
 } ladder[] = {
 	{ CW_METHOD_SIGNAL, FINAL, cw_step_signal },
-	{ CW_METHOD_GO, FINAL, cw_step_go },
+	{ CW_METHOD_CONTEXT, FINAL, step_by_runtime }, /* each is allowed on its own... */
 	{ CW_METHOD_LINK, RULE, cw_step_finished_return },
-	{ CW_METHOD_CONTEXT, RULE, step_by_table }, /* each table is allowed on its own */
+	{ CW_METHOD_CONTEXT, RULE, step_by_table }, /* ...as is each table */
 	{ CW_METHOD_CODE, RULE, cw_step_code },
 	{ CW_METHOD_LINK, HINT, cw_step_link },
 	{ CW_METHOD_FP, HINT, cw_step_frame_pointer },
@@ -212,7 +227,7 @@ static bool search_stack(struct cw_unwinder *unwinder, enum cw_step_result failu
 	if (failure == CW_AT_BASE && caller->method != CW_METHOD_CODE)
 		return false;
 	if (failure != CW_STUCK &&
-	    (caller->method == CW_METHOD_GO || caller->method == CW_METHOD_SIGNAL))
+	    ((caller->exceptions & CW_FORBIDS_SEARCH) || caller->method == CW_METHOD_SIGNAL))
 		return false;
 
 	cw_step_reset(caller, CW_METHOD_SCAN);

@@ -10,6 +10,7 @@ enum {
 };
 
 struct cw_unwinder *cw_unwinder_create(struct cw_space *space, struct cw_symbols *symbols,
+				       struct cw_unwind_methods runtime_methods,
 				       const struct cw_walk_options *options)
 {
 	struct cw_unwinder *unwinder = calloc(1, sizeof(*unwinder));
@@ -18,6 +19,7 @@ struct cw_unwinder *cw_unwinder_create(struct cw_space *space, struct cw_symbols
 		*unwinder = (struct cw_unwinder){ .space = space,
 						  .symbols = symbols,
 						  .arch = space->dump->arch,
+						  .runtime_methods = runtime_methods,
 						  .options = *options };
 	return unwinder;
 }
@@ -61,6 +63,7 @@ static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, boo
 		.is_past_trap = cw_is_past_trap(unwinder, step),
 		.is_context_start = step->is_context_start,
 		.changes_stack = step->changes_stack,
+		.is_in_heap = step->exceptions & CW_STACK_IS_IN_HEAP,
 		.gap = step->gap,
 		.doubtful = step->doubtful,
 	};

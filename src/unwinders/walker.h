@@ -20,6 +20,7 @@ struct cw_stack_frame {
 	bool is_past_trap;     /* interrupted, yet the instruction is the one before the pc */
 	bool is_context_start; /* a fiber's base: a return address that no call made */
 	bool changes_stack;    /* it may lie on another stack than its callee */
+	bool is_in_heap; /* its stack is small, and others lie close by with data in between */
 	bool gap, doubtful;
 };
 
@@ -40,8 +41,14 @@ struct cw_stack {
 
 struct cw_unwinder;
 
+struct cw_unwind_methods {
+	const struct cw_unwind_method *items[CW_MAX_RUNTIMES];
+	size_t count;
+};
+
 /* NULL when memory runs out. It caches rules, so use one for all the threads of a dump. */
 struct cw_unwinder *cw_unwinder_create(struct cw_space *space, struct cw_symbols *symbols,
+				       struct cw_unwind_methods runtime_methods,
 				       const struct cw_walk_options *options);
 void cw_unwinder_destroy(struct cw_unwinder *unwinder);
 

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "loaders/load.h"
+#include "runtimes/providers.h"
 #include "tasks/shrink/shrink.h"
 
 #include <zstd.h>
@@ -111,7 +112,8 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 	};
 	const struct cw_arch *arch = space->dump->arch;
 	struct cw_symbols *symbols = cw_symbols_create(space, &symbol_options);
-	struct cw_unwinder *unwinder = cw_unwinder_create(space, symbols, &options);
+	struct cw_unwinder *unwinder =
+		cw_unwinder_create(space, symbols, cw_runtime_methods(), &options);
 	struct cw_regs regs = space->dump->threads.items[0].regs;
 	uint64_t mode = regs.value[arch->pc] & arch->mode_bits;
 	struct cw_range code = code_of(space);

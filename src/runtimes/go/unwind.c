@@ -1,8 +1,8 @@
-/* Go's frames, from the sizes in its function table, and across its runtime's changes of stack. */
+#include "runtimes/go/unwind.h"
+
 #include "arch/go_abi.h"
 #include "runtimes/go/scheduler.h"
 #include "runtimes/go/table.h"
-#include "unwinders/method.h"
 
 #include <string.h>
 
@@ -346,8 +346,8 @@ static leave_fn *way_to_leave(const struct cw_go_frame *function)
 	return function->writes_sp ? leave_by_code : leave_plainly;
 }
 
-enum cw_outcome cw_step_go(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			   struct cw_step *caller)
+static enum cw_outcome step_out(struct cw_unwinder *unwinder, const struct cw_step *frame,
+				struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
 	uint64_t pc = cw_plain_pc(unwinder, frame->regs.value[arch->pc]);
@@ -370,5 +370,14 @@ enum cw_outcome cw_step_go(struct cw_unwinder *unwinder, const struct cw_step *f
 		.g_register =
 			has_g ? cw_arch_dwarf_register(arch, (uint64_t)abi->g_dwarf) : CW_NO_REG,
 	};
-	return way_to_leave(function)(&step);
+	enum cw_outcome outcome = way_to_leave(function)(&step);
+
+	/* A caller that code analysis found keeps C's conventions. */
+	if (caller->method == CW_METHOD_GO)
+		caller->exceptions = CW_SP_IS_WORD_ALIGNED | CW_MAY_FOLLOW_NO_CALL |
+				     CW_FORBIDS_SEARCH | CW_STACK_IS_IN_HEAP |
+				     (caller->changes_stack ? CW_CALLEE_HAS_NO_FRAME : 0);
+	return outcome;
 }
+
+const struct cw_unwind_method cw_go_unwind_method = { CW_METHOD_GO, step_out };

@@ -6,11 +6,11 @@
 #include <elf.h>
 
 enum {
-	FRAME_MARGIN = 256,         /* kept on both sides of a frame's sp */
-	UNWALKED_REACH = 32 << 10,  /* kept beyond a walk that stopped short */
-	LARGEST_FRAME = 256 << 10,  /* sps further apart are on different stacks... */
-	LARGEST_GO_FRAME = 4 << 10, /* ...and Go's lie close together, with the heap in between */
-	STACK_BUDGET = 256 << 10,   /* for each thread */
+	FRAME_MARGIN = 256,           /* kept on both sides of a frame's sp */
+	UNWALKED_REACH = 32 << 10,    /* kept beyond a walk that stopped short */
+	LARGEST_FRAME = 256 << 10,    /* sps further apart are on different stacks... */
+	LARGEST_HEAP_FRAME = 4 << 10, /* ...and stacks in a heap lie closer together */
+	STACK_BUDGET = 256 << 10,     /* for each thread */
 };
 
 static void add_range(struct cw_disclosure *disclosure, cw_ranges *ranges, uint64_t start,
@@ -60,7 +60,7 @@ static struct cw_range frame_extent(const struct cw_dump *dump, const struct cw_
 	if (index + 1 < stack->frames.count) {
 		size = dump->arch->stack_grows_up ? frame->sp - frame[1].sp
 						  : frame[1].sp - frame->sp;
-		if (size > (frame[1].method == CW_METHOD_GO ? LARGEST_GO_FRAME : LARGEST_FRAME))
+		if (size > (frame[1].is_in_heap ? LARGEST_HEAP_FRAME : LARGEST_FRAME))
 			size = 0;
 	}
 

@@ -46,6 +46,8 @@ static bool follow(struct cw_unwinder *unwinder, const struct cw_frame_record *r
 		    (struct cw_location){
 			    .kind = CW_SAVED_AT, .base = record->fp, .offset = record->saved_fp });
 	cw_step_reset(caller, CW_METHOD_FP);
+	/* The interpreters of JIT compilers make up return addresses. */
+	caller->exceptions = CW_JIT_MAY_FOLLOW_NO_CALL;
 	if (cw_rule_apply(unwinder, &rule, frame, caller) != CW_PROPOSED ||
 	    cw_judge(unwinder, frame, caller) != CW_SOUND)
 		return false;

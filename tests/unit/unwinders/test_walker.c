@@ -116,7 +116,7 @@ static void walk(struct process *p, uint64_t pc, size_t max_frames)
 	cw_regs_set(&regs, CW_X86_BX, 0xb0);
 	cw_regs_set(&regs, CW_X86_AX, 0xa0);
 	p->unwinder = cw_unwinder_create(
-		p->space, NULL,
+		p->space, NULL, (struct cw_unwind_methods){ 0 },
 		&(struct cw_walk_options){ .max_frames = max_frames, .all_registers = true });
 	REQUIRE(p->unwinder && cw_walk(p->unwinder, &regs, &p->walked));
 }
@@ -258,7 +258,8 @@ static void walk_from_trampoline(unsigned machine, struct cw_bytes code, size_t 
 	cw_store(p.stack + 128 + 176 + sp_at, 8, false, STACK + SIZE);
 	cw_regs_set(&regs, p.dump->arch->pc, CODE + TRAMPOLINE);
 	cw_regs_set(&regs, p.dump->arch->sp, STACK);
-	p.unwinder = cw_unwinder_create(p.space, NULL, &(struct cw_walk_options){ 0 });
+	p.unwinder = cw_unwinder_create(p.space, NULL, (struct cw_unwind_methods){ 0 },
+					&(struct cw_walk_options){ 0 });
 	REQUIRE(p.unwinder && cw_walk(p.unwinder, &regs, &p.walked));
 	expect(&p, CW_STOP_MEMORY_MISSING, PCS(CODE + TRAMPOLINE, 0x1234));
 }

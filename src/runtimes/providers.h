@@ -1,0 +1,7 @@
+/* What the runtimes give to the layers that cannot see their list. */
+#pragma once
+
+#include "unwinders/walker.h"
+
+/* For cw_unwinder_create. */
+struct cw_unwind_methods cw_runtime_methods(void);
