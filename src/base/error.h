@@ -1,7 +1,7 @@
 /* Errors are plain values with a sentence for the user; there is nothing to free. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/memory.h"
 
 enum cw_code {
 	CW_OK,
@@ -27,4 +27,7 @@ __attribute__((format(printf, 2, 3))) void cw_error_set_errno(struct cw_error *e
 /* Each records an error and yields false, for `return cw_fail(...)`. */
 #define cw_fail(error, code, ...) (cw_error_set(error, code, __VA_ARGS__), false)
 #define cw_fail_errno(error, ...) (cw_error_set_errno(error, __VA_ARGS__), false)
-#define cw_fail_memory(error) cw_fail(error, CW_NO_MEMORY, "out of memory")
+#define cw_fail_memory(error) \
+	(cw_note_out_of_memory(), cw_fail(error, CW_NO_MEMORY, "out of memory"))
+/* For handing a result over: fails if memory has run out, so that it may be incomplete. */
+#define cw_check_memory(error) (!cw_out_of_memory() || cw_fail_memory(error))

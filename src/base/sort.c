@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,7 +63,7 @@ bool cw_sort_by_key(void *items, size_t count, size_t each)
 
 	uint8_t *spare = malloc(size);
 	if (!spare)
-		return false;
+		return cw_note_out_of_memory();
 	uint8_t *to = spare;
 	while (varying) {
 		unsigned shift = (unsigned)__builtin_ctzll(varying);

@@ -47,9 +47,7 @@ char *cw_decode_text(struct cw_bytes text, const char *name, struct cw_arena *ar
 			     name);
 	else
 		copy = cw_arena_strndup(arena, text.size ? (const char *)text.data : "", text.size);
-	if (arena->failed)
-		(void)cw_fail_memory(error);
-	return copy;
+	return cw_check_memory(error) ? copy : NULL;
 }
 
 static char *read_stream(FILE *stream, const char *name, struct cw_arena *arena,

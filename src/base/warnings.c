@@ -21,8 +21,8 @@ void cw_warn(struct cw_warnings *warnings, const char *format, ...)
 			return;
 
 	text = cw_arena_strdup(&warnings->arena, text);
-	if (!text || !cw_vector_push(&warnings->list, text))
-		warnings->arena.failed = true;
+	if (text)
+		cw_vector_push(&warnings->list, text);
 }
 
 void cw_warnings_deinit(struct cw_warnings *warnings)

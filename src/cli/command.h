@@ -4,7 +4,7 @@
 #include "analysis/trace.h"
 #include "loaders/load.h"
 
-enum cw_exit {
+enum cw_exit_status {
 	CW_EXIT_OK,
 	CW_EXIT_FINDING,
 	CW_EXIT_ERROR,

@@ -49,7 +49,7 @@ bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *m
 
 	json_decref(texts[0]);
 	json_decref(texts[1]);
-	return added;
+	return added || cw_note_out_of_memory();
 }
 
 /* `problem` is an errno. */

@@ -275,7 +275,7 @@ static bool start_invocation(const struct cw_command *command, size_t words, str
 	};
 	for (size_t i = 0; i < own_flag_count(command); i++)
 		invocation->own[i].items = CW_NEW(arena, const char *, words);
-	return !arena->failed || !cw_complain("out of memory");
+	return !cw_out_of_memory() || !cw_complain("out of memory");
 }
 
 static void describe_to_getopt(const struct cw_command *command, struct option *options,

@@ -142,6 +142,7 @@ static int run(const struct cw_invocation *invocation)
 	if (strcmp(invocation->format, "json") == 0 && !(session.listed = json_array()))
 		return cw_complain("out of memory");
 	for (char **path = invocation->operands; *path; path++) {
+		cw_clear_out_of_memory();
 		if (is_module_file(*path))
 			index_file(&session, *path);
 		else

@@ -66,7 +66,7 @@ static bool add_shelves(struct cw_triage *triage, struct cw_store_view *view)
 			if (!add_bucket(triage, view, shelf, bucket))
 				return false;
 	}
-	return !view->arena.failed;
+	return !cw_out_of_memory();
 }
 
 static int run(const struct cw_invocation *invocation)

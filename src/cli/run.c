@@ -40,7 +40,7 @@ struct watch {
 	struct cw_triage triage, baseline;
 	/* Whether standard output is free for each crash's report as it happens. */
 	bool prints_reports;
-	bool met_crash, out_of_memory;
+	bool met_crash, has_lost_crash;
 };
 
 /* What is known of a process that is about to die. */
@@ -73,6 +73,8 @@ static bool analyze(void *context, size_t number, FILE *out, struct cw_error *er
 	    cw_shrink(job->dump, &job->options, CW_DUMP_MINIDUMP, job->kept, &report, &not_kept) &&
 	    (fflush(job->kept) == 0 || cw_fail_errno(&not_kept, "cannot write the dump")))
 		not_kept.code = CW_OK;
+	/* An analysis alone may fit where the copy of the dump did not. */
+	cw_clear_out_of_memory();
 	if (!report && !cw_trace(job->dump, &job->options, &report, error))
 		return false;
 	fwrite(&not_kept, sizeof(not_kept), 1, out);
@@ -101,13 +103,14 @@ static void *examine(void *context, const struct cw_traced_process *process, con
 {
 	const struct watch *watch = context;
 	const char *directory = cw_own_flag(watch->invocation, KEEP);
-	struct finding *finding = calloc(1, sizeof(*finding));
+	struct finding *finding = cw_alloc(1, sizeof(*finding));
 	struct analysis_job job = { .options = watch->invocation->trace };
 	char *output = NULL;
 	size_t size;
 
 	if (!finding)
 		return NULL;
+	cw_clear_out_of_memory();
 	snprintf(finding->name, sizeof(finding->name), "%s", name);
 	if (directory && cw_kept_dump_open(&finding->dump, directory, &finding->not_kept))
 		job.kept = finding->dump.stream;
@@ -222,6 +225,8 @@ static bool record(struct watch *watch, pid_t pid, int signal, struct finding *f
 
 	if (finding->report && !watch->invocation->is_unmasked)
 		mask_finding(finding);
+	if (cw_out_of_memory())
+		return false;
 	snprintf(label, sizeof(label), "%s[%d]", finding->name, (int)pid);
 	watch->met_crash |= !excused;
 	if (finding->report && finding->report->signature.id && finding->report->signature.text)
@@ -242,8 +247,9 @@ static void ended(void *context, pid_t pid, int signal, void *examined)
 	struct finding unexamined = { .name = "process" };
 	struct finding *finding = examined ? examined : &unexamined;
 
+	cw_clear_out_of_memory();
 	if (signal)
-		watch->out_of_memory |= !record(watch, pid, signal, finding);
+		watch->has_lost_crash |= !record(watch, pid, signal, finding) || cw_out_of_memory();
 	cw_new_file_discard(&finding->dump);
 	cw_report_destroy(finding->report);
 	free(examined);
@@ -263,7 +269,8 @@ static bool prepare(struct watch *watch)
 		return false;
 	}
 	/* Sorting takes those that are met off the list of the vanished. */
-	watch->out_of_memory = !cw_triage_compare(&watch->triage, &watch->baseline);
+	if (!cw_triage_compare(&watch->triage, &watch->baseline))
+		return !cw_complain("out of memory");
 	watch->triage.has_baseline = baseline || cw_own_flag(invocation, EXPECT);
 	watch->triage.signature_version = CW_SIGNATURE_VERSION;
 	return true;
@@ -293,7 +300,7 @@ static int watch_command(struct watch *watch, struct cw_output *output)
 		return CW_EXIT_ERROR;
 	if (!cw_supervise(invocation->operands, &hooks, &status, &error))
 		return cw_complain("%s", error.message);
-	if (watch->out_of_memory)
+	if (watch->has_lost_crash)
 		return cw_complain("out of memory");
 
 	bool wants_summary = watch->met_crash && cw_triage_crash_count(&watch->triage) > 1;

@@ -116,7 +116,7 @@ static void improve(const struct cw_stored_crash *crash, const struct cw_trace_o
 		cw_arena_strdup(&fresh->arena, stored->signature.id),
 		cw_arena_strdup(&fresh->arena, stored->signature.text),
 	};
-	if (!fresh->arena.failed && count_names_and_lines(fresh) > count_names_and_lines(stored))
+	if (!cw_out_of_memory() && count_names_and_lines(fresh) > count_names_and_lines(stored))
 		*report = fresh;
 	cw_report_destroy(*report == fresh ? stored : fresh);
 }
@@ -130,6 +130,8 @@ static bool report_on_stored(const struct cw_stored_crash *crash,
 	if (!cw_store_load_report(crash->report_path, report, error))
 		return false;
 	improve(crash, options, report);
+	/* Whichever report is left is whole. */
+	cw_clear_out_of_memory();
 	return true;
 }
 

@@ -54,7 +54,7 @@ static void add_address(struct session *session, uint64_t address)
 {
 	struct question question = { address, session->batch.count };
 
-	session->writer.failed |= !cw_vector_push(&session->batch, question);
+	cw_vector_push(&session->batch, question);
 }
 
 static struct cw_range answer_one(struct session *session, uint64_t address)
@@ -74,10 +74,8 @@ static void answer_batch(struct session *session)
 	uint64_t *addresses = CW_NEW(&arena, uint64_t, count);
 	struct cw_range *answers = CW_NEW(&arena, struct cw_range, count);
 
-	if (!addresses || !answers || !cw_vector_sort_by_key(&session->batch)) {
-		session->writer.failed = true;
+	if (!addresses || !answers || !cw_vector_sort_by_key(&session->batch))
 		return;
-	}
 	for (size_t i = 0; i < count; i++)
 		addresses[i] = session->batch.items[i].address;
 	cw_symbols_prepare(session->symbols, addresses, count);
@@ -138,7 +136,7 @@ static int answer_input(struct session *session)
 
 	if (!buffer)
 		return cw_complain("out of memory");
-	while (!ferror(stdout) && !session->writer.failed && !session->is_stale &&
+	while (!ferror(stdout) && !cw_out_of_memory() && !session->is_stale &&
 	       (size = read(STDIN_FILENO, buffer, INPUT_SIZE)) > 0) {
 		take_input(session, buffer, (size_t)size);
 		if (session->batch.count >= LARGEST_BATCH || !more_is_coming((size_t)size))
@@ -175,7 +173,7 @@ static int answer(struct session *session, const struct cw_invocation *invocatio
 	cw_place_writer_end(&session->writer, &session->space->warnings);
 	if (session->is_stale)
 		return cw_complain("%s", session->change.message);
-	return session->writer.failed ? cw_complain("out of memory") : status;
+	return cw_out_of_memory() ? cw_complain("out of memory") : status;
 }
 
 static int symbolize_addresses(const struct cw_invocation *invocation)

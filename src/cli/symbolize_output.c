@@ -9,10 +9,8 @@
 
 static inline void put_bytes(struct cw_place_writer *writer, const char *bytes, size_t size)
 {
-	if (!cw_vector_reserve(&writer->pending, size + 1)) {
-		writer->failed = true;
+	if (!cw_vector_reserve(&writer->pending, size + 1))
 		return;
-	}
 	memcpy(writer->pending.items + writer->pending.count, bytes, size);
 	writer->pending.count += size;
 }
@@ -45,7 +43,10 @@ static const char *encode_json(struct cw_place_writer *writer, const char *text)
 	kept = cw_arena_strdup(&writer->arena, dumped);
 	free(dumped);
 	json_decref(string);
-	writer->failed |= !kept || !cw_map_put(&writer->json_strings, (uintptr_t)text, kept);
+	if (kept)
+		cw_map_put(&writer->json_strings, (uintptr_t)text, kept);
+	else
+		cw_note_out_of_memory();
 	return kept ? kept : "null";
 }
 
@@ -183,7 +184,9 @@ void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range
 		LOOK_AHEAD = 16
 	};
 
-	for (size_t i = 0; i < count && !writer->failed; i++) {
+	if (cw_out_of_memory())
+		count = 0;
+	for (size_t i = 0; i < count; i++) {
 		if (i + LOOK_AHEAD < count) {
 			__builtin_prefetch(writer->pending.items + answers[i + LOOK_AHEAD].start);
 			__builtin_prefetch(writer->pending.items + answers[i + LOOK_AHEAD].end);
@@ -216,7 +219,6 @@ void cw_place_writer_end(struct cw_place_writer *writer, const struct cw_warning
 		end_json(writer, warnings);
 	for (size_t i = 0; !writer->json && i < warnings->list.count; i++)
 		cw_complain("%s", warnings->list.items[i]);
-	writer->failed |= writer->arena.failed;
 	cw_vector_deinit(&writer->pending);
 	cw_map_deinit(&writer->json_strings);
 	cw_arena_deinit(&writer->arena);

@@ -7,7 +7,6 @@
 /* Set `json` in a zeroed one. */
 struct cw_place_writer {
 	bool json;
-	bool failed; /* memory ran out */
 	bool has_answered;
 	/* Strings are known by their addresses. Neighbouring answers share most of theirs. */
 	struct cw_encoded_string {

@@ -44,7 +44,6 @@ struct batch {
 	struct cw_dump_paths paths;
 	struct cw_triage *triage;
 	size_t finished, passed_over;
-	bool failed;
 };
 
 /* A worker's result is the triage report of its one file, so joining them is a merge. */
@@ -83,7 +82,7 @@ static bool take_result(void *context, size_t job, struct cw_bytes output,
 	if (!error && !merge_result(batch->triage, (const char *)output.data, &unreadable))
 		error = &unreadable;
 	if (error && error->code != CW_NOT_A_DUMP)
-		batch->failed = !cw_add_file_error(batch->triage, file->path, error->message);
+		cw_add_file_error(batch->triage, file->path, error->message);
 	else if (error && file->was_named && batch->passed_over++ < MAX_PASSED_OVER)
 		cw_complain("passed over %s: %s", file->path, error->message);
 
@@ -91,7 +90,7 @@ static bool take_result(void *context, size_t job, struct cw_bytes output,
 		 batch->paths.list.count, batch->triage->buckets.count);
 	cw_progress_report(&batch->invocation->load.progress, task, batch->finished,
 			   batch->paths.list.count);
-	return !batch->failed;
+	return !cw_out_of_memory();
 }
 
 /* Shard 0 is shard N, so that tasks may count from 0 or from 1. */
@@ -174,7 +173,7 @@ static bool analyze_dumps(const struct cw_invocation *invocation, const struct c
 	bool done = find_paths(invocation, &batch.paths, &error) &&
 		    check_named_paths(output, &batch.paths, &error);
 	pool.jobs = batch.paths.list.count;
-	done = done && cw_pool_run(&pool, &error) && (!batch.failed || cw_fail_memory(&error));
+	done = done && cw_pool_run(&pool, &error) && cw_check_memory(&error);
 	cw_dump_paths_deinit(&batch.paths);
 	if (batch.passed_over > MAX_PASSED_OVER)
 		cw_complain("passed over %zu more", batch.passed_over - MAX_PASSED_OVER);

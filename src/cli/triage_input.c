@@ -40,6 +40,8 @@ static bool add_input(void *context, struct cw_input *input, const struct cw_err
 	if (!cw_report_on_input(input, job->options, &report, &error) ||
 	    !check_usable(report, &error)) {
 		cw_report_destroy(report);
+		/* The next member of an archive may need less. */
+		cw_clear_out_of_memory();
 		return cw_add_file_error(job->triage, name, error.message);
 	}
 	report->dump.path = name = cw_arena_strdup(&report->arena, name);

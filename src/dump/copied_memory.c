@@ -53,7 +53,7 @@ static bool copy_piece(struct cw_copied_memory *copy, struct cw_memory *from,
 	uint8_t *bytes = malloc(size);
 
 	if (!bytes)
-		return false;
+		return cw_note_out_of_memory();
 	size = from->read(from, range->start, bytes, size);
 
 	struct cw_piece piece = { cw_range_around(range->start, 0, size), bytes };
@@ -85,7 +85,7 @@ static bool copy_range(struct cw_copied_memory *copy, struct cw_memory *from, st
 
 struct cw_copied_memory *cw_copy_memory(struct cw_memory *from, const cw_ranges *ranges)
 {
-	struct cw_copied_memory *copy = calloc(1, sizeof(*copy));
+	struct cw_copied_memory *copy = cw_alloc(1, sizeof(*copy));
 
 	if (!copy)
 		return NULL;

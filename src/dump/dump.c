@@ -4,7 +4,7 @@
 
 struct cw_dump *cw_dump_create(void)
 {
-	return calloc(1, sizeof(struct cw_dump));
+	return cw_alloc(1, sizeof(struct cw_dump));
 }
 
 void cw_dump_destroy(struct cw_dump *dump)
@@ -57,8 +57,8 @@ size_t cw_dump_read(struct cw_dump *dump, uint64_t address, void *buffer, size_t
 
 	size_t got =
 		dump->memory && size ? dump->memory->read(dump->memory, address, buffer, size) : 0;
-	if (dump->recording && !cw_ranges_add(&dump->touched, cw_range_around(address, 0, got)))
-		dump->arena.failed = true;
+	if (dump->recording)
+		cw_ranges_add(&dump->touched, cw_range_around(address, 0, got));
 	return got;
 }
 

@@ -95,7 +95,7 @@ static bool read_dump(const struct opening *opening, const struct content *conte
 	if (!(content->format == CW_FILE_ELF ? cw_read_core(dump, memory, error)
 					     : cw_read_minidump(dump, memory, error)))
 		return false;
-	return !(dump->arena.failed || dump->warnings.arena.failed) || cw_fail_memory(error);
+	return cw_check_memory(error);
 }
 
 static bool wants_text(const struct content *content)
@@ -178,7 +178,7 @@ static bool read_content(const struct opening *opening, struct content *content,
 static bool hand_over(struct opening *opening, struct cw_input *input,
 		      const struct cw_error *problem)
 {
-	if (problem->code == CW_NO_MEMORY || input->arena.failed)
+	if (problem->code == CW_NO_MEMORY || cw_out_of_memory())
 		return cw_fail_memory(opening->error);
 	if (problem->code ? problem->code == CW_NOT_A_DUMP
 			  : !(input->kind & opening->request->kinds))

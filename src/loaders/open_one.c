@@ -97,7 +97,7 @@ static bool tell_of_others(const struct choice *choice, struct cw_error *error)
 		cw_warn(warnings, "%s", *sentence);
 	if (choice->other_count > MAX_NAMED)
 		cw_warn(warnings, "the archive holds %zu more", choice->other_count - MAX_NAMED);
-	return !(warnings->arena.failed || choice->others.arena.failed) || cw_fail_memory(error);
+	return cw_check_memory(error);
 }
 
 bool cw_open_input(const struct cw_input_request *request, struct cw_input *ret,

@@ -103,7 +103,7 @@ static void take_thread(struct reader *reader)
 		if (reg != CW_NO_REG)
 			cw_regs_set(&thread.regs, reg, value);
 	}
-	reader->dump->arena.failed |= !cw_vector_push(&reader->facts.threads, thread);
+	cw_vector_push(&reader->facts.threads, thread);
 }
 
 static struct cw_range take_range(struct reader *reader)
@@ -129,7 +129,7 @@ static void take_mapping(struct reader *reader)
 	mapping.access = access & ~(unsigned)CW_OWN_SAME_PATH;
 	mapping.path = access & CW_OWN_SAME_PATH ? before.path : take_text(reader);
 	reader->cursor.failed |= mapping.range.start < before.range.end;
-	reader->dump->arena.failed |= !cw_vector_push(&reader->facts.mappings, mapping);
+	cw_vector_push(&reader->facts.mappings, mapping);
 }
 
 static void take_module(struct reader *reader)
@@ -141,7 +141,7 @@ static void take_module(struct reader *reader)
 		module.path = "";
 	module.build_id = cw_dump_keep(reader->dump, take_sized(reader));
 	module.build_id_is_prefix = cw_take(&reader->cursor, 1);
-	reader->dump->arena.failed |= !cw_vector_push(&reader->facts.listed_modules, module);
+	cw_vector_push(&reader->facts.listed_modules, module);
 }
 
 static void take_list(struct reader *reader, size_t limit, void (*take)(struct reader *reader))

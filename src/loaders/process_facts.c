@@ -58,7 +58,7 @@ const char *cw_join_arguments(struct cw_dump *dump, struct cw_bytes arguments)
 	return text;
 }
 
-bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes)
+void cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes)
 {
 	struct cw_cursor cursor = cw_cursor_over(bytes, dump->big_endian);
 
@@ -67,12 +67,9 @@ bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes)
 
 		entry.type = cw_take(&cursor, dump->word);
 		entry.value = cw_take(&cursor, dump->word);
-		if (cursor.failed || entry.type == AT_NULL)
+		if (cursor.failed || entry.type == AT_NULL || !cw_vector_push(&dump->auxv, entry))
 			break;
-		if (!cw_vector_push(&dump->auxv, entry))
-			return false;
 	}
-	return true;
 }
 
 bool cw_append_mapping(struct cw_dump *dump, struct cw_mapping mapping)
@@ -82,7 +79,7 @@ bool cw_append_mapping(struct cw_dump *dump, struct cw_mapping mapping)
 	if (mapping.range.start >= mapping.range.end || count >= CW_MAX_MAPPINGS ||
 	    (count && mapping.range.start < dump->mappings.items[count - 1].range.end))
 		return false;
-	dump->arena.failed |= !cw_vector_push(&dump->mappings, mapping);
+	cw_vector_push(&dump->mappings, mapping);
 	return true;
 }
 

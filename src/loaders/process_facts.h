@@ -13,10 +13,9 @@ void cw_forget_harmless_signal(struct cw_dump *dump);
 void cw_share_main_name(struct cw_dump *dump);
 /* A command line from arguments that are separated by NULs or spaces; NULL if there are none. */
 const char *cw_join_arguments(struct cw_dump *dump, struct cw_bytes arguments);
-/* False when memory runs out. */
-bool cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes);
+void cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes);
 
-/* False if it is out of order or one too many. Running out of memory shows in the arena. */
+/* False if it is out of order or one too many. */
 bool cw_append_mapping(struct cw_dump *dump, struct cw_mapping mapping);
 /* The text of /proc/PID/maps. Bad lines are skipped, and make it false. */
 bool cw_parse_maps(struct cw_dump *dump, const char *text);

@@ -56,7 +56,7 @@ void cw_read_auxv_from_stack(struct cw_dump *dump)
 	uint64_t auxv = find_auxv(dump, cw_range_overlap(stack, base));
 	size_t size = auxv ? cw_dump_read(dump, auxv, bytes, sizeof(bytes)) : 0;
 
-	dump->arena.failed |= !cw_parse_auxv(dump, (struct cw_bytes){ bytes, size });
+	cw_parse_auxv(dump, (struct cw_bytes){ bytes, size });
 }
 
 struct arguments {
@@ -118,10 +118,7 @@ static struct cw_bytes read_arguments(struct cw_dump *dump, struct cw_arena *are
 	    !cw_range_has(strings, arguments.first) || !cw_range_has(strings, arguments.last))
 		return (struct cw_bytes){ 0 };
 	*address = arguments.first;
-
-	struct cw_bytes text = read_strings(dump, arguments, arena);
-	dump->arena.failed |= arena->failed;
-	return text;
+	return read_strings(dump, arguments, arena);
 }
 
 const char *cw_cmdline_from_stack(struct cw_dump *dump)

@@ -78,8 +78,10 @@ static enum answer do_job(const struct cw_pool *pool, size_t job, FILE *out)
 {
 	struct cw_error error = { CW_NO_MEMORY, "out of memory" };
 
+	cw_clear_out_of_memory();
 	rewind(out);
-	bool done = pool->run(pool->context, job, out, &error);
+
+	bool done = pool->run(pool->context, job, out, &error) && cw_check_memory(&error);
 	if (!done) {
 		rewind(out);
 		fwrite(&error, sizeof(error), 1, out);
@@ -95,7 +97,6 @@ __attribute__((noreturn)) static void serve(const struct cw_pool *pool, size_t j
 	FILE *out = fdopen(output, "w");
 
 	while (out) {
-		cw_clear_out_of_memory();
 		uint8_t answer = do_job(pool, job, out);
 		if (write(channel, &answer, 1) != 1 ||
 		    read(channel, &job, sizeof(job)) != sizeof(job))
@@ -187,9 +188,10 @@ static bool read_output(int output, struct cw_worker_limits limits, uint8_t **da
 		return cw_fail_errno(error, "cannot read the worker's result");
 	if ((uint64_t)status.st_size >= CW_MIN(limits.megabytes << 20, SIZE_MAX))
 		return cw_fail(error, CW_SYSTEM, "the worker's result is too large");
+	/* A result that is too large fails its own job, and leaves the others whole. */
 	*data = malloc((size_t)status.st_size + 1);
 	if (!*data)
-		return cw_fail_memory(error);
+		return cw_fail(error, CW_NO_MEMORY, "out of memory");
 	*size = cw_read_at(output, *data, (size_t)status.st_size, 0);
 	(*data)[*size] = '\0';
 	return true;
@@ -308,8 +310,8 @@ bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error)
 {
 	struct running_pool running = {
 		.pool = pool,
-		.workers = calloc(pool->workers, sizeof(struct worker)),
-		.channels = calloc(pool->workers, sizeof(struct pollfd)),
+		.workers = cw_alloc(pool->workers, sizeof(struct worker)),
+		.channels = cw_alloc(pool->workers, sizeof(struct pollfd)),
 	};
 	/* Where SIGCHLD is inherited as ignored, the kernel keeps no exit status. */
 	struct sigaction before, by_default = { .sa_handler = SIG_DFL };
@@ -324,7 +326,7 @@ bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error)
 }
 
 struct lone_job {
-	cw_job_fn *run;
+	cw_worker_fn *run;
 	void *context;
 	char *output;
 	size_t size;
@@ -348,14 +350,14 @@ static bool take_lone_result(void *context, size_t job, struct cw_bytes output,
 		return cw_fail(lone->error, error->code, "%s", error->message);
 	lone->output = malloc(output.size + 1);
 	if (!lone->output)
-		return cw_fail_memory(lone->error);
+		return cw_fail(lone->error, CW_NO_MEMORY, "out of memory");
 	memcpy(lone->output, output.data, output.size + 1);
 	lone->size = output.size;
 	return true;
 }
 
-bool cw_run_confined(cw_job_fn *run, void *context, struct cw_worker_limits limits, char **output,
-		     size_t *size, struct cw_error *error)
+bool cw_run_confined(cw_worker_fn *run, void *context, struct cw_worker_limits limits,
+		     char **output, size_t *size, struct cw_error *error)
 {
 	struct lone_job lone = { .run = run, .context = context, .error = error };
 	struct cw_pool pool = { .jobs = 1,

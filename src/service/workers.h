@@ -21,7 +21,7 @@ struct cw_worker_limits {
  * `out`, or fails with an error. A pool's worker goes on to other jobs; one that has only this job
  * may be confined further.
  */
-typedef bool cw_job_fn(void *context, size_t job, FILE *out, struct cw_error *error);
+typedef bool cw_worker_fn(void *context, size_t job, FILE *out, struct cw_error *error);
 
 /*
  * Runs in the caller's process as each job ends, in no set order. `error` is NULL if the job
@@ -35,7 +35,7 @@ struct cw_pool {
 	size_t jobs;    /* numbered from 0 */
 	size_t workers; /* at a time */
 	struct cw_worker_limits limits;
-	cw_job_fn *run;
+	cw_worker_fn *run;
 	cw_result_fn *take;
 	void *context;
 };
@@ -44,8 +44,8 @@ struct cw_pool {
 bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error);
 
 /* One job, numbered 0. On success `*output` is its result, with a NUL added; free it. */
-bool cw_run_confined(cw_job_fn *run, void *context, struct cw_worker_limits limits, char **output,
-		     size_t *size, struct cw_error *error);
+bool cw_run_confined(cw_worker_fn *run, void *context, struct cw_worker_limits limits,
+		     char **output, size_t *size, struct cw_error *error);
 
 /* How many CPUs this process may use. */
 size_t cw_cpu_count(void);

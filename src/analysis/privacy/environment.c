@@ -32,8 +32,8 @@ static void add_variable(struct cw_environment *environment, const char *text, b
 		was_set_later,
 	};
 
-	if (*value && !cw_vector_push(&environment->variables, variable))
-		environment->arena.failed = true;
+	if (*value)
+		cw_vector_push(&environment->variables, variable);
 }
 
 /* A NUL must follow the `size` bytes. */

@@ -9,7 +9,7 @@ struct cw_environment_variable {
 	bool was_set_later;
 };
 
-/* A zeroed one is empty. Running out of memory shows in its arena. */
+/* A zeroed one is empty. */
 struct cw_environment {
 	CW_VECTOR(struct cw_environment_variable) variables;
 	bool is_known;

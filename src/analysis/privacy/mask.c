@@ -42,7 +42,6 @@ const char *cw_masked_text(const struct cw_report *report, const char *text, str
 
 	bool *is_secret = CW_NEW(&scratch, bool, size);
 	char *masked = CW_NEW(&scratch, char, size *strlen(MASK) + 1), *end = masked;
-	arena->failed |= scratch.failed;
 	if (!is_secret || !masked)
 		return NULL;
 	find_secrets(report, text, is_secret);
@@ -174,14 +173,12 @@ bool cw_mask_triage(struct cw_triage *triage)
 		struct cw_report *example = (*bucket)->example;
 
 		(*bucket)->signature = cw_masked_text(example, (*bucket)->signature, arena);
-		if (example) {
+		if (example)
 			cw_mask_report(example, false);
-			arena->failed |= example->arena.failed;
-		}
 	}
 	CW_EACH (bucket, triage->vanished)
 		bucket->signature = cw_masked_text(NULL, bucket->signature, arena);
 	CW_EACH (error, triage->errors)
 		error->message = cw_masked_text(NULL, error->message, arena);
-	return !arena->failed;
+	return !cw_out_of_memory();
 }

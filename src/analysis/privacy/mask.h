@@ -5,7 +5,7 @@
 
 /*
  * Masks the report's private texts and whatever looks like a credential, and drops the command
- * line. A second time changes nothing. Running out of memory shows in the report's arena.
+ * line. A second time changes nothing. If memory runs out, secrets may be left.
  */
 void cw_mask_report(struct cw_report *report, bool keeps_memory);
 /* The same for all that a triage holds. False when memory runs out. */

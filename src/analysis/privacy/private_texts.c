@@ -47,12 +47,10 @@ static void add_text(struct finder *finder, const char *text, bool is_own_wordin
 		return;
 
 	uint8_t *flags = CW_NEW(&finder->arena, uint8_t, size);
-	finder->arena.failed |=
-		!cw_map_put(&finder->texts_by_hash, hash, text) ||
-		!cw_vector_push(&finder->texts, (struct report_text){ text, is_own_wording });
+	cw_map_put(&finder->texts_by_hash, hash, text);
+	cw_vector_push(&finder->texts, (struct report_text){ text, is_own_wording });
 	for (size_t at = 0; flags && at + CW_TELLING_RUN <= size; at++)
-		finder->arena.failed |=
-			!cw_map_put(&finder->runs, cw_run_key(text + at), flags + at);
+		cw_map_put(&finder->runs, cw_run_key(text + at), flags + at);
 	finder->has_program_words |= !is_own_wording;
 }
 
@@ -319,8 +317,6 @@ void cw_find_private_texts(struct cw_analysis *analysis)
 	report->private_texts.is_listed = true;
 	report->private_texts.lacks_environment = !finder.environment.is_known;
 
-	report->arena.failed |= finder.arena.failed || finder.environment.arena.failed ||
-				finder.program.arena.failed;
 	cw_environment_deinit(&finder.environment);
 	cw_program_text_deinit(&finder.program);
 	cw_vector_deinit(&finder.texts);

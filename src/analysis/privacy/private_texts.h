@@ -18,7 +18,7 @@ enum {
 /* With this a summary begins to quote the text that a bad pointer's bytes spell. */
 #define CW_SPELLING_CLAUSE ", which spells \""
 
-/* Fills the report's `private_texts`. Running out of memory shows in its arena. */
+/* Fills the report's `private_texts`. */
 void cw_find_private_texts(struct cw_analysis *analysis);
 /* Adds the addresses that are really data. `dump` may be NULL; more addresses then seem so. */
 void cw_find_private_numbers(struct cw_report *report, const struct cw_dump *dump);

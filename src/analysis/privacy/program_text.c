@@ -18,14 +18,14 @@ static bool is_new(struct cw_program_text *program, const void *thing)
 {
 	if (!thing || cw_map_get(&program->listed, (uintptr_t)thing))
 		return false;
-	program->arena.failed |= !cw_map_put(&program->listed, (uintptr_t)thing, thing);
+	cw_map_put(&program->listed, (uintptr_t)thing, thing);
 	return true;
 }
 
 static void add_name(struct cw_program_text *program, const char *name)
 {
 	if (is_new(program, name))
-		program->arena.failed |= !cw_vector_push(&program->names, name);
+		cw_vector_push(&program->names, name);
 }
 
 /* The process is named after the path that started it, which may be a link's or a script's. */

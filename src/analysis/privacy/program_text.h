@@ -4,7 +4,7 @@
 #include "analysis/trace.h"
 #include "base/map.h"
 
-/* A zeroed one with its analysis is ready. Running out of memory shows in its arena. */
+/* A zeroed one with its analysis is ready. */
 struct cw_program_text {
 	struct cw_analysis *analysis;
 	CW_VECTOR(const char *) names;

@@ -124,21 +124,21 @@ static bool read_segments(struct cw_core *core, struct header_table table, struc
 			core->dump, (struct cw_bytes){ bytes, table.entry_size }, &segment);
 		if (table.count_is_elsewhere && segment.file_size && segment.offset > at)
 			table.end = CW_MIN(table.end, segment.offset);
-		if (type == PT_LOAD && !cw_vector_push(&core->loads, segment))
-			return cw_fail_memory(error);
-		if (type == PT_NOTE && !cw_vector_push(&core->notes, segment))
-			return cw_fail_memory(error);
+		if (type == PT_LOAD)
+			cw_vector_push(&core->loads, segment);
+		else if (type == PT_NOTE)
+			cw_vector_push(&core->notes, segment);
 	}
 	cw_vector_sort(&core->loads, cw_compare_keys);
 	CW_EACH (load, core->loads)
 		if (load->file_size && core->notes.count &&
 		    load->offset < core->notes.items->offset)
 			core->notes_come_last = true;
-	return true;
+	return cw_check_memory(error);
 }
 
 /* Appends the part of `mapping` that lies after all earlier ones and before `limit`. */
-static bool append_mapping(struct cw_dump *dump, struct cw_mapping mapping, uint64_t limit)
+static void append_mapping(struct cw_dump *dump, struct cw_mapping mapping, uint64_t limit)
 {
 	size_t count = dump->mappings.count;
 	uint64_t covered = count ? dump->mappings.items[count - 1].range.end : 0;
@@ -148,7 +148,8 @@ static bool append_mapping(struct cw_dump *dump, struct cw_mapping mapping, uint
 		mapping.range.start = covered;
 	}
 	mapping.range.end = CW_MIN(mapping.range.end, limit);
-	return mapping.range.start >= mapping.range.end || cw_vector_push(&dump->mappings, mapping);
+	if (mapping.range.start < mapping.range.end)
+		cw_vector_push(&dump->mappings, mapping);
 }
 
 /* gcore and `shrink` write a segment only where there are bytes, and align none to a page. */
@@ -159,11 +160,10 @@ static bool has_every_segment(const struct cw_core *core)
 }
 
 /* Segments give the access and NT_FILE the paths. gcore writes no segment for untouched files. */
-static bool merge_mappings(struct cw_core *core)
+static void merge_mappings(struct cw_core *core)
 {
 	struct cw_dump *dump = core->dump;
 	size_t next_file = 0;
-	bool ok = true;
 
 	cw_vector_sort(&core->files, cw_compare_keys);
 	CW_EACH (load, core->loads) {
@@ -171,7 +171,7 @@ static bool merge_mappings(struct cw_core *core)
 
 		for (; next_file < core->files.count; next_file++) {
 			const struct cw_mapping *file = &core->files.items[next_file];
-			ok &= append_mapping(dump, *file, load->range.start);
+			append_mapping(dump, *file, load->range.start);
 			if (cw_range_has(file->range, load->range.start)) {
 				mapping.path = file->path;
 				mapping.file_offset =
@@ -180,14 +180,13 @@ static bool merge_mappings(struct cw_core *core)
 			if (file->range.end > load->range.start)
 				break;
 		}
-		ok &= append_mapping(dump, mapping, UINT64_MAX);
+		append_mapping(dump, mapping, UINT64_MAX);
 	}
 	for (; next_file < core->files.count; next_file++)
-		ok &= append_mapping(dump, core->files.items[next_file], UINT64_MAX);
+		append_mapping(dump, core->files.items[next_file], UINT64_MAX);
 
 	dump->mappings_complete =
 		has_every_segment(core) && dump->mappings.count == core->loads.count;
-	return ok;
 }
 
 static size_t count_lost_stacks(struct cw_core *core)
@@ -263,22 +262,22 @@ static bool read_parts(struct cw_core *core, struct cw_extents *memory, struct c
 	if (!read_header(core, &table, error) || !read_segments(core, table, error))
 		return false;
 	/* The way to the notes then leads past all the memory, with no stack pointer to go by. */
-	if (core->notes_come_last && source->plan && !cw_core_plan(core))
-		return cw_fail_memory(error);
+	if (core->notes_come_last && source->plan)
+		cw_core_plan(core);
 	if (!cw_core_read_notes(core, error))
 		return false;
-	if (!merge_mappings(core))
-		return cw_fail_memory(error);
+	merge_mappings(core);
 	if (core->own_record.data)
 		cw_apply_own_record(core->dump, core->own_record);
-	if (!core->notes_come_last && source->plan && !cw_core_plan(core))
-		return cw_fail_memory(error);
-	if (source->finish && !source->finish(source, expected_size(core)))
-		return cw_fail_memory(error);
+	if (!core->notes_come_last && source->plan)
+		cw_core_plan(core);
+	if (!cw_check_memory(error))
+		return false;
+	if (source->finish)
+		source->finish(source, expected_size(core));
 
 	CW_EACH (load, core->loads)
-		if (!cw_extents_add(memory, load->range.start, load->file_size, load->offset))
-			return cw_fail_memory(error);
+		cw_extents_add(memory, load->range.start, load->file_size, load->offset);
 	tell_what_is_lost(core, cw_extents_seal(memory));
 	complete_cmdline(core);
 	return true;

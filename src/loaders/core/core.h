@@ -25,4 +25,4 @@ bool cw_read_core(struct cw_dump *dump, struct cw_extents *memory, struct cw_err
 
 bool cw_core_read_notes(struct cw_core *core, struct cw_error *error);
 /* Tells a source that cannot keep everything what an analysis is likely to read. */
-bool cw_core_plan(const struct cw_core *core);
+void cw_core_plan(const struct cw_core *core);

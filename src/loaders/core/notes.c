@@ -28,9 +28,9 @@ struct reader {
 	uint64_t bytes_read;
 };
 
-typedef bool note_parser(struct reader *reader, struct cw_bytes data);
+typedef void note_parser(struct reader *reader, struct cw_bytes data);
 
-static bool parse_prstatus(struct reader *reader, struct cw_bytes data)
+static void parse_prstatus(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_dump *dump = reader->dump;
 	struct cw_cursor cursor = cw_cursor_over(data, dump->big_endian);
@@ -46,47 +46,44 @@ static bool parse_prstatus(struct reader *reader, struct cw_bytes data)
 	thread.tid = (uint32_t)cw_take_at(
 		&cursor, dump->arch ? dump->arch->core.prstatus_pid : usual_pid_offset, 4);
 	if (cursor.failed || !cw_dump_has_room_for_thread(dump))
-		return true;
+		return;
 	if (dump->arch)
 		cw_regs_load(&thread.regs, &dump->arch->core.prstatus_regs, data, dump->big_endian);
 	if (!dump->threads.count)
 		dump->signal = cw_bare_signal(dump, signal);
-	if (!cw_vector_push(&dump->threads, thread))
-		return false;
-	reader->thread = &dump->threads.items[dump->threads.count - 1];
-	return true;
+	if (cw_vector_push(&dump->threads, thread))
+		reader->thread = &dump->threads.items[dump->threads.count - 1];
 }
 
-static bool parse_extra_registers(struct reader *reader, struct cw_bytes data)
+static void parse_extra_registers(struct reader *reader, struct cw_bytes data)
 {
 	const struct cw_dump *dump = reader->dump;
 
 	if (reader->thread)
 		cw_regs_load(&reader->thread->regs, &dump->arch->core.extra_regs, data,
 			     dump->big_endian);
-	return true;
 }
 
-static bool parse_float_registers(struct reader *reader, struct cw_bytes data)
+static void parse_float_registers(struct reader *reader, struct cw_bytes data)
 {
 	const struct cw_arch *arch = reader->dump->arch;
 
 	if (reader->thread && !reader->thread->float_registers.size &&
 	    data.size <= CW_MAX_FLOAT_REGISTERS_SIZE)
 		reader->thread->float_registers = cw_dump_keep(reader->dump, data);
-	return !arch || arch->core.extra_note != NT_FPREGSET || parse_extra_registers(reader, data);
+	if (arch && arch->core.extra_note == NT_FPREGSET)
+		parse_extra_registers(reader, data);
 }
 
-static bool parse_pointer_auth(struct reader *reader, struct cw_bytes data)
+static void parse_pointer_auth(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_cursor cursor = cw_cursor_over(data, reader->dump->big_endian);
 
 	reader->dump->pointer_auth_bits = cw_take_at(&cursor, 8, 8);
-	return true;
 }
 
 /* The kernel writes one, for the first thread. gcore writes one for each. */
-static bool parse_siginfo(struct reader *reader, struct cw_bytes data)
+static void parse_siginfo(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_dump *dump = reader->dump;
 	struct cw_siginfo info;
@@ -95,16 +92,15 @@ static bool parse_siginfo(struct reader *reader, struct cw_bytes data)
 	    cw_siginfo_parse(cw_dump_signals(dump), dump->word, dump->big_endian, data, &info) &&
 	    info.number && (!dump->signal.number || dump->signal.number == info.number))
 		dump->signal = info;
-	return true;
 }
 
-static bool parse_prpsinfo(struct reader *reader, struct cw_bytes data)
+static void parse_prpsinfo(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_dump *dump = reader->dump;
 
 	if (reader->core->notes_cut || dump->name ||
 	    data.size < CW_PRPSINFO_IDS_SIZE + CW_PRPSINFO_NAME_SIZE + CW_PRPSINFO_ARGUMENTS_SIZE)
-		return true;
+		return;
 
 	const uint8_t *arguments = data.data + data.size - CW_PRPSINFO_ARGUMENTS_SIZE;
 	const uint8_t *name = arguments - CW_PRPSINFO_NAME_SIZE;
@@ -114,15 +110,14 @@ static bool parse_prpsinfo(struct reader *reader, struct cw_bytes data)
 			cw_arena_strndup(&dump->arena, (const char *)name, CW_PRPSINFO_NAME_SIZE);
 	size_t size = strnlen((const char *)arguments, CW_PRPSINFO_ARGUMENTS_SIZE);
 	dump->cmdline = cw_join_arguments(dump, (struct cw_bytes){ arguments, size });
-	return true;
 }
 
-static bool parse_auxv(struct reader *reader, struct cw_bytes data)
+static void parse_auxv(struct reader *reader, struct cw_bytes data)
 {
-	return cw_parse_auxv(reader->dump, data);
+	cw_parse_auxv(reader->dump, data);
 }
 
-static bool parse_files(struct reader *reader, struct cw_bytes data)
+static void parse_files(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_dump *dump = reader->dump;
 	struct cw_cursor names = cw_cursor_over(data, dump->big_endian);
@@ -131,7 +126,7 @@ static bool parse_files(struct reader *reader, struct cw_bytes data)
 	const char *path = NULL;
 
 	if (reader->core->files.count)
-		return true;
+		return;
 	names.failed |= count > CW_MAX_MAPPINGS;
 	struct cw_cursor entries = cw_take_cursor(&names, count * 3 * dump->word);
 	for (; count && !names.failed; count--) {
@@ -147,20 +142,18 @@ static bool parse_files(struct reader *reader, struct cw_bytes data)
 			path = cw_arena_strdup(&dump->arena, name);
 		file.path = path;
 		if (!path || !cw_vector_push(&reader->core->files, file))
-			return false;
+			return;
 	}
 	if (names.failed && !reader->core->notes_cut)
 		cw_warn(&dump->warnings, "the core's list of mapped files is damaged");
-	return true;
 }
 
-static bool keep_own_record(struct reader *reader, struct cw_bytes data)
+static void keep_own_record(struct reader *reader, struct cw_bytes data)
 {
 	struct cw_core *core = reader->core;
 
 	if (!core->own_record.data)
 		core->own_record = cw_dump_keep(core->dump, data);
-	return true;
 }
 
 static note_parser *parser_for(const struct cw_arch *arch, const struct note *note)
@@ -230,8 +223,8 @@ static bool parse_note(struct reader *reader, const struct note *note, struct cw
 	size_t got = source->read(source, note->offset, reader->buffer.items, (size_t)note->size);
 	reader->bytes_read += got;
 	reader->core->notes_cut = got < note->size;
-	return parse(reader, (struct cw_bytes){ reader->buffer.items, got }) ||
-	       cw_fail_memory(error);
+	parse(reader, (struct cw_bytes){ reader->buffer.items, got });
+	return cw_check_memory(error);
 }
 
 static uint64_t padded(uint64_t size)

@@ -13,23 +13,23 @@ static struct cw_range in_file(const struct cw_core_segment *load)
 	return (struct cw_range){ load->offset, load->offset + load->file_size };
 }
 
-static bool add_wish(wish_list *wishes, uint64_t focus, struct cw_range range, bool vital)
+static void add_wish(wish_list *wishes, uint64_t focus, struct cw_range range, bool vital)
 {
-	return cw_vector_push(wishes, (struct cw_wish){ { focus, focus + 1 }, range, vital });
+	cw_vector_push(wishes, (struct cw_wish){ { focus, focus + 1 }, range, vital });
 }
 
 /* Headers, static data and an allocator's oldest and newest blocks all lie near an edge. */
-static bool wish_for_edges(const struct cw_core *core, const struct cw_core_segment *load,
+static void wish_for_edges(const struct cw_core *core, const struct cw_core_segment *load,
 			   wish_list *wishes)
 {
 	const struct cw_mapping *mapping = cw_dump_mapping_at(core->dump, load->range.start);
 	struct cw_range range = in_file(load);
 	struct cw_range header = { range.start, range.start + 1 };
 
-	if (mapping && mapping->path && !add_wish(wishes, range.start, header, true))
-		return false;
-	return add_wish(wishes, range.start, range, false) &&
-	       add_wish(wishes, range.end - 1, range, false);
+	if (mapping && mapping->path)
+		add_wish(wishes, range.start, header, true);
+	add_wish(wishes, range.start, range, false);
+	add_wish(wishes, range.end - 1, range, false);
 }
 
 static const struct cw_core_segment *stack_segment(const struct cw_core *core, uint64_t sp)
@@ -45,12 +45,12 @@ static const struct cw_core_segment *stack_segment(const struct cw_core *core, u
 	return NULL;
 }
 
-static bool wish_for_stack(const struct cw_core *core, uint64_t sp, wish_list *wishes)
+static void wish_for_stack(const struct cw_core *core, uint64_t sp, wish_list *wishes)
 {
 	const struct cw_core_segment *load = stack_segment(core, sp);
 
 	if (!load)
-		return true;
+		return;
 
 	bool grows_up = core->dump->arch->stack_grows_up;
 	uint64_t below = sp - CW_MIN(sp, load->range.start);
@@ -60,22 +60,20 @@ static bool wish_for_stack(const struct cw_core *core, uint64_t sp, wish_list *w
 		focus - CW_MIN(below, (uint64_t)(grows_up ? MAX_STACK_BYTES : CW_RED_ZONE)),
 		focus + CW_MIN(above, (uint64_t)(grows_up ? CW_RED_ZONE : MAX_STACK_BYTES)),
 	};
-	return add_wish(wishes, focus, range, true);
+	add_wish(wishes, focus, range, true);
 }
 
-bool cw_core_plan(const struct cw_core *core)
+void cw_core_plan(const struct cw_core *core)
 {
 	wish_list wishes = { 0 };
-	bool done = true;
 	uint64_t sp;
 
 	CW_EACH (load, core->loads)
 		if (load->file_size)
-			done = done && wish_for_edges(core, load, &wishes);
+			wish_for_edges(core, load, &wishes);
 	CW_EACH (thread, core->dump->threads)
 		if (cw_thread_sp(core->dump, thread, &sp))
-			done = done && wish_for_stack(core, sp, &wishes);
-	done = done && core->source->plan(core->source, wishes.items, wishes.count);
+			wish_for_stack(core, sp, &wishes);
+	core->source->plan(core->source, wishes.items, wishes.count);
 	cw_vector_deinit(&wishes);
-	return done;
 }

@@ -100,7 +100,7 @@ struct cw_decoder *cw_apport_decoder(struct cw_error *error)
 {
 	static const char alphabet[] =
 		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	struct apport *apport = calloc(1, sizeof(*apport));
+	struct apport *apport = cw_alloc(1, sizeof(*apport));
 
 	if (!apport) {
 		(void)cw_fail_memory(error);

@@ -79,7 +79,7 @@ static struct cw_bytes decode(struct cw_decoder *decoder)
 
 struct cw_decoder *cw_gzip_decoder(struct cw_error *error)
 {
-	struct gzip *gzip = calloc(1, sizeof(*gzip));
+	struct gzip *gzip = cw_alloc(1, sizeof(*gzip));
 
 	if (!gzip) {
 		(void)cw_fail_memory(error);

@@ -227,7 +227,7 @@ static bool set_up(struct unpacker *u, enum cw_file_kind wrapping, struct cw_err
 
 struct cw_decoder *cw_libarchive_decoder(enum cw_file_kind wrapping, struct cw_error *error)
 {
-	struct unpacker *u = calloc(1, sizeof(*u));
+	struct unpacker *u = cw_alloc(1, sizeof(*u));
 
 	if (!u) {
 		(void)cw_fail_memory(error);

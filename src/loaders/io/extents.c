@@ -56,7 +56,7 @@ static void destroy(struct cw_memory *memory)
 
 struct cw_extents *cw_extents_create(struct cw_dump *dump, struct cw_source *source)
 {
-	struct cw_extents *extents = calloc(1, sizeof(*extents));
+	struct cw_extents *extents = cw_alloc(1, sizeof(*extents));
 
 	if (!extents) {
 		cw_source_release(source);
@@ -69,11 +69,12 @@ struct cw_extents *cw_extents_create(struct cw_dump *dump, struct cw_source *sou
 	return extents;
 }
 
-bool cw_extents_add(struct cw_extents *extents, uint64_t address, uint64_t size, uint64_t offset)
+void cw_extents_add(struct cw_extents *extents, uint64_t address, uint64_t size, uint64_t offset)
 {
 	size = CW_MIN(size, UINT64_MAX - CW_MAX(address, offset));
-	return !size || cw_vector_push(&extents->list,
-				       (struct cw_extent){ { address, address + size }, offset });
+	if (size)
+		cw_vector_push(&extents->list,
+			       (struct cw_extent){ { address, address + size }, offset });
 }
 
 uint64_t cw_extents_seal(struct cw_extents *extents)

@@ -18,8 +18,7 @@ struct cw_extents {
 
 /* Becomes the dump's memory, and takes over the source. NULL when memory runs out. */
 struct cw_extents *cw_extents_create(struct cw_dump *dump, struct cw_source *source);
-/* False when memory runs out. */
-bool cw_extents_add(struct cw_extents *extents, uint64_t address, uint64_t size, uint64_t offset);
+void cw_extents_add(struct cw_extents *extents, uint64_t address, uint64_t size, uint64_t offset);
 /*
  * Readies the table for reading: sorts it, resolves overlaps, and drops what lies beyond the end
  * of the file. Returns how many bytes that was.

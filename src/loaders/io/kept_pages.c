@@ -37,8 +37,7 @@ void cw_kept_pages_wish(struct cw_kept_pages *kept, const struct cw_wish *wishes
 	for (size_t i = 0; i < count; i++) {
 		struct cw_wish wish = { in_pages(wishes[i].focus), in_pages(wishes[i].range),
 					wishes[i].vital };
-		if (!cw_vector_push(&kept->wishes[wish.vital], wish))
-			kept->arena.failed = true;
+		cw_vector_push(&kept->wishes[wish.vital], wish);
 	}
 	cw_vector_sort(&kept->wishes[false], cw_compare_keys);
 	cw_vector_sort(&kept->wishes[true], cw_compare_keys);
@@ -115,9 +114,8 @@ void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint
 	if (!page.bytes)
 		return;
 	memcpy(page.bytes, bytes, CW_PAGE_BYTES);
-	if (!cw_vector_push(&kept->pages, page) ||
-	    !cw_vector_push(&kept->by_rank[rank], kept->pages.count - 1))
-		kept->arena.failed = true;
+	if (cw_vector_push(&kept->pages, page))
+		cw_vector_push(&kept->by_rank[rank], kept->pages.count - 1);
 }
 
 static const uint8_t *find_page(const struct cw_kept_pages *kept, size_t first, size_t end,

@@ -31,7 +31,7 @@ struct cw_kept_pages {
 
 /* Settles what is kept, for good, and lets the next pass keep `budget` bytes more. */
 void cw_kept_pages_begin_pass(struct cw_kept_pages *kept, size_t budget);
-/* Replaces the wishes. Running out of memory, here and below, shows in the arena. */
+/* Replaces the wishes. */
 void cw_kept_pages_wish(struct cw_kept_pages *kept, const struct cw_wish *wishes, size_t count);
 /* Pages come in ascending order within a pass. */
 void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint8_t *bytes);

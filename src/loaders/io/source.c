@@ -70,7 +70,7 @@ static void destroy_file(struct cw_source *source)
 bool cw_source_from_file(int fd, uint64_t start, uint64_t size, struct cw_source **ret,
 			 struct cw_error *error)
 {
-	struct file_source *file = calloc(1, sizeof(*file));
+	struct file_source *file = cw_alloc(1, sizeof(*file));
 
 	if (!file)
 		return cw_fail_memory(error);

@@ -20,9 +20,9 @@ struct cw_source {
 	 * The rest is NULL where any offset can be read at any time. Otherwise a read moves on
 	 * through the file, and of what it passes only a part is kept, chosen by `plan`.
 	 */
-	bool (*plan)(struct cw_source *source, const struct cw_wish *wishes, size_t count);
-	/* Passes over the rest, but not far beyond `expected_size`. False if memory ran out. */
-	bool (*finish)(struct cw_source *source, uint64_t expected_size);
+	void (*plan)(struct cw_source *source, const struct cw_wish *wishes, size_t count);
+	/* Passes over the rest, but not far beyond `expected_size`. */
+	void (*finish)(struct cw_source *source, uint64_t expected_size);
 	/* Fetches what reads have missed; true if it got any. */
 	bool (*recover)(struct cw_source *source);
 

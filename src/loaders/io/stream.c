@@ -122,8 +122,8 @@ static const uint8_t *page_at(struct stream *stream, uint64_t number)
 static void note_miss(struct stream *stream, struct cw_range range)
 {
 	range = cw_range_in_whole(range, CW_PAGE_BYTES);
-	if (stream->misses.count < MAX_MISSES && !cw_ranges_add(&stream->misses, range))
-		stream->kept.arena.failed = true;
+	if (stream->misses.count < MAX_MISSES)
+		cw_ranges_add(&stream->misses, range);
 }
 
 static size_t read_stream(struct cw_source *source, uint64_t offset, void *buffer, size_t size)
@@ -151,15 +151,12 @@ static size_t read_stream(struct cw_source *source, uint64_t offset, void *buffe
 	return done;
 }
 
-static bool plan(struct cw_source *source, const struct cw_wish *wishes, size_t count)
+static void plan(struct cw_source *source, const struct cw_wish *wishes, size_t count)
 {
-	struct stream *stream = (struct stream *)source;
-
-	cw_kept_pages_wish(&stream->kept, wishes, count);
-	return !stream->kept.arena.failed;
+	cw_kept_pages_wish(&((struct stream *)source)->kept, wishes, count);
 }
 
-static bool finish(struct cw_source *source, uint64_t expected_size)
+static void finish(struct cw_source *source, uint64_t expected_size)
 {
 	struct stream *stream = (struct stream *)source;
 
@@ -170,7 +167,6 @@ static bool finish(struct cw_source *source, uint64_t expected_size)
 			"only the first %" PRIu64 " GiB of a compressed or piped dump are read",
 			CW_MAX_STREAM_SIZE >> 30);
 	end_pass(stream);
-	return !stream->kept.arena.failed;
 }
 
 /* Returns where the last of them ends. */
@@ -247,7 +243,7 @@ static void destroy(struct cw_source *source)
 bool cw_source_from_stream(const struct cw_stream_input *input, struct cw_source **ret,
 			   struct cw_error *error)
 {
-	struct stream *stream = calloc(1, sizeof(*stream));
+	struct stream *stream = cw_alloc(1, sizeof(*stream));
 
 	if (!stream)
 		return cw_fail_memory(error);

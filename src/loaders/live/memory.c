@@ -44,11 +44,10 @@ static size_t fetch(struct live_memory *live, uint64_t start, size_t page_count)
 	uint8_t *bytes = CW_NEW(&live->arena, uint8_t, size);
 	size = bytes ? cw_read_at(live->mem, bytes, size, start) / PAGE_BYTES * PAGE_BYTES : 0;
 	for (size_t at = 0; at < size; at += PAGE_BYTES)
-		live->arena.failed |= !cw_map_put(&live->pages, start + at, bytes + at);
+		cw_map_put(&live->pages, start + at, bytes + at);
 	/* The memory itself stands for a page that cannot be read. */
-	if (!size)
-		live->arena.failed |= !cw_map_put(&live->pages, start, live);
-	live->dump->arena.failed |= live->arena.failed;
+	if (bytes && !size)
+		cw_map_put(&live->pages, start, live);
 	return size;
 }
 
@@ -106,7 +105,7 @@ static void destroy(struct cw_memory *memory)
 
 bool cw_live_memory_create(struct cw_dump *dump, int mem, int root)
 {
-	struct live_memory *live = malloc(sizeof(*live));
+	struct live_memory *live = cw_alloc(1, sizeof(*live));
 
 	if (!live) {
 		close_both(mem, root);

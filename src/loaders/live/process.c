@@ -150,8 +150,8 @@ static bool read_process(struct live *live, const cw_tids *tids, struct cw_error
 	find_environment(live);
 	dump->cmdline =
 		cw_join_arguments(dump, cw_proc_read(live->thread, "cmdline", &live->scratch));
-	return cw_parse_auxv(dump, cw_proc_read(live->thread, "auxv", &live->scratch)) ||
-	       cw_fail_memory(error);
+	cw_parse_auxv(dump, cw_proc_read(live->thread, "auxv", &live->scratch));
+	return true;
 }
 
 /* Returns the size of what it got, as the note of that type in a core would hold it. */
@@ -213,37 +213,36 @@ static const char *read_name(struct live *live, pid_t tid)
 	return *text ? cw_arena_strndup(&live->dump->arena, text, strlen(text) - 1) : NULL;
 }
 
-static bool add_thread(struct live *live, pid_t tid)
+static void add_thread(struct live *live, pid_t tid)
 {
 	struct cw_dump *dump = live->dump;
 	struct cw_thread thread = { .tid = (uint32_t)tid };
 
 	if (!read_registers(dump, &thread)) {
 		if (!cw_proc_thread_state(live->process, tid))
-			return true;
+			return;
 		read_sp_and_pc(live, &thread);
 	}
 	if (dump->arch->fix_registers)
 		dump->arch->fix_registers(&thread.regs);
 	thread.name = read_name(live, tid);
-	return !cw_dump_has_room_for_thread(dump) || cw_vector_push(&dump->threads, thread);
+	if (cw_dump_has_room_for_thread(dump))
+		cw_vector_push(&dump->threads, thread);
 }
 
 /* Where the threads share a mapping, as fibers do, their stacks overlap. */
-static bool snapshot_stacks(struct cw_dump *dump)
+static void snapshot_stacks(struct cw_dump *dump)
 {
 	cw_ranges stacks = { 0 };
-	bool done = true;
 	uint64_t sp;
 
 	CW_EACH (thread, dump->threads)
 		if (cw_thread_sp(dump, thread, &sp))
-			done = done && cw_ranges_add(&stacks, cw_stack_in_use(dump, sp));
+			cw_ranges_add(&stacks, cw_stack_in_use(dump, sp));
 	cw_ranges_merge(&stacks, 0);
 	CW_EACH (stack, stacks)
 		cw_live_memory_snapshot(dump, *stack);
 	cw_vector_deinit(&stacks);
-	return done;
 }
 
 static bool copy_paused(void *context, const cw_tids *tids, struct cw_error *error)
@@ -253,9 +252,10 @@ static bool copy_paused(void *context, const cw_tids *tids, struct cw_error *err
 	if (!read_process(live, tids, error))
 		return false;
 	CW_EACH (tid, *tids)
-		if (!add_thread(live, *tid))
-			return cw_fail_memory(error);
-	return snapshot_stacks(live->dump) || cw_fail_memory(error);
+		add_thread(live, *tid);
+	snapshot_stacks(live->dump);
+	/* The tracing thread has its own flag. */
+	return cw_check_memory(error);
 }
 
 /* What identifies the modules is read at once, since the process may be about to exit. */
@@ -287,8 +287,7 @@ static bool begin(struct live *live, pid_t pid, struct cw_error *error)
 static bool end(struct live *live, bool done, struct cw_dump **ret, int *root,
 		struct cw_error *error)
 {
-	if (done && (live->dump->arena.failed || live->scratch.failed))
-		done = cw_fail_memory(error);
+	done = done && cw_check_memory(error);
 	if (done && !live->dump->threads.count)
 		done = cw_fail(error, CW_SYSTEM, "it has exited");
 	if (done) {
@@ -319,13 +318,13 @@ bool cw_load_process(pid_t pid, struct cw_dump **ret, int *root, struct cw_error
 	return end(&live, done, ret, root, error);
 }
 
-static bool add_traced_threads(struct live *live, pid_t first)
+static void add_traced_threads(struct live *live, pid_t first)
 {
-	bool done = !first || add_thread(live, first);
-
+	if (first)
+		add_thread(live, first);
 	CW_EACH (tid, live->tids)
-		done = done && (*tid == first || add_thread(live, *tid));
-	return done;
+		if (*tid != first)
+			add_thread(live, *tid);
 }
 
 /* A siginfo has its sender's pid in the receiver's namespace, which is the last of NSpid. */
@@ -345,9 +344,10 @@ bool cw_load_traced_process(const struct cw_traced_process *process, struct cw_d
 			    int *root, struct cw_error *error)
 {
 	struct live live;
-	bool done = begin(&live, process->pid, error) && read_process(&live, &live.tids, error) &&
-		    (add_traced_threads(&live, process->crashed_tid) || cw_fail_memory(error));
+	bool done = begin(&live, process->pid, error) && read_process(&live, &live.tids, error);
 
+	if (done)
+		add_traced_threads(&live, process->crashed_tid);
 	/* The kernel lays a siginfo out for the tracer, whatever the tracee's word size. */
 	if (done && process->siginfo.size) {
 		cw_siginfo_parse(live.dump->arch->signals, sizeof(long), live.dump->big_endian,

@@ -103,8 +103,8 @@ static void take_memory(struct cw_minidump *minidump, struct cw_cursor *cursor)
 	uint64_t size = cw_take(cursor, 4);
 	uint64_t offset = cw_take(cursor, 4);
 
-	if (offset && !cw_extents_add(minidump->memory, address, size, offset))
-		minidump->dump->arena.failed = true;
+	if (offset)
+		cw_extents_add(minidump->memory, address, size, offset);
 }
 
 void cw_parse_threads(struct cw_minidump *minidump, struct cw_cursor *stream)
@@ -121,7 +121,7 @@ void cw_parse_threads(struct cw_minidump *minidump, struct cw_cursor *stream)
 		cw_cursor_seek(&entry, CW_MINIDUMP_THREAD_STACK);
 		take_memory(minidump, &entry);
 		contexts_are_sound &= take_context(minidump, &entry, &thread.regs);
-		dump->arena.failed |= !cw_vector_push(&dump->threads, thread);
+		cw_vector_push(&dump->threads, thread);
 	}
 	if (!contexts_are_sound)
 		cw_warn(&dump->warnings, "the registers of some threads are missing or damaged");
@@ -176,12 +176,8 @@ void cw_parse_exception(struct cw_minidump *minidump, struct cw_cursor *stream)
 		index++;
 	if (index < dump->threads.count)
 		thread = dump->threads.items[index];
-	else if (!signal.number)
+	else if (!signal.number || !cw_vector_push(&dump->threads, thread))
 		return;
-	else if (!cw_vector_push(&dump->threads, thread)) {
-		dump->arena.failed = true;
-		return;
-	}
 
 	cw_cursor_seek(stream, CW_MINIDUMP_EXCEPTION_CONTEXT);
 	if (!take_context(minidump, stream, &thread.regs) && signal.number)
@@ -198,7 +194,7 @@ void cw_parse_thread_names(struct cw_minidump *minidump, struct cw_cursor *strea
 	struct cw_cursor entry;
 
 	CW_EACH (thread, dump->threads)
-		dump->arena.failed |= !cw_map_put(&by_tid, thread->tid, thread);
+		cw_map_put(&by_tid, thread->tid, thread);
 	while (next_entry(stream, &left, CW_MINIDUMP_THREAD_NAME_SIZE, &entry)) {
 		struct cw_thread *thread = cw_map_get(&by_tid, cw_take(&entry, 4));
 		if (thread)
@@ -240,7 +236,7 @@ void cw_parse_modules(struct cw_minidump *minidump, struct cw_cursor *stream)
 			module.path = "";
 		cw_cursor_seek(&entry, CW_MINIDUMP_MODULE_CODEVIEW);
 		take_build_id(minidump, &entry, &module);
-		dump->arena.failed |= !cw_vector_push(&dump->listed_modules, module);
+		cw_vector_push(&dump->listed_modules, module);
 	}
 }
 
@@ -264,8 +260,7 @@ void cw_parse_memory_64(struct cw_minidump *minidump, struct cw_cursor *stream)
 		uint64_t address = cw_take(&entry, 8);
 		uint64_t size = cw_take(&entry, 8);
 
-		if (!cw_extents_add(minidump->memory, address, size, offset))
-			minidump->dump->arena.failed = true;
+		cw_extents_add(minidump->memory, address, size, offset);
 		stream->failed |= __builtin_add_overflow(offset, size, &offset);
 	}
 }

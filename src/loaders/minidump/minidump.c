@@ -58,7 +58,7 @@ static void parse_environment(struct cw_minidump *minidump, struct cw_cursor *st
 
 static void parse_auxv(struct cw_minidump *minidump, struct cw_cursor *stream)
 {
-	minidump->dump->arena.failed |= !cw_parse_auxv(minidump->dump, whole(stream));
+	cw_parse_auxv(minidump->dump, whole(stream));
 }
 
 static void parse_maps(struct cw_minidump *minidump, struct cw_cursor *stream)
@@ -150,10 +150,8 @@ static uint64_t read_stream(struct reader *reader, uint32_t type, struct cw_curs
 			continue;
 
 		size_t size = (size_t)CW_MIN(entry->size, CW_MIN(source->size, CW_MAX_RECORD_SIZE));
-		if (!cw_vector_reserve(&reader->buffer, size + 1) || !reader->buffer.items) {
-			dump->arena.failed = true;
+		if (!cw_vector_reserve(&reader->buffer, size + 1) || !reader->buffer.items)
 			return 0;
-		}
 		size = fetch(source, entry->offset, reader->buffer.items, size);
 		reader->buffer.items[size] = '\0';
 		*ret = cw_cursor_over((struct cw_bytes){ reader->buffer.items, size },
@@ -311,11 +309,13 @@ bool cw_read_minidump(struct cw_dump *dump, struct cw_extents *memory, struct cw
 	struct cw_wish front = { .focus = { 0, 1 }, .range = { 0, MAX_PIPED_SIZE } };
 
 	dump->format = CW_DUMP_MINIDUMP;
-	if (source->plan &&
-	    !(source->plan(source, &front, 1) && source->finish(source, MAX_PIPED_SIZE)))
-		return cw_fail_memory(error);
+	if (source->plan) {
+		source->plan(source, &front, 1);
+		source->finish(source, MAX_PIPED_SIZE);
+	}
 
-	bool done = read_directory(&reader, error) && read_streams(&reader, error);
+	bool done = cw_check_memory(error) && read_directory(&reader, error) &&
+		    read_streams(&reader, error);
 	cw_vector_deinit(&reader.directory);
 	cw_vector_deinit(&reader.buffer);
 	return done;

@@ -21,10 +21,7 @@ struct cw_minidump {
 /* Fills the dump from a source that begins with a minidump's signature. */
 bool cw_read_minidump(struct cw_dump *dump, struct cw_extents *memory, struct cw_error *error);
 
-/*
- * Each of these reads one stream, and leaves the cursor failed if it was damaged. Running out of
- * memory shows in the dump's arena.
- */
+/* Reads one stream, and leaves the cursor failed if it was damaged. */
 typedef void cw_stream_parser(struct cw_minidump *minidump, struct cw_cursor *stream);
 cw_stream_parser cw_parse_threads, cw_parse_exception, cw_parse_thread_names, cw_parse_modules,
 	cw_parse_memory, cw_parse_memory_64, cw_parse_memory_info;

@@ -58,12 +58,12 @@ static struct cw_report_module *module_named(struct reader *r, struct cw_bytes p
 			found = module;
 	if (!found) {
 		struct cw_report_module module = { .name = keep(r, name), .status = "missing" };
-		if (!module.name || r->modules.count == MAX_MODULES)
+		if (!module.name || r->modules.count == MAX_MODULES ||
+		    !cw_vector_push(&r->modules, module))
 			return NULL;
-		r->arena->failed |= !cw_vector_push(&r->modules, module);
-		found = r->arena->failed ? NULL : &r->modules.items[r->modules.count - 1];
+		found = &r->modules.items[r->modules.count - 1];
 	}
-	if (found && !found->path && name.size < path.size)
+	if (!found->path && name.size < path.size)
 		found->path = keep(r, path);
 	return found;
 }
@@ -124,8 +124,8 @@ static void end_thread(struct reader *r)
 static void begin_thread(struct reader *r, uint32_t tid)
 {
 	end_thread(r);
-	r->arena->failed |= !cw_vector_push(
-		&r->threads, (struct cw_report_thread){ .tid = tid, .stop = CW_STOP_NO_CALLER });
+	cw_vector_push(&r->threads,
+		       (struct cw_report_thread){ .tid = tid, .stop = CW_STOP_NO_CALLER });
 }
 
 /* "(libc.so.6 + 0x119877)"; before version 244, "(libc.so.6)". */
@@ -195,7 +195,8 @@ static bool read_frame(struct reader *r, struct cw_bytes line)
 		.gap = number > r->next_number,
 	};
 	r->next_number = number + 1;
-	r->arena->failed |= !frame.site || !cw_vector_push(&r->frames, frame);
+	if (frame.site)
+		cw_vector_push(&r->frames, frame);
 	return true;
 }
 
@@ -357,7 +358,7 @@ static bool check(const struct reader *r, struct cw_error *error)
 {
 	const struct cw_report *report = r->report;
 
-	if (report->arena.failed)
+	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	if (report->threads.count)
 		return true;
@@ -388,8 +389,7 @@ bool cw_report_from_coredumpctl(struct cw_bytes text, struct cw_report **ret,
 			    .arena = &report->arena,
 			    .sites.arena = &report->arena };
 	text = cw_journal_lines(text, &scratch);
-	report->arena.failed |= scratch.failed;
-	for (text = last_crash(text, &crashes); text.size && !report->arena.failed;)
+	for (text = last_crash(text, &crashes); text.size && !cw_out_of_memory();)
 		read_line(&r, cw_take_line(&text));
 	finish(&r);
 	if (crashes > 1)

@@ -3,6 +3,5 @@
 
 #include "base/arena.h"
 
-/* Trimmed, without quotation marks, and joined where they were wrapped. Failure shows in `arena`.
- */
+/* Trimmed, without quotation marks, and joined where they were wrapped. */
 struct cw_bytes cw_journal_lines(struct cw_bytes pasted, struct cw_arena *arena);

@@ -76,7 +76,7 @@ bool cw_read_saved_text(struct cw_bytes bytes, unsigned kinds, struct cw_input *
 	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
 
 	struct cw_bytes json = unfenced(has(text, "\"corewalk.") ? unquoted(text, &scratch) : text);
-	if (scratch.failed)
+	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	if (kinds & CW_SAVED_TRIAGE) {
 		input->kind = CW_SAVED_TRIAGE;

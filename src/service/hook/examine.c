@@ -91,7 +91,7 @@ static bool write_finding(const struct job *job, struct cw_report *report, bool 
 		report->crash.message = NULL;
 	cut_to_crashed_thread(report, LOGGED_FRAMES);
 	cw_mask_report(report, false);
-	if (report->arena.failed || !cw_write_text(out, report, (struct cw_text_style){ 0 }))
+	if (cw_out_of_memory() || !cw_write_text(out, report, (struct cw_text_style){ 0 }))
 		return cw_fail_memory(error);
 	fputc('\0', out);
 	trailer.text_size = position(out) - trailer.dump_size - trailer.report_size;
@@ -245,7 +245,7 @@ bool cw_examine_incident(struct cw_incident *incident, const struct cw_examinati
 		job.evidence++;
 		done = attempt(&job, finding, error);
 	}
-	return done && (!incident->arena.failed || cw_fail_memory(error));
+	return done && cw_check_memory(error);
 }
 
 void cw_finding_deinit(struct cw_finding *finding)

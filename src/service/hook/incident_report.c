@@ -38,6 +38,8 @@ static bool report_on_dump(const struct cw_incident_request *request, struct cw_
 		return cw_trace(dump, request->options, report, error);
 	if (shrink(request, dump, report, &not_kept))
 		return true;
+	/* An analysis alone may fit where the copy of the dump did not. */
+	cw_clear_out_of_memory();
 	rewind(request->dump);
 	if (!*report && !cw_trace(dump, request->options, report, error))
 		return false;
@@ -158,5 +160,5 @@ bool cw_report_on_incident(const struct cw_incident_request *request,
 			"ProcessSizeMax= and ExternalSizeMax= in coredump.conf");
 	if (!report->signature.version && !cw_sign(report, request->options, error))
 		return false;
-	return !report->arena.failed || cw_fail_memory(error);
+	return cw_check_memory(error);
 }

@@ -58,7 +58,7 @@ static bool check(int result, struct cw_error *error)
 
 bool cw_journal_open(struct cw_journal **ret, struct cw_error *error)
 {
-	struct cw_journal *journal = calloc(1, sizeof(*journal));
+	struct cw_journal *journal = cw_alloc(1, sizeof(*journal));
 	const struct passwd *service = getpwnam("systemd-coredump");
 
 	if (!journal)
@@ -266,7 +266,7 @@ bool cw_journal_next(struct cw_journal *journal, uint64_t patience, struct cw_in
 	*found = false;
 	while (!*found && (result = advance(journal, deadline)) > 0) {
 		*found = read_label(journal, incident) && read_details(journal, incident);
-		if (incident->arena.failed)
+		if (cw_out_of_memory())
 			return cw_fail_memory(error);
 		if (!*found)
 			cw_incident_deinit(incident);

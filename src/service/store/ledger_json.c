@@ -52,7 +52,7 @@ static bool read_bucket(struct cw_ledger *ledger, json_t *object)
 	for (size_t i = 0; i < bucket.kept.count; i++)
 		if (!read_kept(&ledger->arena, json_array_get(crashes, i), &bucket.kept.items[i]))
 			return false;
-	ledger->arena.failed |= !cw_vector_push(&ledger->buckets, bucket);
+	cw_vector_push(&ledger->buckets, bucket);
 	return true;
 }
 
@@ -72,8 +72,7 @@ static bool read_document(struct cw_ledger *ledger, json_t *document)
 		const char *id = json_string_value(json_array_get(recent, i));
 		if (!id)
 			return false;
-		ledger->arena.failed |=
-			!cw_vector_push(&ledger->recent, cw_arena_strdup(&ledger->arena, id));
+		cw_vector_push(&ledger->recent, cw_arena_strdup(&ledger->arena, id));
 	}
 	for (size_t i = 0; i < json_array_size(buckets); i++)
 		if (!read_bucket(ledger, json_array_get(buckets, i)))
@@ -101,7 +100,7 @@ bool cw_ledger_read(int directory, struct cw_ledger *ledger, struct cw_error *er
 	fclose(file);
 	if (is_unread)
 		return cw_fail(error, CW_SYSTEM, "cannot read " CW_LEDGER_NAME);
-	if (ledger->arena.failed ||
+	if (cw_out_of_memory() ||
 	    (!document && json_error_code(&problem) == json_error_out_of_memory))
 		return cw_fail_memory(error);
 	return is_sound || cw_fail(error, CW_MALFORMED, CW_LEDGER_NAME " is damaged");

@@ -26,10 +26,8 @@ static struct cw_holding *holding_of(struct census *census, const struct cw_owne
 		return holding;
 	holding = CW_NEW(&room->arena, struct cw_holding, 1);
 	if (!holding || !cw_vector_push(&room->holdings, holding) ||
-	    !cw_map_put(&census->by_owner, key, holding)) {
-		room->arena.failed = true;
+	    !cw_map_put(&census->by_owner, key, holding))
 		return NULL;
-	}
 	holding->owner = *owner;
 	return holding;
 }
@@ -113,7 +111,7 @@ bool cw_room_measure(struct cw_room *room, int top, uint64_t total, const struct
 	}
 	cw_map_deinit(&census.by_owner);
 	room->limit = CW_MIN(total, cw_free_space(top) / 2 + cw_room_used(room) / 2);
-	return !room->arena.failed;
+	return !cw_out_of_memory();
 }
 
 void cw_room_deinit(struct cw_room *room)

@@ -69,7 +69,9 @@ bool cw_store_check_format(int store, const char *path, bool *is_new, struct cw_
 	*is_new = !format;
 	if (!format && errno == EACCES)
 		return cw_fail_errno(error, "cannot read the store %s", path);
-	return !format || strcmp(format, CW_STORE_FORMAT) == 0 ||
+	if (!format)
+		return cw_check_memory(error);
+	return strcmp(format, CW_STORE_FORMAT) == 0 ||
 	       cw_fail(error, CW_UNSUPPORTED,
 		       "%s has the format '%.40s', and this corewalk knows only " CW_STORE_FORMAT,
 		       path, format);
@@ -93,10 +95,8 @@ static void add_shelf(struct cw_store_view *view, int store, const char *path,
 	}
 	if (directory >= 0)
 		close(directory);
-	if (!cw_vector_push(&view->shelves, shelf)) {
-		view->arena.failed = true;
+	if (!cw_vector_push(&view->shelves, shelf))
 		cw_ledger_deinit(&shelf.ledger);
-	}
 }
 
 bool cw_parse_owner_directory(const char *name, struct cw_owner *owner)
@@ -142,7 +142,7 @@ bool cw_store_view(const char *path, struct cw_store_view *view, struct cw_error
 	if (is_known)
 		add_shelves(view, store, place);
 	close(store);
-	return is_known && (!view->arena.failed || cw_fail_memory(error));
+	return is_known && cw_check_memory(error);
 }
 
 void cw_store_view_deinit(struct cw_store_view *view)

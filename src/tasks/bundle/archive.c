@@ -58,7 +58,7 @@ const char *const *cw_bundle_contents(const struct cw_bundle *bundle, struct cw_
 	else
 		*next = "no environment, command line or heap; no user name, home folder or host "
 			"name";
-	return arena->failed ? NULL : sentences;
+	return cw_out_of_memory() ? NULL : sentences;
 }
 
 static json_t *system_name(void)
@@ -177,7 +177,7 @@ static bool add_file(const struct writer *w, const char *name,
 	bool failed = ferror(memory);
 	if ((fclose(memory) != 0 || failed) && ok)
 		ok = cw_fail_memory(error);
-	ok = ok && add_bytes(w, name, bytes, size, error);
+	ok = ok && cw_check_memory(error) && add_bytes(w, name, bytes, size, error);
 	free(bytes);
 	return ok;
 }

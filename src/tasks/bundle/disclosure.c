@@ -13,12 +13,11 @@ enum {
 	STACK_BUDGET = 256 << 10,     /* for each thread */
 };
 
-static void add_range(struct cw_disclosure *disclosure, cw_ranges *ranges, uint64_t start,
-		      uint64_t end, uint64_t margin)
+static void add_range(cw_ranges *ranges, uint64_t start, uint64_t end, uint64_t margin)
 {
 	struct cw_range range = { start - CW_MIN(start, margin), end + CW_MIN(~end, margin) };
 
-	disclosure->failed |= !cw_vector_push(ranges, range);
+	cw_vector_push(ranges, range);
 }
 
 static bool is_among(const cw_ranges *ranges, uint64_t address)
@@ -86,8 +85,7 @@ static void find_stacks(struct cw_disclosure *disclosure)
 			/* An sp that points at nothing is a piece of the program's data. */
 			if (cw_dump_next_range(dump, extent.start, &dumped) &&
 			    dumped.start < extent.end)
-				add_range(disclosure, &disclosure->stacks, extent.start, extent.end,
-					  0);
+				add_range(&disclosure->stacks, extent.start, extent.end, 0);
 			used += size - CW_MIN(size, UINT64_C(2) * FRAME_MARGIN) + 1;
 		}
 	}
@@ -104,7 +102,7 @@ static void add_running_code(struct cw_disclosure *disclosure, const struct cw_d
 		uint64_t pc = thread->stack.frames.count ? thread->stack.frames.items[0].pc : 0;
 		if (!is_fault ||
 		    (signal->has_address ? signal->address != pc : !dump->mappings_complete))
-			add_range(disclosure, &disclosure->surroundings, pc, pc, CW_ADDRESS_SLACK);
+			add_range(&disclosure->surroundings, pc, pc, CW_ADDRESS_SLACK);
 	}
 }
 
@@ -112,16 +110,15 @@ static void find_surroundings(struct cw_disclosure *disclosure)
 {
 	cw_ranges *ranges = &disclosure->surroundings;
 
-	add_range(disclosure, ranges, 0, 0, CW_ADDRESS_SLACK);
-	add_range(disclosure, ranges, UINT64_MAX, UINT64_MAX, CW_ADDRESS_SLACK);
+	add_range(ranges, 0, 0, CW_ADDRESS_SLACK);
+	add_range(ranges, UINT64_MAX, UINT64_MAX, CW_ADDRESS_SLACK);
 	CW_EACH (module, disclosure->report->modules)
-		add_range(disclosure, ranges, module->range.start, module->range.end,
-			  CW_ADDRESS_SLACK);
+		add_range(ranges, module->range.start, module->range.end, CW_ADDRESS_SLACK);
 	CW_EACH (stack, disclosure->stacks)
-		add_range(disclosure, ranges, stack->start, stack->end, CW_ADDRESS_SLACK);
+		add_range(ranges, stack->start, stack->end, CW_ADDRESS_SLACK);
 	if (disclosure->analysis) {
 		CW_EACH (mapping, disclosure->analysis->dump->mappings)
-			add_range(disclosure, ranges, mapping->range.start, mapping->range.end,
+			add_range(ranges, mapping->range.start, mapping->range.end,
 				  CW_ADDRESS_SLACK);
 		add_running_code(disclosure, disclosure->analysis->dump);
 	}
@@ -130,9 +127,8 @@ static void find_surroundings(struct cw_disclosure *disclosure)
 
 void cw_disclosure_learn(struct cw_disclosure *disclosure)
 {
-	disclosure->failed =
-		!cw_identity_learn(&disclosure->identity, disclosure->report,
-				   disclosure->analysis ? disclosure->analysis->dump : NULL);
+	cw_identity_learn(&disclosure->identity, disclosure->report,
+			  disclosure->analysis ? disclosure->analysis->dump : NULL);
 	if (disclosure->analysis)
 		find_stacks(disclosure);
 	find_surroundings(disclosure);

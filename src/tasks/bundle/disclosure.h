@@ -12,7 +12,6 @@ struct cw_disclosure {
 	struct cw_identity identity;
 	cw_ranges stacks;       /* the parts that frames use */
 	cw_ranges surroundings; /* where a number is an address, and not the program's data */
-	bool failed;            /* memory ran out */
 };
 
 /* Works out the other fields from the first three. */

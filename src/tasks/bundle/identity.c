@@ -25,8 +25,8 @@ static void hide(struct cw_identity *identity, struct cw_bytes secret, const cha
 	struct cw_alias alias = {
 		cw_arena_strndup(&identity->arena, (const char *)secret.data, secret.size), stand_in
 	};
-	if (alias.secret && !cw_vector_push(&identity->aliases, alias))
-		identity->arena.failed = true;
+	if (alias.secret)
+		cw_vector_push(&identity->aliases, alias);
 }
 
 /* A service's account, such as "postgres", names nobody, and is often the program's name too. */
@@ -142,7 +142,7 @@ static int longest_first(const void *left, const void *right)
 			  strlen(((const struct cw_alias *)left)->secret));
 }
 
-bool cw_identity_learn(struct cw_identity *identity, const struct cw_report *report,
+void cw_identity_learn(struct cw_identity *identity, const struct cw_report *report,
 		       struct cw_dump *dump)
 {
 	struct utsname system;
@@ -156,7 +156,6 @@ bool cw_identity_learn(struct cw_identity *identity, const struct cw_report *rep
 		learn_from_dump(identity, dump);
 	learn_from_report(identity, report);
 	cw_vector_sort(&identity->aliases, longest_first);
-	return !identity->arena.failed;
 }
 
 void cw_identity_deinit(struct cw_identity *identity)
@@ -211,7 +210,6 @@ const char *cw_anonymous(const struct cw_identity *identity, const char *text,
 
 	const char *kept =
 		ok ? cw_arena_strndup(arena, copy.count ? copy.items : "", copy.count) : NULL;
-	arena->failed |= !ok;
 	cw_vector_deinit(&copy);
 	return kept;
 }

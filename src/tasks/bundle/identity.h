@@ -16,9 +16,9 @@ struct cw_identity {
 
 /*
  * Learns from this machine, from the report's paths and private texts, and from the dump's user id.
- * `dump` may be NULL. False when memory runs out.
+ * `dump` may be NULL.
  */
-bool cw_identity_learn(struct cw_identity *identity, const struct cw_report *report,
+void cw_identity_learn(struct cw_identity *identity, const struct cw_report *report,
 		       struct cw_dump *dump);
 void cw_identity_deinit(struct cw_identity *identity);
 

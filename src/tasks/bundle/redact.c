@@ -101,7 +101,7 @@ bool cw_redact(struct cw_report *report, struct cw_analysis *analysis, bool keep
 	redact_registers(report, dump);
 	redact_report(&disclosure);
 	cw_disclosure_deinit(&disclosure);
-	if (disclosure.failed || report->arena.failed) {
+	if (cw_out_of_memory()) {
 		cw_dump_destroy(dump);
 		return cw_fail_memory(error);
 	}

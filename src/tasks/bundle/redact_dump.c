@@ -30,7 +30,7 @@ static void copy_threads(struct cw_disclosure *disclosure, struct cw_dump *copy)
 			     (is_position && cw_may_show_fault(disclosure, value))))
 				cw_regs_set(&kept.regs, reg, value);
 		}
-		disclosure->failed |= !cw_vector_push(&copy->threads, kept);
+		cw_vector_push(&copy->threads, kept);
 	}
 }
 
@@ -53,7 +53,7 @@ static void copy_module(struct cw_disclosure *disclosure, const struct cw_module
 		.build_id_is_prefix = module->build_id_is_prefix,
 	};
 
-	disclosure->failed |= !cw_vector_push(&copy->listed_modules, listed);
+	cw_vector_push(&copy->listed_modules, listed);
 }
 
 /* Only modules and stacks go in: the names of other mapped files are the user's business. */
@@ -78,7 +78,7 @@ static void copy_layout(struct cw_disclosure *disclosure, struct cw_dump *copy)
 		}
 		if (module || (mapping->access & CW_EXECUTE) ||
 		    (stack && stack->end > mapping->range.start))
-			disclosure->failed |= !cw_vector_push(&copy->mappings, kept);
+			cw_vector_push(&copy->mappings, kept);
 	}
 }
 
@@ -102,16 +102,15 @@ static void copy_memory(struct cw_disclosure *disclosure, struct cw_dump *copy)
 	cw_ranges ranges = { 0 };
 
 	CW_EACH (stack, disclosure->stacks)
-		disclosure->failed |= !cw_vector_push(&ranges, *stack);
+		cw_vector_push(&ranges, *stack);
 	CW_EACH (module, disclosure->analysis->space->modules)
 		if (module->is_vdso)
-			disclosure->failed |= !cw_vector_push(&ranges, module->range);
+			cw_vector_push(&ranges, module->range);
 	cw_ranges_merge(&ranges, 0);
 
 	struct cw_copied_memory *memory =
 		cw_copy_memory(disclosure->analysis->dump->memory, &ranges);
 	cw_vector_deinit(&ranges);
-	disclosure->failed |= !memory;
 	if (!memory)
 		return;
 	copy->memory = &memory->memory;
@@ -122,7 +121,7 @@ static void copy_memory(struct cw_disclosure *disclosure, struct cw_dump *copy)
 			blank_piece(disclosure, piece);
 	}
 	if (disclosure->keep_stacks)
-		disclosure->failed |= !cw_scrub(disclosure->analysis, copy, memory);
+		cw_scrub(disclosure->analysis, copy, memory);
 }
 
 static struct cw_siginfo redacted_signal(const struct cw_disclosure *disclosure,
@@ -142,7 +141,6 @@ struct cw_dump *cw_redact_dump(struct cw_disclosure *disclosure)
 	const struct cw_dump *dump = disclosure->analysis->dump;
 	struct cw_dump *copy = cw_dump_create();
 
-	disclosure->failed |= !copy;
 	if (!copy)
 		return NULL;
 	copy->format = CW_DUMP_MINIDUMP;
@@ -153,6 +151,5 @@ struct cw_dump *cw_redact_dump(struct cw_disclosure *disclosure)
 	copy_threads(disclosure, copy);
 	copy_layout(disclosure, copy);
 	copy_memory(disclosure, copy);
-	disclosure->failed |= copy->arena.failed;
 	return copy;
 }

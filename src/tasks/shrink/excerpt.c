@@ -55,7 +55,7 @@ static void add_module(struct cw_dump *dump, cw_listed_modules *list,
 {
 	module.path = cw_arena_strdup(&dump->arena, module.path);
 	module.build_id = cw_dump_keep(dump, module.build_id);
-	dump->arena.failed |= !cw_vector_push(list, module);
+	cw_vector_push(list, module);
 }
 
 static void add_found_module(struct cw_dump *dump, const struct cw_module *module)
@@ -88,7 +88,7 @@ static void copy_mappings(struct cw_dump *dump, const struct cw_dump *whole)
 		if (mapping == whole->mappings.items || mapping->path != mapping[-1].path)
 			path = cw_arena_strdup(&dump->arena, mapping->path);
 		copy.path = path;
-		dump->arena.failed |= !cw_vector_push(&dump->mappings, copy);
+		cw_vector_push(&dump->mappings, copy);
 	}
 }
 
@@ -103,10 +103,10 @@ static void copy_process(struct cw_dump *dump, const struct cw_dump *whole)
 		struct cw_thread copy = { thread->tid, cw_arena_strdup(&dump->arena, thread->name),
 					  thread->regs };
 
-		dump->arena.failed |= !cw_vector_push(&dump->threads, copy);
+		cw_vector_push(&dump->threads, copy);
 	}
 	CW_EACH (entry, whole->auxv)
-		dump->arena.failed |= !cw_vector_push(&dump->auxv, *entry);
+		cw_vector_push(&dump->auxv, *entry);
 }
 
 static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
@@ -131,11 +131,12 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 	copy_mappings(excerpt->dump, analysis->dump);
 	copy_modules(excerpt->dump, analysis->space);
 	excerpt->dump->lists_environment = !analysis->report->private_texts.lacks_environment;
-	if (!cw_scrub(analysis, excerpt->dump, excerpt->memory))
-		return cw_fail_memory(error);
+	cw_scrub(analysis, excerpt->dump, excerpt->memory);
+	if (!cw_check_memory(error))
+		return false;
 	excerpt->report = analysis->report;
 	analysis->report = NULL;
-	return !excerpt->dump->arena.failed || cw_fail_memory(error);
+	return true;
 }
 
 bool cw_excerpt_take(struct cw_dump *whole, const struct cw_trace_options *options,

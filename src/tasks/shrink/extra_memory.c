@@ -38,12 +38,11 @@ struct keeper {
 	cw_ranges *ranges;
 	bool *is_on_stack; /* by module */
 	uint64_t data_left, image_left;
-	bool failed;
 };
 
 static void keep(struct keeper *keeper, struct cw_range range)
 {
-	keeper->failed |= !cw_ranges_add(keeper->ranges, range);
+	cw_ranges_add(keeper->ranges, range);
 }
 
 static void keep_thread_top(struct keeper *keeper, const struct cw_thread *thread, bool is_walked)
@@ -223,7 +222,8 @@ static void keep_link_map(struct keeper *keeper, cw_library_names *names, struct
 		uint64_t name = cw_dump_word_at(keeper->dump, link, LINK_NAME);
 		const char *text = cw_space_read_string(keeper->space, name, PATH_MAX, arena);
 
-		keeper->failed |= names && text && !cw_vector_push(names, text);
+		if (names && text)
+			cw_vector_push(names, text);
 		keep(keeper, cw_range_around(link, 0, LINK_WORDS * word));
 		/* It reads strings in whole words. */
 		keep(keeper, cw_range_around(name, 0, text ? strlen(text) + 8 : 0));
@@ -239,7 +239,7 @@ bool cw_add_worth_keeping(struct cw_analysis *analysis, cw_ranges *ranges)
 		.dump = analysis->dump,
 		.space = analysis->space,
 		.ranges = ranges,
-		.is_on_stack = calloc(analysis->space->modules.count + 1, sizeof(bool)),
+		.is_on_stack = cw_alloc(analysis->space->modules.count, sizeof(bool)),
 		.data_left = DATA_BUDGET,
 		.image_left = IMAGE_BUDGET,
 	};
@@ -256,7 +256,7 @@ bool cw_add_worth_keeping(struct cw_analysis *analysis, cw_ranges *ranges)
 			keep_module(&keeper, module);
 	keep_link_map(&keeper, NULL, &scratch);
 	free(keeper.is_on_stack);
-	return !keeper.failed;
+	return !cw_out_of_memory();
 }
 
 bool cw_list_library_names(struct cw_analysis *analysis, cw_library_names *names,
@@ -267,5 +267,5 @@ bool cw_list_library_names(struct cw_analysis *analysis, cw_library_names *names
 
 	keep_link_map(&keeper, names, arena);
 	cw_vector_deinit(&ranges);
-	return !keeper.failed;
+	return !cw_out_of_memory();
 }

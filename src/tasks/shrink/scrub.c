@@ -20,7 +20,6 @@ struct scrubber {
 	struct cw_value_runs runs;
 	struct cw_program_text program;
 	struct cw_map positions; /* the pcs and the fault address, which the report rests on */
-	bool failed;
 };
 
 bool cw_is_scrubbed_word(uint64_t word)
@@ -53,7 +52,7 @@ static bool learn_values(struct scrubber *scrubber)
 	CW_EACH (entry, report->private_texts)
 		size += strlen(entry->text);
 
-	bool done = cw_value_runs_init(&scrubber->runs, size) && !environment.arena.failed;
+	bool done = cw_value_runs_init(&scrubber->runs, size);
 	CW_EACH (variable, environment.variables)
 		if (done)
 			cw_value_runs_add(&scrubber->runs, variable->value,
@@ -70,13 +69,8 @@ static cw_ranges find_values(struct scrubber *scrubber, struct cw_bytes bytes)
 {
 	struct cw_run_search search = { 0 };
 
-	scrubber->failed |= !cw_value_runs_find(&scrubber->runs, &search, 0, bytes);
+	cw_value_runs_find(&scrubber->runs, &search, 0, bytes);
 	return search.found;
-}
-
-static void spare(struct scrubber *scrubber, struct cw_bytes text)
-{
-	scrubber->failed |= !cw_value_runs_spare(&scrubber->runs, text);
 }
 
 static bool overlaps_secret(const struct cw_report *report, struct cw_bytes text)
@@ -103,7 +97,7 @@ static void spare_constants(struct scrubber *scrubber, const char *text)
 					(size_t)(range->end - range->start) };
 		if (!overlaps_secret(scrubber->analysis->report, run) &&
 		    cw_is_constant(&scrubber->program, run))
-			spare(scrubber, run);
+			cw_value_runs_spare(&scrubber->runs, run);
 	}
 	cw_vector_deinit(&found);
 }
@@ -131,14 +125,14 @@ static void spare_needed(struct scrubber *scrubber)
 
 	cw_program_text_list_names(program);
 	CW_EACH (name, program->names)
-		spare(scrubber, cw_bytes_of(*name));
-	scrubber->failed |= !cw_list_library_names(analysis, &libraries, &program->arena);
+		cw_value_runs_spare(&scrubber->runs, cw_bytes_of(*name));
+	cw_list_library_names(analysis, &libraries, &program->arena);
 	CW_EACH (name, libraries)
-		spare(scrubber, cw_bytes_of(*name));
+		cw_value_runs_spare(&scrubber->runs, cw_bytes_of(*name));
 	cw_vector_deinit(&libraries);
 	CW_EACH (mapping, analysis->dump->mappings)
 		if (is_needed(scrubber, mapping))
-			spare(scrubber, cw_bytes_of(mapping->path));
+			cw_value_runs_spare(&scrubber->runs, cw_bytes_of(mapping->path));
 	spare_constants(scrubber, analysis->report->crash.message);
 	CW_EACH (thread, analysis->dump->threads)
 		spare_constants(scrubber, thread->name);
@@ -146,7 +140,7 @@ static void spare_needed(struct scrubber *scrubber)
 
 static void add_position(struct scrubber *scrubber, uint64_t address)
 {
-	scrubber->failed |= !cw_map_put(&scrubber->positions, address, scrubber);
+	cw_map_put(&scrubber->positions, address, scrubber);
 }
 
 static void learn_positions(struct scrubber *scrubber)
@@ -217,8 +211,7 @@ static void scrub_memory(struct scrubber *scrubber, struct cw_copied_memory *mem
 	CW_EACH (piece, memory->pieces) {
 		struct cw_bytes bytes = { piece->bytes,
 					  (size_t)(piece->range.end - piece->range.start) };
-		scrubber->failed |=
-			!cw_value_runs_find(&scrubber->runs, &search, piece->range.start, bytes);
+		cw_value_runs_find(&scrubber->runs, &search, piece->range.start, bytes);
 	}
 	CW_EACH (range, search.found) {
 		const struct cw_piece *end = memory->pieces.items + memory->pieces.count;
@@ -348,12 +341,11 @@ static void list_leftovers(struct scrubber *scrubber)
 	copy->listed_environment = (struct cw_bytes){ (uint8_t *)list, (size_t)(end - list) };
 }
 
-bool cw_scrub(struct cw_analysis *analysis, struct cw_dump *copy, struct cw_copied_memory *memory)
+void cw_scrub(struct cw_analysis *analysis, struct cw_dump *copy, struct cw_copied_memory *memory)
 {
 	struct scrubber scrubber = { analysis, copy, .program.analysis = analysis };
 
-	scrubber.failed = !learn_values(&scrubber);
-	if (!scrubber.failed) {
+	if (learn_values(&scrubber)) {
 		spare_needed(&scrubber);
 		learn_positions(&scrubber);
 		scrub_memory(&scrubber, memory);
@@ -361,9 +353,7 @@ bool cw_scrub(struct cw_analysis *analysis, struct cw_dump *copy, struct cw_copi
 		if (copy->lists_environment)
 			list_leftovers(&scrubber);
 	}
-	scrubber.failed |= scrubber.program.arena.failed || copy->arena.failed;
 	cw_value_runs_deinit(&scrubber.runs);
 	cw_program_text_deinit(&scrubber.program);
 	cw_map_deinit(&scrubber.positions);
-	return !scrubber.failed;
 }

@@ -35,7 +35,7 @@ bool cw_value_runs_init(struct cw_value_runs *runs, size_t size)
 {
 	/* Each byte ends a run and a half run, and a third of the slots stay free. */
 	*runs = (struct cw_value_runs){ .capacity = 3 * size + 4096 };
-	runs->slots = calloc(runs->capacity, sizeof(*runs->slots));
+	runs->slots = cw_alloc(runs->capacity, sizeof(*runs->slots));
 	return runs->slots;
 }
 
@@ -59,17 +59,15 @@ void cw_value_runs_add(struct cw_value_runs *runs, struct cw_bytes value, size_t
 	}
 }
 
-bool cw_value_runs_spare(struct cw_value_runs *runs, struct cw_bytes text)
+void cw_value_runs_spare(struct cw_value_runs *runs, struct cw_bytes text)
 {
 	uint64_t window = 0;
 
 	for (size_t size = 1; size <= text.size; size++) {
 		window = window << 8 | text.data[size - 1];
-		if (size >= RUN && (has(runs, window) || has(runs, ~window)) &&
-		    !cw_map_put(&runs->spared, window, runs))
-			return false;
+		if (size >= RUN && (has(runs, window) || has(runs, ~window)))
+			cw_map_put(&runs->spared, window, runs);
 	}
-	return true;
 }
 
 void cw_value_runs_deinit(struct cw_value_runs *runs)
@@ -91,16 +89,16 @@ static size_t value_bytes(const struct cw_value_runs *runs, uint64_t window)
 	return after_name && has(runs, ~window) ? after_name : 0;
 }
 
-static bool note(cw_ranges *found, struct cw_range range)
+static void note(cw_ranges *found, struct cw_range range)
 {
 	while (found->count && found->items[found->count - 1].end >= range.start) {
 		found->count--;
 		range.start = CW_MIN(range.start, found->items[found->count].start);
 	}
-	return cw_vector_push(found, range);
+	cw_vector_push(found, range);
 }
 
-bool cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *search,
+void cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *search,
 			uint64_t address, struct cw_bytes bytes)
 {
 	size_t filled = address == search->next_address ? search->filled : 0;
@@ -111,14 +109,12 @@ bool cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *
 		filled = bytes.data[i] ? filled + 1 : 0;
 
 		size_t size = filled >= RUN ? value_bytes(runs, window) : 0;
-		if (size && !cw_map_get(&runs->spared, window) &&
-		    !note(&search->found, cw_range_around(address + i + 1, size, 0)))
-			return false;
+		if (size && !cw_map_get(&runs->spared, window))
+			note(&search->found, cw_range_around(address + i + 1, size, 0));
 	}
 	search->window = window;
 	search->filled = filled;
 	search->next_address = address + bytes.size;
-	return true;
 }
 
 bool cw_value_runs_has_half(const struct cw_value_runs *runs, struct cw_bytes bytes)

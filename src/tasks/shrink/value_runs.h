@@ -14,8 +14,8 @@ struct cw_value_runs {
 bool cw_value_runs_init(struct cw_value_runs *runs, size_t size);
 /* The `name_size` bytes before the value are its "NAME=", by which even its first byte is known. */
 void cw_value_runs_add(struct cw_value_runs *runs, struct cw_bytes value, size_t name_size);
-/* The runs of this text will not be found. False when memory runs out. */
-bool cw_value_runs_spare(struct cw_value_runs *runs, struct cw_bytes text);
+/* The runs of this text will not be found. */
+void cw_value_runs_spare(struct cw_value_runs *runs, struct cw_bytes text);
 void cw_value_runs_deinit(struct cw_value_runs *runs);
 
 /* A zeroed one is ready. */
@@ -26,7 +26,7 @@ struct cw_run_search {
 };
 
 /* Notes where values lie in bytes at `address`, which may go on from those of the last call. */
-bool cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *search,
+void cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *search,
 			uint64_t address, struct cw_bytes bytes);
 /* Whether the bytes have half a run, as one of two registers must that hold a run between them. */
 bool cw_value_runs_has_half(const struct cw_value_runs *runs, struct cw_bytes bytes);
