@@ -23,7 +23,8 @@ enum grade {
 struct bench {
 	struct cw_space *space;
 	struct cw_symbols *symbols;
-	struct cw_unwinder *unwinder;
+	struct cw_unwinder *unwinder; /* for the CFI */
+	struct cw_code_context *code; /* with no symbols */
 	bool every_insn, verbose;
 	uint64_t sample, only, seen;
 	uint64_t counts[GRADES], wrong_registers;
@@ -91,7 +92,7 @@ static bool reloads_sp(const struct cw_arch *arch, const struct cw_rule *truth,
 }
 
 /* Rules that differ in form may still agree: sp + 32 and fp + 16, say. */
-static enum grade compare(struct bench *bench, const struct cw_point *point, uint64_t entry,
+static enum grade compare(struct bench *bench, struct cw_goal goal, uint64_t entry,
 			  const struct cw_rule *truth, const struct cw_rule *rule)
 {
 	bool same_cfa = same_location(&truth->cfa, &rule->cfa);
@@ -99,24 +100,21 @@ static enum grade compare(struct bench *bench, const struct cw_point *point, uin
 	const struct cw_location *pc = &rule->return_address;
 
 	if ((same_cfa && same_location(&truth->return_address, pc)) ||
-	    reloads_sp(bench->unwinder->arch, truth, rule))
+	    reloads_sp(bench->code->arch, truth, rule))
 		return RIGHT;
 	if (same_form &&
 	    (!same_cfa || (pc->kind == truth->return_address.kind && pc->base == CW_CFA)))
 		return WRONG;
 
-	struct cw_approach approach = { .unwinder = bench->unwinder,
-					.goal = { point->pc, point->interrupted } };
+	struct cw_approach approach = { .code = bench->code, .goal = goal };
 	enum grade grade = UNDECIDED;
-	if (cw_code_begin(bench->unwinder) &&
-	    cw_approach_from_entry(&approach, entry) == CW_REACHED)
-		grade = compare_in_state(bench->unwinder->arch, &approach.arrival.state, truth,
-					 rule);
+	if (cw_code_begin(bench->code) && cw_approach_from_entry(&approach, entry) == CW_REACHED)
+		grade = compare_in_state(bench->code->arch, &approach.arrival.state, truth, rule);
 	/* Nothing jumps to a landing pad, but it has the frame of its function's body. */
 	for (size_t i = 0; grade == UNDECIDED && i < CW_COUNT(approach.bodies); i++)
 		if (approach.bodies[i].path)
-			grade = compare_in_state(bench->unwinder->arch,
-						 &approach.bodies[i].path->state, truth, rule);
+			grade = compare_in_state(bench->code->arch, &approach.bodies[i].path->state,
+						 truth, rule);
 	cw_approach_deinit(&approach);
 	return grade;
 }
@@ -153,36 +151,36 @@ static void print_rule(const struct cw_arch *arch, const char *label, const stru
 static void grade_point(struct bench *bench, uint64_t entry, uint64_t pc, bool interrupted)
 {
 	static const char *const names[] = { "right", "wrong", "none", "undecided" };
-	struct cw_unwinder *unwinder = bench->unwinder;
+	struct cw_code_context *code = bench->code;
 	struct cw_rule truth = { 0 };
 
-	if (bench->only ? cw_plain_pc(unwinder, pc) != bench->only
+	if (bench->only ? cw_plain_pc(code->arch, pc) != bench->only
 			: cw_hash(CW_HASH_SEED, &pc, sizeof(pc)) / 256 % bench->sample != 0)
 		return;
-	if (!cw_cfi_rule(unwinder, bench->space->main, cw_plain_pc(unwinder, pc) - !interrupted,
-			 &truth) ||
+	if (!cw_cfi_rule(bench->unwinder, bench->space->main,
+			 cw_plain_pc(code->arch, pc) - !interrupted, &truth) ||
 	    truth.is_outermost || truth.is_signal_frame || truth.cfa.kind != CW_VALUE ||
 	    truth.return_address.kind > CW_SAVED_AT)
 		return;
 
-	struct cw_point *point = cw_point_at(unwinder, pc, interrupted);
-	const struct cw_derived *derived = point ? cw_derived_rule(unwinder, point, 0) : NULL;
+	struct cw_goal goal = { pc, interrupted };
+	struct cw_code_rules *rules = cw_code_rules_create(code, goal);
+	const struct cw_derived *derived = rules ? cw_derived_rule(code, rules, 0) : NULL;
 	/* The walker uses a guess only when the stack proves it, so on its own it is no answer. */
 	enum grade grade = derived && derived->confidence > CW_GUESSED
-				   ? compare(bench, point, entry, &truth, &derived->rule)
+				   ? compare(bench, goal, entry, &truth, &derived->rule)
 				   : NO_ANSWER;
 	bench->counts[grade]++;
 	bench->seen++;
 	if (grade == RIGHT && !interrupted)
-		bench->wrong_registers +=
-			misplaces_register(unwinder->arch, &truth, &derived->rule);
+		bench->wrong_registers += misplaces_register(code->arch, &truth, &derived->rule);
 	if (!bench->only && (!bench->verbose || grade == RIGHT))
 		return;
 
-	printf("%s %" PRIx64 " in %" PRIx64, names[grade], cw_plain_pc(unwinder, pc), entry);
-	print_rule(unwinder->arch, "CFI:", &truth);
+	printf("%s %" PRIx64 " in %" PRIx64, names[grade], cw_plain_pc(code->arch, pc), entry);
+	print_rule(code->arch, "CFI:", &truth);
 	if (derived) {
-		print_rule(unwinder->arch, "derived:", &derived->rule);
+		print_rule(code->arch, "derived:", &derived->rule);
 		printf(" confidence %d", derived->confidence);
 	}
 	putchar('\n');
@@ -190,20 +188,20 @@ static void grade_point(struct bench *bench, uint64_t entry, uint64_t pc, bool i
 
 static void grade_function(struct bench *bench, struct cw_range range)
 {
-	struct cw_unwinder *unwinder = bench->unwinder;
+	struct cw_code_context *code = bench->code;
 	struct cw_symbol symbol;
 	uint64_t entry = range.start;
 
 	/* An FDE does not tell the instruction set; without a symbol, assume the denser one. */
-	if (unwinder->arch->mode_bits && cw_code_begin(unwinder) &&
-	    cw_insn_at(unwinder, entry | unwinder->arch->mode_bits))
-		entry |= cw_symbols_at(bench->symbols, entry & ~unwinder->arch->mode_bits, &symbol)
+	if (code->arch->mode_bits && cw_code_begin(code) &&
+	    cw_insn_at(code, entry | code->arch->mode_bits))
+		entry |= cw_symbols_at(bench->symbols, entry & ~code->arch->mode_bits, &symbol)
 				 ? symbol.mode
-				 : unwinder->arch->mode_bits;
-	for (uint64_t pc = entry; pc < range.end && cw_code_begin(unwinder);) {
-		const struct cw_insn *insn = cw_insn_at(unwinder, pc);
-		if (!insn && cw_is_literal(unwinder, pc)) {
-			pc += unwinder->arch->code_alignment;
+				 : code->arch->mode_bits;
+	for (uint64_t pc = entry; pc < range.end && cw_code_begin(code);) {
+		const struct cw_insn *insn = cw_insn_at(code, pc);
+		if (!insn && cw_is_literal(code, pc)) {
+			pc += code->arch->code_alignment;
 			continue;
 		}
 		if (!insn)
@@ -211,43 +209,47 @@ static void grade_function(struct bench *bench, struct cw_range range)
 		if (bench->every_insn && !insn->is_padding)
 			grade_point(bench, entry, pc, true);
 		else if (!bench->every_insn && insn->flow == CW_FLOW_CALL)
-			grade_point(bench, entry, cw_insn_end(unwinder, pc, insn), false);
+			grade_point(bench, entry, cw_insn_end(code, pc, insn), false);
 		/* The walker takes a pc in a delay slot back to its branch. */
-		pc = cw_insn_end(unwinder, pc, insn);
+		pc = cw_insn_end(code, pc, insn);
 	}
 }
 
-/* A new unwinder now and then keeps its caches small. */
-static bool renew_unwinder(struct bench *bench)
+/* A new context now and then keeps its caches small. */
+static bool renew_context(struct bench *bench)
 {
-	cw_unwinder_destroy(bench->unwinder);
-	bench->unwinder = cw_unwinder_create(bench->space, bench->symbols, cw_runtime_methods(),
-					     &(struct cw_walk_options){ 0 });
+	cw_code_destroy(bench->code);
+	bench->code = cw_code_create(bench->space, NULL);
 	bench->seen = 0;
-	if (bench->unwinder)
-		bench->unwinder->ignores_symbols = true;
-	return bench->unwinder != NULL;
+	return bench->code != NULL;
 }
 
 static bool grade_file(struct bench *bench)
 {
 	enum {
-		POINTS_PER_UNWINDER = 20000
+		POINTS_PER_CONTEXT = 20000
 	};
-	struct cw_unwinder *lister = cw_unwinder_create(
-		bench->space, bench->symbols, cw_runtime_methods(), &(struct cw_walk_options){ 0 });
+	struct cw_code_context *with_symbols = cw_code_create(bench->space, bench->symbols);
 	struct cw_range *functions = NULL;
-	size_t count = lister ? cw_cfi_functions(lister, bench->space->main, &functions) : 0;
-	bool ok = count && renew_unwinder(bench);
+
+	if (with_symbols)
+		bench->unwinder = cw_unwinder_create(with_symbols, cw_runtime_methods(),
+						     &(struct cw_walk_options){ 0 });
+
+	size_t count = bench->unwinder
+			       ? cw_cfi_functions(bench->unwinder, bench->space->main, &functions)
+			       : 0;
+	bool ok = count && renew_context(bench);
 
 	for (size_t i = 0; ok && i < count; i++) {
 		if (!bench->only ||
 		    (bench->only >= functions[i].start - 1 && bench->only <= functions[i].end))
 			grade_function(bench, functions[i]);
-		ok = bench->seen < POINTS_PER_UNWINDER || renew_unwinder(bench);
+		ok = bench->seen < POINTS_PER_CONTEXT || renew_context(bench);
 	}
 	cw_unwinder_destroy(bench->unwinder);
-	cw_unwinder_destroy(lister);
+	cw_code_destroy(bench->code);
+	cw_code_destroy(with_symbols);
 	return ok;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text_scan.h"
-#include "code/call_site.h"
+#include "code/context.h"
 #include "modules/elf_headers.h"
 #include "runtimes/providers.h"
 #include "symbols/demangle.h"
@@ -160,8 +160,10 @@ static bool open_space(struct cw_saved_space *saved, bool provisional, struct cw
 	if (!cw_space_create(saved->dump, &saved->options->search, &saved->space, error))
 		return false;
 	saved->symbols = cw_symbols_create(saved->space, &saved->options->symbols);
-	saved->unwinder = cw_unwinder_create(saved->space, saved->symbols, cw_runtime_methods(),
-					     &(struct cw_walk_options){ 0 });
+	saved->code = cw_code_create(saved->space, saved->symbols);
+	saved->unwinder = saved->code ? cw_unwinder_create(saved->code, cw_runtime_methods(),
+							   &(struct cw_walk_options){ 0 })
+				      : NULL;
 	saved->refused = CW_NEW(&saved->dump->arena, bool, saved->space->modules.count);
 	return (saved->symbols && saved->unwinder && !saved->dump->arena.failed) ||
 	       cw_fail_memory(error);
@@ -170,6 +172,7 @@ static bool open_space(struct cw_saved_space *saved, bool provisional, struct cw
 void cw_saved_space_deinit(struct cw_saved_space *saved)
 {
 	cw_unwinder_destroy(saved->unwinder);
+	cw_code_destroy(saved->code);
 	cw_symbols_destroy(saved->symbols);
 	cw_space_destroy(saved->space);
 	cw_dump_destroy(saved->dump);

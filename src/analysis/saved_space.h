@@ -9,6 +9,7 @@ struct cw_saved_space {
 	struct cw_dump *dump; /* it only lists the modules */
 	struct cw_space *space;
 	struct cw_symbols *symbols;
+	struct cw_code_context *code;
 	struct cw_unwinder *unwinder;
 	bool *refused; /* by module: it has no build id, and the frames contradict its file */
 };

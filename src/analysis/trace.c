@@ -1,6 +1,7 @@
 #include "analysis/backtrace.h"
 #include "analysis/passes.h"
 #include "analysis/privacy/private_texts.h"
+#include "code/context.h"
 #include "runtimes/providers.h"
 
 #include <inttypes.h>
@@ -235,6 +236,7 @@ static void forget_results(struct cw_analysis *analysis)
 	free(analysis->threads.items);
 	cw_report_destroy(analysis->report);
 	cw_unwinder_destroy(analysis->unwinder);
+	cw_code_destroy(analysis->code);
 	cw_symbols_destroy(analysis->symbols);
 	cw_space_destroy(analysis->space);
 	*analysis = (struct cw_analysis){ .options = analysis->options, .dump = analysis->dump };
@@ -250,8 +252,10 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 		return false;
 	analysis->report = cw_report_create();
 	analysis->symbols = cw_symbols_create(analysis->space, &options->symbols);
+	analysis->code = cw_code_create(analysis->space, analysis->symbols);
 	analysis->unwinder =
-		cw_unwinder_create(analysis->space, analysis->symbols, cw_runtime_methods(), &walk);
+		analysis->code ? cw_unwinder_create(analysis->code, cw_runtime_methods(), &walk)
+			       : NULL;
 	if (!analysis->report || !analysis->symbols || !analysis->unwinder ||
 	    !walk_threads(analysis))
 		return cw_fail_memory(error);

@@ -34,6 +34,7 @@ struct cw_analysis {
 	struct cw_dump *dump;
 	struct cw_space *space;
 	struct cw_symbols *symbols;
+	struct cw_code_context *code;
 	struct cw_unwinder *unwinder;
 	struct {
 		struct cw_traced_thread *items;

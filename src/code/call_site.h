@@ -1,8 +1,7 @@
 /* The call that a return address follows. */
 #pragma once
 
-#include "code/state.h"
-#include "unwinders/point.h"
+#include "code/instructions.h"
 
 struct cw_call_site {
 	uint64_t address;
@@ -11,7 +10,8 @@ struct cw_call_site {
 	uint64_t callee; /* past any stub; 0 for an indirect call, or a stub that is not bound */
 };
 
-/* False if no call ends at this address. The code cache must have been begun. */
-bool cw_call_before(struct cw_unwinder *unwinder, uint64_t return_address,
+/* False if no call ends at this address. An analysis must have been begun. */
+bool cw_call_before(struct cw_code_context *code, uint64_t return_address,
 		    struct cw_call_site *ret);
-enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *point);
+/* The same, but quicker: it leaves out `target` and `callee`. */
+bool cw_find_call(struct cw_code_context *code, uint64_t return_address, struct cw_call_site *ret);

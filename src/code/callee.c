@@ -1,5 +1,6 @@
 #include "code/callee.h"
 
+#include "code/helper_call.h"
 #include "code/imports.h"
 #include "code/prologue.h"
 
@@ -21,32 +22,11 @@ struct callee {
 	uint64_t address; /* past the stub; 0 if that is not known */
 };
 
-bool cw_slot_of(struct cw_unwinder *unwinder, uint64_t address, struct cw_value value,
-		uint64_t *ret)
-{
-	const struct cw_arch *arch = unwinder->arch;
-	struct cw_value from;
-
-	if (value.offset || !cw_loaded_from(unwinder, value, &from))
-		return false;
-	if (from.atom == CW_ATOM_ZERO) {
-		*ret = cw_arch_address(arch, (uint64_t)from.offset);
-		return true;
-	}
-	if (!arch->got_register || cw_value_register(from) != arch->got_register)
-		return false;
-
-	/* The register has other uses too, so only a slot that the loader fills counts. */
-	struct cw_import import;
-	*ret = cw_arch_address(arch, cw_got_pointer(unwinder, address) + (uint64_t)from.offset);
-	return cw_import_at(unwinder, *ret, &import) && import.name;
-}
-
-static void import_callee(struct cw_unwinder *unwinder, uint64_t slot, struct callee *callee)
+static void import_callee(struct cw_code_context *code, uint64_t slot, struct callee *callee)
 {
 	struct cw_import import = { 0 };
 
-	cw_import_at(unwinder, slot, &import);
+	cw_import_at(code, slot, &import);
 	*callee = (struct callee){ .is_stub = true, .address = import.target };
 	if (import.name && cw_is_noreturn_name(import.name))
 		callee->habit = NEVER_RETURNS;
@@ -67,65 +47,54 @@ static enum cw_visit_result stop_at_branch(struct cw_explorer *explorer, const s
 }
 
 static enum cw_visit_result leave_stub(struct cw_explorer *explorer, const struct cw_path *path,
-				       const struct cw_exit *exit)
+				       const struct cw_path_exit *exit)
 {
 	uint64_t slot;
 
-	if (exit->kind == CW_EXIT_IMPORT &&
-	    cw_slot_of(explorer->unwinder, path->address, exit->target, &slot))
-		import_callee(explorer->unwinder, slot, explorer->context);
+	if (exit->kind == CW_VIA_IMPORT &&
+	    cw_slot_of(explorer->code, path->address, exit->target, &slot))
+		import_callee(explorer->code, slot, explorer->context);
 	return CW_DONE;
 }
 
-static bool explore_from(struct cw_explorer *explorer, uint64_t entry)
-{
-	struct cw_path start;
-
-	cw_path_init_at_entry(explorer->unwinder, &start, entry);
-	cw_explore_branch(explorer, &start, entry, 0);
-	bool done = cw_explore(explorer);
-	cw_explorer_deinit(explorer);
-	return done;
-}
-
-static struct callee *callee_at(struct cw_unwinder *unwinder, uint64_t target)
+static struct callee *callee_at(struct cw_code_context *code, uint64_t target)
 {
 	static const struct cw_visitor stub = { stop_at_branch, stop_at_call, leave_stub };
-	struct callee *callee = cw_map_get(&unwinder->code->callees, target);
+	struct callee *callee = cw_map_get(&code->callees, target);
 
 	if (callee)
 		return callee;
-	callee = CW_NEW(&unwinder->arena, struct callee, 1);
-	if (!callee || !cw_map_put(&unwinder->code->callees, target, callee))
+	callee = CW_NEW(&code->arena, struct callee, 1);
+	if (!callee || !cw_map_put(&code->callees, target, callee))
 		return NULL;
 
 	struct cw_explorer explorer = {
-		.unwinder = unwinder, .visitor = &stub, .context = callee, .budget = STUB_BUDGET
+		.code = code, .visitor = &stub, .context = callee, .budget = STUB_BUDGET
 	};
 	callee->address = target;
-	explore_from(&explorer, target);
+	cw_explore_function(&explorer, target);
 	return callee;
 }
 
 /* A path that leaves with another sp than it came with ran on into the next function. */
 static enum cw_visit_result leave_callee(struct cw_explorer *explorer, const struct cw_path *path,
-					 const struct cw_exit *exit)
+					 const struct cw_path_exit *exit)
 {
-	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct cw_arch *arch = explorer->code->arch;
 	struct cw_value entry_cfa = cw_value_plus(cw_initial(arch->sp), arch->call_push);
 	struct callee *callee = explorer->context, imported = { 0 };
 	bool is_balanced = cw_value_equal(exit->cfa, entry_cfa);
 	uint64_t slot;
 
-	if (exit->kind == CW_EXIT_RETURN && is_balanced) {
+	if (exit->kind == CW_VIA_RETURN && is_balanced) {
 		callee->habit = RETURNS;
 		callee->pops = (uint16_t)cw_value_minus(path->state.regs[arch->sp], entry_cfa);
 		return CW_DONE;
 	}
-	if (exit->kind == CW_EXIT_IMPORT &&
-	    cw_slot_of(explorer->unwinder, path->address, exit->target, &slot))
-		import_callee(explorer->unwinder, slot, &imported);
-	if (imported.habit == NEVER_RETURNS || (exit->kind <= CW_EXIT_IMPORT && !is_balanced &&
+	if (exit->kind == CW_VIA_IMPORT &&
+	    cw_slot_of(explorer->code, path->address, exit->target, &slot))
+		import_callee(explorer->code, slot, &imported);
+	if (imported.habit == NEVER_RETURNS || (exit->kind <= CW_VIA_IMPORT && !is_balanced &&
 						exit->cfa.atom == entry_cfa.atom && path->calls))
 		return CW_PRUNE;
 
@@ -134,42 +103,42 @@ static enum cw_visit_result leave_callee(struct cw_explorer *explorer, const str
 	return arch->callee_pops ? CW_PRUNE : CW_DONE;
 }
 
-static const struct callee *analysed_callee(struct cw_unwinder *unwinder, uint64_t entry)
+static const struct callee *analysed_callee(struct cw_code_context *code, uint64_t entry)
 {
 	static const struct cw_visitor body = { .exit = leave_callee };
-	struct callee *callee = callee_at(unwinder, entry);
+	struct callee *callee = callee_at(code, entry);
 
 	if (!callee || callee->analysed || callee->habit == NEVER_RETURNS)
 		return callee;
 
 	struct cw_explorer explorer = {
-		.unwinder = unwinder, .visitor = &body, .context = callee, .budget = CALLEE_BUDGET
+		.code = code, .visitor = &body, .context = callee, .budget = CALLEE_BUDGET
 	};
 	callee->analysed = true;
 	callee->habit = NEVER_RETURNS;
-	if (!callee->address || (!explore_from(&explorer, callee->address) &&
+	if (!callee->address || (!cw_explore_function(&explorer, callee->address) &&
 				 (!explorer.budget || explorer.met_unknown_bytes)))
 		callee->habit = MAY_RETURN;
 	return callee;
 }
 
-bool cw_never_returns(struct cw_unwinder *unwinder, uint64_t entry)
+bool cw_never_returns(struct cw_code_context *code, uint64_t entry)
 {
-	const struct callee *callee = analysed_callee(unwinder, entry);
+	const struct callee *callee = analysed_callee(code, entry);
 
 	return callee && callee->habit == NEVER_RETURNS;
 }
 
-uint64_t cw_callee_address(struct cw_unwinder *unwinder, uint64_t target)
+uint64_t cw_callee_address(struct cw_code_context *code, uint64_t target)
 {
-	const struct callee *callee = callee_at(unwinder, target);
+	const struct callee *callee = callee_at(code, target);
 
 	return callee ? callee->address : 0;
 }
 
 static bool presume(struct cw_explorer *explorer, struct cw_path *path, uint64_t address)
 {
-	const struct callee *known = cw_map_get(&explorer->unwinder->code->callees, address);
+	const struct callee *known = cw_map_get(&explorer->code->callees, address);
 
 	if (!explorer->presumes_returns ||
 	    (known && (known->analysed || known->habit == NEVER_RETURNS)) ||
@@ -186,8 +155,7 @@ bool cw_presumptions_hold(struct cw_explorer *explorer, const struct cw_path *pa
 
 	for (uint32_t next = path->presumption; next;) {
 		const struct cw_presumption *presumption = &explorer->presumptions.items[next - 1];
-		const struct callee *callee =
-			analysed_callee(explorer->unwinder, presumption->callee);
+		const struct callee *callee = analysed_callee(explorer->code, presumption->callee);
 		hold &= callee && callee->habit == RETURNS && !callee->pops;
 		next = presumption->earlier;
 	}
@@ -196,95 +164,33 @@ bool cw_presumptions_hold(struct cw_explorer *explorer, const struct cw_path *pa
 
 static struct callee describe(struct cw_explorer *explorer, struct cw_path *path)
 {
-	struct cw_unwinder *unwinder = explorer->unwinder;
+	struct cw_code_context *code = explorer->code;
 	struct callee callee = { 0 };
 	uint64_t slot;
 
 	if (path->call_target.atom == CW_ATOM_ZERO)
-		callee.address =
-			cw_arch_address(unwinder->arch, (uint64_t)path->call_target.offset);
-	else if (cw_slot_of(unwinder, path->address, path->call_target, &slot))
-		import_callee(unwinder, slot, &callee);
+		callee.address = cw_arch_address(code->arch, (uint64_t)path->call_target.offset);
+	else if (cw_slot_of(code, path->address, path->call_target, &slot))
+		import_callee(code, slot, &callee);
 	if (!callee.address || callee.habit == NEVER_RETURNS)
 		return callee;
 
 	if (presume(explorer, path, callee.address))
 		return (struct callee){ .habit = RETURNS };
 
-	const struct callee *known = explorer->knows_callees
-					     ? analysed_callee(unwinder, callee.address)
-					     : callee_at(unwinder, callee.address);
+	const struct callee *known = explorer->knows_callees ? analysed_callee(code, callee.address)
+							     : callee_at(code, callee.address);
 	/* What a stub alone says does not depend on which callees happen to have been analysed. */
 	if (known && (explorer->knows_callees || (known->is_stub && !known->analysed)))
 		return *known;
 	return callee;
 }
 
-/* The register that the callee copies its return address to, if it does nothing else. */
-static unsigned thunk_register(struct cw_unwinder *unwinder, struct cw_value target)
-{
-	const struct cw_arch *arch = unwinder->arch;
-	uint64_t address = cw_arch_address(arch, (uint64_t)target.offset);
-	const struct cw_insn *first = arch->call_push && target.atom == CW_ATOM_ZERO
-					      ? cw_insn_at(unwinder, address)
-					      : NULL;
-
-	if (!first || first->flow != CW_FLOW_NEXT || first->op_count != 1)
-		return CW_NO_REG;
-
-	const struct cw_op *op = first->ops;
-	if (op->kind != CW_OP_LOAD || op->base != arch->sp || op->index != CW_NO_REG ||
-	    op->constant)
-		return CW_NO_REG;
-
-	const struct cw_insn *second = cw_insn_at(unwinder, address + first->size);
-	return second && second->flow == CW_FLOW_RETURN ? op->reg : CW_NO_REG;
-}
-
-/* The delay slot of a callee that does nothing but return; NULL for any other. */
-static const struct cw_insn *thunk_slot(struct cw_unwinder *unwinder, struct cw_value target)
-{
-	const struct cw_arch *arch = unwinder->arch;
-	uint64_t address = cw_arch_address(arch, (uint64_t)target.offset);
-	const struct cw_insn *first = arch->return_offset && target.atom == CW_ATOM_ZERO
-					      ? cw_insn_at(unwinder, address)
-					      : NULL;
-
-	return first && first->flow == CW_FLOW_RETURN && first->delay == CW_DELAY_ALWAYS
-		       ? cw_insn_at(unwinder, address + first->size)
-		       : NULL;
-}
-
-bool cw_is_pc_thunk(struct cw_unwinder *unwinder, struct cw_value target)
-{
-	return thunk_register(unwinder, target) != CW_NO_REG || thunk_slot(unwinder, target);
-}
-
-/* A stack probe leaves the frame's size in its register, for the caller to subtract next. */
-static bool is_stack_probe(struct cw_unwinder *unwinder, const struct cw_path *path,
-			   uint64_t return_address)
-{
-	const struct cw_insn *next = cw_insn_at(unwinder, return_address);
-	const struct cw_op *op = next && next->op_count ? next->ops : NULL;
-
-	return op && op->kind == CW_OP_SUBTRACT && op->reg == unwinder->arch->sp &&
-	       op->index < CW_MAX_REGS && path->state.regs[op->index].atom == CW_ATOM_ZERO;
-}
-
-bool cw_is_helper_call(struct cw_unwinder *unwinder, const struct cw_path *path)
-{
-	const struct cw_insn *call = cw_insn_at(unwinder, path->address);
-
-	return call && (call->helper_link || call->is_system_call ||
-			cw_is_pc_thunk(unwinder, path->call_target) ||
-			is_stack_probe(unwinder, path, cw_insn_end(unwinder, path->address, call)));
-}
-
 /* The risk that the code after a call is not its continuation; false if it surely is not. */
 static bool weigh_continuation(struct cw_explorer *explorer, const struct callee *callee,
 			       uint64_t return_address, uint32_t *risk)
 {
-	uint64_t next = cw_skip_padding(explorer->unwinder, return_address);
+	uint64_t next = cw_skip_padding(explorer->code, return_address);
 	bool is_padded = next != return_address;
 
 	if (callee->habit == NEVER_RETURNS)
@@ -292,9 +198,9 @@ static bool weigh_continuation(struct cw_explorer *explorer, const struct callee
 	if (callee->habit == RETURNS && !is_padded)
 		return true;
 	*risk += is_padded && callee->habit != RETURNS ? CW_RISK_DOUBT : CW_RISK_CALL;
-	if (explorer->unwinder->arch->callee_pops && !is_padded)
+	if (explorer->code->arch->callee_pops && !is_padded)
 		return true;
-	return !cw_is_function_entry(explorer->unwinder, next);
+	return !cw_is_function_entry(explorer->code, next);
 }
 
 uint64_t cw_scratch_registers(const struct cw_arch *arch)
@@ -307,28 +213,19 @@ uint64_t cw_scratch_registers(const struct cw_arch *arch)
 
 void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 {
-	struct cw_unwinder *unwinder = explorer->unwinder;
-	const struct cw_arch *arch = unwinder->arch;
-	const struct cw_insn *call = cw_insn_at(unwinder, path->address);
+	struct cw_code_context *code = explorer->code;
+	const struct cw_arch *arch = code->arch;
+	const struct cw_insn *call = cw_insn_at(code, path->address);
 	struct cw_value *sp = &path->state.regs[arch->sp];
-	unsigned pc_register = thunk_register(unwinder, path->call_target);
-	const struct cw_insn *slot = thunk_slot(unwinder, path->call_target);
 	uint32_t risk = 0;
 
 	if (!call)
 		return;
 
-	uint64_t return_address = cw_insn_end(unwinder, path->address, call);
+	uint64_t return_address = cw_insn_end(code, path->address, call);
 	path->at_call = false;
-	if (pc_register < CW_MAX_REGS)
-		path->state.regs[pc_register] = cw_constant(return_address);
-	if (call->helper_link)
-		cw_state_clobber(unwinder, &path->state, CW_BIT(call->helper_link));
-	if (slot) {
-		path->state.regs[arch->link] = cw_constant(return_address - arch->return_offset);
-		cw_state_run(unwinder, &path->state, slot);
-	}
-	if (cw_is_helper_call(unwinder, path)) {
+	cw_run_helper(code, path, call, return_address);
+	if (cw_is_helper_call(code, path)) {
 		cw_explore_branch(explorer, path, return_address, 0);
 		return;
 	}
@@ -345,7 +242,7 @@ void cw_cross_call(struct cw_explorer *explorer, struct cw_path *path)
 	path->pushed = 0;
 	path->table_size = 0;
 	path->state.compared = CW_NO_REG;
-	cw_state_clobber(unwinder, &path->state, cw_scratch_registers(arch));
+	cw_state_clobber(code, &path->state, cw_scratch_registers(arch));
 
 	*sp = cw_value_plus(*sp, callee.pops);
 	cw_explore_branch(explorer, path, return_address, risk);

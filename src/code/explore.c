@@ -2,151 +2,15 @@
 
 #include "code/callee.h"
 #include "code/jump_table.h"
-#include "code/prologue.h"
-
-#include <string.h>
-
-struct cw_pending {
-	uint64_t rank; /* the risk, then the order of arrival */
-	struct cw_path *path;
-};
-
-/* A wrong path that gets to a block first must not shut out the right one. */
-struct cw_visit {
-	struct cw_value sp[3];
-	size_t count;
-	struct cw_visit *next; /* of the same explorer, or of the spare ones */
-};
-
-static size_t path_size(const struct cw_path *path)
-{
-	return offsetof(struct cw_path, state) + cw_state_size(&path->state);
-}
-
-void cw_path_init(struct cw_path *path, uint64_t address)
-{
-	memset(path, 0, offsetof(struct cw_path, state));
-	path->address = address;
-	cw_state_init(&path->state);
-}
-
-void cw_path_init_at_entry(struct cw_unwinder *unwinder, struct cw_path *path, uint64_t entry)
-{
-	cw_path_init(path, entry);
-	if (unwinder->arch->entry_register)
-		path->state.regs[unwinder->arch->entry_register] = cw_constant(entry);
-}
-
-void cw_path_copy(struct cw_path *to, const struct cw_path *from)
-{
-	memcpy(to, from, path_size(from));
-}
-
-bool cw_is_aligned_call(const struct cw_arch *arch, struct cw_value sp, struct cw_value aligned)
-{
-	return sp.atom != aligned.atom ||
-	       cw_value_minus(sp, aligned) % CW_MAX(arch->call_alignment, 1) == 0;
-}
-
-static bool is_spent(const struct cw_visit *visit, struct cw_value sp)
-{
-	for (size_t i = 0; visit && i < visit->count; i++)
-		if (cw_value_equal(visit->sp[i], sp) ||
-		    (visit->sp[i].atom >= CW_ATOM_LISTED && sp.atom >= CW_ATOM_LISTED))
-			return true;
-	return visit && visit->count == CW_COUNT(visit->sp);
-}
-
-/* Most explorers live for a few instructions, so they hand their records on to the next. */
-static struct cw_visit *new_visit(struct cw_explorer *explorer)
-{
-	struct cw_code_cache *cache = explorer->unwinder->code;
-	struct cw_visit *visit = cache->spare_visits;
-
-	if (visit)
-		cache->spare_visits = visit->next;
-	else if (!(visit = CW_NEW(&explorer->unwinder->arena, struct cw_visit, 1)))
-		return NULL;
-	visit->count = 0;
-	visit->next = explorer->last_visit;
-	explorer->last_visit = visit;
-	return visit;
-}
-
-/* False if paths like this one have been here already. */
-static bool visit_block(struct cw_explorer *explorer, const struct cw_path *path)
-{
-	struct cw_value sp = path->state.regs[explorer->unwinder->arch->sp];
-	struct cw_visit *visit = cw_map_get(&explorer->visits, path->address);
-
-	if (is_spent(visit, sp))
-		return false;
-	if (!visit) {
-		visit = new_visit(explorer);
-		if (!visit || !cw_map_put(&explorer->visits, path->address, visit)) {
-			explorer->unwinder->arena.failed = true;
-			return false;
-		}
-	}
-	visit->sp[visit->count++] = sp;
-	return true;
-}
-
-bool cw_explorer_visited(const struct cw_explorer *explorer, uint64_t address)
-{
-	return cw_map_get(&explorer->visits, address) != NULL;
-}
-
-void cw_explore_branch(struct cw_explorer *explorer, const struct cw_path *path, uint64_t address,
-		       uint32_t risk)
-{
-	struct cw_value sp = path->state.regs[explorer->unwinder->arch->sp];
-
-	if (!path->at_call && is_spent(cw_map_get(&explorer->visits, address), sp))
-		return;
-
-	struct cw_pending added = { (uint64_t)(path->risk + risk) << 32 |
-					    explorer->pending_serial++,
-				    malloc(path_size(path)) };
-	if (!added.path || !cw_vector_push(&explorer->pending, added)) {
-		explorer->unwinder->arena.failed = true;
-		free(added.path);
-		return;
-	}
-	cw_path_copy(added.path, path);
-	added.path->address = address;
-	added.path->risk += risk;
-
-	struct cw_pending *heap = explorer->pending.items;
-	size_t at = explorer->pending.count - 1;
-	for (; at && heap[(at - 1) / 2].rank > added.rank; at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = added;
-}
-
-static void take_safest(struct cw_explorer *explorer, struct cw_path *ret)
-{
-	struct cw_pending *heap = explorer->pending.items;
-	size_t count = --explorer->pending.count, at = 0;
-
-	cw_path_copy(ret, heap[0].path);
-	free(heap[0].path);
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && heap[child + 1].rank < heap[child].rank;
-		if (heap[count].rank <= heap[child].rank)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = heap[count];
-}
+#include "code/sweep.h"
 
 static void run_insn(struct cw_explorer *explorer, struct cw_path *path, const struct cw_insn *insn)
 {
-	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct cw_arch *arch = explorer->code->arch;
 	struct cw_value before = path->state.regs[arch->sp];
 	int64_t growth;
 
-	cw_state_run(explorer->unwinder, &path->state, insn);
+	cw_state_run(explorer->code, &path->state, insn);
 	if (!cw_stack_depth(arch, before, path->state.regs[arch->sp], &growth))
 		path->left_frame = true;
 	else if (growth)
@@ -158,10 +22,9 @@ static void run_insn(struct cw_explorer *explorer, struct cw_path *path, const s
 static enum cw_visit_result visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
 				       const struct cw_insn **ret)
 {
-	*ret = explorer->budget ? cw_insn_at(explorer->unwinder, path->address) : NULL;
+	*ret = explorer->budget ? cw_insn_at(explorer->code, path->address) : NULL;
 	if (!*ret) {
-		explorer->met_unknown_bytes |=
-			!cw_has_code_bytes(explorer->unwinder, path->address);
+		explorer->met_unknown_bytes |= !cw_has_code_bytes(explorer->code, path->address);
 		return CW_PRUNE;
 	}
 	explorer->budget--;
@@ -204,18 +67,18 @@ static void learn(const struct cw_arch *arch, struct cw_path *path, enum cw_cond
 }
 
 static enum cw_visit_result leave(struct cw_explorer *explorer, struct cw_path *path,
-				  struct cw_exit *exit)
+				  struct cw_path_exit *exit)
 {
-	struct cw_unwinder *unwinder = explorer->unwinder;
-	const struct cw_arch *arch = unwinder->arch;
+	struct cw_code_context *code = explorer->code;
+	const struct cw_arch *arch = code->arch;
 
-	if (exit->kind != CW_EXIT_RETURN && arch->call_push) {
+	if (exit->kind != CW_VIA_RETURN && arch->call_push) {
 		struct cw_insn pop = { .op_count = 0 };
 		cw_emit_memory(&pop, CW_OP_LOAD, CW_TEMP, arch->sp, 0, arch->call_push);
-		cw_state_run(unwinder, &path->state, &pop);
+		cw_state_run(code, &path->state, &pop);
 		exit->return_address = path->state.regs[CW_TEMP];
 		exit->cfa = cw_value_plus(path->state.regs[arch->sp], arch->call_push);
-	} else if (exit->kind != CW_EXIT_RETURN) {
+	} else if (exit->kind != CW_VIA_RETURN) {
 		exit->return_address = path->state.regs[arch->link];
 	}
 	if (explorer->visitor->exit && explorer->visitor->exit(explorer, path, exit) == CW_DONE)
@@ -225,26 +88,26 @@ static enum cw_visit_result leave(struct cw_explorer *explorer, struct cw_path *
 
 /* CW_CONTINUE if the path has one place to go, and has been moved there. */
 static enum cw_visit_result jump(struct cw_explorer *explorer, struct cw_path *path,
-				 struct cw_exit *exit)
+				 struct cw_path_exit *exit)
 {
-	struct cw_unwinder *unwinder = explorer->unwinder;
-	const struct cw_atom *atom = cw_atom_of(unwinder, exit->target);
+	struct cw_code_context *code = explorer->code;
+	const struct cw_atom *atom = cw_atom_of(code, exit->target);
 	uint64_t slot;
 
 	if (exit->target.atom == CW_ATOM_ZERO) {
-		path->address = cw_arch_address(unwinder->arch, (uint64_t)exit->target.offset);
+		path->address = cw_arch_address(code->arch, (uint64_t)exit->target.offset);
 		return CW_CONTINUE;
 	}
 
-	exit->kind = CW_EXIT_INDIRECT;
-	if (cw_slot_of(unwinder, path->address, exit->target, &slot)) {
-		exit->kind = CW_EXIT_IMPORT;
+	exit->kind = CW_VIA_INDIRECT;
+	if (cw_slot_of(code, path->address, exit->target, &slot)) {
+		exit->kind = CW_VIA_IMPORT;
 	} else if (atom && atom->kind != CW_ATOM_LOADED) {
 		/* A table of whole pointers may as well hold functions as labels. */
-		bool holds_pointers = atom->size == unwinder->arch->word && !exit->target.offset;
+		bool holds_pointers = atom->size == code->arch->word && !exit->target.offset;
 		if (cw_branch_to_table(explorer, path, exit->target))
 			return CW_PRUNE;
-		exit->kind = holds_pointers ? CW_EXIT_INDIRECT : CW_EXIT_SWITCH;
+		exit->kind = holds_pointers ? CW_VIA_INDIRECT : CW_VIA_SWITCH;
 	}
 	return leave(explorer, path, exit);
 }
@@ -252,9 +115,9 @@ static enum cw_visit_result jump(struct cw_explorer *explorer, struct cw_path *p
 static enum cw_visit_result take_transfer(struct cw_explorer *explorer, struct cw_path *path,
 					  const struct cw_insn *insn)
 {
-	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct cw_arch *arch = explorer->code->arch;
 	struct cw_value sp_before = path->state.regs[arch->sp];
-	struct cw_exit exit = { .next = cw_insn_end(explorer->unwinder, path->address, insn) };
+	struct cw_path_exit exit = { .next = cw_insn_end(explorer->code, path->address, insn) };
 	enum cw_visit_result visited = CW_CONTINUE;
 
 	run_insn(explorer, path, insn);
@@ -268,7 +131,7 @@ static enum cw_visit_result take_transfer(struct cw_explorer *explorer, struct c
 	exit.cfa = arch->call_push ? cw_value_plus(sp_before, arch->call_push)
 				   : path->state.regs[arch->sp];
 	/* Once it is saved, the link register may serve for a jump through a table. */
-	const struct cw_atom *atom = cw_atom_of(explorer->unwinder, exit.target);
+	const struct cw_atom *atom = cw_atom_of(explorer->code, exit.target);
 	if (insn->flow == CW_FLOW_JUMP || (insn->flow == CW_FLOW_RETURN && !arch->call_push &&
 					   atom && atom->kind == CW_ATOM_ENTRY))
 		return jump(explorer, path, &exit);
@@ -291,12 +154,12 @@ static enum cw_visit_result take_transfer(struct cw_explorer *explorer, struct c
 static enum cw_visit_result fork_at(struct cw_explorer *explorer, struct cw_path *path,
 				    const struct cw_insn *insn)
 {
-	struct cw_unwinder *unwinder = explorer->unwinder;
+	struct cw_code_context *code = explorer->code;
 	struct cw_path taken;
 
 	cw_path_copy(&taken, path);
-	cw_state_compare(unwinder, &taken.state, insn);
-	learn(unwinder->arch, &taken, insn->condition, true);
+	cw_state_compare(code, &taken.state, insn);
+	learn(code->arch, &taken, insn->condition, true);
 
 	enum cw_visit_result visited = take_transfer(explorer, &taken, insn);
 	if (visited == CW_DONE)
@@ -304,15 +167,15 @@ static enum cw_visit_result fork_at(struct cw_explorer *explorer, struct cw_path
 	if (visited == CW_CONTINUE)
 		cw_explore_branch(explorer, &taken, taken.address, 0);
 
-	cw_state_compare(unwinder, &path->state, insn);
-	learn(unwinder->arch, path, insn->condition, false);
+	cw_state_compare(code, &path->state, insn);
+	learn(code->arch, path, insn->condition, false);
 	if (insn->flow == CW_FLOW_JUMP)
-		cw_state_clobber(unwinder, &path->state, insn->clobbers);
+		cw_state_clobber(code, &path->state, insn->clobbers);
 	if (insn->delay == CW_DELAY_IF_TAKEN)
-		path->address = cw_insn_end(unwinder, path->address, insn);
+		path->address = cw_insn_end(code, path->address, insn);
 	else
 		path->address += insn->size;
-	return visit_block(explorer, path) ? CW_CONTINUE : CW_PRUNE;
+	return cw_visit_block(explorer, path) ? CW_CONTINUE : CW_PRUNE;
 }
 
 /* One path runs the predicated instructions, and another skips them. */
@@ -322,7 +185,7 @@ static void skip_predicated(struct cw_explorer *explorer, const struct cw_path *
 	uint64_t address = path->address;
 
 	for (unsigned i = 0; i < count; i++) {
-		const struct cw_insn *insn = cw_insn_at(explorer->unwinder, address);
+		const struct cw_insn *insn = cw_insn_at(explorer->code, address);
 		if (!insn)
 			return;
 		address += insn->size;
@@ -352,7 +215,7 @@ static enum cw_visit_result advance(struct cw_explorer *explorer, struct cw_path
 		return visited;
 	if (insn->flow == CW_FLOW_STOP)
 		return CW_PRUNE;
-	if (insn->condition != CW_ALWAYS && leaves_arguments(explorer->unwinder->arch, path)) {
+	if (insn->condition != CW_ALWAYS && leaves_arguments(explorer->code->arch, path)) {
 		cw_explore_branch(explorer, path, path->address, CW_RISK_GUESS);
 		return CW_PRUNE;
 	}
@@ -360,7 +223,8 @@ static enum cw_visit_result advance(struct cw_explorer *explorer, struct cw_path
 		return fork_at(explorer, path, insn);
 	if (insn->flow != CW_FLOW_NEXT) {
 		visited = take_transfer(explorer, path, insn);
-		return visited == CW_CONTINUE && !visit_block(explorer, path) ? CW_PRUNE : visited;
+		return visited == CW_CONTINUE && !cw_visit_block(explorer, path) ? CW_PRUNE
+										 : visited;
 	}
 
 	run_insn(explorer, path, insn);
@@ -375,32 +239,18 @@ bool cw_explore(struct cw_explorer *explorer)
 	struct cw_path path;
 
 	while (explorer->pending.count && explorer->budget) {
-		take_safest(explorer, &path);
+		cw_take_safest_path(explorer, &path);
 		if (path.at_call) {
 			cw_cross_call(explorer, &path);
 			continue;
 		}
 
 		enum cw_visit_result visited =
-			visit_block(explorer, &path) ? CW_CONTINUE : CW_PRUNE;
+			cw_visit_block(explorer, &path) ? CW_CONTINUE : CW_PRUNE;
 		while (visited == CW_CONTINUE)
 			visited = advance(explorer, &path);
 		if (visited == CW_DONE)
 			return true;
 	}
 	return false;
-}
-
-void cw_explorer_deinit(struct cw_explorer *explorer)
-{
-	CW_EACH (pending, explorer->pending)
-		free(pending->path);
-	cw_vector_deinit(&explorer->pending);
-	cw_vector_deinit(&explorer->presumptions);
-	cw_map_deinit(&explorer->visits);
-	for (struct cw_visit *visit; (visit = explorer->last_visit);) {
-		explorer->last_visit = visit->next;
-		visit->next = explorer->unwinder->code->spare_visits;
-		explorer->unwinder->code->spare_visits = visit;
-	}
 }

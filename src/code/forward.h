@@ -1,7 +1,8 @@
 /* The rule for a pc, from what the code does between there and its return. */
 #pragma once
 
-#include "unwinders/point.h"
+#include "code/context.h"
+#include "code/rule.h"
 
 enum cw_confidence {
 	CW_NO_RULE,
@@ -11,5 +12,5 @@ enum cw_confidence {
 };
 
 /* Passes over the first `skip` distinct rules that it finds. */
-enum cw_confidence cw_rule_from_return(struct cw_unwinder *unwinder, const struct cw_point *point,
+enum cw_confidence cw_rule_from_return(struct cw_code_context *code, struct cw_goal from,
 				       size_t skip, struct cw_rule *ret);

@@ -3,6 +3,7 @@
 #include "code/call_site.h"
 #include "code/callee.h"
 #include "code/prologue.h"
+#include "code/sweep.h"
 #include "modules/elf_headers.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ struct far_jump {
 };
 
 struct search {
-	struct cw_unwinder *unwinder;
+	struct cw_code_context *code;
 	struct cw_goal goal;
 	struct cw_function_entry *found;
 	CW_VECTOR(uint64_t) starts; /* from the goal back to the nearest entry */
@@ -36,7 +37,7 @@ struct search {
 
 static struct cw_approach approach_to(const struct search *search)
 {
-	return (struct cw_approach){ .unwinder = search->unwinder,
+	return (struct cw_approach){ .code = search->code,
 				     .goal = search->goal,
 				     .stays_in_function = true };
 }
@@ -63,33 +64,31 @@ static bool reach_from_entry(struct search *search, uint64_t entry)
 
 static bool reach_from_symbol(struct search *search)
 {
-	struct cw_unwinder *unwinder = search->unwinder;
-	uint64_t address = cw_plain_pc(unwinder, search->goal.pc) - !search->goal.interrupted;
+	struct cw_code_context *code = search->code;
+	uint64_t address = cw_plain_pc(code->arch, search->goal.pc) - !search->goal.interrupted;
 	struct cw_symbol symbol;
 
-	return unwinder->symbols && !unwinder->ignores_symbols &&
-	       cw_symbols_at(unwinder->symbols, address, &symbol) &&
+	return code->symbols && cw_symbols_at(code->symbols, address, &symbol) &&
 	       !strstr(symbol.name, ".cold") &&
 	       reach_from_entry(search, symbol.range.start | symbol.mode);
 }
 
 /* Where arguments are pushed, the code after a call can look like a prologue. */
-static bool continues_call(struct cw_unwinder *unwinder, uint64_t address)
+static bool continues_call(struct cw_code_context *code, uint64_t address)
 {
 	struct cw_call_site call;
 
-	return unwinder->arch->callee_pops && cw_call_before(unwinder, address, &call) &&
-	       (call.insn->target_reg != CW_NO_REG ||
-		!cw_never_returns(unwinder, call.insn->target));
+	return code->arch->callee_pops && cw_call_before(code, address, &call) &&
+	       (call.insn->target_reg != CW_NO_REG || !cw_never_returns(code, call.insn->target));
 }
 
 /* A lone jump to a function may as well be the end of another one. */
-static bool is_entry(struct cw_unwinder *unwinder, uint64_t address)
+static bool is_entry(struct cw_code_context *code, uint64_t address)
 {
-	const struct cw_insn *first = cw_insn_at(unwinder, address);
+	const struct cw_insn *first = cw_insn_at(code, address);
 
 	return first && (first->flow != CW_FLOW_JUMP || first->condition != CW_ALWAYS) &&
-	       cw_is_function_entry(unwinder, address) && !continues_call(unwinder, address);
+	       cw_is_function_entry(code, address) && !continues_call(code, address);
 }
 
 static bool reach_from_sweep(struct search *search)
@@ -98,17 +97,16 @@ static bool reach_from_sweep(struct search *search)
 	bool reached = false;
 	uint64_t start;
 
-	cw_sweep_init(&sweep, search->unwinder,
-		      search->goal.pc - (search->goal.interrupted
-						 ? 0
-						 : 1 + search->unwinder->arch->mode_bits));
+	cw_sweep_init(&sweep, search->code,
+		      search->goal.pc -
+			      (search->goal.interrupted ? 0 : 1 + search->code->arch->mode_bits));
 	for (int tries = 0; !reached && tries < ENTRIES_TO_TRY && cw_sweep_next(&sweep, &start);) {
-		if (is_entry(search->unwinder, start)) {
+		if (is_entry(search->code, start)) {
 			if (!tries++)
 				search->nearest_entry = start;
 			reached = reach_from_entry(search, start);
-		} else if (!tries && !cw_vector_push(&search->starts, start)) {
-			search->unwinder->arena.failed = true;
+		} else if (!tries) {
+			cw_vector_push(&search->starts, start);
 		}
 	}
 	cw_sweep_deinit(&sweep);
@@ -116,11 +114,11 @@ static bool reach_from_sweep(struct search *search)
 }
 
 /* The sweep also offers the middle of a prologue, which would build a second frame. */
-static bool is_in_prologue(struct cw_unwinder *unwinder, uint64_t address)
+static bool is_in_prologue(struct cw_code_context *code, uint64_t address)
 {
-	const struct cw_insn *insn = cw_insn_at(unwinder, address);
+	const struct cw_insn *insn = cw_insn_at(code, address);
 
-	return !unwinder->arch->call_push && insn && cw_begins_frame(unwinder->arch, insn);
+	return !code->arch->call_push && insn && cw_begins_frame(code->arch, insn);
 }
 
 /* In the order of the code, since a start may be a later block of the handler before it. */
@@ -129,7 +127,7 @@ static bool approach_from_starts(struct search *search, struct cw_approach *appr
 {
 	for (size_t i = CW_MIN(count, search->starts.count); i-- > 0;) {
 		uint64_t start = search->starts.items[i];
-		if (start > lowest && !is_in_prologue(search->unwinder, start) &&
+		if (start > lowest && !is_in_prologue(search->code, start) &&
 		    cw_approach_from_orphan(approach, start))
 			return true;
 	}
@@ -156,36 +154,34 @@ static enum cw_confidence reach_from_orphans(struct search *search, uint64_t ent
 /* The jumps from afar that land near the goal, those just before it first. */
 static void find_far_jumps(struct search *search)
 {
-	struct cw_unwinder *unwinder = search->unwinder;
+	struct cw_code_context *code = search->code;
 	uint64_t pc = search->goal.pc - !search->goal.interrupted;
-	struct cw_module *module = cw_space_module_at(unwinder->space, pc);
-	const struct cw_elf_file *file = module && unwinder->arch->find_far_jump
-						 ? cw_module_file(unwinder->space, module)
-						 : NULL;
+	struct cw_module *module = cw_space_module_at(code->space, pc);
+	const struct cw_elf_file *file =
+		module && code->arch->find_far_jump ? cw_module_file(code->space, module) : NULL;
 	const struct cw_segment *text = file ? cw_elf_segment_at(file, pc - module->bias) : NULL;
 	struct cw_range near = { pc - CW_MIN(pc, COLD_PART), pc + COLD_PART };
 	if (!text)
 		return;
 
-	struct cw_code_bytes code = { text->address + module->bias,
-				      cw_elf_bytes_at(file, text->address), file->big_endian };
+	struct cw_code_bytes raw = { text->address + module->bias,
+				     cw_elf_bytes_at(file, text->address), file->big_endian };
 	for (size_t at; search->jumps.count < MAX_FAR_JUMPS &&
-			(at = unwinder->arch->find_far_jump(&code, near)) < code.bytes.size;) {
-		uint64_t address = code.address + at;
-		const struct cw_insn *insn = cw_insn_at(unwinder, address);
-		size_t used = CW_MIN(at + 2, code.bytes.size);
+			(at = code->arch->find_far_jump(&raw, near)) < raw.bytes.size;) {
+		uint64_t address = raw.address + at;
+		const struct cw_insn *insn = cw_insn_at(code, address);
+		size_t used = CW_MIN(at + 2, raw.bytes.size);
 
 		if (insn && insn->flow == CW_FLOW_JUMP &&
 		    (address > pc + COLD_PART || address + COLD_PART < pc ||
 		     address > insn->target + LOCAL_JUMP))
-			unwinder->arena.failed |= !cw_vector_push(
-				&search->jumps,
-				(struct far_jump){ insn->target <= pc
-							   ? pc - insn->target
-							   : insn->target - pc + COLD_PART,
-						   address, insn->target });
-		code.address += used;
-		code.bytes = (struct cw_bytes){ code.bytes.data + used, code.bytes.size - used };
+			cw_vector_push(&search->jumps,
+				       (struct far_jump){ insn->target <= pc
+								  ? pc - insn->target
+								  : insn->target - pc + COLD_PART,
+							  address, insn->target });
+		raw.address += used;
+		raw.bytes = (struct cw_bytes){ raw.bytes.data + used, raw.bytes.size - used };
 	}
 	cw_vector_sort(&search->jumps, cw_compare_keys);
 }
@@ -199,7 +195,7 @@ static bool reach_from_block(struct search *search, struct cw_path *start, uint6
 		       cw_approach_from(&approach, start, COLD_BUDGET) == CW_REACHED);
 }
 
-static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
+static enum cw_confidence trace(struct cw_code_context *code, struct cw_goal goal, bool may_be_cold,
 				struct cw_function_entry *ret);
 
 /* Whether no function begins between the jump and the goal, so that both lie in the cold part. */
@@ -211,9 +207,9 @@ static bool is_internal(struct search *search, const struct far_jump *jump)
 
 	if (jump->address < search->goal.pc)
 		return search->nearest_entry && jump->address >= search->nearest_entry;
-	cw_sweep_init(&sweep, search->unwinder, jump->address);
+	cw_sweep_init(&sweep, search->code, jump->address);
 	while (!is_internal && cw_sweep_next(&sweep, &start) &&
-	       (start < known || !is_entry(search->unwinder, start)))
+	       (start < known || !is_entry(search->code, start)))
 		is_internal = start < known;
 	cw_sweep_deinit(&sweep);
 	if (is_internal)
@@ -224,7 +220,7 @@ static bool is_internal(struct search *search, const struct far_jump *jump)
 static enum cw_confidence find_hot_part(struct search *search, const struct far_jump *jump,
 					struct cw_function_entry *ret)
 {
-	return trace(search->unwinder, (struct cw_goal){ jump->address, true }, false, ret);
+	return trace(search->code, (struct cw_goal){ jump->address, true }, false, ret);
 }
 
 /* The first jump from `from` on that comes from another part and leads to the goal, or NULL. */
@@ -287,10 +283,10 @@ static enum cw_confidence reach_from_cold_handler(struct search *search)
 	return CW_NO_RULE;
 }
 
-static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goal, bool may_be_cold,
+static enum cw_confidence trace(struct cw_code_context *code, struct cw_goal goal, bool may_be_cold,
 				struct cw_function_entry *ret)
 {
-	struct search search = { .unwinder = unwinder, .goal = goal, .found = ret };
+	struct search search = { .code = code, .goal = goal, .found = ret };
 	enum cw_confidence confidence = CW_NO_RULE;
 
 	if (reach_from_symbol(&search) || reach_from_sweep(&search))
@@ -312,8 +308,8 @@ static enum cw_confidence trace(struct cw_unwinder *unwinder, struct cw_goal goa
 	return confidence;
 }
 
-enum cw_confidence cw_find_function_entry(struct cw_unwinder *unwinder, struct cw_goal goal,
+enum cw_confidence cw_find_function_entry(struct cw_code_context *code, struct cw_goal goal,
 					  struct cw_function_entry *ret)
 {
-	return trace(unwinder, goal, true, ret);
+	return trace(code, goal, true, ret);
 }

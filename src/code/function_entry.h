@@ -8,6 +8,6 @@ struct cw_function_entry {
 	struct cw_path arrival;
 };
 
-/* The code cache must have been begun. */
-enum cw_confidence cw_find_function_entry(struct cw_unwinder *unwinder, struct cw_goal goal,
+/* An analysis must have been begun. */
+enum cw_confidence cw_find_function_entry(struct cw_code_context *code, struct cw_goal goal,
 					  struct cw_function_entry *ret);

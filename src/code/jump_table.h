@@ -1,7 +1,7 @@
 /* Reads the table behind a switch or a computed goto. */
 #pragma once
 
-#include "code/explore.h"
+#include "code/paths.h"
 
 /* Branches to each entry that `target` may stand for. False if the table cannot be read. */
 bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path,

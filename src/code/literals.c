@@ -102,17 +102,17 @@ static void run(struct sweep *sweep, const struct cw_arch *arch, size_t at, uint
 	struct cw_insn insn;
 
 	while (at < sweep->end) {
-		struct cw_code_bytes code = { (sweep->start + at) | mode,
-					      { sweep->bytes + at, sweep->end - at },
-					      sweep->big_endian };
+		struct cw_code_bytes raw = { (sweep->start + at) | mode,
+					     { sweep->bytes + at, sweep->end - at },
+					     sweep->big_endian };
 		if (!runs_on && is_marked(&sweep->loaded, at)) {
 			mark(sweep->found, at, UNIT);
 			at += UNIT;
-		} else if (runs_on && code.bytes.size >= WORD &&
-			   !cw_load(code.bytes.data, WORD, false)) {
+		} else if (runs_on && raw.bytes.size >= WORD &&
+			   !cw_load(raw.bytes.data, WORD, false)) {
 			sweep->loaded = (struct literals){ 0 };
 			at += WORD;
-		} else if (cw_decode(arch, &code, &insn)) {
+		} else if (cw_decode(arch, &raw, &insn)) {
 			size_t table = note_insn(sweep, &insn, at + insn.size);
 			mark(sweep->found, at + insn.size, table);
 			at += insn.size + table;
@@ -125,35 +125,33 @@ static void run(struct sweep *sweep, const struct cw_arch *arch, size_t at, uint
 	}
 }
 
-static void find_literals(struct cw_unwinder *unwinder, uint64_t block, uint64_t mode,
+static void find_literals(struct cw_code_context *code, uint64_t block, uint64_t mode,
 			  struct literals *ret)
 {
 	struct sweep sweep = { .start = block - BLOCK,
-			       .big_endian = unwinder->space->dump->big_endian,
+			       .big_endian = code->space->dump->big_endian,
 			       .pointer.reg = CW_NO_REG,
 			       .bound = UINT32_MAX,
 			       .found = ret };
-	size_t from = cw_has_code_bytes(unwinder, sweep.start) ? 0 : BLOCK;
+	size_t from = cw_has_code_bytes(code, sweep.start) ? 0 : BLOCK;
 
-	sweep.end = from + cw_space_read(unwinder->space, sweep.start + from, sweep.bytes + from,
-					 SPAN - from);
-	run(&sweep, unwinder->arch, from, mode);
+	sweep.end = from +
+		    cw_space_read(code->space, sweep.start + from, sweep.bytes + from, SPAN - from);
+	run(&sweep, code->arch, from, mode);
 }
 
-bool cw_is_literal(struct cw_unwinder *unwinder, uint64_t address)
+bool cw_is_literal(struct cw_code_context *code, uint64_t address)
 {
-	if (!unwinder->arch->has_literal_pools)
+	if (!code->arch->has_literal_pools)
 		return false;
 
-	uint64_t mode = address & unwinder->arch->mode_bits, block = address - address % BLOCK;
-	struct literals *literals = cw_map_get(&unwinder->code->literals, block | mode);
+	uint64_t mode = address & code->arch->mode_bits, block = address - address % BLOCK;
+	struct literals *literals = cw_map_get(&code->literals, block | mode);
 	if (!literals) {
-		literals = CW_NEW(&unwinder->arena, struct literals, 1);
-		if (!literals || !cw_map_put(&unwinder->code->literals, block | mode, literals)) {
-			unwinder->arena.failed = true;
+		literals = CW_NEW(&code->arena, struct literals, 1);
+		if (!literals || !cw_map_put(&code->literals, block | mode, literals))
 			return false;
-		}
-		find_literals(unwinder, block, mode, literals);
+		find_literals(code, block, mode, literals);
 	}
 	return is_marked(literals, BLOCK + address % BLOCK);
 }

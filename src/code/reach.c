@@ -1,6 +1,9 @@
 #include "code/reach.h"
 
+#include "base/memory.h"
 #include "code/callee.h"
+#include "code/explore.h"
+#include "code/helper_call.h"
 #include "code/imports.h"
 
 enum {
@@ -18,7 +21,7 @@ static bool is_surely_inside(const struct cw_approach *approach, const struct cw
 
 static void vote(struct cw_approach *approach, const struct cw_path *path, size_t votes)
 {
-	const struct cw_arch *arch = approach->unwinder->arch;
+	const struct cw_arch *arch = approach->code->arch;
 	struct cw_value sp = path->state.regs[arch->sp];
 
 	if (path->risk >= CW_RISK_GUESS * 4)
@@ -26,11 +29,9 @@ static void vote(struct cw_approach *approach, const struct cw_path *path, size_
 	for (struct cw_body_state *body = approach->bodies;
 	     body < approach->bodies + CW_COUNT(approach->bodies); body++) {
 		if (!body->path) {
-			body->path = malloc(sizeof(*path));
-			if (!body->path) {
-				approach->unwinder->arena.failed = true;
+			body->path = cw_alloc(1, sizeof(*path));
+			if (!body->path)
 				return;
-			}
 			cw_path_copy(body->path, path);
 		}
 		if (cw_value_equal(body->path->state.regs[arch->sp], sp)) {
@@ -43,13 +44,13 @@ static void vote(struct cw_approach *approach, const struct cw_path *path, size_
 /* Where arguments are pushed, the body's sp lies above them and their padding. */
 static void vote_at_call(struct cw_approach *approach, const struct cw_path *path)
 {
-	const struct cw_arch *arch = approach->unwinder->arch;
+	const struct cw_arch *arch = approach->code->arch;
 	int64_t unit = arch->call_alignment, bytes = (int64_t)path->pushed * arch->call_push;
 	struct cw_path body;
 
 	if (!arch->callee_pops) {
 		vote(approach, path, 1);
-	} else if (!cw_is_helper_call(approach->unwinder, path)) {
+	} else if (!cw_is_helper_call(approach->code, path)) {
 		cw_path_copy(&body, path);
 		body.state.regs[arch->sp] =
 			cw_value_plus(body.state.regs[arch->sp], (bytes + unit - 1) / unit * unit);
@@ -63,10 +64,10 @@ static enum cw_visit_result arrive(struct cw_approach *approach, const struct cw
 	return CW_DONE;
 }
 
-static bool is_tail_call(struct cw_unwinder *unwinder, const struct cw_path *path,
+static bool is_tail_call(struct cw_code_context *code, const struct cw_path *path,
 			 const struct cw_insn *insn)
 {
-	unsigned sp = unwinder->arch->sp;
+	unsigned sp = code->arch->sp;
 
 	if (insn->flow != CW_FLOW_JUMP || insn->condition != CW_ALWAYS ||
 	    insn->target_reg != CW_NO_REG)
@@ -76,14 +77,14 @@ static bool is_tail_call(struct cw_unwinder *unwinder, const struct cw_path *pat
 
 	/* The frame may be popped in the delay slot. */
 	const struct cw_insn *slot = insn->delay == CW_DELAY_ALWAYS
-					     ? cw_insn_at(unwinder, path->address + insn->size)
+					     ? cw_insn_at(code, path->address + insn->size)
 					     : NULL;
 	if (!slot)
 		return false;
 
 	struct cw_path after;
 	cw_path_copy(&after, path);
-	cw_state_run(unwinder, &after.state, slot);
+	cw_state_run(code, &after.state, slot);
 	return cw_value_equal(after.state.regs[sp], cw_initial(sp));
 }
 
@@ -94,7 +95,7 @@ static enum cw_visit_result visit_insn(struct cw_explorer *explorer, const struc
 
 	if (approach->goal.interrupted && path->address == approach->goal.pc)
 		return arrive(approach, path);
-	if (approach->stays_in_function && is_tail_call(explorer->unwinder, path, insn))
+	if (approach->stays_in_function && is_tail_call(explorer->code, path, insn))
 		return CW_PRUNE;
 	if (path->address > approach->furthest && path->address < approach->goal.pc + NEARBY &&
 	    path->calls)
@@ -108,42 +109,41 @@ static enum cw_visit_result visit_call(struct cw_explorer *explorer, const struc
 				       uint64_t return_address)
 {
 	struct cw_approach *approach = explorer->context;
-	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct cw_arch *arch = explorer->code->arch;
 
 	if (approach->goal.interrupted || return_address != approach->goal.pc) {
 		vote_at_call(approach, path);
 		return CW_CONTINUE;
 	}
 
-	const struct cw_insn *call = cw_insn_at(explorer->unwinder, path->address);
+	const struct cw_insn *call = cw_insn_at(explorer->code, path->address);
 	arrive(approach, path);
 	if (call && call->helper_link)
-		cw_state_clobber(explorer->unwinder, &approach->arrival.state,
+		cw_state_clobber(explorer->code, &approach->arrival.state,
 				 CW_BIT(call->helper_link));
-	else if (!cw_is_helper_call(explorer->unwinder, path))
-		cw_state_clobber(explorer->unwinder, &approach->arrival.state,
+	else if (!cw_is_helper_call(explorer->code, path))
+		cw_state_clobber(explorer->code, &approach->arrival.state,
 				 cw_scratch_registers(arch));
 	return CW_DONE;
 }
 
 static enum cw_visit_result visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
-				       const struct cw_exit *exit)
+				       const struct cw_path_exit *exit)
 {
 	struct cw_approach *approach = explorer->context;
-	struct cw_unwinder *unwinder = explorer->unwinder;
-	const struct cw_arch *arch = unwinder->arch;
+	struct cw_code_context *code = explorer->code;
+	const struct cw_arch *arch = code->arch;
 	bool has_frame = !cw_value_equal(path->state.regs[arch->sp], cw_initial(arch->sp));
 	struct cw_import import;
 	uint64_t slot;
 
-	if (exit->kind == CW_EXIT_RETURN ||
-	    (exit->kind == CW_EXIT_IMPORT && approach->stays_in_function))
+	if (exit->kind == CW_VIA_RETURN ||
+	    (exit->kind == CW_VIA_IMPORT && approach->stays_in_function))
 		return CW_PRUNE;
-	if (exit->kind == CW_EXIT_IMPORT &&
-	    cw_slot_of(unwinder, path->address, exit->target, &slot) &&
-	    cw_import_at(unwinder, slot, &import) && import.target) {
+	if (exit->kind == CW_VIA_IMPORT && cw_slot_of(code, path->address, exit->target, &slot) &&
+	    cw_import_at(code, slot, &import) && import.target) {
 		cw_explore_branch(explorer, path, import.target, CW_RISK_DOUBT);
-	} else if (exit->kind == CW_EXIT_SWITCH || (exit->kind == CW_EXIT_INDIRECT && has_frame)) {
+	} else if (exit->kind == CW_VIA_SWITCH || (exit->kind == CW_VIA_INDIRECT && has_frame)) {
 		approach->met_switch = true;
 		vote(approach, path, SWITCH_VOTES);
 	} else {
@@ -159,7 +159,7 @@ enum cw_reach cw_approach_from(struct cw_approach *approach, const struct cw_pat
 	struct cw_explorer *explorer = &approach->explorer;
 
 	if (!explorer->visitor)
-		*explorer = (struct cw_explorer){ .unwinder = approach->unwinder,
+		*explorer = (struct cw_explorer){ .code = approach->code,
 						  .visitor = &visitor,
 						  .context = approach,
 						  .budget = budget,
@@ -179,13 +179,13 @@ enum cw_reach cw_approach_from_entry(struct cw_approach *approach, uint64_t entr
 	struct cw_path start;
 
 	approach->entry = entry;
-	cw_path_init_at_entry(approach->unwinder, &start, entry);
+	cw_path_init_at_entry(approach->code, &start, entry);
 	return cw_approach_from(approach, &start, BUDGET);
 }
 
 bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 {
-	const struct cw_arch *arch = approach->unwinder->arch;
+	const struct cw_arch *arch = approach->code->arch;
 	const struct cw_body_state *best = approach->bodies;
 	struct cw_path path;
 
@@ -203,7 +203,7 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 		bool is_frame_base = reg == arch->sp || reg == cw_arch_fp(arch, start) ||
 				     (arch->window.count && reg == arch->window.return_address);
 		if (!is_frame_base && !cw_value_equal(path.state.regs[reg], cw_initial(reg)))
-			path.state.regs[reg] = cw_opaque(approach->unwinder);
+			path.state.regs[reg] = cw_opaque(approach->code);
 	}
 	return cw_approach_from(approach, &path, 0) == CW_REACHED;
 }

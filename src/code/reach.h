@@ -1,14 +1,8 @@
 /* The rule for a pc, from what the code does between its function's entry and there. */
 #pragma once
 
-#include "code/explore.h"
 #include "code/forward.h"
-
-/* An instruction that is about to run, or the return address of a call that is under way. */
-struct cw_goal {
-	uint64_t pc;
-	bool interrupted;
-};
+#include "code/paths.h"
 
 enum cw_reach {
 	CW_UNREACHABLE,
@@ -18,7 +12,7 @@ enum cw_reach {
 
 /* A search for the goal, which can be taken further. Zero it, then set what precedes `arrival`. */
 struct cw_approach {
-	struct cw_unwinder *unwinder;
+	struct cw_code_context *code;
 	struct cw_goal goal;
 	bool stays_in_function; /* it follows no tail call */
 	bool presumes_returns;  /* it looks into no callee, which is quick but less sure */

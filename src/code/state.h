@@ -3,9 +3,8 @@
 
 #include "arch/arch.h"
 #include "base/vector.h"
-#include "unwinders/rule.h"
 
-struct cw_unwinder;
+struct cw_code_context;
 
 /* An atom, which stands for one unknown number, plus a constant. */
 struct cw_value {
@@ -88,22 +87,24 @@ static inline unsigned cw_value_register(struct cw_value value)
 							    : CW_NO_REG;
 }
 
-void cw_atoms_reset(struct cw_atoms *atoms);
-struct cw_value cw_opaque(struct cw_unwinder *unwinder);
+struct cw_value cw_opaque(struct cw_code_context *code);
 /* NULL unless the value's atom is in the list. Making another atom moves it. */
-const struct cw_atom *cw_atom_of(const struct cw_unwinder *unwinder, struct cw_value value);
+const struct cw_atom *cw_atom_of(const struct cw_code_context *code, struct cw_value value);
 /* The address that the value was loaded from, if it was. */
-bool cw_loaded_from(const struct cw_unwinder *unwinder, struct cw_value value,
+bool cw_loaded_from(const struct cw_code_context *code, struct cw_value value,
 		    struct cw_value *ret);
+/* The global-offset-table slot that `value` was loaded from, by the code at `address`. */
+bool cw_slot_of(struct cw_code_context *code, uint64_t address, struct cw_value value,
+		uint64_t *ret);
 
 void cw_state_init(struct cw_state *state);
 /* The bytes of a state that matter; the unused slots come last. */
 size_t cw_state_size(const struct cw_state *state);
-void cw_state_run(struct cw_unwinder *unwinder, struct cw_state *state, const struct cw_insn *insn);
+void cw_state_run(struct cw_code_context *code, struct cw_state *state, const struct cw_insn *insn);
 /* Only the comparisons, as on the way past a transfer that is not taken. */
-void cw_state_compare(struct cw_unwinder *unwinder, struct cw_state *state,
+void cw_state_compare(struct cw_code_context *code, struct cw_state *state,
 		      const struct cw_insn *insn);
-void cw_state_clobber(struct cw_unwinder *unwinder, struct cw_state *state, uint64_t regs);
+void cw_state_clobber(struct cw_code_context *code, struct cw_state *state, uint64_t regs);
 /* NULL if the path has stored nothing there. */
 const struct cw_slot *cw_state_slot(const struct cw_state *state, struct cw_value address);
 

@@ -1,8 +1,8 @@
 #include "runtimes/evidence.h"
 
 #include "base/cursor.h"
-#include "code/cache.h"
 #include "code/call_site.h"
+#include "code/instructions.h"
 #include "runtimes/patterns.h"
 
 enum {
@@ -19,7 +19,7 @@ struct cw_evidence cw_evidence_of(struct cw_analysis *analysis,
 	return (struct cw_evidence){
 		.space = analysis->space,
 		.symbols = analysis->symbols,
-		.unwinder = analysis->unwinder,
+		.code = analysis->code,
 		.dump = analysis->dump,
 		.thread = thread,
 		.crash = &analysis->report->crash,
@@ -76,8 +76,8 @@ bool cw_evidence_entry(const struct cw_evidence *evidence, size_t depth, uint64_
 	const struct cw_stack_frame *caller = cw_evidence_frame(evidence, depth + 1);
 	struct cw_call_site call;
 
-	if (!caller || caller->gap || !cw_code_begin(evidence->unwinder) ||
-	    !cw_call_before(evidence->unwinder, cw_evidence_pc(evidence, caller), &call))
+	if (!caller || caller->gap || !cw_code_begin(evidence->code) ||
+	    !cw_call_before(evidence->code, cw_evidence_pc(evidence, caller), &call))
 		return false;
 	*ret = call.callee;
 	return true;

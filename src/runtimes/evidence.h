@@ -13,7 +13,7 @@ enum {
 struct cw_evidence {
 	struct cw_space *space;
 	struct cw_symbols *symbols;
-	struct cw_unwinder *unwinder;
+	struct cw_code_context *code;
 	struct cw_dump *dump;
 	const struct cw_traced_thread *thread;
 	struct cw_crash *crash;

@@ -13,6 +13,7 @@ library_sources += files(
   'dwarf/lines.c',
   'dwarf/merged.c',
   'dwarf/names.c',
+  'dwarf/operands.c',
   'dwarf/reader.c',
   'dwarf/scopes.c',
   'dwarf/split.c',

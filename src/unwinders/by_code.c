@@ -40,7 +40,7 @@ static bool leads_to_fibers_base(struct cw_unwinder *unwinder, struct cw_point *
 {
 	const struct cw_derived *derived;
 
-	for (size_t rank = 0; (derived = cw_derived_rule(unwinder, point, rank)); rank++) {
+	for (size_t rank = 0; (derived = cw_point_code_rule(unwinder, point, rank)); rank++) {
 		cw_step_reset(caller, CW_METHOD_CODE);
 		if (derived->confidence < CW_LIKELY ||
 		    cw_rule_apply(unwinder, &derived->rule, frame, caller) != CW_PROPOSED)
@@ -50,7 +50,8 @@ static bool leads_to_fibers_base(struct cw_unwinder *unwinder, struct cw_point *
 		/* A sure rule would have found the 0 itself, had its frame pointer not been lost.
 		 */
 		if (judgement == CW_NULL_CALLER)
-			return rank && cw_derived_rule(unwinder, point, 0)->confidence == CW_SURE;
+			return rank &&
+			       cw_point_code_rule(unwinder, point, 0)->confidence == CW_SURE;
 		return judgement == CW_NOT_CALLED &&
 		       cw_is_context_start(unwinder, caller->regs.value[unwinder->arch->pc]);
 	}
@@ -62,12 +63,12 @@ enum cw_outcome cw_step_code(struct cw_unwinder *unwinder, const struct cw_step 
 {
 	struct cw_point *point = cw_point_of(unwinder, frame);
 	const struct cw_derived *derived,
-		*first = point ? cw_derived_rule(unwinder, point, 0) : NULL;
+		*first = point ? cw_point_code_rule(unwinder, point, 0) : NULL;
 	bool was_misled = false;
 
 	if (!first)
 		return CW_NO_ANSWER;
-	for (size_t rank = 0; (derived = cw_derived_rule(unwinder, point, rank)); rank++) {
+	for (size_t rank = 0; (derived = cw_point_code_rule(unwinder, point, rank)); rank++) {
 		cw_step_reset(caller, CW_METHOD_CODE);
 
 		enum cw_outcome outcome = cw_rule_apply(unwinder, &derived->rule, frame, caller);

@@ -1,6 +1,6 @@
 #include "unwinders/delay_slot.h"
 
-#include "code/cache.h"
+#include "code/instructions.h"
 
 /* The transfer that is under way, or NULL. */
 static const struct cw_insn *pending_transfer(struct cw_unwinder *unwinder,
@@ -11,10 +11,10 @@ static const struct cw_insn *pending_transfer(struct cw_unwinder *unwinder,
 
 	if (!arch->next_pc || !frame->interrupted || !cw_regs_has(&frame->regs, arch->next_pc) ||
 	    frame->regs.value[arch->next_pc] == pc + arch->code_alignment ||
-	    !cw_code_begin(unwinder))
+	    !cw_code_begin(unwinder->code))
 		return NULL;
 
-	const struct cw_insn *insn = cw_insn_at(unwinder, pc - arch->code_alignment);
+	const struct cw_insn *insn = cw_insn_at(unwinder->code, pc - arch->code_alignment);
 	return insn && insn->flow != CW_FLOW_NEXT ? insn : NULL;
 }
 
@@ -31,15 +31,15 @@ bool cw_is_past_trap(struct cw_unwinder *unwinder, const struct cw_step *frame)
 	const struct cw_arch *arch = unwinder->arch;
 	uint64_t pc = frame->regs.value[arch->pc];
 
-	if (!arch->passed_trap_size || !frame->interrupted || !cw_code_begin(unwinder))
+	if (!arch->passed_trap_size || !frame->interrupted || !cw_code_begin(unwinder->code))
 		return false;
 
-	const struct cw_insn *trap = cw_insn_at(unwinder, pc - arch->passed_trap_size);
+	const struct cw_insn *trap = cw_insn_at(unwinder->code, pc - arch->passed_trap_size);
 	if (!trap || trap->flow != CW_FLOW_STOP)
 		return false;
 
 	/* What follows the trap may also have been jumped to, and have faulted itself. */
-	const struct cw_insn *next = cw_insn_at(unwinder, pc);
+	const struct cw_insn *next = cw_insn_at(unwinder->code, pc);
 	return !next || next->is_padding ||
 	       (frame->method == CW_METHOD_CONTEXT &&
 		unwinder->space->dump->signal.signal == CW_SIGILL);

@@ -24,6 +24,5 @@ library_sources += files(
   'tables/check.c',
   'tables/ehabi.c',
   'tables/expression.c',
-  'tables/operands.c',
   'walker.c',
 )

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "unwinders/rule.h"
+#include "code/context.h"
+#include "code/rule.h"
 #include "unwinders/walker.h"
 
 /* What a method may state of a caller that it proposes, against the usual rules. */
@@ -44,13 +45,13 @@ enum cw_outcome {
 };
 
 struct cw_unwinder {
-	struct cw_space *space;
+	struct cw_code_context *code;
+	struct cw_space *space; /* these three are the code's */
 	struct cw_symbols *symbols;
 	const struct cw_arch *arch;
 	struct cw_walk_options options;
 	struct cw_unwind_methods runtime_methods;
 	struct cw_arena arena;
-	bool ignores_symbols; /* for measuring code analysis on its own */
 	size_t walks;
 	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
 	struct cw_point *recent_points[64];
@@ -71,7 +72,6 @@ struct cw_unwinder {
 	bool has_no_chain;      /* further out on this stack, so seeking one again is futile */
 	size_t resuming_steps;  /* callers proposed, and links of their chains followed */
 	struct cw_cfi *cfi;
-	struct cw_code_cache *code;
 };
 
 /* Forgets every register without clearing their values, which would cost much of a step's time. */
@@ -111,11 +111,6 @@ typedef bool cw_table_fn(struct cw_unwinder *unwinder, struct cw_module *module,
 
 enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule *rule,
 			      const struct cw_step *frame, struct cw_step *caller);
-
-/* A saved return address as a pc: authentication and privilege bits go, mode bits stay. */
-uint64_t cw_return_pc(const struct cw_unwinder *unwinder, uint64_t saved);
-/* A pc as a report shows it. */
-uint64_t cw_plain_pc(const struct cw_unwinder *unwinder, uint64_t pc);
 
 /* The methods, best first. */
 cw_step_fn cw_step_signal;

@@ -1,8 +1,8 @@
 #include "unwinders/null_caller.h"
 
 #include "code/call_site.h"
-#include "code/explore.h"
 #include "code/forward.h"
+#include "code/paths.h"
 #include "unwinders/outermost.h"
 #include "unwinders/search/confirm.h"
 #include "unwinders/search/resume.h"
@@ -64,13 +64,13 @@ typedef CW_VECTOR(struct lost_call) lost_calls;
 static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct cw_path *path,
 				      uint64_t return_address)
 {
-	const struct cw_arch *arch = explorer->unwinder->arch;
+	const struct cw_arch *arch = explorer->code->arch;
 	struct cw_value sp = path->state.regs[arch->sp];
 	struct lost_call call = { return_address, sp.offset - arch->call_push };
 	lost_calls *calls = explorer->context;
 
 	if (sp.atom == cw_initial(arch->sp).atom)
-		explorer->unwinder->arena.failed |= !cw_vector_push(calls, call);
+		cw_vector_push(calls, call);
 	return CW_CONTINUE;
 }
 
@@ -82,18 +82,14 @@ static bool covers_call_in(struct cw_unwinder *unwinder, uint64_t entry,
 	static const struct cw_visitor visitor = { .call = note_call };
 	const struct cw_arch *arch = unwinder->arch;
 	lost_calls calls = { 0 };
-	struct cw_explorer explorer = { .unwinder = unwinder,
+	struct cw_explorer explorer = { .code = unwinder->code,
 					.visitor = &visitor,
 					.context = &calls,
 					.budget = CALLER_BUDGET };
 	struct cw_step lost = *caller;
-	struct cw_path start;
 	bool covers = false;
 
-	cw_path_init_at_entry(unwinder, &start, entry);
-	cw_explore_branch(&explorer, &start, entry, 0);
-	cw_explore(&explorer);
-	cw_explorer_deinit(&explorer);
+	cw_explore_function(&explorer, entry);
 	CW_EACH (call, calls) {
 		uint64_t sp = survivor->regs.value[arch->sp] + (uint64_t)call->sp;
 		int64_t beyond = (int64_t)(sp - caller->regs.value[arch->sp]) *
@@ -119,8 +115,8 @@ static bool has_survivor(struct cw_unwinder *unwinder, const struct cw_step *fra
 	struct cw_call_site call;
 	struct cw_step survivor;
 
-	if (!cw_find_chain(unwinder, caller, NEARBY, &survivor) || !cw_code_begin(unwinder) ||
-	    !cw_call_before(unwinder, survivor.regs.value[unwinder->arch->pc], &call))
+	if (!cw_find_chain(unwinder, caller, NEARBY, &survivor) || !cw_code_begin(unwinder->code) ||
+	    !cw_call_before(unwinder->code, survivor.regs.value[unwinder->arch->pc], &call))
 		return false;
 	return call.callee ? covers_call_in(unwinder, call.callee, frame, caller, &survivor)
 			   : has_zeros(unwinder, caller->return_slot, -1);
@@ -138,8 +134,8 @@ static bool has_context_start_nearby(struct cw_unwinder *unwinder, uint64_t slot
 					 arch->word, &word))
 			break;
 
-		uint64_t pc = cw_return_pc(unwinder, word);
-		if (pc && cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, pc)))
+		uint64_t pc = cw_return_pc(unwinder->space->dump, word);
+		if (pc && cw_space_is_code(unwinder->space, cw_plain_pc(unwinder->arch, pc)))
 			return cw_is_context_start(unwinder, pc);
 	}
 	return false;
@@ -158,7 +154,8 @@ enum cw_null_caller cw_explain_null_caller(struct cw_unwinder *unwinder,
 	if (!point || unwinder->is_trying_chain || cw_is_reached_from_start(unwinder, point))
 		return CW_NULL_IS_BASE;
 
-	bool can_return = cw_rule_from_return(unwinder, point, 0, &rule) > CW_GUESSED;
+	bool can_return =
+		cw_rule_from_return(unwinder->code, cw_point_goal(point), 0, &rule) > CW_GUESSED;
 	bool is_in_run = slot && has_zeros(unwinder, slot, -INWARD_RUN);
 	if (is_in_run && zeros_end_at_fault(unwinder, slot))
 		return CW_NULL_OVERWRITTEN;

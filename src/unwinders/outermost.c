@@ -2,8 +2,8 @@
 
 #include "code/call_site.h"
 #include "code/callee.h"
-#include "code/prologue.h"
 #include "code/reach.h"
+#include "code/sweep.h"
 #include "unwinders/search/stack_words.h"
 
 enum {
@@ -41,13 +41,13 @@ static uint64_t entry_point(struct cw_unwinder *unwinder, struct cw_module *modu
 
 static bool is_reached(struct cw_unwinder *unwinder, const struct cw_point *point, uint64_t entry)
 {
-	struct cw_approach approach = { .unwinder = unwinder,
+	struct cw_approach approach = { .code = unwinder->code,
 					.goal = { point->pc, point->interrupted } };
 	struct cw_path start;
 
-	if (!cw_code_begin(unwinder) || !cw_has_code_bytes(unwinder, entry))
+	if (!cw_code_begin(unwinder->code) || !cw_has_code_bytes(unwinder->code, entry))
 		return point->pc - entry < BARE_START_SIZE;
-	cw_path_init_at_entry(unwinder, &start, entry);
+	cw_path_init_at_entry(unwinder->code, &start, entry);
 
 	bool reached = cw_approach_from(&approach, &start, START_BUDGET) == CW_REACHED;
 	cw_approach_deinit(&approach);
@@ -77,13 +77,13 @@ static bool ends_thread(struct cw_unwinder *unwinder, uint64_t return_address)
 	uint64_t address = return_address;
 	bool is_exit = false;
 
-	for (int i = 0; i < EXIT_INSNS && cw_code_begin(unwinder); i++) {
-		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+	for (int i = 0; i < EXIT_INSNS && cw_code_begin(unwinder->code); i++) {
+		const struct cw_insn *insn = cw_insn_at(unwinder->code, address);
 		if (!insn)
 			break;
 		is_exit |= names_exit_call(unwinder->arch, insn);
 		if (insn->is_system_call)
-			return is_exit && cw_call_before(unwinder, return_address, &call) &&
+			return is_exit && cw_call_before(unwinder->code, return_address, &call) &&
 			       (call.insn->target_reg != CW_NO_REG || call.insn->helper_link);
 		if (insn->flow != CW_FLOW_NEXT)
 			break;
@@ -146,13 +146,13 @@ bool cw_is_context_start(struct cw_unwinder *unwinder, uint64_t pc)
 	uint64_t start = 0;
 
 	/* Outside any module, such code is likelier a signal's trampoline that is not known. */
-	if (!cw_space_module_at(unwinder->space, cw_plain_pc(unwinder, pc)) ||
-	    !cw_code_begin(unwinder))
+	if (!cw_space_module_at(unwinder->space, cw_plain_pc(unwinder->arch, pc)) ||
+	    !cw_code_begin(unwinder->code))
 		return false;
 
-	uint64_t first = cw_skip_padding(unwinder, pc);
-	cw_sweep_init(&sweep, unwinder, first);
+	uint64_t first = cw_skip_padding(unwinder->code, pc);
+	cw_sweep_init(&sweep, unwinder->code, first);
 	cw_sweep_next(&sweep, &start);
 	cw_sweep_deinit(&sweep);
-	return start == first && cw_never_returns(unwinder, pc);
+	return start == first && cw_never_returns(unwinder->code, pc);
 }

@@ -1,5 +1,7 @@
 #include "unwinders/point.h"
 
+#include "code/call_site.h"
+
 struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool interrupted)
 {
 	struct cw_map *points = &unwinder->points[interrupted];
@@ -8,13 +10,11 @@ struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool int
 	if (point)
 		return point;
 	point = CW_NEW(&unwinder->arena, struct cw_point, 1);
-	if (!point || !cw_map_put(points, pc, point)) {
-		unwinder->arena.failed = true;
+	if (!point || !cw_map_put(points, pc, point))
 		return NULL;
-	}
 
 	/* A call may be the last instruction of its mapping. */
-	uint64_t plain = cw_plain_pc(unwinder, pc), inside = plain - !interrupted;
+	uint64_t plain = cw_plain_pc(unwinder->arch, pc), inside = plain - !interrupted;
 	point->pc = pc;
 	point->interrupted = interrupted;
 	point->module = cw_space_module_at(unwinder->space, inside);
@@ -40,7 +40,7 @@ const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct c
 		return point->table_rule;
 	point->table_sought = true;
 
-	uint64_t address = cw_plain_pc(unwinder, point->pc) - !point->interrupted;
+	uint64_t address = cw_plain_pc(unwinder->arch, point->pc) - !point->interrupted;
 	for (size_t i = 0; i < CW_COUNT(tables) && !point->table_rule; i++) {
 		struct cw_rule rule = { 0 };
 		if (cw_method_allowed(unwinder, tables[i].method) &&
@@ -50,4 +50,31 @@ const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct c
 		}
 	}
 	return point->table_rule;
+}
+
+enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *point)
+{
+	struct cw_call_site call = { 0 };
+
+	if (point->follows_call != CW_UNASKED)
+		return point->follows_call;
+	if (!point->is_code)
+		point->follows_call = CW_DISPROVEN;
+	else if (!cw_code_begin(unwinder->code) ||
+		 !cw_has_code_bytes(unwinder->code, point->pc - 2))
+		point->follows_call = CW_UNPROVABLE;
+	else
+		point->follows_call =
+			cw_find_call(unwinder->code, point->pc, &call) ? CW_PROVEN : CW_DISPROVEN;
+	if (call.insn && call.insn->target_reg == CW_NO_REG)
+		point->direct_callee = call.insn->target;
+	return point->follows_call;
+}
+
+const struct cw_derived *cw_point_code_rule(struct cw_unwinder *unwinder, struct cw_point *point,
+					    size_t rank)
+{
+	if (!point->code_rules && point->is_code)
+		point->code_rules = cw_code_rules_create(unwinder->code, cw_point_goal(point));
+	return point->code_rules ? cw_derived_rule(unwinder->code, point->code_rules, rank) : NULL;
 }

@@ -1,6 +1,7 @@
 /* What is known of a pc alone. It is worked out once, however many frames have that pc. */
 #pragma once
 
+#include "code/derive.h"
 #include "unwinders/method.h"
 
 enum cw_proof {
@@ -50,6 +51,15 @@ static inline struct cw_point *cw_point_of(struct cw_unwinder *unwinder,
 
 /* From the first allowed table that covers the pc; NULL if none does. */
 const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct cw_point *point);
+/* The rule of that rank from code analysis, or NULL past the last. */
+const struct cw_derived *cw_point_code_rule(struct cw_unwinder *unwinder, struct cw_point *point,
+					    size_t rank);
+enum cw_proof cw_follows_call(struct cw_unwinder *unwinder, struct cw_point *point);
+
+static inline struct cw_goal cw_point_goal(const struct cw_point *point)
+{
+	return (struct cw_goal){ point->pc, point->interrupted };
+}
 
 static inline bool cw_method_allowed(const struct cw_unwinder *unwinder, enum cw_method method)
 {

@@ -2,23 +2,6 @@
 #include "unwinders/method.h"
 #include "unwinders/tables/expression.h"
 
-uint64_t cw_plain_pc(const struct cw_unwinder *unwinder, uint64_t pc)
-{
-	const struct cw_arch *arch = unwinder->arch;
-
-	return cw_arch_address(arch, pc) & ~(arch->mode_bits | arch->non_address_bits);
-}
-
-uint64_t cw_return_pc(const struct cw_unwinder *unwinder, uint64_t saved)
-{
-	const struct cw_arch *arch = unwinder->arch;
-	uint64_t signature = unwinder->space->dump->pointer_auth_bits;
-	uint64_t pc = saved & ~arch->non_address_bits &
-		      ~(signature ? signature : arch->pointer_auth_bits);
-
-	return pc ? cw_arch_address(arch, pc + arch->return_offset) : 0;
-}
-
 struct application {
 	struct cw_unwinder *unwinder;
 	const struct cw_step *frame;
@@ -121,6 +104,6 @@ enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule
 
 	caller->interrupted = caller->changes_stack = rule->is_signal_frame;
 	cw_regs_set(&caller->regs, arch->pc,
-		    rule->is_signal_frame ? pc : cw_return_pc(unwinder, pc));
+		    rule->is_signal_frame ? pc : cw_return_pc(unwinder->space->dump, pc));
 	return CW_PROPOSED;
 }

@@ -19,7 +19,7 @@ static bool has_bytes(struct cw_unwinder *unwinder, uint64_t address, struct cw_
 
 static uint64_t past_landing_pad(struct cw_unwinder *unwinder, uint64_t pc)
 {
-	uint64_t address = cw_plain_pc(unwinder, pc);
+	uint64_t address = cw_plain_pc(unwinder->arch, pc);
 
 	for (const struct cw_bytes *pad = unwinder->arch->landing_pads; pad && pad->size; pad++)
 		if (has_bytes(unwinder, address, *pad))

@@ -1,7 +1,7 @@
 #include "unwinders/step.h"
 
-#include "code/cache.h"
 #include "code/derive.h"
+#include "code/instructions.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/judge.h"
 #include "unwinders/null_caller.h"
@@ -50,7 +50,7 @@ static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point,
 	    rule->is_outermost || rule->is_signal_frame || (arch->call_push && !is_inexact))
 		return false;
 
-	const struct cw_derived *derived = cw_derived_rule(unwinder, point, 0);
+	const struct cw_derived *derived = cw_point_code_rule(unwinder, point, 0);
 	struct cw_step by_code = { .method = CW_METHOD_CODE };
 	if (!derived || derived->confidence != CW_SURE)
 		return false;
@@ -166,7 +166,7 @@ static bool may_be_lost_trampoline(struct cw_unwinder *unwinder, const struct cw
 {
 	const struct cw_dump *dump = unwinder->space->dump;
 
-	if (!dump->truncated || point->interrupted || cw_has_code_bytes(unwinder, point->pc))
+	if (!dump->truncated || point->interrupted || cw_has_code_bytes(unwinder->code, point->pc))
 		return false;
 	if (point->module)
 		return point->module->is_vdso;
@@ -262,7 +262,7 @@ bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, stru
 	enum cw_step_result result = cw_step_directly(unwinder, frame, caller);
 	if (result == CW_STEPPED) {
 		if (frame->spreads_doubt &&
-		    cw_has_code_bytes(unwinder, frame->regs.value[unwinder->arch->pc] - 1))
+		    cw_has_code_bytes(unwinder->code, frame->regs.value[unwinder->arch->pc] - 1))
 			caller->doubtful = caller->spreads_doubt = true;
 		return true;
 	}

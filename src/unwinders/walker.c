@@ -1,4 +1,4 @@
-#include "code/cache.h"
+#include "base/memory.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/step.h"
 #include "unwinders/tables/cfi.h"
@@ -9,16 +9,17 @@ enum {
 	FRAMES_WITH_REGISTERS = 64,
 };
 
-struct cw_unwinder *cw_unwinder_create(struct cw_space *space, struct cw_symbols *symbols,
+struct cw_unwinder *cw_unwinder_create(struct cw_code_context *code,
 				       struct cw_unwind_methods runtime_methods,
 				       const struct cw_walk_options *options)
 {
-	struct cw_unwinder *unwinder = calloc(1, sizeof(*unwinder));
+	struct cw_unwinder *unwinder = cw_alloc(1, sizeof(*unwinder));
 
 	if (unwinder)
-		*unwinder = (struct cw_unwinder){ .space = space,
-						  .symbols = symbols,
-						  .arch = space->dump->arch,
+		*unwinder = (struct cw_unwinder){ .code = code,
+						  .space = code->space,
+						  .symbols = code->symbols,
+						  .arch = code->arch,
 						  .runtime_methods = runtime_methods,
 						  .options = *options };
 	return unwinder;
@@ -29,7 +30,6 @@ void cw_unwinder_destroy(struct cw_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	cw_cfi_destroy(unwinder->cfi);
-	cw_code_destroy(unwinder->code);
 	cw_map_deinit(&unwinder->points[false]);
 	cw_map_deinit(&unwinder->points[true]);
 	cw_map_deinit(&unwinder->proofs);
@@ -55,7 +55,7 @@ static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, boo
 		return false;
 
 	struct cw_stack_frame frame = {
-		.pc = cw_plain_pc(unwinder, point->pc),
+		.pc = cw_plain_pc(unwinder->arch, point->pc),
 		.sp = cw_arch_address(arch, step->regs.value[arch->sp]),
 		.method = step->method,
 		.interrupted = step->interrupted,
@@ -91,8 +91,7 @@ static bool is_new_stack(struct cw_unwinder *unwinder, struct cw_map *changes,
 
 	if (changes->count >= MAX_STACK_CHANGES || cw_map_get(changes, key))
 		return false;
-	unwinder->arena.failed |= !cw_map_put(changes, key, changes);
-	return !unwinder->arena.failed;
+	return cw_map_put(changes, key, changes);
 }
 
 static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
@@ -130,7 +129,7 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struc
 		}
 	}
 	cw_map_deinit(&changes);
-	return ok && !unwinder->arena.failed;
+	return ok && !cw_out_of_memory();
 }
 
 bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)

@@ -39,6 +39,7 @@ struct cw_stack {
 	uint64_t zeroed_slot; /* of the first return address that was overwritten with 0; or 0 */
 };
 
+struct cw_code_context;
 struct cw_unwinder;
 
 struct cw_unwind_methods {
@@ -47,7 +48,7 @@ struct cw_unwind_methods {
 };
 
 /* NULL when memory runs out. It caches rules, so use one for all the threads of a dump. */
-struct cw_unwinder *cw_unwinder_create(struct cw_space *space, struct cw_symbols *symbols,
+struct cw_unwinder *cw_unwinder_create(struct cw_code_context *code,
 				       struct cw_unwind_methods runtime_methods,
 				       const struct cw_walk_options *options);
 void cw_unwinder_destroy(struct cw_unwinder *unwinder);

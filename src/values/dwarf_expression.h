@@ -1,7 +1,7 @@
 /* DWARF expressions as libdw parses them, with the operations that only variables use. */
 #pragma once
 
-#include "unwinders/tables/operands.h"
+#include "symbols/dwarf/operands.h"
 #include "values/locals.h"
 
 struct cw_expression {

@@ -95,8 +95,8 @@ static enum cw_visit_result note_insn(struct cw_explorer *explorer, const struct
 	for (size_t i = 0; i < insn->op_count; i++) {
 		struct cw_insn single = { .op_count = 1, .ops = { insn->ops[i] } };
 
-		note_op(survey, explorer->unwinder->arch, &state, path->address, single.ops);
-		cw_state_run(explorer->unwinder, &state, &single);
+		note_op(survey, explorer->code->arch, &state, path->address, single.ops);
+		cw_state_run(explorer->code, &state, &single);
 	}
 	return CW_CONTINUE;
 }
@@ -119,8 +119,8 @@ static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct
 	if (path->call_target.atom == CW_ATOM_ZERO)
 		survey->failed |=
 			!cw_vector_push(&survey->callees, (uint64_t)path->call_target.offset);
-	else if (cw_slot_of(explorer->unwinder, path->address, path->call_target, &slot) &&
-		 cw_import_at(explorer->unwinder, slot, &import))
+	else if (cw_slot_of(explorer->code, path->address, path->call_target, &slot) &&
+		 cw_import_at(explorer->code, slot, &import))
 		survey->calls_setjmp |= returns_twice(import.name);
 	return CW_CONTINUE;
 }
@@ -129,37 +129,31 @@ static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct
 static bool explore(struct cw_analysis *analysis, struct survey *survey)
 {
 	static const struct cw_visitor visitor = { .insn = note_insn, .call = note_call };
-	struct cw_explorer explorer = { .unwinder = analysis->unwinder,
+	struct cw_explorer explorer = { .code = analysis->code,
 					.visitor = &visitor,
 					.context = survey,
 					.budget = EXPLORED_INSTRUCTIONS };
 	struct cw_symbol symbol;
-	struct cw_path path;
 
-	cw_path_init_at_entry(analysis->unwinder, &path, survey->code.start);
-	cw_explore_branch(&explorer, &path, path.address, 0);
-	cw_explore(&explorer);
-
-	bool is_whole = explorer.budget > 0;
-	cw_explorer_deinit(&explorer);
+	cw_explore_function(&explorer, survey->code.start);
 	CW_EACH (callee, survey->callees) {
-		uint64_t target = cw_callee_address(analysis->unwinder,
+		uint64_t target = cw_callee_address(analysis->code,
 						    cw_arch_address(analysis->dump->arch, *callee));
 
 		if (cw_symbols_at(analysis->symbols, target & ~analysis->dump->arch->mode_bits,
 				  &symbol))
 			survey->calls_setjmp |= returns_twice(symbol.name);
 	}
-	return is_whole;
+	return explorer.budget > 0;
 }
 
 /* Also of code that no path explored, such as an exception's landing pad. Returns its start. */
-static uint64_t list_back_jumps(struct cw_unwinder *unwinder, struct survey *survey)
+static uint64_t list_back_jumps(struct cw_code_context *code, struct survey *survey)
 {
 	uint64_t understood_end = survey->code.end;
 
 	for (uint64_t pc = survey->code.start; pc < survey->code.end;) {
-		const struct cw_insn *insn = cw_insn_at(unwinder, pc);
+		const struct cw_insn *insn = cw_insn_at(code, pc);
 
 		if (!insn || !(survey->explored[pc - survey->code.start] || insn->is_padding))
 			understood_end = CW_MIN(understood_end, pc);
@@ -184,9 +178,9 @@ static void survey_function(struct cw_locals *locals, struct cw_range code, stru
 				 .explored = calloc(code.end - code.start, sizeof(bool)) };
 
 	survey.failed = !survey.explored;
-	if (!survey.failed && cw_code_begin(analysis->unwinder) && explore(analysis, &survey) &&
+	if (!survey.failed && cw_code_begin(analysis->code) && explore(analysis, &survey) &&
 	    !survey.calls_setjmp) {
-		ret->understood_end = list_back_jumps(analysis->unwinder, &survey);
+		ret->understood_end = list_back_jumps(analysis->code, &survey);
 		ret->accesses.items = cw_arena_copy(&locals->scratch, survey.accesses.items,
 						    survey.accesses.count, sizeof(struct access));
 		ret->accesses.count = ret->accesses.items ? survey.accesses.count : 0;
@@ -287,7 +281,7 @@ static bool find_interruption(const struct cw_activation *frame, uint64_t *ret)
 
 	*ret = own->pc |
 	       (frame->regs.value[analysis->dump->arch->pc] & analysis->dump->arch->mode_bits);
-	return own->interrupted && !own->is_past_trap && cw_code_begin(analysis->unwinder);
+	return own->interrupted && !own->is_past_trap && cw_code_begin(analysis->code);
 }
 
 static bool sets_up_frame(const struct cw_arch *arch, const struct cw_insn *insn, unsigned reg)
@@ -301,7 +295,7 @@ static bool sets_up_frame(const struct cw_arch *arch, const struct cw_insn *insn
 
 bool cw_precedes_frame_setup(const struct cw_activation *frame, unsigned reg)
 {
-	struct cw_unwinder *unwinder = frame->locals->analysis->unwinder;
+	struct cw_code_context *code = frame->locals->analysis->code;
 	Dwarf_Die function = frame->scopes->items[0];
 	Dwarf_Addr entry;
 	uint64_t pc;
@@ -309,13 +303,13 @@ bool cw_precedes_frame_setup(const struct cw_activation *frame, unsigned reg)
 	if (!find_interruption(frame, &pc) || dwarf_entrypc(&function, &entry))
 		return false;
 
-	uint64_t at = (entry + frame->scopes->module->bias) | (pc & unwinder->arch->mode_bits);
+	uint64_t at = (entry + frame->scopes->module->bias) | (pc & code->arch->mode_bits);
 	for (int i = 0; i < MAX_PROLOGUE; i++) {
-		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+		const struct cw_insn *insn = cw_insn_at(code, at);
 
 		if (!insn || insn->flow != CW_FLOW_NEXT)
 			break;
-		if (at >= pc && sets_up_frame(unwinder->arch, insn, reg))
+		if (at >= pc && sets_up_frame(code->arch, insn, reg))
 			return pc >= entry + frame->scopes->module->bias;
 		at += insn->size;
 	}
@@ -326,7 +320,7 @@ bool cw_is_at_return(const struct cw_activation *frame)
 {
 	uint64_t pc;
 	const struct cw_insn *insn = find_interruption(frame, &pc)
-					     ? cw_insn_at(frame->locals->analysis->unwinder, pc)
+					     ? cw_insn_at(frame->locals->analysis->code, pc)
 					     : NULL;
 
 	return insn && insn->flow == CW_FLOW_RETURN && insn->condition == CW_ALWAYS;

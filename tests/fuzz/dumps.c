@@ -1,6 +1,7 @@
 /* A dump and its program, through the loaders and all that lies behind them. */
 #include "fuzz.h"
 
+#include "code/context.h"
 #include "loaders/load.h"
 #include "runtimes/providers.h"
 #include "tasks/shrink/shrink.h"
@@ -112,8 +113,9 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 	};
 	const struct cw_arch *arch = space->dump->arch;
 	struct cw_symbols *symbols = cw_symbols_create(space, &symbol_options);
+	struct cw_code_context *code = cw_code_create(space, symbols);
 	struct cw_unwinder *unwinder =
-		cw_unwinder_create(space, symbols, cw_runtime_methods(), &options);
+		code ? cw_unwinder_create(code, cw_runtime_methods(), &options) : NULL;
 	struct cw_regs regs = space->dump->threads.items[0].regs;
 	uint64_t mode = regs.value[arch->pc] & arch->mode_bits;
 	struct cw_range code = code_of(space);
@@ -130,6 +132,7 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 		cw_stack_deinit(&stack);
 	}
 	cw_unwinder_destroy(unwinder);
+	cw_code_destroy(code);
 	cw_symbols_destroy(symbols);
 }
 

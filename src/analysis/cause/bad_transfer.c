@@ -1,8 +1,8 @@
 /* Calls, jumps and returns to something that is not code. */
 #include "analysis/cause/fault.h"
 
-#include "code/cache.h"
 #include "code/call_site.h"
+#include "code/instructions.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -86,8 +86,8 @@ static bool is_target_of_call(const struct cw_fault *fault, const struct cw_stac
 	struct cw_call_site call;
 	uint64_t target;
 
-	if (!cw_code_begin(evidence->unwinder) ||
-	    !cw_call_before(evidence->unwinder, cw_evidence_pc(evidence, caller), &call))
+	if (!cw_code_begin(evidence->code) ||
+	    !cw_call_before(evidence->code, cw_evidence_pc(evidence, caller), &call))
 		return false;
 	emulator.reads = CW_READS_ALL;
 	cw_emulator_set(&emulator, evidence->dump->arch->sp, caller->sp);

@@ -79,9 +79,9 @@ static bool may_return_to(const struct cw_evidence *evidence, uint64_t address)
 {
 	struct cw_call_site call;
 
-	return !cw_code_begin(evidence->unwinder) ||
-	       !cw_call_before(evidence->unwinder, address, &call) || !call.callee ||
-	       !(cw_never_returns(evidence->unwinder, call.callee) ||
+	return !cw_code_begin(evidence->code) || !cw_call_before(evidence->code, address, &call) ||
+	       !call.callee ||
+	       !(cw_never_returns(evidence->code, call.callee) ||
 		 switches_stack(evidence->space, call.callee));
 }
 

@@ -42,7 +42,8 @@ static void keep_register(const struct go_step *step, unsigned reg)
 
 static void set_caller(const struct go_step *step, uint64_t pc, uint64_t sp)
 {
-	cw_regs_set(&step->caller->regs, step->arch->pc, cw_return_pc(step->unwinder, pc));
+	cw_regs_set(&step->caller->regs, step->arch->pc,
+		    cw_return_pc(step->unwinder->space->dump, pc));
 	cw_regs_set(&step->caller->regs, step->arch->sp, sp);
 }
 
@@ -136,7 +137,7 @@ static enum cw_outcome leave_by_code(const struct go_step *step)
 static enum cw_outcome leave_signal_handler(const struct go_step *step)
 {
 	enum cw_outcome outcome = leave_plainly(step);
-	uint64_t pc = cw_plain_pc(step->unwinder, step->caller->regs.value[step->arch->pc]);
+	uint64_t pc = cw_plain_pc(step->unwinder->arch, step->caller->regs.value[step->arch->pc]);
 
 	if (outcome != CW_PROPOSED || cw_space_is_code(step->unwinder->space, pc))
 		return outcome;
@@ -350,7 +351,7 @@ static enum cw_outcome step_out(struct cw_unwinder *unwinder, const struct cw_st
 				struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
-	uint64_t pc = cw_plain_pc(unwinder, frame->regs.value[arch->pc]);
+	uint64_t pc = cw_plain_pc(unwinder->arch, frame->regs.value[arch->pc]);
 	const struct cw_go_frame *function =
 		function_at(unwinder, frame->interrupted ? pc : pc - 1);
 	const struct cw_go_abi *abi = function ? cw_go_abi_for(arch) : NULL;

@@ -1,7 +1,7 @@
 /* The C library's reasons to abort: assertions, and its checks of the heap, buffers and stacks. */
 #include "runtimes/libc/abort.h"
 
-#include "code/callee.h"
+#include "code/helper_call.h"
 #include "runtimes/faulting_insn.h"
 
 #include <fnmatch.h>
@@ -102,7 +102,7 @@ static void fetch_pc(struct cw_evidence *evidence, struct cw_emulator *emulator,
 	struct cw_insn load;
 
 	if (call->flow == CW_FLOW_CALL && call->target_reg == CW_NO_REG &&
-	    cw_is_pc_thunk(evidence->unwinder, cw_constant(call->target)) &&
+	    cw_is_pc_thunk(evidence->code, cw_constant(call->target)) &&
 	    cw_instruction_at(evidence->space, call->target, &load) && load.op_count &&
 	    load.ops[0].reg < CW_MAX_REGS)
 		cw_emulator_set(emulator, load.ops[0].reg, next);

@@ -1,7 +1,7 @@
 #include "tasks/bundle/disclosure.h"
 
 #include "analysis/privacy/private_texts.h"
-#include "unwinders/method.h"
+#include "code/pc.h"
 
 #include <elf.h>
 
@@ -156,7 +156,6 @@ bool cw_may_show_word(const struct cw_disclosure *disclosure, uint64_t word)
 		return false;
 	return is_among(&disclosure->stacks, word) ||
 	       is_among(&disclosure->stacks, word + analysis->dump->arch->stack_bias) ||
-	       cw_space_is_code(
-		       analysis->space,
-		       cw_plain_pc(analysis->unwinder, cw_return_pc(analysis->unwinder, word)));
+	       cw_space_is_code(analysis->space, cw_plain_pc(analysis->dump->arch,
+							     cw_return_pc(analysis->dump, word)));
 }

@@ -1,7 +1,7 @@
 /* The back chain: each frame holds its caller's sp, and its return address lies beyond that. */
-#include "code/cache.h"
 #include "code/call_site.h"
 #include "code/derive.h"
+#include "code/instructions.h"
 #include "unwinders/chains/live_link.h"
 #include "unwinders/outermost.h"
 
@@ -27,7 +27,7 @@ static bool prologue_links(struct cw_unwinder *unwinder, const struct cw_back_ch
 			   uint64_t address)
 {
 	for (int i = 0; i < MAX_PROLOGUE; i++) {
-		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		const struct cw_insn *insn = cw_insn_at(unwinder->code, address);
 		if (!insn || insn->flow == CW_FLOW_CALL)
 			break;
 		if (store_at(unwinder->arch, insn, chain->link))
@@ -45,12 +45,13 @@ static bool is_kept(struct cw_unwinder *unwinder, const struct cw_back_chain *ch
 {
 	const struct cw_arch *arch = unwinder->arch;
 
-	if (!chain->is_optional || !cw_has_code_bytes(unwinder, pc - 1) || !cw_code_begin(unwinder))
+	if (!chain->is_optional || !cw_has_code_bytes(unwinder->code, pc - 1) ||
+	    !cw_code_begin(unwinder->code))
 		return true;
 	for (uint64_t at = pc; pc - at < MAX_FUNCTION;) {
 		at -= arch->code_alignment;
 
-		const struct cw_insn *insn = cw_insn_at(unwinder, at);
+		const struct cw_insn *insn = cw_insn_at(unwinder->code, at);
 		const struct cw_op *op = insn ? store_at(arch, insn, chain->saved_sp) : NULL;
 		if (op && op->reg == arch->sp)
 			return prologue_links(unwinder, chain, at + insn->size);
@@ -92,7 +93,7 @@ static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back
 		return CW_NO_ANSWER;
 
 	cw_regs_set(&caller->regs, arch->sp, caller_sp);
-	cw_regs_set(&caller->regs, arch->pc, cw_return_pc(unwinder, return_address));
+	cw_regs_set(&caller->regs, arch->pc, cw_return_pc(unwinder->space->dump, return_address));
 	return CW_PROPOSED;
 }
 
@@ -121,7 +122,7 @@ static void consider_link(struct cw_unwinder *unwinder, const struct cw_step *fr
 static const struct cw_rule *sure_rule(struct cw_unwinder *unwinder, const struct cw_step *frame)
 {
 	struct cw_point *point = cw_point_of(unwinder, frame);
-	const struct cw_derived *derived = point ? cw_derived_rule(unwinder, point, 0) : NULL;
+	const struct cw_derived *derived = point ? cw_point_code_rule(unwinder, point, 0) : NULL;
 
 	return derived && derived->confidence == CW_SURE ? &derived->rule : NULL;
 }

@@ -1,6 +1,6 @@
 /* The chain of frame records, where it can be shown to be this frame's, or nothing else is left. */
-#include "code/cache.h"
 #include "code/derive.h"
+#include "code/instructions.h"
 #include "unwinders/judge.h"
 #include "unwinders/search/confirm.h"
 #include "unwinders/search/stack_words.h"
@@ -13,7 +13,7 @@ static void settle_sp(struct cw_unwinder *unwinder, const struct cw_frame_record
 	struct cw_point *point = cw_point_of(unwinder, caller);
 	const struct cw_rule *rule = point ? cw_point_table_rule(unwinder, point) : NULL;
 	const struct cw_derived *derived =
-		point && !rule ? cw_derived_rule(unwinder, point, 0) : NULL;
+		point && !rule ? cw_point_code_rule(unwinder, point, 0) : NULL;
 
 	if (derived)
 		rule = &derived->rule;
@@ -75,7 +75,7 @@ static bool may_skip_frames(struct cw_unwinder *unwinder, const struct cw_step *
 /* Such a function's own rule has failed by now, so the record is an older frame's. */
 static bool returns_without_fp(struct cw_unwinder *unwinder, struct cw_point *point)
 {
-	const struct cw_derived *derived = cw_derived_rule(unwinder, point, 0);
+	const struct cw_derived *derived = cw_point_code_rule(unwinder, point, 0);
 
 	return derived && derived->confidence == CW_SURE &&
 	       derived->rule.cfa.base == unwinder->arch->sp;
@@ -85,7 +85,7 @@ static bool is_live(struct cw_unwinder *unwinder, struct cw_point *point,
 		    const struct cw_step *frame, struct cw_step *caller)
 {
 	bool is_readable = unwinder->arch->decode &&
-			   cw_has_code_bytes(unwinder, point->pc - !point->interrupted);
+			   cw_has_code_bytes(unwinder->code, point->pc - !point->interrupted);
 
 	/* A user who rules out the other methods relies on the chain. */
 	if (!cw_method_allowed(unwinder, CW_METHOD_CODE))

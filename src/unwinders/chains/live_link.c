@@ -11,16 +11,17 @@ enum {
 
 static enum cw_proof lies_outside(struct cw_unwinder *unwinder, uint64_t link, uint64_t pc)
 {
-	struct cw_approach approach = { .unwinder = unwinder,
+	struct cw_approach approach = { .code = unwinder->code,
 					.goal = { pc, true },
 					.stays_in_function = true };
 	struct cw_symbol function;
 	struct cw_path start;
 
-	if (cw_symbols_at(unwinder->symbols, cw_plain_pc(unwinder, pc), &function))
-		return cw_range_has(function.range, cw_plain_pc(unwinder, link) - 1) ? CW_DISPROVEN
-										     : CW_PROVEN;
-	if (!cw_code_begin(unwinder))
+	if (cw_symbols_at(unwinder->symbols, cw_plain_pc(unwinder->arch, pc), &function))
+		return cw_range_has(function.range, cw_plain_pc(unwinder->arch, link) - 1)
+			       ? CW_DISPROVEN
+			       : CW_PROVEN;
+	if (!cw_code_begin(unwinder->code))
 		return CW_UNPROVABLE;
 	cw_path_init(&start, link);
 
@@ -39,7 +40,7 @@ enum cw_proof cw_link_is_live(struct cw_unwinder *unwinder, const struct cw_step
 
 	if (!frame->interrupted || !cw_regs_has(&frame->regs, arch->link))
 		return CW_DISPROVEN;
-	*ret = cw_return_pc(unwinder, frame->regs.value[arch->link]);
+	*ret = cw_return_pc(unwinder->space->dump, frame->regs.value[arch->link]);
 	cw_regs_set(&linked.regs, arch->pc, *ret);
 
 	const struct cw_point *here = cw_point_of(unwinder, frame);

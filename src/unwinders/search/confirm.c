@@ -15,7 +15,7 @@ enum {
 
 static enum cw_reach reach(struct cw_unwinder *unwinder, uint64_t entry, struct cw_goal goal)
 {
-	struct cw_approach approach = { .unwinder = unwinder, .goal = goal };
+	struct cw_approach approach = { .code = unwinder->code, .goal = goal };
 	enum cw_reach result = cw_approach_from_entry(&approach, entry);
 
 	cw_approach_deinit(&approach);
@@ -29,8 +29,8 @@ static enum cw_proof prove_call(struct cw_unwinder *unwinder, uint64_t return_ad
 	struct cw_call_site call;
 	struct cw_function_entry origin;
 
-	if (!cw_code_begin(unwinder) || !cw_call_before(unwinder, return_address, &call) ||
-	    !call.callee)
+	if (!cw_code_begin(unwinder->code) ||
+	    !cw_call_before(unwinder->code, return_address, &call) || !call.callee)
 		return CW_UNPROVABLE;
 	if (call.callee == point->pc)
 		return CW_PROVEN;
@@ -38,7 +38,7 @@ static enum cw_proof prove_call(struct cw_unwinder *unwinder, uint64_t return_ad
 	enum cw_reach result = reach(unwinder, call.callee, goal);
 	/* No jump leads to an exception handler, but one may lead to its function. */
 	if (result != CW_REACHED && point->is_code && point->module &&
-	    cw_find_function_entry(unwinder, goal, &origin) != CW_NO_RULE &&
+	    cw_find_function_entry(unwinder->code, goal, &origin) != CW_NO_RULE &&
 	    reach(unwinder, call.callee, (struct cw_goal){ origin.entry, true }) == CW_REACHED)
 		result = CW_REACHED;
 	return result == CW_REACHED       ? CW_PROVEN
@@ -62,7 +62,7 @@ enum cw_proof cw_call_leads_to(struct cw_unwinder *unwinder, const struct cw_ste
 	const enum cw_proof *proof = cw_map_get(&unwinder->proofs, key);
 	if (!proof) {
 		proof = &proofs[prove_call(unwinder, from->pc, to)];
-		unwinder->arena.failed |= !cw_map_put(&unwinder->proofs, key, proof);
+		cw_map_put(&unwinder->proofs, key, proof);
 	}
 	return *proof;
 }
@@ -72,7 +72,8 @@ static bool is_callee_assumed(struct cw_unwinder *unwinder, uint64_t return_addr
 {
 	struct cw_call_site call;
 
-	return cw_code_begin(unwinder) && cw_call_before(unwinder, return_address, &call) &&
+	return cw_code_begin(unwinder->code) &&
+	       cw_call_before(unwinder->code, return_address, &call) &&
 	       !cw_value_equal(call.target, cw_constant(call.callee)) &&
 	       cw_space_module_at(unwinder->space, call.callee) ==
 		       cw_space_module_at(unwinder->space, call.address);
@@ -119,7 +120,7 @@ static bool may_end_at(struct cw_unwinder *unwinder, const struct cw_step *first
 		return false;
 	if (result == CW_AT_BASE && unwinder->may_end_in_null && proven)
 		return true;
-	if (!point->module || cw_has_code_bytes(unwinder, point->pc - 1))
+	if (!point->module || cw_has_code_bytes(unwinder->code, point->pc - 1))
 		return proven >= LINKS_WITHOUT_END &&
 		       (!point->module || result == CW_CUT_OFF || result == CW_LACKS_MEMORY);
 	/*

@@ -102,7 +102,8 @@ bool cw_find_chain(struct cw_unwinder *unwinder, const struct cw_step *null_call
 	for (size_t tried = 0; !found && tried < MAX_CANDIDATES && cw_stack_words_next(&words) &&
 			       may_try_more(unwinder);
 	     tried++)
-		found = words.point->module && cw_has_code_bytes(unwinder, words.point->pc - 1) &&
+		found = words.point->module &&
+			cw_has_code_bytes(unwinder->code, words.point->pc - 1) &&
 			starts_chain(unwinder, null_caller, &words, ret);
 	unwinder->may_end_in_null = false;
 	return found;
@@ -113,9 +114,10 @@ static bool calls_lost_code(struct cw_unwinder *unwinder, const struct cw_point 
 {
 	struct cw_call_site call;
 
-	if (!cw_code_begin(unwinder) || !cw_call_before(unwinder, from->pc, &call))
+	if (!cw_code_begin(unwinder->code) || !cw_call_before(unwinder->code, from->pc, &call))
 		return false;
-	return call.callee ? !cw_has_code_bytes(unwinder, call.callee) : from->direct_callee != 0;
+	return call.callee ? !cw_has_code_bytes(unwinder->code, call.callee)
+			   : from->direct_callee != 0;
 }
 
 /* Code that we cannot analyse hides its frame's size: stale chains may lie within. */
@@ -125,7 +127,7 @@ static bool is_opaque(struct cw_unwinder *unwinder, const struct cw_step *frame)
 
 	return point && point->is_code &&
 	       (!point->module || !unwinder->arch->decode ||
-		!cw_has_code_bytes(unwinder, point->pc - 1));
+		!cw_has_code_bytes(unwinder->code, point->pc - 1));
 }
 
 enum demand {
@@ -146,7 +148,7 @@ static bool resume_at_chain(struct cw_unwinder *unwinder, const struct cw_step *
 		/* The link register may be stale, and what would tell may be what was cut off. */
 		if (!words.slot && unwinder->space->dump->truncated)
 			continue;
-		if (!words.point->module || !cw_has_code_bytes(unwinder, words.point->pc - 1))
+		if (!words.point->module || !cw_has_code_bytes(unwinder->code, words.point->pc - 1))
 			continue;
 		if (!may_try_more(unwinder))
 			break;
@@ -193,7 +195,7 @@ static bool resume_at_symbol(struct cw_unwinder *unwinder, const struct cw_step 
 	cw_stack_words_init(&words, unwinder, frame);
 	for (size_t skipped = 0; skipped < MAX_CANDIDATES && cw_stack_words_next(&words);
 	     skipped++) {
-		uint64_t pc = cw_plain_pc(unwinder, words.point->pc);
+		uint64_t pc = cw_plain_pc(unwinder->arch, words.point->pc);
 		uint64_t sp = words.slot ? words.slot + (arch->stack_grows_up ? 0 : arch->word)
 					 : frame->regs.value[arch->sp] + arch->stack_bias;
 

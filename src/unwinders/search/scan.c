@@ -18,7 +18,7 @@ static bool finds_call_to(struct cw_unwinder *unwinder, uint64_t entry, const st
 
 	return cw_rule_apply(unwinder, rule, frame, caller) == CW_PROPOSED &&
 	       cw_judge(unwinder, frame, caller) == CW_SOUND &&
-	       cw_call_before(unwinder, caller->regs.value[unwinder->arch->pc], &call) &&
+	       cw_call_before(unwinder->code, caller->regs.value[unwinder->arch->pc], &call) &&
 	       call.callee == entry;
 }
 
@@ -27,7 +27,7 @@ static bool step_from_entry(struct cw_unwinder *unwinder, uint64_t entry,
 {
 	const struct cw_arch *arch = unwinder->arch;
 	struct cw_approach approach = {
-		.unwinder = unwinder, .goal = { frame->regs.value[arch->pc], frame->interrupted }
+		.code = unwinder->code, .goal = { frame->regs.value[arch->pc], frame->interrupted }
 	};
 	/* The frame pointer may have been overwritten. */
 	const uint64_t usable[] = { frame->regs.known, CW_BIT(arch->sp) };
@@ -51,12 +51,12 @@ enum cw_outcome cw_step_scan(struct cw_unwinder *unwinder, const struct cw_step 
 	bool found = false;
 
 	if (!point || !point->is_code ||
-	    !cw_has_code_bytes(unwinder, point->pc - !point->interrupted))
+	    !cw_has_code_bytes(unwinder->code, point->pc - !point->interrupted))
 		return CW_NO_ANSWER;
 	cw_stack_words_init(&words, unwinder, frame);
 	while (!found && tried.count < MAX_CALLEES && cw_stack_words_next(&words) &&
-	       cw_code_begin(unwinder)) {
-		if (!cw_call_before(unwinder, words.point->pc, &call) || !call.callee ||
+	       cw_code_begin(unwinder->code)) {
+		if (!cw_call_before(unwinder->code, words.point->pc, &call) || !call.callee ||
 		    cw_map_get(&tried, call.callee))
 			continue;
 		if (!cw_map_put(&tried, call.callee, words.point))

@@ -1,7 +1,7 @@
 #include "unwinders/search/stack_words.h"
 
 #include "code/call_site.h"
-#include "code/callee.h"
+#include "code/helper_call.h"
 
 enum {
 	LARGEST_STACK = 64 << 20,
@@ -25,8 +25,7 @@ static struct cw_range neighbours_of(struct cw_unwinder *unwinder, struct cw_ran
 		return found;
 	if (!unwinder->thread_sps.count) {
 		CW_EACH (thread, dump->threads)
-			unwinder->arena.failed |= !cw_vector_push(
-				&unwinder->thread_sps, thread->regs.value[dump->arch->sp]);
+			cw_vector_push(&unwinder->thread_sps, thread->regs.value[dump->arch->sp]);
 		cw_vector_sort(&unwinder->thread_sps, cw_compare_keys);
 	}
 
@@ -84,16 +83,16 @@ static bool returns_from_thunk(struct cw_unwinder *unwinder, uint64_t pc)
 {
 	struct cw_call_site call;
 
-	return cw_code_begin(unwinder) && cw_call_before(unwinder, pc, &call) &&
-	       cw_is_pc_thunk(unwinder, call.target);
+	return cw_code_begin(unwinder->code) && cw_call_before(unwinder->code, pc, &call) &&
+	       cw_is_pc_thunk(unwinder->code, call.target);
 }
 
 static bool is_return_address(struct cw_stack_words *words, uint64_t word)
 {
 	struct cw_unwinder *unwinder = words->unwinder;
-	uint64_t pc = cw_return_pc(unwinder, word);
+	uint64_t pc = cw_return_pc(unwinder->space->dump, word);
 
-	if (!pc || !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder, pc) - 1))
+	if (!pc || !cw_space_is_code(unwinder->space, cw_plain_pc(unwinder->arch, pc) - 1))
 		return false;
 	words->point = cw_point_at(unwinder, pc, false);
 	return words->point && (words->point->signal_frame ||

@@ -1,8 +1,8 @@
 /* Breakpad's STACK CFI records, whose rules are postfix expressions: ".ra: .cfa -8 + ^". */
 #pragma once
 
+#include "code/rule.h"
 #include "symbols/breakpad/sym_file.h"
-#include "unwinders/rule.h"
 
 /* Fills a zeroed rule. False if no record covers the address, or one is beyond a rule's forms. */
 bool cw_breakpad_cfi_at(const struct cw_breakpad *file, const struct cw_arch *arch,

@@ -78,10 +78,8 @@ static struct module_tables *tables_of(struct cw_unwinder *unwinder, struct cw_m
 	if (tables)
 		return tables;
 	tables = CW_NEW(&unwinder->arena, struct module_tables, 1);
-	if (!tables || !cw_map_put(&unwinder->cfi->modules, module->index, tables)) {
-		unwinder->arena.failed = true;
+	if (!tables || !cw_map_put(&unwinder->cfi->modules, module->index, tables))
 		return NULL;
-	}
 
 	const struct cw_elf_file *file = cw_module_file(unwinder->space, module);
 	if (file && !open_through_header(dump, file, tables)) {
@@ -118,11 +116,11 @@ static void build_index(struct cw_unwinder *unwinder, struct table *table)
 	do {
 		/* The linker leaves the FDEs of discarded functions at address 0. */
 		if (cw_cfi_read_fde(&table->section, offset, &fde) && fde.range.start > 1 &&
-		    fde.range.start < fde.range.end &&
-		    !cw_vector_push(&table->index,
-				    (struct index_entry){
-					    fde.range.start & ~unwinder->arch->mode_bits, offset }))
-			unwinder->arena.failed = true;
+		    fde.range.start < fde.range.end)
+			cw_vector_push(
+				&table->index,
+				(struct index_entry){ fde.range.start & ~unwinder->arch->mode_bits,
+						      offset });
 	} while ((offset = cw_cfi_next_record(&table->section, offset)));
 	cw_vector_sort(&table->index, cw_compare_keys);
 }
@@ -188,7 +186,7 @@ bool cw_cfi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint64_
 	}
 	if (!found || !cw_cfi_run(arch, &table->section, &fde, address, rule))
 		return false;
-	rule->function = cw_plain_pc(unwinder, fde.range.start + module->bias);
+	rule->function = cw_plain_pc(unwinder->arch, fde.range.start + module->bias);
 	return true;
 }
 

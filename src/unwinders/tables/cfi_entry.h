@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "unwinders/rule.h"
+#include "code/rule.h"
 
 struct cw_arch;
 

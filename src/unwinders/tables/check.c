@@ -61,15 +61,15 @@ static bool is_fragment(struct cw_unwinder *unwinder, const struct cw_point *poi
 static const struct cw_rule *rule_from_start(struct cw_unwinder *unwinder,
 					     const struct cw_point *point, size_t budget)
 {
-	struct cw_approach approach = { .unwinder = unwinder,
+	struct cw_approach approach = { .code = unwinder->code,
 					.goal = { point->pc, point->interrupted },
 					.stays_in_function = true,
 					.presumes_returns = budget == QUICK_BUDGET };
 	struct cw_path start;
 	struct cw_rule rule;
 
-	cw_code_begin(unwinder);
-	cw_path_init_at_entry(unwinder, &start, function_start(unwinder, point));
+	cw_code_begin(unwinder->code);
+	cw_path_init_at_entry(unwinder->code, &start, function_start(unwinder, point));
 
 	bool has_rule = cw_approach_from(&approach, &start, budget) == CW_REACHED &&
 			cw_rule_from_state(unwinder->arch, &approach.arrival, ~UINT64_C(0), &rule);
@@ -114,11 +114,11 @@ static bool cfa_after(struct cw_unwinder *unwinder, const struct cw_point *point
 
 	cw_state_init(&state);
 	for (; count && !(is_before && address >= point->pc); count--) {
-		const struct cw_insn *insn = cw_insn_at(unwinder, address);
+		const struct cw_insn *insn = cw_insn_at(unwinder->code, address);
 		if (!insn || (insn->flow != CW_FLOW_NEXT && insn->condition == CW_ALWAYS))
 			break;
 		if (insn->flow == CW_FLOW_NEXT)
-			cw_state_run(unwinder, &state, insn);
+			cw_state_run(unwinder->code, &state, insn);
 		address += insn->size;
 	}
 
@@ -157,12 +157,12 @@ static bool is_inside(const struct cw_unwinder *unwinder, const struct cw_point 
 /* Whether the function at `entry` is a stub or a short wrapper that jumps on to the point's. */
 static bool jumps_to(struct cw_unwinder *unwinder, uint64_t entry, const struct cw_point *point)
 {
-	struct cw_approach approach = { .unwinder = unwinder,
+	struct cw_approach approach = { .code = unwinder->code,
 					.goal = { function_start(unwinder, point), true },
 					.presumes_returns = true };
 	struct cw_path start;
 
-	cw_path_init_at_entry(unwinder, &start, entry);
+	cw_path_init_at_entry(unwinder->code, &start, entry);
 
 	bool is_reached = cw_approach_from(&approach, &start, WRAPPER_BUDGET) == CW_REACHED;
 	cw_approach_deinit(&approach);
@@ -179,7 +179,7 @@ static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *po
 	uint64_t callee = from->direct_callee;
 
 	if (callee && !is_inside(unwinder, point, callee))
-		callee = cw_callee_address(unwinder, callee);
+		callee = cw_callee_address(unwinder->code, callee);
 	if (callee && !is_inside(unwinder, point, callee) && !jumps_to(unwinder, callee, point)) {
 		unwinder->has_suspect_table |=
 			cw_map_get(&unwinder->unchecked_functions, callee) != NULL;
@@ -193,7 +193,7 @@ static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *po
 	if (!callee && (!is_return_address || point->table_fits_code != CW_PROVEN))
 		return false;
 	callee = callee ? callee : function_start(unwinder, point);
-	unwinder->arena.failed |= !cw_map_put(&unwinder->unchecked_functions, callee, point);
+	cw_map_put(&unwinder->unchecked_functions, callee, point);
 	return true;
 }
 
@@ -236,7 +236,7 @@ static bool is_refuted(struct cw_unwinder *unwinder, struct cw_point *point,
 	if (agrees || (!check->rule && !goes_elsewhere))
 		return goes_elsewhere;
 
-	const struct cw_derived *best = cw_derived_rule(unwinder, point, 0);
+	const struct cw_derived *best = cw_point_code_rule(unwinder, point, 0);
 	if (best && yields(unwinder, &best->rule, frame, caller))
 		return goes_elsewhere && uses_fp;
 	return goes_elsewhere || (best && has_better_caller(unwinder, best, frame, caller));
@@ -250,10 +250,10 @@ bool cw_code_refutes_table(struct cw_unwinder *unwinder, struct cw_point *point,
 	if (!from || (from->checked_callee == point && !unwinder->distrusts_tables))
 		return false;
 	if (caller->changes_stack || !is_ordinary(unwinder->arch, point->table_rule) ||
-	    !cw_method_allowed(unwinder, CW_METHOD_CODE) || !cw_code_begin(unwinder))
+	    !cw_method_allowed(unwinder, CW_METHOD_CODE) || !cw_code_begin(unwinder->code))
 		return false;
 	if ((unwinder->distrusts_tables || !passes_at_a_glance(unwinder, point, from)) &&
-	    cw_has_code_bytes(unwinder, point->pc - !point->interrupted) &&
+	    cw_has_code_bytes(unwinder->code, point->pc - !point->interrupted) &&
 	    is_refuted(unwinder, point, frame, caller))
 		return true;
 	from->checked_callee = point;

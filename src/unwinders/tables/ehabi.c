@@ -190,7 +190,7 @@ bool cw_ehabi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint6
 	if (!size || !cw_ehabi_run((struct cw_bytes){ instructions, size }, rule))
 		return false;
 	words = words_at(file, entry - 4);
-	rule->function =
-		cw_plain_pc(unwinder, target_of(entry - 4, cw_take(&words, 4)) + module->bias);
+	rule->function = cw_plain_pc(unwinder->arch,
+				     target_of(entry - 4, cw_take(&words, 4)) + module->bias);
 	return true;
 }

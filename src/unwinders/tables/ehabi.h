@@ -1,7 +1,7 @@
 /* The unwinding instructions of ARM's exception-handling ABI. */
 #pragma once
 
-#include "unwinders/rule.h"
+#include "code/rule.h"
 
 /* Runs one function's instructions into a zeroed rule. False if they refuse, or are malformed. */
 bool cw_ehabi_run(struct cw_bytes instructions, struct cw_rule *rule);

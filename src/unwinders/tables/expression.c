@@ -1,7 +1,7 @@
 #include "unwinders/tables/expression.h"
 
 #include "base/cursor.h"
-#include "unwinders/tables/operands.h"
+#include "symbols/dwarf/operands.h"
 
 #include <dwarf.h>
 

@@ -1,8 +1,8 @@
 /* CFI records, programs and expressions, written out byte by byte as DWARF 5, 6.4 has them. */
 #include "arch/x86/x86.h"
+#include "symbols/dwarf/operands.h"
 #include "unit.h"
 #include "unwinders/tables/cfi_entry.h"
-#include "unwinders/tables/operands.h"
 
 #include <dwarf.h>
 #include <elf.h>

@@ -2,6 +2,7 @@
 #include "analysis/recursion.h"
 #include "arch/x86/x86.h"
 #include "base/cursor.h"
+#include "code/context.h"
 #include "unit.h"
 #include "unwinders/tables/expression.h"
 
@@ -41,6 +42,7 @@ struct process {
 	uint64_t sp, dumped_until;
 	struct cw_dump *dump;
 	struct cw_space *space;
+	struct cw_code_context *context;
 	struct cw_unwinder *unwinder;
 	struct cw_stack walked;
 };
@@ -115,9 +117,12 @@ static void walk(struct process *p, uint64_t pc, size_t max_frames)
 	cw_regs_set(&regs, CW_X86_SP, p->sp);
 	cw_regs_set(&regs, CW_X86_BX, 0xb0);
 	cw_regs_set(&regs, CW_X86_AX, 0xa0);
-	p->unwinder = cw_unwinder_create(
-		p->space, NULL, (struct cw_unwind_methods){ 0 },
-		&(struct cw_walk_options){ .max_frames = max_frames, .all_registers = true });
+	p->context = cw_code_create(p->space, NULL);
+	p->unwinder =
+		p->context ? cw_unwinder_create(p->context, (struct cw_unwind_methods){ 0 },
+						&(struct cw_walk_options){ .max_frames = max_frames,
+									   .all_registers = true })
+			   : NULL;
 	REQUIRE(p->unwinder && cw_walk(p->unwinder, &regs, &p->walked));
 }
 
@@ -132,6 +137,7 @@ static void expect(struct process *p, enum cw_stop stop, const uint64_t *pcs)
 	CU_ASSERT_EQUAL(p->walked.stop, stop);
 	cw_stack_deinit(&p->walked);
 	cw_unwinder_destroy(p->unwinder);
+	cw_code_destroy(p->context);
 	cw_space_destroy(p->space);
 	cw_dump_destroy(p->dump);
 }
@@ -258,8 +264,10 @@ static void walk_from_trampoline(unsigned machine, struct cw_bytes code, size_t 
 	cw_store(p.stack + 128 + 176 + sp_at, 8, false, STACK + SIZE);
 	cw_regs_set(&regs, p.dump->arch->pc, CODE + TRAMPOLINE);
 	cw_regs_set(&regs, p.dump->arch->sp, STACK);
-	p.unwinder = cw_unwinder_create(p.space, NULL, (struct cw_unwind_methods){ 0 },
-					&(struct cw_walk_options){ 0 });
+	p.context = cw_code_create(p.space, NULL);
+	p.unwinder = p.context ? cw_unwinder_create(p.context, (struct cw_unwind_methods){ 0 },
+						    &(struct cw_walk_options){ 0 })
+			       : NULL;
 	REQUIRE(p.unwinder && cw_walk(p.unwinder, &regs, &p.walked));
 	expect(&p, CW_STOP_MEMORY_MISSING, PCS(CODE + TRAMPOLINE, 0x1234));
 }

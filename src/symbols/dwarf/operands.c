@@ -1,4 +1,4 @@
-#include "unwinders/tables/operands.h"
+#include "symbols/dwarf/operands.h"
 
 #include <dwarf.h>
 #include <string.h>
