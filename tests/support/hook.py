@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from support import journal
 from support.harness import COREWALK, CORPUS, build, crash, run
-from support.make_core.host import CACHE, Apt, Failure, workshop
-from support.make_core.targets import SUITE
 
 ALICE, BOB = 61001, 61002
 GONE = 4194303  # a pid that no process has
@@ -57,28 +56,6 @@ class Specimens:
 def specimens():
     with open_folder() as folder:
         yield Specimens(folder)
-
-
-def journal_writer():
-    """systemd-journal-remote, unpacked: installing it would add services to this machine."""
-    program = CACHE / "systemd-journal-remote"
-    with workshop("journal") as work:
-        if not program.exists():
-            architecture = run("dpkg", "--print-architecture").stdout.strip()
-            pattern = f"lib/systemd/{program.name}"
-            Apt(work, SUITE, architecture).unpack(program.name, f"*/{pattern}")
-            next(work.rglob(pattern)).rename(program)
-    return program
-
-
-def find_journal_writer():
-    try:
-        program = journal_writer()
-    except Failure as failure:
-        pytest.skip(f"cannot fetch systemd-journal-remote: {failure}")
-    if complaint := run(program, "--version", status=None).stderr:
-        pytest.skip(complaint)
-    return program
 
 
 def let_read(path, uid):
@@ -139,9 +116,8 @@ class Store:
 class Machine(Store):
     """The default store, and a journal and cores as systemd-coredump leaves them."""
 
-    def __init__(self, folder, specimens, writer):
+    def __init__(self, folder, specimens):
         super().__init__(folder, specimens)
-        self.writer = writer
         self.flags = []
         self.path = self.folder / "var/lib/corewalk"
         self.journal = self.folder / "run/log/journal"
@@ -182,19 +158,14 @@ class Machine(Store):
 
     def log(self, *entries):
         """Writes the entries to a new journal file, and returns that."""
-        export = b""
+        records = []
         for fields in entries:
             self.entries += 1
-            export += (f"__REALTIME_TIMESTAMP={time.time_ns() // 1000 + self.entries}\n"
-                       f"__MONOTONIC_TIMESTAMP={self.entries}\n_BOOT_ID={BOOT}\n").encode()
-            for key, value in fields.items():
-                data = value if isinstance(value, bytes) else str(value).encode()
-                export += key.encode() + b"\n" + struct.pack("<Q", len(data)) + data + b"\n"
-            export += b"\n"
-        source = self.folder / "entries"
-        source.write_bytes(export)
+            records.append((time.time_ns() // 1000 + self.entries, self.entries, [
+                f"{key}=".encode() + (value if isinstance(value, bytes) else str(value).encode())
+                for key, value in {"_BOOT_ID": BOOT, **fields}.items()]))
         draft = self.folder / f"{self.entries}.journal"
-        run(self.writer, "--split-mode=none", "-o", draft, source)
+        journal.write(draft, bytes.fromhex(BOOT), records)
         draft.chmod(0o640)
         return draft.rename(self.journal / draft.name)
 
@@ -218,4 +189,4 @@ def require_mounts():
 def machine(specimens):
     require_mounts()
     with open_folder() as folder:
-        yield Machine(folder, specimens, find_journal_writer())
+        yield Machine(folder, specimens)
