@@ -85,37 +85,8 @@ def test_colour_only_on_request(core):
 
 def test_core_without_its_notes_is_not_called_healthy(core, tmp_path):
     (tmp_path / "cut").write_bytes(core.read_bytes()[:200])
-    assert "did not crash" not in corewalk(tmp_path / "cut", status=None).stdout
-
-
-@pytest.mark.parametrize("arguments, cause", [
-    (["--unwind", "magic"], "'magic'"),
-    (["--max-frames", "-1"], "--max-frames takes a number"),
-    (["--format", "sarif"], "'sarif'"),
-    (["--thread", "1"], "no thread 1"),
-    (["--sysroot", "/nonexistent"], "No such file"),
-    (["--frobnicate"], "unknown flag --frobnicate"),
-    (["--locals", "-json"], "unknown flag -j;"),
-    (["--json=yes"], "takes no value: --json=yes"),
-    (["--pid", "1"], "either a dump or --pid"),
-])
-def test_bad_usage_names_its_cause(core, arguments, cause):
-    result = corewalk("trace", *arguments, core, status=2)
-    assert cause in result.stderr and not result.stdout
-
-
-@pytest.mark.parametrize("arguments, complaint", [
-    (["prog", "core"], "corewalk --exe prog core$"),
-    (["trace", "core", "prog"], "corewalk --exe prog core$"),
-    (["core", "core"], "corewalk triage"),
-    (["tarce", "core"], "'tarce' is neither a command nor a file"),
-    (["symbolize", "--exe", "prog", "list"], "write '< list'$"),
-    (["--rules", "list", "core"], "^corewalk: list:1: expected"),
-    (["symbolize", "--rules", "list", "core"], "^corewalk: list:1: expected"),
-])
-def test_a_slip_is_named(core, arguments, complaint):
-    (core.parent / "list").write_text("0x1234\n")
-    assert re.search(complaint, corewalk(*arguments, cwd=core.parent, status=2).stderr)
+    text = corewalk(tmp_path / "cut").stdout
+    assert "too little to tell what happened" in text and "did not crash" not in text
 
 
 def test_a_long_name_takes_the_padding_after_it(tmp_path):

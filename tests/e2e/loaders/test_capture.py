@@ -148,6 +148,8 @@ def test_a_process_that_keeps_starting_a_program(program, tmp_path):
                               timeout=20)
             assert result.returncode == 0 or f"process {process.pid}: " in result.stderr
         assert process.poll() is None
+    # A capture may lose the race with exec, but not all of them.
+    assert trace(tmp_path / "out.dmp")["process"]["pid"] == process.pid
 
 
 def test_code_that_cannot_be_found_again(program, tmp_path):

@@ -295,15 +295,16 @@ def test_a_saved_report_with_a_wrong_checksum_is_refused(core, saved, tmp_path):
     assert "wrong checksum" in corewalk("triage", "--baseline", path, core, status=2).stderr
 
 
-@pytest.mark.parametrize("member", ["manifest.json", "report.json", "crash.dmp"])
-def test_a_wrong_checksum_in_a_bundle(saved, member, tmp_path):
+@pytest.mark.parametrize("member, status",
+                         [("manifest.json", 2), ("report.json", 2), ("crash.dmp", 0)])
+def test_a_wrong_checksum_in_a_bundle(saved, member, status, tmp_path):
     with tarfile.open(fileobj=io.BytesIO(saved["bundle"])) as bundle:
         members = {os.path.basename(entry.name): bundle.extractfile(entry).read()
                    for entry in bundle if entry.isfile()}
     data = bytearray(zip_of(members, zipfile.ZIP_STORED))
     data[data.index(members[member]) + len(members[member]) - 1] ^= 1
-    result = corewalk(written(tmp_path / "a.zip", data), status=None)
-    assert "bad CRC" in result.stdout + result.stderr
+    result = corewalk(written(tmp_path / "a.zip", data), status=status)
+    assert "bad CRC" in (result.stderr if status else result.stdout)
 
 
 def test_damage_does_not_hide_a_dump_from_triage(core, tmp_path):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from support import variables
-from support.harness import CORPUS, build, corewalk, crash, run, trace
+from support.harness import CORPUS, build, corewalk, crash, library_version, run, trace
 from support.symbols import need
 from support.variables import SOURCE
 
@@ -77,7 +77,7 @@ def test_split_units_are_read_where_their_names_are(tmp_path, monkeypatch, comma
     assert variables.ours(core, "--debug-dir", tmp_path / "root")["poke"]["doubled"] == "44"
 
 
-def test_a_package_of_split_units_gives_true_values_or_says_why_not(tmp_path, monkeypatch):
+def test_a_package_of_split_units_gives_values_from_libdw_0_191_on(tmp_path, monkeypatch):
     need("llvm-dwp-14")
     monkeypatch.chdir(tmp_path)
     run("clang-19", "-g", "-O2", "-gsplit-dwarf", "-c", CORPUS / "symbols" / "tail_library.c",
@@ -89,7 +89,10 @@ def test_a_package_of_split_units_gives_true_values_or_says_why_not(tmp_path, mo
         part.unlink()
     found = variables.ours(core)
     is_refused = any("prog.dwp" in text for text in trace(core, "--locals")["warnings"])
-    assert found["poke"] == {} if is_refused else found["poke"]["doubled"] == "44"
+    if library_version("libdw") < (0, 191):
+        assert is_refused and found["poke"] == {}
+    else:
+        assert not is_refused and found["poke"]["doubled"] == "44"
 
 
 def test_cxx_values(tmp_path):
