@@ -46,13 +46,15 @@ endforeach
 
 subdir('data')
 subdir('src')
-subdir('tests')
 subdir('bench')
 
 # The manual pages and the completions come from running the program.
+reference = []
 if meson.can_run_host_binaries()
   subdir('data/reference')
 endif
+subdir('tests')
+
 install_subdir(
   'docs',
   install_dir: get_option('datadir') / 'doc' / 'corewalk',

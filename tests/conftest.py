@@ -1,8 +1,10 @@
 """Fixtures for the end-to-end tests. COREWALK names the program under test."""
+import os
 import shutil
 
 import pytest
 
+from support import shared
 from support.harness import ROOT, run
 
 BUILD_SECONDS = 3600
@@ -13,12 +15,21 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "full: needs emulators or services; runs with --full")
+    config.addinivalue_line("markers", "full: of the slow suite, which --full adds")
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--full"):
         items[:] = [item for item in items if "full" not in item.keywords]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_working_directory(tmp_path_factory):
+    """Compilers and crashes leave files there, which must not be the checkout."""
+    previous = os.getcwd()
+    os.chdir(tmp_path_factory.mktemp("cwd"))
+    yield
+    os.chdir(previous)
 
 
 @pytest.fixture(autouse=True)
@@ -27,10 +38,7 @@ def private_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
-@pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    """A folder with what a clone installed and released. The clone itself is gone."""
-    folder = tmp_path_factory.mktemp("release")
+def make_release(folder):
     clone = folder / "clone"
     run("git", "clone", ROOT.as_uri(), clone)
     run("meson", "setup", "build", cwd=clone)
@@ -40,17 +48,24 @@ def release(tmp_path_factory):
     run("meson", "dist", "-C", "build", "--no-tests", "--formats", "gztar", cwd=clone)
     shutil.move(next(clone.glob("build/meson-dist/*.tar.gz")), folder / "release.tar.gz")
     shutil.rmtree(clone)
-    return folder
 
 
-@pytest.fixture(scope="session")
-def packages(release, tmp_path_factory):
-    """A folder with the Debian packages, and with their files under root/."""
-    folder = tmp_path_factory.mktemp("debian")
+def make_packages(release, folder):
     run("tar", "-xf", release / "release.tar.gz", cwd=folder)
     source, = folder.iterdir()
     run("dpkg-buildpackage", "--build=binary", "--no-sign", cwd=source, timeout=BUILD_SECONDS)
     shutil.rmtree(source)
     for package in folder.glob("*.deb"):
         run("dpkg-deb", "--extract", package, folder / "root")
-    return folder
+
+
+@pytest.fixture(scope="session")
+def release():
+    """A folder with what a clone installed and released. The clone itself is gone."""
+    return shared.folder("release", make_release)
+
+
+@pytest.fixture(scope="session")
+def packages(release):
+    """A folder with the Debian packages, and with their files under root/."""
+    return shared.folder("debian", lambda folder: make_packages(release, folder))

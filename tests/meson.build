@@ -6,7 +6,6 @@ unit_tests = executable(
   dependencies: [internals_dep, dependency('cunit')],
   build_by_default: false,
 )
-test('unit', unit_tests, timeout: 300)
 
 # Its test builds it against the installed library; this gives the linters its flags.
 executable(
@@ -18,3 +17,49 @@ executable(
 )
 
 subdir('fuzz')
+
+# Before each run: builds what the end-to-end tests use, and empties the folder that they share.
+shared_builds = meson.current_build_dir() / 'shared-builds'
+prepare = custom_target(
+  'prepare',
+  output: 'prepared',
+  command: ['rm', '-rf', shared_builds],
+  depends: [corewalk, libcorewalk, per_address, fuzz_replay, failing_allocations, reference],
+  build_always_stale: true,
+)
+
+# Debian's pytest is not seen by another python3 on the path.
+python = find_program('/usr/bin/python3', 'python3')
+pytest_environment = {
+  'COREWALK_BUILD': meson.project_build_root(),
+  'COREWALK_SHARED_BUILDS': shared_builds,
+  'PYTHONDONTWRITEBYTECODE': '1',
+  # Meson's own setting would change what the programs of the corpus crash on.
+  'MALLOC_PERTURB_': '0',
+}
+
+list_tests = find_program('../scripts/list-tests')
+listing = run_command(list_tests, check: true).stdout().strip().split('\n')
+test('all files are listed', list_tests, args: ['--check', listing], suite: ['unit', 'e2e'])
+
+foreach line : listing
+  suite = line.split()[0]
+  file = line.split()[1]
+  if suite == 'unit'
+    test(file, unit_tests, args: file, suite: suite, env: {'DEBUGINFOD_URLS': ''}, timeout: 300)
+  else
+    test(
+      file,
+      python,
+      args: ['-m', 'pytest', '-q', '-rfEs', file, suite == 'slow' ? ['--full', '-m', 'full'] : []],
+      suite: suite,
+      depends: prepare,
+      env: pytest_environment,
+      workdir: meson.current_source_dir(),
+      timeout: suite == 'slow' ? 0 : 1200,
+    )
+  endif
+endforeach
+
+add_test_setup('default', exclude_suites: 'slow', is_default: true)
+add_test_setup('full')

@@ -8,7 +8,7 @@ generator_sources = files(
   'corewalk.1.in',
 )
 
-custom_target(
+reference = custom_target(
   'reference',
   command: [
     find_program('../../scripts/make-reference'),

@@ -5,7 +5,7 @@ fuzz_targets = static_library(
   dependencies: linked + on_demand,
   build_by_default: false,
 )
-executable(
+fuzz_replay = executable(
   'fuzz-replay',
   'replay.c',
   link_with: fuzz_targets,
@@ -27,7 +27,7 @@ wrapped = []
 foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'strdup', 'vasprintf']
   wrapped += '-Wl,--wrap=' + name
 endforeach
-executable(
+failing_allocations = executable(
   'failing-allocations',
   'failing_allocations.c',
   link_with: fuzz_targets,

@@ -2,7 +2,7 @@
 import functools
 import json
 
-from support import bug_corpus
+from support import bug_corpus, shared
 from support.harness import corewalk
 
 # Each pair dies in the same place: in strlen under one helper, in abort, in free, in an assertion.
@@ -12,16 +12,16 @@ SLICE = ["helper_rename", "helper_import", "huge_image", "huge_sound", "double_f
 
 
 @functools.cache
-def crashes(base, *builds):
-    """`base` is the session's temporary folder."""
+def crashes(*builds):
     chosen = {name: bug_corpus.SIX_BUILDS[name] for name in builds}
-    return bug_corpus.make_crashes(base / "bugs", chosen, sources=["c"], only=SLICE,
-                                   rounds=2 if len(builds) == 1 else 1)
+    with shared.lock("bugs"):
+        return bug_corpus.make_crashes(shared.root() / "bugs", chosen, sources=["c"], only=SLICE,
+                                       rounds=2 if len(builds) == 1 else 1)
 
 
-def plain_crashes(tmp_path_factory):
+def plain_crashes():
     """Two cores of each bug, from one build."""
-    return crashes(tmp_path_factory.getbasetemp(), "gcc-O0")
+    return crashes("gcc-O0")
 
 
 def triage(*arguments, **options):

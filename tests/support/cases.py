@@ -12,16 +12,14 @@ crashed thread, whatever lies between), `absent` (never shown), `message` (part 
 message) and `args` (what a user would pass). It may add `summary` and `signature` (each a part of
 that text) and `kind_not` (kinds that would be wrong). `source` is the bug report behind the case.
 """
-import atexit
 import functools
 import json
-import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from support import shared
 from support.harness import CORPUS, ROOT, run
 
 CASES = CORPUS / "cases"
@@ -47,9 +45,8 @@ def kernel_writes_cores():
 def built(name):
     if name in KERNEL_ONLY and not kernel_writes_cores():
         pytest.skip("needs a core from the kernel, which does not write them here")
-    folder = Path(tempfile.mkdtemp(prefix=f"corewalk-{name}-")).resolve()
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    run(CASES / "make", name, cwd=folder, timeout=600)
+    folder = shared.folder(f"case-{name}",
+                           lambda folder: run(CASES / "make", name, cwd=folder, timeout=600))
     expect = json.loads((CASES / name / "expect.json").read_text())
     flags = [word for argument in expect["args"] for flag, path in argument.items()
              for word in ("--" + flag.replace("_", "-"), folder / path)]

@@ -1,6 +1,7 @@
 """Builds and crashes the programs of corpus/go."""
 import os
 
+from support import shared
 from support.harness import CORPUS, ROOT, run
 
 # COREWALK_GO names another release's go command.
@@ -9,7 +10,7 @@ GO = os.environ.get("COREWALK_GO", "go")
 
 def go_build(folder, package, *flags, **variables):
     environment = {**os.environ, "GO111MODULE": "off", "GOFLAGS": "", "GOTOOLCHAIN": "local",
-                   "GOCACHE": os.environ.get("GOCACHE", str(folder.parent / "gocache")),
+                   "GOCACHE": os.environ.get("GOCACHE", str(shared.root() / "gocache")),
                    "CGO_ENABLED": "0", **variables}
     run(GO, "build", "-o", folder / "prog", *flags, ".", cwd=CORPUS / "go" / package,
         env=environment, timeout=600)

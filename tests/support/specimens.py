@@ -3,7 +3,7 @@ import functools
 import re
 import tarfile
 
-from support import cross
+from support import cross, shared
 from support.harness import BUILD, corewalk, run
 
 BUILDS = cross.BUILDS | cross.EMULATED_BUILDS
@@ -60,5 +60,6 @@ def segments(path):
 @functools.cache
 def built_tool(name):
     """One of the programs in tests/fuzz, which the default build leaves out."""
-    run("ninja", "-C", BUILD, f"tests/fuzz/{name}", timeout=1200)
+    with shared.lock("ninja"):
+        run("ninja", "-C", BUILD, f"tests/fuzz/{name}", timeout=1200)
     return BUILD / "tests" / "fuzz" / name

@@ -7,14 +7,13 @@ from support.harness import corewalk, run, trace
 
 
 @pytest.fixture
-def core(tmp_path_factory):
+def core():
     """It aborts in die < xmalloc < load_image < huge_image."""
-    return next(crash.core for crash in bugs.plain_crashes(tmp_path_factory)
-                if crash.bug == "huge_image")
+    return next(crash.core for crash in bugs.plain_crashes() if crash.bug == "huge_image")
 
 
-def test_one_bucket_for_each_bug_across_builds(tmp_path_factory):
-    crashes = bugs.crashes(tmp_path_factory.getbasetemp(), *bug_corpus.SIX_BUILDS)
+def test_one_bucket_for_each_bug_across_builds():
+    crashes = bugs.crashes(*bug_corpus.SIX_BUILDS)
     report = bugs.triage(*(crash.core for crash in crashes))
     found = {frozenset(bucket["dumps"]) for bucket in report["buckets"]}
     assert found == {frozenset(str(crash.core) for crash in crashes if crash.bug == bug)

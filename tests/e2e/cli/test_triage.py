@@ -22,8 +22,8 @@ def shared_index(private_environment, monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
-def crashes(tmp_path_factory):
-    return bugs.plain_crashes(tmp_path_factory)
+def crashes():
+    return bugs.plain_crashes()
 
 
 @pytest.fixture

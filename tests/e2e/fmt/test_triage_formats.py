@@ -61,7 +61,7 @@ def hostile_report(hostile_core):
 def plain_report(tmp_path_factory):
     """Twelve buckets of two crashes, all but one of them new."""
     folder = tmp_path_factory.mktemp("plain")
-    crashes = bugs.plain_crashes(tmp_path_factory)
+    crashes = bugs.plain_crashes()
     environment = bugs.bug_corpus.environment(folder)
     corewalk("triage", "--json", "-o", folder / "known", crashes[0].core, env=environment)
     corewalk("triage", "--json", "-o", folder / "report", "--baseline", folder / "known",

@@ -93,8 +93,8 @@ def submit(*arguments):
     return int(run("scontrol", "show", "job", job).stdout.split(" ExitCode=")[1].split(":")[0])
 
 
-def test_a_failed_task_is_run_again(cluster, tmp_path, tmp_path_factory, monkeypatch):
-    cores = [crash.core for crash in bugs.plain_crashes(tmp_path_factory)]
+def test_a_failed_task_is_run_again(cluster, tmp_path, monkeypatch):
+    cores = [crash.core for crash in bugs.plain_crashes()]
     out = tmp_path / "out dir"
     flaky = tmp_path / "flaky"
     flaky.write_text(f"""#!/bin/sh

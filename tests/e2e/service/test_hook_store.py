@@ -320,7 +320,7 @@ def with_landlock(version):
     if version is None:
         return []
     if version > ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1) and version:
-        pytest.skip(f"this kernel's Landlock is older than version {version}")
+        pytest.skip("this kernel's Landlock is older than the test needs")
     answer = f"retval={version}" if version else "error=ENOSYS"
     return ["strace", "-f", "-o", "/dev/null", "-EASAN_OPTIONS=detect_leaks=0",
             "-etrace=landlock_create_ruleset", f"-einject=landlock_create_ruleset:{answer}:when=1"]

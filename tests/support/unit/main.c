@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include <CUnit/Basic.h>
+#include <stdio.h>
 #include <string.h>
 
 static struct unit_test *first, **end = &first;
@@ -29,7 +30,11 @@ int main(int argc, char **argv)
 	}
 	CU_basic_run_tests();
 
-	bool passed = CU_get_number_of_tests_run() && !CU_get_number_of_failures();
+	unsigned run = CU_get_number_of_tests_run(), failed = CU_get_number_of_tests_failed();
+
+	if (!run)
+		printf("No test matches '%s'. Is its file in its folder's meson.build?\n", filter);
+	printf("%u passed, %u failed\n", run - failed, failed);
 	CU_cleanup_registry();
-	return !passed;
+	return !run || failed;
 }
