@@ -118,12 +118,12 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 		code ? cw_unwinder_create(code, cw_runtime_methods(), &options) : NULL;
 	struct cw_regs regs = space->dump->threads.items[0].regs;
 	uint64_t mode = regs.value[arch->pc] & arch->mode_bits;
-	struct cw_range code = code_of(space);
-	uint64_t size = code.end - code.start;
+	struct cw_range text = code_of(space);
+	uint64_t size = text.end - text.start;
 
 	EXPECT(symbols && unwinder);
 	for (uint64_t i = 0; i < WALKS && size; i++) {
-		uint64_t pc = code.start + (choices + i * (size / WALKS)) % size;
+		uint64_t pc = text.start + (choices + i * (size / WALKS)) % size;
 		struct cw_stack stack = { 0 };
 
 		regs.value[arch->pc] = (pc - pc % CW_MAX(arch->code_alignment, 1)) | mode;
