@@ -5,6 +5,7 @@
 #include "values/locals.h"
 
 #include "base/file.h"
+#include "base/text_file.h"
 #include "base/text_scan.h"
 
 #include <string.h>
@@ -86,7 +87,7 @@ static bool quote(struct cw_report *report, struct cw_frame *frame, struct cw_by
 	size_t count = 0;
 	char line[MAX_LINE + 1];
 
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_skip_byte_order_mark(text);
 	for (uint32_t number = 1; lines && number <= (uint64_t)wanted + around && text.size;
 	     number++) {
 		take_line(&text, line);

@@ -1,5 +1,6 @@
 #include "analysis/source_check.h"
 
+#include "base/text_file.h"
 #include "base/text_scan.h"
 
 #include <ctype.h>
@@ -45,7 +46,7 @@ static bool is_same(struct cw_bytes text, const uint8_t md5[CW_MD5_SIZE], struct
 {
 	if (has_md5(text, md5))
 		return true;
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_skip_byte_order_mark(text);
 	return has_md5(with_line_ends(text, false, scratch), md5) ||
 	       has_md5(with_line_ends(text, true, scratch), md5);
 }
@@ -159,7 +160,7 @@ static bool fits(struct cw_bytes text, struct cw_source_record *record, uint32_t
 	bool is_gcc_c = record->function_at.column && cw_take_suffix(&path, ".c");
 	uint32_t number = 0;
 
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_skip_byte_order_mark(text);
 	if (record->function && has_function_moved(text, record, is_newer))
 		return false;
 	cw_vector_sort(&record->positions, compare_positions);

@@ -13,6 +13,7 @@ library_sources += files(
   'thread_pool.c',
   'threads.c',
   'utf16.c',
+  'utf8.c',
   'vector.c',
   'warnings.c',
 )

@@ -12,6 +12,12 @@ enum {
 	MAX_TEXT_SIZE = 1 << 30,
 };
 
+struct cw_bytes cw_skip_byte_order_mark(struct cw_bytes text)
+{
+	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	return text;
+}
+
 bool cw_is_utf16(struct cw_bytes text)
 {
 	return cw_take_prefix(&text, "\xff\xfe") || cw_take_prefix(&text, "\xfe\xff");
@@ -37,7 +43,7 @@ char *cw_decode_text(struct cw_bytes text, const char *name, struct cw_arena *ar
 {
 	char *copy = NULL;
 
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_skip_byte_order_mark(text);
 	if (cw_is_utf16(text) && !convert_utf16(&text, arena))
 		cw_error_set(error, CW_NOT_A_DUMP, "%s is not valid UTF-16 text", name);
 	else if (text.size && memchr(text.data, '\0', text.size))

@@ -4,6 +4,10 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#define CW_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Without the byte-order mark that some editors put before UTF-8. */
+struct cw_bytes cw_skip_byte_order_mark(struct cw_bytes text);
 /* Whether it starts with a byte-order mark of UTF-16, as PowerShell's `>` writes. */
 bool cw_is_utf16(struct cw_bytes text);
 /* As UTF-8 with no byte-order mark. `name` is the subject of an error's sentence. */

@@ -15,6 +15,11 @@ static inline bool cw_bytes_are(struct cw_bytes text, const char *string)
 	return text.size == strlen(string) && (!text.size || !memcmp(text.data, string, text.size));
 }
 
+static inline bool cw_bytes_contain(struct cw_bytes text, const char *string)
+{
+	return text.size && memmem(text.data, text.size, string, strlen(string));
+}
+
 /* Without white space at either end. */
 struct cw_bytes cw_trimmed(struct cw_bytes text);
 /* The next line, trimmed; empty for a blank one, so loop on `text->size`. */
@@ -29,5 +34,3 @@ bool cw_take_suffix(struct cw_bytes *text, const char *suffix);
 bool cw_take_until(struct cw_bytes *text, const char *mark, struct cw_bytes *before);
 /* A whole word of digits in base 10 or 16, the latter with or without "0x". */
 bool cw_take_number(struct cw_bytes *text, unsigned base, uint64_t *ret);
-
-#define CW_BYTE_ORDER_MARK "\xef\xbb\xbf"

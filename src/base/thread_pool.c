@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 struct queue {
 	cw_job_fn *run;
@@ -32,24 +33,23 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static size_t usable_cores(void)
+size_t cw_cpu_count(void)
 {
-	cpu_set_t cores;
+	cpu_set_t allowed;
 
-	/* It fails where there are more cores than the set can hold. */
-	if (sched_getaffinity(0, sizeof(cores), &cores) != 0)
-		return CW_MAX_WORKERS;
-	return (size_t)CW_MIN(CPU_COUNT(&cores), CW_MAX_WORKERS);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+		return (size_t)CPU_COUNT(&allowed);
+	return (size_t)CW_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 }
 
 void cw_run_jobs(cw_job_fn *run, void *context, size_t count)
 {
 	struct queue queue = { run, context, count };
 	struct worker workers[CW_MAX_WORKERS] = { { &queue } };
-	size_t wanted = count > 1 ? usable_cores() : 1;
+	size_t wanted = count > 1 ? cw_cpu_count() : 1;
 	unsigned started = 1;
 
-	for (; started < CW_MIN(wanted, count); started++) {
+	for (; started < CW_MIN(CW_MIN(wanted, count), CW_MAX_WORKERS); started++) {
 		workers[started] = (struct worker){ &queue, started };
 		if (!cw_start_thread(&workers[started].thread, work, &workers[started]))
 			break;

@@ -12,3 +12,5 @@ typedef void cw_job_fn(void *context, size_t job, unsigned worker);
 
 /* Starts the jobs in order, and returns when all are done. With no threads to be had, too. */
 void cw_run_jobs(cw_job_fn *run, void *context, size_t count);
+/* How many CPUs this process may use. */
+size_t cw_cpu_count(void);

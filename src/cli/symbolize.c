@@ -1,5 +1,5 @@
 #include "base/sort.h"
-#include "base/text.h"
+#include "base/text_file.h"
 #include "base/text_scan.h"
 #include "cli/symbolize_output.h"
 #include "cli/symbolize_saved.h"
@@ -98,8 +98,7 @@ static void end_word(struct session *session)
 	session->word[CW_MIN(length, LONGEST_WORD)] = '\0';
 	session->word_length = 0;
 	bool is_whole = strlen(word) == length;
-	if (cw_starts_with(word, CW_BYTE_ORDER_MARK))
-		word += strlen(CW_BYTE_ORDER_MARK);
+	word = (const char *)cw_skip_byte_order_mark(cw_bytes_of(word)).data;
 	if (is_whole && !*word)
 		return;
 	if (is_whole && parse_address(word, &address))

@@ -1,4 +1,5 @@
 #include "analysis/signature/signature.h"
+#include "base/thread_pool.h"
 #include "cli/dump_paths.h"
 #include "cli/output/wildcard.h"
 #include "cli/terminal.h"

@@ -1,29 +1,10 @@
 #include "fmt/clean_text.h"
 
+#include "base/utf8.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The length of the UTF-8 character at `text`, or 0 if there is none. */
-static size_t take_character(const char *text, uint32_t *ret)
-{
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const uint8_t *bytes = (const uint8_t *)text;
-	size_t length = (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
-
-	*ret = bytes[0] & (0x7fu >> length);
-	if (length == 0)
-		return 1;
-	if (length == 1 || length > 4)
-		return 0;
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		*ret = *ret << 6 | (bytes[i] & 0x3f);
-	}
-	bool is_surrogate = *ret >= 0xd800 && *ret <= 0xdfff;
-	return *ret >= least[length] && *ret <= 0x10ffff && !is_surrogate ? length : 0;
-}
 
 /* False for controls, line and direction marks, and the two non-characters that XML forbids. */
 static bool is_harmless(uint32_t character)
@@ -38,7 +19,7 @@ static size_t harmless_prefix(const char *text)
 	size_t at = 0, length;
 	uint32_t character;
 
-	while ((length = take_character(text + at, &character)) && is_harmless(character))
+	while ((length = cw_utf8_next(text + at, &character)) && is_harmless(character))
 		at += length;
 	return at;
 }
@@ -77,7 +58,7 @@ json_t *cw_json_text(const char *text)
 	char *clean = calloc(strlen(text) + 1, 3), *end = clean;
 	while (clean && *text) {
 		uint32_t character;
-		size_t length = take_character(text, &character);
+		size_t length = cw_utf8_next(text, &character);
 		end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
 		text += CW_MAX(length, 1);
 	}

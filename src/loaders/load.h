@@ -1,19 +1,18 @@
-/* cw_open_input, for callers that take only a dump. */
+/* For callers that want one crash: chooses it, and tells of an archive's others. */
 #pragma once
 
-#include "dump/dump.h"
-
-struct cw_load_options {
-	struct cw_progress progress;
-	/* Bytes to keep of a compressed or piped dump in each pass over it; 0: 128 MiB. */
-	size_t stream_budget;
-	/* A wrong checksum is an error, not a warning: for results that carry no warnings. */
-	bool refuse_corrupt;
-};
+#include "loaders/open.h"
 
 /*
- * "-" is standard input. A file of another kind fails with CW_NOT_A_DUMP. Messages
- * leave out the path: the caller knows it.
+ * Of an archive, gives the first dump or bundle, or else the first report; its warnings name the
+ * others. `ret` is empty to begin with, and stays so on failure.
+ */
+bool cw_open_input(const struct cw_input_request *request, struct cw_input *ret,
+		   struct cw_error *error);
+
+/*
+ * Takes only a dump. "-" is standard input. A file of another kind fails with CW_NOT_A_DUMP.
+ * Messages leave out the path: the caller knows it.
  */
 bool cw_load_dump(const char *path, const struct cw_load_options *options, struct cw_dump **ret,
 		  struct cw_error *error);

@@ -1,10 +1,13 @@
+#include "loaders/open.h"
+
 #include "base/text.h"
 #include "base/text_scan.h"
 #include "loaders/core/core.h"
 #include "loaders/io/stream.h"
+#include "loaders/io/wrappings.h"
 #include "loaders/minidump/minidump.h"
-#include "loaders/open_private.h"
 #include "loaders/saved/bundle.h"
+#include "loaders/saved/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,18 +40,9 @@ struct content {
 	struct cw_decoder *base, *top;
 	enum cw_file_kind format;
 	unsigned kinds;   /* that are wanted of it */
-	bool is_expected; /* named by the user or by the bundle format, not just found in an archive
-			   */
+	bool is_expected; /* named by the user or the bundle format, not just met in an archive */
 	struct cw_damage damage;
 };
-
-void cw_input_deinit(struct cw_input *input)
-{
-	cw_report_destroy(input->report);
-	cw_dump_destroy(input->dump);
-	cw_arena_deinit(&input->arena);
-	*input = (struct cw_input){ 0 };
-}
 
 /* The one place where a format is decided. */
 static bool unwrap(struct content *content, struct cw_error *error)
@@ -84,7 +78,7 @@ static bool read_dump(const struct opening *opening, const struct content *conte
 		.progress = options->progress,
 		.warnings = &dump->warnings,
 	};
-	if (opening->file && !cw_decoder_route(content->top).count)
+	if (opening->file && !content->top->route.count)
 		source = cw_source_share(opening->file);
 	else if (!cw_source_from_stream(&stream, &source, error))
 		return false;
@@ -116,7 +110,7 @@ static bool read_text(const struct content *content, struct cw_input *input, str
 
 static bool refuse(const struct content *content, struct cw_error *error)
 {
-	const char *compression = cw_decoder_compression(content->top);
+	const char *compression = content->top->compression;
 
 	return cw_fail(error, CW_NOT_A_DUMP, "not a %s: it is %s%s%s",
 		       content->kinds & CW_INPUT_DUMP ? "dump" : "triage report",

@@ -1,6 +1,7 @@
 #include "loaders/process_facts.h"
 
 #include "base/cursor.h"
+#include "base/text_scan.h"
 #include "dump/limits.h"
 
 #include <elf.h>
@@ -126,28 +127,31 @@ bool cw_parse_maps(struct cw_dump *dump, const char *text)
 	return is_sound;
 }
 
-static const char *find_field(const char *status, const char *field)
+struct cw_bytes cw_status_field(struct cw_bytes status, const char *name)
 {
-	size_t size = strlen(field);
+	while (status.size) {
+		struct cw_bytes line = status;
 
-	for (const char *line = status; line; line = strchr(line, '\n')) {
-		line += *line == '\n';
-		if (strncmp(line, field, size) == 0 && line[size] == ':')
-			return line + size + 1 + (line[size + 1] == '\t');
+		if (!cw_take_until(&status, "\n", &line))
+			status.size = 0;
+		if (cw_take_prefix(&line, name) && cw_take_prefix(&line, ":")) {
+			cw_take_prefix(&line, "\t");
+			return line;
+		}
 	}
-	return NULL;
+	return (struct cw_bytes){ 0 };
 }
 
-const char *cw_status_text(const char *status, const char *field, struct cw_arena *arena)
+const char *cw_status_text(const char *status, const char *name, struct cw_arena *arena)
 {
-	const char *value = find_field(status, field);
+	struct cw_bytes value = cw_status_field(cw_bytes_of(status), name);
 
-	return value ? cw_arena_strndup(arena, value, strcspn(value, "\n")) : NULL;
+	return cw_arena_strndup(arena, (const char *)value.data, value.size);
 }
 
-uint32_t cw_status_number(const char *status, const char *field)
+uint32_t cw_status_number(const char *status, const char *name)
 {
-	const char *value = find_field(status, field);
+	struct cw_bytes value = cw_status_field(cw_bytes_of(status), name);
 
-	return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
+	return value.data ? (uint32_t)strtoul((const char *)value.data, NULL, 10) : 0;
 }

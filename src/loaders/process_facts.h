@@ -19,6 +19,7 @@ void cw_parse_auxv(struct cw_dump *dump, struct cw_bytes bytes);
 bool cw_append_mapping(struct cw_dump *dump, struct cw_mapping mapping);
 /* The text of /proc/PID/maps. Bad lines are skipped, and make it false. */
 bool cw_parse_maps(struct cw_dump *dump, const char *text);
-/* A field of /proc/PID/status; NULL or 0 if it is not there. */
-const char *cw_status_text(const char *status, const char *field, struct cw_arena *arena);
-uint32_t cw_status_number(const char *status, const char *field);
+/* The value of a field of /proc/PID/status; empty, NULL or 0 if it is not there. */
+struct cw_bytes cw_status_field(struct cw_bytes status, const char *name);
+const char *cw_status_text(const char *status, const char *name, struct cw_arena *arena);
+uint32_t cw_status_number(const char *status, const char *name);

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "base/text_scan.h"
+#include "loaders/process_facts.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -60,29 +61,18 @@ static void read_groups(struct cw_incident *incident, struct cw_bytes list)
 		owner->groups[owner->group_count++] = (gid_t)group;
 }
 
-/* The rest of the line that starts with `key`. */
-static struct cw_bytes status_field(struct cw_bytes status, const char *key)
-{
-	while (status.size) {
-		struct cw_bytes line = cw_take_line(&status);
-		if (cw_take_prefix(&line, key))
-			return line;
-	}
-	return (struct cw_bytes){ 0 };
-}
-
 bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes status)
 {
 	struct cw_owner *owner = &incident->owner;
-	struct cw_bytes uids = status_field(status, "Uid:");
-	struct cw_bytes gids = status_field(status, "Gid:");
+	struct cw_bytes uids = cw_status_field(status, "Uid");
+	struct cw_bytes gids = cw_status_field(status, "Gid");
 	uint64_t real_uid, real_gid;
 
 	if (!cw_take_number(&uids, 10, &real_uid) || real_uid != owner->uid ||
 	    !cw_take_number(&gids, 10, &real_gid))
 		return false;
 	owner->is_private |= !are_all(uids, real_uid) || !are_all(gids, real_gid);
-	read_groups(incident, status_field(status, "Groups:"));
+	read_groups(incident, cw_status_field(status, "Groups"));
 	return true;
 }
 

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -372,13 +371,4 @@ bool cw_run_confined(cw_worker_fn *run, void *context, struct cw_worker_limits l
 	*output = lone.output;
 	*size = lone.size;
 	return true;
-}
-
-size_t cw_cpu_count(void)
-{
-	cpu_set_t allowed;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-		return (size_t)CPU_COUNT(&allowed);
-	return (size_t)CW_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 }

@@ -46,6 +46,3 @@ bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error);
 /* One job, numbered 0. On success `*output` is its result, with a NUL added; free it. */
 bool cw_run_confined(cw_worker_fn *run, void *context, struct cw_worker_limits limits,
 		     char **output, size_t *size, struct cw_error *error);
-
-/* How many CPUs this process may use. */
-size_t cw_cpu_count(void);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/trace.h"
-#include "loaders/open.h"
+#include "loaders/load.h"
 
 /* On a dump, a bundle or a saved report of one crash. */
 bool cw_report_on_input(struct cw_input *input, const struct cw_trace_options *options,

@@ -1,6 +1,7 @@
 #include "analysis/privacy/mask.h"
 
 #include "analysis/privacy/credentials.h"
+#include "analysis/privacy/private_numbers.h"
 #include "analysis/privacy/private_texts.h"
 #include "base/text_scan.h"
 

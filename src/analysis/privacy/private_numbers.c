@@ -1,5 +1,4 @@
-/* An address far from everything is a piece of the program's data, taken for a pointer. */
-#include "analysis/privacy/private_texts.h"
+#include "analysis/privacy/private_numbers.h"
 
 #include "base/text_scan.h"
 

@@ -2,10 +2,12 @@
 
 #include "analysis/privacy/credentials.h"
 #include "analysis/privacy/environment.h"
+#include "analysis/privacy/private_numbers.h"
 #include "analysis/privacy/program_text.h"
 #include "analysis/signature/terms.h"
 #include "base/text.h"
 #include "base/text_scan.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 
@@ -218,9 +220,9 @@ static void judge_run(struct finder *finder, const struct report_text *entry, st
 	const uint8_t *text = (const uint8_t *)entry->text;
 
 	/* Half of a UTF-8 character would not survive in JSON. */
-	while (run.start && (text[run.start] & 0xc0) == 0x80)
+	while (run.start && cw_is_utf8_continuation(text[run.start]))
 		run.start--;
-	while ((text[run.end] & 0xc0) == 0x80)
+	while (cw_is_utf8_continuation(text[run.end]))
 		run.end++;
 
 	struct cw_bytes bytes = { text + run.start, (size_t)(run.end - run.start) };

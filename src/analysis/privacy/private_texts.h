@@ -11,8 +11,6 @@
 enum {
 	/* So many bytes of a value in a row are no coincidence. */
 	CW_TELLING_RUN = 8,
-	/* How far from a mapping a number still counts as an address. */
-	CW_ADDRESS_SLACK = 16 << 20,
 };
 
 /* With this a summary begins to quote the text that a bad pointer's bytes spell. */
@@ -20,10 +18,6 @@ enum {
 
 /* Fills the report's `private_texts`. */
 void cw_find_private_texts(struct cw_analysis *analysis);
-/* Adds the addresses that are really data. `dump` may be NULL; more addresses then seem so. */
-void cw_find_private_numbers(struct cw_report *report, const struct cw_dump *dump);
-/* The next number like 0x1f in a text, and its value; empty if there is none. */
-struct cw_bytes cw_find_hex_number(const char *from, uint64_t *ret);
 /* Where `secret` next occurs in `text`, from `from` on. A short one counts only as a whole word. */
 const char *cw_find_secret(const char *text, const char *from, struct cw_bytes secret);
 

@@ -2,9 +2,9 @@
 
 #include "analysis/signature/terms.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/text_scan.h"
-
-#include <jansson.h>
+#include "base/utf8.h"
 
 static bool ends_with(const char *start, const char *end, const char *suffix)
 {
@@ -91,14 +91,6 @@ static bool is_quoted(const char *pattern)
 	return false;
 }
 
-static bool is_utf8(const char *text)
-{
-	json_t *string = json_string(text);
-
-	json_decref(string);
-	return string;
-}
-
 /* Where such a character can stand in a name: in brackets, or in an operator's name. */
 static bool fits_in_name(const char *pattern, const char *at)
 {
@@ -122,7 +114,7 @@ static bool has_parameters(const char *pattern)
 
 static const char *function_flaw(const char *pattern)
 {
-	if (!is_utf8(pattern))
+	if (!cw_is_utf8(pattern))
 		return "it is not UTF-8, as names are";
 	if (has_parameters(pattern))
 		return "a function is matched by its name alone, with no parentheses";

@@ -2,9 +2,10 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/text_file.h"
 #include "base/text_scan.h"
 #include "loaders/io/file_kind.h"
-#include "loaders/open.h"
+#include "loaders/load.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -31,7 +32,7 @@ static bool is_json_of(struct cw_bytes head, const char *schema)
 {
 	struct cw_bytes before;
 
-	cw_take_prefix(&head, CW_BYTE_ORDER_MARK);
+	head = cw_skip_byte_order_mark(head);
 	if (!starts_with(cw_trimmed(head), "{") || !cw_take_until(&head, "\"schema\"", &before) ||
 	    !cw_take_until(&head, "\"", &before))
 		return false;

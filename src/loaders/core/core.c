@@ -1,10 +1,11 @@
-/* An ELF core's headers, memory and mappings. */
 #include "loaders/core/core.h"
 
 #include "base/cursor.h"
 #include "base/text.h"
 #include "dump/core_format.h"
 #include "dump/limits.h"
+#include "loaders/core/notes.h"
+#include "loaders/core/plan.h"
 #include "loaders/own_record.h"
 #include "loaders/startup_block.h"
 

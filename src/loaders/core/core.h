@@ -1,4 +1,4 @@
-/* The reader of ELF cores, in its parts. */
+/* An ELF core's headers, memory and mappings. */
 #pragma once
 
 #include "loaders/io/extents.h"
@@ -22,7 +22,3 @@ struct cw_core {
 
 /* Fills the dump from a source that begins as an ELF file does. */
 bool cw_read_core(struct cw_dump *dump, struct cw_extents *memory, struct cw_error *error);
-
-bool cw_core_read_notes(struct cw_core *core, struct cw_error *error);
-/* Tells a source that cannot keep everything what an analysis is likely to read. */
-void cw_core_plan(const struct cw_core *core);

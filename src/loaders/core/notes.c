@@ -1,5 +1,4 @@
-/* An ELF core's notes: threads, signal, process, auxiliary vector and file names. */
-#include "loaders/core/core.h"
+#include "loaders/core/notes.h"
 
 #include "base/cursor.h"
 #include "dump/core_format.h"

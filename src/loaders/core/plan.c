@@ -1,5 +1,4 @@
-/* What to keep of a core that goes by only once. */
-#include "loaders/core/core.h"
+#include "loaders/core/plan.h"
 
 enum {
 	/* A stack that lies inside a heap ends well before the mapping does. */

@@ -8,25 +8,9 @@
 #include "loaders/io/source.h"
 
 enum {
-	CW_MAX_WRAPPINGS = 8
+	CW_MAX_WRAPPINGS = 8,
+	CW_DECODER_BLOCK = 128 << 10,
 };
-
-struct cw_decoder;
-
-/* Reads `file` from its start or, if that is NULL, the descriptor `pipe`. Both are borrowed. */
-bool cw_decoder_open(struct cw_source *file, int pipe, struct cw_decoder **ret,
-		     struct cw_error *error);
-/* Replaces `*top` with a decoder that takes this compression, archive or Apport report off it. */
-bool cw_decoder_push(struct cw_decoder **top, enum cw_file_kind wrapping, struct cw_error *error);
-/* Closes the decoders from `top` down to `kept`, which stays open; all of them if that is NULL. */
-void cw_decoder_close(struct cw_decoder *top, const struct cw_decoder *kept);
-
-/* The next bytes, valid until the next call; empty at the end. */
-struct cw_bytes cw_decoder_next(struct cw_decoder *decoder);
-/* At least `size` of them, or all that are left, without consuming any. */
-struct cw_bytes cw_decoder_peek(struct cw_decoder *decoder, size_t size);
-/* Moves an archive's decoder to its next regular file, and returns the name; NULL at the end. */
-const char *cw_decoder_next_member(struct cw_decoder *archive);
 
 /* Why a decoder's bytes ended early, or cannot be trusted. */
 struct cw_damage {
@@ -34,16 +18,6 @@ struct cw_damage {
 	bool is_corrupt;   /* the bytes that did come may be wrong; if not, they are only cut off */
 	char text[200];
 };
-
-/* Reads on to every checksum of the decoders from `top` down to `base`, both included. */
-void cw_decoder_verify(struct cw_decoder *top, const struct cw_decoder *base);
-/* What those decoders have met so far, traced to its cause. */
-struct cw_damage cw_decoder_damage(const struct cw_decoder *top, const struct cw_decoder *base);
-
-/* "zstd"; NULL unless the decoder decompresses. */
-const char *cw_decoder_compression(const struct cw_decoder *decoder);
-/* How many bytes of the file or pipe have been taken. */
-uint64_t cw_decoder_consumed(const struct cw_decoder *decoder);
 
 /* How a decoder was reached, for another pass over the same bytes. */
 struct cw_route {
@@ -54,6 +28,52 @@ struct cw_route {
 	} steps[CW_MAX_WRAPPINGS];
 };
 
-struct cw_route cw_decoder_route(const struct cw_decoder *decoder);
-/* NULL on failure. */
-struct cw_decoder *cw_decoder_follow(struct cw_source *file, const struct cw_route *route);
+/* Each kind's state begins with this. */
+struct cw_decoder {
+	/* The next block, or nothing at the end. It may note damage and return a last one. */
+	struct cw_bytes (*decode)(struct cw_decoder *decoder);
+	const char *(*next_member)(struct cw_decoder *decoder); /* archives only */
+	void (*deinit)(struct cw_decoder *decoder);             /* optional */
+	const char *compression; /* "zstd"; NULL unless it decompresses */
+	bool has_checksums;
+
+	struct cw_decoder *below, *bottom;
+	struct cw_route route;
+	struct cw_bytes pending; /* decoded, and not yet consumed */
+	CW_VECTOR(uint8_t) head; /* holds `pending` where a peek has joined blocks */
+	bool ended;
+	struct cw_damage damage;
+	uint64_t stack_total; /* in the bottom decoder: the bytes decoded by all above it */
+};
+
+/* Reads `file` from its start or, if that is NULL, the descriptor `pipe`. Both are borrowed. */
+bool cw_decoder_open(struct cw_source *file, int pipe, struct cw_decoder **ret,
+		     struct cw_error *error);
+/* Closes the decoders from `top` down to `kept`, which stays open; all of them if that is NULL. */
+void cw_decoder_close(struct cw_decoder *top, const struct cw_decoder *kept);
+
+/* The next bytes, valid until the next call; empty at the end. */
+struct cw_bytes cw_decoder_next(struct cw_decoder *decoder);
+/* At least `size` of them, or all that are left, without consuming any. */
+struct cw_bytes cw_decoder_peek(struct cw_decoder *decoder, size_t size);
+/* Moves an archive's decoder to its next regular file, and returns the name; NULL at the end. */
+const char *cw_decoder_next_member(struct cw_decoder *archive);
+
+/* Reads on to every checksum of the decoders from `top` down to `base`, both included. */
+void cw_decoder_verify(struct cw_decoder *top, const struct cw_decoder *base);
+/* What those decoders have met so far, traced to its cause. */
+struct cw_damage cw_decoder_damage(const struct cw_decoder *top, const struct cw_decoder *base);
+
+/* How many bytes of the file or pipe have been taken. */
+uint64_t cw_decoder_consumed(const struct cw_decoder *decoder);
+
+/* For the kinds of decoder. */
+
+/* Ends the decoder's bytes. Only the first damage is kept. */
+__attribute__((format(printf, 4, 5))) void cw_decoder_fail(struct cw_decoder *decoder,
+							   enum cw_code code, bool is_corrupt,
+							   const char *format, ...);
+/* Gives back the end of the block that cw_decoder_next has just returned. */
+void cw_decoder_unread(struct cw_decoder *decoder, struct cw_bytes rest);
+/* What follows a compressed stream may be padding, or another stream whose header is damaged. */
+void cw_decoder_check_trailer(struct cw_decoder *decoder, struct cw_bytes trailer);

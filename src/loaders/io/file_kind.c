@@ -31,8 +31,7 @@ static bool is_compressed(struct cw_bytes head)
 
 static bool is_apport_report(struct cw_bytes head)
 {
-	cw_take_prefix(&head, CW_BYTE_ORDER_MARK);
-	return has_at(cw_trimmed(head), 0, "ProblemType: ");
+	return has_at(cw_trimmed(cw_skip_byte_order_mark(head)), 0, "ProblemType: ");
 }
 
 enum cw_file_kind cw_file_kind(struct cw_bytes head)

@@ -3,6 +3,7 @@
 #include "dump/limits.h"
 #include "dump/ranges.h"
 #include "loaders/io/kept_pages.h"
+#include "loaders/io/wrappings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -252,7 +253,7 @@ bool cw_source_from_stream(const struct cw_stream_input *input, struct cw_source
 	stream->input = *input;
 	cw_kept_pages_begin_pass(&stream->kept, input->budget);
 	cw_source_share(input->file);
-	stream->route = cw_decoder_route(input->decoder);
+	stream->route = input->decoder->route;
 	stream->pass.decoder = input->decoder;
 	*ret = &stream->source;
 	return true;

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/text_scan.h"
 #include "dump/process_layout.h"
 #include "loaders/live/memory.h"
 #include "loaders/live/pause.h"
@@ -331,12 +332,13 @@ static void add_traced_threads(struct live *live, pid_t first)
 static void translate_own_pid(struct live *live)
 {
 	struct cw_dump *dump = live->dump;
-	const char *status =
-		(const char *)cw_proc_read(live->process, "status", &live->scratch).data;
-	const char *line = status ? strstr(status, "\nNSpid:") : NULL;
-	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n")) : NULL;
+	struct cw_bytes pids =
+		cw_status_field(cw_proc_read(live->process, "status", &live->scratch), "NSpid");
+	uint64_t last = UINT64_MAX;
 
-	if (last && dump->signal.has_sender && dump->signal.sender_pid == strtoul(last, NULL, 10))
+	while (cw_take_number(&pids, 10, &last))
+		continue;
+	if (dump->signal.has_sender && dump->signal.sender_pid == last)
 		dump->signal.sender_pid = dump->pid;
 }
 

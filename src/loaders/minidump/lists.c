@@ -1,5 +1,4 @@
-/* A minidump's binary streams: threads, the exception, modules and memory. */
-#include "loaders/minidump/minidump.h"
+#include "loaders/minidump/lists.h"
 
 #include "base/map.h"
 #include "base/utf16.h"

@@ -1,9 +1,10 @@
-/* A minidump's directory, its system, and its copies of /proc files. */
 #include "loaders/minidump/minidump.h"
 
 #include "dump/limits.h"
 #include "dump/minidump_format.h"
 #include "dump/own_record.h"
+#include "loaders/minidump/lists.h"
+#include "loaders/minidump/repair.h"
 #include "loaders/own_record.h"
 #include "loaders/process_facts.h"
 
@@ -297,7 +298,7 @@ static bool read_streams(struct reader *reader, struct cw_error *error)
 			reader->minidump.memory->source->size);
 	}
 	if (!dump->is_own)
-		cw_mend_minidump(&reader->minidump);
+		cw_repair_minidump(&reader->minidump);
 	return true;
 }
 

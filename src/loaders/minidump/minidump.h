@@ -1,7 +1,6 @@
-/* The reader of minidumps, in its parts. */
+/* A minidump's directory, its system, and its copies of /proc files. */
 #pragma once
 
-#include "base/cursor.h"
 #include "loaders/io/extents.h"
 
 enum cw_minidump_writer {
@@ -20,11 +19,3 @@ struct cw_minidump {
 
 /* Fills the dump from a source that begins with a minidump's signature. */
 bool cw_read_minidump(struct cw_dump *dump, struct cw_extents *memory, struct cw_error *error);
-
-/* Reads one stream, and leaves the cursor failed if it was damaged. */
-typedef void cw_stream_parser(struct cw_minidump *minidump, struct cw_cursor *stream);
-cw_stream_parser cw_parse_threads, cw_parse_exception, cw_parse_thread_names, cw_parse_modules,
-	cw_parse_memory, cw_parse_memory_64, cw_parse_memory_info;
-
-/* For a dump that corewalk did not write, once its streams are read and its memory is sealed. */
-void cw_mend_minidump(const struct cw_minidump *minidump);

@@ -1,5 +1,4 @@
-/* Makes up for what other writers of minidumps leave out or get wrong. */
-#include "loaders/minidump/minidump.h"
+#include "loaders/minidump/repair.h"
 
 #include "base/text.h"
 #include "loaders/process_facts.h"
@@ -61,7 +60,7 @@ static void drop_data_files(struct cw_dump *dump)
 	dump->listed_modules.count = kept;
 }
 
-void cw_mend_minidump(const struct cw_minidump *minidump)
+void cw_repair_minidump(const struct cw_minidump *minidump)
 {
 	struct cw_dump *dump = minidump->dump;
 

@@ -1,7 +1,7 @@
 /* A bundle is an archive of these files. Readers skip any others. */
 #pragma once
 
-#include "loaders/open.h"
+#include "loaders/input.h"
 
 #define CW_BUNDLE_SCHEMA "corewalk.bundle/1"
 #define CW_BUNDLE_MANIFEST "manifest.json"

@@ -19,13 +19,6 @@ struct line {
 	size_t length;
 };
 
-static bool has(struct cw_bytes text, const char *words)
-{
-	struct cw_bytes before;
-
-	return cw_take_until(&text, words, &before);
-}
-
 /* Such as ESC [0;1;31m, which journalctl puts around an error. */
 static bool take_colour_code(struct cw_bytes *text)
 {
@@ -87,7 +80,7 @@ static bool is_frame(struct cw_bytes line)
 
 static bool is_module(struct cw_bytes line)
 {
-	return has(line, "Module ") || has(line, "Found module") ||
+	return cw_bytes_contain(line, "Module ") || cw_bytes_contain(line, "Found module") ||
 	       cw_take_suffix(&line, " Module") || cw_bytes_are(line, "Module");
 }
 
@@ -106,9 +99,10 @@ static bool is_field(struct cw_bytes line)
 
 static bool starts_anew(struct cw_bytes line)
 {
-	return !line.size || is_frame(line) || is_field(line) || has(line, "Module ") ||
-	       has(line, "Found module ") || has(line, "Stack trace") ||
-	       cw_bytes_are(line, "Module") || cw_bytes_are(line, "Stack");
+	return !line.size || is_frame(line) || is_field(line) ||
+	       cw_bytes_contain(line, "Module ") || cw_bytes_contain(line, "Found module ") ||
+	       cw_bytes_contain(line, "Stack trace") || cw_bytes_are(line, "Module") ||
+	       cw_bytes_are(line, "Stack");
 }
 
 static bool is_whole_frame(struct cw_bytes line)
@@ -124,12 +118,13 @@ static bool is_whole_frame(struct cw_bytes line)
 
 static bool is_whole_thread(struct cw_bytes line)
 {
-	return has(line, "Stack trace of thread ") && cw_take_suffix(&line, ":");
+	return cw_bytes_contain(line, "Stack trace of thread ") && cw_take_suffix(&line, ":");
 }
 
 static bool is_whole_message(struct cw_bytes line)
 {
-	return has(line, ") of user ") && (has(line, "dumped core") || has(line, "processing"));
+	return cw_bytes_contain(line, ") of user ") &&
+	       (cw_bytes_contain(line, "dumped core") || cw_bytes_contain(line, "processing"));
 }
 
 static const char *last_word(const struct line *line)
@@ -148,7 +143,7 @@ static bool are_seen_together(const char *word, struct cw_bytes next, struct cw_
 	snprintf(pair, sizeof(pair), "%s %.*s", word + (*word == '('), (int)second.size,
 		 second.data);
 	whole.size = CW_MIN(whole.size, SEARCHED_FOR_MODULES);
-	return has(whole, pair);
+	return cw_bytes_contain(whole, pair);
 }
 
 /* Mail breaks a line at a space, and a terminal anywhere; a frame has spaces only between fields.
@@ -214,7 +209,7 @@ static bool join_all(const char *follower, struct line *line, struct cw_bytes *t
 	for (size_t pieces = 1; pieces < MAX_PIECES; pieces++) {
 		struct cw_bytes rest = *text, next = take_unquoted_line(&rest);
 
-		if (starts_anew(next) || has(next, "Process "))
+		if (starts_anew(next) || cw_bytes_contain(next, "Process "))
 			return cw_take_prefix(&next, follower);
 		if (!append(line, next, *follower || !splits_build_id(line, next)))
 			return false;
@@ -238,14 +233,13 @@ static bool join(struct cw_bytes first, struct cw_bytes *text, struct cw_bytes w
 		return join_all("Control Group:", line, text);
 	if (is_module(first))
 		return join_all("", line, text);
-	if (has(first, "Process"))
+	if (cw_bytes_contain(first, "Process"))
 		return join_until(is_whole_message, line, text, whole);
-	return has(first, "Stack") && join_until(is_whole_thread, line, text, whole);
+	return cw_bytes_contain(first, "Stack") && join_until(is_whole_thread, line, text, whole);
 }
 
 struct cw_bytes cw_journal_lines(struct cw_bytes pasted, struct cw_arena *arena)
 {
-	cw_take_prefix(&pasted, CW_BYTE_ORDER_MARK);
 
 	struct cw_bytes whole = with_plain_spaces(pasted, arena), text = whole;
 	/* A space takes the place of a line's end at most, so nothing grows. */

@@ -365,7 +365,6 @@ bool cw_report_from_json_text(struct cw_bytes text, struct cw_report **ret, stru
 {
 	json_error_t problem;
 
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
 	json_t *root = json_loadb(text.size ? (const char *)text.data : "", text.size, 0, &problem);
 	if (!root)
 		return cw_fail(error, CW_MALFORMED, "the report is not valid JSON: line %d: %s",

@@ -1,16 +1,10 @@
-/* The inputs that are text: a JSON report, a triage report, and what systemd prints. */
+#include "loaders/saved/text.h"
+
 #include "base/text_file.h"
 #include "base/text_scan.h"
-#include "loaders/open_private.h"
+#include "loaders/io/file_kind.h"
 #include "loaders/saved/coredumpctl.h"
 #include "loaders/saved/report_json.h"
-
-static bool has(struct cw_bytes text, const char *words)
-{
-	struct cw_bytes before;
-
-	return cw_take_until(&text, words, &before);
-}
 
 /* Without what surrounds a report that was copied from an issue. */
 static struct cw_bytes unfenced(struct cw_bytes text)
@@ -23,7 +17,9 @@ static struct cw_bytes unfenced(struct cw_bytes text)
 	fenced = rest;
 	cw_take_until(&rest, "\n```", &fenced);
 	fenced = cw_trimmed(fenced);
-	return fenced.size && fenced.data[0] == '{' && has(fenced, "\"corewalk.") ? fenced : text;
+	return fenced.size && fenced.data[0] == '{' && cw_bytes_contain(fenced, "\"corewalk.")
+		       ? fenced
+		       : text;
 }
 
 /* No line of JSON begins with the no-break spaces of a web page, or the '>' of quoted mail. */
@@ -46,13 +42,15 @@ static struct cw_bytes unquoted(struct cw_bytes text, struct cw_arena *arena)
 
 bool cw_may_be_saved_text(struct cw_bytes head)
 {
-	return has(head, "\"corewalk.") || has(head, "Stack trace of thread") || cw_is_utf16(head);
+	return cw_bytes_contain(head, "\"corewalk.") ||
+	       cw_bytes_contain(head, "Stack trace of thread") || cw_is_utf16(head);
 }
 
 static bool read_json(struct cw_bytes json, unsigned kinds, struct cw_input *input,
 		      struct cw_error *error)
 {
-	if (!has(json, "corewalk.report") && !has(json, "corewalk.triage"))
+	if (!cw_bytes_contain(json, "corewalk.report") &&
+	    !cw_bytes_contain(json, "corewalk.triage"))
 		return cw_fail(error, CW_NOT_A_DUMP, "it is JSON, but not a report of corewalk");
 	if (!(kinds & CW_SAVED_JSON))
 		return cw_fail(error, CW_NOT_A_DUMP, "not a dump: it is a JSON report");
@@ -73,9 +71,10 @@ bool cw_read_saved_text(struct cw_bytes bytes, unsigned kinds, struct cw_input *
 			return false;
 		text = cw_bytes_of(decoded);
 	}
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_skip_byte_order_mark(text);
 
-	struct cw_bytes json = unfenced(has(text, "\"corewalk.") ? unquoted(text, &scratch) : text);
+	struct cw_bytes json =
+		unfenced(cw_bytes_contain(text, "\"corewalk.") ? unquoted(text, &scratch) : text);
 	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	if (kinds & CW_SAVED_TRIAGE) {
@@ -95,7 +94,7 @@ bool cw_read_saved_text(struct cw_bytes bytes, unsigned kinds, struct cw_input *
 	}
 	if (problem.code != CW_NOT_A_DUMP)
 		return cw_fail(error, problem.code, "%s", problem.message);
-	if (has(text, "\"corewalk.report/"))
+	if (cw_bytes_contain(text, "\"corewalk.report/"))
 		return cw_fail(error, CW_NOT_A_DUMP,
 			       "it has other text before its JSON report: remove that");
 	return cw_fail(error, CW_NOT_A_DUMP, "not a dump: it is %s", cw_describe_file(bytes));

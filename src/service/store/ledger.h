@@ -37,10 +37,6 @@ struct cw_ledger {
 	uint64_t cursor_time;
 };
 
-/* Reads the one in an open directory; no file gives an empty ledger, a damaged one CW_MALFORMED. */
-bool cw_ledger_read(int directory, struct cw_ledger *ledger, struct cw_error *error);
-/* The file's text, to be freed; NULL when memory runs out. */
-char *cw_ledger_text(const struct cw_ledger *ledger);
 void cw_ledger_deinit(struct cw_ledger *ledger);
 
 bool cw_ledger_has(const struct cw_ledger *ledger, const char *id);

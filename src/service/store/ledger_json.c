@@ -1,7 +1,7 @@
-/* A ledger to and from its file. docs/hook.md describes the fields. */
+#include "service/store/ledger_json.h"
+
 #include "base/file.h"
 #include "fmt/clean_text.h"
-#include "service/store/ledger.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "service/store/files.h"
+#include "service/store/ledger_json.h"
 #include "service/store/store.h"
 
 #include <fcntl.h>

@@ -4,6 +4,7 @@
 #include "base/text_file.h"
 #include "base/text_scan.h"
 #include "loaders/saved/report_json.h"
+#include "service/store/ledger_json.h"
 
 #include <dirent.h>
 #include <errno.h>

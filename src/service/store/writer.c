@@ -8,6 +8,7 @@
 #include "base/text_scan.h"
 #include "cli/terminal.h"
 #include "service/store/files.h"
+#include "service/store/ledger_json.h"
 #include "service/store/room.h"
 #include "service/store/store.h"
 

@@ -26,7 +26,7 @@ struct cw_bytes cw_breakpad_plain_text(struct cw_bytes text, struct cw_arena *ar
 		const char *decoded = cw_decode_text(text, "a .sym file", arena, NULL);
 		text = cw_bytes_of(decoded ? decoded : "");
 	}
-	cw_take_prefix(&text, CW_BYTE_ORDER_MARK);
+	text = cw_skip_byte_order_mark(text);
 	if (!text.size || (!has_lone_return(text) && !has_no_break_space(text)))
 		return text;
 

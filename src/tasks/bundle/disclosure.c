@@ -1,6 +1,6 @@
 #include "tasks/bundle/disclosure.h"
 
-#include "analysis/privacy/private_texts.h"
+#include "analysis/privacy/private_numbers.h"
 #include "code/pc.h"
 
 #include <elf.h>

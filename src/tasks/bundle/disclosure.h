@@ -22,6 +22,3 @@ void cw_disclosure_deinit(struct cw_disclosure *disclosure);
 bool cw_may_show_fault(const struct cw_disclosure *disclosure, uint64_t address);
 /* A stack word or a register may be shown if it points at code or a stack. */
 bool cw_may_show_word(const struct cw_disclosure *disclosure, uint64_t word);
-
-/* A new dump with the analysis's threads, modules and stacks, and nothing else. */
-struct cw_dump *cw_redact_dump(struct cw_disclosure *disclosure);

@@ -2,7 +2,7 @@
 
 #include "analysis/privacy/mask.h"
 #include "report/site_pool.h"
-#include "tasks/bundle/disclosure.h"
+#include "tasks/bundle/redact_dump.h"
 
 static void hide_names(struct cw_disclosure *disclosure, const char **text)
 {

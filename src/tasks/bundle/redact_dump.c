@@ -1,5 +1,4 @@
-/* Everything is copied by name, so a field added to the model stays out until it is judged. */
-#include "tasks/bundle/disclosure.h"
+#include "tasks/bundle/redact_dump.h"
 
 #include "analysis/privacy/mask.h"
 #include "base/cursor.h"

@@ -1,6 +1,6 @@
 #include "tasks/shrink/shrink.h"
 
-#include "analysis/privacy/private_texts.h"
+#include "analysis/privacy/private_numbers.h"
 #include "base/text.h"
 #include "loaders/load.h"
 #include "tasks/shrink/scrub.h"

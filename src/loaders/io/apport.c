@@ -1,8 +1,4 @@
-/*
- * The core in one of Ubuntu's .crash files. It follows the line "CoreDump: base64", compressed, in
- * indented lines that are each encoded on their own.
- */
-#include "loaders/io/decoder_private.h"
+#include "loaders/io/apport.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
-/* gzip, through ISA-L: libarchive does not compare its checksums. */
-#include "loaders/io/decoder_private.h"
+#include "loaders/io/gzip.h"
 
 #include <isa-l/igzip_lib.h>
 

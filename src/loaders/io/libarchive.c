@@ -1,6 +1,6 @@
-/* zstd, xz, lz4, bzip2, tar and zip, through libarchive, which is loaded on demand. */
+#include "loaders/io/libarchive.h"
+
 #include "base/library.h"
-#include "loaders/io/decoder_private.h"
 
 #include <archive.h>
 #include <archive_entry.h>

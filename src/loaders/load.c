@@ -1,5 +1,4 @@
-/* For the commands that report on one crash: chooses it, and tells of an archive's others. */
-#include "loaders/open_private.h"
+#include "loaders/load.h"
 
 #include <string.h>
 
@@ -14,26 +13,6 @@ struct choice {
 	size_t other_count;
 	const char *path;
 };
-
-static struct cw_warnings *warnings_of(struct cw_input *input)
-{
-	return input->report ? &input->report->warnings : &input->dump->warnings;
-}
-
-void cw_input_warn_of_damage(struct cw_input *input, const char *damage, bool is_corrupt)
-{
-	struct cw_warnings *warnings = warnings_of(input);
-	size_t earlier = warnings->list.count;
-
-	cw_warn(warnings, "%s%s", damage,
-		is_corrupt ? ", so anything in this report may be wrong" : "");
-	if (warnings->list.count == earlier)
-		return;
-
-	const char *sentence = warnings->list.items[earlier];
-	memmove(warnings->list.items + 1, warnings->list.items, earlier * sizeof(sentence));
-	warnings->list.items[0] = sentence;
-}
 
 /* A report beside a dump is most likely that dump's. */
 static int rank_of(const struct cw_input *input)
@@ -92,7 +71,7 @@ static bool tell_of_others(const struct choice *choice, struct cw_error *error)
 			       "the archive holds several reports: name one, as in %s",
 			       choice->chosen->name);
 
-	struct cw_warnings *warnings = warnings_of(choice->chosen);
+	struct cw_warnings *warnings = cw_input_warnings(choice->chosen);
 	CW_EACH (sentence, choice->others.list)
 		cw_warn(warnings, "%s", *sentence);
 	if (choice->other_count > MAX_NAMED)

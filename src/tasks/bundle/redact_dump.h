@@ -1,0 +1,7 @@
+/* Everything is copied by name, so a field added to the model stays out until it is judged. */
+#pragma once
+
+#include "tasks/bundle/disclosure.h"
+
+/* A new dump with the analysis's threads, modules and stacks, and nothing else. */
+struct cw_dump *cw_redact_dump(struct cw_disclosure *disclosure);
