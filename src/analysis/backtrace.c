@@ -30,7 +30,9 @@ static const struct site_list *sites_of(struct cw_lister *lister,
 	struct cw_analysis *analysis = lister->analysis;
 	struct cw_arena *arena = &analysis->report->arena;
 	uint64_t address = cw_lookup_address(frame);
-	struct cw_map *known = &lister->sites[address == frame->pc];
+	struct cw_map *known = &lister->sites[frame->method == CW_METHOD_TAILCALL ? CW_TAIL_CALL_PCS
+					      : address == frame->pc              ? CW_EXACT_PCS
+								     : CW_RETURN_ADDRESSES];
 	uint64_t key = unfolded.count
 			       ? cw_hash(frame->pc, (const void *)&unfolded.items, sizeof(void *))
 			       : frame->pc;
@@ -60,7 +62,7 @@ static const struct site_list *sites_of(struct cw_lister *lister,
 			.symbol = cw_arena_strdup(arena, place.symbol),
 			.file = cw_arena_strdup(arena, place.file),
 			.line = place.line,
-			.inlined = i + 1 < count,
+			.kind = cw_frame_kind(i + 1 < count, frame->method),
 			.is_signal_trampoline = frame->is_signal_trampoline,
 			.is_ambiguous = place.is_ambiguous,
 			.twins = cw_names_copy(arena, place.twins),
@@ -134,6 +136,7 @@ static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *fra
 		struct cw_frame listed = {
 			.site = &sites->items[i],
 			.sp = frame->sp,
+			.physical = (uint32_t)physical,
 			.method = frame->method,
 			.gap = frame->gap && i == 0,
 			.doubtful = frame->doubtful,
@@ -142,8 +145,7 @@ static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *fra
 		if (with_registers && frame->regs && cw_frame_details(report, &listed))
 			listed.details->registers =
 				cw_list_registers(lister->analysis, frame->regs);
-		if (!cw_vector_push(&lister->frames, listed) ||
-		    !cw_vector_push(&lister->physical, physical))
+		if (!cw_vector_push(&lister->frames, listed))
 			return false;
 	}
 	return sites != NULL;
@@ -212,27 +214,25 @@ void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
 	struct cw_arena *arena = &lister->analysis->report->arena;
 	struct cw_report_thread *listed = thread->listed;
 
-	lister->frames.count = lister->physical.count = 0;
+	lister->frames.count = 0;
 	if (!add_frames(lister, &thread->stack, style))
 		arena->failed = true;
 
-	size_t count = lister->physical.count;
-	listed->stop = thread->stack.stop;
+	size_t count = lister->frames.count;
+	listed->frames.stop = thread->stack.stop;
 	if (style.max_frames && count > style.max_frames) {
 		count = style.max_frames;
-		listed->stop = CW_STOP_LIMIT;
+		listed->frames.stop = CW_STOP_LIMIT;
 	}
 	listed->frames.items =
 		cw_arena_copy(arena, lister->frames.items, count, sizeof(struct cw_frame));
-	thread->physical = cw_arena_copy(arena, lister->physical.items, count, sizeof(size_t));
 	listed->frames.count = arena->failed ? 0 : count;
 }
 
 void cw_lister_deinit(struct cw_lister *lister)
 {
-	cw_map_deinit(&lister->sites[false]);
-	cw_map_deinit(&lister->sites[true]);
+	for (size_t i = 0; i < CW_COUNT(lister->sites); i++)
+		cw_map_deinit(&lister->sites[i]);
 	cw_map_deinit(&lister->routes);
 	cw_vector_deinit(&lister->frames);
-	cw_vector_deinit(&lister->physical);
 }

@@ -9,13 +9,19 @@ struct cw_listing_style {
 	bool unfolded, registers;
 };
 
+enum {
+	CW_RETURN_ADDRESSES,
+	CW_EXACT_PCS,
+	CW_TAIL_CALL_PCS,
+	CW_PC_KINDS
+};
+
 /* Remembers what each pc stands for. Zero it, then set `analysis`. */
 struct cw_lister {
 	struct cw_analysis *analysis;
-	struct cw_map sites[2]; /* of return addresses, then of exact pcs */
+	struct cw_map sites[CW_PC_KINDS];
 	struct cw_map routes;
 	CW_VECTOR(struct cw_frame) frames;
-	CW_VECTOR(size_t) physical;
 };
 
 /* Fills the thread's listed frames anew. Running out of memory shows in the report's arena. */

@@ -146,8 +146,8 @@ static void read_frame(const struct cw_activation *activation, struct cw_frame *
 	struct cw_report *report = activation->locals->analysis->report;
 	struct listing listing = { .count = 0 };
 	Dwarf_Die scopes[CW_MAX_SCOPES];
-	size_t count =
-		scopes_of_call(activation->scopes, inline_depth, frame->site->inlined, scopes);
+	size_t count = scopes_of_call(activation->scopes, inline_depth, cw_is_inlined(frame->site),
+				      scopes);
 
 	/*
 	 * Without a file the DWARF here may be that of a function which was folded with
@@ -194,9 +194,10 @@ void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thre
 
 		if (!inline_depth)
 			tail_call = frame->method == CW_METHOD_TAILCALL ? tail_call + 1 : 0;
-		if (cw_activate(&locals, thread->physical[i], tail_call, &activation))
+		if (cw_activate(&locals, thread->listed->frames.items[i].physical, tail_call,
+				&activation))
 			read_frame(&activation, frame, inline_depth);
-		inline_depth = frame->site->inlined ? inline_depth + 1 : 0;
+		inline_depth = cw_is_inlined(frame->site) ? inline_depth + 1 : 0;
 	}
 	if (listed->frames.count > MAX_FRAMES)
 		cw_warn(&analysis->report->warnings,

@@ -236,7 +236,7 @@ struct cw_module *cw_saved_module_of(const struct cw_saved_space *saved, const s
 static bool name_contradicts(const struct cw_saved_space *saved, struct cw_module *module,
 			     const struct cw_frame *frame)
 {
-	const char *name = frame->site->inlined ? NULL : frame->site->symbol;
+	const char *name = cw_is_inlined(frame->site) ? NULL : frame->site->symbol;
 	uint64_t address = cw_listed_address(frame);
 	struct cw_symbol symbol;
 
@@ -298,7 +298,7 @@ static void mark_signal_frames(const struct cw_saved_space *saved, struct cw_rep
 {
 	for (size_t i = 1; saved->dump->arch && i < thread->frames.count; i++) {
 		struct cw_frame *frame = &thread->frames.items[i], *callee = frame - 1;
-		if (callee->site->is_signal_trampoline || callee->site->inlined ||
+		if (callee->site->is_signal_trampoline || cw_is_inlined(callee->site) ||
 		    frame->interrupted || !cw_saved_module_of(saved, callee->site) ||
 		    !cw_signal_frame_at(saved->unwinder, callee->site->pc))
 			continue;

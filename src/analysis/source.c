@@ -133,7 +133,7 @@ static void add_function(struct cw_symbols *symbols, struct cw_module *module,
 	size_t count =
 		cw_find_scopes(symbols, module, cw_listed_address(frame) - module->bias, scopes);
 
-	for (size_t i = 0; i < (frame->site->inlined ? count : CW_MIN(count, 1)); i++) {
+	for (size_t i = 0; i < (cw_is_inlined(frame->site) ? count : CW_MIN(count, 1)); i++) {
 		const char *name = dwarf_diename(&scopes[i]);
 		uint64_t line, column = 0;
 

@@ -188,10 +188,13 @@ static bool explain_crash(struct cw_analysis *analysis, struct cw_lister *lister
 	if (!style.unfolded && !style.max_frames)
 		return true;
 
-	size_t physical = *origin < crashed->listed->frames.count ? crashed->physical[*origin] : 0;
+	size_t physical = *origin < crashed->listed->frames.count
+				  ? crashed->listed->frames.items[*origin].physical
+				  : 0;
 	cw_list_frames(lister, crashed, style);
 	*origin = 0;
-	while (*origin < crashed->listed->frames.count && crashed->physical[*origin] < physical)
+	while (*origin < crashed->listed->frames.count &&
+	       crashed->listed->frames.items[*origin].physical < physical)
 		++*origin;
 	if (*origin == crashed->listed->frames.count)
 		*origin = 0;

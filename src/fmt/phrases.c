@@ -59,8 +59,26 @@ const char *cw_stop_phrase(enum cw_stop stop)
 	return phrases[stop];
 }
 
-const char *cw_no_crash_phrase(const struct cw_report *report)
+const char *cw_signal_phrase(struct cw_arena *arena, const struct cw_crash *crash)
 {
+	if (crash->signal_name)
+		return cw_printable(arena, crash->signal_name);
+	if (crash->signal)
+		return cw_arena_printf(arena, "signal %d", crash->signal);
+	return crash->is_signal_unknown ? "signal unknown" : NULL;
+}
+
+const char *cw_verdict_summary(const struct cw_report *report)
+{
+	return cw_has_crashed(&report->crash) ? report->crash.summary : report->hang.summary;
+}
+
+const char *cw_outcome_phrase(const struct cw_report *report)
+{
+	if (cw_has_crashed(&report->crash))
+		return "crashed";
+	if (report->hang.kind)
+		return "hangs";
 	return report->threads.count ? "did not crash: this is a snapshot"
 				     : "left too little to tell what happened";
 }

@@ -1,4 +1,4 @@
-/* The words for a frame's parts, which every format for people shares. All are printable. */
+/* The words for a report's parts, which every format for people shares. All are printable. */
 #pragma once
 
 #include "base/arena.h"
@@ -10,9 +10,14 @@ const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site)
 const char *cw_ambiguity_phrase(struct cw_arena *arena, struct cw_names twins);
 /* "store.c:8", or "". */
 const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site);
-/* "by code analysis"; NULL where a table vouches for the frame. */
+/* "by code analysis"; NULL where an unwind table gave the frame. */
 const char *cw_method_phrase(enum cw_method method);
-/* Why the trace ends early; NULL if it is whole. */
+/* Why the backtrace ends early; NULL if it is whole. */
 const char *cw_stop_phrase(enum cw_stop stop);
-/* What follows the name of a process whose report has no signal. */
-const char *cw_no_crash_phrase(const struct cw_report *report);
+/* "SIGSEGV"; NULL if there was no signal. */
+const char *cw_signal_phrase(struct cw_arena *arena, const struct cw_crash *crash);
+/* What follows the name of the process: "crashed". */
+const char *cw_outcome_phrase(const struct cw_report *report);
+
+/* Of the crash, or else of the hang; or NULL. It is not yet printable. */
+const char *cw_verdict_summary(const struct cw_report *report);

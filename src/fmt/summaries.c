@@ -30,16 +30,12 @@ const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *re
 
 const char *cw_cause_phrase(struct cw_arena *arena, const struct cw_report *report)
 {
-	if (!report || !cw_has_crashed(&report->crash))
-		return "";
+	const char *summary = report ? cw_verdict_summary(report) : NULL;
+	const char *signal = report ? cw_signal_phrase(arena, &report->crash) : NULL;
 
-	const struct cw_crash *crash = &report->crash;
-	const char *signal = crash->signal_name ? crash->signal_name
-			     : crash->signal    ? phrase(arena, "signal %d", crash->signal)
-						: "signal unknown";
-	if (!crash->summary)
-		return cw_printable(arena, signal);
-	return phrase(arena, "%s (%s)", crash->summary, signal);
+	if (summary && signal)
+		return phrase(arena, "%s (%s)", summary, signal);
+	return cw_printable(arena, summary ? summary : signal);
 }
 
 const char *cw_place_phrase(struct cw_arena *arena, const struct cw_report *report)
@@ -137,16 +133,16 @@ const char *cw_printable_lines(struct cw_arena *arena, const char *text)
 	return close_draft(arena, &draft);
 }
 
-const char *cw_trace_lines(struct cw_arena *arena, const struct cw_report_thread *thread,
-			   struct cw_text_style style)
+const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace *backtrace,
+			       struct cw_text_style style)
 {
 	struct draft draft;
 
-	if (!thread || !open_draft(arena, &draft))
+	if (!backtrace || !open_draft(arena, &draft))
 		return "";
 
 	struct cw_text text = { .out = draft.out, .style = style };
-	cw_text_frames(&text, thread);
+	cw_text_frames(&text, backtrace);
 	arena->failed |= text.scratch.failed;
 	cw_arena_deinit(&text.scratch);
 	return close_draft(arena, &draft);
@@ -160,7 +156,7 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 	if (!example || !open_draft(arena, &draft))
 		return "";
 	fputs(cw_printable_lines(arena, example->crash.message), draft.out);
-	fputs(cw_trace_lines(arena, cw_report_crashed_thread(example), (struct cw_text_style){ 0 }),
+	fputs(cw_backtrace_lines(arena, cw_crashed_backtrace(example), (struct cw_text_style){ 0 }),
 	      draft.out);
 	return close_draft(arena, &draft);
 }

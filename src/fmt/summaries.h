@@ -1,13 +1,13 @@
 /* Pieces of text that the formats for documents and for triage share. All are printable. */
 #pragma once
 
+#include "fmt/report/stack_groups.h"
 #include "fmt/report/text_frames.h"
-#include "fmt/report/thread_groups.h"
 #include "report/triage.h"
 
 /* "app[1234]" */
 const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *report);
-/* "write through a null pointer (SIGSEGV)"; "" for NULL or a report of no crash. */
+/* "write through a null pointer (SIGSEGV)"; "" for NULL or a report with no verdict. */
 const char *cw_cause_phrase(struct cw_arena *arena, const struct cw_report *report);
 /* "store.c:8": where the signature's first frame is; "" for NULL, or if that is not known. */
 const char *cw_place_phrase(struct cw_arena *arena, const struct cw_report *report);
@@ -22,10 +22,10 @@ const char *cw_count_phrase(struct cw_arena *arena, uint64_t count, const char *
 /* These are whole lines, each ending in a newline; "" if there are none. */
 
 const char *cw_printable_lines(struct cw_arena *arena, const char *text);
-/* As in the text report. `thread` may be NULL. */
-const char *cw_trace_lines(struct cw_arena *arena, const struct cw_report_thread *thread,
-			   struct cw_text_style style);
-/* The example's message and trace. */
+/* As in the text report. `backtrace` may be NULL. */
+const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace *backtrace,
+			       struct cw_text_style style);
+/* The example's message and backtrace. */
 const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
 /* The first `limit` of the bucket's dumps, and how many more there are. */
 const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket, size_t limit);

@@ -347,7 +347,7 @@ size_t corewalk_thread_frame_count(const struct corewalk_thread *thread)
 
 const char *corewalk_thread_stop(const struct corewalk_thread *thread)
 {
-	return cw_stop_name(THREAD(thread)->stop);
+	return cw_stop_name(THREAD(thread)->frames.stop);
 }
 
 uint64_t corewalk_frame_pc(const struct corewalk_frame *frame)
@@ -397,7 +397,7 @@ const char *corewalk_frame_method(const struct corewalk_frame *frame)
 
 bool corewalk_frame_inlined(const struct corewalk_frame *frame)
 {
-	return FRAME(frame)->site->inlined;
+	return cw_is_inlined(FRAME(frame)->site);
 }
 
 bool corewalk_frame_gap(const struct corewalk_frame *frame)

@@ -1,4 +1,4 @@
-/* A thread's trace, as a report holds it. What is unknown is NULL or 0. */
+/* A backtrace, as a report holds it. What is unknown is NULL or 0. */
 #pragma once
 
 #include "base/util.h"
@@ -38,20 +38,33 @@ struct cw_names {
 	size_t count;
 };
 
+enum cw_frame_kind {
+	CW_FRAME_NATIVE,
+	CW_FRAME_INLINED,     /* a call that the compiler inlined into the next frame */
+	CW_FRAME_TAIL_CALL,   /* a function that jumped to its callee, and so left no frame */
+	CW_FRAME_INTERPRETED, /* a call that the next native frame is running */
+};
+
 /* All that follows from a pc alone. Frames with the same pc and inline depth share one. */
 struct cw_site {
 	uint64_t pc;
 	const char *module;
 	uint64_t offset; /* of the pc from the module's start */
 	const char *function, *symbol, *file;
+	const char *language; /* of an interpreted frame */
 	uint32_t line;
-	bool inlined;
+	enum cw_frame_kind kind;
 	bool is_signal_trampoline;
-	/* Functions with the same code were folded into one: the name and the line may be a twin's.
-	 */
+	/* Identical functions were merged into one: the name and the line may be a twin's. */
 	bool is_ambiguous;
 	struct cw_names twins; /* the other functions, as far as they are known */
 };
+
+/* Whether it has no pc and sp of its own, and shares those of the frame after it. */
+static inline bool cw_is_inlined(const struct cw_site *site)
+{
+	return site->kind == CW_FRAME_INLINED || site->kind == CW_FRAME_INTERPRETED;
+}
 
 struct cw_named_value {
 	const char *name;
@@ -92,20 +105,21 @@ struct cw_frame {
 	struct cw_frame_details *details;
 	/* On the first frame of a folded cycle: its length in listed frames, and its rounds. */
 	uint32_t repeat_frames, repeat_times;
+	/* The index of its frame on the machine's stack; for a tail call, that of its caller. */
+	uint32_t physical;
 	uint8_t method;   /* enum cw_method */
 	bool gap;         /* frames before this one are lost */
 	bool doubtful;    /* no code bytes were at hand to prove it */
 	bool interrupted; /* the pc is the instruction itself, not a return address */
 };
 
-struct cw_report_thread {
-	uint32_t tid;
-	const char *name;
-	bool crashed;
-	struct cw_register_list registers;
+struct cw_backtrace {
+	struct cw_frame *items; /* innermost first */
+	size_t count;
 	enum cw_stop stop;
-	struct {
-		struct cw_frame *items;
-		size_t count;
-	} frames;
 };
+
+/* The kind of a frame of machine code. */
+enum cw_frame_kind cw_frame_kind(bool is_inlined, enum cw_method method);
+/* Sets each frame's `physical`, for a backtrace that was not listed from a walk. */
+void cw_number_frames(struct cw_backtrace *backtrace);

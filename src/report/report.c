@@ -1,10 +1,11 @@
 #include "report/report.h"
 
+#include "base/memory.h"
 #include "base/text_scan.h"
 
 struct cw_report *cw_report_create(void)
 {
-	return calloc(1, sizeof(struct cw_report));
+	return cw_alloc(1, sizeof(struct cw_report));
 }
 
 void cw_report_destroy(struct cw_report *report)
@@ -21,6 +22,27 @@ struct cw_report_thread *cw_report_crashed_thread(const struct cw_report *report
 {
 	return report->threads.count && report->threads.items[0].crashed ? report->threads.items
 									 : NULL;
+}
+
+struct cw_backtrace *cw_crashed_backtrace(const struct cw_report *report)
+{
+	return cw_report_crashed_thread(report) ? &report->threads.items[0].frames : NULL;
+}
+
+bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread)
+{
+	CW_EACH (tid, report->hang.cycle)
+		if (*tid == thread->tid)
+			return true;
+	return thread->crashed;
+}
+
+struct cw_backtrace *cw_report_backtrace(const struct cw_report *report, size_t index)
+{
+	if (index < report->threads.count)
+		return &report->threads.items[index].frames;
+	index -= report->threads.count;
+	return index < report->tasks.count ? &report->tasks.items[index].frames : NULL;
 }
 
 struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_frame *frame)
@@ -54,6 +76,6 @@ void cw_report_add_private(struct cw_report *report, enum cw_private_kind kind,
 	struct cw_private_text entry = {
 		kind, cw_arena_strndup(&report->arena, (const char *)text.data, text.size)
 	};
-	if (entry.text && !cw_vector_push(&report->private_texts, entry))
-		report->arena.failed = true;
+	if (entry.text)
+		(void)cw_vector_push(&report->private_texts, entry);
 }

@@ -10,7 +10,7 @@
 
 struct cw_crash {
 	uint32_t tid;
-	int signal;             /* the target's number; 0 if nothing crashed, or if it is unknown */
+	int signal;             /* the target's number; 0 if there was none, or if it is unknown */
 	bool is_signal_unknown; /* the input says only that the process dumped core */
 	const char *signal_name, *code_name;
 	bool has_address;
@@ -23,16 +23,43 @@ struct cw_crash {
 	size_t origin_frame;
 };
 
-static inline bool cw_has_crashed(const struct cw_crash *crash)
-{
-	return crash->signal || crash->is_signal_unknown;
-}
-
 /* The name of its kind; NULL if it has none. */
 static inline const char *cw_crash_name(const struct cw_crash *crash)
 {
 	return crash->kind ? cw_crash_kind_name(crash->kind) : crash->saved_kind;
 }
+
+/* A crash needs no signal: a kernel's has only a kind. */
+static inline bool cw_has_crashed(const struct cw_crash *crash)
+{
+	return crash->signal || crash->is_signal_unknown || cw_crash_name(crash);
+}
+
+/* Threads that can never go on. */
+struct cw_hang {
+	const char *kind; /* NULL unless a hang is proved */
+	const char *summary;
+	struct {
+		uint32_t *items;
+		size_t count;
+	} cycle; /* the tids of the threads that wait for each other */
+};
+
+struct cw_report_thread {
+	uint32_t tid;
+	const char *name;
+	bool crashed;
+	struct cw_register_list registers;
+	struct cw_backtrace frames;
+};
+
+/* A stack that is on no thread. */
+struct cw_report_task {
+	const char *kind;
+	uint64_t id;
+	const char *name, *state;
+	struct cw_backtrace frames;
+};
 
 struct cw_signature {
 	unsigned version; /* 0 if there is no signature */
@@ -76,11 +103,16 @@ struct cw_report {
 		const char *name, *exe, *cmdline;
 	} process;
 	struct cw_crash crash;
+	struct cw_hang hang;
 	struct cw_signature signature;
 	struct {
 		struct cw_report_thread *items; /* the crashed one first */
 		size_t count;
 	} threads;
+	struct {
+		struct cw_report_task *items;
+		size_t count;
+	} tasks;
 	struct {
 		struct cw_report_module *items;
 		size_t count;
@@ -97,11 +129,25 @@ struct cw_report {
 /* An empty report; NULL when memory runs out. */
 struct cw_report *cw_report_create(void);
 void cw_report_destroy(struct cw_report *report);
-/* NULL if nothing crashed, or that thread was left out. */
+/* Both are NULL if nothing crashed, or that thread was left out. */
 struct cw_report_thread *cw_report_crashed_thread(const struct cw_report *report);
+struct cw_backtrace *cw_crashed_backtrace(const struct cw_report *report);
+/* Whether the thread crashed, or is one of those that a hang is blamed on. */
+bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread);
+
+/* Counts the threads' backtraces, then the tasks'; NULL past the last. */
+struct cw_backtrace *cw_report_backtrace(const struct cw_report *report, size_t index);
+/* This is two loops, so `break` does not leave it. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CW_EACH_BACKTRACE(backtrace, report)                                               \
+	for (size_t index_ = 0; cw_report_backtrace(report, index_); index_++)             \
+		for (struct cw_backtrace *backtrace = cw_report_backtrace(report, index_); \
+		     backtrace; backtrace = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* The frame's details, made on first use; NULL when memory runs out. */
 struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_frame *frame);
 const char *cw_private_kind_name(enum cw_private_kind kind);
-/* Lists a copy, unless it is listed. Running out of memory shows in the report's arena. */
+/* Lists a copy, unless it is listed. */
 void cw_report_add_private(struct cw_report *report, enum cw_private_kind kind,
 			   struct cw_bytes text);

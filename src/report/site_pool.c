@@ -1,5 +1,6 @@
 #include "report/site_pool.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -18,23 +19,24 @@ struct cw_names cw_names_copy(struct cw_arena *arena, struct cw_names names)
 
 	for (size_t i = 0; items && i < names.count; i++)
 		items[i] = cw_arena_strdup(arena, names.items[i]);
-	return (struct cw_names){ items, items && !arena->failed ? names.count : 0 };
+	return (struct cw_names){ items, items && !cw_out_of_memory() ? names.count : 0 };
 }
 
 static bool same_site(const struct cw_site *left, const struct cw_site *right)
 {
 	return left->pc == right->pc && left->offset == right->offset &&
-	       left->line == right->line && left->inlined == right->inlined &&
+	       left->line == right->line && left->kind == right->kind &&
 	       left->is_signal_trampoline == right->is_signal_trampoline &&
 	       left->is_ambiguous == right->is_ambiguous && same_names(left->twins, right->twins) &&
 	       cw_same_text(left->module, right->module) &&
+	       cw_same_text(left->language, right->language) &&
 	       cw_same_text(left->function, right->function) &&
 	       cw_same_text(left->symbol, right->symbol) && cw_same_text(left->file, right->file);
 }
 
 static uint64_t site_key(const struct cw_site *site)
 {
-	uint64_t numbers[] = { site->pc, site->line, site->inlined };
+	uint64_t numbers[] = { site->pc, site->line, site->kind };
 	uint64_t key = cw_hash(CW_HASH_SEED, numbers, sizeof(numbers));
 
 	return site->function ? cw_hash(key, site->function, strlen(site->function)) : key;
@@ -55,8 +57,9 @@ const struct cw_site *cw_site_pool_add(struct cw_site_pool *pool, const struct c
 	copy->function = cw_arena_strdup(pool->arena, site->function);
 	copy->symbol = cw_arena_strdup(pool->arena, site->symbol);
 	copy->file = cw_arena_strdup(pool->arena, site->file);
+	copy->language = cw_arena_strdup(pool->arena, site->language);
 	copy->twins = cw_names_copy(pool->arena, site->twins);
-	pool->arena->failed |= !cw_map_put(&pool->sites, key, copy);
+	cw_map_put(&pool->sites, key, copy);
 	return copy;
 }
 

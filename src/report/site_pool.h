@@ -10,7 +10,7 @@ struct cw_site_pool {
 	struct cw_map sites;
 };
 
-/* The pool's own copy of the site and its strings. NULL, and the arena failed, without memory. */
+/* The pool's own copy of the site and its strings. NULL when memory runs out. */
 const struct cw_site *cw_site_pool_add(struct cw_site_pool *pool, const struct cw_site *site);
 void cw_site_pool_deinit(struct cw_site_pool *pool);
 

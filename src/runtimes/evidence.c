@@ -96,7 +96,7 @@ bool cw_evidence_depth_of(const struct cw_evidence *evidence, uint64_t identity,
 
 static bool is_listing_of(const struct cw_traced_thread *thread, size_t listed, size_t physical)
 {
-	return thread->physical[listed] == physical &&
+	return thread->listed->frames.items[listed].physical == physical &&
 	       thread->listed->frames.items[listed].method != CW_METHOD_TAILCALL;
 }
 
@@ -129,16 +129,17 @@ static const struct cw_site *find_frame(const struct cw_evidence *evidence, cons
 	for (size_t i = 0; i < thread->listed->frames.count; i++) {
 		const struct cw_site *site = thread->listed->frames.items[i].site;
 
-		if (thread->physical[i] < evidence->origin)
+		if (thread->listed->frames.items[i].physical < evidence->origin)
 			continue;
 		/* What a signal interrupted is not why its handler dies. */
-		if (thread->physical[i] >= evidence->origin + NEAR_FRAMES ||
+		if (thread->listed->frames.items[i].physical >= evidence->origin + NEAR_FRAMES ||
 		    site->is_signal_trampoline)
 			break;
 		if (patterns ? cw_matches_any(patterns, site->function)
 			     : cw_has_role(site->function, role)) {
 			if (depth)
-				*depth = thread->physical[i] - evidence->origin;
+				*depth =
+					thread->listed->frames.items[i].physical - evidence->origin;
 			return site;
 		}
 	}

@@ -10,10 +10,10 @@
 /* How much of a trace is missing or uncertain. */
 static size_t weakness(const struct cw_report_thread *thread)
 {
-	size_t sum = thread->stop != CW_STOP_OUTERMOST;
+	size_t sum = thread->frames.stop != CW_STOP_OUTERMOST;
 
 	CW_EACH (frame, thread->frames)
-		if (!frame->site->inlined)
+		if (!cw_is_inlined(frame->site))
 			sum += (size_t)frame->gap + frame->doubtful +
 			       (frame->method == CW_METHOD_SCAN ||
 				frame->method == CW_METHOD_UNKNOWN);
@@ -31,8 +31,7 @@ static uint64_t physical_depth(const struct cw_report_thread *thread)
 			rounds = frame->repeat_times;
 			cycle_end = i + frame->repeat_frames;
 		}
-		if (!frame->site->inlined && !frame->doubtful &&
-		    frame->method != CW_METHOD_TAILCALL)
+		if (frame->site->kind == CW_FRAME_NATIVE && !frame->doubtful)
 			depth += i < cycle_end ? rounds : 1;
 	}
 	return depth;
@@ -101,7 +100,7 @@ static void adopt_frames(struct cw_report *report, struct cw_report_thread *stor
 
 	if (stored == cw_report_crashed_thread(report))
 		move_origin(report, stored, fresh);
-	stored->stop = fresh->stop;
+	stored->frames.stop = fresh->frames.stop;
 	stored->frames.count = fresh->frames.count;
 	stored->frames.items = cw_arena_copy(&report->arena, fresh->frames.items,
 					     fresh->frames.count, sizeof(struct cw_frame));
@@ -119,7 +118,7 @@ static void keep_stored_names(struct cw_report_thread *fresh, const struct cw_re
 	struct cw_map named = { 0 };
 
 	CW_EACH (frame, stored->frames)
-		if (!frame->site->inlined && frame->site->function)
+		if (!cw_is_inlined(frame->site) && frame->site->function)
 			cw_map_put(&named, frame->site->pc, frame->site);
 	CW_EACH (frame, fresh->frames) {
 		const struct cw_site *site = cw_map_get(&named, frame->site->pc);
@@ -176,7 +175,7 @@ static void cut_frames(struct cw_report *report, struct cw_report_thread *thread
 	if (!limit || thread->frames.count <= limit)
 		return;
 	thread->frames.count = limit;
-	thread->stop = CW_STOP_LIMIT;
+	thread->frames.stop = CW_STOP_LIMIT;
 	if (thread->crashed && report->crash.origin_frame >= limit)
 		report->crash.origin_frame = 0;
 }
@@ -194,6 +193,8 @@ static bool select_threads(struct cw_report *report, const struct cw_trace_optio
 		report->threads.items[kept++] = *thread;
 	}
 	report->threads.count = kept;
+	if (options->thread || options->crashed_only)
+		report->tasks.count = 0;
 	return kept || !options->thread ||
 	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
 }

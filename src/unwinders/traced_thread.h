@@ -7,6 +7,4 @@ struct cw_traced_thread {
 	const struct cw_thread *thread;
 	struct cw_stack stack;
 	struct cw_report_thread *listed;
-	/* For each listed frame, its physical frame in `stack`; for a tail call, its caller's. */
-	size_t *physical;
 };

@@ -42,7 +42,7 @@ static bool is_in_own_file(const struct cw_activation *frame, const struct cw_si
 {
 	Dwarf_Addr entry;
 
-	if (site->inlined || dwarf_entrypc(function, &entry))
+	if (cw_is_inlined(site) || dwarf_entrypc(function, &entry))
 		return true;
 
 	struct cw_source_frames places = cw_symbols_lookup(frame->locals->analysis->symbols,

@@ -151,12 +151,12 @@ static bool was_passed_as_member(const struct cw_evidence *evidence, uint64_t po
 	     i++) {
 		const struct cw_frame *listed = &thread->listed->frames.items[i];
 		const struct cw_stack_frame *frame =
-			&thread->stack.frames.items[thread->physical[i]];
+			&thread->stack.frames.items[thread->listed->frames.items[i].physical];
 		bool is_tail_call = listed->method == CW_METHOD_TAILCALL;
 
 		if (listed->gap || listed->doubtful || listed->site->is_signal_trampoline)
 			break;
-		if (frame == callee || listed->site->inlined)
+		if (frame == callee || cw_is_inlined(listed->site))
 			continue;
 		calls++;
 		if (undo_call(evidence->space,

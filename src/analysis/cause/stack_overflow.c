@@ -121,8 +121,9 @@ static bool conclude_recursion(struct cw_evidence *evidence)
 	for (size_t i = first; i < thread->listed->frames.count && i < first + MAX_LEAD_IN; i++) {
 		if (!thread->listed->frames.items[i].repeat_times)
 			continue;
-		size_t depth = thread->physical[i] - evidence->origin;
-		struct cw_cycle cycle = cw_cycle_at(&thread->stack, thread->physical[i]);
+		size_t depth = thread->listed->frames.items[i].physical - evidence->origin;
+		struct cw_cycle cycle =
+			cw_cycle_at(&thread->stack, thread->listed->frames.items[i].physical);
 		struct cw_range used =
 			cw_evidence_stack(evidence, depth, cycle.length * cycle.rounds);
 

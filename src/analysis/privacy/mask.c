@@ -134,16 +134,19 @@ static void mask_texts(struct cw_report *report)
 	mask(report, &report->process.name);
 	mask(report, &report->crash.summary);
 	mask(report, &report->crash.message);
+	mask(report, &report->hang.summary);
 	mask(report, &report->signature.text);
 	CW_EACH (warning, report->warnings.list)
 		mask(report, warning);
-	CW_EACH (thread, report->threads) {
+	CW_EACH (thread, report->threads)
 		mask(report, &thread->name);
-		CW_EACH (frame, thread->frames)
+	CW_EACH (task, report->tasks)
+		mask(report, &task->name);
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
 			if (frame->details)
 				CW_EACH (variable, frame->details->variables)
 					mask(report, &variable->value);
-	}
 }
 
 void cw_mask_report(struct cw_report *report, bool keeps_memory)

@@ -81,8 +81,8 @@ static void collect_texts(struct finder *finder)
 	/* The signature quotes a part of the message, which may end inside a value. */
 	add_name(finder, cw_stable_detail(&finder->arena, &report->crash));
 	add_spelling(finder, report->crash.summary);
-	CW_EACH (thread, report->threads)
-		CW_EACH (frame, thread->frames)
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
 			if (frame->details)
 				CW_EACH (variable, frame->details->variables)
 					add_text(finder, variable->value, false);

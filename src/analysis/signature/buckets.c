@@ -53,7 +53,7 @@ static void cut_thread(struct cw_report_thread *thread)
 {
 	if (thread->frames.count > EXAMPLE_FRAMES) {
 		thread->frames.count = EXAMPLE_FRAMES;
-		thread->stop = CW_STOP_LIMIT;
+		thread->frames.stop = CW_STOP_LIMIT;
 	}
 	thread->registers.count = 0;
 	for (size_t i = 0; i < thread->frames.count; i++) {
@@ -80,6 +80,7 @@ static void cut_to_example(struct cw_report *report)
 
 	report->process.cmdline = NULL;
 	report->threads.count = thread ? 1 : 0;
+	report->tasks.count = 0;
 	if (thread)
 		cut_thread(thread);
 	if (!thread || report->crash.origin_frame >= thread->frames.count)

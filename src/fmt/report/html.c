@@ -27,10 +27,11 @@ static void write_page_end(FILE *out)
 	fputs("</main>\n<footer>corewalk " CW_VERSION "</footer>\n</body>\n</html>\n", out);
 }
 
-/* The text report's trace, with a span for each of its colours: "ESC[1;31m" gives "c1 c31". */
-static void write_trace(FILE *out, struct cw_arena *arena, const struct cw_report_thread *thread)
+/* The text report's backtrace, with a span for each of its colours: "ESC[1;31m" gives "c1 c31". */
+static void write_backtrace(FILE *out, struct cw_arena *arena, const struct cw_backtrace *backtrace)
 {
-	const char *at = cw_trace_lines(arena, thread, (struct cw_text_style){ .color = true });
+	const char *at =
+		cw_backtrace_lines(arena, backtrace, (struct cw_text_style){ .color = true });
 
 	if (!*at)
 		return;
@@ -88,19 +89,20 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 	fputs("</dl>\n", out);
 }
 
-static void write_group(FILE *out, struct cw_arena *arena, const struct cw_thread_group *group,
+static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group,
 			bool open)
 {
 	fprintf(out, "<details class=\"card\"%s>", open ? " open" : "");
-	cw_markup(out, "<summary><b>%s %s</b> <code>%s</code>",
-		  group->size > 1 ? "Threads" : "Thread", cw_printable(arena, group->tids),
-		  cw_printable(arena, group->name));
-	if (group->thread->crashed)
-		fputs(" <span class=\"badge\">crashed</span>", out);
+	cw_markup(out, "<summary><b>%s %s</b> <code>%s</code>", cw_printable(arena, group->noun),
+		  group->ids, cw_printable(arena, group->name));
+	if (group->state)
+		cw_markup(out, " [%s]", cw_printable(arena, group->state));
+	if (group->blame)
+		cw_markup(out, " <span class=\"badge\">%s</span>", group->blame);
 	if (group->size > 1)
 		fprintf(out, " <span class=\"faint\">%zu with the same stack</span>", group->size);
 	fputs("</summary>\n<div class=\"body\">", out);
-	write_trace(out, arena, group->thread);
+	write_backtrace(out, arena, group->backtrace);
 	fputs("</div></details>\n", out);
 }
 
@@ -126,12 +128,10 @@ bool cw_write_html(FILE *out, const struct cw_report *report)
 		OPEN_GROUPS = 4
 	};
 	CW_SCOPED_ARENA(arena);
-	const char *title = cw_printable(
-		&arena,
-		cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
-				cw_has_crashed(&report->crash) ? "crashed"
-							       : cw_no_crash_phrase(report)));
-	struct cw_thread_groups groups = cw_group_threads(&arena, report);
+	const char *title = cw_printable(&arena, cw_arena_printf(&arena, "%s %s",
+								 cw_process_phrase(&arena, report),
+								 cw_outcome_phrase(report)));
+	struct cw_stack_groups groups = cw_group_stacks(&arena, report);
 
 	write_page_start(out, title);
 	cw_markup(out, "<h1>%s</h1>\n<p class=\"lead\">%s</p>\n", title,
@@ -168,7 +168,7 @@ static void write_example(FILE *out, struct cw_arena *arena, const struct cw_rep
 	write_message(out, arena, example);
 	cw_markup(out, "<h3>Trace of %s <code>%s</code></h3>\n", cw_process_phrase(arena, example),
 		  cw_printable(arena, example->dump.path));
-	write_trace(out, arena, cw_report_crashed_thread(example));
+	write_backtrace(out, arena, cw_crashed_backtrace(example));
 	write_notes(out, arena, example);
 }
 

@@ -125,7 +125,8 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 	put_text(w, object, "symbol", site->symbol);
 	put_text(w, object, "file", site->file);
 	put_nonzero(w, object, "line", site->line);
-	put(w, object, "inlined", json_boolean(site->inlined));
+	put(w, object, "inlined", json_boolean(cw_is_inlined(site)));
+	put_text(w, object, "language", site->language);
 	if (site->is_signal_trampoline)
 		put(w, object, "signal_trampoline", json_true());
 	if (site->is_ambiguous)
@@ -212,6 +213,16 @@ static void emit_registers(struct writer *w, struct cw_register_list registers)
 	emit_text(w, "}");
 }
 
+static void emit_frames(struct writer *w, const struct cw_backtrace *backtrace)
+{
+	emit_text(w, ", \"frames\": [");
+	CW_EACH (frame, *backtrace) {
+		emit_text(w, frame == backtrace->items ? "\n      {" : ",\n      {");
+		emit_frame(w, frame);
+	}
+	emit_text(w, "\n    ]}");
+}
+
 static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread)
 {
 	json_t *object = json_object();
@@ -219,16 +230,23 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 	put(w, object, "tid", json_integer(thread->tid));
 	put_text(w, object, "name", thread->name);
 	put(w, object, "crashed", json_boolean(thread->crashed));
-	put(w, object, "stop", json_string(cw_stop_name(thread->stop)));
+	put(w, object, "stop", json_string(cw_stop_name(thread->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
 	emit_registers(w, thread->registers);
+	emit_frames(w, &thread->frames);
+}
 
-	emit_text(w, ", \"frames\": [");
-	CW_EACH (frame, thread->frames) {
-		emit_text(w, frame == thread->frames.items ? "\n      {" : ",\n      {");
-		emit_frame(w, frame);
-	}
-	emit_text(w, "\n    ]}");
+static void emit_task(struct writer *w, const char *before, const struct cw_report_task *task)
+{
+	json_t *object = json_object();
+
+	put_text(w, object, "kind", task->kind);
+	put(w, object, "id", json_integer((json_int_t)task->id));
+	put_text(w, object, "name", task->name);
+	put_text(w, object, "state", task->state);
+	put(w, object, "stop", json_string(cw_stop_name(task->frames.stop)));
+	emit(w, before, object, JSON_EMBED);
+	emit_frames(w, &task->frames);
 }
 
 static json_t *dump_json(struct writer *w, const struct cw_report *report)
@@ -260,7 +278,8 @@ static json_t *crash_json(struct writer *w, const struct cw_crash *crash)
 
 	json_t *object = json_object();
 	put_nonzero(w, object, "tid", crash->tid);
-	put(w, object, "signal", json_integer(crash->signal));
+	if (crash->signal || crash->is_signal_unknown)
+		put(w, object, "signal", json_integer(crash->signal));
 	put_text(w, object, "signal_name", crash->signal_name);
 	put_text(w, object, "code_name", crash->code_name);
 	if (crash->has_address)
@@ -270,6 +289,21 @@ static json_t *crash_json(struct writer *w, const struct cw_crash *crash)
 	put_text(w, object, "message", crash->message);
 	put_text(w, object, "instruction", crash->instruction);
 	put_nonzero(w, object, "origin_frame", (json_int_t)crash->origin_frame);
+	return object;
+}
+
+static json_t *hang_json(struct writer *w, const struct cw_hang *hang)
+{
+	json_t *object = json_object();
+
+	put_text(w, object, "kind", hang->kind);
+	put_text(w, object, "summary", hang->summary);
+	if (hang->cycle.count) {
+		json_t *cycle = json_array();
+		CW_EACH (tid, hang->cycle)
+			append(w, cycle, json_integer(*tid));
+		put(w, object, "cycle", cycle);
+	}
 	return object;
 }
 
@@ -327,12 +361,18 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	emit(&w, ",\n  \"dump\": ", dump_json(&w, report), 0);
 	emit(&w, ",\n  \"process\": ", process_json(&w, report), 0);
 	emit(&w, ",\n  \"crash\": ", crash_json(&w, &report->crash), 0);
+	if (report->hang.kind)
+		emit(&w, ",\n  \"hang\": ", hang_json(&w, &report->hang), 0);
 	emit(&w, ",\n  \"signature\": ", signature_json(&w, &report->signature), 0);
 	if (report->private_texts.is_listed)
 		emit(&w, ",\n  \"private\": ", private_json(&w, report), 0);
 	emit_text(&w, ",\n  \"threads\": [");
 	CW_EACH (thread, report->threads)
 		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);
+	if (report->tasks.count)
+		emit_text(&w, "\n  ],\n  \"tasks\": [");
+	CW_EACH (task, report->tasks)
+		emit_task(&w, task == report->tasks.items ? "\n    {" : ",\n    {", task);
 	emit_text(&w, "\n  ],\n  \"modules\": [");
 	CW_EACH (module, report->modules)
 		emit(&w, module == report->modules.items ? "\n    " : ",\n    ",

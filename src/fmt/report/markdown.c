@@ -92,11 +92,12 @@ static void write_fact(FILE *out, const char *label, const char *value)
 
 static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report *report)
 {
+	const char *cause = cw_cause_phrase(arena, report);
+
 	fputs("## ", out);
 	write_code(out, cw_process_phrase(arena, report));
-	fprintf(out, " %s",
-		cw_has_crashed(&report->crash) ? "crashed: " : cw_no_crash_phrase(report));
-	write_prose(out, cw_cause_phrase(arena, report));
+	fprintf(out, " %s%s", cw_outcome_phrase(report), *cause ? ": " : "");
+	write_prose(out, cause);
 	fputc('\n', out);
 	write_block(out, cw_printable_lines(arena, report->crash.message));
 	fputc('\n', out);
@@ -111,34 +112,41 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_fact(out, "Architecture", report->dump.arch);
 }
 
-static void write_group(FILE *out, struct cw_arena *arena, const struct cw_thread_group *group)
+static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group)
 {
-	fprintf(out, "\n### %s %s", group->size > 1 ? "Threads" : "Thread", group->tids);
+	fputs("\n### ", out);
+	write_prose(out, cw_printable(arena, group->noun));
+	fprintf(out, " %s", group->ids);
 	if (group->name) {
 		fputc(' ', out);
 		write_code(out, group->name);
 	}
-	if (group->thread->crashed)
-		fputs(" (crashed)", out);
+	if (group->state) {
+		fputs(", ", out);
+		write_code(out, group->state);
+	}
+	if (group->blame)
+		fprintf(out, " (%s)", group->blame);
 	if (group->size > 1)
 		fprintf(out, " (%zu with the same stack)", group->size);
 	fputc('\n', out);
-	write_block(out, cw_trace_lines(arena, group->thread, (struct cw_text_style){ 0 }));
+	write_block(out, cw_backtrace_lines(arena, group->backtrace, (struct cw_text_style){ 0 }));
 }
 
-static void write_threads(FILE *out, struct cw_arena *arena, const struct cw_report *report)
+static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_report *report)
 {
-	struct cw_thread_groups groups = cw_group_threads(arena, report);
-	bool folds = groups.count > 1 && groups.items[0].thread->crashed;
+	struct cw_stack_groups groups = cw_group_stacks(arena, report);
+	bool collapses = groups.count > 1 && cw_report_crashed_thread(report);
+	const char *others = report->tasks.count ? "other stack" : "other thread";
+	size_t count = report->threads.count + report->tasks.count - 1;
 
 	for (size_t i = 0; i < groups.count; i++) {
-		if (folds && i == 1)
-			fprintf(out, "\n<details><summary>%s</summary>\n",
-				cw_count_phrase(arena, report->threads.count - 1, "other thread",
-						"other threads"));
+		if (collapses && i == 1)
+			fprintf(out, "\n<details><summary>%zu %s%s</summary>\n", count, others,
+				count == 1 ? "" : "s");
 		write_group(out, arena, &groups.items[i]);
 	}
-	if (folds)
+	if (collapses)
 		fputs("\n</details>\n", out);
 }
 
@@ -165,7 +173,7 @@ bool cw_write_markdown(FILE *out, const struct cw_report *report)
 	CW_SCOPED_ARENA(arena);
 
 	write_head(out, &arena, report);
-	write_threads(out, &arena, report);
+	write_stacks(out, &arena, report);
 	if (report->warnings.list.count)
 		fputs("\n### Warnings\n\n", out);
 	CW_EACH (warning, report->warnings.list) {

@@ -1,8 +1,8 @@
-/* A report for people: the cause, then the threads, then what is missing. */
+/* A report for people: the cause, then the stacks, then what is missing. */
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
+#include "fmt/report/stack_groups.h"
 #include "fmt/report/text_frames.h"
-#include "fmt/report/thread_groups.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -32,19 +32,14 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 		    report->process.name ? report->process.name : "process");
 	if (report->process.pid)
 		cw_text_ink(text, CW_INK_STRONG, "[%" PRIu32 "]", report->process.pid);
-	if (!cw_has_crashed(crash)) {
-		fprintf(text->out, " %s\n", cw_no_crash_phrase(report));
-		return;
-	}
 
-	fputs(crash->summary ? " crashed: " : " crashed", text->out);
-	cw_text_ink(text, CW_INK_ALARM, "%s", crash->summary ? crash->summary : "");
-	if (crash->signal_name)
-		fprintf(text->out, " (%s)\n", cw_printable(&text->scratch, crash->signal_name));
-	else if (crash->signal)
-		fprintf(text->out, " (signal %d)\n", crash->signal);
-	else
-		fputs(" (signal unknown)\n", text->out);
+	const char *summary = cw_verdict_summary(report),
+		   *signal = cw_signal_phrase(&text->scratch, crash);
+	fprintf(text->out, " %s%s", cw_outcome_phrase(report), summary ? ": " : "");
+	cw_text_ink(text, CW_INK_ALARM, "%s", summary ? summary : "");
+	if (signal)
+		fprintf(text->out, " (%s)", signal);
+	fputc('\n', text->out);
 	if (crash->message)
 		write_message(text, crash->message);
 	write_field(text, "instruction: ", crash->instruction);
@@ -73,17 +68,19 @@ static void write_package(struct cw_text *text, const struct cw_report *report)
 	}
 }
 
-static void write_group(struct cw_text *text, const struct cw_thread_group *group)
+static void write_group(struct cw_text *text, const struct cw_stack_group *group)
 {
-	fprintf(text->out, "\n%s %s", group->size > 1 ? "Threads" : "Thread", group->tids);
+	fprintf(text->out, "\n%s %s", cw_printable(&text->scratch, group->noun), group->ids);
 	if (group->name)
 		fprintf(text->out, " \"%s\"", cw_printable(&text->scratch, group->name));
-	if (group->thread->crashed)
-		cw_text_ink(text, CW_INK_ALARM, " (crashed)");
+	if (group->state)
+		fprintf(text->out, " [%s]", cw_printable(&text->scratch, group->state));
+	if (group->blame)
+		cw_text_ink(text, CW_INK_ALARM, " (%s)", group->blame);
 	if (group->size > 1)
 		fprintf(text->out, " (%zu with the same stack)", group->size);
 	fputc('\n', text->out);
-	cw_text_frames(text, group->thread);
+	cw_text_frames(text, group->backtrace);
 }
 
 bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_style style)
@@ -94,7 +91,7 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 	write_package(&text, report);
 	write_signature(&text, &report->signature);
 
-	struct cw_thread_groups groups = cw_group_threads(&text.scratch, report);
+	struct cw_stack_groups groups = cw_group_stacks(&text.scratch, report);
 	CW_EACH (group, groups)
 		write_group(&text, group);
 

@@ -38,7 +38,7 @@ struct columns {
 static void write_details(struct cw_text *text, const struct cw_frame *frame, int indent)
 {
 	const struct cw_frame_details *details = frame->details;
-	size_t count = frame->site->inlined ? 0 : details->registers.count;
+	size_t count = cw_is_inlined(frame->site) ? 0 : details->registers.count;
 
 	CW_EACH (line, details->source) {
 		bool is_current = line->number == frame->site->line;
@@ -96,15 +96,15 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 	if (columns.source)
 		write_column(text, CW_INK_PLACE, source, columns.source, &excess);
 
-	if (site->inlined)
-		cw_text_ink(text, CW_INK_FAINT, "inlined");
+	if (cw_is_inlined(site))
+		cw_text_ink(text, CW_INK_FAINT, "%s", site->language ? site->language : "inlined");
 	else if (site->module && !site->offset)
 		cw_text_ink(text, CW_INK_FAINT, "%s", site->module);
 	else if (site->module)
 		cw_text_ink(text, CW_INK_FAINT, "%s+0x%" PRIx64, site->module, site->offset);
 	else
 		cw_text_ink(text, CW_INK_FAINT, "0x%" PRIx64, site->pc);
-	if (cw_method_phrase(frame->method) && !site->inlined)
+	if (cw_method_phrase(frame->method) && !cw_is_inlined(site))
 		cw_text_ink(text, CW_INK_CAUTION, "  %s", cw_method_phrase(frame->method));
 	if (frame->doubtful)
 		cw_text_ink(text, CW_INK_CAUTION, " (doubtful)");
@@ -116,22 +116,22 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 		write_details(text, frame, columns.number + 7);
 }
 
-static bool is_left_out(const struct cw_text *text, const struct cw_report_thread *thread,
+static bool is_left_out(const struct cw_text *text, const struct cw_backtrace *backtrace,
 			size_t index)
 {
-	return !text->style.every_frame && thread->frames.count > (size_t)2 * INNER_FRAMES &&
-	       index >= INNER_FRAMES && index < thread->frames.count - OUTER_FRAMES;
+	return !text->style.every_frame && backtrace->count > (size_t)2 * INNER_FRAMES &&
+	       index >= INNER_FRAMES && index < backtrace->count - OUTER_FRAMES;
 }
 
-static struct columns measure(struct cw_text *text, const struct cw_report_thread *thread)
+static struct columns measure(struct cw_text *text, const struct cw_backtrace *backtrace)
 {
 	size_t function = 0, source = 0;
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < thread->frames.count; i++) {
-		const struct cw_frame *frame = &thread->frames.items[i];
+	for (size_t i = 0; i < backtrace->count; i++) {
+		const struct cw_frame *frame = &backtrace->items[i];
 		total += 1 + (uint64_t)frame->repeat_frames * (CW_MAX(frame->repeat_times, 1) - 1);
-		if (is_left_out(text, thread, i))
+		if (is_left_out(text, backtrace, i))
 			continue;
 
 		size_t function_width = strlen(cw_site_function(&text->scratch, frame->site));
@@ -154,15 +154,15 @@ static void write_repeat(struct cw_text *text, const struct cw_frame *first, uin
 	fputc('\n', text->out);
 }
 
-void cw_text_frames(struct cw_text *text, const struct cw_report_thread *thread)
+void cw_text_frames(struct cw_text *text, const struct cw_backtrace *backtrace)
 {
-	struct columns columns = measure(text, thread);
+	struct columns columns = measure(text, backtrace);
 	const struct cw_frame *cycle = NULL;
 	uint64_t number = 0;
 
-	for (size_t i = 0; i < thread->frames.count; i++, number++) {
-		const struct cw_frame *frame = &thread->frames.items[i];
-		bool shown = !is_left_out(text, thread, i);
+	for (size_t i = 0; i < backtrace->count; i++, number++) {
+		const struct cw_frame *frame = &backtrace->items[i];
+		bool shown = !is_left_out(text, backtrace, i);
 
 		if (shown)
 			write_frame(text, frame, number, columns);
@@ -176,8 +176,8 @@ void cw_text_frames(struct cw_text *text, const struct cw_report_thread *thread)
 			number += (uint64_t)cycle->repeat_frames * (cycle->repeat_times - 1);
 		}
 	}
-	if (cw_stop_phrase(thread->stop)) {
-		cw_text_ink(text, CW_INK_CAUTION, "  ... %s", cw_stop_phrase(thread->stop));
+	if (cw_stop_phrase(backtrace->stop)) {
+		cw_text_ink(text, CW_INK_CAUTION, "  ... %s", cw_stop_phrase(backtrace->stop));
 		fputc('\n', text->out);
 	}
 }

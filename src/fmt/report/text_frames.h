@@ -1,4 +1,4 @@
-/* A thread's frames as aligned text. */
+/* A backtrace as aligned text. */
 #pragma once
 
 #include "fmt/report/formats.h"
@@ -20,4 +20,4 @@ enum cw_ink {
 /* Writes printable text, in colour if the style has it. */
 __attribute__((format(printf, 3, 4))) void cw_text_ink(struct cw_text *text, enum cw_ink ink,
 						       const char *format, ...);
-void cw_text_frames(struct cw_text *text, const struct cw_report_thread *thread);
+void cw_text_frames(struct cw_text *text, const struct cw_backtrace *backtrace);

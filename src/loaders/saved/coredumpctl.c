@@ -116,8 +116,9 @@ static void end_thread(struct reader *r)
 	thread->frames.items =
 		cw_arena_copy(r->arena, r->frames.items, r->frames.count, sizeof(struct cw_frame));
 	thread->frames.count = thread->frames.items ? r->frames.count : 0;
+	cw_number_frames(&thread->frames);
 	if (r->next_number == SYSTEMD_FRAME_LIMIT)
-		thread->stop = CW_STOP_LIMIT;
+		thread->frames.stop = CW_STOP_LIMIT;
 	r->frames.count = r->next_number = 0;
 }
 
@@ -125,7 +126,7 @@ static void begin_thread(struct reader *r, uint32_t tid)
 {
 	end_thread(r);
 	cw_vector_push(&r->threads,
-		       (struct cw_report_thread){ .tid = tid, .stop = CW_STOP_NO_CALLER });
+		       (struct cw_report_thread){ .tid = tid, .frames.stop = CW_STOP_NO_CALLER });
 }
 
 /* "(libc.so.6 + 0x119877)"; before version 244, "(libc.so.6)". */

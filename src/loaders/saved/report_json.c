@@ -1,5 +1,6 @@
 #include "loaders/saved/report_json.h"
 
+#include "base/memory.h"
 #include "base/text_scan.h"
 #include "report/site_pool.h"
 
@@ -52,14 +53,19 @@ static bool get_flag(struct reader *r, const json_t *object, const char *key)
 	return json_is_true(value);
 }
 
-static uint32_t get_number(struct reader *r, const json_t *object, const char *key)
+static uint32_t as_number(struct reader *r, const json_t *value, const char *key)
 {
-	json_int_t number = json_integer_value(get(r, object, key, JSON_INTEGER));
+	json_int_t number = json_integer_value(typed(r, value, key, JSON_INTEGER));
 
 	if (number >= 0 && number <= UINT32_MAX)
 		return (uint32_t)number;
 	reject(r, key);
 	return 0;
+}
+
+static uint32_t get_number(struct reader *r, const json_t *object, const char *key)
+{
+	return as_number(r, json_object_get(object, key), key);
 }
 
 static uint64_t get_address(struct reader *r, const json_t *object, const char *key)
@@ -164,6 +170,9 @@ static struct cw_names peek_twins(struct reader *r, const json_t *object,
 static void read_frame(struct reader *r, const json_t *object, struct cw_frame *frame)
 {
 	const json_t *repeat = get(r, object, "repeat", JSON_OBJECT);
+	enum cw_method method = get_method(r, object);
+	bool is_inlined = get_flag(r, object, "inlined");
+	const char *language = is_inlined ? peek_text(r, object, "language") : NULL;
 	const char *twins[CW_MAX_LISTED_TWINS];
 	struct cw_site site = {
 		.pc = get_address(r, object, "pc"),
@@ -173,7 +182,8 @@ static void read_frame(struct reader *r, const json_t *object, struct cw_frame *
 		.symbol = peek_text(r, object, "symbol"),
 		.file = peek_text(r, object, "file"),
 		.line = get_number(r, object, "line"),
-		.inlined = get_flag(r, object, "inlined"),
+		.language = language,
+		.kind = language ? CW_FRAME_INTERPRETED : cw_frame_kind(is_inlined, method),
 		.is_signal_trampoline = get_flag(r, object, "signal_trampoline"),
 		.is_ambiguous = get_flag(r, object, "ambiguous"),
 		.twins = peek_twins(r, object, twins),
@@ -187,7 +197,7 @@ static void read_frame(struct reader *r, const json_t *object, struct cw_frame *
 		.details = get_details(r, object),
 		.repeat_frames = get_number(r, repeat, "frames"),
 		.repeat_times = get_number(r, repeat, "times"),
-		.method = get_method(r, object),
+		.method = method,
 		.gap = get_flag(r, object, "gap"),
 		.doubtful = get_flag(r, object, "doubtful"),
 		.interrupted = get_flag(r, object, "interrupted"),
@@ -196,19 +206,54 @@ static void read_frame(struct reader *r, const json_t *object, struct cw_frame *
 		reject(r, "repeat");
 }
 
-static void read_thread(struct reader *r, const json_t *object, struct cw_report_thread *thread)
+static struct cw_backtrace get_backtrace(struct reader *r, const json_t *object,
+					 enum cw_stop unstated)
 {
 	const char *stop = peek_text(r, object, "stop");
+	struct cw_backtrace backtrace = { .stop = stop ? CW_STOP_NO_CALLER : unstated };
 
+	for (enum cw_stop reason = 0; stop && reason < CW_STOP_COUNT; reason++)
+		if (strcmp(stop, cw_stop_name(reason)) == 0)
+			backtrace.stop = reason;
+	READ_LIST(r, object, "frames", backtrace, read_frame);
+	cw_number_frames(&backtrace);
+	return backtrace;
+}
+
+static void read_thread(struct reader *r, const json_t *object, struct cw_report_thread *thread)
+{
 	thread->tid = get_number(r, object, "tid");
 	thread->name = get_text(r, object, "name");
 	thread->crashed = get_flag(r, object, "crashed");
 	thread->registers = get_registers(r, object);
-	thread->stop = CW_STOP_NO_CALLER;
-	for (enum cw_stop reason = 0; stop && reason < CW_STOP_COUNT; reason++)
-		if (strcmp(stop, cw_stop_name(reason)) == 0)
-			thread->stop = reason;
-	READ_LIST(r, object, "frames", thread->frames, read_frame);
+	thread->frames = get_backtrace(r, object, CW_STOP_NO_CALLER);
+}
+
+static void read_task(struct reader *r, const json_t *object, struct cw_report_task *task)
+{
+	task->kind = get_text(r, object, "kind");
+	task->id = (uint64_t)json_integer_value(get(r, object, "id", JSON_INTEGER));
+	task->name = get_text(r, object, "name");
+	task->state = get_text(r, object, "state");
+	task->frames = get_backtrace(r, object, CW_STOP_OUTERMOST);
+	if (!task->kind)
+		reject(r, "kind");
+}
+
+static void read_hang(struct reader *r, const json_t *object)
+{
+	struct cw_hang *hang = &r->report->hang;
+	const json_t *cycle = get(r, object, "cycle", JSON_ARRAY);
+
+	hang->kind = get_text(r, object, "kind");
+	hang->summary = get_text(r, object, "summary");
+	if (object && !hang->kind)
+		reject(r, "kind");
+	if (cycle)
+		hang->cycle.items = CW_NEW(r->arena, uint32_t, json_array_size(cycle));
+	for (size_t i = 0; hang->cycle.items && i < json_array_size(cycle); i++)
+		hang->cycle.items[hang->cycle.count++] =
+			as_number(r, json_array_get(cycle, i), "cycle");
 }
 
 static void read_module(struct reader *r, const json_t *object, struct cw_report_module *module)
@@ -243,7 +288,9 @@ static void read_crash(struct reader *r, const json_t *object)
 		.origin_frame = get_number(r, object, "origin_frame"),
 	};
 
-	r->report->crash.is_signal_unknown = object && !r->report->crash.signal;
+	r->report->crash.is_signal_unknown =
+		object && !r->report->crash.signal &&
+		(get(r, object, "signal", JSON_INTEGER) || !r->report->crash.saved_kind);
 
 	const struct cw_report_thread *crashed = cw_report_crashed_thread(r->report);
 	if (crashed && r->report->crash.origin_frame >= CW_MAX(crashed->frames.count, 1))
@@ -315,8 +362,10 @@ static void read_report(struct reader *r, const json_t *root)
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		cw_warn(&report->warnings, "%s", sentence_at(r, warnings, i, "warnings"));
 	READ_LIST(r, root, "threads", report->threads, read_thread);
+	READ_LIST(r, root, "tasks", report->tasks, read_task);
 	READ_LIST(r, root, "modules", report->modules, read_module);
 	read_crash(r, get(r, root, "crash", JSON_OBJECT));
+	read_hang(r, get(r, root, "hang", JSON_OBJECT));
 	read_signature(r, get(r, root, "signature", JSON_OBJECT));
 	read_private_texts(r, get(r, root, "private", JSON_OBJECT));
 }
@@ -349,7 +398,7 @@ bool cw_report_from_json(const json_t *root, struct cw_report **ret, struct cw_e
 	read_report(&r, root);
 	cw_site_pool_deinit(&r.sites);
 
-	bool ok = !report->arena.failed && !report->warnings.arena.failed;
+	bool ok = !cw_out_of_memory();
 	if (!ok)
 		ok = cw_fail_memory(error);
 	else if (r.bad_field)

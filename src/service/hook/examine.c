@@ -34,10 +34,11 @@ static void cut_to_crashed_thread(struct cw_report *report, size_t limit)
 	struct cw_report_thread *thread = report->threads.items;
 
 	report->threads.count = CW_MIN(report->threads.count, 1);
+	report->tasks.count = 0;
 	if (!report->threads.count || thread->frames.count <= limit)
 		return;
 	thread->frames.count = limit;
-	thread->stop = CW_STOP_LIMIT;
+	thread->frames.stop = CW_STOP_LIMIT;
 	if (report->crash.origin_frame >= limit)
 		report->crash.origin_frame = 0;
 	for (size_t i = 0; i < limit; i++) {

@@ -131,8 +131,8 @@ static void learn_from_report(struct cw_identity *identity, const struct cw_repo
 		learn_from_text(identity, module->path);
 	CW_EACH (warning, report->warnings.list)
 		learn_from_text(identity, *warning);
-	CW_EACH (thread, report->threads)
-		CW_EACH (frame, thread->frames)
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
 			learn_from_text(identity, frame->site->file);
 }
 

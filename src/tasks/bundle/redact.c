@@ -45,11 +45,10 @@ static void redact_registers(struct cw_report *report, const struct cw_dump *red
 	}
 }
 
-static void redact_thread(struct cw_disclosure *disclosure, struct cw_report_thread *thread,
+static void redact_frames(struct cw_disclosure *disclosure, struct cw_backtrace *backtrace,
 			  struct cw_site_pool *sites)
 {
-	hide_names(disclosure, &thread->name);
-	CW_EACH (frame, thread->frames) {
+	CW_EACH (frame, *backtrace) {
 		CW_SCOPED_ARENA(scratch);
 		struct cw_site site = *frame->site;
 
@@ -78,8 +77,13 @@ static void redact_report(struct cw_disclosure *disclosure)
 	report->signature.explanation.count = 0;
 	hide_names(disclosure, &report->crash.summary);
 	hide_names(disclosure, &report->crash.message);
+	hide_names(disclosure, &report->hang.summary);
 	CW_EACH (thread, report->threads)
-		redact_thread(disclosure, thread, &sites);
+		hide_names(disclosure, &thread->name);
+	CW_EACH (task, report->tasks)
+		hide_names(disclosure, &task->name);
+	CW_EACH_BACKTRACE (backtrace, report)
+		redact_frames(disclosure, backtrace, &sites);
 	CW_EACH (module, report->modules) {
 		hide_names(disclosure, &module->name);
 		hide_names(disclosure, &module->path);

@@ -1,6 +1,7 @@
 #include "tasks/resymbolize/resymbolize.h"
 
 #include "analysis/saved_space.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/text_scan.h"
 #include "report/site_pool.h"
@@ -19,7 +20,7 @@ struct job {
 	struct cw_report *report;
 	struct cw_site_pool sites;
 	struct module_state *modules;      /* as in the space */
-	CW_VECTOR(struct cw_frame) frames; /* the thread's new list */
+	CW_VECTOR(struct cw_frame) frames; /* the new backtrace */
 	CW_VECTOR(size_t) new_index;       /* for each old frame, where its physical frame starts */
 	bool changed;
 };
@@ -29,11 +30,11 @@ struct group {
 	const struct cw_frame *first, *last;
 };
 
-static struct group group_at(const struct cw_report_thread *thread, size_t index)
+static struct group group_at(const struct cw_backtrace *backtrace, size_t index)
 {
-	struct group group = { &thread->frames.items[index], &thread->frames.items[index] };
+	struct group group = { &backtrace->items[index], &backtrace->items[index] };
 
-	while (group.last->site->inlined && ++index < thread->frames.count)
+	while (cw_is_inlined(group.last->site) && ++index < backtrace->count)
 		group.last++;
 	return group;
 }
@@ -42,8 +43,8 @@ static void add(struct job *job, struct cw_frame frame, const struct cw_site *si
 {
 	frame.site = cw_site_pool_add(&job->sites, site);
 	frame.repeat_frames = frame.repeat_times = 0;
-	if (!frame.site || !cw_vector_push(&job->frames, frame))
-		job->report->arena.failed = true;
+	if (frame.site)
+		(void)cw_vector_push(&job->frames, frame);
 }
 
 static void add_places(struct job *job, struct cw_frame frame, struct cw_site site,
@@ -56,7 +57,7 @@ static void add_places(struct job *job, struct cw_frame frame, struct cw_site si
 		site.line = places.items[i].line;
 		site.is_ambiguous = places.items[i].is_ambiguous;
 		site.twins = places.items[i].twins;
-		site.inlined = i + 1 < places.count;
+		site.kind = cw_frame_kind(i + 1 < places.count, frame.method);
 		add(job, frame, &site);
 		frame.gap = false;
 	}
@@ -122,6 +123,10 @@ static void add_group(struct job *job, struct group group, const struct cw_frame
 		places = look_up(job, group.last, caller);
 
 	bool gains = tells_more(places, group);
+	/* No file tells of interpreted frames, so they stay as they are. */
+	for (; group.first < group.last && group.first->site->kind == CW_FRAME_INTERPRETED;
+	     group.first++)
+		add_as_known(job, (struct group){ group.first, group.first }, site.offset);
 	if (gains)
 		add_places(job, *group.first, site, places);
 	else
@@ -162,57 +167,56 @@ static void add_tail_calls(struct job *job, const struct cw_frame *callee,
 	}
 }
 
-static void list_anew(struct job *job, const struct cw_report_thread *thread)
+static void list_anew(struct job *job, const struct cw_backtrace *backtrace)
 {
-	const struct cw_frame *frames = thread->frames.items;
+	const struct cw_frame *frames = backtrace->items;
 	size_t cycle_start = 0, cycle_end = 0;
 
-	for (size_t next = 0; next < thread->frames.count && !job->report->arena.failed;) {
-		struct group group = group_at(thread, next);
+	for (size_t next = 0; next < backtrace->count && !cw_out_of_memory();) {
+		struct group group = group_at(backtrace, next);
 
 		if (group.first->repeat_times) {
 			cycle_start = next;
 			cycle_end = next + group.first->repeat_frames;
 		}
 		for (; frames + next <= group.last; next++)
-			job->report->arena.failed |=
-				!cw_vector_push(&job->new_index, job->frames.count);
+			(void)cw_vector_push(&job->new_index, job->frames.count);
 
 		/* The last frame of a cycle was called by its first. */
 		size_t outer = next == cycle_end ? cycle_start : next;
-		const struct cw_frame *caller =
-			outer < thread->frames.count ? &frames[outer] : NULL;
+		const struct cw_frame *caller = outer < backtrace->count ? &frames[outer] : NULL;
 		add_group(job, group, caller);
 		if (caller)
 			add_tail_calls(job, group.last, caller);
 	}
-	job->report->arena.failed |= !cw_vector_push(&job->new_index, job->frames.count);
+	(void)cw_vector_push(&job->new_index, job->frames.count);
 }
 
-static void rename_thread(struct job *job, struct cw_report_thread *thread)
+static void rename_frames(struct job *job, struct cw_backtrace *backtrace)
 {
 	struct cw_report *report = job->report;
 
 	job->frames.count = job->new_index.count = 0;
-	list_anew(job, thread);
-	if (report->arena.failed || !job->frames.count)
+	list_anew(job, backtrace);
+	if (cw_out_of_memory() || !job->frames.count)
 		return;
 
 	const size_t *moved = job->new_index.items;
-	for (size_t i = 0; i < thread->frames.count; i++) {
-		const struct cw_frame *old = &thread->frames.items[i];
-		size_t end = CW_MIN(i + old->repeat_frames, thread->frames.count);
+	for (size_t i = 0; i < backtrace->count; i++) {
+		const struct cw_frame *old = &backtrace->items[i];
+		size_t end = CW_MIN(i + old->repeat_frames, backtrace->count);
 		if (old->repeat_times && moved[end] > moved[i]) {
 			job->frames.items[moved[i]].repeat_frames =
 				(uint32_t)(moved[end] - moved[i]);
 			job->frames.items[moved[i]].repeat_times = old->repeat_times;
 		}
 	}
-	if (thread == cw_report_crashed_thread(report))
+	if (backtrace == cw_crashed_backtrace(report))
 		report->crash.origin_frame = moved[report->crash.origin_frame];
-	thread->frames.items = cw_arena_copy(&report->arena, job->frames.items, job->frames.count,
-					     sizeof(struct cw_frame));
-	thread->frames.count = thread->frames.items ? job->frames.count : 0;
+	backtrace->items = cw_arena_copy(&report->arena, job->frames.items, job->frames.count,
+					 sizeof(struct cw_frame));
+	backtrace->count = backtrace->items ? job->frames.count : 0;
+	cw_number_frames(backtrace);
 }
 
 static void prepare_symbols(const struct job *job)
@@ -220,8 +224,8 @@ static void prepare_symbols(const struct job *job)
 	CW_VECTOR(uint64_t) addresses = { 0 };
 
 	/* This is only a hint, so running out of memory here loses nothing. */
-	CW_EACH (thread, job->report->threads)
-		CW_EACH (frame, thread->frames)
+	CW_EACH_BACKTRACE (backtrace, job->report)
+		CW_EACH (frame, *backtrace)
 			if (!frame->site->file && cw_saved_module_of(&job->saved, frame->site))
 				(void)cw_vector_push(&addresses, cw_listed_address(frame));
 	cw_symbols_prepare(job->saved.symbols, addresses.items, addresses.count);
@@ -289,8 +293,8 @@ static void run(struct job *job)
 	if (!job->modules)
 		return;
 	prepare_symbols(job);
-	CW_EACH (thread, report->threads)
-		rename_thread(job, thread);
+	CW_EACH_BACKTRACE (backtrace, report)
+		rename_frames(job, backtrace);
 	CW_EACH (module, report->modules)
 		update_module(job, module);
 	CW_EACH (text, job->saved.space->warnings.list)
@@ -305,7 +309,7 @@ bool cw_resymbolize(struct cw_report *report, const struct cw_trace_options *opt
 
 	if (ok)
 		run(&job);
-	if (ok && (report->arena.failed || job.saved.dump->arena.failed))
+	if (ok && cw_out_of_memory())
 		ok = cw_fail_memory(error);
 	ok = ok && cw_file_watch_check(&job.saved.space->watch, error);
 	*changed |= job.changed;

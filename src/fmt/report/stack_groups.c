@@ -1,0 +1,132 @@
+#include "fmt/report/stack_groups.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum {
+	MAX_ID_RUNS = 8
+};
+
+struct member {
+	size_t group;
+	uint64_t id;
+};
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+	return text ? cw_hash(hash, text, strlen(text) + 1) : hash;
+}
+
+/* Covers all that is shown of a stack but its id and its name; 0 if it must be shown on its own. */
+static uint64_t hash_shown(const struct cw_stack_group *stack)
+{
+	uint64_t hash = cw_hash(CW_HASH_SEED, &stack->backtrace->stop, sizeof(enum cw_stop));
+
+	CW_EACH (frame, *stack->backtrace) {
+		const struct cw_site *site = frame->site;
+		uint32_t fields[] = { site->line, frame->repeat_times,
+				      frame->method << 2 | frame->gap << 1 | frame->doubtful };
+		if (frame->details)
+			return 0;
+		/* A native frame's pc is shown, and tells its function and its file. */
+		if (site->kind == CW_FRAME_INTERPRETED)
+			hash = hash_text(hash_text(hash, site->function), site->file);
+		hash = cw_hash(cw_hash(hash, &site->pc, sizeof(site->pc)), fields, sizeof(fields));
+	}
+	return stack->blame ? 0 : hash_text(hash_text(hash, stack->noun), stack->state);
+}
+
+/* The report's stack at that index, as a group of its own. */
+static struct cw_stack_group stack_at(const struct cw_report *report, size_t index,
+				      uint64_t *ret_id)
+{
+	if (index >= report->threads.count) {
+		const struct cw_report_task *task =
+			&report->tasks.items[index - report->threads.count];
+		*ret_id = task->id;
+		return (struct cw_stack_group){ &task->frames, .noun = task->kind,
+						.name = task->name, .state = task->state };
+	}
+
+	const struct cw_report_thread *thread = &report->threads.items[index];
+	const char *blame = thread->crashed ? "crashed" : "deadlocked";
+	*ret_id = thread->tid;
+	return (struct cw_stack_group){ &thread->frames, .noun = "thread", .name = thread->name,
+					.blame = cw_report_blames(report, thread) ? blame : NULL };
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return a->group != b->group ? CW_COMPARE(a->group, b->group) : CW_COMPARE(a->id, b->id);
+}
+
+static const char *list_ids(struct cw_arena *arena, const struct member *members, size_t count)
+{
+	const char *text = "";
+
+	for (size_t first = 0, end, runs = 0; first < count && text; first = end, runs++) {
+		if (runs == MAX_ID_RUNS) {
+			text = cw_arena_printf(arena, "%s, ...", text);
+			break;
+		}
+		for (end = first + 1; end < count && members[end].id == members[end - 1].id + 1;)
+			end++;
+		text = cw_arena_printf(arena, "%s%s%" PRIu64, text, runs ? ", " : "",
+				       members[first].id);
+		if (text && end - first > 1)
+			text = cw_arena_printf(arena, "%s-%" PRIu64, text, members[end - 1].id);
+	}
+	return text ? text : "";
+}
+
+/* Two of the kind "kernel-task" are "Kernel tasks". */
+static const char *noun_for(struct cw_arena *arena, const char *kind, size_t count)
+{
+	char *noun = cw_arena_printf(arena, "%s%s", kind, count > 1 ? "s" : "");
+
+	if (!noun)
+		return "";
+	noun[0] = (char)toupper((unsigned char)noun[0]);
+	for (char *dash = noun; (dash = strchr(dash, '-'));)
+		*dash = ' ';
+	return noun;
+}
+
+struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report)
+{
+	size_t count = report->threads.count + report->tasks.count;
+	struct cw_stack_groups groups = { CW_NEW(arena, struct cw_stack_group, count), 0 };
+	struct member *members = CW_NEW(arena, struct member, count);
+	struct cw_map by_hash = { 0 };
+
+	if (!groups.items || !members)
+		return groups;
+	for (size_t i = 0; i < count; i++) {
+		struct cw_stack_group stack = stack_at(report, i, &members[i].id);
+		uint64_t hash = hash_shown(&stack);
+		struct cw_stack_group *group = hash ? cw_map_get(&by_hash, hash) : NULL;
+		if (!group) {
+			group = &groups.items[groups.count++];
+			*group = stack;
+			cw_map_put(&by_hash, hash, group);
+		}
+		if (!cw_same_text(stack.name, group->name))
+			group->name = NULL;
+		group->size++;
+		members[i].group = (size_t)(group - groups.items);
+	}
+	cw_map_deinit(&by_hash);
+
+	qsort(members, count, sizeof(*members), compare_members);
+	CW_EACH (group, groups) {
+		group->noun = noun_for(arena, group->noun, group->size);
+		group->ids = list_ids(arena, members, group->size);
+		members += group->size;
+	}
+	return groups;
+}
