@@ -286,7 +286,8 @@ int main(int argc, char **argv)
 	bool ok = cw_space_create_for_file(argv[optind], &search, &bench.space, &error) &&
 		  bench.space->dump->arch && bench.space->dump->arch->decode &&
 		  (bench.symbols = cw_symbols_create(
-			   bench.space, &(struct cw_symbol_options){ .cache = CW_CACHE_OFF })) &&
+			   bench.space, cw_runtime_providers(),
+			   &(struct cw_symbol_options){ .cache = CW_CACHE_OFF })) &&
 		  grade_file(&bench);
 	if (ok)
 		printf("{\"right\": %" PRIu64 ", \"wrong\": %" PRIu64 ", \"no_answer\": %" PRIu64

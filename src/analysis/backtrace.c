@@ -2,6 +2,8 @@
 
 #include "analysis/recursion.h"
 #include "report/site_pool.h"
+#include "symbols/icf/resolve.h"
+#include "symbols/tail_calls.h"
 
 enum {
 	MAX_TAIL_CALLS = 16
@@ -100,8 +102,8 @@ static const struct route *route_to(struct cw_lister *lister, const struct cw_st
 		struct hop *hop = &found->hops[i];
 		struct cw_arrival arrival = { i < count ? pcs[i] : pair[1], i < count };
 		hop->pc = i ? pcs[i - 1] : callee->pc;
-		hop->unfolded =
-			cw_symbols_unfold(analysis->symbols, i ? hop->pc - 1 : pair[0], arrival);
+		hop->unfolded = cw_symbols_resolve_twins(analysis->symbols,
+							 i ? hop->pc - 1 : pair[0], arrival);
 		found->is_unfolded |= hop->unfolded.count != 0;
 	}
 	return found;

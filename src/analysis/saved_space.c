@@ -159,7 +159,8 @@ static bool open_space(struct cw_saved_space *saved, bool provisional, struct cw
 	list_modules(saved, provisional);
 	if (!cw_space_create(saved->dump, &saved->options->search, &saved->space, error))
 		return false;
-	saved->symbols = cw_symbols_create(saved->space, &saved->options->symbols);
+	saved->symbols =
+		cw_symbols_create(saved->space, cw_runtime_providers(), &saved->options->symbols);
 	saved->code = cw_code_create(saved->space, saved->symbols);
 	saved->unwinder = saved->code ? cw_unwinder_create(saved->code, cw_runtime_methods(),
 							   &(struct cw_walk_options){ 0 })
@@ -249,7 +250,7 @@ static bool name_contradicts(const struct cw_saved_space *saved, struct cw_modul
 		if ((place->symbol && strcmp(place->symbol, name) == 0) ||
 		    (place->function && function && strcmp(place->function, function) == 0))
 			return false;
-	if (cw_symbols_go(saved->symbols, module) && frame->site->file)
+	if (cw_symbols_has_runtime_table(saved->symbols, module) && frame->site->file)
 		return true;
 	return cw_symbols_find(saved->symbols, module, name, &symbol) &&
 	       !cw_range_has(symbol.range, address);

@@ -158,12 +158,12 @@ static bool may_quote(const struct quoting *job, const struct cw_frame *frame, s
 	bool is_newer = is_newer_than_build(job, module, modified);
 
 	cw_symbols_source_record(job->symbols, module, address, &record);
-	if (record.positions.count && !record.has_md5 && !cw_symbols_go(job->symbols, module))
+	if (record.positions.count && !record.has_md5 &&
+	    !cw_symbols_has_runtime_table(job->symbols, module))
 		add_function(job->symbols, module, frame, &record);
 
 	enum cw_source_match match =
 		cw_check_source(text, &record, frame->site->line, is_newer, scratch);
-	scratch->failed |= record.failed;
 	cw_vector_deinit(&record.positions);
 	if (match == CW_SOURCE_OTHER_MD5)
 		cw_warn(warnings,

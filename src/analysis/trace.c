@@ -3,6 +3,7 @@
 #include "analysis/privacy/private_texts.h"
 #include "code/context.h"
 #include "runtimes/providers.h"
+#include "symbols/prepare.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -254,7 +255,8 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 	if (!cw_space_create(analysis->dump, &options->search, &analysis->space, error))
 		return false;
 	analysis->report = cw_report_create();
-	analysis->symbols = cw_symbols_create(analysis->space, &options->symbols);
+	analysis->symbols =
+		cw_symbols_create(analysis->space, cw_runtime_providers(), &options->symbols);
 	analysis->code = cw_code_create(analysis->space, analysis->symbols);
 	analysis->unwinder =
 		analysis->code ? cw_unwinder_create(analysis->code, cw_runtime_methods(), &walk)
@@ -324,8 +326,7 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 
 	const struct cw_report *report = analysis->report;
 	if (cw_out_of_memory() || report->arena.failed || report->warnings.arena.failed ||
-	    dump->arena.failed || cw_space_failed(analysis->space) ||
-	    cw_symbols_failed(analysis->symbols))
+	    dump->arena.failed || cw_space_failed(analysis->space))
 		return cw_fail_memory(error);
 	return true;
 }

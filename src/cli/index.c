@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "fmt/clean_text.h"
+#include "runtimes/providers.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -75,7 +76,8 @@ static void index_file(struct session *session, const char *path)
 		return;
 	}
 
-	struct cw_symbols *symbols = cw_symbols_create(space, &options->symbols);
+	struct cw_symbols *symbols =
+		cw_symbols_create(space, cw_runtime_providers(), &options->symbols);
 	if (symbols)
 		index_module(session, symbols, space->main);
 	else

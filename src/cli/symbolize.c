@@ -4,6 +4,8 @@
 #include "cli/symbolize_output.h"
 #include "cli/symbolize_saved.h"
 #include "cli/terminal.h"
+#include "runtimes/providers.h"
+#include "symbols/prepare.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -193,7 +195,8 @@ static int symbolize_addresses(const struct cw_invocation *invocation)
 		return cw_complain("%s", error.message);
 
 	int status;
-	session.symbols = cw_symbols_create(session.space, &invocation->trace.symbols);
+	session.symbols = cw_symbols_create(session.space, cw_runtime_providers(),
+					    &invocation->trace.symbols);
 	if (cw_module_file(session.space, session.space->main)->type == ET_REL)
 		status = cw_complain("%s is not linked yet, so it has no addresses", search->exe);
 	else

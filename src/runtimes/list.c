@@ -1,6 +1,7 @@
 #include "runtimes/runtime.h"
 
 #include "runtimes/patterns.h"
+#include "symbols/symbols.h"
 
 #include <stddef.h>
 
@@ -11,6 +12,7 @@ const struct cw_runtime *const cw_runtimes[] = {
 	&cw_go_runtime,  &cw_sanitizers_runtime, &cw_rust_runtime,
 	&cw_cxx_runtime, &cw_libc_runtime,       NULL,
 };
+_Static_assert(CW_COUNT(cw_runtimes) - 1 <= CW_MAX_RUNTIMES, "raise CW_MAX_RUNTIMES");
 
 bool cw_has_role(const char *function, enum cw_role role)
 {

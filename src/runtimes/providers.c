@@ -2,6 +2,16 @@
 
 #include "runtimes/runtime.h"
 
+struct cw_symbol_providers cw_runtime_providers(void)
+{
+	struct cw_symbol_providers providers = { 0 };
+
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->symbols)
+			providers.items[providers.count++] = runtime->symbols;
+	return providers;
+}
+
 struct cw_unwind_methods cw_runtime_methods(void)
 {
 	struct cw_unwind_methods methods = { 0 };

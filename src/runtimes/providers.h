@@ -3,5 +3,7 @@
 
 #include "unwinders/walker.h"
 
+/* For cw_symbols_create. */
+struct cw_symbol_providers cw_runtime_providers(void);
 /* For cw_unwinder_create. */
 struct cw_unwind_methods cw_runtime_methods(void);

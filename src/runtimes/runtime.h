@@ -25,7 +25,8 @@ struct cw_runtime {
 	const char *name;
 	/* Whether the module is known to hold the runtime. */
 	bool (*detect)(struct cw_symbols *symbols, struct cw_module *module);
-	const struct cw_unwind_method *unwind; /* see unwinders/method.h */
+	const struct cw_symbol_provider *symbols; /* see symbols/provider.h */
+	const struct cw_unwind_method *unwind;    /* see unwinders/method.h */
 	/*
 	 * Concludes the cause and sets the message, if the runtime ended the process. It is asked
 	 * of every crash, as a stripped program hides its runtimes, so it must decline cheaply.

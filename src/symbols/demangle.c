@@ -14,18 +14,6 @@ bool cw_is_mangled(const char *symbol)
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
 
-bool cw_is_rust_symbol(const char *symbol)
-{
-	const size_t hash_digits = 16;
-	const char *hash = cw_starts_with(symbol, "_ZN") ? strstr(symbol, "17h") : NULL;
-
-	for (; hash; hash = strstr(hash + 1, "17h"))
-		if (strspn(hash + 3, "0123456789abcdef") == hash_digits &&
-		    hash[3 + hash_digits] == 'E')
-			return true;
-	return cw_starts_with(symbol, "_R") && symbol[2] && strchr("CINMXY", symbol[2]);
-}
-
 /* Where the module's name ends; NULL if it is no such symbol. Fortran's names are lower case. */
 static const char *fortran_module_end(const char *symbol)
 {
@@ -57,7 +45,7 @@ static bool is_clone_suffix(const char *suffix)
 	return false;
 }
 
-/* Only known suffixes go, for dots are part of a name in Go and in Rust's first mangling. */
+/* Only known suffixes go, for in some languages and manglings dots are part of a name. */
 static size_t stem_length(const char *symbol)
 {
 	size_t length = strcspn(symbol, ".@");

@@ -9,8 +9,7 @@ const char *cw_function_name(struct cw_arena *arena, const char *symbol);
 const char *cw_type_name(struct cw_arena *arena, const char *mangled);
 /* Whether cw_function_name would return it as it is; false may also mean "perhaps". */
 bool cw_is_plain_name(const char *symbol);
-/* Whether the symbol looks like one of C++ or Rust. */
+/* Whether the symbol looks like one in a mangling that libiberty knows. */
 bool cw_is_mangled(const char *symbol);
-bool cw_is_rust_symbol(const char *symbol);
 /* Whether it also is in a form that the demangler is expected to know in full. */
 bool cw_demangles(const char *symbol);

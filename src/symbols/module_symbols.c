@@ -1,11 +1,10 @@
 #include "symbols/module_symbols.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
-#include "runtimes/go/table.h"
 #include "symbols/breakpad/sym_file.h"
 #include "symbols/demangle.h"
-#include "symbols/elf/plt.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,7 +37,8 @@ void cw_module_symbols_close(struct cw_module_symbols *own)
 	if (own->index && cw_index_is_damaged(own->index) &&
 	    own->symbols->options.cache == CW_CACHE_BUILD)
 		unlink(own->index_path);
-	cw_go_table_close(own->go);
+	if (own->provider)
+		own->provider->close(own->runtime_table);
 	cw_breakpad_close(own->breakpad);
 	cw_libdw_close(&own->libdw);
 	cw_libdw_close(&own->libdw_alt);
@@ -50,7 +50,6 @@ void cw_module_symbols_close(struct cw_module_symbols *own)
 	cw_map_deinit(&own->debug_names);
 	cw_map_deinit(&own->sizeless_ends);
 	cw_map_deinit(&own->twins);
-	cw_plt_close(own->plt);
 }
 
 static struct cw_symbol_files symbol_files(const struct cw_module_symbols *own)
@@ -190,7 +189,8 @@ bool cw_module_plan_table(struct cw_module_symbols *own)
 
 void cw_module_read_table(struct cw_module_symbols *own)
 {
-	own->failed |= !cw_symbol_table_read(&own->table, &own->files);
+	if (!cw_symbol_table_read(&own->table, &own->files))
+		cw_note_out_of_memory();
 }
 
 static void warn_of_corruption(struct cw_module_symbols *own, bool *warned, const char *section,
@@ -226,7 +226,8 @@ struct cw_debug_info *cw_module_debug_info(struct cw_module_symbols *own)
 	own->info = cw_debug_info_open(space, own->module, own->symbols->options.progress);
 
 	const struct cw_elf_file *debug = cw_module_debug_file(space, own->module);
-	own->failed |= !own->info && debug && cw_elf_has_dwarf(debug);
+	if (!own->info && debug && cw_elf_has_dwarf(debug))
+		cw_note_out_of_memory();
 	return own->info;
 }
 
@@ -247,12 +248,26 @@ struct cw_bytes cw_module_debug_frame(struct cw_module_symbols *own)
 	return cw_debug_section_whole(&own->frame);
 }
 
-bool cw_module_is_go_code(struct cw_module_symbols *own, uint64_t address)
+const struct cw_symbol_provider *cw_module_provider(struct cw_module_symbols *own)
+{
+	if (own->tried.providers)
+		return own->provider;
+	own->tried.providers = true;
+	CW_EACH (provider, own->symbols->providers) {
+		if ((*provider)->open)
+			own->runtime_table = (*provider)->open(own->symbols->space, own->module);
+		if (own->runtime_table)
+			return own->provider = *provider;
+	}
+	return NULL;
+}
+
+bool cw_is_in_runtime_table(struct cw_module_symbols *own, uint64_t address)
 {
 	CW_SCOPED_ARENA(arena);
-	struct cw_go_table *go = cw_symbols_go(own->symbols, own->module);
+	const struct cw_symbol_provider *provider = cw_module_provider(own);
 
-	return go && cw_go_table_lookup(go, address, &arena).count;
+	return provider && provider->lookup(own->runtime_table, address, &arena).count;
 }
 
 static void warn_of_damage(struct cw_module_symbols *own)
@@ -331,14 +346,13 @@ size_t cw_module_rival_units(struct cw_module_symbols *own, uint64_t entry, stru
 	}
 
 	const struct cw_span *span = cw_verified_floor(index, shared, entry, NULL);
-	for (; span && span->start == entry && count<capacity; span = span> shared.items
-		       ? cw_verify_item(index, span - 1)
-		       : NULL) {
+	while (span && span->start == entry && count < capacity) {
 		const struct cw_unit_table *table =
 			index ? cw_index_unit(index, span->owner)
 			      : &cw_debug_info_load(own->info, 0, span->owner)->table;
 		if (table)
 			ret[count++] = (struct cw_unit){ table, own, span->owner };
+		span = span > shared.items ? cw_verify_item(index, span - 1) : NULL;
 	}
 	return count;
 }

@@ -5,10 +5,11 @@
 #include "symbols/dwarf/debug_section.h"
 #include "symbols/dwarf/libdw_handle.h"
 #include "symbols/index/cache.h"
-#include "symbols/symbols.h"
+#include "symbols/provider.h"
 
 struct cw_symbols {
 	struct cw_space *space;
+	struct cw_symbol_providers providers;
 	struct cw_symbol_options options;
 	struct cw_arena arena;
 	CW_VECTOR(struct cw_source_frame) peeked;
@@ -28,7 +29,7 @@ struct cw_module_symbols {
 	struct cw_symbols *symbols;
 	struct cw_module *module;
 	struct {
-		bool index, build, table, info, frame, libdw, go, breakpad;
+		bool index, build, table, info, frame, libdw, providers, breakpad;
 	} tried;
 	struct cw_index *index; /* a damaged one stays mapped, for what was handed out of it */
 	const char *index_path;
@@ -37,7 +38,8 @@ struct cw_module_symbols {
 	struct cw_debug_info *info;
 	struct cw_debug_section frame;
 	struct cw_libdw_handle libdw, libdw_alt;
-	struct cw_go_table *go;
+	const struct cw_symbol_provider *provider; /* of the next */
+	void *runtime_table;
 	struct cw_breakpad *breakpad;
 	struct cw_map function_names; /* by the address of what each is made from */
 	struct cw_map debug_names;
@@ -51,8 +53,7 @@ struct cw_module_symbols {
 		const char *symbol, *function;
 		const struct cw_twins *twins;
 	} last_named;
-	const struct cw_twins
-		*last_twins; /* of the function that was last looked up in ELF files */
+	const struct cw_twins *last_twins; /* of the last lookup in ELF files */
 	struct {
 		size_t row, scope, symbol;
 	} hints;
@@ -88,8 +89,10 @@ void cw_module_read_table(struct cw_module_symbols *own);
 struct cw_debug_info *cw_module_debug_info(struct cw_module_symbols *own);
 struct cw_bytes cw_module_debug_frame(struct cw_module_symbols *own);
 
-/* Whether Go's table describes that run-time address, so that its DWARF is not needed. */
-bool cw_module_is_go_code(struct cw_module_symbols *own, uint64_t address);
+/* The first provider that finds its table in the module; NULL if none does. */
+const struct cw_symbol_provider *cw_module_provider(struct cw_module_symbols *own);
+/* Whether that table describes the run-time address, so that its DWARF is not needed. */
+bool cw_is_in_runtime_table(struct cw_module_symbols *own, uint64_t address);
 
 /* `address` is a link-time address. */
 struct cw_unit cw_module_unit_at(struct cw_module_symbols *own, uint64_t address);

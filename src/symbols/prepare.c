@@ -1,8 +1,8 @@
-/* Reads on all cores what a set of addresses will need. Whatever is left out is read on demand. */
-#include "symbols/module_symbols.h"
+#include "symbols/prepare.h"
 
 #include "base/sort.h"
 #include "base/thread_pool.h"
+#include "symbols/module_symbols.h"
 
 enum {
 	/* Less than this is inflated sooner than a thread starts. */
@@ -43,7 +43,7 @@ static void add_request(struct plan *plan, struct cw_module_symbols *own, uint64
 	struct request request = { own, addresses };
 
 	for (size_t i = 0; i < count; i++)
-		if (!cw_module_is_go_code(own, addresses[i]))
+		if (!cw_is_in_runtime_table(own, addresses[i]))
 			addresses[request.count++] = addresses[i];
 	if (request.count && cw_module_index(own, true))
 		cw_index_expect_lookups(own->index, request.count);

@@ -1,6 +1,5 @@
 #include "symbols/source_record.h"
 
-#include "runtimes/go/table.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/module_symbols.h"
 
@@ -11,8 +10,8 @@ void cw_symbols_source_record(struct cw_symbols *symbols, struct cw_module *modu
 
 	if (!own)
 		return;
-	if (cw_module_is_go_code(own, address)) {
-		cw_go_table_source_record(cw_symbols_go(symbols, module), record);
+	if (cw_is_in_runtime_table(own, address)) {
+		own->provider->source_record(own->runtime_table, record);
 		return;
 	}
 

@@ -20,15 +20,14 @@ struct cw_source_record {
 	CW_VECTOR(struct cw_source_position) positions; /* that have code, with repeats */
 	const char *function;                           /* one that the file defines, or NULL... */
 	struct cw_source_position function_at;          /* ...and where its name is */
-	bool failed;                                    /* memory ran out */
 };
 
 static inline void cw_source_record_add(struct cw_source_record *record, uint32_t line,
 					uint32_t column)
 {
-	if (line &&
-	    !cw_vector_push(&record->positions, (struct cw_source_position){ line, column }))
-		record->failed = true;
+	if (line)
+		(void)cw_vector_push(&record->positions,
+				     (struct cw_source_position){ line, column });
 }
 
 struct cw_symbols;

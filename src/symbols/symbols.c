@@ -1,21 +1,22 @@
 #include "symbols/symbols.h"
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "runtimes/go/table.h"
 #include "symbols/breakpad/sym_file.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/sizeless.h"
 #include "symbols/icf/twins.h"
 
-struct cw_symbols *cw_symbols_create(struct cw_space *space,
+struct cw_symbols *cw_symbols_create(struct cw_space *space, struct cw_symbol_providers providers,
 				     const struct cw_symbol_options *options)
 {
-	struct cw_symbols *symbols = calloc(1, sizeof(*symbols));
+	struct cw_symbols *symbols = cw_alloc(1, sizeof(*symbols));
 
 	if (!symbols)
 		return NULL;
 	symbols->space = space;
+	symbols->providers = providers;
 	symbols->options = *options;
 	symbols->modules.count = space->modules.count;
 	symbols->modules.items =
@@ -30,20 +31,15 @@ void cw_symbols_destroy(struct cw_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	CW_EACH (own, symbols->modules)
-		if (*own)
-			cw_module_symbols_close(*own);
+	CW_EACH (own, symbols->modules) {
+		if (!*own)
+			continue;
+		cw_plt_close((*own)->plt);
+		cw_module_symbols_close(*own);
+	}
 	cw_vector_deinit(&symbols->peeked);
 	cw_arena_deinit(&symbols->arena);
 	free(symbols);
-}
-
-bool cw_symbols_failed(const struct cw_symbols *symbols)
-{
-	CW_EACH (own, symbols->modules)
-		if (*own && (*own)->failed)
-			return true;
-	return symbols->arena.failed;
 }
 
 static size_t inline_depth(const struct cw_unit_table *table, const struct cw_scope *scope)
@@ -55,13 +51,13 @@ static size_t inline_depth(const struct cw_unit_table *table, const struct cw_sc
 	return depth;
 }
 
-static void name_from_scope(struct cw_source_frame *place, const struct cw_unit *unit,
+static void name_from_scope(struct cw_source_frame *frame, const struct cw_unit *unit,
 			    const struct cw_scope *scope)
 {
 	const char *symbol = cw_unit_name(unit, scope->name)->symbol;
 
-	place->function = cw_unit_function_name(unit, scope->name);
-	place->symbol = symbol && cw_is_mangled(symbol) ? symbol : NULL;
+	frame->function = cw_unit_function_name(unit, scope->name);
+	frame->symbol = symbol && cw_is_mangled(symbol) ? symbol : NULL;
 }
 
 static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *entry,
@@ -99,7 +95,7 @@ static void name_anew(const struct cw_unit *unit, const struct cw_symbol_entry *
  * Symbols come before DWARF, which knows a function only by the name that its source used.
  * Returns the function's twins, if it has any.
  */
-static const struct cw_twins *name_function(struct cw_source_frame *place,
+static const struct cw_twins *name_function(struct cw_source_frame *frame,
 					    const struct cw_unit *unit,
 					    const struct cw_scope *scope, uint64_t address)
 {
@@ -109,11 +105,11 @@ static const struct cw_twins *name_function(struct cw_source_frame *place,
 		cw_symbol_table_at(table, address, &own->hints.symbol);
 
 	if (!entry && scope) {
-		name_from_scope(place, unit, scope);
+		name_from_scope(frame, unit, scope);
 		return cw_twins_of_scope(unit, scope);
 	}
 	/* mold gives its stubs symbols without a size, in a spelling of its own. */
-	if ((!entry || !entry->size) && cw_plt_name(own, address, place))
+	if ((!entry || !entry->size) && cw_plt_name(own, address, frame))
 		return NULL;
 	if (!entry)
 		entry = cw_sizeless_function_at(own, address);
@@ -121,18 +117,18 @@ static const struct cw_twins *name_function(struct cw_source_frame *place,
 		return NULL;
 	if (entry != own->last_named.entry || scope != own->last_named.scope)
 		name_anew(unit, entry, scope, address);
-	place->symbol = own->last_named.symbol;
-	place->function = own->last_named.function;
+	frame->symbol = own->last_named.symbol;
+	frame->function = own->last_named.function;
 	return own->last_named.twins;
 }
 
 /* The lines and the inlined calls within a function are no surer than it is. */
-static void mark_ambiguous(struct cw_source_frame *places, size_t index,
+static void mark_ambiguous(struct cw_source_frame *frames, size_t index,
 			   const struct cw_twins *twins)
 {
-	places[index].twins = twins->others;
+	frames[index].twins = twins->others;
 	for (size_t i = 0; i <= index; i++)
-		places[i].is_ambiguous = true;
+		frames[i].is_ambiguous = true;
 }
 
 static struct cw_source_frames lookup_in_elf(struct cw_module_symbols *own, uint64_t address)
@@ -144,38 +140,36 @@ static struct cw_source_frames lookup_in_elf(struct cw_module_symbols *own, uint
 	const struct cw_scope *scope = cw_unit_scope_at(table, address, &own->hints.scope);
 	size_t depth = inline_depth(table, scope);
 
-	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1)) {
-		own->failed = true;
+	if (!cw_vector_reserve(&own->symbols->peeked, depth + 1))
 		return (struct cw_source_frames){ 0 };
-	}
 
-	struct cw_source_frame *places = own->symbols->peeked.items;
-	memset(places, 0, (depth + 1) * sizeof(*places));
+	struct cw_source_frame *frames = own->symbols->peeked.items;
+	memset(frames, 0, (depth + 1) * sizeof(*frames));
 	if (row) {
-		places[0].file = cw_unit_path(table, row->file);
-		places[0].line = row->line;
+		frames[0].file = cw_unit_path(table, row->file);
+		frames[0].line = row->line;
 	}
 	for (size_t i = 0; i < depth; i++, scope = cw_scope_parent(table, scope)) {
-		name_from_scope(&places[i], &unit, scope);
+		name_from_scope(&frames[i], &unit, scope);
 		const struct cw_twins *twins = cw_twins_of_scope(&unit, scope);
 		if (twins)
-			mark_ambiguous(places, i, twins);
-		places[i + 1].file = cw_unit_path(table, scope->call_file);
-		places[i + 1].line = scope->call_line;
+			mark_ambiguous(frames, i, twins);
+		frames[i + 1].file = cw_unit_path(table, scope->call_file);
+		frames[i + 1].line = scope->call_line;
 	}
 
-	const struct cw_twins *twins = name_function(&places[depth], &unit, scope, address);
+	const struct cw_twins *twins = name_function(&frames[depth], &unit, scope, address);
 	if (twins && twins->dwarf_is_of_another) {
-		places[0] =
-			(struct cw_source_frame){ places[depth].function, places[depth].symbol };
+		frames[0] =
+			(struct cw_source_frame){ frames[depth].function, frames[depth].symbol };
 		depth = 0;
 	}
 	if (twins)
-		mark_ambiguous(places, depth, twins);
+		mark_ambiguous(frames, depth, twins);
 	own->last_twins = twins;
-	if (!depth && !places[0].function && !places[0].file)
+	if (!depth && !frames[0].function && !frames[0].file)
 		return (struct cw_source_frames){ 0 };
-	return (struct cw_source_frames){ places, depth + 1 };
+	return (struct cw_source_frames){ frames, depth + 1 };
 }
 
 /* A Breakpad file gives an exported function no size, but the module's own symbol has one. */
@@ -195,16 +189,16 @@ static bool has_ended(struct cw_module_symbols *own, uint64_t address,
 static struct cw_source_frames lookup_in_module(struct cw_module_symbols *own, uint64_t address)
 {
 	struct cw_symbols *symbols = own->symbols;
-	struct cw_go_table *go = cw_symbols_go(symbols, own->module);
-	struct cw_source_frames places = { 0 };
+	const struct cw_symbol_provider *provider = cw_module_provider(own);
+	struct cw_source_frames frames = { 0 };
 
-	if (go)
-		places = cw_go_table_lookup(go, address, &symbols->arena);
-	if (places.count)
-		return places;
-	places = lookup_in_elf(own, address - own->module->bias);
-	if (places.count && places.items[0].file)
-		return places;
+	if (provider)
+		frames = provider->lookup(own->runtime_table, address, &symbols->arena);
+	if (frames.count)
+		return frames;
+	frames = lookup_in_elf(own, address - own->module->bias);
+	if (frames.count && frames.items[0].file)
+		return frames;
 
 	/* A Breakpad file adds something if it has a line, or a name where there was none. */
 	struct cw_breakpad *breakpad = cw_symbols_breakpad(symbols, own->module);
@@ -213,8 +207,8 @@ static struct cw_source_frames lookup_in_module(struct cw_module_symbols *own, u
 		others = cw_breakpad_lookup(breakpad, address, &symbols->arena);
 	if (!others.count ||
 	    (!others.items[0].file &&
-	     (places.count || has_ended(own, address, &others.items[others.count - 1]))))
-		return places;
+	     (frames.count || has_ended(own, address, &others.items[others.count - 1]))))
+		return frames;
 	own->last_twins = NULL;
 	return others;
 }
@@ -228,17 +222,17 @@ struct cw_source_frames cw_symbols_peek(struct cw_symbols *symbols, uint64_t add
 	if (!own)
 		return (struct cw_source_frames){ 0 };
 
-	struct cw_source_frames places = lookup_in_module(own, address);
-	return symbols->damaged_indexes == damaged ? places : lookup_in_module(own, address);
+	struct cw_source_frames frames = lookup_in_module(own, address);
+	return symbols->damaged_indexes == damaged ? frames : lookup_in_module(own, address);
 }
 
 struct cw_source_frames cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address)
 {
-	struct cw_source_frames places = cw_symbols_peek(symbols, address);
+	struct cw_source_frames frames = cw_symbols_peek(symbols, address);
 
-	places.items =
-		cw_arena_copy(&symbols->arena, places.items, places.count, sizeof(*places.items));
-	return places.items ? places : (struct cw_source_frames){ 0 };
+	frames.items =
+		cw_arena_copy(&symbols->arena, frames.items, frames.count, sizeof(*frames.items));
+	return frames.items ? frames : (struct cw_source_frames){ 0 };
 }
 
 /* By `name`, or if that is NULL by the link-time `address`. */
@@ -288,15 +282,19 @@ struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_mod
 	return own ? cw_module_debug_frame(own) : (struct cw_bytes){ 0 };
 }
 
-struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module)
+bool cw_symbols_has_runtime_table(struct cw_symbols *symbols, struct cw_module *module)
 {
 	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	if (own && !own->tried.go) {
-		own->tried.go = true;
-		own->go = cw_go_table_open(symbols->space, module);
-	}
-	return own ? own->go : NULL;
+	return own && cw_module_provider(own);
+}
+
+void *cw_symbols_runtime_table(struct cw_symbols *symbols, struct cw_module *module,
+			       const struct cw_symbol_provider *provider)
+{
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
+
+	return own && cw_module_provider(own) == provider ? own->runtime_table : NULL;
 }
 
 struct cw_breakpad *cw_symbols_breakpad(struct cw_symbols *symbols, struct cw_module *module)

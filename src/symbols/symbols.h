@@ -36,31 +36,19 @@ struct cw_source_frames {
 
 struct cw_symbols;
 
+struct cw_symbol_providers {
+	const struct cw_symbol_provider *items[CW_MAX_RUNTIMES];
+	size_t count;
+};
+
 /* NULL when memory runs out. Whatever it hands out lives as long as it does. */
-struct cw_symbols *cw_symbols_create(struct cw_space *space,
+struct cw_symbols *cw_symbols_create(struct cw_space *space, struct cw_symbol_providers providers,
 				     const struct cw_symbol_options *options);
 void cw_symbols_destroy(struct cw_symbols *symbols);
-/* Whether memory ran out at some point, so that answers may have lacked something unannounced. */
-bool cw_symbols_failed(const struct cw_symbols *symbols);
 
-/* Announces the addresses about to be looked up, so that their debug data is read at once. */
-void cw_symbols_prepare(struct cw_symbols *symbols, const uint64_t *addresses, size_t count);
 struct cw_source_frames cw_symbols_lookup(struct cw_symbols *symbols, uint64_t address);
 /* The same for long lists: the strings stay, but the next call reuses the array. */
 struct cw_source_frames cw_symbols_peek(struct cw_symbols *symbols, uint64_t address);
-
-/* How a frame was entered. */
-struct cw_arrival {
-	uint64_t address; /* after the call or the jump; 0 if that is not known */
-	bool is_tail_call;
-};
-
-/*
- * Of functions that were folded into one, a lookup gives one and marks it as ambiguous. If the call
- * site tells which was called, this gives the places for that one; else none, and it warns.
- */
-struct cw_source_frames cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
-					  struct cw_arrival arrival);
 
 /* From symbol tables alone, and so cheap. */
 struct cw_symbol {
@@ -77,15 +65,12 @@ bool cw_symbols_find(struct cw_symbols *symbols, struct cw_module *module, const
 /* The module's .debug_frame, inflated. */
 struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_module *module);
 
-/*
- * The tail calls that certainly lie between a frame at `callee` (a lookup address) and the call
- * that returns to `return_address`: the address after each jump, innermost first. Returns how many.
- */
-size_t cw_symbols_tail_calls(struct cw_symbols *symbols, uint64_t callee, uint64_t return_address,
-			     uint64_t *ret, size_t capacity);
-
-/* The module's Go table and its Breakpad symbol file, opened on first use; NULL if it has none. */
-struct cw_go_table *cw_symbols_go(struct cw_symbols *symbols, struct cw_module *module);
+/* Whether a runtime's own table names the module's functions. It has one name for each. */
+bool cw_symbols_has_runtime_table(struct cw_symbols *symbols, struct cw_module *module);
+/* That table, if it is this provider's; else NULL. */
+void *cw_symbols_runtime_table(struct cw_symbols *symbols, struct cw_module *module,
+			       const struct cw_symbol_provider *provider);
+/* The module's Breakpad symbol file, opened on first use; NULL if it has none. */
 struct cw_breakpad *cw_symbols_breakpad(struct cw_symbols *symbols, struct cw_module *module);
 
 /* Whether anything was read from the module's symbols or debug information so far. */

@@ -2,9 +2,10 @@
  * A call site names the function that was called. If the frame above is another function's, tail
  * calls led there: they are restored for as long as DWARF lists every jump, and only one can fit.
  */
-#include "symbols/module_symbols.h"
+#include "symbols/tail_calls.h"
 
 #include "base/text.h"
+#include "symbols/module_symbols.h"
 
 enum {
 	MAX_FUNCTIONS = 32,
@@ -320,8 +321,8 @@ size_t cw_symbols_tail_calls(struct cw_symbols *symbols, uint64_t callee, uint64
 	size_t count;
 	unsigned damaged;
 
-	/* Go's compiler describes no call sites. */
-	if (!caller || cw_module_is_go_code(caller, return_address - 1))
+	/* A runtime's table describes no call sites. */
+	if (!caller || cw_is_in_runtime_table(caller, return_address - 1))
 		return 0;
 	do {
 		damaged = symbols->damaged_indexes;

@@ -78,7 +78,7 @@ struct cw_unit_table {
 	CW_ARRAY(struct cw_call_site) calls; /* sorted */
 	CW_ARRAY(struct cw_unit_twin) twins; /* sorted */
 	CW_ARRAY(char) paths;                /* ends with a NUL */
-	struct cw_index *index;              /* see vouch.h */
+	struct cw_index *index;              /* see index/verify.h */
 	bool is_indexed;
 };
 

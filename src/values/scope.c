@@ -2,6 +2,7 @@
 #include "values/locals.h"
 
 #include "runtimes/go/table.h"
+#include "symbols/tail_calls.h"
 
 enum {
 	MAX_NESTING = 32,
@@ -154,7 +155,7 @@ bool cw_activate(struct cw_locals *locals, size_t physical, size_t tail_call,
 	if (!ret->scopes->count)
 		return false;
 
-	struct cw_go_table *table = cw_symbols_go(locals->analysis->symbols, ret->scopes->module);
+	struct cw_go_table *table = cw_go_table_of(locals->analysis->symbols, ret->scopes->module);
 	ret->go = table && !tail_call ? cw_go_table_frame(table, cw_lookup_address(frame)) : NULL;
 	return true;
 }

@@ -112,7 +112,8 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 		.methods = choices >> WITH_SCAN_SHIFT == WITH_SCAN ? 0 : ~CW_BIT(CW_METHOD_SCAN),
 	};
 	const struct cw_arch *arch = space->dump->arch;
-	struct cw_symbols *symbols = cw_symbols_create(space, &symbol_options);
+	struct cw_symbols *symbols =
+		cw_symbols_create(space, cw_runtime_providers(), &symbol_options);
 	struct cw_code_context *code = cw_code_create(space, symbols);
 	struct cw_unwinder *unwinder =
 		code ? cw_unwinder_create(code, cw_runtime_methods(), &options) : NULL;

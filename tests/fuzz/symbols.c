@@ -2,9 +2,11 @@
 #include "fuzz.h"
 
 #include "runtimes/go/table.h"
+#include "runtimes/providers.h"
 #include "symbols/demangle.h"
 #include "symbols/index/format.h"
 #include "symbols/module_symbols.h"
+#include "symbols/tail_calls.h"
 #include "unwinders/tables/breakpad_cfi.h"
 
 #include <string.h>
@@ -61,7 +63,7 @@ static struct cw_symbols *open_symbols(const char *path)
 	if (!cw_space_create_for_file(path, &search, &space, NULL))
 		return NULL;
 
-	struct cw_symbols *symbols = cw_symbols_create(space, &options);
+	struct cw_symbols *symbols = cw_symbols_create(space, cw_runtime_providers(), &options);
 	EXPECT(symbols);
 	return symbols;
 }

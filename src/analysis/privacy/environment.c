@@ -217,7 +217,7 @@ void cw_environment_read_later(struct cw_environment *environment, struct cw_ana
 	struct cw_module *program = analysis->space->main, *libc = find_c_library(analysis->space);
 	struct later_reader reader = { environment, analysis, dump, cw_initial_environment(dump),
 				       CW_MAX_STARTUP_SIZE };
-	bool is_go = program && cw_symbols_go(analysis->symbols, program);
+	bool is_go = program && cw_symbols_has_runtime_table(analysis->symbols, program);
 
 	if (is_go)
 		read_go_slice(&reader);

@@ -1,6 +1,7 @@
 #include "runtimes/go/image.h"
 
 #include "base/cursor.h"
+#include "base/memory.h"
 #include "base/vector.h"
 
 enum {
@@ -134,7 +135,7 @@ static bool relocate(struct cw_go_image *image)
 
 	if (image->relocated || file->type != ET_DYN || !cw_elf_bytes(file, 0, file->size).size)
 		return false;
-	image->relocated = malloc(file->image.size);
+	image->relocated = cw_alloc(file->image.size, 1);
 	if (!image->relocated)
 		return false;
 	memcpy(image->relocated, file->image.data, file->image.size);

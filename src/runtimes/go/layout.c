@@ -2,7 +2,7 @@
  * The layouts are those of Go's runtime/symtab.go, release by release. The table's magic does not
  * change with runtime.moduledata, so the fields of that are found by what they hold.
  */
-#include "runtimes/go/records.h"
+#include "runtimes/go/layout.h"
 
 enum {
 	SAMPLES = 8, /* functions on which a layout is tried */

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "runtimes/go/layout.h"
 #include "runtimes/go/table.h"
 
 #include <string.h>
@@ -158,7 +159,7 @@ static bool find_descriptor_base(const struct cw_activation *frame, Dwarf_Die *u
 {
 	struct cw_analysis *analysis = frame->locals->analysis;
 	struct cw_module *module = frame->scopes->module;
-	const struct cw_go_table *table = cw_symbols_go(analysis->symbols, module);
+	const struct cw_go_table *table = cw_go_table_of(analysis->symbols, module);
 
 	for (size_t field = 0; table && field < CW_GO_MODULE_WORDS; field++) {
 		*ret = cw_go_table_module_word(table, field) + module->bias;

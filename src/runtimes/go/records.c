@@ -121,8 +121,8 @@ struct cw_source_frame cw_go_position_at(const struct cw_go_table *table,
 }
 
 /* Line 1 is left out: the compiler gives it to the jump of an endless loop. */
-static void add_lines(const struct cw_go_table *table, const struct cw_go_function *function,
-		      struct cw_source_record *record)
+void cw_go_add_lines(const struct cw_go_table *table, const struct cw_go_function *function,
+		     struct cw_source_record *record)
 {
 	struct cw_go_pc_run files = cw_go_pc_runs(table, function->file_table);
 	struct cw_go_pc_run lines = cw_go_pc_runs(table, function->line_table);
@@ -134,15 +134,6 @@ static void add_lines(const struct cw_go_table *table, const struct cw_go_functi
 			if (lines.offsets.end > files.offsets.start && lines.value > 1)
 				cw_source_record_add(record, (uint32_t)lines.value, 0);
 	}
-}
-
-void cw_go_table_source_record(const struct cw_go_table *table, struct cw_source_record *record)
-{
-	struct cw_go_function function;
-
-	for (uint64_t i = 0; i < table->function_count; i++)
-		if (cw_go_read_function(table, i, &function))
-			add_lines(table, &function, record);
 }
 
 uint64_t cw_go_inline_table(const struct cw_go_table *table, const struct cw_go_function *function)

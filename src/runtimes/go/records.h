@@ -4,7 +4,8 @@
 #include "base/cursor.h"
 #include "base/map.h"
 #include "runtimes/go/image.h"
-#include "runtimes/go/table.h"
+#include "symbols/source_record.h"
+#include "symbols/symbols.h"
 
 enum {
 	CW_GO_MAX_TEXT_SECTIONS = 64
@@ -50,9 +51,6 @@ struct cw_go_function {
 	uint64_t arrays; /* in `functions`: the pc tables' offsets, then the data's */
 };
 
-/* Fills in where the parts of the table's image are. False if it is not a table after all. */
-bool cw_go_read_layout(struct cw_go_table *table);
-
 /* The index has a start and a record's offset for each function, then the end of the last. */
 uint64_t cw_go_index_item(const struct cw_go_table *table, uint64_t item);
 bool cw_go_read_function(const struct cw_go_table *table, uint64_t number,
@@ -73,6 +71,9 @@ int32_t cw_go_pc_value(const struct cw_go_table *table, uint64_t pc_table, uint6
 
 struct cw_source_frame cw_go_position_at(const struct cw_go_table *table,
 					 const struct cw_go_function *function, uint64_t offset);
+/* Adds the function's lines that are in the record's file. */
+void cw_go_add_lines(const struct cw_go_table *table, const struct cw_go_function *function,
+		     struct cw_source_record *record);
 /* The pc table of the nodes of inlined calls; 0 if the function has none. */
 uint64_t cw_go_inline_table(const struct cw_go_table *table, const struct cw_go_function *function);
 /* The node of the innermost inlined call; -1 in the function's own code. */

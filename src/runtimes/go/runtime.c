@@ -1,11 +1,13 @@
 #include "runtimes/runtime.h"
 
 #include "runtimes/go/panic.h"
+#include "runtimes/go/table.h"
 #include "runtimes/go/unwind.h"
 
 const struct cw_runtime cw_go_runtime = {
 	.name = "Go",
 	.explain = cw_explain_go,
 	.roles = { [CW_ROLE_START_UP] = "runtime.main" },
+	.symbols = &cw_go_symbols,
 	.unwind = &cw_go_unwind_method,
 };

@@ -1,4 +1,7 @@
-#include "runtimes/go/records.h"
+#include "runtimes/go/table.h"
+
+#include "base/memory.h"
+#include "runtimes/go/layout.h"
 
 enum {
 	FLAG_TOP_FRAME = 1,
@@ -12,7 +15,7 @@ struct cw_go_table *cw_go_table_create(const struct cw_elf_file *file, uint64_t 
 
 	if (!cw_go_image_open(file, &image))
 		return NULL;
-	struct cw_go_table *table = calloc(1, sizeof(*table));
+	struct cw_go_table *table = cw_alloc(1, sizeof(*table));
 	if (!table) {
 		cw_go_image_close(&image);
 		return NULL;
@@ -25,13 +28,6 @@ struct cw_go_table *cw_go_table_create(const struct cw_elf_file *file, uint64_t 
 		return NULL;
 	}
 	return table;
-}
-
-struct cw_go_table *cw_go_table_open(struct cw_space *space, struct cw_module *module)
-{
-	const struct cw_elf_file *file = cw_module_file(space, module);
-
-	return file ? cw_go_table_create(file, module->bias) : NULL;
 }
 
 void cw_go_table_close(struct cw_go_table *table)
@@ -85,31 +81,31 @@ static const char *function_name(struct cw_arena *arena, const char *symbol)
 struct cw_source_frames cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
 					   struct cw_arena *arena)
 {
-	struct cw_source_frame places[MAX_INLINE_DEPTH];
+	struct cw_source_frame frames[MAX_INLINE_DEPTH];
 	struct cw_go_function function;
 	uint64_t offset;
 	size_t last = 0;
 
 	if (!find_function(table, address, &function, &offset))
 		return (struct cw_source_frames){ 0 };
-	places[0] = table->lines_unusable ? (struct cw_source_frame){ 0 }
+	frames[0] = table->lines_unusable ? (struct cw_source_frame){ 0 }
 					  : cw_go_position_at(table, &function, offset);
 	for (int32_t node = cw_go_inline_node_at(table, &function, offset); node >= 0; last++) {
 		if (last + 1 == MAX_INLINE_DEPTH ||
-		    !cw_go_leave_inlined_call(table, &function, &node, &places[last],
-					      &places[last + 1])) {
+		    !cw_go_leave_inlined_call(table, &function, &node, &frames[last],
+					      &frames[last + 1])) {
 			/* The line belongs to some other function, so it must not be shown. */
-			places[0] = (struct cw_source_frame){ 0 };
+			frames[0] = (struct cw_source_frame){ 0 };
 			last = 0;
 			break;
 		}
 	}
-	places[last].symbol = function.name;
+	frames[last].symbol = function.name;
 	for (size_t i = 0; i <= last; i++)
-		places[i].function = function_name(arena, places[i].symbol);
+		frames[i].function = function_name(arena, frames[i].symbol);
 
 	const struct cw_source_frame *kept =
-		cw_arena_copy(arena, places, last + 1, sizeof(*places));
+		cw_arena_copy(arena, frames, last + 1, sizeof(*frames));
 	return (struct cw_source_frames){ kept, kept ? last + 1 : 0 };
 }
 
@@ -136,4 +132,43 @@ const struct cw_go_frame *cw_go_table_frame(struct cw_go_table *table, uint64_t 
 	};
 	cw_map_put(&table->frames, address, frame);
 	return frame;
+}
+
+static void *open_table(struct cw_space *space, struct cw_module *module)
+{
+	const struct cw_elf_file *file = cw_module_file(space, module);
+
+	return file ? cw_go_table_create(file, module->bias) : NULL;
+}
+
+static void close_table(void *table)
+{
+	cw_go_table_close(table);
+}
+
+static struct cw_source_frames lookup(void *table, uint64_t address, struct cw_arena *arena)
+{
+	return cw_go_table_lookup(table, address, arena);
+}
+
+static void source_record(void *opened, struct cw_source_record *record)
+{
+	const struct cw_go_table *table = opened;
+	struct cw_go_function function;
+
+	for (uint64_t i = 0; i < table->function_count; i++)
+		if (cw_go_read_function(table, i, &function))
+			cw_go_add_lines(table, &function, record);
+}
+
+const struct cw_symbol_provider cw_go_symbols = {
+	.open = open_table,
+	.close = close_table,
+	.lookup = lookup,
+	.source_record = source_record,
+};
+
+struct cw_go_table *cw_go_table_of(struct cw_symbols *symbols, struct cw_module *module)
+{
+	return cw_symbols_runtime_table(symbols, module, &cw_go_symbols);
 }

@@ -1,26 +1,18 @@
 /* Go's .gopclntab, which stripping leaves in place. Addresses are run-time addresses. */
 #pragma once
 
-#include "symbols/source_record.h"
-#include "symbols/symbols.h"
+#include "symbols/provider.h"
 
-/* NULL if the module is not a Go program. */
-struct cw_go_table *cw_go_table_open(struct cw_space *space, struct cw_module *module);
-/* The same for a file, which must outlive the table. */
+extern const struct cw_symbol_provider cw_go_symbols;
+
+/* NULL if the module is not a Go program. The table lives as long as the symbols. */
+struct cw_go_table *cw_go_table_of(struct cw_symbols *symbols, struct cw_module *module);
+/* Likewise for a file, which must outlive the table. */
 struct cw_go_table *cw_go_table_create(const struct cw_elf_file *file, uint64_t bias);
 void cw_go_table_close(struct cw_go_table *table);
 /* Empty for an address outside Go's code. */
 struct cw_source_frames cw_go_table_lookup(struct cw_go_table *table, uint64_t address,
 					   struct cw_arena *arena);
-/* Adds the lines of the record's file that have code. */
-void cw_go_table_source_record(const struct cw_go_table *table, struct cw_source_record *record);
-
-enum {
-	CW_GO_MODULE_WORDS = 96 /* of runtime.moduledata, among which to search for a field */
-};
-
-/* A word of runtime.moduledata, as it was linked; 0 if that is not known. */
-uint64_t cw_go_table_module_word(const struct cw_go_table *table, size_t field);
 
 /* What the table says of the physical frame at one address. */
 struct cw_go_frame {

@@ -24,7 +24,7 @@ struct go_step {
 static const struct cw_go_frame *function_at(struct cw_unwinder *unwinder, uint64_t address)
 {
 	struct cw_module *module = cw_space_module_at(unwinder->space, address);
-	struct cw_go_table *table = module ? cw_symbols_go(unwinder->symbols, module) : NULL;
+	struct cw_go_table *table = cw_go_table_of(unwinder->symbols, module);
 
 	return table ? cw_go_table_frame(table, address) : NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
 #include "symbols/elf/linked_code.h"
 
 enum {
@@ -104,13 +103,25 @@ static bool has_one_use(const struct cw_linked_code *code, struct cw_range funct
 	       1;
 }
 
-bool cw_rust_may_have_merged(struct cw_module_symbols *own, const struct cw_symbol_entry *entry)
+static bool is_rust_symbol(const char *symbol)
+{
+	const size_t hash_digits = 16;
+	const char *hash = cw_starts_with(symbol, "_ZN") ? strstr(symbol, "17h") : NULL;
+
+	for (; hash; hash = strstr(hash + 1, "17h"))
+		if (strspn(hash + 3, "0123456789abcdef") == hash_digits &&
+		    hash[3 + hash_digits] == 'E')
+			return true;
+	return cw_starts_with(symbol, "_R") && symbol[2] && strchr("CINMXY", symbol[2]);
+}
+
+static bool may_have_merged(struct cw_module_symbols *own, const struct cw_symbol_entry *entry)
 {
 	const char *symbol = cw_symbol_name(cw_module_table(own), entry);
 	struct cw_range range = { entry->address, entry->address + entry->size };
 	struct cw_linked_code code;
 
-	if (entry->size > LONGEST_MERGED || !cw_is_rust_symbol(symbol))
+	if (entry->size > LONGEST_MERGED)
 		return false;
 
 	const char *function = cw_module_function_name(own, symbol);
@@ -119,3 +130,8 @@ bool cw_rust_may_have_merged(struct cw_module_symbols *own, const struct cw_symb
 	code.mode = entry->mode;
 	return !refers_to_a_location(&code, range) && !has_one_use(&code, range);
 }
+
+const struct cw_symbol_provider cw_rust_symbols = {
+	.is_mergeable = is_rust_symbol,
+	.may_have_merged = may_have_merged,
+};

@@ -1,7 +1,9 @@
 #include "runtimes/runtime.h"
+#include "runtimes/rust/merging.h"
 #include "runtimes/rust/panic.h"
 
 const struct cw_runtime cw_rust_runtime = {
 	.name = "Rust",
+	.symbols = &cw_rust_symbols,
 	.explain = cw_explain_rust,
 };

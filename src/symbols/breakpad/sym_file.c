@@ -1,6 +1,7 @@
 /* One pass notes where each record starts; a function's lines are read when it is looked up. */
 #include "symbols/breakpad/sym_file.h"
 
+#include "base/memory.h"
 #include "base/text_scan.h"
 #include "symbols/breakpad/prototype.h"
 #include "symbols/breakpad/store.h"
@@ -105,7 +106,7 @@ static void sort_records(struct cw_breakpad *file, enum record_kind kind)
 
 struct cw_breakpad *cw_breakpad_parse(struct cw_bytes text, uint64_t base)
 {
-	struct cw_breakpad *file = calloc(1, sizeof(*file));
+	struct cw_breakpad *file = cw_alloc(1, sizeof(*file));
 
 	if (!file)
 		return NULL;
@@ -120,12 +121,10 @@ struct cw_breakpad *cw_breakpad_parse(struct cw_bytes text, uint64_t base)
 		if (kind == KIND_COUNT)
 			continue;
 		record.text = (size_t)(line.data - file->text.data);
-		if (!cw_vector_push(&file->records[kind], record)) {
-			cw_breakpad_close(file);
-			return NULL;
-		}
+		if (!cw_vector_push(&file->records[kind], record))
+			break;
 	}
-	if (file->arena.failed) {
+	if (cw_out_of_memory()) {
 		cw_breakpad_close(file);
 		return NULL;
 	}
@@ -265,10 +264,10 @@ static struct cw_source_frame named_place(struct cw_arena *arena, struct cw_byte
 }
 
 static void set_position(const struct cw_breakpad *file, struct cw_arena *arena, uint64_t number,
-			 uint64_t line, struct cw_source_frame *place)
+			 uint64_t line, struct cw_source_frame *frame)
 {
-	place->file = copy_text(arena, numbered_text(file, SOURCE_FILE, number));
-	place->line = place->file && line <= UINT32_MAX ? (uint32_t)line : 0;
+	frame->file = copy_text(arena, numbered_text(file, SOURCE_FILE, number));
+	frame->line = frame->file && line <= UINT32_MAX ? (uint32_t)line : 0;
 }
 
 static struct cw_source_frames places_in_function(const struct cw_breakpad *file,
@@ -284,22 +283,22 @@ static struct cw_source_frames places_in_function(const struct cw_breakpad *file
 	while (depth < MAX_INLINE_DEPTH && position.calls[depth].is_present)
 		depth++;
 
-	struct cw_source_frame *places = CW_NEW(arena, struct cw_source_frame, depth + 1);
-	if (!places)
+	struct cw_source_frame *frames = CW_NEW(arena, struct cw_source_frame, depth + 1);
+	if (!frames)
 		return (struct cw_source_frames){ 0 };
 	for (size_t i = 0; i < depth; i++) {
 		const struct inlined_call *call = &position.calls[i];
-		places[depth - i] = named_place(arena, name);
-		set_position(file, arena, call->file, call->line, &places[depth - i]);
+		frames[depth - i] = named_place(arena, name);
+		set_position(file, arena, call->file, call->line, &frames[depth - i]);
 		name = numbered_text(file, ORIGIN, call->origin);
 		if (position.has_old_inlines)
 			cw_take_word(&name); /* the origin's file */
 	}
-	places[0] = named_place(arena, name);
-	set_position(file, arena, position.file, position.line, &places[0]);
+	frames[0] = named_place(arena, name);
+	set_position(file, arena, position.file, position.line, &frames[0]);
 	for (size_t i = 0; i <= depth; i++)
-		places[i].is_ambiguous = function->is_folded;
-	return (struct cw_source_frames){ places, depth + 1 };
+		frames[i].is_ambiguous = function->is_folded;
+	return (struct cw_source_frames){ frames, depth + 1 };
 }
 
 /* A PUBLIC has no size. Other records tell where a static function must have begun. */
@@ -330,10 +329,10 @@ struct cw_source_frames cw_breakpad_lookup(struct cw_breakpad *file, uint64_t ad
 		return (struct cw_source_frames){ 0 };
 
 	struct cw_bytes text = text_from(file, symbol);
-	struct cw_source_frame place = named_place(arena, cw_take_line(&text));
-	place.is_ambiguous = symbol->is_folded;
+	struct cw_source_frame frame = named_place(arena, cw_take_line(&text));
+	frame.is_ambiguous = symbol->is_folded;
 	const struct cw_source_frame *kept =
-		place.function ? cw_arena_copy(arena, &place, 1, sizeof(place)) : NULL;
+		frame.function ? cw_arena_copy(arena, &frame, 1, sizeof(frame)) : NULL;
 	return (struct cw_source_frames){ kept, kept ? 1 : 0 };
 }
 

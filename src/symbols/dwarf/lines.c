@@ -1,6 +1,7 @@
 /* Runs a unit's line program. */
 #include "symbols/dwarf/tables.h"
 
+#include "base/memory.h"
 #include "base/sort.h"
 
 #include <dwarf.h>
@@ -404,6 +405,7 @@ void cw_dwarf_source_record(const struct cw_dwarf_unit *unit, struct cw_source_r
 {
 	struct cw_built_table paths = { 0 };
 
-	record->failed |= !read_lines(unit, &paths, record);
+	if (!read_lines(unit, &paths, record))
+		cw_note_out_of_memory();
 	cw_built_table_deinit(&paths);
 }

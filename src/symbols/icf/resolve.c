@@ -1,8 +1,8 @@
-/* Chooses among folded functions by what DWARF says of the call that made a frame. */
-#include "symbols/icf/twins.h"
+#include "symbols/icf/resolve.h"
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/icf/twins.h"
 
 struct call {
 	struct cw_module_symbols *own;
@@ -21,7 +21,7 @@ static void find_target(struct call *call)
 	struct cw_module_symbols *caller =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 
-	if (!caller || cw_module_is_go_code(caller, address))
+	if (!caller || cw_is_in_runtime_table(caller, address))
 		return;
 	address -= caller->module->bias;
 	call->caller = cw_module_unit_at(caller, address);
@@ -122,27 +122,27 @@ static const struct cw_twin *choose(const struct call *call, const struct cw_twi
 	return chosen == twins->items && may_be_redirected ? NULL : chosen;
 }
 
-static void warn(struct cw_module_symbols *own, const struct cw_source_frame *place)
+static void warn(struct cw_module_symbols *own, const struct cw_source_frame *frame)
 {
 	struct cw_warnings *warnings = &own->symbols->space->warnings;
 
-	if (place->twins.count)
+	if (frame->twins.count)
 		cw_warn(warnings,
 			"%s has the same code for %s and %s, so that frame may be of either",
-			own->module->name, place->function, place->twins.items[0]);
+			own->module->name, frame->function, frame->twins.items[0]);
 	else
 		cw_warn(warnings,
 			"%s may have the same code for %s and a function that left no name, so "
 			"that frame may be of either",
-			own->module->name, place->function);
+			own->module->name, frame->function);
 }
 
 /* Only the function that DWARF describes has lines and inlined calls. */
 static struct cw_source_frames name_alone(struct cw_symbols *symbols, const struct cw_twin *twin)
 {
-	struct cw_source_frame place = { twin->function, twin->symbol };
+	struct cw_source_frame frame = { twin->function, twin->symbol };
 	const struct cw_source_frame *kept =
-		cw_arena_copy(&symbols->arena, &place, 1, sizeof(place));
+		cw_arena_copy(&symbols->arena, &frame, 1, sizeof(frame));
 
 	return (struct cw_source_frames){ kept, kept ? 1 : 0 };
 }
@@ -150,30 +150,30 @@ static struct cw_source_frames name_alone(struct cw_symbols *symbols, const stru
 static struct cw_source_frames confirm(struct cw_symbols *symbols, uint64_t address)
 {
 	struct cw_source_frames found = cw_symbols_peek(symbols, address);
-	struct cw_source_frame *places =
-		cw_arena_copy(&symbols->arena, found.items, found.count, sizeof(*places));
+	struct cw_source_frame *frames =
+		cw_arena_copy(&symbols->arena, found.items, found.count, sizeof(*frames));
 
-	if (!places || !found.count)
+	if (!frames || !found.count)
 		return (struct cw_source_frames){ 0 };
-	places[found.count - 1].twins = (struct cw_names){ 0 };
+	frames[found.count - 1].twins = (struct cw_names){ 0 };
 	/* An inlined call may have twins of its own. */
-	for (size_t i = found.count; i-- && !places[i].twins.count;)
-		places[i].is_ambiguous = false;
-	return (struct cw_source_frames){ places, found.count };
+	for (size_t i = found.count; i-- && !frames[i].twins.count;)
+		frames[i].is_ambiguous = false;
+	return (struct cw_source_frames){ frames, found.count };
 }
 
-static struct cw_source_frames unfold(struct call call)
+static struct cw_source_frames resolve(struct call call)
 {
 	struct cw_module_symbols *own = call.own;
-	struct cw_source_frames places = cw_symbols_peek(own->symbols, call.address);
+	struct cw_source_frames frames = cw_symbols_peek(own->symbols, call.address);
 
-	if (!places.count || !places.items[places.count - 1].function)
+	if (!frames.count || !frames.items[frames.count - 1].function)
 		return (struct cw_source_frames){ 0 };
-	for (size_t i = 0; i + 1 < places.count; i++)
-		if (places.items[i].twins.count)
-			warn(own, &places.items[i]);
+	for (size_t i = 0; i + 1 < frames.count; i++)
+		if (frames.items[i].twins.count)
+			warn(own, &frames.items[i]);
 
-	struct cw_source_frame named = places.items[places.count - 1];
+	struct cw_source_frame named = frames.items[frames.count - 1];
 	const struct cw_twins *twins = named.is_ambiguous ? own->last_twins : NULL;
 	call.entry =
 		cw_symbol_table_at(cw_module_table(own), call.address - own->module->bias, NULL);
@@ -191,19 +191,19 @@ static struct cw_source_frames unfold(struct call call)
 	return (struct cw_source_frames){ 0 };
 }
 
-struct cw_source_frames cw_symbols_unfold(struct cw_symbols *symbols, uint64_t address,
-					  struct cw_arrival arrival)
+struct cw_source_frames cw_symbols_resolve_twins(struct cw_symbols *symbols, uint64_t address,
+						 struct cw_arrival arrival)
 {
 	struct cw_module_symbols *own =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 	struct cw_source_frames called;
 	unsigned damaged;
 
-	if (!own || cw_module_is_go_code(own, address))
+	if (!own || cw_is_in_runtime_table(own, address))
 		return (struct cw_source_frames){ 0 };
 	do {
 		damaged = symbols->damaged_indexes;
-		called = unfold((struct call){ own, address, arrival });
+		called = resolve((struct call){ own, address, arrival });
 	} while (damaged != symbols->damaged_indexes);
 	return called;
 }

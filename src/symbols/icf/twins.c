@@ -1,7 +1,6 @@
 #include "symbols/icf/twins.h"
 
 #include "base/text.h"
-#include "runtimes/rust/merging.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/linked_code.h"
 
@@ -37,28 +36,39 @@ bool cw_twin_is(const struct cw_twin *one, const struct cw_twin *other)
 {
 	if (!one->symbol || !other->symbol)
 		return cw_same_text(one->function, other->function);
-	/* Overloads have one name, but the instances of a Rust generic have one source too. */
-	if (cw_is_mangled(one->symbol) && cw_is_mangled(other->symbol) &&
-	    !cw_is_rust_symbol(one->symbol))
+	/* Overloads have one name, but the instances of a mergeable generic have one source too. */
+	if (cw_is_mangled(one->symbol) && cw_is_mangled(other->symbol) && !one->merger)
 		return are_variants(one->symbol, other->symbol);
 	return cw_same_text(one->function, other->function) ||
 	       (!cw_is_mangled(one->symbol) && cw_same_text(one->symbol, other->symbol) &&
 		!strpbrk(one->function ? one->function : "", ":<"));
 }
 
+static const struct cw_symbol_provider *merger_of(const struct cw_module_symbols *own,
+						  const char *symbol)
+{
+	CW_EACH (provider, own->symbols->providers)
+		if (symbol && (*provider)->is_mergeable && (*provider)->is_mergeable(symbol))
+			return *provider;
+	return NULL;
+}
+
 struct cw_twin cw_twin_in_dwarf(const struct cw_unit *unit, uint64_t handle)
 {
-	return (struct cw_twin){ cw_unit_function_name(unit, handle),
-				 cw_unit_name(unit, handle)->symbol };
+	const char *symbol = cw_unit_name(unit, handle)->symbol;
+
+	return (struct cw_twin){ cw_unit_function_name(unit, handle), symbol,
+				 merger_of(unit->owner, symbol) };
 }
 
 static struct cw_twin twin_in_table(const struct search *search,
 				    const struct cw_symbol_entry *entry)
 {
 	const char *symbol = cw_symbol_name(search->table, entry);
+	const struct cw_symbol_provider *merger = merger_of(search->own, symbol);
 
-	return (struct cw_twin){ cw_module_function_name(search->own, symbol), symbol,
-				 cw_is_rust_symbol(symbol) };
+	return (struct cw_twin){ cw_module_function_name(search->own, symbol), symbol, merger,
+				 .is_redirected = merger };
 }
 
 static struct cw_twin *find(const struct search *search, const struct cw_twin *wanted)
@@ -72,7 +82,7 @@ static struct cw_twin *find(const struct search *search, const struct cw_twin *w
 static void append(struct search *search, struct cw_twin twin)
 {
 	if (twin.function && search->found.count < MAX_TWINS)
-		search->own->failed |= !cw_vector_push(&search->found, twin);
+		(void)cw_vector_push(&search->found, twin);
 }
 
 static void add(struct search *search, struct cw_twin twin)
@@ -191,16 +201,15 @@ static void add_listed(struct search *search, const struct cw_unit *unit,
 	const struct cw_unit_twin *listed =
 		cw_verified_floor(table->index, table->twins, number, NULL);
 
-	for (; listed && listed->scope == number &&
-			       search->found.count<MAX_TWINS; listed = listed> table->twins.items
-		       ? cw_verify_item(table->index, listed - 1)
-		       : NULL) {
-		if (listed->kind != CW_TWIN_SHARES_CODE) {
+	while (listed && listed->scope == number && search->found.count < MAX_TWINS) {
+		if (listed->kind == CW_TWIN_SHARES_CODE) {
+			add(search, cw_twin_in_dwarf(unit, scope->name));
+			add(search, cw_twin_in_dwarf(unit, listed->name));
+		} else {
 			add_merged(search, unit, scope, listed);
-			continue;
 		}
-		add(search, cw_twin_in_dwarf(unit, scope->name));
-		add(search, cw_twin_in_dwarf(unit, listed->name));
+		listed = listed > table->twins.items ? cw_verify_item(table->index, listed - 1)
+						     : NULL;
 	}
 }
 
@@ -259,8 +268,11 @@ static const struct cw_twins *search_function(struct search *search, const struc
 		add_listed(search, unit, scope);
 		add_rival_units(search, unit, scope, entry->address);
 	}
-	if (search->found.count == 1)
-		return cw_rust_may_have_merged(search->own, entry) ? keep(search, false) : NULL;
+	if (search->found.count == 1) {
+		const struct cw_symbol_provider *merger = search->found.items[0].merger;
+		return merger && merger->may_have_merged(search->own, entry) ? keep(search, false)
+									     : NULL;
+	}
 	if (!scope)
 		return keep(search, false);
 
@@ -300,7 +312,7 @@ static const struct cw_twins *twins_of(const struct cw_unit *unit,
 	twins = entry ? search_function(&search, unit, entry, scope)
 		      : search_scope(&search, unit, scope);
 	cw_vector_deinit(&search.found);
-	own->failed |= !cw_map_put(&own->twins, key, twins ? twins : &no_twins);
+	cw_map_put(&own->twins, key, twins ? twins : &no_twins);
 	return twins;
 }
 

@@ -5,8 +5,8 @@
 
 struct cw_twin {
 	const char *function, *symbol;
-	/* The compiler may have sent its calls to the first twin, and written that in their sites.
-	 */
+	const struct cw_symbol_provider *merger; /* if its compiler merges functions; else NULL */
+	/* The compiler may have sent its calls to the first twin, and said so in their sites. */
 	bool is_redirected;
 };
 

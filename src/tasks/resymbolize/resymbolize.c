@@ -6,6 +6,9 @@
 #include "base/text_scan.h"
 #include "report/site_pool.h"
 #include "symbols/demangle.h"
+#include "symbols/icf/resolve.h"
+#include "symbols/prepare.h"
+#include "symbols/tail_calls.h"
 
 enum {
 	MAX_TAIL_CALLS = 16
@@ -107,7 +110,8 @@ static struct cw_source_frames look_up(const struct job *job, const struct cw_fr
 	if (caller && caller->method == CW_METHOD_TAILCALL)
 		arrival = (struct cw_arrival){ caller->site->pc, true };
 
-	struct cw_source_frames called = cw_symbols_unfold(job->saved.symbols, address, arrival);
+	struct cw_source_frames called =
+		cw_symbols_resolve_twins(job->saved.symbols, address, arrival);
 	return called.count ? called : cw_symbols_lookup(job->saved.symbols, address);
 }
 

@@ -1,0 +1,29 @@
+/* What a runtime knows of names, beyond ELF symbols and DWARF. Every member is optional. */
+#pragma once
+
+#include "symbols/source_record.h"
+#include "symbols/symbols.h"
+
+struct cw_module_symbols;
+struct cw_symbol_entry;
+
+struct cw_symbol_provider {
+	/*
+	 * The runtime's own table of the module's functions; NULL, and quickly so, if there is
+	 * none. Where it names an address, nothing else is read. The next three come with this one.
+	 */
+	void *(*open)(struct cw_space *space, struct cw_module *module);
+	void (*close)(void *table);
+	/* Empty for a run-time address that the table does not describe. */
+	struct cw_source_frames (*lookup)(void *table, uint64_t address, struct cw_arena *arena);
+	/* Adds the lines of the record's file that have code. */
+	void (*source_record)(void *table, struct cw_source_record *record);
+
+	/*
+	 * Whether the symbol is from a compiler that merges functions with the same code, and
+	 * leaves no symbol or DWARF of the others. The next comes with this one.
+	 */
+	bool (*is_mergeable)(const char *symbol);
+	/* For such a symbol: false where the code shows that it stands for one function alone. */
+	bool (*may_have_merged)(struct cw_module_symbols *own, const struct cw_symbol_entry *entry);
+};
