@@ -7,6 +7,7 @@
 #include "runtimes/providers.h"
 #include "symbols/demangle.h"
 #include "unwinders/point.h"
+#include "unwinders/signal_frame.h"
 
 #include <glob.h>
 
@@ -301,7 +302,7 @@ static void mark_signal_frames(const struct cw_saved_space *saved, struct cw_rep
 		struct cw_frame *frame = &thread->frames.items[i], *callee = frame - 1;
 		if (callee->site->is_signal_trampoline || cw_is_inlined(callee->site) ||
 		    frame->interrupted || !cw_saved_module_of(saved, callee->site) ||
-		    !cw_signal_frame_at(saved->unwinder, callee->site->pc))
+		    !cw_signal_frame_at(saved->space, callee->site->pc))
 			continue;
 
 		struct cw_site *site =

@@ -69,7 +69,7 @@ struct cw_block cw_block_before(struct cw_space *space, uint64_t address);
 /* The one before the call or jump that ends at an address, with that and its delay slot. */
 struct cw_block cw_block_of_transfer(struct cw_space *space, uint64_t end);
 
-/* As assembly or, where there is no formatter, in words; NULL if neither can be done. */
+/* As assembly or, where there is no formatter, as a description; NULL if neither can be done. */
 const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena);
 
 /*

@@ -86,7 +86,7 @@ static enum cw_visit_result leave(struct cw_explorer *explorer, struct cw_path *
 	return CW_PRUNE;
 }
 
-/* CW_CONTINUE if the path has one place to go, and has been moved there. */
+/* CW_CONTINUE if the path has one way to go, and has been moved there. */
 static enum cw_visit_result jump(struct cw_explorer *explorer, struct cw_path *path,
 				 struct cw_path_exit *exit)
 {

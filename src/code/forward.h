@@ -6,7 +6,7 @@
 
 enum cw_confidence {
 	CW_NO_RULE,
-	CW_GUESSED, /* it needs a second witness */
+	CW_GUESSED, /* it needs confirmation */
 	CW_LIKELY,  /* likewise, but no guess went into it */
 	CW_SURE,
 };

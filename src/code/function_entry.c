@@ -121,7 +121,7 @@ static bool is_in_prologue(struct cw_code_context *code, uint64_t address)
 	return !code->arch->call_push && insn && cw_begins_frame(code->arch, insn);
 }
 
-/* In the order of the code, since a start may be a later block of the handler before it. */
+/* In the order of the code, since a start may be a later block of the landing pad before it. */
 static bool approach_from_starts(struct search *search, struct cw_approach *approach, size_t count,
 				 uint64_t lowest)
 {
@@ -134,12 +134,13 @@ static bool approach_from_starts(struct search *search, struct cw_approach *appr
 	return false;
 }
 
-/* Exception handlers, and the cases of a switch that could not be read, have no visible way in. */
+/* Landing pads, and the cases of a switch that could not be read, have no visible way in. */
 static enum cw_confidence reach_from_orphans(struct search *search, uint64_t entry, uint64_t lowest)
 {
 	struct cw_approach approach = approach_to(search);
 	bool reached = cw_approach_from_entry(&approach, entry) == CW_REACHED;
-	/* Past the function's last block lie its handlers, but so may a leaf that jumps away. */
+	/* Past the function's last block lie its landing pads, but so may a leaf that jumps away.
+	 */
 	bool is_inside = approach.met_switch || approach.furthest > search->goal.pc ||
 			 !search->goal.interrupted;
 
@@ -195,8 +196,8 @@ static bool reach_from_block(struct search *search, struct cw_path *start, uint6
 		       cw_approach_from(&approach, start, COLD_BUDGET) == CW_REACHED);
 }
 
-static enum cw_confidence trace(struct cw_code_context *code, struct cw_goal goal, bool may_be_cold,
-				struct cw_function_entry *ret);
+static enum cw_confidence find_entry(struct cw_code_context *code, struct cw_goal goal,
+				     bool may_be_cold, struct cw_function_entry *ret);
 
 /* Whether no function begins between the jump and the goal, so that both lie in the cold part. */
 static bool is_internal(struct search *search, const struct far_jump *jump)
@@ -220,7 +221,7 @@ static bool is_internal(struct search *search, const struct far_jump *jump)
 static enum cw_confidence find_hot_part(struct search *search, const struct far_jump *jump,
 					struct cw_function_entry *ret)
 {
-	return trace(search->code, (struct cw_goal){ jump->address, true }, false, ret);
+	return find_entry(search->code, (struct cw_goal){ jump->address, true }, false, ret);
 }
 
 /* The first jump from `from` on that comes from another part and leads to the goal, or NULL. */
@@ -254,8 +255,7 @@ static enum cw_confidence reach_from_hot_part(struct search *search)
 			continue;
 		search->found->entry = hot.entry;
 
-		/* Only a leaf's tail call looks like a handler's jump, and cold parts are not
-		 * aligned. */
+		/* A leaf's tail call looks like such a jump, but cold parts are not aligned. */
 		bool may_be_leaf = search->goal.interrupted && !search->found->arrival.calls &&
 				   way->target % CW_FUNCTION_ALIGNMENT == 0;
 		return may_be_leaf ? confidence : CW_MAX(confidence, CW_LIKELY);
@@ -263,8 +263,8 @@ static enum cw_confidence reach_from_hot_part(struct search *search)
 	return CW_NO_RULE;
 }
 
-/* A cold part can have handlers of its own, after a block that is jumped to. */
-static enum cw_confidence reach_from_cold_handler(struct search *search)
+/* A cold part can have landing pads of its own, after a block that is jumped to. */
+static enum cw_confidence reach_from_cold_landing_pad(struct search *search)
 {
 	struct cw_function_entry hot = { 0 };
 	int tries = 0;
@@ -283,24 +283,21 @@ static enum cw_confidence reach_from_cold_handler(struct search *search)
 	return CW_NO_RULE;
 }
 
-static enum cw_confidence trace(struct cw_code_context *code, struct cw_goal goal, bool may_be_cold,
-				struct cw_function_entry *ret)
+static enum cw_confidence find_entry(struct cw_code_context *code, struct cw_goal goal,
+				     bool may_be_cold, struct cw_function_entry *ret)
 {
 	struct search search = { .code = code, .goal = goal, .found = ret };
 	enum cw_confidence confidence = CW_NO_RULE;
 
 	if (reach_from_symbol(&search) || reach_from_sweep(&search))
 		confidence = ret->arrival.risk < SAFE_RISK ? CW_SURE : CW_LIKELY;
-	/*
-	 * An interpreter's cold part jumps back into its handlers, and would pass for
-	 * the hot one.
-	 */
+	/* An interpreter's cold part jumps back into its cases, and would pass for the hot one. */
 	if (confidence == CW_NO_RULE && may_be_cold && !search.has_hidden_blocks)
 		find_far_jumps(&search);
 	if (confidence == CW_NO_RULE && search.jumps.count)
 		confidence = reach_from_hot_part(&search);
 	if (confidence == CW_NO_RULE)
-		confidence = reach_from_cold_handler(&search);
+		confidence = reach_from_cold_landing_pad(&search);
 	if (confidence == CW_NO_RULE && search.nearest_entry)
 		confidence = reach_from_orphans(&search, search.nearest_entry, 0);
 	cw_vector_deinit(&search.starts);
@@ -311,5 +308,5 @@ static enum cw_confidence trace(struct cw_code_context *code, struct cw_goal goa
 enum cw_confidence cw_find_function_entry(struct cw_code_context *code, struct cw_goal goal,
 					  struct cw_function_entry *ret)
 {
-	return trace(code, goal, true, ret);
+	return find_entry(code, goal, true, ret);
 }

@@ -49,12 +49,12 @@ bool cw_relocated_pointer(struct cw_code_context *code, uint64_t address, uint64
 
 	const struct cw_elf_file *file = imports->file;
 	const uint8_t *entry = find_relative(imports, address - module->bias);
-	struct cw_cursor place =
+	struct cw_cursor stored =
 		cw_cursor_over(cw_elf_bytes_at(file, address - module->bias), file->big_endian);
 	if (entry && imports->entry_size == (size_t)3 * file->word)
 		*ret = cw_load(entry + (size_t)2 * file->word, file->word, file->big_endian);
 	else
-		*ret = cw_take(&place, file->word);
+		*ret = cw_take(&stored, file->word);
 	if (!*ret)
 		return false;
 	*ret += module->bias;

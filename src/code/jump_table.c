@@ -115,7 +115,7 @@ bool cw_branch_to_table(struct cw_explorer *explorer, const struct cw_path *path
 	uint64_t size = known_size(code, path, &table, target.offset);
 	uint64_t count = size ? size : MAX_UNCHECKED_ENTRIES;
 	uint64_t index = 0, address, previous = 0, furthest = path->address;
-	/* Telling entries explores too, and must not come back here. */
+	/* Testing for an entry explores too, and must not come back here. */
 	bool checks_function = !size && table.size < 4 && explorer->knows_callees;
 	bool holds_pointers = table.size == code->arch->word && !target.offset;
 	uint32_t risk = 0;

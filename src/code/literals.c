@@ -35,7 +35,7 @@ static void mark(struct literals *literals, uint64_t offset, size_t size)
 		literals->bits[at / UNIT / 8] |= 1 << at / UNIT % 8;
 }
 
-/* A table of half distances that follows its jump. At the latest, its first case ends it. */
+/* A jump table of half distances follows its jump, and ends at or before its first target. */
 static size_t table_size(const struct sweep *sweep, size_t table, size_t entry_size)
 {
 	size_t size = 0, limit = CW_MIN(sweep->end - table, (sweep->bound + 1) * entry_size);

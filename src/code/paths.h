@@ -6,7 +6,7 @@
 enum {
 	CW_RISK_CALL = 1,
 	CW_RISK_DOUBT = 4,
-	CW_RISK_GUESS = 32, /* a path with this much needs a second witness */
+	CW_RISK_GUESS = 32, /* a path with this much needs confirmation */
 };
 
 struct cw_path {

@@ -8,7 +8,7 @@ enum {
 
 struct trial {
 	/*
-	 * Interpreters keep globals in callee-saved registers, and OCaml passes arguments there.
+	 * Interpreters keep globals in callee-saved registers, and some languages arguments.
 	 * Where an aligned call shows the frame, an aligned start is evidence enough.
 	 */
 	bool may_keep_globals;
@@ -33,10 +33,10 @@ static bool has_saved_register(const struct cw_arch *arch, const struct cw_state
 
 static bool is_callers_value(const struct cw_arch *arch, const struct cw_state *state, unsigned reg)
 {
-	unsigned origin = reg < CW_MAX_REGS ? cw_value_register(state->regs[reg]) : CW_NO_REG;
+	unsigned source = reg < CW_MAX_REGS ? cw_value_register(state->regs[reg]) : CW_NO_REG;
 
-	return origin != CW_NO_REG && origin != arch->got_register &&
-	       (arch->callee_saved & ~arch->inherited & CW_BIT(origin));
+	return source != CW_NO_REG && source != arch->got_register &&
+	       (arch->callee_saved & ~arch->inherited & CW_BIT(source));
 }
 
 /* A function neither pops what it has not pushed, nor looks through its caller's registers. */
@@ -116,8 +116,7 @@ static enum cw_visit_result check_call(struct cw_explorer *explorer, const struc
 					path->state.slot_count);
 
 	bool is_aligned = !arch->call_push || cw_is_aligned_call(arch, sp, cfa);
-	/* gcc skips the alignment for a callee of its own that does not need it: the rest must
-	 * tell. */
+	/* gcc skips the alignment for its own callees that need none, so the rest must tell. */
 	if (depth > 0 && !is_aligned && !arch->callee_pops)
 		return CW_CONTINUE;
 	return conclude(explorer, depth > 0 && is_aligned);

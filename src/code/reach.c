@@ -7,12 +7,11 @@
 #include "code/imports.h"
 
 enum {
-	BUDGET = 200000,
 	NEARBY = 32 * 1024,
 	SWITCH_VOTES = 1000,
 };
 
-/* A tail call or a wrong entry of a table leads out, but handlers come after their function. */
+/* A tail call or a wrong table entry leads out, but landing pads follow their function. */
 static bool is_surely_inside(const struct cw_approach *approach, const struct cw_path *path)
 {
 	return !path->guessed_case && path->address >= approach->entry &&
@@ -180,7 +179,18 @@ enum cw_reach cw_approach_from_entry(struct cw_approach *approach, uint64_t entr
 
 	approach->entry = entry;
 	cw_path_init_at_entry(approach->code, &start, entry);
-	return cw_approach_from(approach, &start, BUDGET);
+	return cw_approach_from(approach, &start, CW_WHOLE_FUNCTION);
+}
+
+enum cw_reach cw_approach_once(struct cw_approach *approach, uint64_t entry, size_t budget)
+{
+	struct cw_path start;
+
+	cw_path_init_at_entry(approach->code, &start, entry);
+
+	enum cw_reach reach = cw_approach_from(approach, &start, budget);
+	cw_approach_deinit(approach);
+	return reach;
 }
 
 bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
@@ -198,7 +208,8 @@ bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start)
 	cw_path_copy(&path, best->path);
 	path.address = start;
 	path.calls = path.pushed = 0;
-	/* Of the registers, only those that hold places on the stack are the same all through. */
+	/* Of the registers, only those that hold addresses on the stack are the same all through.
+	 */
 	for (unsigned reg = 0; reg < arch->register_count; reg++) {
 		bool is_frame_base = reg == arch->sp || reg == cw_arch_fp(arch, start) ||
 				     (arch->window.count && reg == arch->window.return_address);
@@ -235,8 +246,8 @@ static bool has_frame_pointer(const struct cw_arch *arch, const struct cw_state 
 }
 
 /* An address as a register plus an offset. */
-static struct cw_location place_of(const struct cw_arch *arch, const struct cw_path *path,
-				   uint64_t usable, struct cw_value address)
+static struct cw_location register_location(const struct cw_arch *arch, const struct cw_path *path,
+					    uint64_t usable, struct cw_value address)
 {
 	unsigned fp = cw_arch_fp(arch, path->address);
 	bool prefers_fp = has_frame_pointer(arch, &path->state, fp) ||
@@ -260,7 +271,7 @@ static struct cw_location place_of(const struct cw_arch *arch, const struct cw_p
 static struct cw_location slot_location(const struct cw_arch *arch, const struct cw_path *path,
 					uint64_t usable, struct cw_value address)
 {
-	struct cw_location location = place_of(arch, path, usable, address);
+	struct cw_location location = register_location(arch, path, usable, address);
 
 	if (address.atom == cw_initial(arch->sp).atom)
 		return (struct cw_location){ .kind = CW_SAVED_AT,
@@ -277,7 +288,7 @@ static struct cw_location cfa_location(const struct cw_arch *arch, const struct 
 {
 	struct cw_value cfa =
 		cw_value_plus(cw_initial(arch->sp), arch->call_push + arch->cfa_offset);
-	struct cw_location location = place_of(arch, path, usable, cfa);
+	struct cw_location location = register_location(arch, path, usable, cfa);
 
 	/* A function that realigns its stack may keep the way back only in a slot. */
 	for (size_t i = 0; location.kind == CW_UNDEFINED && i < path->state.slot_count; i++) {
@@ -307,7 +318,7 @@ static struct cw_location find_saved(const struct cw_arch *arch, const struct cw
 	}
 	if (cw_value_equal(path->state.regs[reg], wanted))
 		return (struct cw_location){ .kind = CW_VALUE, .base = (uint8_t)reg };
-	return place_of(arch, path, ~UINT64_C(0), wanted);
+	return register_location(arch, path, ~UINT64_C(0), wanted);
 }
 
 bool cw_rule_from_state(const struct cw_arch *arch, const struct cw_path *path, uint64_t usable,

@@ -4,6 +4,10 @@
 #include "code/forward.h"
 #include "code/paths.h"
 
+enum {
+	CW_WHOLE_FUNCTION = 200000 /* a budget, in instructions */
+};
+
 enum cw_reach {
 	CW_UNREACHABLE,
 	CW_PERHAPS_REACHABLE, /* through a jump whose target is unknown */
@@ -32,6 +36,8 @@ struct cw_approach {
 enum cw_reach cw_approach_from(struct cw_approach *approach, const struct cw_path *start,
 			       size_t budget);
 enum cw_reach cw_approach_from_entry(struct cw_approach *approach, uint64_t entry);
+/* The same for a search that is taken no further, and so needs no deinit. */
+enum cw_reach cw_approach_once(struct cw_approach *approach, uint64_t entry, size_t budget);
 /* Goes on from a block that nothing was seen to lead to, with the state of the function's body. */
 bool cw_approach_from_orphan(struct cw_approach *approach, uint64_t start);
 void cw_approach_deinit(struct cw_approach *approach);

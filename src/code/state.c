@@ -68,11 +68,11 @@ bool cw_slot_of(struct cw_code_context *code, uint64_t address, struct cw_value 
 	return cw_import_at(code, *ret, &import) && import.name;
 }
 
-bool cw_stack_depth(const struct cw_arch *arch, struct cw_value origin, struct cw_value value,
+bool cw_stack_depth(const struct cw_arch *arch, struct cw_value base, struct cw_value value,
 		    int64_t *ret)
 {
-	*ret = arch->stack_grows_up ? cw_value_minus(value, origin) : cw_value_minus(origin, value);
-	return origin.atom == value.atom;
+	*ret = arch->stack_grows_up ? cw_value_minus(value, base) : cw_value_minus(base, value);
+	return base.atom == value.atom;
 }
 
 void cw_state_init(struct cw_state *state)

@@ -108,6 +108,6 @@ void cw_state_clobber(struct cw_code_context *code, struct cw_state *state, uint
 /* NULL if the path has stored nothing there. */
 const struct cw_slot *cw_state_slot(const struct cw_state *state, struct cw_value address);
 
-/* How far `value` lies from `origin` in the direction that the stack grows; false if unknown. */
-bool cw_stack_depth(const struct cw_arch *arch, struct cw_value origin, struct cw_value value,
+/* How far `value` lies from `base` in the direction that the stack grows; false if unknown. */
+bool cw_stack_depth(const struct cw_arch *arch, struct cw_value base, struct cw_value value,
 		    int64_t *ret);

@@ -19,7 +19,7 @@ bool cw_is_push(const struct cw_arch *arch, const struct cw_insn *insn);
 /* Whether the last move of sp in the block before this address is a push. */
 bool cw_follows_push(struct cw_code_context *code, uint64_t address);
 
-/* Yields, going backward from an address, each place that no instruction need fall into. */
+/* Yields, going backward from an address, each address that no instruction need fall into. */
 struct cw_sweep {
 	struct cw_code_context *code;
 	uint64_t end, limit, stride, mode;

@@ -1,9 +1,11 @@
-/* The method that applies derived rules. The less sure a rule is, the more the stack must prove. */
-#include "code/derive.h"
+#include "unwinders/by_code.h"
+
+#include "unwinders/apply_rule.h"
 #include "unwinders/chains/live_link.h"
 #include "unwinders/judge.h"
 #include "unwinders/outermost.h"
 #include "unwinders/search/confirm.h"
+#include "unwinders/search/trial.h"
 
 /* A frame pointer that a callee overwrote misleads even a sure rule. */
 static bool follows_bad_fp(struct cw_unwinder *unwinder, const struct cw_point *point,
@@ -47,8 +49,7 @@ static bool leads_to_fibers_base(struct cw_unwinder *unwinder, struct cw_point *
 			continue;
 
 		enum cw_judgement judgement = cw_judge(unwinder, frame, caller);
-		/* A sure rule would have found the 0 itself, had its frame pointer not been lost.
-		 */
+		/* A sure rule would have found the 0, had its frame pointer not been lost. */
 		if (judgement == CW_NULL_CALLER)
 			return rank &&
 			       cw_point_code_rule(unwinder, point, 0)->confidence == CW_SURE;

@@ -1,7 +1,4 @@
-/*
- * A thread that stopped in a delay slot, or just past a trap: its pc does not say what
- * comes next.
- */
+/* Threads that stopped in a delay slot or past a trap, where the pc does not say what is next. */
 #pragma once
 
 #include "unwinders/method.h"

@@ -1,7 +1,5 @@
 #include "unwinders/judge.h"
 
-#include "code/call_site.h"
-
 static const struct cw_mapping *stack_at(struct cw_unwinder *unwinder, uint64_t sp)
 {
 	/* An empty stack's sp is the end of its mapping. */

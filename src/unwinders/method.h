@@ -41,16 +41,30 @@ enum cw_outcome {
 	CW_PROPOSED,
 	CW_OUTERMOST,
 	CW_MEMORY_MISSING, /* the method knows where to look, but that was not dumped */
-	CW_STACK_CUT_OFF,  /* likewise, and the place is further out on the frame's own stack */
+	CW_STACK_CUT_OFF,  /* likewise, and that address is further out on the frame's own stack */
+};
+
+enum cw_step_result {
+	CW_STEPPED,
+	CW_AT_ENTRY, /* the frame is where its thread began */
+	CW_AT_BASE,  /* it has no caller either, but its stack may be a fiber's */
+	CW_AT_NULL,  /* its return address is 0, and nothing shows that its stack ends there */
+	CW_CUT_OFF,  /* the caller lies beyond the dumped stack, so a search could only mislead */
+	CW_LACKS_MEMORY,
+	CW_BROKEN, /* the return address is not where a rule is sure that it should be */
+	CW_STUCK,
 };
 
 struct cw_unwinder {
 	struct cw_code_context *code;
-	struct cw_space *space; /* these three are the code's */
+	struct cw_space *space; /* this and the next two are the code context's */
 	struct cw_symbols *symbols;
 	const struct cw_arch *arch;
 	struct cw_walk_options options;
 	struct cw_unwind_methods runtime_methods;
+	/* Stepping is recursive: a method tries out a doubtful caller by stepping on from it. */
+	enum cw_step_result (*step_directly)(struct cw_unwinder *unwinder,
+					     const struct cw_step *frame, struct cw_step *caller);
 	struct cw_arena arena;
 	size_t walks;
 	struct cw_map points[2]; /* see point.h; of return addresses, then of interrupted pcs */
@@ -58,11 +72,10 @@ struct cw_unwinder {
 	const struct cw_mapping *recent_stack;
 	uint64_t own_sp;                /* that the walk began with */
 	CW_VECTOR(uint64_t) thread_sps; /* sorted; see stack_words.c */
-	struct cw_map proofs;           /* see witness.h */
-	/* See table_check.c. Once a table is faulting, the walk starts over and distrusts them all.
-	 */
+	struct cw_map proofs;           /* see confirm.c */
+	/* See tables/check.c. If a table may be wrong, the walk restarts and distrusts all. */
 	struct cw_map unchecked_functions;
-	bool has_suspect_table, distrusts_tables;
+	bool doubts_table, distrusts_tables;
 	bool is_trying_chain;
 	/* Of the search under way: see resume.c. */
 	uint64_t foreign_sp; /* another thread's, further out in the same mapping; or 0 */
@@ -71,7 +84,7 @@ struct cw_unwinder {
 	uint64_t zeroed_slot;   /* a return address that this step found overwritten; or 0 */
 	bool has_no_chain;      /* further out on this stack, so seeking one again is futile */
 	size_t resuming_steps;  /* callers proposed, and links of their chains followed */
-	struct cw_cfi *cfi;
+	struct cw_map cfi_tables; /* by module */
 };
 
 /* Forgets every register without clearing their values, which would cost much of a step's time. */
@@ -85,7 +98,7 @@ static inline void cw_step_reset(struct cw_step *step, enum cw_method method)
 	step->signal = (struct cw_stack_signal){ 0 };
 }
 
-static inline bool cw_is_same_place(const struct cw_arch *arch, const struct cw_step *a,
+static inline bool cw_is_same_frame(const struct cw_arch *arch, const struct cw_step *a,
 				    const struct cw_step *b)
 {
 	return a->regs.value[arch->pc] == b->regs.value[arch->pc] &&
@@ -108,18 +121,3 @@ struct cw_unwind_method {
  */
 typedef bool cw_table_fn(struct cw_unwinder *unwinder, struct cw_module *module, uint64_t address,
 			 struct cw_rule *rule);
-
-enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule *rule,
-			      const struct cw_step *frame, struct cw_step *caller);
-
-/* The methods, best first. */
-cw_step_fn cw_step_signal;
-cw_table_fn cw_cfi_rule;
-cw_table_fn cw_ehabi_rule;
-cw_table_fn cw_breakpad_rule;
-cw_step_fn cw_step_code;
-cw_step_fn cw_step_link;
-cw_step_fn cw_step_frame_pointer;
-cw_step_fn cw_step_back_chain;
-cw_step_fn cw_step_window;
-cw_step_fn cw_step_scan;

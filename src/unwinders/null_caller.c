@@ -1,7 +1,6 @@
 #include "unwinders/null_caller.h"
 
 #include "code/call_site.h"
-#include "code/forward.h"
 #include "code/paths.h"
 #include "unwinders/outermost.h"
 #include "unwinders/search/confirm.h"
@@ -18,8 +17,7 @@ enum {
 	LONGEST_OVERRUN = 64 << 20,
 };
 
-/* Whether the `count` words next to the slot are 0: further out, or further in if it is negative.
- */
+/* Whether the `count` words beyond the slot are 0; a negative count goes inward. */
 static bool has_zeros(struct cw_unwinder *unwinder, uint64_t slot, int64_t count)
 {
 	const struct cw_arch *arch = unwinder->arch;
@@ -122,7 +120,7 @@ static bool has_survivor(struct cw_unwinder *unwinder, const struct cw_step *fra
 			   : has_zeros(unwinder, caller->return_slot, -1);
 }
 
-/* The return address that makecontext gives a fiber's function is its base, wherever a 0 is. */
+/* The made-up return address of a fiber's function is its base, wherever a 0 is. */
 static bool has_context_start_nearby(struct cw_unwinder *unwinder, uint64_t slot)
 {
 	const struct cw_arch *arch = unwinder->arch;

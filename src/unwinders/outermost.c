@@ -7,7 +7,7 @@
 #include "unwinders/search/stack_words.h"
 
 enum {
-	START_SIZE = 256,     /* no libc's entry code is longer */
+	START_SIZE = 256,     /* no start-up code is longer */
 	BARE_START_SIZE = 64, /* nor shorter, with its padding and what follows it */
 	START_BUDGET = 400,
 	EXIT_INSNS = 8,
@@ -41,17 +41,11 @@ static uint64_t entry_point(struct cw_unwinder *unwinder, struct cw_module *modu
 
 static bool is_reached(struct cw_unwinder *unwinder, const struct cw_point *point, uint64_t entry)
 {
-	struct cw_approach approach = { .code = unwinder->code,
-					.goal = { point->pc, point->interrupted } };
-	struct cw_path start;
+	struct cw_approach approach = { .code = unwinder->code, .goal = cw_point_goal(point) };
 
 	if (!cw_code_begin(unwinder->code) || !cw_has_code_bytes(unwinder->code, entry))
 		return point->pc - entry < BARE_START_SIZE;
-	cw_path_init_at_entry(unwinder->code, &start, entry);
-
-	bool reached = cw_approach_from(&approach, &start, START_BUDGET) == CW_REACHED;
-	cw_approach_deinit(&approach);
-	return reached;
+	return cw_approach_once(&approach, entry, START_BUDGET) == CW_REACHED;
 }
 
 bool cw_is_reached_from_start(struct cw_unwinder *unwinder, const struct cw_point *point)
@@ -70,7 +64,7 @@ static bool names_exit_call(const struct cw_arch *arch, const struct cw_insn *in
 	return false;
 }
 
-/* clone calls the thread's function through a register, and then ends the thread at once. */
+/* A thread's entry calls its function through a register, and then exits at once. */
 static bool ends_thread(struct cw_unwinder *unwinder, uint64_t return_address)
 {
 	struct cw_call_site call;
@@ -104,7 +98,8 @@ bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point)
 	return point->is_thread_entry == CW_PROVEN;
 }
 
-/* The main thread's stack holds the kernel's random bytes, and any other's a return to clone. */
+/* The main thread's stack holds the kernel's random bytes, and any other's a return to its entry.
+ */
 bool cw_is_on_threads_stack(struct cw_unwinder *unwinder, const struct cw_step *frame)
 {
 	const struct cw_dump *dump = unwinder->space->dump;

@@ -3,7 +3,7 @@
 
 #include "unwinders/point.h"
 
-/* The program's entry point, or the child's side of clone. Cheap enough for every pc. */
+/* The program's entry point, or a new thread's first code. Cheap enough for every pc. */
 bool cw_is_thread_entry(struct cw_unwinder *unwinder, struct cw_point *point);
 /* Whether the program's entry point leads to the pc with no call, however far away it is. */
 bool cw_is_reached_from_start(struct cw_unwinder *unwinder, const struct cw_point *point);

@@ -1,6 +1,10 @@
 #include "unwinders/point.h"
 
 #include "code/call_site.h"
+#include "unwinders/signal_frame.h"
+#include "unwinders/tables/breakpad_cfi.h"
+#include "unwinders/tables/cfi.h"
+#include "unwinders/tables/ehabi.h"
 
 struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool interrupted)
 {
@@ -18,7 +22,7 @@ struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool int
 	point->pc = pc;
 	point->interrupted = interrupted;
 	point->module = cw_space_module_at(unwinder->space, inside);
-	point->signal_frame = cw_signal_frame_at(unwinder, pc);
+	point->signal_frame = cw_signal_frame_at(unwinder->space, pc);
 	point->is_code =
 		point->signal_frame || (plain && plain % unwinder->arch->code_alignment == 0 &&
 					cw_space_is_code(unwinder->space, inside));

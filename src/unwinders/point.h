@@ -65,6 +65,3 @@ static inline bool cw_method_allowed(const struct cw_unwinder *unwinder, enum cw
 {
 	return !unwinder->options.methods || (unwinder->options.methods & CW_BIT(method));
 }
-
-/* The kind of signal frame whose trampoline starts at the pc, or NULL. */
-const struct cw_signal_frame *cw_signal_frame_at(struct cw_unwinder *unwinder, uint64_t pc);

@@ -1,12 +1,18 @@
 #include "unwinders/step.h"
 
-#include "code/derive.h"
-#include "code/instructions.h"
+#include "unwinders/apply_rule.h"
+#include "unwinders/by_code.h"
+#include "unwinders/chains/back_chain.h"
+#include "unwinders/chains/frame_pointer.h"
+#include "unwinders/chains/link.h"
+#include "unwinders/chains/window.h"
 #include "unwinders/delay_slot.h"
 #include "unwinders/judge.h"
 #include "unwinders/null_caller.h"
 #include "unwinders/outermost.h"
 #include "unwinders/search/resume.h"
+#include "unwinders/search/scan.h"
+#include "unwinders/signal.h"
 #include "unwinders/tables/check.h"
 
 enum {
@@ -56,7 +62,7 @@ static bool yields_to_code(struct cw_unwinder *unwinder, struct cw_point *point,
 		return false;
 	return is_inexact ||
 	       (cw_rule_apply(unwinder, &derived->rule, frame, &by_code) == CW_PROPOSED &&
-		!(by_table && cw_is_same_place(arch, &by_code, by_table)) &&
+		!(by_table && cw_is_same_frame(arch, &by_code, by_table)) &&
 		cw_judge(unwinder, frame, &by_code) == CW_SOUND);
 }
 
@@ -99,11 +105,11 @@ enum authority {
 	FINAL, /* and where it fails, no other method can know better */
 };
 
-static const struct rung {
-	enum cw_method method;
+static const struct method {
+	enum cw_method id;
 	enum authority authority;
 	cw_step_fn *step;
-} ladder[] = {
+} methods[] = {
 	{ CW_METHOD_SIGNAL, FINAL, cw_step_signal },
 	{ CW_METHOD_CONTEXT, FINAL, step_by_runtime }, /* each is allowed on its own... */
 	{ CW_METHOD_LINK, RULE, cw_step_finished_return },
@@ -137,17 +143,18 @@ static enum cw_step_result weigh_null(struct cw_unwinder *unwinder, const struct
 					       : CW_BROKEN;
 }
 
-static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct rung *rung,
+static enum cw_step_result weigh(struct cw_unwinder *unwinder, const struct method *method,
 				 const struct cw_step *frame, struct cw_step *caller)
 {
 	enum cw_judgement judgement = cw_judge(unwinder, frame, caller);
 
 	if (judgement == CW_SOUND)
 		return CW_STEPPED;
-	if (rung->authority == HINT)
+	if (method->authority == HINT)
 		return CW_STUCK;
 	if (judgement == CW_NULL_CALLER)
-		return rung->authority == FINAL ? CW_AT_BASE : weigh_null(unwinder, frame, caller);
+		return method->authority == FINAL ? CW_AT_BASE
+						  : weigh_null(unwinder, frame, caller);
 	if (judgement == CW_UNSOUND)
 		return CW_BROKEN;
 	caller->is_context_start =
@@ -188,29 +195,30 @@ enum cw_step_result cw_step_directly(struct cw_unwinder *unwinder, const struct 
 	if (may_be_lost_trampoline(unwinder, point))
 		return CW_CUT_OFF;
 
-	for (const struct rung *rung = ladder; rung < ladder + CW_COUNT(ladder); rung++) {
-		if (!cw_method_allowed(unwinder, rung->method) ||
-		    (rung->authority == HINT && worst == CW_BROKEN))
+	for (const struct method *method = methods; method < methods + CW_COUNT(methods);
+	     method++) {
+		if (!cw_method_allowed(unwinder, method->id) ||
+		    (method->authority == HINT && worst == CW_BROKEN))
 			continue;
-		cw_step_reset(caller, rung->method);
+		cw_step_reset(caller, method->id);
 
-		enum cw_outcome outcome = rung->step(unwinder, frame, caller);
+		enum cw_outcome outcome = method->step(unwinder, frame, caller);
 		if (outcome == CW_OUTERMOST)
 			return CW_AT_ENTRY;
-		if (outcome == CW_STACK_CUT_OFF && rung->authority != HINT)
+		if (outcome == CW_STACK_CUT_OFF && method->authority != HINT)
 			return CW_CUT_OFF;
 		if (outcome == CW_NO_ANSWER)
 			continue;
 
 		enum cw_step_result result = outcome == CW_PROPOSED
-						     ? weigh(unwinder, rung, frame, caller)
+						     ? weigh(unwinder, method, frame, caller)
 						     : CW_LACKS_MEMORY;
-		if (result <= CW_AT_NULL && rung->step == step_by_table &&
+		if (result <= CW_AT_NULL && method->step == step_by_table &&
 		    cw_is_table_refuted(unwinder, point, frame, caller))
 			continue;
-		if (result <= CW_AT_NULL || rung->authority == FINAL)
+		if (result <= CW_AT_NULL || method->authority == FINAL)
 			return result;
-		if (rung->authority == RULE || result == CW_LACKS_MEMORY)
+		if (method->authority == RULE || result == CW_LACKS_MEMORY)
 			worst = CW_MIN(worst, result);
 	}
 	return cw_is_reached_from_start(unwinder, point) ? CW_AT_ENTRY : worst;
@@ -266,7 +274,7 @@ bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, stru
 			caller->doubtful = caller->spreads_doubt = true;
 		return true;
 	}
-	unwinder->has_suspect_table |= result == CW_BROKEN;
+	unwinder->doubts_table |= result == CW_BROKEN;
 
 	bool has_caller = search_stack(unwinder, result, frame, caller);
 	if (!stack->zeroed_slot)

@@ -21,6 +21,7 @@ struct cw_unwinder *cw_unwinder_create(struct cw_code_context *code,
 						  .symbols = code->symbols,
 						  .arch = code->arch,
 						  .runtime_methods = runtime_methods,
+						  .step_directly = cw_step_directly,
 						  .options = *options };
 	return unwinder;
 }
@@ -29,7 +30,7 @@ void cw_unwinder_destroy(struct cw_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	cw_cfi_destroy(unwinder->cfi);
+	cw_cfi_deinit(unwinder);
 	cw_map_deinit(&unwinder->points[false]);
 	cw_map_deinit(&unwinder->points[true]);
 	cw_map_deinit(&unwinder->proofs);
@@ -135,10 +136,10 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struc
 bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
 {
 	unwinder->walks++;
-	unwinder->has_suspect_table = false;
+	unwinder->doubts_table = false;
 	if (!walk(unwinder, regs, stack))
 		return false;
-	if (!unwinder->has_suspect_table)
+	if (!unwinder->doubts_table)
 		return true;
 
 	cw_stack_deinit(stack);

@@ -3,6 +3,7 @@
 #include "arch/go_abi.h"
 #include "runtimes/go/scheduler.h"
 #include "runtimes/go/table.h"
+#include "unwinders/by_code.h"
 
 #include <string.h>
 

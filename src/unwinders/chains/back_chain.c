@@ -1,14 +1,13 @@
-/* The back chain: each frame holds its caller's sp, and its return address lies beyond that. */
-#include "code/call_site.h"
-#include "code/derive.h"
+#include "unwinders/chains/back_chain.h"
+
 #include "code/instructions.h"
+#include "unwinders/apply_rule.h"
 #include "unwinders/chains/live_link.h"
 #include "unwinders/outermost.h"
 
 enum {
 	MAX_FUNCTION = 32 * 1024, /* how far back a prologue is sought */
 	MAX_PROLOGUE = 32,        /* instructions from the saving of sp to that of the link */
-
 	NEAR = 4096, /* with nothing else to go by, pcs further apart are in two functions */
 };
 
@@ -38,7 +37,7 @@ static bool prologue_links(struct cw_unwinder *unwinder, const struct cw_back_ch
 }
 
 /*
- * In a function that keeps no chain, the link's place holds whatever was there before, which may
+ * In a function that keeps no chain, the link's slot holds whatever was there before, which may
  * well be an older sp. The nearest prologue tells; without code there is nothing to ask.
  */
 static bool is_kept(struct cw_unwinder *unwinder, const struct cw_back_chain *chain, uint64_t pc)
@@ -72,7 +71,7 @@ static enum cw_outcome end_at_zero(struct cw_unwinder *unwinder, const struct cw
 		       : CW_OUTERMOST;
 }
 
-/* The caller's pc is 0 if nothing has been saved in its place. */
+/* The caller's pc is 0 if nothing has been saved in its slot. */
 static enum cw_outcome follow(struct cw_unwinder *unwinder, const struct cw_back_chain *chain,
 			      const struct cw_step *frame, struct cw_step *caller)
 {

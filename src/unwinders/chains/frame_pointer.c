@@ -1,6 +1,6 @@
-/* The chain of frame records, where it can be shown to be this frame's, or nothing else is left. */
-#include "code/derive.h"
-#include "code/instructions.h"
+#include "unwinders/chains/frame_pointer.h"
+
+#include "unwinders/apply_rule.h"
 #include "unwinders/judge.h"
 #include "unwinders/search/confirm.h"
 #include "unwinders/search/stack_words.h"

@@ -1,4 +1,6 @@
-/* A call to an address that is no code has done nothing yet but leave its return address. */
+#include "unwinders/chains/link.h"
+
+#include "unwinders/apply_rule.h"
 #include "unwinders/judge.h"
 #include "unwinders/search/confirm.h"
 
@@ -23,7 +25,7 @@ enum cw_outcome cw_step_link(struct cw_unwinder *unwinder, const struct cw_step 
 	enum cw_outcome outcome = cw_rule_apply(unwinder, &rule, frame, caller);
 	if (outcome != CW_PROPOSED || cw_judge(unwinder, frame, caller) != CW_SOUND)
 		return outcome;
-	/* A return to that address, as after a smash, leaves some stale word in the same place. */
+	/* A return to that address, as after a smash, leaves some stale word in the same slot. */
 	return cw_call_leads_to(unwinder, caller, frame) == CW_DISPROVEN ? CW_NO_ANSWER
 									 : CW_PROPOSED;
 }

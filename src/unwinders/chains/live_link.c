@@ -1,7 +1,6 @@
 /* Once a function has made a call, the link register points into the function itself. */
 #include "unwinders/chains/live_link.h"
 
-#include "code/call_site.h"
 #include "code/reach.h"
 #include "unwinders/search/confirm.h"
 

@@ -1,7 +1,6 @@
-/*
- * Register windows. Whatever makes a call has a window of its own, whose ins hold its caller's sp
- * and its return address. A leaf may have none; then its caller is lost to this method.
- */
+#include "unwinders/chains/window.h"
+
+#include "unwinders/apply_rule.h"
 #include "unwinders/chains/live_link.h"
 #include "unwinders/outermost.h"
 

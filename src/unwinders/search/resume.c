@@ -6,6 +6,7 @@
 #include "unwinders/outermost.h"
 #include "unwinders/search/confirm.h"
 #include "unwinders/search/stack_words.h"
+#include "unwinders/search/trial.h"
 
 enum {
 	MAX_CANDIDATES = 2000,
@@ -69,22 +70,21 @@ static bool starts_chain(struct cw_unwinder *unwinder, const struct cw_step *fra
 {
 	const struct cw_arch *arch = unwinder->arch;
 	uint64_t pc = words->point->pc,
-		 origin =
-			 words->slot ? words->slot : frame->regs.value[arch->sp] + arch->stack_bias;
+		 base = words->slot ? words->slot : frame->regs.value[arch->sp] + arch->stack_bias;
 	int64_t outward = arch->stack_grows_up ? -1 : 1,
 		unit = CW_MAX(arch->call_alignment, arch->stack_alignment);
 
 	unwinder->foreign_sp = words->foreign_sp;
 	if (arch->call_push)
-		return proposes(unwinder, frame, pc, origin + arch->call_push, caller) &&
+		return proposes(unwinder, frame, pc, base + arch->call_push, caller) &&
 		       holds_with_some_fp(unwinder, frame, words->slot, caller);
 	/* A live link register of a leaf with no frame involves no guess at the sp. */
-	if (!words->slot && proposes(unwinder, frame, pc, origin, caller) &&
+	if (!words->slot && proposes(unwinder, frame, pc, base, caller) &&
 	    cw_chain_holds(unwinder, caller, CW_FROM_SEARCH))
 		return true;
 	for (int64_t distance = -INWARD / unit * unit; distance <= OUTWARD; distance += unit)
 		if (proposes(unwinder, frame, pc,
-			     (origin & -(uint64_t)unit) + (uint64_t)(distance * outward), caller) &&
+			     (base & -(uint64_t)unit) + (uint64_t)(distance * outward), caller) &&
 		    cw_chain_holds(unwinder, caller, CW_FROM_GUESSED_SP))
 			return true;
 	return false;

@@ -1,4 +1,4 @@
-/* Picks the trace up again beyond a frame that cannot be unwound. */
+/* Picks the backtrace up again beyond a frame that cannot be unwound. */
 #pragma once
 
 #include "unwinders/point.h"

@@ -1,9 +1,8 @@
-/*
- * The validated scan. A word on the stack is the return address only if the call before it leads
- * to the frame's pc, and the code on the way there puts the return address in that very slot.
- */
+#include "unwinders/search/scan.h"
+
 #include "code/call_site.h"
 #include "code/reach.h"
+#include "unwinders/apply_rule.h"
 #include "unwinders/judge.h"
 #include "unwinders/search/stack_words.h"
 
@@ -31,14 +30,15 @@ static bool step_from_entry(struct cw_unwinder *unwinder, uint64_t entry,
 	};
 	/* The frame pointer may have been overwritten. */
 	const uint64_t usable[] = { frame->regs.known, CW_BIT(arch->sp) };
-	bool is_reached = cw_approach_from_entry(&approach, entry) == CW_REACHED, found = false;
 	struct cw_rule rule;
 
-	for (size_t i = 0; is_reached && !found && i < CW_COUNT(usable); i++)
-		found = cw_rule_from_state(arch, &approach.arrival, usable[i], &rule) &&
-			finds_call_to(unwinder, entry, &rule, frame, caller);
-	cw_approach_deinit(&approach);
-	return found;
+	if (cw_approach_once(&approach, entry, CW_WHOLE_FUNCTION) != CW_REACHED)
+		return false;
+	for (size_t i = 0; i < CW_COUNT(usable); i++)
+		if (cw_rule_from_state(arch, &approach.arrival, usable[i], &rule) &&
+		    finds_call_to(unwinder, entry, &rule, frame, caller))
+			return true;
+	return false;
 }
 
 enum cw_outcome cw_step_scan(struct cw_unwinder *unwinder, const struct cw_step *frame,

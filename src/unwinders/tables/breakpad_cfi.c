@@ -1,7 +1,6 @@
 #include "unwinders/tables/breakpad_cfi.h"
 
 #include "base/text_scan.h"
-#include "unwinders/method.h"
 
 enum {
 	MAX_OPERANDS = 8
@@ -106,7 +105,7 @@ static bool evaluate(const struct cw_arch *arch, struct operands *stack, struct 
 	return push(arch, stack, word);
 }
 
-/* A register whose rule cannot be read is only unknown; the frame's own place is not optional. */
+/* A register whose rule cannot be read is only unknown; the CFA and the pc are not optional. */
 static bool assign(struct reading *reading, struct cw_bytes target, const struct operands *stack)
 {
 	bool is_whole = !stack->failed && stack->count == 1 && !is_number(&stack->items[0]);

@@ -1,6 +1,6 @@
 #include "unwinders/tables/cfi.h"
 
-#include "unwinders/tables/cfi_entry.h"
+#include "unwinders/tables/cfi_program.h"
 
 #include <dwarf.h>
 
@@ -20,10 +20,6 @@ struct module_tables {
 	/* .eh_frame_hdr, whose sorted pairs spare us the index. */
 	struct cw_cfi_section header;
 	size_t pairs_offset, pair_count;
-};
-
-struct cw_cfi {
-	struct cw_map modules;
 };
 
 enum {
@@ -71,14 +67,12 @@ static bool open_through_header(const struct cw_dump *dump, const struct cw_elf_
 static struct module_tables *tables_of(struct cw_unwinder *unwinder, struct cw_module *module)
 {
 	const struct cw_dump *dump = unwinder->space->dump;
+	struct module_tables *tables = cw_map_get(&unwinder->cfi_tables, module->index);
 
-	if (!unwinder->cfi && !(unwinder->cfi = CW_NEW(&unwinder->arena, struct cw_cfi, 1)))
-		return NULL;
-	struct module_tables *tables = cw_map_get(&unwinder->cfi->modules, module->index);
 	if (tables)
 		return tables;
 	tables = CW_NEW(&unwinder->arena, struct module_tables, 1);
-	if (!tables || !cw_map_put(&unwinder->cfi->modules, module->index, tables))
+	if (!tables || !cw_map_put(&unwinder->cfi_tables, module->index, tables))
 		return NULL;
 
 	const struct cw_elf_file *file = cw_module_file(unwinder->space, module);
@@ -216,16 +210,14 @@ size_t cw_cfi_functions(struct cw_unwinder *unwinder, struct cw_module *module,
 	return count;
 }
 
-void cw_cfi_destroy(struct cw_cfi *cfi)
+void cw_cfi_deinit(struct cw_unwinder *unwinder)
 {
-	if (!cfi)
-		return;
-	for (size_t i = 0; i < cfi->modules.capacity; i++) {
-		struct module_tables *tables = cfi->modules.slots[i].value;
+	for (size_t i = 0; i < unwinder->cfi_tables.capacity; i++) {
+		struct module_tables *tables = unwinder->cfi_tables.slots[i].value;
 		if (tables) {
 			cw_vector_deinit(&tables->eh_frame.index);
 			cw_vector_deinit(&tables->debug_frame.index);
 		}
 	}
-	cw_map_deinit(&cfi->modules);
+	cw_map_deinit(&unwinder->cfi_tables);
 }

@@ -3,7 +3,8 @@
 
 #include "unwinders/method.h"
 
+cw_table_fn cw_cfi_rule;
 /* Every FDE's run-time range, sorted, in the unwinder's arena. Returns how many. */
 size_t cw_cfi_functions(struct cw_unwinder *unwinder, struct cw_module *module,
 			struct cw_range **ret);
-void cw_cfi_destroy(struct cw_cfi *cfi);
+void cw_cfi_deinit(struct cw_unwinder *unwinder);

@@ -2,9 +2,6 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "code/rule.h"
-
-struct cw_arch;
 
 struct cw_cfi_section {
 	struct cw_bytes bytes;
@@ -20,8 +17,8 @@ struct cw_fde {
 	int64_t data_factor;
 	uint8_t pointer_encoding;
 	bool is_signal_frame;
-	struct cw_cursor common_program,
-		program; /* their positions count from the section's start */
+	/* Their positions count from the section's start. */
+	struct cw_cursor common_program, program;
 };
 
 /* Reads a DW_EH_PE pointer; the cursor's position counts from the section's start. */
@@ -31,7 +28,3 @@ uint64_t cw_cfi_take_pointer(const struct cw_cfi_section *section, struct cw_cur
 size_t cw_cfi_next_record(const struct cw_cfi_section *section, size_t offset);
 /* False for a CIE, or a record that is malformed. */
 bool cw_cfi_read_fde(const struct cw_cfi_section *section, uint64_t offset, struct cw_fde *ret);
-
-/* Runs the FDE's programs up to `address`, and fills a zeroed rule. */
-bool cw_cfi_run(const struct cw_arch *arch, const struct cw_cfi_section *section,
-		const struct cw_fde *fde, uint64_t address, struct cw_rule *rule);

@@ -1,6 +1,4 @@
-/* The interpreter of call frame instructions. */
-#include "arch/arch.h"
-#include "unwinders/tables/cfi_entry.h"
+#include "unwinders/tables/cfi_program.h"
 
 #include <dwarf.h>
 

@@ -1,15 +1,17 @@
 /*
  * A wrong rule often finds a stale return address, which passes for a caller. Nearly all tables
- * are right, so the checks go from the cheapest to the dearest, and the first that agrees ends
+ * are right, so the checks go from the cheapest to the costliest, and the first that agrees ends
  * them.
  */
 #include "unwinders/tables/check.h"
 
 #include "code/callee.h"
-#include "code/derive.h"
 #include "code/reach.h"
+#include "unwinders/apply_rule.h"
+#include "unwinders/by_code.h"
 #include "unwinders/judge.h"
 #include "unwinders/search/confirm.h"
+#include "unwinders/search/trial.h"
 
 #include <string.h>
 
@@ -62,19 +64,16 @@ static const struct cw_rule *rule_from_start(struct cw_unwinder *unwinder,
 					     const struct cw_point *point, size_t budget)
 {
 	struct cw_approach approach = { .code = unwinder->code,
-					.goal = { point->pc, point->interrupted },
+					.goal = cw_point_goal(point),
 					.stays_in_function = true,
 					.presumes_returns = budget == QUICK_BUDGET };
-	struct cw_path start;
 	struct cw_rule rule;
 
 	cw_code_begin(unwinder->code);
-	cw_path_init_at_entry(unwinder->code, &start, function_start(unwinder, point));
-
-	bool has_rule = cw_approach_from(&approach, &start, budget) == CW_REACHED &&
-			cw_rule_from_state(unwinder->arch, &approach.arrival, ~UINT64_C(0), &rule);
-	cw_approach_deinit(&approach);
-	return has_rule ? cw_arena_copy(&unwinder->arena, &rule, 1, sizeof(rule)) : NULL;
+	if (cw_approach_once(&approach, function_start(unwinder, point), budget) != CW_REACHED ||
+	    !cw_rule_from_state(unwinder->arch, &approach.arrival, ~UINT64_C(0), &rule))
+		return NULL;
+	return cw_arena_copy(&unwinder->arena, &rule, 1, sizeof(rule));
 }
 
 static const struct cw_table_check *check_of(struct cw_unwinder *unwinder, struct cw_point *point)
@@ -102,7 +101,7 @@ static bool yields(struct cw_unwinder *unwinder, const struct cw_rule *rule,
 
 	cw_step_reset(&found, CW_METHOD_CODE);
 	return cw_rule_apply(unwinder, rule, frame, &found) == CW_PROPOSED &&
-	       cw_is_same_place(unwinder->arch, &found, caller);
+	       cw_is_same_frame(unwinder->arch, &found, caller);
 }
 
 /* The table's CFA after `count` instructions from `address`, in terms of the registers there. */
@@ -131,8 +130,7 @@ static bool cfa_after(struct cw_unwinder *unwinder, const struct cw_point *point
 	return true;
 }
 
-/* A move of the sp that a table leaves out shows in the prologue, or is undone soon after a call.
- */
+/* A move of sp that a table omits shows in the prologue, or is undone soon after a call. */
 static bool fits_nearby_code(struct cw_unwinder *unwinder, const struct cw_point *point)
 {
 	const struct cw_arch *arch = unwinder->arch;
@@ -160,20 +158,15 @@ static bool jumps_to(struct cw_unwinder *unwinder, uint64_t entry, const struct 
 	struct cw_approach approach = { .code = unwinder->code,
 					.goal = { function_start(unwinder, point), true },
 					.presumes_returns = true };
-	struct cw_path start;
 
-	cw_path_init_at_entry(unwinder->code, &start, entry);
-
-	bool is_reached = cw_approach_from(&approach, &start, WRAPPER_BUDGET) == CW_REACHED;
-	cw_approach_deinit(&approach);
-	return is_reached;
+	return cw_approach_once(&approach, entry, WRAPPER_BUDGET) == CW_REACHED;
 }
 
 /*
  * A call that leads into the function is enough, and so is an indirect one if the table fits.
  * Either may be stale, but then the true call turns up further out, under another function.
  */
-static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *point,
+static bool passes_quick_check(struct cw_unwinder *unwinder, struct cw_point *point,
 			       const struct cw_point *from)
 {
 	uint64_t callee = from->direct_callee;
@@ -181,7 +174,7 @@ static bool passes_at_a_glance(struct cw_unwinder *unwinder, struct cw_point *po
 	if (callee && !is_inside(unwinder, point, callee))
 		callee = cw_callee_address(unwinder->code, callee);
 	if (callee && !is_inside(unwinder, point, callee) && !jumps_to(unwinder, callee, point)) {
-		unwinder->has_suspect_table |=
+		unwinder->doubts_table |=
 			cw_map_get(&unwinder->unchecked_functions, callee) != NULL;
 		return false;
 	}
@@ -205,7 +198,7 @@ static bool has_better_caller(struct cw_unwinder *unwinder, const struct cw_deri
 
 	cw_step_reset(&rival, CW_METHOD_CODE);
 	if (cw_step_code(unwinder, frame, &rival) != CW_PROPOSED ||
-	    cw_is_same_place(unwinder->arch, &rival, caller) ||
+	    cw_is_same_frame(unwinder->arch, &rival, caller) ||
 	    cw_judge(unwinder, frame, &rival) != CW_SOUND)
 		return false;
 
@@ -221,7 +214,7 @@ static bool is_refuted(struct cw_unwinder *unwinder, struct cw_point *point,
 		       const struct cw_step *frame, const struct cw_step *caller)
 {
 	const struct cw_table_check *check = check_of(unwinder, point);
-	/* The code cannot vouch for a frame pointer, which a callee may have overwritten. */
+	/* The code cannot verify a frame pointer, which a callee may have overwritten. */
 	bool uses_fp = point->table_rule->cfa.base == cw_arch_fp(unwinder->arch, point->pc);
 
 	if (!check || check->is_fragment)
@@ -252,7 +245,7 @@ bool cw_code_refutes_table(struct cw_unwinder *unwinder, struct cw_point *point,
 	if (caller->changes_stack || !is_ordinary(unwinder->arch, point->table_rule) ||
 	    !cw_method_allowed(unwinder, CW_METHOD_CODE) || !cw_code_begin(unwinder->code))
 		return false;
-	if ((unwinder->distrusts_tables || !passes_at_a_glance(unwinder, point, from)) &&
+	if ((unwinder->distrusts_tables || !passes_quick_check(unwinder, point, from)) &&
 	    cw_has_code_bytes(unwinder->code, point->pc - !point->interrupted) &&
 	    is_refuted(unwinder, point, frame, caller))
 		return true;

@@ -1,4 +1,4 @@
-/* Catches unwind tables that lie, as those of hand-written assembly may. */
+/* Catches unwind tables that are wrong, as those of hand-written assembly may. */
 #pragma once
 
 #include "unwinders/point.h"

@@ -6,7 +6,6 @@
 
 #include "arch/arm/arm.h"
 #include "base/cursor.h"
-#include "unwinders/method.h"
 
 #include <elf.h>
 
@@ -116,9 +115,9 @@ bool cw_ehabi_run(struct cw_bytes instructions, struct cw_rule *rule)
 }
 
 /* The tables point at things by 31-bit offsets from the word itself. */
-static uint32_t target_of(uint64_t place, uint64_t word)
+static uint32_t target_of(uint64_t address, uint64_t word)
 {
-	return (uint32_t)(place + (uint64_t)cw_sign_extend(word, 31));
+	return (uint32_t)(address + (uint64_t)cw_sign_extend(word, 31));
 }
 
 static struct cw_cursor words_at(const struct cw_elf_file *file, uint64_t address)

@@ -2,7 +2,7 @@
 #include "arch/x86/x86.h"
 #include "symbols/dwarf/operands.h"
 #include "unit.h"
-#include "unwinders/tables/cfi_entry.h"
+#include "unwinders/tables/cfi_program.h"
 
 #include <dwarf.h>
 #include <elf.h>

@@ -1,5 +1,5 @@
-/* Applies a rule to a frame's registers. */
-#include "unwinders/method.h"
+#include "unwinders/apply_rule.h"
+
 #include "unwinders/tables/expression.h"
 
 struct application {
