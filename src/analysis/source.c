@@ -2,7 +2,7 @@
 #include "analysis/passes.h"
 #include "analysis/saved_space.h"
 #include "analysis/source_check.h"
-#include "values/locals.h"
+#include "values/scope.h"
 
 #include "base/file.h"
 #include "base/text_file.h"
@@ -138,9 +138,9 @@ static void add_function(struct cw_symbols *symbols, struct cw_module *module,
 		uint64_t line, column = 0;
 
 		if (!name || !frame->site->function || !strstr(frame->site->function, name) ||
-		    !cw_die_number(&scopes[i], DW_AT_decl_line, &line))
+		    !cw_dw_number(&scopes[i], DW_AT_decl_line, &line))
 			continue;
-		cw_die_number(&scopes[i], DW_AT_decl_column, &column);
+		cw_dw_number(&scopes[i], DW_AT_decl_column, &column);
 		record->function = name;
 		record->function_at =
 			(struct cw_source_position){ (uint32_t)line, (uint32_t)column };
@@ -215,7 +215,6 @@ static bool quote_frame(struct quoting *job, struct cw_frame *frame)
 				"%s has no line %u: it has changed since the build",
 				frame->site->file, frame->site->line);
 	}
-	report->arena.failed |= scratch.failed;
 	return quoted;
 }
 

@@ -1,8 +1,10 @@
 library_sources += files(
+  'cxx/printers.c',
   'cxx/runtime.c',
   'cxx/terminate.c',
   'evidence.c',
   'faulting_insn.c',
+  'go/dialect.c',
   'go/image.c',
   'go/layout.c',
   'go/maps.c',
@@ -22,6 +24,7 @@ library_sources += files(
   'providers.c',
   'rust/merging.c',
   'rust/panic.c',
+  'rust/printers.c',
   'rust/runtime.c',
   'sanitizers/report.c',
   'sanitizers/runtime.c',

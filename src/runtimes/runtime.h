@@ -32,6 +32,8 @@ struct cw_runtime {
 	 * of every crash, as a stripped program hides its runtimes, so it must decline cheaply.
 	 */
 	bool (*explain)(struct cw_evidence *evidence);
+	const struct cw_printer *printers; /* how its types read; see values/print.h */
+	const struct cw_dialect *dialect;  /* its compiler's ways with variables */
 	/* The functions of each role, as fnmatch's patterns with spaces between them. */
 	const char *roles[CW_ROLES];
 };

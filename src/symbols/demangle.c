@@ -207,7 +207,7 @@ const char *cw_function_name(struct cw_arena *arena, const char *symbol)
 	return stem;
 }
 
-const char *cw_type_name(struct cw_arena *arena, const char *mangled)
+const char *cw_demangle_type(struct cw_arena *arena, const char *mangled)
 {
 	struct name name;
 

@@ -6,7 +6,7 @@
 /* Qualified, without parameters, return type, hash, symbol version or a clone's suffix. */
 const char *cw_function_name(struct cw_arena *arena, const char *symbol);
 /* A mangled C++ type, as std::type_info holds it. */
-const char *cw_type_name(struct cw_arena *arena, const char *mangled);
+const char *cw_demangle_type(struct cw_arena *arena, const char *mangled);
 /* Whether cw_function_name would return it as it is; false may also mean "perhaps". */
 bool cw_is_plain_name(const char *symbol);
 /* Whether the symbol looks like one in a mangling that libiberty knows. */

@@ -2,63 +2,32 @@
 
 #include "arch/floats.h"
 #include "base/cursor.h"
-
-static const struct cw_stack_frame *physical_frame(const struct cw_activation *frame,
-						   size_t outward)
-{
-	const struct cw_stack *stack = &frame->locals->thread->stack;
-
-	if (frame->tail_call || frame->physical + outward >= stack->frames.count)
-		return NULL;
-	return &stack->frames.items[frame->physical + outward];
-}
+#include "values/dialect.h"
+#include "values/entry_value.h"
 
 enum cw_presence cw_read_register(const struct cw_activation *frame, uint64_t dwarf, uint8_t *ret,
 				  size_t size)
 {
-	const struct cw_dump *dump = frame->locals->analysis->dump;
+	const struct cw_dump *dump = frame->context->space->dump;
 	const struct cw_arch *arch = dump->arch;
 	unsigned reg = cw_arch_dwarf_register(arch, dwarf);
 	struct cw_bytes image = { 0 };
 	uint8_t bytes[8];
 
 	if (!frame->physical)
-		image = cw_float_register(arch, frame->locals->thread->thread->float_registers,
-					  dwarf);
+		image = cw_float_register(arch, frame->context->float_registers, dwarf);
 	if (!image.size && cw_regs_has(&frame->regs, reg)) {
 		cw_store(bytes, arch->reg_size, dump->big_endian, frame->regs.value[reg]);
 		image = (struct cw_bytes){ bytes, arch->reg_size };
 	}
 	if (cw_value_in_register(arch, dump->big_endian, dwarf, image, ret, size))
 		return CW_PRESENT;
-	/* Go's functions save no register for their callers. */
-	bool is_scratch = (frame->go && frame->physical) ||
+	bool is_scratch = (frame->dialect->saves_no_registers && frame->physical) ||
 			  (reg != CW_NO_REG && !(arch->callee_saved & CW_BIT(reg)));
 	return is_scratch && !image.size ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
 }
 
-bool cw_op_register(const Dwarf_Op *op, uint64_t *ret)
-{
-	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
-		*ret = op->atom - DW_OP_reg0;
-	else if (op->atom == DW_OP_regx || op->atom == DW_OP_regval_type ||
-		 op->atom == DW_OP_GNU_regval_type)
-		*ret = op->number;
-	else
-		return false;
-	return true;
-}
-
-bool cw_location_register(Dwarf_Attribute *attribute, uint64_t *ret)
-{
-	Dwarf_Op *ops;
-	size_t count;
-
-	return !dwarf_getlocation(attribute, &ops, &count) && count == 1 &&
-	       cw_op_register(ops, ret);
-}
-
-static enum cw_presence push(struct cw_expression *run, uint64_t value)
+static enum cw_presence push(struct cw_evaluation *run, uint64_t value)
 {
 	if (run->type_size && run->type_size < 8) {
 		unsigned bits = (unsigned)run->type_size * 8;
@@ -72,24 +41,24 @@ static enum cw_presence push(struct cw_expression *run, uint64_t value)
 	return CW_PRESENT;
 }
 
-static enum cw_presence push_generic(struct cw_expression *run, uint64_t value)
+static enum cw_presence push_generic(struct cw_evaluation *run, uint64_t value)
 {
 	run->type_size = run->type_encoding = 0;
 	return push(run, cw_arch_address(run->space->dump->arch, value));
 }
 
 /* Takes on the base type that an operation names. */
-static bool adopt_type(struct cw_expression *run, Dwarf_Attribute *attribute, const Dwarf_Op *op)
+static bool adopt_type(struct cw_evaluation *run, Dwarf_Attribute *attribute, const Dwarf_Op *op)
 {
 	Dwarf_Die type;
 
 	run->stack.word = 8;
 	return !dwarf_getlocation_die(attribute, op, &type) &&
-	       cw_die_number(&type, DW_AT_byte_size, &run->type_size) && run->type_size - 1 < 8 &&
-	       cw_die_number(&type, DW_AT_encoding, &run->type_encoding);
+	       cw_dw_number(&type, DW_AT_byte_size, &run->type_size) && run->type_size - 1 < 8 &&
+	       cw_dw_number(&type, DW_AT_encoding, &run->type_encoding);
 }
 
-static enum cw_presence push_register(struct cw_expression *run, uint64_t dwarf, uint64_t offset)
+static enum cw_presence push_register(struct cw_evaluation *run, uint64_t dwarf, uint64_t offset)
 {
 	const struct cw_dump *dump = run->space->dump;
 	uint8_t bytes[8];
@@ -100,7 +69,7 @@ static enum cw_presence push_register(struct cw_expression *run, uint64_t dwarf,
 	return push_generic(run, cw_load(bytes, dump->word, dump->big_endian) + offset);
 }
 
-static enum cw_presence push_typed_register(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence push_typed_register(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	uint8_t bytes[8];
 
@@ -112,7 +81,7 @@ static enum cw_presence push_typed_register(struct cw_expression *run, const Dwa
 	return push(run, cw_load(bytes, run->type_size, run->space->dump->big_endian));
 }
 
-static enum cw_presence push_typed_constant(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence push_typed_constant(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	Dwarf_Attribute constant;
 	Dwarf_Block block;
@@ -124,7 +93,7 @@ static enum cw_presence push_typed_constant(struct cw_expression *run, const Dwa
 	return push(run, cw_load(block.data, block.length, run->space->dump->big_endian));
 }
 
-static enum cw_presence dereference(struct cw_expression *run, uint64_t size)
+static enum cw_presence dereference(struct cw_evaluation *run, uint64_t size)
 {
 	uint64_t address = cw_arch_address(run->space->dump->arch, cw_operand_pop(&run->stack));
 	uint64_t value;
@@ -135,7 +104,7 @@ static enum cw_presence dereference(struct cw_expression *run, uint64_t size)
 }
 
 /* Floating-point values are passed along, but never computed with. */
-static enum cw_presence convert(struct cw_expression *run, const Dwarf_Op *op, bool keeps_bits)
+static enum cw_presence convert(struct cw_evaluation *run, const Dwarf_Op *op, bool keeps_bits)
 {
 	uint64_t value = cw_operand_pop(&run->stack);
 	bool was_float = run->type_encoding == DW_ATE_float;
@@ -148,7 +117,7 @@ static enum cw_presence convert(struct cw_expression *run, const Dwarf_Op *op, b
 	return push(run, value);
 }
 
-static enum cw_presence push_entry_value(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence push_entry_value(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	Dwarf_Attribute inner;
 	Dwarf_Op *ops;
@@ -156,43 +125,44 @@ static enum cw_presence push_entry_value(struct cw_expression *run, const Dwarf_
 	uint64_t reg, value;
 
 	if (dwarf_getlocation_attr(run->attribute, op, &inner) ||
-	    dwarf_getlocation(&inner, &ops, &count) || count != 1 || !cw_op_register(ops, &reg))
-		return CW_OPTIMIZED_OUT;
-	enum cw_presence presence = cw_entry_value(run->frame, reg, NULL, &value);
-	if (presence != CW_PRESENT)
+	    dwarf_getlocation(&inner, &ops, &count) || count != 1 ||
+	    !cw_dw_op_register(ops, &reg) ||
+	    !cw_entry_value(run->frame, reg, NULL, cw_compute, &value))
 		return CW_OPTIMIZED_OUT;
 	if (ops->atom != DW_OP_regval_type && ops->atom != DW_OP_GNU_regval_type)
 		return push_generic(run, value);
 	return adopt_type(run, &inner, ops) ? push(run, value) : CW_UNAVAILABLE;
 }
 
-static enum cw_presence push_parameter(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence push_parameter(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	Dwarf_Die parameter;
 	uint64_t value;
 
 	if (dwarf_getlocation_die(run->attribute, op, &parameter) ||
-	    cw_entry_value(run->frame, 0, &parameter, &value) != CW_PRESENT)
+	    !cw_entry_value(run->frame, 0, &parameter, cw_compute, &value))
 		return CW_OPTIMIZED_OUT;
 	return push_generic(run, value);
 }
 
-static enum cw_presence push_cfa(struct cw_expression *run)
+static enum cw_presence push_cfa(struct cw_evaluation *run)
 {
-	const struct cw_stack_frame *caller = physical_frame(run->frame, 1);
-	uint64_t entry_sp;
+	const struct cw_activation *frame = run->frame;
+	const struct cw_arch *arch = run->space->dump->arch;
+	const struct cw_stack *stack = frame->context->stack;
+	const struct cw_stack_frame *caller = &stack->frames.items[frame->physical + 1];
 
-	/* Go's callers may be on another stack, and its CFA is not offset as C's may be. */
-	if (run->frame->go)
-		return cw_entry_sp(run->frame, &entry_sp)
-			       ? push_generic(run, entry_sp + run->space->dump->arch->call_push)
-			       : CW_UNAVAILABLE;
-	if (!caller || caller->gap)
-		return run->frame->tail_call ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
-	return push_generic(run, caller->sp + (uint64_t)run->space->dump->arch->cfa_offset);
+	if (frame->tail_call)
+		return CW_OPTIMIZED_OUT;
+	if (frame->dialect->cfa_is_from_entry_sp)
+		return frame->entry_sp ? push_generic(run, frame->entry_sp + arch->call_push)
+				       : CW_UNAVAILABLE;
+	if (frame->physical + 1 == stack->frames.count || caller->gap)
+		return CW_UNAVAILABLE;
+	return push_generic(run, caller->sp + (uint64_t)arch->cfa_offset);
 }
 
-static enum cw_presence push_indexed_address(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence push_indexed_address(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	Dwarf_Attribute entry;
 	Dwarf_Addr address;
@@ -205,7 +175,7 @@ static enum cw_presence push_indexed_address(struct cw_expression *run, const Dw
 static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
 				bool is_frame_base, uint64_t *ret);
 
-static enum cw_presence push_frame_base(struct cw_expression *run, uint64_t offset)
+static enum cw_presence push_frame_base(struct cw_evaluation *run, uint64_t offset)
 {
 	Dwarf_Die function = run->frame->scopes->items[0];
 	Dwarf_Attribute attribute;
@@ -219,7 +189,7 @@ static enum cw_presence push_frame_base(struct cw_expression *run, uint64_t offs
 	return push_generic(run, base + offset);
 }
 
-static enum cw_presence operate(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence operate(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	bool is_constant = (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) ||
 			   (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
@@ -233,7 +203,7 @@ static enum cw_presence operate(struct cw_expression *run, const Dwarf_Op *op)
 	return run->type_size ? push(run, cw_operand_pop(&run->stack)) : CW_PRESENT;
 }
 
-static enum cw_presence step(struct cw_expression *run, const Dwarf_Op *op)
+static enum cw_presence step(struct cw_evaluation *run, const Dwarf_Op *op)
 {
 	switch (op->atom) {
 	case DW_OP_addr:
@@ -276,9 +246,7 @@ static enum cw_presence step(struct cw_expression *run, const Dwarf_Op *op)
 	case DW_OP_GNU_parameter_ref:
 		return push_parameter(run, op);
 	case DW_OP_push_object_address:
-		return run->frame->object && run->frame->object->in_memory
-			       ? push_generic(run, run->frame->object->address)
-			       : CW_UNAVAILABLE;
+		return run->frame->object ? push_generic(run, *run->frame->object) : CW_UNAVAILABLE;
 	case DW_OP_GNU_uninit:
 		return CW_PRESENT;
 	default:
@@ -297,7 +265,7 @@ static size_t branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *b
 	return index;
 }
 
-enum cw_presence cw_expression_run(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
+enum cw_presence cw_evaluation_run(struct cw_evaluation *run, const Dwarf_Op *ops, size_t count,
 				   uint64_t *ret)
 {
 	run->stack = (struct cw_operands){ .word = run->space->dump->word };
@@ -312,25 +280,25 @@ enum cw_presence cw_expression_run(struct cw_expression *run, const Dwarf_Op *op
 			next = branch_target(ops, count, op);
 		if (presence != CW_PRESENT)
 			return presence;
-		if (run->stack.failed || --run->frame->locals->budget < 0)
+		if (run->stack.failed || --run->frame->context->budget < 0)
 			return CW_UNAVAILABLE;
 	}
 	*ret = cw_operand_pop(&run->stack);
 	return run->stack.failed ? CW_UNAVAILABLE : CW_PRESENT;
 }
 
-enum cw_presence cw_expression_start(struct cw_expression *run, const struct cw_activation *frame,
+enum cw_presence cw_evaluation_start(struct cw_evaluation *run, const struct cw_activation *frame,
 				     Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count)
 {
 	Dwarf_Block block;
 
-	*run = (struct cw_expression){ .frame = frame,
-				       .space = frame->locals->analysis->space,
+	*run = (struct cw_evaluation){ .frame = frame,
+				       .space = frame->context->space,
 				       .attribute = attribute };
 
 	/*
-	 * Go writes expressions as blocks, which libdw refuses since DWARF 4. A short block and an
-	 * exprloc are encoded alike.
+	 * Some compilers write expressions as blocks, which libdw refuses since DWARF 4. A short
+	 * block and an exprloc are encoded alike.
 	 */
 	if (attribute->form == DW_FORM_block ||
 	    (attribute->form == DW_FORM_block1 && !dwarf_formblock(attribute, &block) &&
@@ -346,19 +314,19 @@ enum cw_presence cw_expression_start(struct cw_expression *run, const struct cw_
 static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
 				bool is_frame_base, uint64_t *ret)
 {
-	struct cw_expression run;
+	struct cw_evaluation run;
 	Dwarf_Op *ops;
 	size_t count;
 	uint64_t reg;
-	enum cw_presence presence = cw_expression_start(&run, frame, attribute, &ops, &count);
+	enum cw_presence presence = cw_evaluation_start(&run, frame, attribute, &ops, &count);
 
 	if (presence != CW_PRESENT)
 		return presence;
 	run.is_frame_base = is_frame_base;
-	if (count == 1 && ops->atom <= DW_OP_regx && cw_op_register(ops, &reg))
-		return cw_expression_run(&run, &(Dwarf_Op){ .atom = DW_OP_bregx, .number = reg }, 1,
+	if (count == 1 && ops->atom <= DW_OP_regx && cw_dw_op_register(ops, &reg))
+		return cw_evaluation_run(&run, &(Dwarf_Op){ .atom = DW_OP_bregx, .number = reg }, 1,
 					 ret);
-	return cw_expression_run(&run, ops, count - (ops[count - 1].atom == DW_OP_stack_value),
+	return cw_evaluation_run(&run, ops, count - (ops[count - 1].atom == DW_OP_stack_value),
 				 ret);
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "symbols/dwarf/operands.h"
-#include "values/locals.h"
+#include "values/activation.h"
 
-struct cw_expression {
+struct cw_evaluation {
 	const struct cw_activation *frame;
 	struct cw_space *space;
 	Dwarf_Attribute *attribute;
@@ -15,13 +15,14 @@ struct cw_expression {
 };
 
 /* Readies `run`, and gives the operations that apply at the frame's pc. */
-enum cw_presence cw_expression_start(struct cw_expression *run, const struct cw_activation *frame,
+enum cw_presence cw_evaluation_start(struct cw_evaluation *run, const struct cw_activation *frame,
 				     Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count);
 /* The top of the stack after them. */
-enum cw_presence cw_expression_run(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
+enum cw_presence cw_evaluation_run(struct cw_evaluation *run, const Dwarf_Op *ops, size_t count,
 				   uint64_t *ret);
+/* The number that an attribute's expression computes. */
+enum cw_presence cw_compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
+			    uint64_t *ret);
 
-/* The DWARF register that an operation stands for. */
-bool cw_op_register(const Dwarf_Op *op, uint64_t *ret);
 enum cw_presence cw_read_register(const struct cw_activation *frame, uint64_t dwarf, uint8_t *ret,
 				  size_t size);

@@ -1,25 +1,22 @@
-/* Entry values: an argument that its function has lost may still be known at the call. */
-#include "values/locals.h"
-
-#include <string.h>
+#include "values/entry_value.h"
 
 enum {
 	MAX_ENTRY_NESTING = 12,
 	MAX_TAIL_CALLEES = 32,
 };
 
-typedef bool site_fn(Dwarf_Die *site, void *context);
+typedef bool site_fn(Dwarf_Die *site, void *data);
 
-static bool any_call_site(Dwarf_Die *scope, unsigned nesting, site_fn *test, void *context)
+static bool any_call_site(Dwarf_Die *scope, unsigned nesting, site_fn *test, void *data)
 {
 	CW_EACH_CHILD (child, scope) {
 		int tag = dwarf_tag(child);
 
 		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
-			if (test(child, context))
+			if (test(child, data))
 				return true;
 		} else if (tag != DW_TAG_subprogram && nesting < CW_MAX_SCOPES &&
-			   any_call_site(child, nesting + 1, test, context)) {
+			   any_call_site(child, nesting + 1, test, data)) {
 			return true;
 		}
 	}
@@ -39,9 +36,9 @@ struct site_search {
 	Dwarf_Die found;
 };
 
-static bool returns_there(Dwarf_Die *site, void *context)
+static bool returns_there(Dwarf_Die *site, void *data)
 {
-	struct site_search *search = context;
+	struct site_search *search = data;
 	Dwarf_Attribute attribute;
 	Dwarf_Addr address;
 
@@ -63,7 +60,7 @@ static bool find_entry(Dwarf_Die *function, const struct cw_module *module, uint
 	return true;
 }
 
-static bool origin_of(Dwarf_Die *site, Dwarf_Die *ret)
+static bool callee_of(Dwarf_Die *site, Dwarf_Die *ret)
 {
 	Dwarf_Attribute attribute;
 
@@ -72,17 +69,17 @@ static bool origin_of(Dwarf_Die *site, Dwarf_Die *ret)
 }
 
 /* Where the function that a site names begins, if that is in `module`. */
-static bool resolve(struct cw_locals *locals, Dwarf_Die *origin, struct cw_module *module,
+static bool resolve(struct cw_value_context *context, Dwarf_Die *named, struct cw_module *module,
 		    uint64_t *ret)
 {
 	Dwarf_Attribute attribute;
 	struct cw_symbol symbol;
 	const char *name =
-		dwarf_formstring(dwarf_attr_integrate(origin, DW_AT_linkage_name, &attribute));
+		dwarf_formstring(dwarf_attr_integrate(named, DW_AT_linkage_name, &attribute));
 
 	if (!name)
-		name = dwarf_diename(origin);
-	if (!name || !cw_symbols_find(locals->analysis->symbols, module, name, &symbol))
+		name = dwarf_diename(named);
+	if (!name || !cw_symbols_find(context->symbols, module, name, &symbol))
 		return false;
 	*ret = symbol.range.start;
 	return true;
@@ -90,43 +87,43 @@ static bool resolve(struct cw_locals *locals, Dwarf_Die *origin, struct cw_modul
 
 /* If the site calls some other function, that one jumped here with arguments of its own. */
 static bool calls(const struct cw_activation *caller, Dwarf_Die *site,
-		  const struct cw_activation *callee, uint64_t entry)
+		  const struct cw_activation *callee, uint64_t entry, cw_compute_fn *compute)
 {
-	const struct cw_arch *arch = caller->locals->analysis->dump->arch;
+	const struct cw_arch *arch = caller->context->space->dump->arch;
 	Dwarf_Attribute attribute;
-	Dwarf_Die origin;
+	Dwarf_Die named;
 	uint64_t target;
 
-	if (origin_of(site, &origin)) {
-		if (!find_entry(&origin, caller->scopes->module, &target) &&
-		    !resolve(caller->locals, &origin, callee->scopes->module, &target))
+	if (callee_of(site, &named)) {
+		if (!find_entry(&named, caller->scopes->module, &target) &&
+		    !resolve(caller->context, &named, callee->scopes->module, &target))
 			return false;
 	} else if (!either(site, DW_AT_call_target, DW_AT_GNU_call_site_target, &attribute) ||
-		   cw_compute(caller, &attribute, &target) != CW_PRESENT) {
+		   compute(caller, &attribute, &target) != CW_PRESENT) {
 		return false;
 	}
 	return !((target ^ entry) & ~arch->mode_bits);
 }
 
 struct tail_search {
-	struct cw_locals *locals;
+	struct cw_value_context *context;
 	struct cw_module *module;
 	uint64_t entries[MAX_TAIL_CALLEES]; /* the function itself, then all that it may jump to */
 	size_t count;
 };
 
-static bool may_jump_back(Dwarf_Die *site, void *context)
+static bool may_jump_back(Dwarf_Die *site, void *data)
 {
-	struct tail_search *search = context;
-	Dwarf_Die origin;
+	struct tail_search *search = data;
+	Dwarf_Die named;
 	uint64_t target;
 
-	if (!cw_die_flag(site, DW_AT_call_tail_call) && !cw_die_flag(site, DW_AT_GNU_tail_call))
+	if (!cw_dw_flag(site, DW_AT_call_tail_call) && !cw_dw_flag(site, DW_AT_GNU_tail_call))
 		return false;
-	if (!origin_of(site, &origin))
+	if (!callee_of(site, &named))
 		return true;
-	if (!find_entry(&origin, search->module, &target) &&
-	    !resolve(search->locals, &origin, search->module, &target))
+	if (!find_entry(&named, search->module, &target) &&
+	    !resolve(search->context, &named, search->module, &target))
 		return false;
 	for (size_t i = 0; i < search->count; i++) {
 		if (search->entries[i] == target)
@@ -141,11 +138,11 @@ static bool may_jump_back(Dwarf_Die *site, void *context)
 /* A function that tail calls can lead back to may not be in the call that its caller made. */
 static bool may_have_reentered(const struct cw_activation *frame, uint64_t entry)
 {
-	struct tail_search search = { frame->locals, frame->scopes->module, { entry }, 1 };
+	struct tail_search search = { frame->context, frame->scopes->module, { entry }, 1 };
 
 	for (size_t i = 0; i < search.count; i++) {
 		const struct cw_scopes *scopes =
-			i ? cw_scopes_at(frame->locals, search.entries[i]) : frame->scopes;
+			i ? cw_scopes_at(frame->context, search.entries[i]) : frame->scopes;
 		if (!scopes->count)
 			continue;
 
@@ -158,14 +155,14 @@ static bool may_have_reentered(const struct cw_activation *frame, uint64_t entry
 
 static bool find_caller(const struct cw_activation *frame, struct cw_activation *ret)
 {
-	const struct cw_stack *stack = &frame->locals->thread->stack;
+	const struct cw_stack *stack = frame->context->stack;
 	size_t physical = frame->physical + !frame->tail_call;
 
 	if (physical >= stack->frames.count || stack->frames.items[physical].gap ||
 	    stack->frames.items[physical].interrupted)
 		return false;
-	return cw_activate(frame->locals, physical, frame->tail_call + 1, ret) ||
-	       cw_activate(frame->locals, physical, 0, ret);
+	return cw_activate(frame->context, physical, frame->tail_call + 1, ret) ||
+	       cw_activate(frame->context, physical, 0, ret);
 }
 
 static bool passes(Dwarf_Die *passed, uint64_t dwarf_register, Dwarf_Die *parameter)
@@ -176,15 +173,15 @@ static bool passes(Dwarf_Die *passed, uint64_t dwarf_register, Dwarf_Die *parame
 
 	if (!parameter)
 		return dwarf_attr(passed, DW_AT_location, &attribute) &&
-		       cw_location_register(&attribute, &reg) && reg == dwarf_register;
+		       cw_dw_register(&attribute, &reg) && reg == dwarf_register;
 	return dwarf_formref_die(
 		       either(passed, DW_AT_call_parameter, DW_AT_abstract_origin, &attribute),
 		       &named) &&
 	       named.addr == parameter->addr;
 }
 
-enum cw_presence cw_entry_value(const struct cw_activation *frame, uint64_t dwarf_register,
-				Dwarf_Die *parameter, uint64_t *ret)
+bool cw_entry_value(const struct cw_activation *frame, uint64_t dwarf_register,
+		    Dwarf_Die *parameter, cw_compute_fn *compute, uint64_t *ret)
 {
 	Dwarf_Die function = frame->scopes->items[0];
 	struct cw_activation caller;
@@ -193,22 +190,23 @@ enum cw_presence cw_entry_value(const struct cw_activation *frame, uint64_t dwar
 
 	if (frame->nesting == MAX_ENTRY_NESTING || !find_caller(frame, &caller) ||
 	    !find_entry(&function, frame->scopes->module, &entry))
-		return CW_OPTIMIZED_OUT;
+		return false;
 	caller.nesting = frame->nesting + 1;
 
 	struct site_search search = {
 		.return_address = caller.scopes->address + 1,
 		.tail_call_size =
-			caller.tail_call ? frame->locals->analysis->dump->arch->max_call_size : 0,
+			caller.tail_call ? frame->context->space->dump->arch->max_call_size : 0,
 	};
 	function = caller.scopes->items[0];
 	if (!any_call_site(&function, 0, returns_there, &search) ||
-	    !calls(&caller, &search.found, frame, entry) || may_have_reentered(frame, entry))
-		return CW_OPTIMIZED_OUT;
+	    !calls(&caller, &search.found, frame, entry, compute) ||
+	    may_have_reentered(frame, entry))
+		return false;
 	CW_EACH_CHILD (passed, &search.found) {
 		if (passes(passed, dwarf_register, parameter) &&
 		    either(passed, DW_AT_call_value, DW_AT_GNU_call_site_value, &value))
-			return cw_compute(&caller, &value, ret);
+			return compute(&caller, &value, ret) == CW_PRESENT;
 	}
-	return CW_OPTIMIZED_OUT;
+	return false;
 }

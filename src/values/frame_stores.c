@@ -46,17 +46,12 @@ struct survey {
 	CW_VECTOR(struct access) accesses;
 	CW_VECTOR(struct jump) back_jumps;
 	CW_VECTOR(uint64_t) callees;
-	bool calls_setjmp, failed;
+	bool calls_setjmp;
 };
 
 static bool is_in_frame(const struct cw_arch *arch, const struct cw_state *state, unsigned reg)
 {
 	return reg < CW_OP_REGS && cw_value_register(state->regs[reg]) == arch->sp;
-}
-
-static void note_access(struct survey *survey, struct access access)
-{
-	survey->failed |= !cw_vector_push(&survey->accesses, access);
 }
 
 static void note_op(struct survey *survey, const struct cw_arch *arch, const struct cw_state *state,
@@ -65,21 +60,22 @@ static void note_op(struct survey *survey, const struct cw_arch *arch, const str
 	bool is_store = op->kind == CW_OP_STORE;
 
 	if (is_store && is_in_frame(arch, state, op->reg))
-		note_access(survey,
-			    (struct access){ pc, state->regs[op->reg].offset, 1, POINTED_TO });
+		cw_vector_push(&survey->accesses,
+			       (struct access){ pc, state->regs[op->reg].offset, 1, POINTED_TO });
 	if (op->kind == CW_OP_LOAD || op->kind == CW_OP_COMPARE ||
 	    (!is_store && op->reg == arch->sp))
 		return;
 	if (is_in_frame(arch, state, op->index))
-		note_access(survey, (struct access){ pc, 0, 1, INDEXED });
+		cw_vector_push(&survey->accesses, (struct access){ pc, 0, 1, INDEXED });
 	if (!is_in_frame(arch, state, op->base))
 		return;
 
 	struct cw_value address = cw_value_plus(state->regs[op->base], op->constant);
 	bool is_plain = op->index == CW_NO_REG && (is_store || op->kind == CW_OP_SET);
 	enum access_kind kind = is_store ? STORED : POINTED_TO;
-	note_access(survey, (struct access){ pc, address.offset, is_store ? CW_MAX(op->size, 1) : 1,
-					     is_plain ? kind : INDEXED });
+	cw_vector_push(&survey->accesses,
+		       (struct access){ pc, address.offset, is_store ? CW_MAX(op->size, 1) : 1,
+					is_plain ? kind : INDEXED });
 }
 
 static enum cw_visit_result note_insn(struct cw_explorer *explorer, const struct cw_path *path,
@@ -117,8 +113,7 @@ static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct
 
 	(void)return_address;
 	if (path->call_target.atom == CW_ATOM_ZERO)
-		survey->failed |=
-			!cw_vector_push(&survey->callees, (uint64_t)path->call_target.offset);
+		cw_vector_push(&survey->callees, (uint64_t)path->call_target.offset);
 	else if (cw_slot_of(explorer->code, path->address, path->call_target, &slot) &&
 		 cw_import_at(explorer->code, slot, &import))
 		survey->calls_setjmp |= returns_twice(import.name);
@@ -126,10 +121,10 @@ static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct
 }
 
 /* False if the budget ran out first. */
-static bool explore(struct cw_analysis *analysis, struct survey *survey)
+static bool explore(struct cw_value_context *context, struct survey *survey)
 {
 	static const struct cw_visitor visitor = { .insn = note_insn, .call = note_call };
-	struct cw_explorer explorer = { .code = analysis->code,
+	struct cw_explorer explorer = { .code = context->code,
 					.visitor = &visitor,
 					.context = survey,
 					.budget = EXPLORED_INSTRUCTIONS };
@@ -137,10 +132,10 @@ static bool explore(struct cw_analysis *analysis, struct survey *survey)
 
 	cw_explore_function(&explorer, survey->code.start);
 	CW_EACH (callee, survey->callees) {
-		uint64_t target = cw_callee_address(analysis->code,
-						    cw_arch_address(analysis->dump->arch, *callee));
+		uint64_t target = cw_callee_address(
+			context->code, cw_arch_address(context->space->dump->arch, *callee));
 
-		if (cw_symbols_at(analysis->symbols, target & ~analysis->dump->arch->mode_bits,
+		if (cw_symbols_at(context->symbols, target & ~context->space->dump->arch->mode_bits,
 				  &symbol))
 			survey->calls_setjmp |= returns_twice(symbol.name);
 	}
@@ -160,35 +155,31 @@ static uint64_t list_back_jumps(struct cw_code_context *code, struct survey *sur
 		if (!insn)
 			break;
 
-		/* A jump to the entry begins a new call, and one through a register may go
-		 * anywhere. */
+		/* A jump to the entry begins a new call; an indirect one may go anywhere. */
 		uint64_t to = insn->target_reg == CW_NO_REG ? insn->target : survey->code.start + 1;
 		if (insn->flow == CW_FLOW_JUMP && to > survey->code.start && to <= pc)
-			survey->failed |=
-				!cw_vector_push(&survey->back_jumps, (struct jump){ pc, to });
+			cw_vector_push(&survey->back_jumps, (struct jump){ pc, to });
 		pc += insn->size;
 	}
 	return understood_end;
 }
 
-static void survey_function(struct cw_locals *locals, struct cw_range code, struct stores *ret)
+static void survey_function(struct cw_value_context *context, struct cw_range code,
+			    struct stores *ret)
 {
-	struct cw_analysis *analysis = locals->analysis;
 	struct survey survey = { .code = code,
-				 .explored = calloc(code.end - code.start, sizeof(bool)) };
+				 .explored = cw_alloc(code.end - code.start, sizeof(bool)) };
 
-	survey.failed = !survey.explored;
-	if (!survey.failed && cw_code_begin(analysis->code) && explore(analysis, &survey) &&
+	if (survey.explored && cw_code_begin(context->code) && explore(context, &survey) &&
 	    !survey.calls_setjmp) {
-		ret->understood_end = list_back_jumps(analysis->code, &survey);
-		ret->accesses.items = cw_arena_copy(&locals->scratch, survey.accesses.items,
+		ret->understood_end = list_back_jumps(context->code, &survey);
+		ret->accesses.items = cw_arena_copy(&context->scratch, survey.accesses.items,
 						    survey.accesses.count, sizeof(struct access));
 		ret->accesses.count = ret->accesses.items ? survey.accesses.count : 0;
-		ret->back_jumps.items = cw_arena_copy(&locals->scratch, survey.back_jumps.items,
+		ret->back_jumps.items = cw_arena_copy(&context->scratch, survey.back_jumps.items,
 						      survey.back_jumps.count, sizeof(struct jump));
 		ret->back_jumps.count = ret->back_jumps.items ? survey.back_jumps.count : 0;
 	}
-	locals->scratch.failed |= survey.failed;
 	free(survey.explored);
 	cw_vector_deinit(&survey.accesses);
 	cw_vector_deinit(&survey.back_jumps);
@@ -198,7 +189,7 @@ static void survey_function(struct cw_locals *locals, struct cw_range code, stru
 /* NULL for a function in several parts, whose addresses tell nothing of its order. */
 static const struct stores *stores_of(const struct cw_activation *frame, uint64_t mode)
 {
-	struct cw_locals *locals = frame->locals;
+	struct cw_value_context *context = frame->context;
 	Dwarf_Die function = frame->scopes->items[0];
 	Dwarf_Addr base, start, end, other;
 	ptrdiff_t next = dwarf_ranges(&function, 0, &base, &start, &end);
@@ -208,15 +199,13 @@ static const struct stores *stores_of(const struct cw_activation *frame, uint64_
 		return NULL;
 
 	uint64_t entry = (start + frame->scopes->module->bias) | mode;
-	struct stores *stores = cw_map_get(&locals->stores, entry);
+	struct stores *stores = cw_map_get(&context->stores, entry);
 	if (stores)
 		return stores;
-	stores = CW_NEW(&locals->scratch, struct stores, 1);
-	if (!stores || !cw_map_put(&locals->stores, entry, stores)) {
-		locals->scratch.failed = true;
+	stores = CW_NEW(&context->scratch, struct stores, 1);
+	if (!stores || !cw_map_put(&context->stores, entry, stores))
 		return NULL;
-	}
-	survey_function(locals, (struct cw_range){ entry, entry + end - start }, stores);
+	survey_function(context, (struct cw_range){ entry, entry + end - start }, stores);
 	return stores;
 }
 
@@ -240,11 +229,10 @@ static uint64_t end_of_past(const struct cw_activation *frame, const struct stor
 bool cw_is_first_written_later(const struct cw_activation *frame, Dwarf_Die *scope,
 			       struct cw_range slot, bool is_indexable)
 {
-	const struct cw_arch *arch = frame->locals->analysis->dump->arch;
-	const struct cw_stack_frame *own =
-		&frame->locals->thread->stack.frames.items[frame->physical];
-	uint64_t mode = frame->regs.value[arch->pc] & arch->mode_bits, entry_sp;
-	const struct stores *stores = cw_entry_sp(frame, &entry_sp) ? stores_of(frame, mode) : NULL;
+	const struct cw_arch *arch = frame->context->space->dump->arch;
+	const struct cw_stack_frame *own = &frame->context->stack->frames.items[frame->physical];
+	uint64_t mode = frame->regs.value[arch->pc] & arch->mode_bits, entry_sp = frame->entry_sp;
+	const struct stores *stores = entry_sp ? stores_of(frame, mode) : NULL;
 
 	if (!stores)
 		return false;
@@ -275,13 +263,12 @@ bool cw_is_first_written_later(const struct cw_activation *frame, Dwarf_Die *sco
 /* The pc with its mode bits, if it is the instruction at which the frame was interrupted. */
 static bool find_interruption(const struct cw_activation *frame, uint64_t *ret)
 {
-	struct cw_analysis *analysis = frame->locals->analysis;
-	const struct cw_stack_frame *own =
-		&frame->locals->thread->stack.frames.items[frame->physical];
+	struct cw_value_context *context = frame->context;
+	const struct cw_stack_frame *own = &frame->context->stack->frames.items[frame->physical];
 
-	*ret = own->pc |
-	       (frame->regs.value[analysis->dump->arch->pc] & analysis->dump->arch->mode_bits);
-	return own->interrupted && !own->is_past_trap && cw_code_begin(analysis->code);
+	*ret = own->pc | (frame->regs.value[context->space->dump->arch->pc] &
+			  context->space->dump->arch->mode_bits);
+	return own->interrupted && !own->is_past_trap && cw_code_begin(context->code);
 }
 
 static bool sets_up_frame(const struct cw_arch *arch, const struct cw_insn *insn, unsigned reg)
@@ -295,7 +282,7 @@ static bool sets_up_frame(const struct cw_arch *arch, const struct cw_insn *insn
 
 bool cw_precedes_frame_setup(const struct cw_activation *frame, unsigned reg)
 {
-	struct cw_code_context *code = frame->locals->analysis->code;
+	struct cw_code_context *code = frame->context->code;
 	Dwarf_Die function = frame->scopes->items[0];
 	Dwarf_Addr entry;
 	uint64_t pc;
@@ -319,9 +306,8 @@ bool cw_precedes_frame_setup(const struct cw_activation *frame, unsigned reg)
 bool cw_is_at_return(const struct cw_activation *frame)
 {
 	uint64_t pc;
-	const struct cw_insn *insn = find_interruption(frame, &pc)
-					     ? cw_insn_at(frame->locals->analysis->code, pc)
-					     : NULL;
+	const struct cw_insn *insn =
+		find_interruption(frame, &pc) ? cw_insn_at(frame->context->code, pc) : NULL;
 
 	return insn && insn->flow == CW_FLOW_RETURN && insn->condition == CW_ALWAYS;
 }

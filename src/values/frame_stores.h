@@ -1,7 +1,7 @@
 /* Where a function's code writes to its own frame, to tell which variables it cannot have set. */
 #pragma once
 
-#include "values/locals.h"
+#include "values/activation.h"
 
 /*
  * Whether the code writes the variable at `slot`, but on no way from the entry to the frame's pc.

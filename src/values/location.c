@@ -1,8 +1,8 @@
-/* From a variable's location description to its bytes. */
-#include "runtimes/go/printers.h"
-#include "values/dwarf_expression.h"
+#include "values/location.h"
 
 #include "base/cursor.h"
+#include "values/dialect.h"
+#include "values/dwarf_expression.h"
 
 static enum cw_presence copy_block(const Dwarf_Block *block, uint8_t *ret, size_t size)
 {
@@ -10,22 +10,22 @@ static enum cw_presence copy_block(const Dwarf_Block *block, uint8_t *ret, size_
 	return CW_PRESENT;
 }
 
-/* Fills `bytes` from a description without pieces; for one in memory, only gives the address. */
-static enum cw_presence locate_simple(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
-				      uint8_t *bytes, size_t size, struct cw_object *place)
+/* Fills `bytes` from a description without pieces; for one in memory, only changes `place`. */
+static enum cw_presence locate_simple(struct cw_evaluation *run, const Dwarf_Op *ops, size_t count,
+				      uint8_t *bytes, size_t size, struct cw_place *place,
+				      Dwarf_Die *pointee)
 {
 	Dwarf_Block block;
 	uint64_t value;
 
-	place->in_memory = false;
 	count -= count && ops[count - 1].atom == DW_OP_GNU_uninit;
 	if (!count)
 		return CW_OPTIMIZED_OUT;
-	if (count == 1 && ops->atom <= DW_OP_regx && cw_op_register(ops, &value))
+	if (count == 1 && ops->atom <= DW_OP_regx && cw_dw_op_register(ops, &value))
 		return cw_read_register(run->frame, value, bytes, size);
 	if (ops->atom == DW_OP_implicit_pointer || ops->atom == DW_OP_GNU_implicit_pointer) {
-		if (ops->number2 || dwarf_getlocation_die(run->attribute, ops, &place->pointee))
-			place->pointee.addr = NULL;
+		if (ops->number2 || dwarf_getlocation_die(run->attribute, ops, pointee))
+			pointee->addr = NULL;
 		return CW_SYNTHETIC;
 	}
 	if (ops->atom == DW_OP_implicit_value)
@@ -34,21 +34,22 @@ static enum cw_presence locate_simple(struct cw_expression *run, const Dwarf_Op 
 			       : copy_block(&block, bytes, size);
 
 	bool is_value = ops[count - 1].atom == DW_OP_stack_value;
-	enum cw_presence presence = cw_expression_run(run, ops, count - is_value, &value);
+	enum cw_presence presence = cw_evaluation_run(run, ops, count - is_value, &value);
 	if (presence != CW_PRESENT)
 		return presence;
 	if (is_value && size > run->stack.word)
 		return CW_UNAVAILABLE;
 	if (is_value)
 		cw_store(bytes, size, run->space->dump->big_endian, value);
-	place->in_memory = !is_value;
-	place->address = cw_arch_address(run->space->dump->arch, value);
+	else
+		*place = (struct cw_place){ .address = cw_arch_address(run->space->dump->arch,
+								       value) };
 	return CW_PRESENT;
 }
 
 /* Pieces that are not whole bytes are left unavailable, with the bytes that they touch. */
-static void assemble(struct cw_expression *run, const Dwarf_Op *ops, size_t count,
-		     const bool skipped[CW_MAX_ASSEMBLED], struct cw_object *ret)
+static void assemble(struct cw_evaluation *run, const Dwarf_Op *ops, size_t count,
+		     const bool skipped[CW_MAX_ASSEMBLED], struct cw_assembled *ret)
 {
 	uint64_t at = 0; /* in bits */
 
@@ -65,14 +66,13 @@ static void assemble(struct cw_expression *run, const Dwarf_Op *ops, size_t coun
 		bool is_whole =
 			!(at % 8) && !(bits % 8) && (ops[i].atom == DW_OP_piece || !ops[i].number2);
 		enum cw_presence presence = i == first ? CW_OPTIMIZED_OUT : CW_UNAVAILABLE;
+		struct cw_place place = { .assembled = ret };
 
 		if (is_whole)
 			presence = locate_simple(run, ops + first, i - first, ret->bytes + offset,
-						 size, ret);
-		if (ret->in_memory)
-			presence = cw_object_read(run->space, ret, 0, ret->bytes + offset, size);
-		ret->in_memory = false;
-		ret->pointee.addr = NULL;
+						 size, &place, &(Dwarf_Die){ 0 });
+		if (!place.assembled)
+			presence = cw_place_read(run->space, place, ret->bytes + offset, size);
 		memset(ret->presence + offset, presence, size);
 		at += bits;
 		first = i + 1;
@@ -102,9 +102,9 @@ static enum cw_presence locate_constant(Dwarf_Attribute *attribute, bool big_end
 	return CW_PRESENT;
 }
 
-static void mark(struct cw_object *object, enum cw_presence presence, size_t size)
+static void mark(struct cw_assembled *room, enum cw_presence presence, size_t size)
 {
-	memset(object->presence, presence, presence == CW_PRESENT ? size : CW_MAX_ASSEMBLED);
+	memset(room->presence, presence, presence == CW_PRESENT ? size : CW_MAX_ASSEMBLED);
 }
 
 /*
@@ -129,69 +129,79 @@ static bool outlives_call(const struct cw_activation *frame, Dwarf_Attribute *lo
 }
 
 /*
- * Go's compiler may leave out the pieces for padding, and those for members that it never tracked.
+ * A compiler may leave out the pieces for padding, and those for members that it never tracked.
  * The first can be made up for. After the second, no piece's place is known.
  */
-static bool find_skipped_padding(Dwarf_Die *variable, const Dwarf_Op *ops, size_t count,
-				 size_t size, bool ret[CW_MAX_ASSEMBLED])
+static bool find_skipped_padding(const struct cw_dialect *dialect, Dwarf_Die *variable,
+				 const Dwarf_Op *ops, size_t count, size_t size,
+				 bool ret[CW_MAX_ASSEMBLED])
 {
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < count; i++)
 		total += ops[i].atom == DW_OP_piece ? ops[i].number : 0;
-	return total == size || total + cw_mark_go_padding(variable, size, ret) == size;
+	if (total != size)
+		dialect->mark_padding(cw_type_of_die(variable, variable->cu), size, ret);
+	for (size_t i = 0; i < size; i++)
+		total += ret[i];
+	return total == size;
 }
 
 static void locate_described(const struct cw_activation *frame, Dwarf_Die *variable,
-			     Dwarf_Attribute *location, size_t size, struct cw_object *ret)
+			     Dwarf_Attribute *location, size_t size, struct cw_assembled *room,
+			     struct cw_place *place)
 {
-	struct cw_expression run;
+	struct cw_evaluation run;
 	Dwarf_Op *ops;
 	size_t count;
 	struct cw_activation own = *frame;
 	bool skipped[CW_MAX_ASSEMBLED] = { false };
-	enum cw_presence presence = cw_expression_start(&run, &own, location, &ops, &count);
+	enum cw_presence presence = cw_evaluation_start(&run, &own, location, &ops, &count);
 
 	if (presence == CW_PRESENT && outlives_call(frame, location, ops))
 		cw_assume_scratch_kept(&own);
-	if (presence == CW_PRESENT && frame->go && ops[count - 1].atom == DW_OP_piece &&
-	    !find_skipped_padding(variable, ops, count, size, skipped))
+	if (presence == CW_PRESENT && frame->dialect->mark_padding &&
+	    ops[count - 1].atom == DW_OP_piece &&
+	    !find_skipped_padding(frame->dialect, variable, ops, count, size, skipped))
 		presence = CW_OPTIMIZED_OUT;
 	if (presence != CW_PRESENT)
-		mark(ret, presence, size);
+		mark(room, presence, size);
 	else if (ops[count - 1].atom == DW_OP_piece || ops[count - 1].atom == DW_OP_bit_piece)
-		assemble(&run, ops, count, skipped, ret);
+		assemble(&run, ops, count, skipped, room);
 	else
-		mark(ret, locate_simple(&run, ops, count, ret->bytes, size, ret), size);
+		mark(room,
+		     locate_simple(&run, ops, count, room->bytes, size, place, &room->pointee),
+		     size);
 }
 
-void cw_locate(const struct cw_activation *frame, Dwarf_Die *variable, size_t size,
-	       struct cw_object *ret)
+struct cw_place cw_locate(const struct cw_activation *frame, Dwarf_Die *variable, size_t size,
+			  struct cw_assembled *room)
 {
-	bool big_endian = frame->locals->analysis->dump->big_endian;
+	bool big_endian = frame->context->space->dump->big_endian;
+	struct cw_place place = { .assembled = room };
 	Dwarf_Attribute attribute;
 
-	*ret = (struct cw_object){ 0 };
+	*room = (struct cw_assembled){ 0 };
 	size = CW_MIN(size, CW_MAX_ASSEMBLED);
 	if (dwarf_attr_integrate(variable, DW_AT_location, &attribute))
-		locate_described(frame, variable, &attribute, size, ret);
+		locate_described(frame, variable, &attribute, size, room, &place);
 	else if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
-		mark(ret, locate_constant(&attribute, big_endian, ret->bytes, size), size);
+		mark(room, locate_constant(&attribute, big_endian, room->bytes, size), size);
+	return place;
 }
 
-enum cw_presence cw_object_read(struct cw_space *space, const struct cw_object *object,
-				uint64_t offset, uint8_t *ret, size_t size)
+enum cw_presence cw_place_read(struct cw_space *space, struct cw_place place, uint8_t *ret,
+			       size_t size)
 {
-	if (object->in_memory)
-		return cw_space_read(space, object->address + offset, ret, size) == size
-			       ? CW_PRESENT
-			       : CW_UNAVAILABLE;
-	if (offset > CW_MAX_ASSEMBLED || size > CW_MAX_ASSEMBLED - offset)
+	if (!place.assembled)
+		return cw_space_read(space, place.address, ret, size) == size ? CW_PRESENT
+									      : CW_UNAVAILABLE;
+	if (place.address > CW_MAX_ASSEMBLED || size > CW_MAX_ASSEMBLED - place.address)
 		return CW_UNAVAILABLE;
 	for (size_t i = 0; i < size; i++) {
-		if (object->presence[offset + i] != CW_PRESENT)
-			return object->presence[offset + i];
+		if (place.assembled->presence[place.address + i] != CW_PRESENT)
+			return place.assembled->presence[place.address + i];
 	}
-	memcpy(ret, object->bytes + offset, size);
+	memcpy(ret, place.assembled->bytes + place.address, size);
 	return CW_PRESENT;
 }

@@ -1,5 +1,7 @@
 /* Writes a DWARF type as C would: inside out, around the place where a name would stand. */
-#include "values/locals.h"
+#include "values/type_name.h"
+
+#include "values/die.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,25 +15,21 @@ enum {
 struct writer {
 	struct cw_arena *arena;
 	int budget;
-	Dwarf_Die *variable;
+	Dwarf_CU *user;
 };
 
 static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *declarator);
 
+static const char *concatenate(struct writer *writer, const char *a, const char *b, const char *c)
+{
+	return cw_arena_printf(writer->arena, "%s%s%s", a, b, c) ?: "";
+}
+
 static const char *join(struct writer *writer, const char *left, const char *right)
 {
 	bool is_spaced = *left && *right && *right != '[' && !strchr("*&", left[strlen(left) - 1]);
-	const char *text =
-		cw_arena_printf(writer->arena, "%s%s%s", left, is_spaced ? " " : "", right);
 
-	return text ? text : "";
-}
-
-static const char *concatenate(struct writer *writer, const char *a, const char *b, const char *c)
-{
-	const char *text = cw_arena_printf(writer->arena, "%s%s%s", a, b, c);
-
-	return text ? text : "";
+	return concatenate(writer, left, is_spaced ? " " : "", right);
 }
 
 /* Only C needs the keyword. */
@@ -39,7 +37,7 @@ static const char *name_of(struct writer *writer, Dwarf_Die *type)
 {
 	const char *name = dwarf_diename(type), *keyword = "";
 	int tag = dwarf_tag(type);
-	int language = cw_language_of(type, writer->variable);
+	int language = cw_dw_language(type, writer->user);
 
 	if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
 		keyword = "struct";
@@ -60,20 +58,21 @@ static const char *grouped(struct writer *writer, const char *declarator)
 							: declarator;
 }
 
-static const char *with_dimensions(struct writer *writer, Dwarf_Die *array, const char *declarator)
+static const char *with_dimensions(struct writer *writer, Dwarf_Die *array, unsigned skipped,
+				   const char *declarator)
 {
+	unsigned index = 0;
+
 	CW_EACH_CHILD (range, array) {
 		char count[24] = "";
-		uint64_t value, first = cw_first_index(range, writer->variable);
+		uint64_t value;
 
 		if (--writer->budget < 0)
 			break;
-		if (cw_die_number(range, DW_AT_count, &value))
+		if (index++ < skipped)
+			continue;
+		if (cw_dw_count(range, writer->user, &value))
 			snprintf(count, sizeof(count), "%" PRIu64, value);
-		else if (cw_die_number(range, DW_AT_upper_bound, &value) &&
-			 (!dwarf_hasattr(range, DW_AT_lower_bound) ||
-			  cw_die_number(range, DW_AT_lower_bound, &first)))
-			snprintf(count, sizeof(count), "%" PRIu64, value + 1 - first);
 		declarator =
 			concatenate(writer, declarator, "[", concatenate(writer, count, "]", ""));
 	}
@@ -104,7 +103,7 @@ static const char *qualify(struct writer *writer, Dwarf_Die *type, const char *q
 	Dwarf_Die inner = *type;
 	int tag = 0;
 
-	for (int i = 0; i < 4 && cw_die_follow(&inner, DW_AT_type, &inner); i++) {
+	for (int i = 0; i < 4 && cw_dw_follow(&inner, DW_AT_type, &inner); i++) {
 		tag = dwarf_tag(&inner);
 		if (tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
 		    tag != DW_TAG_restrict_type)
@@ -117,15 +116,13 @@ static const char *qualify(struct writer *writer, Dwarf_Die *type, const char *q
 	return strncmp(text, qualifier, strlen(qualifier)) ? join(writer, qualifier, text) : text;
 }
 
-static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *declarator)
+static const char *spell(struct writer *writer, Dwarf_Die type, const char *declarator)
 {
-	Dwarf_Die type;
-
 	if (--writer->budget < 0)
 		return "...";
-	if (!cw_die_follow(typed, DW_AT_type, &type))
+	if (!type.addr)
 		return join(writer, "void", declarator);
-	/* Go and Rust name their pointers and arrays. */
+	/* Some languages name their pointers and arrays. */
 	switch (dwarf_diename(&type) ? DW_TAG_typedef : dwarf_tag(&type)) {
 	case DW_TAG_pointer_type:
 		return declare(writer, &type, concatenate(writer, "*", declarator, ""));
@@ -143,7 +140,7 @@ static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *
 		return qualify(writer, &type, "_Atomic", declarator);
 	case DW_TAG_array_type:
 		return declare(writer, &type,
-			       with_dimensions(writer, &type, grouped(writer, declarator)));
+			       with_dimensions(writer, &type, 0, grouped(writer, declarator)));
 	case DW_TAG_subroutine_type:
 		return declare(writer, &type,
 			       with_parameters(writer, &type, grouped(writer, declarator)));
@@ -152,14 +149,24 @@ static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *
 	}
 }
 
-const char *cw_type_text(struct cw_arena *arena, Dwarf_Die *variable)
+/* Spells the type that `typed` has. */
+static const char *declare(struct writer *writer, Dwarf_Die *typed, const char *declarator)
+{
+	Dwarf_Die type;
+
+	return spell(writer, cw_dw_follow(typed, DW_AT_type, &type) ? type : (Dwarf_Die){ 0 },
+		     declarator);
+}
+
+const char *cw_type_text(struct cw_type type, struct cw_arena *arena)
 {
 	CW_SCOPED_ARENA(scratch);
-	struct writer writer = { &scratch, MAX_STEPS, variable };
-	const char *text = declare(&writer, variable, "");
+	struct writer writer = { &scratch, MAX_STEPS, type.user };
+	const char *text =
+		type.indexed ? declare(&writer, &type.plain,
+				       with_dimensions(&writer, &type.plain, type.indexed, ""))
+			     : spell(&writer, type.declared, "");
 
-	text += *text == '*' && cw_is_escaped(variable);
-	arena->failed |= scratch.failed;
 	return cw_arena_printf(arena, "%.*s%s", MAX_TYPE_TEXT, text,
 			       strlen(text) > MAX_TYPE_TEXT ? "..." : "");
 }

@@ -179,5 +179,5 @@ void fuzz_names(struct cw_bytes input)
 	if (!name)
 		return;
 	fuzz_touch(cw_function_name(&arena, name));
-	fuzz_touch(cw_type_name(&arena, name));
+	fuzz_touch(cw_demangle_type(&arena, name));
 }

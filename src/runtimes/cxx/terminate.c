@@ -264,7 +264,7 @@ static const char *read_value(struct cw_evidence *evidence, const struct excepti
 static bool conclude_exception(struct cw_evidence *evidence, const struct exception *exception)
 {
 	const char *mangled = mangled_name(evidence, exception->type);
-	const char *type = mangled ? cw_type_name(evidence->scratch, mangled) : NULL;
+	const char *type = mangled ? cw_demangle_type(evidence->scratch, mangled) : NULL;
 
 	if (!type)
 		return false;

@@ -1,21 +1,21 @@
 /* Go's maps: chained buckets, and since 1.24 Swiss tables. Members are found by their names. */
+#include "runtimes/go/maps.h"
+
 #include "base/text.h"
-#include "runtimes/go/printers.h"
+#include "values/array.h"
 
 enum {
 	SLOTS = 8,        /* in a bucket or a group */
 	MIN_TOP_HASH = 5, /* lower values mark empty or moved slots */
 	CONTROL_EMPTY = 128,
+	SAME_SIZE_GROW = 8,
 	MAX_BUCKET_BITS = 40,
 	MAX_BUCKETS = 4096, /* that are looked at */
-	MAX_ENTRIES = CW_MAX_VALUE_ELEMENTS + 1,
+	MAX_ENTRIES = CW_MAX_PRINTED_ELEMENTS + 1,
 };
 
 struct entries {
-	struct cw_printer *printer;
-	struct {
-		struct cw_part key, value;
-	} items[MAX_ENTRIES];
+	struct cw_typed_value keys[MAX_ENTRIES], values[MAX_ENTRIES];
 	size_t count;
 	int budget;
 };
@@ -25,173 +25,151 @@ static bool wants_more(struct entries *entries)
 	return entries->count < MAX_ENTRIES && entries->budget-- > 0;
 }
 
-static struct cw_part nth(struct cw_part first, uint64_t index)
+/* False for a nil pointer too. */
+static bool follow_member(struct cw_typed_value whole, const char *name, struct cw_typed_value *ret)
 {
-	first.offset += index * cw_size_of(&first.type);
-	return first;
-}
-
-static bool element_of(struct cw_part whole, const char *array, uint64_t index, struct cw_part *ret)
-{
-	if (!cw_member_of(whole, array, ret) || !cw_plain_type_of(&ret->type, &ret->type))
-		return false;
-	*ret = nth(*ret, index);
-	return true;
-}
-
-static bool follow_member(struct entries *entries, struct cw_part whole, const char *name,
-			  struct cw_part *ret)
-{
-	return cw_member_of(whole, name, ret) && cw_part_target(entries->printer, *ret, ret) &&
-	       ret->offset;
+	*ret = cw_dereference(cw_member(whole, name));
+	return !cw_is_void(*ret) && ret->place.address;
 }
 
 /* Keys and values lie in pairs, or in an array each. */
-static void add_slot(struct entries *entries, struct cw_part group, unsigned index)
+static void add_slot(struct entries *entries, struct cw_typed_value group, unsigned index)
 {
-	struct cw_part slot, key, value;
-	bool found = element_of(group, "slots", index, &slot)
-			     ? cw_member_of(slot, "key", &key) && cw_member_of(slot, "elem", &value)
-			     : element_of(group, "keys", index, &key) &&
-				       (element_of(group, "values", index, &value) ||
-					element_of(group, "elems", index, &value));
+	struct cw_typed_value slot = cw_element(cw_member(group, "slots"), index);
+	struct cw_typed_value key = cw_member(slot, "key"), value = cw_member(slot, "elem");
 
-	if (found && entries->count < MAX_ENTRIES) {
-		entries->items[entries->count].key = key;
-		entries->items[entries->count++].value = value;
+	if (cw_is_void(slot)) {
+		key = cw_element(cw_member(group, "keys"), index);
+		value = cw_element(cw_member(group, "values"), index);
+		if (cw_is_void(value))
+			value = cw_element(cw_member(group, "elems"), index);
+	}
+	if (!cw_is_void(key) && !cw_is_void(value) && entries->count < MAX_ENTRIES) {
+		entries->keys[entries->count] = key;
+		entries->values[entries->count++] = value;
 	}
 }
 
-static void add_bucket(struct entries *entries, struct cw_part bucket)
+static void add_bucket(struct entries *entries, struct cw_typed_value bucket)
 {
 	do {
-		for (unsigned i = 0; i < SLOTS; i++) {
-			struct cw_part top;
-			uint64_t hash;
+		struct cw_typed_value tops = cw_element(cw_member(bucket, "tophash"), 0);
+		uint64_t hash;
 
-			if (element_of(bucket, "tophash", i, &top) &&
-			    cw_part_number(entries->printer, top, &hash) && hash >= MIN_TOP_HASH)
+		for (unsigned i = 0; i < SLOTS; i++)
+			if (cw_as_integer(cw_advance(tops, i), &hash) && hash >= MIN_TOP_HASH)
 				add_slot(entries, bucket, i);
-		}
-	} while (follow_member(entries, bucket, "overflow", &bucket) && wants_more(entries));
+	} while (follow_member(bucket, "overflow", &bucket) && wants_more(entries));
 }
 
 /* While a map grows, the entries that it has not moved yet are in the old buckets. */
-static void add_buckets(struct entries *entries, struct cw_part map)
+static void add_buckets(struct entries *entries, struct cw_typed_value map)
 {
-	enum {
-		SAME_SIZE_GROW = 8
-	};
-	struct cw_part first;
+	struct cw_typed_value first;
 	uint64_t bits, flags;
 
-	if (!cw_member_number(entries->printer, map, "B", &bits) || bits > MAX_BUCKET_BITS ||
-	    !cw_member_number(entries->printer, map, "flags", &flags))
+	if (!cw_as_integer(cw_member(map, "B"), &bits) || bits > MAX_BUCKET_BITS ||
+	    !cw_as_integer(cw_member(map, "flags"), &flags))
 		return;
-	if (follow_member(entries, map, "buckets", &first))
+	if (follow_member(map, "buckets", &first))
 		for (uint64_t i = 0; i < CW_BIT(bits) && wants_more(entries); i++)
-			add_bucket(entries, nth(first, i));
-	if (follow_member(entries, map, "oldbuckets", &first))
+			add_bucket(entries, cw_advance(first, i));
+	if (follow_member(map, "oldbuckets", &first))
 		for (uint64_t i = 0;
 		     i < CW_BIT(bits) >> !(flags & SAME_SIZE_GROW) && wants_more(entries); i++)
-			add_bucket(entries, nth(first, i));
+			add_bucket(entries, cw_advance(first, i));
 }
 
-static void add_group(struct entries *entries, struct cw_part group)
+static void add_group(struct entries *entries, struct cw_typed_value group)
 {
 	uint64_t controls;
 
-	if (!cw_member_number(entries->printer, group, "ctrl", &controls))
+	if (!cw_as_integer(cw_member(group, "ctrl"), &controls))
 		return;
 	for (unsigned i = 0; i < SLOTS; i++)
 		if (!(controls >> i * 8 & CONTROL_EMPTY))
 			add_slot(entries, group, i);
 }
 
-static void add_table(struct entries *entries, struct cw_part table)
+static void add_table(struct entries *entries, struct cw_typed_value table)
 {
-	struct cw_part groups, first;
+	struct cw_typed_value groups = cw_member(table, "groups"), first;
 	uint64_t last;
 
-	if (cw_member_of(table, "groups", &groups) &&
-	    follow_member(entries, groups, "data", &first) &&
-	    cw_member_number(entries->printer, groups, "lengthMask", &last))
+	if (follow_member(groups, "data", &first) &&
+	    cw_as_integer(cw_member(groups, "lengthMask"), &last))
 		for (uint64_t i = 0; i <= last && wants_more(entries); i++)
-			add_group(entries, nth(first, i));
+			add_group(entries, cw_advance(first, i));
 }
 
 /* In a small map the pointer to the directory leads to one group instead. */
-static void add_only_group(struct entries *entries, struct cw_part directory)
+static void add_only_group(struct entries *entries, struct cw_typed_value directory)
 {
-	struct cw_part part = directory;
+	struct cw_typed_value table = cw_value_at(directory, cw_type_target(directory.type), 0);
 
-	if (!cw_plain_type_of(&part.type, &part.type) || !cw_member_of(part, "groups", &part) ||
-	    !cw_member_of(part, "data", &part) || !cw_plain_type_of(&part.type, &part.type))
-		return;
-	part.offset = directory.offset;
-	add_group(entries, part);
+	directory.type = cw_type_target(cw_member(cw_member(table, "groups"), "data").type);
+	add_group(entries, directory);
 }
 
-static void add_tables(struct entries *entries, struct cw_part map)
+static void add_tables(struct entries *entries, struct cw_typed_value map)
 {
-	struct cw_part directory, table;
+	struct cw_typed_value directory;
 	uint64_t length, previous = 0;
 
-	if (!follow_member(entries, map, "dirPtr", &directory) ||
-	    !cw_member_number(entries->printer, map, "dirLen", &length))
+	if (!follow_member(map, "dirPtr", &directory) ||
+	    !cw_as_integer(cw_member(map, "dirLen"), &length))
 		return;
 	if (!length)
 		add_only_group(entries, directory);
 	for (uint64_t i = 0; i < length && wants_more(entries); i++) {
-		if (!cw_part_target(entries->printer, nth(directory, i), &table))
+		struct cw_typed_value table = cw_dereference(cw_advance(directory, i));
+
+		if (cw_is_void(table))
 			return;
-		if (table.offset != previous) /* a table may have a run of places */
+		if (table.place.address != previous) /* the directory may list a table many times */
 			add_table(entries, table);
-		previous = table.offset;
+		previous = table.place.address;
 	}
 }
 
-bool cw_is_go_map(Dwarf_Die *type)
+bool cw_is_go_map(struct cw_type type)
 {
-	Dwarf_Die target;
-	const char *name = dwarf_tag(type) == DW_TAG_pointer_type && cw_plain_type_of(type, &target)
-				   ? dwarf_diename(&target)
-				   : NULL;
+	const char *name =
+		cw_type_kind(type) == CW_TYPE_POINTER ? cw_type_name(cw_type_target(type)) : "";
 
-	return name && (cw_starts_with(name, "hash<") || cw_starts_with(name, "map<"));
+	return cw_starts_with(name, "hash<") || cw_starts_with(name, "map<");
 }
 
-bool cw_print_go_map(struct cw_printer *printer, struct cw_part part)
+bool cw_print_go_map(struct cw_printing *printing, struct cw_typed_value pointer)
 {
-	struct entries entries = { .printer = printer, .budget = MAX_BUCKETS };
-	struct cw_part map;
+	struct entries entries = { .budget = MAX_BUCKETS };
+	struct cw_typed_value map = cw_dereference(pointer);
 	uint64_t length;
 	size_t count = 0;
 
-	if (!cw_part_target(printer, part, &map))
+	if (cw_is_void(map))
 		return false;
-	if (!map.offset) {
-		fputs("nil", printer->out);
+	if (!map.place.address) {
+		fputs("nil", printing->out);
 		return true;
 	}
-	if (cw_member_number(printer, map, "used", &length))
+	if (cw_as_integer(cw_member(map, "used"), &length))
 		add_tables(&entries, map);
-	else if (cw_member_number(printer, map, "count", &length))
+	else if (cw_as_integer(cw_member(map, "count"), &length))
 		add_buckets(&entries, map);
 	else
 		return false;
-	/* The map's own count tells whether its layout was understood, and it was not being
-	 * written. */
+	/* The map's own count confirms that its layout is understood and no write was under way. */
 	if (entries.count != CW_MIN(length, MAX_ENTRIES))
 		return false;
 
-	fputc('{', printer->out);
-	while (count < entries.count && cw_begin_item(printer, &count, CW_MAX_VALUE_ELEMENTS)) {
-		fputc('[', printer->out);
-		cw_print(printer, entries.items[count - 1].key);
-		fputs("] = ", printer->out);
-		cw_print(printer, entries.items[count - 1].value);
+	fputc('{', printing->out);
+	while (count < entries.count && cw_begin_item(printing, &count, CW_MAX_PRINTED_ELEMENTS)) {
+		fputc('[', printing->out);
+		cw_print(printing, entries.keys[count - 1]);
+		fputs("] = ", printing->out);
+		cw_print(printing, entries.values[count - 1]);
 	}
-	fputc('}', printer->out);
+	fputc('}', printing->out);
 	return true;
 }

@@ -1,6 +1,8 @@
 #include "runtimes/runtime.h"
 
+#include "runtimes/go/dialect.h"
 #include "runtimes/go/panic.h"
+#include "runtimes/go/printers.h"
 #include "runtimes/go/table.h"
 #include "runtimes/go/unwind.h"
 
@@ -10,4 +12,6 @@ const struct cw_runtime cw_go_runtime = {
 	.roles = { [CW_ROLE_START_UP] = "runtime.main" },
 	.symbols = &cw_go_symbols,
 	.unwind = &cw_go_unwind_method,
+	.printers = cw_go_printers,
+	.dialect = &cw_go_dialect,
 };

@@ -1,9 +1,11 @@
 #include "runtimes/runtime.h"
 #include "runtimes/rust/merging.h"
 #include "runtimes/rust/panic.h"
+#include "runtimes/rust/printers.h"
 
 const struct cw_runtime cw_rust_runtime = {
 	.name = "Rust",
 	.symbols = &cw_rust_symbols,
 	.explain = cw_explain_rust,
+	.printers = cw_rust_printers,
 };

@@ -120,9 +120,9 @@ TEST(type_names)
 {
 	CW_SCOPED_ARENA(arena);
 
-	CU_ASSERT_STRING_EQUAL(cw_type_name(&arena, "St13runtime_error"), "std::runtime_error");
-	CU_ASSERT_STRING_EQUAL(cw_type_name(&arena, "PKc"), "char const*");
-	CU_ASSERT_STRING_EQUAL(cw_type_name(&arena, "*N12_GLOBAL__N_14OopsE"),
+	CU_ASSERT_STRING_EQUAL(cw_demangle_type(&arena, "St13runtime_error"), "std::runtime_error");
+	CU_ASSERT_STRING_EQUAL(cw_demangle_type(&arena, "PKc"), "char const*");
+	CU_ASSERT_STRING_EQUAL(cw_demangle_type(&arena, "*N12_GLOBAL__N_14OopsE"),
 			       "(anonymous namespace)::Oops");
-	CU_ASSERT_STRING_EQUAL(cw_type_name(&arena, "!"), "!");
+	CU_ASSERT_STRING_EQUAL(cw_demangle_type(&arena, "!"), "!");
 }

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "values/print.h"
+
+extern const struct cw_printer cw_cxx_printers[];
