@@ -27,6 +27,11 @@ enum {
 	CW_FLAGS_MASK = 1 << 5,      /* --no-mask */
 };
 
+#define CW_STORE_FLAG                                                                \
+	{                                                                            \
+		"store", 0, "DIR", "The crash store (default: " CW_DEFAULT_STORE ")" \
+	}
+
 enum {
 	CW_MAX_OWN_FLAGS = 16
 };
@@ -71,9 +76,3 @@ static inline const char *cw_own_flag(const struct cw_invocation *invocation, si
 
 	return values->count ? values->items[values->count - 1] : NULL;
 }
-
-/* A decimal number within bounds; otherwise it complains, naming the flag. */
-bool cw_parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *ret);
-/* The same for one of the command's own flags; `*value` stays if the flag was not given. */
-bool cw_own_number(const struct cw_invocation *invocation, size_t flag, uint64_t min, uint64_t max,
-		   uint64_t *value);

@@ -1,7 +1,7 @@
 #include "analysis/signature/rules.h"
+#include "cli/bus_errors.h"
 #include "cli/flags.h"
 #include "cli/help.h"
-#include "cli/shrunk_files.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -86,7 +86,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	cw_reserve_standard_streams();
-	cw_guard_against_shrunk_files();
+	cw_catch_bus_errors();
 
 	static char buffer[64 << 10];
 	if (!isatty(STDOUT_FILENO))

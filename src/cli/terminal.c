@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "fmt/clean_text.h"
 #include "fmt/report/formats.h"
+#include "service/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,14 +69,12 @@ void cw_end_progress(void)
 
 int cw_complain(const char *format, ...)
 {
-	CW_SCOPED_ARENA(arena);
 	va_list arguments;
 
-	va_start(arguments, format);
-	const char *text = cw_arena_vprintf(&arena, format, arguments);
-	va_end(arguments);
 	cw_end_progress();
-	fprintf(stderr, "corewalk: %s\n", text ? cw_printable(&arena, text) : "out of memory");
+	va_start(arguments, format);
+	cw_vlog(format, arguments);
+	va_end(arguments);
 	return CW_EXIT_ERROR;
 }
 

@@ -76,6 +76,12 @@ bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes statu
 	return true;
 }
 
+void cw_finding_deinit(struct cw_finding *finding)
+{
+	free(finding->storage);
+	*finding = (struct cw_finding){ 0 };
+}
+
 bool cw_owner_is_visible(const struct cw_owner *owner)
 {
 	return geteuid() == 0 || (owner->uid == geteuid() && !owner->is_private);

@@ -59,6 +59,18 @@ bool cw_incident_allows_core(const struct cw_incident *incident);
  */
 bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes status);
 
+/* What came of an incident. To the privileged process, the report and the dump are only bytes. */
+struct cw_finding {
+	struct cw_label label;
+	struct cw_owner owner;
+	const char *bucket, *signature;
+	const char *text; /* the cause and the crashed thread, printable */
+	struct cw_bytes report, dump;
+	char *storage;
+};
+
+void cw_finding_deinit(struct cw_finding *finding);
+
 /* Whether the caller may see crashes of this owner. */
 bool cw_owner_is_visible(const struct cw_owner *owner);
 bool cw_is_id(const char *text);

@@ -244,9 +244,8 @@ bool cw_sandbox_enter(const struct cw_owner *owner, int workplace, struct cw_err
 	       filter_calls(&api, landlock, error);
 }
 
-static bool try_sandbox(void *context, size_t job, FILE *out, struct cw_error *error)
+static bool try_sandbox(void *context, FILE *out, struct cw_error *error)
 {
-	(void)job;
 	(void)out;
 	return cw_sandbox_enter(context, -1, error);
 }

@@ -325,7 +325,7 @@ bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error)
 }
 
 struct lone_job {
-	cw_worker_fn *run;
+	cw_lone_job_fn *run;
 	void *context;
 	char *output;
 	size_t size;
@@ -336,7 +336,8 @@ static bool run_lone_job(void *context, size_t job, FILE *out, struct cw_error *
 {
 	struct lone_job *lone = context;
 
-	return lone->run(lone->context, job, out, error);
+	(void)job;
+	return lone->run(lone->context, out, error);
 }
 
 static bool take_lone_result(void *context, size_t job, struct cw_bytes output,
@@ -355,7 +356,7 @@ static bool take_lone_result(void *context, size_t job, struct cw_bytes output,
 	return true;
 }
 
-bool cw_run_confined(cw_worker_fn *run, void *context, struct cw_worker_limits limits,
+bool cw_run_confined(cw_lone_job_fn *run, void *context, struct cw_worker_limits limits,
 		     char **output, size_t *size, struct cw_error *error)
 {
 	struct lone_job lone = { .run = run, .context = context, .error = error };

@@ -43,6 +43,8 @@ struct cw_pool {
 /* Fails if no worker can be started. When `take` stops it, it returns true. */
 bool cw_pool_run(const struct cw_pool *pool, struct cw_error *error);
 
-/* One job, numbered 0. On success `*output` is its result, with a NUL added; free it. */
-bool cw_run_confined(cw_worker_fn *run, void *context, struct cw_worker_limits limits,
+typedef bool cw_lone_job_fn(void *context, FILE *out, struct cw_error *error);
+
+/* One job, as above. On success `*output` is its result, with a NUL added; free it. */
+bool cw_run_confined(cw_lone_job_fn *run, void *context, struct cw_worker_limits limits,
 		     char **output, size_t *size, struct cw_error *error);

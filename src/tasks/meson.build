@@ -1,5 +1,6 @@
 library_sources += files(
   'bundle/archive.c',
+  'bundle/bundle.c',
   'bundle/disclosure.c',
   'bundle/identity.c',
   'bundle/packages.c',
@@ -12,4 +13,6 @@ library_sources += files(
   'shrink/scrub.c',
   'shrink/shrink.c',
   'shrink/value_runs.c',
+  'triage/file.c',
+  'triage/merge.c',
 )

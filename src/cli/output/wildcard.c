@@ -1,7 +1,7 @@
 #include "cli/output/wildcard.h"
 
 #include "cli/output/replaceable.h"
-#include "cli/triage_input.h"
+#include "cli/output/triage_report.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -81,7 +81,7 @@ bool cw_supersedes(struct cw_triage *triage, const char *path)
 {
 	CW_SCOPED_TRIAGE(earlier);
 
-	if (!cw_read_baseline(path, &earlier))
+	if (!cw_load_baseline(path, &earlier))
 		return false;
 	cw_triage_sort(triage);
 	CW_EACH (old, earlier.buckets) {

@@ -135,13 +135,12 @@ static bool confine(const struct job *job, struct cw_error *error)
 	return cw_sandbox_enter(&job->incident->owner, examination->index, error);
 }
 
-static bool analyze(void *context, size_t number, FILE *out, struct cw_error *error)
+static bool analyze(void *context, FILE *out, struct cw_error *error)
 {
 	const struct job *job = context;
 	const struct cw_examination *examination = job->examination;
 	struct cw_incident_result result = { 0 };
 
-	(void)number;
 	if (!confine(job, error))
 		return false;
 
@@ -247,10 +246,4 @@ bool cw_examine_incident(struct cw_incident *incident, const struct cw_examinati
 		done = attempt(&job, finding, error);
 	}
 	return done && cw_check_memory(error);
-}
-
-void cw_finding_deinit(struct cw_finding *finding)
-{
-	free(finding->storage);
-	*finding = (struct cw_finding){ 0 };
 }

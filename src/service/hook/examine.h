@@ -15,20 +15,9 @@ struct cw_examination {
 	bool keeps_dump;
 };
 
-/* To the caller, which has privileges, the report and the dump are only bytes. */
-struct cw_finding {
-	struct cw_label label;
-	struct cw_owner owner;
-	const char *bucket, *signature;
-	const char *text; /* the cause and the crashed thread, printable */
-	struct cw_bytes report, dump;
-	char *storage;
-};
-
 /*
  * Whatever the core holds, there is a finding: at worst it says why there is no trace. This closes
  * the incident's core. The finding borrows from the incident.
  */
 bool cw_examine_incident(struct cw_incident *incident, const struct cw_examination *examination,
 			 struct cw_finding *finding, struct cw_error *error);
-void cw_finding_deinit(struct cw_finding *finding);

@@ -1,7 +1,7 @@
 /* systemd-coredump's entries in the journal, and our own. */
 #pragma once
 
-#include "service/hook/examine.h"
+#include "service/incident.h"
 
 struct cw_journal;
 

@@ -7,7 +7,6 @@
 #include "service/store/ledger.h"
 
 #define CW_DEFAULT_STORE "/var/lib/corewalk"
-#define CW_STORE_FLAG_HELP "The crash store (default: " CW_DEFAULT_STORE ")"
 #define CW_FORMAT_NAME "format"
 #define CW_INDEX_NAME "index"
 #define CW_REPORT_SUFFIX ".json"

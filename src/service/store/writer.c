@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/text_scan.h"
-#include "cli/terminal.h"
+#include "service/log.h"
 #include "service/store/files.h"
 #include "service/store/ledger_json.h"
 #include "service/store/room.h"
@@ -167,8 +167,8 @@ static bool set_damaged_directory_aside(struct addition *add, struct cw_error *e
 	snprintf(aside, sizeof(aside), "%s.damaged.%" PRIu64, name.text, cw_microseconds_now());
 	if (renameat(add->top, name.text, add->top, aside) != 0)
 		return cw_fail_errno(error, "cannot move %s/%s", add->store->path, name.text);
-	cw_complain("%s/%s had a missing or damaged ledger, and is now %s", add->store->path,
-		    name.text, aside);
+	cw_log("%s/%s had a missing or damaged ledger, and is now %s", add->store->path, name.text,
+	       aside);
 	close(add->directory);
 	cw_ledger_deinit(&add->ledger);
 	return open_directory(add, error);

@@ -1,7 +1,7 @@
 /* Adding crashes to the store. Any number of processes may do so at once, and be killed. */
 #pragma once
 
-#include "service/hook/examine.h"
+#include "service/incident.h"
 
 struct cw_store {
 	const char *path;

@@ -1,13 +1,14 @@
-#include "cli/dump_paths.h"
+#include "service/batch/dump_paths.h"
 
 #include "base/text_file.h"
-#include "cli/terminal.h"
-#include "fmt/clean_text.h"
+#include "service/log.h"
+#include "tasks/triage/file.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fts.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,19 +40,6 @@ static bool is_in_shard(const struct cw_dump_paths *paths, uint64_t hash)
 		       paths->triage->shard - 1;
 }
 
-/* As JSON will have them, so that a merge of shards sorts and shows them no differently. */
-bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *message)
-{
-	json_t *texts[] = { cw_json_text(path), cw_json_text(message) };
-	bool added = texts[0] && texts[1] &&
-		     cw_triage_add_error(triage, json_string_value(texts[0]),
-					 json_string_value(texts[1]));
-
-	json_decref(texts[0]);
-	json_decref(texts[1]);
-	return added || cw_note_out_of_memory();
-}
-
 /* `problem` is an errno. */
 static bool add_problem(struct cw_dump_paths *paths, const char *path, int problem)
 {
@@ -74,8 +62,8 @@ static uint64_t identify(const char *path)
 	if (stat(directory, &status) != 0)
 		return hash_path(path);
 
-	const uint64_t place[] = { status.st_dev, status.st_ino };
-	return cw_hash(cw_hash(CW_HASH_SEED, place, sizeof(place)), name, strlen(name));
+	const uint64_t inode[] = { status.st_dev, status.st_ino };
+	return cw_hash(cw_hash(CW_HASH_SEED, inode, sizeof(inode)), name, strlen(name));
 }
 
 /* The choice must not depend on which came first. */
@@ -124,7 +112,7 @@ static bool add_entry(struct cw_dump_paths *paths, const FTSENT *entry)
 		return add_problem(paths, entry->fts_path, entry->fts_errno);
 	case FTS_DEFAULT:
 		if (entry->fts_level == FTS_ROOTLEVEL)
-			cw_complain("passed over %s: not a regular file", entry->fts_path);
+			cw_log("passed over %s: not a regular file", entry->fts_path);
 		return true;
 	default:
 		return true;

@@ -1,3 +1,4 @@
+#include "cli/flags.h"
 #include "cli/output/output.h"
 #include "cli/terminal.h"
 #include "fmt/dump/formats.h"

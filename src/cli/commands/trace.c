@@ -1,3 +1,4 @@
+#include "cli/flags.h"
 #include "cli/terminal.h"
 #include "loaders/live/process.h"
 #include "tasks/report_input.h"

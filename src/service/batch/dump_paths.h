@@ -24,6 +24,3 @@ bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struc
 /* Drops the files of other shards, once all are added. */
 void cw_dump_paths_keep_shard(struct cw_dump_paths *paths);
 void cw_dump_paths_deinit(struct cw_dump_paths *paths);
-
-/* False when memory runs out. */
-bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *message);

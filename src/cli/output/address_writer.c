@@ -1,4 +1,4 @@
-#include "cli/symbolize_output.h"
+#include "cli/output/address_writer.h"
 
 #include "cli/terminal.h"
 #include "fmt/clean_text.h"
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static inline void put_bytes(struct cw_place_writer *writer, const char *bytes, size_t size)
+static inline void put_bytes(struct cw_address_writer *writer, const char *bytes, size_t size)
 {
 	if (!cw_vector_reserve(&writer->pending, size + 1))
 		return;
@@ -15,13 +15,13 @@ static inline void put_bytes(struct cw_place_writer *writer, const char *bytes, 
 	writer->pending.count += size;
 }
 
-static inline void put(struct cw_place_writer *writer, const char *text)
+static inline void put(struct cw_address_writer *writer, const char *text)
 {
 	put_bytes(writer, text, strlen(text));
 }
 
 /* printf would take a third of the time of a long list. */
-static inline void put_number(struct cw_place_writer *writer, uint64_t number, unsigned base)
+static inline void put_number(struct cw_address_writer *writer, uint64_t number, unsigned base)
 {
 	char digits[20], *first = digits + sizeof(digits);
 
@@ -31,7 +31,7 @@ static inline void put_number(struct cw_place_writer *writer, uint64_t number, u
 	put_bytes(writer, first, (size_t)(digits + sizeof(digits) - first));
 }
 
-static const char *encode_json(struct cw_place_writer *writer, const char *text)
+static const char *encode_json(struct cw_address_writer *writer, const char *text)
 {
 	const char *kept = cw_map_get(&writer->json_strings, (uintptr_t)text);
 
@@ -50,7 +50,7 @@ static const char *encode_json(struct cw_place_writer *writer, const char *text)
 	return kept ? kept : "null";
 }
 
-static void put_string(struct cw_place_writer *writer, const char *text)
+static void put_string(struct cw_address_writer *writer, const char *text)
 {
 	struct cw_encoded_string *recent =
 		&writer->recent[(uintptr_t)text % CW_COUNT(writer->recent)];
@@ -64,7 +64,7 @@ static void put_string(struct cw_place_writer *writer, const char *text)
 	put_bytes(writer, recent->encoded, recent->size);
 }
 
-static void put_field(struct cw_place_writer *writer, const char *start, const char *text)
+static void put_field(struct cw_address_writer *writer, const char *start, const char *text)
 {
 	if (!text)
 		return;
@@ -73,14 +73,14 @@ static void put_field(struct cw_place_writer *writer, const char *start, const c
 	put(writer, ",");
 }
 
-static void write_pending(struct cw_place_writer *writer)
+static void write_pending(struct cw_address_writer *writer)
 {
 	if (writer->pending.count)
 		fwrite(writer->pending.items, 1, writer->pending.count, stdout);
 	writer->pending.count = 0;
 }
 
-void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_module *module)
+void cw_address_writer_begin(struct cw_address_writer *writer, const struct cw_module *module)
 {
 	if (!writer->json)
 		return;
@@ -92,54 +92,54 @@ void cw_place_writer_begin(struct cw_place_writer *writer, const struct cw_modul
 	write_pending(writer);
 }
 
-static void put_json(struct cw_place_writer *writer, uint64_t address,
-		     struct cw_source_frames places)
+static void put_json(struct cw_address_writer *writer, uint64_t address,
+		     struct cw_source_frames frames)
 {
 	put(writer, "{\"address\":\"0x");
 	put_number(writer, address, 16);
 	put(writer, "\",\"frames\":[");
-	for (size_t i = 0; i < places.count; i++) {
-		const struct cw_source_frame *place = &places.items[i];
+	for (size_t i = 0; i < frames.count; i++) {
+		const struct cw_source_frame *frame = &frames.items[i];
 		put(writer, i ? ",{" : "{");
-		put_field(writer, "\"function\":", place->function);
-		put_field(writer, "\"symbol\":", place->symbol);
-		put_field(writer, "\"file\":", place->file);
-		if (place->line) {
+		put_field(writer, "\"function\":", frame->function);
+		put_field(writer, "\"symbol\":", frame->symbol);
+		put_field(writer, "\"file\":", frame->file);
+		if (frame->line) {
 			put(writer, "\"line\":");
-			put_number(writer, place->line, 10);
+			put_number(writer, frame->line, 10);
 			put(writer, ",");
 		}
-		if (place->is_ambiguous)
+		if (frame->is_ambiguous)
 			put(writer, "\"ambiguous\":true,");
-		for (size_t twin = 0; twin < place->twins.count; twin++) {
+		for (size_t twin = 0; twin < frame->twins.count; twin++) {
 			put(writer, twin ? "" : "\"twins\":[");
-			put_string(writer, place->twins.items[twin]);
-			put(writer, twin + 1 < place->twins.count ? "," : "],");
+			put_string(writer, frame->twins.items[twin]);
+			put(writer, twin + 1 < frame->twins.count ? "," : "],");
 		}
-		put(writer, i + 1 < places.count ? "\"inlined\":true}" : "\"inlined\":false}");
+		put(writer, i + 1 < frames.count ? "\"inlined\":true}" : "\"inlined\":false}");
 	}
 	put(writer, "]}\n");
 }
 
-static void put_line(struct cw_place_writer *writer, uint64_t address,
-		     const struct cw_source_frame *place, bool is_inlined)
+static void put_line(struct cw_address_writer *writer, uint64_t address,
+		     const struct cw_source_frame *frame, bool is_inlined)
 {
 	put(writer, "0x");
 	put_number(writer, address, 16);
 	put(writer, " ");
-	put_string(writer, place->function ? place->function : "?");
-	if (place->file) {
+	put_string(writer, frame->function ? frame->function : "?");
+	if (frame->file) {
 		put(writer, " ");
-		put_string(writer, place->file);
+		put_string(writer, frame->file);
 	}
-	if (place->file && place->line) {
+	if (frame->file && frame->line) {
 		put(writer, ":");
-		put_number(writer, place->line, 10);
+		put_number(writer, frame->line, 10);
 	}
-	if (place->is_ambiguous) {
+	if (frame->is_ambiguous) {
 		CW_SCOPED_ARENA(arena);
 		put(writer, " ");
-		put(writer, cw_ambiguity_phrase(&arena, place->twins));
+		put(writer, cw_ambiguity_phrase(&arena, frame->twins));
 	}
 	if (is_inlined)
 		put(writer, " (inlined)");
@@ -147,7 +147,7 @@ static void put_line(struct cw_place_writer *writer, uint64_t address,
 }
 
 /* Megabytes of text cost less in huge pages than in a fault for each small one. */
-void cw_place_writer_expect(struct cw_place_writer *writer, size_t count)
+void cw_address_writer_expect(struct cw_address_writer *writer, size_t count)
 {
 	enum {
 		USUAL_ANSWER = 256,
@@ -163,22 +163,22 @@ void cw_place_writer_expect(struct cw_place_writer *writer, size_t count)
 		MADV_HUGEPAGE);
 }
 
-struct cw_range cw_place_writer_compose(struct cw_place_writer *writer, uint64_t address,
-					struct cw_source_frames places)
+struct cw_range cw_address_writer_compose(struct cw_address_writer *writer, uint64_t address,
+					  struct cw_source_frames frames)
 {
 	size_t start = writer->pending.count;
 
 	if (writer->json)
-		put_json(writer, address, places);
-	else if (!places.count)
+		put_json(writer, address, frames);
+	else if (!frames.count)
 		put_line(writer, address, &(struct cw_source_frame){ 0 }, false);
-	for (size_t i = 0; !writer->json && i < places.count; i++)
-		put_line(writer, address, &places.items[i], i + 1 < places.count);
+	for (size_t i = 0; !writer->json && i < frames.count; i++)
+		put_line(writer, address, &frames.items[i], i + 1 < frames.count);
 	return (struct cw_range){ start, writer->pending.count };
 }
 
-void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range *answers,
-			   size_t count)
+void cw_address_writer_flush(struct cw_address_writer *writer, const struct cw_range *answers,
+			     size_t count)
 {
 	enum {
 		LOOK_AHEAD = 16
@@ -202,7 +202,7 @@ void cw_place_writer_flush(struct cw_place_writer *writer, const struct cw_range
 	cw_flush_output();
 }
 
-static void end_json(struct cw_place_writer *writer, const struct cw_warnings *warnings)
+static void end_json(struct cw_address_writer *writer, const struct cw_warnings *warnings)
 {
 	put(writer, "],\"warnings\":[");
 	for (size_t i = 0; i < warnings->list.count; i++) {
@@ -213,7 +213,7 @@ static void end_json(struct cw_place_writer *writer, const struct cw_warnings *w
 	write_pending(writer);
 }
 
-void cw_place_writer_end(struct cw_place_writer *writer, const struct cw_warnings *warnings)
+void cw_address_writer_end(struct cw_address_writer *writer, const struct cw_warnings *warnings)
 {
 	if (writer->json)
 		end_json(writer, warnings);

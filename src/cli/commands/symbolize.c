@@ -1,11 +1,11 @@
 #include "base/sort.h"
 #include "base/text_file.h"
 #include "base/text_scan.h"
-#include "cli/symbolize_output.h"
-#include "cli/symbolize_saved.h"
+#include "cli/output/address_writer.h"
 #include "cli/terminal.h"
 #include "runtimes/providers.h"
 #include "symbols/prepare.h"
+#include "tasks/report_input.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -31,7 +31,7 @@ struct question {
 struct session {
 	struct cw_space *space;
 	struct cw_symbols *symbols;
-	struct cw_place_writer writer;
+	struct cw_address_writer writer;
 	CW_VECTOR(struct question) batch;
 	bool has_unnamed;
 	bool is_stale; /* a file was rewritten, so no further answer can be trusted */
@@ -61,11 +61,11 @@ static void add_address(struct session *session, uint64_t address)
 
 static struct cw_range answer_one(struct session *session, uint64_t address)
 {
-	struct cw_source_frames places = cw_symbols_peek(session->symbols, address);
+	struct cw_source_frames frames = cw_symbols_peek(session->symbols, address);
 
-	if (!session->has_unnamed && (!places.count || !places.items[0].function))
+	if (!session->has_unnamed && (!frames.count || !frames.items[0].function))
 		session->has_unnamed = cw_space_is_code(session->space, address);
-	return cw_place_writer_compose(&session->writer, address, places);
+	return cw_address_writer_compose(&session->writer, address, frames);
 }
 
 /* In the order of their addresses, lookups find their tables in the processor's cache. */
@@ -82,12 +82,12 @@ static void answer_batch(struct session *session)
 		addresses[i] = session->batch.items[i].address;
 	cw_symbols_prepare(session->symbols, addresses, count);
 	cw_end_progress();
-	cw_place_writer_expect(&session->writer, count);
+	cw_address_writer_expect(&session->writer, count);
 	CW_EACH (question, session->batch)
 		answers[question->position] = answer_one(session, question->address);
 	session->is_stale = !cw_file_watch_check(&session->space->watch, &session->change);
 	if (!session->is_stale)
-		cw_place_writer_flush(&session->writer, answers, count);
+		cw_address_writer_flush(&session->writer, answers, count);
 	session->batch.count = 0;
 }
 
@@ -162,7 +162,7 @@ static int answer(struct session *session, const struct cw_invocation *invocatio
 
 	setvbuf(stdout, output, _IOFBF, sizeof(output));
 	session->writer.json = strcmp(invocation->format, "json") == 0;
-	cw_place_writer_begin(&session->writer, session->space->main);
+	cw_address_writer_begin(&session->writer, session->space->main);
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		if (parse_address(invocation->operands[i], &address))
 			add_address(session, address);
@@ -171,7 +171,7 @@ static int answer(struct session *session, const struct cw_invocation *invocatio
 	else
 		status = answer_input(session);
 	cw_module_warn(session->space, session->space->main, session->has_unnamed);
-	cw_place_writer_end(&session->writer, &session->space->warnings);
+	cw_address_writer_end(&session->writer, &session->space->warnings);
 	if (session->is_stale)
 		return cw_complain("%s", session->change.message);
 	return cw_out_of_memory() ? cw_complain("out of memory") : status;
@@ -208,6 +208,25 @@ static int symbolize_addresses(const struct cw_invocation *invocation)
 	return status;
 }
 
+static int symbolize_saved(const struct cw_invocation *invocation)
+{
+	const char *path = invocation->operand_count ? invocation->operands[0] : "-";
+	struct cw_report *report = NULL;
+	struct cw_error error;
+	int status;
+
+	if (cw_report_on_path(path, CW_SAVED_ANY, &invocation->load, &invocation->trace, &report,
+			      &error))
+		status = cw_print_report(invocation, report);
+	else if (error.code == CW_NOT_A_DUMP && invocation->trace.search.exe)
+		status = cw_complain("%s: %s; to read addresses from it, write '< %s'", path,
+				     error.message, path);
+	else
+		status = cw_complain("%s: %s", path, error.message);
+	cw_report_destroy(report);
+	return status;
+}
+
 static int run(const struct cw_invocation *invocation)
 {
 	const char *first = invocation->operands[0];
@@ -220,7 +239,7 @@ static int run(const struct cw_invocation *invocation)
 		return cw_complain("say which file the addresses are in, with --exe FILE");
 	if (invocation->operand_count > 1)
 		return cw_complain("symbolize takes one saved report at a time");
-	return cw_symbolize_saved(invocation);
+	return symbolize_saved(invocation);
 }
 
 const struct cw_command cw_command_symbolize = {

@@ -1,4 +1,4 @@
-#include "cli/shrunk_files.h"
+#include "cli/bus_errors.h"
 
 #include "base/file_view.h"
 #include "cli/command.h"
@@ -21,7 +21,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	_exit(CW_EXIT_ERROR);
 }
 
-void cw_guard_against_shrunk_files(void)
+void cw_catch_bus_errors(void)
 {
 	struct sigaction action = { .sa_sigaction = on_bus_error,
 				    .sa_flags = SA_SIGINFO | SA_RESETHAND };

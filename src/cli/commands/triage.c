@@ -1,13 +1,12 @@
 #include "analysis/signature/signature.h"
 #include "base/thread_pool.h"
-#include "cli/dump_paths.h"
+#include "cli/flags.h"
+#include "cli/output/triage_report.h"
 #include "cli/output/wildcard.h"
 #include "cli/terminal.h"
-#include "cli/triage_input.h"
-#include "cli/triage_output.h"
 #include "fmt/triage/formats.h"
-#include "loaders/saved/triage_json.h"
-#include "service/workers.h"
+#include "service/batch/batch.h"
+#include "tasks/triage/merge.h"
 
 #include <errno.h>
 #include <string.h>
@@ -40,58 +39,10 @@ static const struct cw_flag flags[FLAGS + 1] = {
 	[MERGE] = { "merge", 0, NULL, "Join JSON reports instead of reading dumps" },
 };
 
-struct batch {
-	const struct cw_invocation *invocation;
-	struct cw_dump_paths paths;
-	struct cw_triage *triage;
-	size_t finished, passed_over;
-};
-
-/* A worker's result is the triage report of its one file, so joining them is a merge. */
-static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error)
+static void pass_over(size_t count, const char *path, const char *reason)
 {
-	const struct batch *batch = context;
-	const char *path = batch->paths.list.items[job]->path;
-	struct cw_trace_options options = batch->invocation->trace;
-	CW_SCOPED_TRIAGE(triage);
-
-	options.crashed_only = true;
-	options.search.progress = options.symbols.progress = (struct cw_progress){ 0 };
-	if (options.symbols.cache == CW_CACHE_READ)
-		options.symbols.cache = CW_CACHE_BUILD;
-	return cw_triage_file(path, &options, &triage, error) &&
-	       (cw_write_triage_json(out, &triage) || cw_fail_memory(error));
-}
-
-static bool merge_result(struct cw_triage *triage, const char *text, struct cw_error *error)
-{
-	json_t *document = cw_triage_parse(text, error);
-	bool merged = document && cw_triage_merge(triage, document, error);
-
-	json_decref(document);
-	return merged;
-}
-
-static bool take_result(void *context, size_t job, struct cw_bytes output,
-			const struct cw_error *error)
-{
-	struct batch *batch = context;
-	const struct cw_dump_path *file = batch->paths.list.items[job];
-	struct cw_error unreadable;
-	char task[64];
-
-	if (!error && !merge_result(batch->triage, (const char *)output.data, &unreadable))
-		error = &unreadable;
-	if (error && error->code != CW_NOT_A_DUMP)
-		cw_add_file_error(batch->triage, file->path, error->message);
-	else if (error && file->was_named && batch->passed_over++ < MAX_PASSED_OVER)
-		cw_complain("passed over %s: %s", file->path, error->message);
-
-	snprintf(task, sizeof(task), "%zu of %zu files, %zu buckets", ++batch->finished,
-		 batch->paths.list.count, batch->triage->buckets.count);
-	cw_progress_report(&batch->invocation->load.progress, task, batch->finished,
-			   batch->paths.list.count);
-	return !cw_out_of_memory();
+	if (count <= MAX_PASSED_OVER)
+		cw_complain("passed over %s: %s", path, reason);
 }
 
 /* Shard 0 is shard N, so that tasks may count from 0 or from 1. */
@@ -114,16 +65,16 @@ static bool parse_shard(const char *text, struct cw_triage *triage)
 	return true;
 }
 
-static bool parse_pool(const struct cw_invocation *invocation, struct cw_pool *pool)
+static bool parse_limits(const struct cw_invocation *invocation, struct cw_batch *batch)
 {
 	uint64_t workers = cw_cpu_count();
 
-	pool->limits = CW_DEFAULT_WORKER_LIMITS;
+	batch->limits = CW_DEFAULT_WORKER_LIMITS;
 	if (!cw_own_number(invocation, JOBS, 1, 4096, &workers))
 		return false;
-	pool->workers = (size_t)workers;
-	return cw_own_number(invocation, TIMEOUT, 1, 1000000, &pool->limits.seconds) &&
-	       cw_own_number(invocation, MEMORY, 1, 1 << 24, &pool->limits.megabytes);
+	batch->workers = (size_t)workers;
+	return cw_own_number(invocation, TIMEOUT, 1, 1000000, &batch->limits.seconds) &&
+	       cw_own_number(invocation, MEMORY, 1, 1 << 24, &batch->limits.megabytes);
 }
 
 static bool find_paths(const struct cw_invocation *invocation, struct cw_dump_paths *paths,
@@ -161,20 +112,19 @@ static bool check_named_paths(const struct cw_output *output, const struct cw_du
 static bool analyze_dumps(const struct cw_invocation *invocation, const struct cw_output *output,
 			  struct cw_triage *triage)
 {
-	struct batch batch = { .invocation = invocation, .triage = triage };
-	struct cw_pool pool = { .run = analyze, .take = take_result, .context = &batch };
+	struct cw_batch batch = { .paths.triage = triage,
+				  .options = &invocation->trace,
+				  .progress = invocation->load.progress,
+				  .pass_over = pass_over };
 	const char *shard = cw_own_flag(invocation, SHARD);
 	struct cw_error error;
 
-	if ((shard && !parse_shard(shard, triage)) || !parse_pool(invocation, &pool))
+	if ((shard && !parse_shard(shard, triage)) || !parse_limits(invocation, &batch))
 		return false;
 	triage->signature_version = CW_SIGNATURE_VERSION;
-	batch.paths.triage = triage;
 
 	bool done = find_paths(invocation, &batch.paths, &error) &&
-		    check_named_paths(output, &batch.paths, &error);
-	pool.jobs = batch.paths.list.count;
-	done = done && cw_pool_run(&pool, &error) && cw_check_memory(&error);
+		    check_named_paths(output, &batch.paths, &error) && cw_batch_run(&batch, &error);
 	cw_dump_paths_deinit(&batch.paths);
 	if (batch.passed_over > MAX_PASSED_OVER)
 		cw_complain("passed over %zu more", batch.passed_over - MAX_PASSED_OVER);
@@ -183,13 +133,24 @@ static bool analyze_dumps(const struct cw_invocation *invocation, const struct c
 	return done;
 }
 
+static bool merge_reports(char *const *paths, struct cw_triage *triage)
+{
+	__attribute__((cleanup(cw_merge_deinit))) struct cw_merge merge = { triage };
+	struct cw_error error;
+
+	for (; *paths; paths++)
+		if (!cw_merge_add(&merge, *paths, &error))
+			return !cw_complain("%s: %s", *paths, error.message);
+	return cw_merge_check(&merge, &error) || !cw_complain("%s", error.message);
+}
+
 static bool fill(const struct cw_invocation *invocation, const struct cw_output *output,
 		 struct cw_triage *triage, const struct cw_triage *baseline)
 {
 	if (!cw_own_flag(invocation, MERGE))
 		return analyze_dumps(invocation, output, triage);
 	triage->signature_version = baseline->signature_version;
-	return cw_merge_reports(invocation->operands, invocation->operand_count, triage);
+	return merge_reports(invocation->operands, triage);
 }
 
 static int refuse_wildcard(const char *path)
@@ -210,7 +171,7 @@ static int report_on_all(const struct cw_invocation *invocation, struct cw_outpu
 	if (wildcard == CW_WILDCARD_LIKELY ||
 	    (wildcard == CW_WILDCARD_POSSIBLE && strcmp(invocation->format, "json") != 0))
 		return refuse_wildcard(output->path);
-	if ((baseline_path && !cw_read_baseline(baseline_path, &baseline)) ||
+	if ((baseline_path && !cw_load_baseline(baseline_path, &baseline)) ||
 	    !fill(invocation, output, &triage, &baseline))
 		return CW_EXIT_ERROR;
 	if (wildcard == CW_WILDCARD_POSSIBLE && !cw_supersedes(&triage, output->path))

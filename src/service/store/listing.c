@@ -1,21 +1,10 @@
+#include "service/store/listing.h"
+
 #include "analysis/signature/buckets.h"
-#include "cli/terminal.h"
-#include "cli/triage_output.h"
-#include "fmt/triage/formats.h"
-#include "service/store/store.h"
 
 #include <string.h>
 
-enum {
-	STORE
-};
-
-static const struct cw_flag flags[] = {
-	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
-	{ NULL },
-};
-
-/* It gives the bucket its cause and its stack, and stands for all of its crashes. */
+/* An example gives the bucket its cause and its stack, and stands for all of its crashes. */
 static bool add_example(struct cw_triage *triage, const struct cw_ledger_bucket *stored,
 			const char *path, bool *added)
 {
@@ -57,7 +46,7 @@ static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
 	return true;
 }
 
-static bool add_shelves(struct cw_triage *triage, struct cw_store_view *view)
+bool cw_store_list(struct cw_store_view *view, struct cw_triage *triage)
 {
 	CW_EACH (shelf, view->shelves) {
 		if (shelf->problem && !cw_triage_add_error(triage, shelf->path, shelf->problem))
@@ -68,38 +57,3 @@ static bool add_shelves(struct cw_triage *triage, struct cw_store_view *view)
 	}
 	return !cw_out_of_memory();
 }
-
-static int run(const struct cw_invocation *invocation)
-{
-	CW_SCOPED_STORE_VIEW(view);
-	CW_SCOPED_TRIAGE(triage);
-	const char *path = cw_own_flag(invocation, STORE);
-	struct cw_output output = { .stream = stdout };
-	struct cw_error error;
-
-	if (!cw_store_view(path, &view, &error))
-		return cw_complain("%s", error.message);
-	if (!add_shelves(&triage, &view))
-		return cw_complain("out of memory");
-	if (!view.exists && !path)
-		cw_complain(
-			"the hook has not run here: `systemctl enable --now corewalk-hook.path` "
-			"starts it, and `corewalk show` works without it");
-	return cw_print_triage(invocation, &triage, &output) ? CW_EXIT_OK : CW_EXIT_ERROR;
-}
-
-const struct cw_command cw_command_list = {
-	.name = "list",
-	.summary = "List the stored crashes by bucket",
-	.usage = "[FLAGS]",
-	.description =
-		"Shows each bucket's count, cause, first and last time, and the files of the "
-		"crashes\n"
-		"that are kept, each named by its id. Users see their own crashes, and root all.",
-	.examples = "corewalk list\n"
-		    "corewalk list --format html > crashes.html",
-	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_MASK,
-	.flags = flags,
-	.formats = cw_triage_format_names,
-	.run = run,
-};

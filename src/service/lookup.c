@@ -1,24 +1,18 @@
+#include "service/lookup.h"
+
 #include "base/file.h"
-#include "cli/terminal.h"
 #include "fmt/report/formats.h"
 #include "loaders/saved/report_json.h"
+#include "service/hook/examine.h"
 #include "service/hook/journal.h"
 #include "service/hook/systemd_cores.h"
+#include "service/log.h"
 #include "service/sandbox.h"
 #include "service/store/store.h"
 #include "tasks/report_input.h"
 
 #include <pwd.h>
 #include <unistd.h>
-
-enum {
-	STORE
-};
-
-static const struct cw_flag flags[] = {
-	[STORE] = { "store", 0, "DIR", CW_STORE_FLAG_HELP },
-	{ NULL },
-};
 
 static bool needs_memory(const struct cw_trace_options *options)
 {
@@ -46,14 +40,13 @@ struct revisit {
 	struct cw_trace_options options;
 };
 
-static bool revisit_job(void *context, size_t job, FILE *out, struct cw_error *error)
+static bool revisit_job(void *context, FILE *out, struct cw_error *error)
 {
 	struct revisit *revisit = context;
 	const struct cw_load_options load = { 0 };
 	struct cw_report *report;
 	int fd = cw_open_regular(CW_HOST_ROOT, revisit->path);
 
-	(void)job;
 	if (fd < 0 || dup2(fd, STDIN_FILENO) < 0)
 		return cw_fail_errno(error, "cannot open");
 	if (is_foreign(&revisit->owner)) {
@@ -163,24 +156,26 @@ static bool find_unstored(const char *wanted, const struct cw_label *stored,
 	return found || (!stored && cw_find_systemd_core(wanted, incident));
 }
 
-static bool make_report(const struct cw_invocation *invocation, struct cw_incident *incident,
-			struct cw_report **report, struct cw_error *error)
+bool cw_report_on_recorded_crash(const char *store, const char *wanted,
+				 const struct cw_trace_options *options, struct cw_report **report,
+				 struct cw_error *error)
 {
 	CW_SCOPED_STORE_VIEW(view);
-	const char *path = cw_own_flag(invocation, STORE), *wanted = invocation->operands[0];
+	__attribute__((cleanup(cw_incident_deinit))) struct cw_incident incident =
+		CW_EMPTY_INCIDENT;
 	struct cw_stored_crash crash = { 0 };
 
-	if (!cw_store_view(path, &view, error))
+	if (!cw_store_view(store, &view, error))
 		return false;
 
 	bool is_stored = cw_store_find(&view, wanted, &crash);
-	if (!(is_stored && path) && find_unstored(wanted, crash.label, incident))
-		return report_on_incident(incident, &invocation->trace, report, error);
+	if (!(is_stored && store) && find_unstored(wanted, crash.label, &incident))
+		return report_on_incident(&incident, options, report, error);
 	if (is_stored)
-		return report_on_stored(&crash, &invocation->trace, report, error);
+		return report_on_stored(&crash, options, report, error);
 	CW_EACH (shelf, view.shelves)
 		if (shelf->problem)
-			cw_complain("%s: %s", shelf->path, shelf->problem);
+			cw_log("%s: %s", shelf->path, shelf->problem);
 	if (!wanted)
 		return cw_fail(error, CW_USAGE, "no crash%s is on record",
 			       geteuid() ? " of yours" : "");
@@ -189,33 +184,20 @@ static bool make_report(const struct cw_invocation *invocation, struct cw_incide
 		       geteuid() ? " of yours" : "", wanted);
 }
 
-static int run(const struct cw_invocation *invocation)
+bool cw_open_stored_crash(const char *store, const char *wanted, const struct cw_load_options *load,
+			  struct cw_input *ret, struct cw_error *error)
 {
-	struct cw_incident incident = CW_EMPTY_INCIDENT;
-	struct cw_report *report = NULL;
-	struct cw_error error;
-	int status = make_report(invocation, &incident, &report, &error)
-			     ? cw_print_report(invocation, report)
-			     : cw_complain("%s", error.message);
+	CW_SCOPED_STORE_VIEW(view);
+	struct cw_stored_crash crash;
 
-	cw_report_destroy(report);
-	cw_incident_deinit(&incident);
-	return status;
+	if (!cw_store_view(store, &view, error))
+		return false;
+	if (!cw_store_find(&view, wanted, &crash))
+		return cw_fail(error, CW_USAGE,
+			       "no such file or stored crash; see 'corewalk list'");
+	if (is_foreign(crash.owner))
+		return cw_fail(error, CW_USAGE,
+			       "this crash is another user's: bundle it as that user");
+	return cw_store_load_report(crash.report_path, &ret->report, error) &&
+	       (!crash.dump_path || cw_load_dump(crash.dump_path, load, &ret->dump, error));
 }
-
-const struct cw_command cw_command_show = {
-	.name = "show",
-	.summary = "Report on a crash of this machine, by default the latest",
-	.usage = "[FLAGS] [ID | PID | PROGRAM]",
-	.description = "Prints the latest crash that matches; ID is a crash's or a bucket's. A "
-		       "crash that\n"
-		       "the hook has not stored is taken from systemd-coredump's own records.",
-	.examples = "corewalk show\n"
-		    "corewalk show --locals nginx\n"
-		    "corewalk show --json 5f1c09aa",
-	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
-			CW_FLAGS_SIGNATURE,
-	.flags = flags,
-	.max_operands = 1,
-	.run = run,
-};

@@ -1,8 +1,17 @@
-#include "cli/triage_output.h"
+#include "cli/output/triage_report.h"
 
 #include "analysis/privacy/mask.h"
 #include "cli/terminal.h"
 #include "fmt/triage/formats.h"
+#include "tasks/triage/merge.h"
+
+bool cw_load_baseline(const char *path, struct cw_triage *baseline)
+{
+	struct cw_error error;
+
+	return cw_read_baseline(path, baseline, &error) ||
+	       !cw_complain("%s: %s", path, error.message);
+}
 
 static bool check_sources(const struct cw_output *output, const struct cw_triage *triage,
 			  struct cw_error *error)

@@ -1,0 +1,144 @@
+#include "cli/output/triage_report.h"
+#include "cli/terminal.h"
+#include "fmt/triage/formats.h"
+#include "service/supervisor/supervisor.h"
+#include "service/supervisor/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum flag {
+	OUTPUT,
+	BASELINE,
+	EXPECT,
+	KEEP,
+	FLAGS,
+};
+
+static const struct cw_flag flags[FLAGS + 1] = {
+	[OUTPUT] = { "output", 'o', "FILE", "Write the triage report of all crashes to FILE" },
+	[BASELINE] = { "baseline", 0, "FILE", "Excuse the buckets of an earlier JSON report" },
+	[EXPECT] = { "expect", 0, "PATTERN",
+		     "Excuse crashes by program, signature or id; repeatable" },
+	[KEEP] = { "keep", 0, "DIR", "Keep a minidump of each crash in DIR" },
+};
+
+static bool make_keep_directory(const char *path)
+{
+	return (cw_make_directories(path, 0777) &&
+		faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) == 0) ||
+	       !cw_complain("--keep %s: %s", path, strerror(errno));
+}
+
+static void show_report(const void *invocation, const struct cw_report *report)
+{
+	cw_print_report(invocation, report);
+	cw_flush_output();
+}
+
+/* The crashes cannot be had again, so a report that cannot be written goes to standard error. */
+static bool write_report(const struct cw_invocation *invocation, struct cw_watch *watch,
+			 struct cw_output *output)
+{
+	if (cw_print_triage(invocation, &watch->triage, output))
+		return true;
+	CW_EACH (bucket, watch->triage.buckets)
+		if ((*bucket)->example)
+			cw_write_text(stderr, (*bucket)->example, (struct cw_text_style){ 0 });
+	return false;
+}
+
+/* Returns the exit status; or, negated, the signal to die of. */
+static int watch_command(const struct cw_invocation *invocation, struct cw_watch *watch,
+			 struct cw_output *output)
+{
+	struct cw_error error;
+	int status;
+
+	if (strcmp(invocation->format, "text") == 0 && output->stream == stdout)
+		watch->show = show_report;
+	if (!cw_watch_command(watch, invocation->operands, &status, &error))
+		return cw_complain("%s", error.message);
+
+	bool wants_summary = watch->met_crash && cw_triage_crash_count(&watch->triage) > 1;
+	if (watch->show && wants_summary)
+		putchar('\n');
+	if ((!watch->show || wants_summary) && !write_report(invocation, watch, output))
+		return CW_EXIT_ERROR;
+	if (watch->met_crash)
+		return CW_EXIT_FINDING;
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	return cw_signal_dumps_core(WTERMSIG(status)) ? 128 + WTERMSIG(status) : -WTERMSIG(status);
+}
+
+/* A shell ends a loop on Ctrl-C only if it sees the command die of it. */
+static int die_of(int number)
+{
+	sigset_t only;
+
+	cw_finish_output();
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	return 128 + number;
+}
+
+static int run(const struct cw_invocation *invocation)
+{
+	const char *baseline_path = cw_own_flag(invocation, BASELINE);
+	CW_SCOPED_TRIAGE(baseline);
+	struct cw_watch watch = {
+		.options = &invocation->trace,
+		.keep_directory = cw_own_flag(invocation, KEEP),
+		.baseline = baseline_path ? &baseline : NULL,
+		.expected = { invocation->own[EXPECT].items, invocation->own[EXPECT].count },
+		.is_unmasked = invocation->is_unmasked,
+		.lists_losses_as_stacks = strcmp(invocation->format, "folded") == 0,
+		.context = invocation,
+	};
+	CW_SCOPED_OUTPUT(output);
+	struct cw_error error;
+
+	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_REPORT,
+			    &error))
+		return cw_complain("%s", error.message);
+	if ((baseline_path && !cw_load_baseline(baseline_path, &baseline)) ||
+	    (watch.keep_directory && !make_keep_directory(watch.keep_directory)))
+		return CW_EXIT_ERROR;
+
+	int status = watch_command(invocation, &watch, &output);
+	cw_output_discard(&output);
+	cw_triage_deinit(&watch.triage);
+	return status < 0 ? die_of(-status) : status;
+}
+
+const struct cw_command cw_command_run = {
+	.name = "run",
+	.summary = "Run a command and report every crash among its descendants",
+	.usage = "[FLAGS] -- COMMAND [ARGUMENT...]",
+	.description =
+		"Needs no core files: each crash is analysed as it happens. The command's input,\n"
+		"output and signals pass through, and so does its status unless there was a "
+		"crash,\n"
+		"which gives 1. With a format other than text, or with --output, the report is "
+		"the\n"
+		"triage report of all the crashes, written when the command ends.",
+	.examples = "corewalk run -- make test\n"
+		    "corewalk run --keep dumps --format junit -o crashes.xml -- ctest -j8\n"
+		    "corewalk run --expect '*DeathTest*' --baseline known.json -- ./unit-tests",
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
+			CW_FLAGS_SIGNATURE | CW_FLAGS_MASK,
+	.flags = flags,
+	.formats = cw_triage_format_names,
+	.flags_come_first = true,
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.run = run,
+};

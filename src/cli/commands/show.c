@@ -1,0 +1,43 @@
+#include "cli/terminal.h"
+#include "service/lookup.h"
+#include "service/store/store.h"
+
+enum {
+	STORE
+};
+
+static const struct cw_flag flags[] = {
+	[STORE] = CW_STORE_FLAG,
+	{ NULL },
+};
+
+static int run(const struct cw_invocation *invocation)
+{
+	struct cw_report *report = NULL;
+	struct cw_error error;
+	int status =
+		cw_report_on_recorded_crash(cw_own_flag(invocation, STORE), invocation->operands[0],
+					    &invocation->trace, &report, &error)
+			? cw_print_report(invocation, report)
+			: cw_complain("%s", error.message);
+
+	cw_report_destroy(report);
+	return status;
+}
+
+const struct cw_command cw_command_show = {
+	.name = "show",
+	.summary = "Report on a crash of this machine, by default the latest",
+	.usage = "[FLAGS] [ID | PID | PROGRAM]",
+	.description = "Prints the latest crash that matches; ID is a crash's or a bucket's. A "
+		       "crash that\n"
+		       "the hook has not stored is taken from systemd-coredump's own records.",
+	.examples = "corewalk show\n"
+		    "corewalk show --locals nginx\n"
+		    "corewalk show --json 5f1c09aa",
+	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
+			CW_FLAGS_SIGNATURE,
+	.flags = flags,
+	.max_operands = 1,
+	.run = run,
+};

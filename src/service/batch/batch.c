@@ -1,0 +1,63 @@
+#include "service/batch/batch.h"
+
+#include "fmt/triage/formats.h"
+#include "loaders/saved/triage_json.h"
+#include "tasks/triage/file.h"
+
+/* A worker's result is the triage report of its one file, so joining them is a merge. */
+static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error)
+{
+	const struct cw_batch *batch = context;
+	const char *path = batch->paths.list.items[job]->path;
+	struct cw_trace_options options = *batch->options;
+	CW_SCOPED_TRIAGE(triage);
+
+	options.crashed_only = true;
+	options.search.progress = options.symbols.progress = (struct cw_progress){ 0 };
+	if (options.symbols.cache == CW_CACHE_READ)
+		options.symbols.cache = CW_CACHE_BUILD;
+	return cw_triage_file(path, &options, &triage, error) &&
+	       (cw_write_triage_json(out, &triage) || cw_fail_memory(error));
+}
+
+static bool merge_result(struct cw_triage *triage, const char *text, struct cw_error *error)
+{
+	json_t *document = cw_triage_parse(text, error);
+	bool merged = document && cw_triage_merge(triage, document, error);
+
+	json_decref(document);
+	return merged;
+}
+
+static bool take_result(void *context, size_t job, struct cw_bytes output,
+			const struct cw_error *error)
+{
+	struct cw_batch *batch = context;
+	const struct cw_dump_path *file = batch->paths.list.items[job];
+	struct cw_error unreadable;
+	char task[64];
+
+	if (!error && !merge_result(batch->paths.triage, (const char *)output.data, &unreadable))
+		error = &unreadable;
+	if (error && error->code != CW_NOT_A_DUMP)
+		cw_add_file_error(batch->paths.triage, file->path, error->message);
+	else if (error && file->was_named)
+		batch->pass_over(++batch->passed_over, file->path, error->message);
+
+	snprintf(task, sizeof(task), "%zu of %zu files, %zu buckets", ++batch->finished,
+		 batch->paths.list.count, batch->paths.triage->buckets.count);
+	cw_progress_report(&batch->progress, task, batch->finished, batch->paths.list.count);
+	return !cw_out_of_memory();
+}
+
+bool cw_batch_run(struct cw_batch *batch, struct cw_error *error)
+{
+	const struct cw_pool pool = { .jobs = batch->paths.list.count,
+				      .workers = batch->workers,
+				      .limits = batch->limits,
+				      .run = analyze,
+				      .take = take_result,
+				      .context = batch };
+
+	return cw_pool_run(&pool, error) && cw_check_memory(error);
+}

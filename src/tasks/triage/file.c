@@ -1,0 +1,76 @@
+#include "tasks/triage/file.h"
+
+#include "analysis/signature/buckets.h"
+#include "analysis/signature/signature.h"
+#include "fmt/clean_text.h"
+#include "tasks/report_input.h"
+
+#include <string.h>
+
+/* As JSON will have them, so that a merge of shards sorts and shows them no differently. */
+bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *message)
+{
+	json_t *texts[] = { cw_json_text(path), cw_json_text(message) };
+	bool added = texts[0] && texts[1] &&
+		     cw_triage_add_error(triage, json_string_value(texts[0]),
+					 json_string_value(texts[1]));
+
+	json_decref(texts[0]);
+	json_decref(texts[1]);
+	return added || cw_note_out_of_memory();
+}
+
+struct file_job {
+	const struct cw_trace_options *options;
+	struct cw_triage *triage;
+	size_t prefix; /* of each name, that is not the user's */
+};
+
+/* What is left of a damaged dump may pass for a healthy process, or for a new bug. */
+static bool check_usable(const struct cw_report *report, struct cw_error *error)
+{
+	const struct cw_warnings *warnings = &report->warnings;
+	bool is_empty = !cw_has_crashed(&report->crash) && !report->threads.count;
+
+	if (!is_empty && (!report->dump.truncated || cw_signature_frame(report)))
+		return true;
+	return cw_fail(error, CW_MALFORMED, "too damaged to tell where it crashed%s%s",
+		       warnings->list.count ? ": " : "",
+		       warnings->list.count ? warnings->list.items[0] : "");
+}
+
+static bool add_input(void *context, struct cw_input *input, const struct cw_error *problem)
+{
+	const struct file_job *job = context;
+	const char *name = input->name + job->prefix;
+	struct cw_report *report = NULL;
+	struct cw_error error;
+
+	if (problem)
+		return cw_add_file_error(job->triage, name, problem->message);
+	if (!cw_report_on_input(input, job->options, &report, &error) ||
+	    !check_usable(report, &error)) {
+		cw_report_destroy(report);
+		/* The next member of an archive may need less. */
+		cw_clear_out_of_memory();
+		return cw_add_file_error(job->triage, name, error.message);
+	}
+	report->dump.path = name = cw_arena_strdup(&report->arena, name);
+	if (name)
+		return cw_triage_add_report(job->triage, report,
+					    (struct cw_occurrence){ name, 0, 1 });
+	cw_report_destroy(report);
+	return false;
+}
+
+bool cw_triage_file(const char *path, const struct cw_trace_options *options,
+		    struct cw_triage *triage, struct cw_error *error)
+{
+	const struct cw_load_options load = { .refuse_corrupt = true };
+	struct cw_input_request request = { .path = strcmp(path, "-") == 0 ? "./-" : path,
+					    .kinds = CW_INPUT_DUMP | CW_SAVED_BUNDLE,
+					    .options = &load };
+	struct file_job job = { options, triage, strlen(request.path) - strlen(path) };
+
+	return cw_open_inputs(&request, add_input, &job, error);
+}

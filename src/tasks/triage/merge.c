@@ -1,0 +1,90 @@
+#include "tasks/triage/merge.h"
+
+#include "analysis/signature/signature.h"
+#include "loaders/load.h"
+#include "loaders/saved/triage_json.h"
+
+#include <string.h>
+
+/* `digest` gets a hash of the file's text, which is never 0. */
+static json_t *read_document(const char *path, uint64_t *digest, struct cw_error *error)
+{
+	const struct cw_load_options options = { .refuse_corrupt = true };
+	struct cw_input_request request = { .path = path,
+					    .kinds = CW_SAVED_TRIAGE,
+					    .options = &options };
+	CW_SCOPED_INPUT(input);
+
+	if (!cw_open_input(&request, &input, error))
+		return NULL;
+	*digest = cw_hash(CW_HASH_SEED, input.text, strlen(input.text)) | 1;
+	return cw_triage_parse(input.text, error);
+}
+
+bool cw_read_baseline(const char *path, struct cw_triage *baseline, struct cw_error *error)
+{
+	uint64_t digest;
+	json_t *document = read_document(path, &digest, error);
+
+	baseline->signature_version = CW_SIGNATURE_VERSION;
+
+	bool done = document && cw_triage_merge(baseline, document, error);
+	json_decref(document);
+	return done;
+}
+
+static bool note_shard(struct cw_merge *merge, const char *path, const json_t *document,
+		       struct cw_error *error)
+{
+	unsigned index, count;
+
+	if (!cw_triage_shard_of(document, &index, &count, error))
+		return false;
+	if (!count)
+		return true;
+	if (merge->shard_count && count != merge->shard_count)
+		return cw_fail(error, CW_USAGE, "it is one of %u shards, and the others of %u",
+			       count, merge->shard_count);
+
+	const char *rival = cw_map_get(&merge->by_shard, index);
+	if (rival)
+		return cw_fail(error, CW_USAGE, "%s is shard %u/%u too, and they differ", rival,
+			       index, count);
+	merge->shard_count = count;
+	return cw_map_put(&merge->by_shard, index, path) || cw_fail_memory(error);
+}
+
+bool cw_merge_add(struct cw_merge *merge, const char *path, struct cw_error *error)
+{
+	uint64_t digest;
+	json_t *document = read_document(path, &digest, error);
+
+	if (!document)
+		return false;
+
+	bool done = cw_map_get(&merge->by_digest, digest) ||
+		    (note_shard(merge, path, document, error) &&
+		     cw_triage_merge(merge->triage, document, error));
+	cw_map_put(&merge->by_digest, digest, path);
+	json_decref(document);
+	return done && cw_check_memory(error);
+}
+
+bool cw_merge_check(const struct cw_merge *merge, struct cw_error *error)
+{
+	unsigned missing = 1;
+
+	if (merge->by_shard.count == merge->shard_count)
+		return true;
+	while (cw_map_get(&merge->by_shard, missing))
+		missing++;
+	return cw_fail(error, CW_USAGE,
+		       "shard %u/%u is missing (%zu of %u are here); run it and merge again",
+		       missing, merge->shard_count, merge->by_shard.count, merge->shard_count);
+}
+
+void cw_merge_deinit(struct cw_merge *merge)
+{
+	cw_map_deinit(&merge->by_digest);
+	cw_map_deinit(&merge->by_shard);
+}
