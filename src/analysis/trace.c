@@ -326,7 +326,7 @@ bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 
 	const struct cw_report *report = analysis->report;
 	if (cw_out_of_memory() || report->arena.failed || report->warnings.arena.failed ||
-	    dump->arena.failed || cw_space_failed(analysis->space))
+	    dump->arena.failed)
 		return cw_fail_memory(error);
 	return true;
 }

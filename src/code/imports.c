@@ -19,24 +19,6 @@ static const struct cw_import_table *imports_of(struct cw_code_context *code,
 	return imports && imports->file ? imports : NULL;
 }
 
-static const uint8_t *find_relative(const struct cw_import_table *imports, uint64_t slot)
-{
-	size_t low = 0, high = imports->relative.size / imports->entry_size;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const uint8_t *entry = imports->relative.data + middle * imports->entry_size;
-		uint64_t found = cw_load(entry, imports->file->word, imports->file->big_endian);
-		if (found == slot)
-			return entry;
-		if (found < slot)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
-}
-
 bool cw_relocated_pointer(struct cw_code_context *code, uint64_t address, uint64_t *ret)
 {
 	if (cw_dump_read_number(code->space->dump, address, code->arch->word, ret))
@@ -48,12 +30,9 @@ bool cw_relocated_pointer(struct cw_code_context *code, uint64_t address, uint64
 		return false;
 
 	const struct cw_elf_file *file = imports->file;
-	const uint8_t *entry = find_relative(imports, address - module->bias);
 	struct cw_cursor stored =
 		cw_cursor_over(cw_elf_bytes_at(file, address - module->bias), file->big_endian);
-	if (entry && imports->entry_size == (size_t)3 * file->word)
-		*ret = cw_load(entry + (size_t)2 * file->word, file->word, file->big_endian);
-	else
+	if (!cw_import_table_addend(imports, address - module->bias, ret))
 		*ret = cw_take(&stored, file->word);
 	if (!*ret)
 		return false;

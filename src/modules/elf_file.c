@@ -1,15 +1,18 @@
 #include "modules/elf_file.h"
 
 #include "base/file.h"
+#include "base/map.h"
+#include "base/memory.h"
 #include "base/vector.h"
-#include "modules/elf_headers.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-/* Holds the headers and notes of nearly every file, so that a peek costs one read. */
 enum {
-	FIRST_BYTES = 2048
+	/* Holds the headers and notes of nearly every file, so that a peek costs one read. */
+	FIRST_BYTES = 2048,
+	/* A dynamic section ends at its last entry, whatever its program header says. */
+	MIN_DYNAMIC_BYTES = 8192,
 };
 
 struct peek {
@@ -48,21 +51,18 @@ static bool read_headers(struct cw_elf_file *file, struct cw_bytes first, struct
 	return cw_elf_read_headers(&source, file, error);
 }
 
-static struct cw_section take_section(const struct cw_elf_file *file, size_t index, uint64_t *name)
+static struct cw_section read_section(const struct cw_elf_file *file, size_t index,
+				      struct cw_bytes names)
 {
-	const struct cw_elf_table *table = &file->section_table;
-	struct cw_bytes header =
-		cw_elf_bytes(file, table->offset + index * table->entry_size, table->entry_size);
-	struct cw_cursor cursor = cw_cursor_over(header, file->big_endian);
-	struct cw_section section = { .name = "", .view = file->view };
+	struct cw_cursor name = cw_cursor_over(names, false);
+	GElf_Shdr stored = { 0 };
 
-	*name = cw_take(&cursor, 4);
-	section.type = (uint32_t)cw_take(&cursor, 4);
-	section.flags = cw_take(&cursor, file->word);
-	section.address = cw_take(&cursor, file->word);
-	section.offset = cw_take(&cursor, file->word);
-	section.size = cw_take(&cursor, file->word);
-	section.link = (uint32_t)cw_take(&cursor, 4);
+	gelf_getshdr(elf_getscn(file->elf, index), &stored);
+	cw_cursor_seek(&name, stored.sh_name);
+
+	struct cw_section section = { cw_take_string(&name), stored.sh_type,    stored.sh_link,
+				      stored.sh_flags,       stored.sh_addr,    stored.sh_offset,
+				      stored.sh_size,        .view = file->view };
 	if (section.type != SHT_NOBITS && section.type != SHT_NULL)
 		section.unfetched = slice(file->image, section.offset, section.size);
 	return section;
@@ -71,40 +71,62 @@ static struct cw_section take_section(const struct cw_elf_file *file, size_t ind
 /* Section headers that are absent or cut off leave a file that has only its segments. */
 static void read_sections(struct cw_elf_file *file)
 {
-	const struct cw_elf_table *table = &file->section_table;
-	size_t each = file->word == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-	uint64_t name;
+	size_t count, names_index;
 
-	if (!table->offset || table->offset > file->image.size || table->entry_size != each)
+	if (!file->section_table.offset ||
+	    file->section_table.entry_size != cw_elf_record_size(file, ELF_T_SHDR) ||
+	    elf_getshdrnum(file->elf, &count) || elf_getshdrstrndx(file->elf, &names_index) ||
+	    names_index >= count)
 		return;
 
-	/* Numbers too large for the ELF header are kept in the first section's. */
-	struct cw_section first = take_section(file, 0, &name);
-	uint64_t count = table->count ? table->count : first.size;
-	size_t names_index = file->section_names == SHN_XINDEX ? first.link : file->section_names;
-	if (count > (file->image.size - table->offset) / each || names_index >= count)
-		return;
-
-	struct cw_section name_table = take_section(file, names_index, &name);
+	struct cw_section name_table = read_section(file, names_index, (struct cw_bytes){ 0 });
 	struct cw_bytes names = cw_section_bytes(&name_table);
-	file->sections.items = CW_NEW(&file->arena, struct cw_section, (size_t)count);
-	file->sections.count = file->sections.items ? (size_t)count : 0;
-	for (size_t i = 0; i < file->sections.count; i++) {
-		struct cw_cursor cursor = cw_cursor_over(names, false);
-		file->sections.items[i] = take_section(file, i, &name);
-		cw_cursor_seek(&cursor, name);
-		file->sections.items[i].name = cw_take_string(&cursor);
-	}
+	file->sections.items = CW_NEW(&file->arena, struct cw_section, count);
+	file->sections.count = file->sections.items ? count : 0;
+	for (size_t i = 0; i < file->sections.count; i++)
+		file->sections.items[i] = read_section(file, i, names);
+}
+
+/*
+ * libelf reads the view's memory, never the file, so whatever it looks at is fetched first. A count
+ * of 0 says that the true one is in the first section header.
+ */
+static void begin_libelf(struct cw_elf_file *file)
+{
+	const struct cw_elf_table *table = &file->section_table;
+
+	cw_elf_bytes(file, 0, cw_elf_record_size(file, ELF_T_EHDR));
+	if (table->offset)
+		cw_elf_bytes(file, table->offset,
+			     table->count ? table->count * cw_elf_record_size(file, ELF_T_SHDR)
+					  : file->image.size - table->offset);
+	file->elf = cw_elf_begin(file->image.data, file->image.size);
+	if (elf_kind(file->elf) == ELF_K_ELF)
+		file->records = CW_NEW(&file->arena, struct cw_map, 1);
+}
+
+static struct cw_bytes padded_notes(const struct cw_elf_file *file, const struct cw_section *notes)
+{
+	return cw_elf_bytes(file, notes->offset, (notes->unfetched.size + 3) & ~(size_t)3);
 }
 
 static bool read_image(struct cw_elf_file *file, struct cw_error *error)
 {
+	const struct cw_segment *dynamic = cw_elf_segment(file, PT_DYNAMIC);
+
+	begin_libelf(file);
 	read_sections(file);
 	/* A debug file's program headers may point at nothing, and a dwz file has none. */
 	CW_EACH (section, file->sections)
 		if (section->type == SHT_NOTE && !file->build_id.size)
-			cw_elf_take_notes(file, cw_section_bytes(section));
-	return !file->arena.failed || cw_fail_memory(error);
+			cw_elf_take_notes(file, cw_elf_records(file, padded_notes(file, section),
+							       ELF_T_NHDR));
+	if (dynamic) {
+		size_t size = (size_t)CW_MAX(dynamic->file_size, MIN_DYNAMIC_BYTES);
+		file->dynamic = cw_elf_records(
+			file, cw_elf_first_bytes_at(file, dynamic->address, size), ELF_T_DYN);
+	}
+	return !cw_out_of_memory() || cw_fail_memory(error);
 }
 
 static bool peek_into(struct cw_elf_file *file, const char *path, struct cw_error *error)
@@ -134,7 +156,7 @@ bool cw_elf_file_peek_at(int root, const char *path, uint64_t start, struct cw_e
 	if (fd < 0)
 		return cw_fail_errno(error, "cannot open %s", path);
 
-	struct cw_elf_file *file = calloc(1, sizeof(*file));
+	struct cw_elf_file *file = cw_alloc(1, sizeof(*file));
 	if (!file) {
 		close(fd);
 		return cw_fail_memory(error);
@@ -160,7 +182,7 @@ bool cw_elf_file_load(struct cw_elf_file *file, struct cw_error *error)
 					 file->watch };
 
 	if (file->image.data)
-		return !file->arena.failed || cw_fail_memory(error);
+		return true;
 	if (!cw_file_view_open(&viewed, &file->view, error))
 		return false;
 	file->image = cw_file_view_extent(file->view);
@@ -181,7 +203,7 @@ bool cw_elf_file_open(int root, const char *path, struct cw_elf_file **ret, stru
 
 bool cw_elf_file_adopt(void *image, size_t size, struct cw_elf_file **ret, struct cw_error *error)
 {
-	struct cw_elf_file *file = calloc(1, sizeof(*file));
+	struct cw_elf_file *file = cw_alloc(1, sizeof(*file));
 
 	if (!file) {
 		free(image);
@@ -202,6 +224,9 @@ void cw_elf_file_close(struct cw_elf_file *file)
 {
 	if (!file)
 		return;
+	elf_end(file->elf);
+	if (file->records)
+		cw_map_deinit(file->records);
 	if (file->fd < 0)
 		free((void *)file->image.data);
 	cw_file_view_close(file->view);
@@ -216,14 +241,6 @@ const struct cw_section *cw_elf_section(const struct cw_elf_file *file, const ch
 	CW_EACH (section, file->sections)
 		if (strcmp(section->name, name) == 0)
 			return section;
-	return NULL;
-}
-
-const struct cw_segment *cw_elf_segment(const struct cw_elf_file *file, uint32_t type)
-{
-	CW_EACH (segment, file->segments)
-		if (segment->type == type)
-			return segment;
 	return NULL;
 }
 
@@ -254,6 +271,53 @@ struct cw_bytes cw_elf_first_bytes_at(const struct cw_elf_file *file, uint64_t a
 struct cw_bytes cw_elf_bytes_at(const struct cw_elf_file *file, uint64_t address)
 {
 	return cw_elf_first_bytes_at(file, address, SIZE_MAX);
+}
+
+size_t cw_elf_record_size(const struct cw_elf_file *file, Elf_Type type)
+{
+	return (file->word == 8 ? elf64_fsize : elf32_fsize)(type, 1, EV_CURRENT);
+}
+
+Elf_Data *cw_elf_records(const struct cw_elf_file *file, struct cw_bytes bytes, Elf_Type type)
+{
+	size_t size =
+		bytes.size - (type == ELF_T_NHDR ? 0 : bytes.size % cw_elf_record_size(file, type));
+
+	if (!size || !file->records)
+		return NULL;
+
+	/* libelf 0.188 converts and keeps the records anew each time that it is asked. */
+	int64_t offset = bytes.data - file->image.data;
+	Elf_Data *records = cw_map_get(file->records, (uint64_t)offset);
+	if (records && records->d_size == size && records->d_type == type)
+		return records;
+	records = elf_getdata_rawchunk(file->elf, offset, size, type);
+	if (!records || !cw_map_put(file->records, (uint64_t)offset, records))
+		cw_note_out_of_memory();
+	return records;
+}
+
+/* gelf_getchdr would copy the whole section if it is unaligned or of the other byte order. */
+bool cw_elf_take_compression_header(const struct cw_elf_file *file, struct cw_bytes *bytes,
+				    GElf_Chdr *ret)
+{
+	size_t size = cw_elf_record_size(file, ELF_T_CHDR);
+	Elf32_Chdr narrow;
+	Elf_Data header = { .d_buf = file->word == 8 ? (void *)ret : &narrow,
+			    .d_type = ELF_T_CHDR,
+			    .d_version = EV_CURRENT,
+			    .d_size = size };
+
+	if (bytes->size < size)
+		return false;
+	memcpy(header.d_buf, bytes->data, size);
+	if (!gelf_xlatetom(file->elf, &header, &header,
+			   file->big_endian ? ELFDATA2MSB : ELFDATA2LSB))
+		return false;
+	if (file->word == 4)
+		*ret = (GElf_Chdr){ .ch_type = narrow.ch_type, .ch_size = narrow.ch_size };
+	*bytes = slice(*bytes, size, bytes->size - size);
+	return true;
 }
 
 bool cw_elf_has_code(const struct cw_elf_file *file)

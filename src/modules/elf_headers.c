@@ -1,105 +1,113 @@
 #include "modules/elf_headers.h"
 
+#include "base/memory.h"
 #include "base/vector.h"
+
+#include <errno.h>
 
 enum {
 	MAX_SEGMENTS = 1024,
 	MAX_NOTE_SEGMENTS = 8,
 	MAX_NOTE_BYTES = 4096,
 	MAX_BUILD_ID = 128,
-	NOTE_HEADER_SIZE = 12,
 	NOTE_GO_BUILD_ID = 4,
 };
 
 #define NOTE_PACKAGE 0xcafe1a7e
 
-static struct cw_elf_table take_table(struct cw_cursor *cursor, uint64_t offset)
-{
-	struct cw_elf_table table = { .offset = offset };
+/*
+ * libelf cannot read from a dump or from the middle of an archive. It gets an excerpt instead: the
+ * ELF header, the program headers right after it, and then the notes.
+ */
+struct excerpt {
+	const struct cw_elf_source *source;
+	Elf *elf;
+	uint8_t *bytes;
+	size_t size; /* so far */
+};
 
-	table.entry_size = (uint16_t)cw_take(cursor, 2);
-	table.count = (uint16_t)cw_take(cursor, 2);
-	return table;
+Elf *cw_elf_begin(const void *image, size_t size)
+{
+	elf_version(EV_CURRENT);
+	errno = 0;
+
+	Elf *elf = elf_memory((char *)image, size);
+	if (!elf && errno == ENOMEM)
+		cw_note_out_of_memory();
+	return elf;
 }
 
-static bool take_header(struct cw_bytes bytes, struct cw_elf_file *file)
+void cw_elf_drop_sections(uint8_t *header)
 {
-	unsigned class = bytes.data[EI_CLASS], order = bytes.data[EI_DATA];
+	bool wide = header[EI_CLASS] == ELFCLASS64;
 
-	if ((class != ELFCLASS32 && class != ELFCLASS64) ||
-	    (order != ELFDATA2LSB && order != ELFDATA2MSB))
+	memset(header + (wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff)), 0,
+	       wide ? sizeof(Elf64_Off) : sizeof(Elf32_Off));
+	memset(header + (wide ? offsetof(Elf64_Ehdr, e_shnum) : offsetof(Elf32_Ehdr, e_shnum)), 0,
+	       2 * sizeof(Elf32_Half));
+}
+
+static bool read_header(uint8_t *bytes, size_t size, struct cw_elf_file *file)
+{
+	Elf *elf = cw_elf_begin(bytes, size);
+	GElf_Ehdr header;
+	bool is_read = gelf_getehdr(elf, &header);
+
+	elf_end(elf);
+	if (!is_read)
 		return false;
-	file->word = class == ELFCLASS64 ? 8 : 4;
-	file->big_endian = order == ELFDATA2MSB;
-
-	struct cw_cursor cursor = cw_cursor_over(bytes, file->big_endian);
-	file->type = (uint16_t)cw_take_at(&cursor, EI_NIDENT, 2);
-	file->machine = (uint16_t)cw_take(&cursor, 2);
-	cw_take(&cursor, 4); /* e_version */
-	file->entry = cw_take(&cursor, file->word);
-	uint64_t segments = cw_take(&cursor, file->word);
-	uint64_t sections = cw_take(&cursor, file->word);
-	file->flags = (uint32_t)cw_take(&cursor, 4);
-	cw_take(&cursor, 2); /* e_ehsize */
-	file->segment_table = take_table(&cursor, segments);
-	file->section_table = take_table(&cursor, sections);
-	file->section_names = (uint16_t)cw_take(&cursor, 2);
-	return !cursor.failed;
+	file->word = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+	file->type = header.e_type;
+	file->machine = header.e_machine;
+	file->entry = header.e_entry;
+	file->flags = header.e_flags;
+	file->segment_table =
+		(struct cw_elf_table){ header.e_phoff, header.e_phentsize, header.e_phnum };
+	file->section_table =
+		(struct cw_elf_table){ header.e_shoff, header.e_shentsize, header.e_shnum };
+	return true;
 }
 
-static struct cw_segment take_segment(struct cw_cursor *cursor, unsigned word)
+static size_t append(struct excerpt *excerpt, uint64_t position, size_t size)
 {
-	struct cw_segment segment = { .type = (uint32_t)cw_take(cursor, 4) };
-
-	if (word == 8)
-		segment.flags = (uint32_t)cw_take(cursor, 4);
-	segment.offset = cw_take(cursor, word);
-	segment.address = cw_take(cursor, word);
-	cw_take(cursor, word); /* p_paddr */
-	segment.file_size = cw_take(cursor, word);
-	segment.memory_size = cw_take(cursor, word);
-	if (word == 4)
-		segment.flags = (uint32_t)cw_take(cursor, 4);
-	cw_take(cursor, word); /* p_align */
-
-	segment.memory_size = CW_MIN(segment.memory_size, UINT64_MAX - segment.address);
-	segment.file_size = CW_MIN(segment.file_size, UINT64_MAX - segment.offset);
-	return segment;
+	size = excerpt->source->read(excerpt->source, position, excerpt->bytes + excerpt->size,
+				     size);
+	excerpt->size += size;
+	return size;
 }
 
-static bool read_segments(const struct cw_elf_source *source, struct cw_elf_file *file)
+static bool read_segments(struct excerpt *excerpt, struct cw_elf_file *file)
 {
 	const struct cw_elf_table *table = &file->segment_table;
-	size_t each = file->word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
-	size_t size = each * table->count;
+	size_t size = (size_t)table->entry_size * table->count;
+	GElf_Ehdr header;
+	GElf_Phdr stored;
 
-	if (!table->count)
-		return true;
-	if (table->entry_size != each || table->count > MAX_SEGMENTS)
+	if (!gelf_getehdr(excerpt->elf, &header) ||
+	    table->entry_size != gelf_fsize(excerpt->elf, ELF_T_PHDR, 1, EV_CURRENT))
+		return false;
+	header.e_phoff = excerpt->size;
+	if (!gelf_update_ehdr(excerpt->elf, &header) ||
+	    append(excerpt, table->offset, size) != size)
 		return false;
 
-	uint8_t *bytes = malloc(size);
 	struct cw_segment *segments = CW_NEW(&file->arena, struct cw_segment, table->count);
-	file->arena.failed |= !bytes;
-	bool read = bytes && segments && source->read(source, table->offset, bytes, size) == size;
-	if (read) {
-		struct cw_cursor cursor =
-			cw_cursor_over((struct cw_bytes){ bytes, size }, file->big_endian);
-		for (size_t i = 0; i < table->count; i++)
-			segments[i] = take_segment(&cursor, file->word);
-		file->segments.items = segments;
-		file->segments.count = table->count;
+	for (int i = 0; i < table->count; i++) {
+		if (!segments || !gelf_getphdr(excerpt->elf, i, &stored))
+			return cw_note_out_of_memory();
+		segments[i] = (struct cw_segment){
+			.type = stored.p_type,
+			.flags = stored.p_flags,
+			.offset = stored.p_offset,
+			.address = stored.p_vaddr,
+			.file_size = CW_MIN(stored.p_filesz, UINT64_MAX - stored.p_offset),
+			.memory_size = CW_MIN(stored.p_memsz, UINT64_MAX - stored.p_vaddr),
+		};
 	}
-	free(bytes);
-	return read;
-}
-
-static struct cw_bytes take_padded(struct cw_cursor *cursor, uint64_t size)
-{
-	struct cw_bytes bytes = cw_take_bytes(cursor, size);
-
-	cw_take_bytes(cursor, CW_MIN(-size % 4, cw_cursor_left(cursor)));
-	return bytes;
+	file->segments.items = segments;
+	file->segments.count = table->count;
+	return true;
 }
 
 static bool is_owner(struct cw_bytes name, const char owner[4])
@@ -114,16 +122,15 @@ static struct cw_bytes keep(struct cw_elf_file *file, struct cw_bytes bytes)
 	return (struct cw_bytes){ copy, copy ? bytes.size : 0 };
 }
 
-void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes)
+void cw_elf_take_notes(struct cw_elf_file *file, Elf_Data *notes)
 {
-	struct cw_cursor cursor = cw_cursor_over(notes, file->big_endian);
+	size_t name_at, data_at;
+	GElf_Nhdr note;
 
-	while (cw_cursor_left(&cursor) >= NOTE_HEADER_SIZE) {
-		uint64_t name_size = cw_take(&cursor, 4);
-		uint64_t data_size = cw_take(&cursor, 4);
-		uint64_t type = cw_take(&cursor, 4);
-		struct cw_bytes name = take_padded(&cursor, name_size);
-		struct cw_bytes data = take_padded(&cursor, data_size);
+	for (size_t at = 0; (at = gelf_getnote(notes, at, &note, &name_at, &data_at));) {
+		struct cw_bytes name = { (uint8_t *)notes->d_buf + name_at, note.n_namesz };
+		struct cw_bytes data = { (uint8_t *)notes->d_buf + data_at, note.n_descsz };
+		uint32_t type = note.n_type;
 
 		/* Zeros only reserve the room for an id, and are the same in every build. */
 		if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !file->build_id.size &&
@@ -136,44 +143,76 @@ void cw_elf_take_notes(struct cw_elf_file *file, struct cw_bytes notes)
 	}
 }
 
-static void read_notes(const struct cw_elf_source *source, struct cw_elf_file *file)
+static void read_notes(struct excerpt *excerpt, struct cw_elf_file *file)
 {
 	const struct cw_segment *first = cw_elf_segment(file, PT_LOAD);
-	uint64_t origin = first ? first->address - first->offset : 0;
+	uint64_t base = first ? first->address - first->offset : 0;
 	unsigned budget = MAX_NOTE_SEGMENTS;
-	uint8_t bytes[MAX_NOTE_BYTES];
 
 	CW_EACH (segment, file->segments) {
 		if (segment->type != PT_NOTE)
 			continue;
 		if (!budget--)
 			return;
-		uint64_t position = source->loaded ? segment->address - origin : segment->offset;
-		size_t size = (size_t)CW_MIN(segment->file_size, sizeof(bytes));
-		size = source->read(source, position, bytes, size);
-		cw_elf_take_notes(file, (struct cw_bytes){ bytes, size });
+
+		size_t start = excerpt->size;
+		size_t size =
+			append(excerpt,
+			       excerpt->source->loaded ? segment->address - base : segment->offset,
+			       (size_t)CW_MIN(segment->file_size, MAX_NOTE_BYTES));
+		/* libelf wants the padding after the last note, which a linker may leave out. */
+		while (excerpt->size % 4)
+			excerpt->bytes[excerpt->size++] = 0;
+		if (size == segment->file_size)
+			size = excerpt->size - start;
+		if (size)
+			cw_elf_take_notes(file, elf_getdata_rawchunk(excerpt->elf, (int64_t)start,
+								     size, ELF_T_NHDR));
 	}
+}
+
+static bool read_excerpt(const struct cw_elf_source *source, const uint8_t *header,
+			 struct cw_elf_file *file)
+{
+	size_t room = sizeof(Elf64_Ehdr) + file->segment_table.count * sizeof(Elf64_Phdr) +
+		      (size_t)MAX_NOTE_SEGMENTS * MAX_NOTE_BYTES;
+	struct excerpt excerpt = { source, .bytes = malloc(room), .size = sizeof(Elf64_Ehdr) };
+
+	if (!excerpt.bytes)
+		return cw_note_out_of_memory();
+	cw_elf_drop_sections(memcpy(excerpt.bytes, header, excerpt.size));
+	excerpt.elf = cw_elf_begin(excerpt.bytes, room);
+
+	bool is_read = read_segments(&excerpt, file);
+	if (is_read)
+		read_notes(&excerpt, file);
+	elf_end(excerpt.elf);
+	free(excerpt.bytes);
+	return is_read;
 }
 
 bool cw_elf_read_headers(const struct cw_elf_source *source, struct cw_elf_file *file,
 			 struct cw_error *error)
 {
-	uint8_t bytes[sizeof(Elf64_Ehdr)];
-	size_t size = source->read(source, 0, bytes, sizeof(bytes));
+	_Alignas(Elf64_Ehdr) uint8_t header[sizeof(Elf64_Ehdr)] = { 0 };
+	size_t size = source->read(source, 0, header, sizeof(header));
 
-	if (size < EI_NIDENT || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+	if (size < EI_NIDENT || memcmp(header, ELFMAG, SELFMAG) != 0)
 		return cw_fail(error, CW_MALFORMED, "not an ELF file");
-	if (!take_header((struct cw_bytes){ bytes, size }, file))
-		return cw_fail(error, CW_MALFORMED, "its ELF header is damaged");
+	header[EI_VERSION] = EV_CURRENT; /* libelf insists on it, and the kernel does not */
+	if (!read_header(header, size, file))
+		return cw_out_of_memory()
+			       ? cw_fail_memory(error)
+			       : cw_fail(error, CW_MALFORMED, "its ELF header is damaged");
 	if (file->type == ET_CORE)
 		return cw_fail(error, CW_USAGE, "a core dump, not a program or library");
 
-	bool read = read_segments(source, file);
-	if (read)
-		read_notes(source, file);
-	if (file->arena.failed)
+	size_t count = file->segment_table.count;
+	bool is_read = !count || (count <= MAX_SEGMENTS && read_excerpt(source, header, file));
+	if (cw_out_of_memory())
 		return cw_fail_memory(error);
-	return read || cw_fail(error, CW_MALFORMED, "its program headers are damaged or cut off");
+	return is_read ||
+	       cw_fail(error, CW_MALFORMED, "its program headers are damaged or cut off");
 }
 
 struct cw_range cw_elf_extent(const struct cw_elf_file *file)
@@ -187,6 +226,14 @@ struct cw_range cw_elf_extent(const struct cw_elf_file *file)
 		extent.end = CW_MAX(extent.end, segment->address + segment->memory_size);
 	}
 	return extent.start < extent.end ? extent : (struct cw_range){ 0 };
+}
+
+const struct cw_segment *cw_elf_segment(const struct cw_elf_file *file, uint32_t type)
+{
+	CW_EACH (segment, file->segments)
+		if (segment->type == type)
+			return segment;
+	return NULL;
 }
 
 const struct cw_segment *cw_elf_segment_at(const struct cw_elf_file *file, uint64_t address)

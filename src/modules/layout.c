@@ -1,5 +1,7 @@
 #include "modules/layout.h"
 
+#include "modules/dynamic.h"
+
 #include <jansson.h>
 
 static size_t read_dumped(const struct cw_elf_source *source, uint64_t position, void *buffer,
@@ -36,6 +38,9 @@ static const struct cw_elf_file *copy_headers(struct cw_arena *arena,
 	copy->path = NULL;
 	copy->fd = -1;
 	copy->view = NULL;
+	copy->elf = NULL;
+	copy->records = NULL;
+	copy->dynamic = NULL;
 	copy->image = (struct cw_bytes){ 0 };
 	copy->sections.items = NULL;
 	copy->sections.count = 0;
@@ -56,7 +61,6 @@ const struct cw_elf_file *cw_dumped_headers(struct cw_space *space, uint64_t add
 
 	if (cw_elf_read_headers(&source, &file, NULL) && cw_is_loadable(space, &file))
 		kept = copy_headers(arena, &file);
-	arena->failed |= file.arena.failed;
 	cw_arena_deinit(&file.arena);
 	return kept;
 }
@@ -66,18 +70,24 @@ uint64_t cw_dumped_dynamic_value(const struct cw_space *space, const struct cw_m
 {
 	const struct cw_elf_file *headers = module->files->dumped;
 	const struct cw_segment *dynamic = headers ? cw_elf_segment(headers, PT_DYNAMIC) : NULL;
-	size_t word = space->dump->word;
-	uint64_t found, value;
 
-	for (size_t i = 0; dynamic && i < CW_MAX_DYNAMIC_ENTRIES; i++) {
-		uint64_t entry = dynamic->address + module->bias + 2 * word * i;
-		if (!cw_dump_read_number(space->dump, entry, word, &found) || found == DT_NULL)
-			break;
-		if (found == tag)
-			return cw_dump_read_number(space->dump, entry + word, word, &value) ? value
-											    : 0;
-	}
-	return 0;
+	if (!dynamic)
+		return 0;
+	return cw_dynamic_find(
+		(struct cw_dynamic_walk){ space->dump, dynamic->address + module->bias }, tag);
+}
+
+const char *cw_dumped_soname(struct cw_space *space, const struct cw_module *module)
+{
+	uint64_t name = cw_dumped_dynamic_value(space, module, DT_SONAME);
+	uint64_t strings = cw_dumped_dynamic_value(space, module, DT_STRTAB);
+	char text[NAME_MAX + 1];
+
+	if (!cw_range_has(module->range, strings))
+		strings += module->bias;
+
+	size_t size = name ? cw_dump_read(space->dump, strings + name, text, sizeof(text)) : 0;
+	return size && memchr(text, 0, size) ? cw_arena_strdup(&space->private->arena, text) : NULL;
 }
 
 uint64_t cw_bias_at(const struct cw_space *space, const struct cw_elf_file *file, uint64_t start)

@@ -8,6 +8,8 @@ const struct cw_elf_file *cw_dumped_headers(struct cw_space *space, uint64_t add
 /* From the dumped dynamic section of such a module; 0 if the tag is absent or was not dumped. */
 uint64_t cw_dumped_dynamic_value(const struct cw_space *space, const struct cw_module *module,
 				 uint64_t tag);
+/* The soname of a module whose headers were dumped, if its strings were too; or NULL. */
+const char *cw_dumped_soname(struct cw_space *space, const struct cw_module *module);
 /* Whether the file is a program or library for the dump's machine. */
 bool cw_is_loadable(const struct cw_space *space, const struct cw_elf_file *file);
 

@@ -1,5 +1,6 @@
 library_sources += files(
   'discover/archives.c',
+  'discover/candidate.c',
   'discover/discover.c',
   'discover/link_map.c',
   'discover/mappings.c',
@@ -15,6 +16,7 @@ library_sources += files(
   'find/search_path.c',
   'find/warn.c',
   'layout.c',
+  'link_map.c',
   'module.c',
   'space.c',
   'verify.c',

@@ -1,4 +1,6 @@
-#include "modules/private.h"
+#include "modules/module.h"
+
+#include <string.h>
 
 const char *cw_module_status_name(enum cw_module_status status)
 {

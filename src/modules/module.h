@@ -3,6 +3,8 @@
 
 #include "modules/elf_file.h"
 
+struct cw_space;
+
 enum cw_module_status {
 	CW_MODULE_VERIFIED,   /* a file with the dump's build id was found */
 	CW_MODULE_UNVERIFIED, /* a file was found, but the dump has no build id to prove it */
@@ -26,3 +28,10 @@ struct cw_module {
 };
 
 const char *cw_module_status_name(enum cw_module_status status);
+/* What the module's files are named after: its path, unless that is unknown or an archive's. */
+const char *cw_module_own_path(const struct cw_module *module);
+
+/* The last part of a path. */
+const char *cw_base_name(const char *path);
+/* Everything before that, without the slash; "." if there is none. NULL when memory runs out. */
+const char *cw_directory_name(struct cw_arena *arena, const char *path);

@@ -1,14 +1,10 @@
-/* What the files of this layer share with each other, and with no other layer. */
+/* The parts of a space and of a module that no other layer sees. */
 #pragma once
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
-#include "modules/elf_headers.h"
 #include "modules/space.h"
-
-enum {
-	CW_MAX_DYNAMIC_ENTRIES = 512
-};
 
 /* What the kernel appends to the path of a file that is gone. */
 #define CW_DELETED_MARK " (deleted)"
@@ -20,9 +16,9 @@ struct cw_module_files {
 	bool placed;                      /* the bias is certain */
 	uint64_t dynamic;                 /* the dynamic section, by the link map; or 0 */
 
-	bool surveyed; /* `status` is known */
+	bool has_status; /* `status` is known */
 	enum cw_module_status status;
-	const char *refusal; /* why the first file that was turned down was */
+	const char *refusal; /* why the first candidate was refused */
 
 	bool file_sought, debug_sought, alt_sought;
 	struct cw_elf_file *file, *debug, *alt;
@@ -45,7 +41,7 @@ struct cw_space_private {
 	bool triplets_listed, loose_files_listed;
 	CW_VECTOR(const char *) triplets; /* the directories of /usr/lib like x86_64-linux-gnu */
 	CW_VECTOR(struct cw_loose_file) loose_files;
-	size_t vain_archive_probes;
+	size_t failed_archive_probes;
 	struct cw_download_client *downloads;
 	bool servers_unreachable;
 };
@@ -68,10 +64,3 @@ static inline bool cw_maps_file(const struct cw_mapping *mapping)
 
 	return path && (path[0] == '/' || (path[0] && path[0] != '[' && !strchr(path, ':')));
 }
-
-/* What the module's files are named after: its path, unless that is unknown or an archive's. */
-const char *cw_module_own_path(const struct cw_module *module);
-/* The last part of a path. */
-const char *cw_base_name(const char *path);
-/* Everything before that, without the slash; "." if there is none. NULL when memory runs out. */
-const char *cw_directory_name(struct cw_arena *arena, const char *path);

@@ -1,3 +1,4 @@
+#include "modules/discover/candidate.h"
 #include "modules/discover/discover.h"
 #include "modules/find/download.h"
 #include "modules/layout.h"
@@ -45,10 +46,10 @@ static bool open_directories(struct cw_space *space, struct cw_error *error)
 
 static struct cw_space *create_empty(struct cw_dump *dump, const struct cw_search_options *search)
 {
-	struct cw_space *space = calloc(1, sizeof(*space));
+	struct cw_space *space = cw_alloc(1, sizeof(*space));
 
 	if (space)
-		space->private = calloc(1, sizeof(*space->private));
+		space->private = cw_alloc(1, sizeof(*space->private));
 	if (!space || !space->private) {
 		free(space);
 		return NULL;
@@ -80,7 +81,7 @@ static void check_exe(struct cw_space *space)
 static bool hand_over(struct cw_space *space, bool made, struct cw_space **ret,
 		      struct cw_error *error)
 {
-	if (made && cw_space_failed(space))
+	if (made && cw_out_of_memory())
 		made = cw_fail_memory(error);
 	if (made)
 		*ret = space;
@@ -100,7 +101,7 @@ bool cw_space_create(struct cw_dump *dump, const struct cw_search_options *searc
 	bool made = open_directories(space, error);
 	if (made)
 		cw_discover_modules(space);
-	if (made && space->search.exe && !cw_space_failed(space))
+	if (made && space->search.exe && !cw_out_of_memory())
 		check_exe(space);
 	return hand_over(space, made, ret, error);
 }
@@ -142,7 +143,7 @@ static bool add_only_file(struct cw_space *space, const char *path, struct cw_er
 	module->is_main = true;
 	module->build_id = file->build_id;
 	files->file = file;
-	files->file_sought = files->surveyed = true;
+	files->file_sought = files->has_status = true;
 	files->status = CW_MODULE_VERIFIED;
 	cw_module_learn(space, module, file);
 	return true;
@@ -187,18 +188,6 @@ void cw_space_destroy(struct cw_space *space)
 	cw_arena_deinit(&space->private->arena);
 	free(space->private);
 	free(space);
-}
-
-bool cw_space_failed(const struct cw_space *space)
-{
-	return space->private->arena.failed || space->warnings.arena.failed;
-}
-
-struct cw_module *cw_space_module_at(const struct cw_space *space, uint64_t address)
-{
-	struct cw_module *module = cw_vector_floor(&space->modules, address);
-
-	return module && address < module->range.end ? module : NULL;
 }
 
 static size_t read_from_file(struct cw_space *space, uint64_t address, void *buffer, size_t size)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "dump/dump.h"
-#include "modules/module.h"
+#include "modules/find/code_file.h"
+#include "modules/find/debug_file.h"
+#include "modules/find/warn.h"
 
 #include <limits.h>
 
@@ -45,10 +47,13 @@ bool cw_space_create(struct cw_dump *dump, const struct cw_search_options *searc
 bool cw_space_create_for_file(const char *path, const struct cw_search_options *search,
 			      struct cw_space **ret, struct cw_error *error);
 void cw_space_destroy(struct cw_space *space);
-/* Whether memory ran out at some point, so that a file may have been missed. */
-bool cw_space_failed(const struct cw_space *space);
 
-struct cw_module *cw_space_module_at(const struct cw_space *space, uint64_t address);
+static inline struct cw_module *cw_space_module_at(const struct cw_space *space, uint64_t address)
+{
+	struct cw_module *module = cw_vector_floor(&space->modules, address);
+
+	return module && address < module->range.end ? module : NULL;
+}
 
 /* Dumped bytes, else the read-only bytes of a module's file. Returns how many are known. */
 size_t cw_space_read(struct cw_space *space, uint64_t address, void *buffer, size_t size);
@@ -62,17 +67,3 @@ char *cw_space_read_string(struct cw_space *space, uint64_t address, size_t limi
  * address in a module whose segments are unknown too may have been.
  */
 bool cw_space_is_code(struct cw_space *space, uint64_t address);
-
-/* The file with the module's code, or an image rebuilt from the dump; NULL if neither is there. */
-struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *module);
-/* The file with its DWARF or, failing that, a separate one with its .symtab; perhaps the same. */
-struct cw_elf_file *cw_module_debug_file(struct cw_space *space, struct cw_module *module);
-/* The dwz file that the debug file refers to, verified. */
-struct cw_elf_file *cw_module_alt_file(struct cw_space *space, struct cw_module *module);
-/* Opens a .dwo file or the like that debug information names, under the sysroot; or NULL. */
-struct cw_elf_file *cw_space_open(struct cw_space *space, const char *path);
-
-/* Looks on disk if need be, but never on the network. */
-enum cw_module_status cw_module_status(struct cw_space *space, struct cw_module *module);
-/* For a module on a stack: warns of any file that is missing or mismatched, and what to do. */
-void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_unnamed_frames);

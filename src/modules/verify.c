@@ -1,5 +1,6 @@
 #include "modules/verify.h"
 
+#include "modules/dynamic.h"
 #include "modules/layout.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
 };
 
 /* Go's own is hashes between slashes. Bazel and others put one fixed word in every build. */
-static struct cw_bytes telling_go_build_id(const struct cw_module *module)
+static struct cw_bytes unique_go_build_id(const struct cw_module *module)
 {
 	const struct cw_elf_file *dumped = module->files->dumped;
 	struct cw_bytes id = dumped ? dumped->go_build_id : (struct cw_bytes){ 0 };
@@ -18,7 +19,7 @@ static struct cw_bytes telling_go_build_id(const struct cw_module *module)
 
 bool cw_can_prove(const struct cw_module *module)
 {
-	return module->build_id.size || telling_go_build_id(module).size;
+	return module->build_id.size || unique_go_build_id(module).size;
 }
 
 bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found)
@@ -36,7 +37,7 @@ bool cw_has_build_id_of(const struct cw_module *module, const struct cw_elf_file
 	if (module->build_id.size)
 		return cw_build_id_matches(module->build_id, module->build_id_is_prefix,
 					   file->build_id);
-	return cw_build_id_matches(telling_go_build_id(module), false, file->go_build_id);
+	return cw_build_id_matches(unique_go_build_id(module), false, file->go_build_id);
 }
 
 /* For a file with no build id, minidump writers fold the start of its code into 16 bytes. */
@@ -77,9 +78,9 @@ static bool same_segments(const struct cw_elf_file *dumped, const struct cw_elf_
 	CW_EACH (segment, dumped->segments) {
 		if (segment->type != PT_LOAD || !segment->memory_size)
 			continue;
-		const struct cw_segment *twin = cw_elf_segment_at(file, segment->address);
-		if (!twin || twin->address != segment->address ||
-		    twin->memory_size != segment->memory_size)
+		const struct cw_segment *other = cw_elf_segment_at(file, segment->address);
+		if (!other || other->address != segment->address ||
+		    other->memory_size != segment->memory_size)
 			return false;
 	}
 	return dumped->entry == file->entry;
@@ -116,30 +117,18 @@ static bool same_dynamic_section(struct cw_space *space, const struct cw_elf_fil
 				 uint64_t bias)
 {
 	const struct cw_segment *dynamic = cw_elf_segment(file, PT_DYNAMIC);
-	unsigned word = file->word;
+	struct cw_dynamic_walk stored = { .file = file };
+	struct cw_dynamic_walk dumped = { space->dump, dynamic ? dynamic->address + bias : 0 };
 
-	if (!dynamic)
-		return true;
-
-	struct cw_cursor cursor =
-		cw_cursor_over(cw_elf_bytes_at(file, dynamic->address), file->big_endian);
-	for (unsigned i = 0; i < CW_MAX_DYNAMIC_ENTRIES; i++) {
-		uint64_t address = dynamic->address + bias + cursor.pos, dumped_tag, dumped;
-		uint64_t tag = cw_take(&cursor, word);
-		uint64_t value = cw_take(&cursor, word);
-
-		if (tag == DT_NULL ||
-		    !cw_dump_read_number(space->dump, address, word, &dumped_tag) ||
-		    !cw_dump_read_number(space->dump, address + word, word, &dumped))
-			break;
+	while (cw_dynamic_next(&stored)) {
 		/* The kernel dumps a page that it cannot read as zeros. */
-		if (i == 0 && !dumped_tag && !dumped)
-			break;
-		if (dumped_tag != tag)
+		if (!cw_dynamic_next(&dumped))
+			return dumped.count < stored.count || (dumped.count == 1 && !dumped.value);
+		if (dumped.tag != stored.tag)
 			return false;
 		/* The loader fills in what the file leaves 0, and may edit a processor's tags. */
-		if (value && tag < DT_LOPROC && dumped != value &&
-		    dumped != cw_space_wrap(space, value + bias))
+		if (stored.value && stored.tag < DT_LOPROC && dumped.value != stored.value &&
+		    dumped.value != cw_space_wrap(space, stored.value + bias))
 			return false;
 	}
 	return true;

@@ -12,7 +12,7 @@ bool cw_has_build_id_of(const struct cw_module *module, const struct cw_elf_file
 
 /*
  * NULL if the file, or a debug file split from it, may be the module's. Otherwise why it cannot
- * be, as words to follow its path. May load a file that was only peeked at.
+ * be, as text to follow its path. May load a file that was only peeked at.
  */
 const char *cw_verify(struct cw_space *space, const struct cw_module *module,
 		      struct cw_elf_file *file);

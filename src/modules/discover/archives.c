@@ -1,8 +1,6 @@
-/*
- * Finds libraries that were mapped from inside another file, as Android's are from an APK. The
- * kernel dumps only a header that begins its file, so theirs must come from the archive.
- */
-#include "modules/discover/discover.h"
+#include "modules/discover/archives.h"
+
+#include "modules/discover/candidate.h"
 #include "modules/dynamic.h"
 #include "modules/find/search_path.h"
 #include "modules/layout.h"
@@ -10,7 +8,7 @@
 #include <inttypes.h>
 
 enum {
-	MAX_VAIN_PROBES = 256
+	MAX_FAILED_PROBES = 256
 };
 
 static bool accept_member(struct cw_file_search *search, struct cw_elf_file *file)
@@ -92,17 +90,17 @@ static bool may_begin_member(const struct cw_space *space, const struct cw_mappi
 bool cw_discover_in_archive(struct cw_space *space, const struct cw_mapping *first,
 			    const struct cw_mapping *last)
 {
-	size_t *vain_probes = &space->private->vain_archive_probes;
+	size_t *failed_probes = &space->private->failed_archive_probes;
 	bool found = false;
 
 	for (const struct cw_mapping *mapping = first;
-	     mapping <= last && *vain_probes < MAX_VAIN_PROBES; mapping++) {
+	     mapping <= last && *failed_probes < MAX_FAILED_PROBES; mapping++) {
 		if (!may_begin_member(space, mapping))
 			continue;
 		if (add_member(space, mapping))
 			found = true;
 		else
-			++*vain_probes;
+			++*failed_probes;
 	}
 	return found;
 }

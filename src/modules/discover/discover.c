@@ -1,119 +1,13 @@
 #include "modules/discover/discover.h"
 
+#include "modules/discover/candidate.h"
+#include "modules/discover/link_map.h"
+#include "modules/discover/mappings.h"
 #include "modules/find/debug_file.h"
-#include "modules/find/search_path.h"
 #include "modules/layout.h"
 #include "modules/verify.h"
 
 #include <inttypes.h>
-
-enum {
-	MAX_MODULES = 32768
-};
-
-static const char vdso_name[] = "[vdso]";
-
-static bool exists(struct cw_space *space, const char *path)
-{
-	struct cw_elf_file *file = cw_peek_in_target(space, path);
-	bool found = file;
-
-	cw_elf_file_close(file);
-	return found;
-}
-
-/* /proc/PID/maps, which gcore and minidump writers copy, writes a newline as \012. */
-static void unescape_newlines(char *path)
-{
-	for (char *at = path; (at = strstr(at, "\\012")); at++) {
-		*at = '\n';
-		memmove(at + 1, at + 4, strlen(at + 4) + 1);
-	}
-}
-
-static bool names_vdso(const char *path)
-{
-	return strcmp(path, vdso_name) == 0 || cw_starts_with(path, "linux-gate.so") ||
-	       cw_starts_with(path, "linux-vdso");
-}
-
-void cw_name_module(struct cw_space *space, struct cw_module *module, const char *path)
-{
-	char *copy = cw_arena_strdup(&space->private->arena, path);
-
-	if (!copy || !copy[0])
-		return;
-	if (strstr(copy, "\\012") && !exists(space, copy))
-		unescape_newlines(copy);
-
-	/* A file may really have such a name. */
-	size_t length = strlen(copy), mark = strlen(CW_DELETED_MARK);
-	module->deleted = length > mark && strcmp(copy + length - mark, CW_DELETED_MARK) == 0 &&
-			  !exists(space, copy);
-	if (module->deleted)
-		copy[length - mark] = '\0';
-	module->is_vdso = names_vdso(copy);
-	module->path = module->is_vdso ? NULL : copy;
-	module->name = cw_base_name(copy);
-}
-
-/* Keeps the list sorted and disjoint: a module ends where the next begins, at the latest. */
-static struct cw_module *insert(struct cw_space *space, struct cw_range range)
-{
-	if (range.start >= range.end)
-		return NULL;
-	if (space->modules.count >= MAX_MODULES) {
-		cw_warn(&space->warnings, "only the first %d modules are read", MAX_MODULES);
-		return NULL;
-	}
-
-	struct cw_module_files *files = CW_NEW(&space->private->arena, struct cw_module_files, 1);
-	if (!files || !cw_vector_reserve(&space->modules, 1)) {
-		space->private->arena.failed = true;
-		return NULL;
-	}
-
-	struct cw_module *before = cw_vector_floor(&space->modules, range.start);
-	if (before && before->range.start == range.start)
-		return NULL;
-	if (before)
-		before->range.end = CW_MIN(before->range.end, range.start);
-
-	struct cw_module *slot = before ? before + 1 : space->modules.items;
-	size_t after = (size_t)(space->modules.items + space->modules.count++ - slot);
-	if (after)
-		range.end = CW_MIN(range.end, slot->range.start);
-	memmove(slot + 1, slot, after * sizeof(*slot));
-	*slot = (struct cw_module){ .range = range, .files = files, .name = "" };
-	return slot;
-}
-
-struct cw_module *cw_add_module(struct cw_space *space, struct cw_module_candidate candidate)
-{
-	const struct cw_elf_file *dumped = candidate.dumped;
-
-	if (dumped) {
-		candidate.placed = true;
-		candidate.bias =
-			candidate.range.start - cw_page_start(space, cw_elf_extent(dumped).start);
-		if (!candidate.range.end)
-			candidate.range.end = cw_loaded_range(space, dumped, candidate.bias).end;
-	}
-
-	struct cw_module *module = insert(space, candidate.range);
-	if (!module)
-		return NULL;
-	module->bias = candidate.placed ? candidate.bias : candidate.range.start;
-	module->files->placed = candidate.placed;
-	module->files->dynamic = candidate.dynamic;
-	module->files->dumped = dumped;
-	cw_name_module(space, module, candidate.path);
-	if (dumped) {
-		module->build_id = dumped->build_id;
-		cw_module_learn(space, module, dumped);
-	}
-	return module;
-}
 
 static void add_listed_modules(struct cw_space *space)
 {
@@ -140,7 +34,7 @@ static struct cw_module *module_by_auxv(const struct cw_space *space, uint64_t t
 
 static void add_vdso(struct cw_space *space)
 {
-	struct cw_module_candidate candidate = { .path = vdso_name };
+	struct cw_module_candidate candidate = { .path = CW_VDSO_NAME };
 	uint64_t start;
 
 	if (!cw_dump_auxv(space->dump, AT_SYSINFO_EHDR, &start) || !start)
@@ -174,7 +68,7 @@ static bool is_dynamic_linker(const struct cw_module *module)
 }
 
 /* How much a module looks like the program, where the kernel does not say; 0 if not at all. */
-static unsigned likeness_to_program(const struct cw_space *space, const struct cw_module *module)
+static unsigned program_score(const struct cw_space *space, const struct cw_module *module)
 {
 	const struct cw_elf_file *headers = module->files->layout;
 	const char *name = space->dump->name;
@@ -217,9 +111,9 @@ static struct cw_module *find_main(const struct cw_space *space)
 
 	/* A packer, or the dynamic linker run as a command, loaded the real program itself. */
 	CW_EACH (module, space->modules) {
-		unsigned likeness = likeness_to_program(space, module);
-		if (likeness > best) {
-			best = likeness;
+		unsigned score = program_score(space, module);
+		if (score > best) {
+			best = score;
 			started = module;
 		}
 	}
@@ -257,7 +151,7 @@ static void settle_bias(struct cw_space *space, struct cw_module *module)
 }
 
 /* Where possible, a name that is the same in every dump of the program. */
-static const char *stand_in_name(struct cw_space *space, const struct cw_module *module)
+static const char *placeholder_name(struct cw_space *space, const struct cw_module *module)
 {
 	struct cw_arena *arena = &space->private->arena;
 	const char *id = cw_arena_hex(arena, module->build_id);
@@ -278,7 +172,7 @@ static void finish_module(struct cw_space *space, struct cw_module *module)
 	module->index = (size_t)(module - space->modules.items);
 	module->is_main = module == space->main;
 	if (!module->name[0])
-		module->name = stand_in_name(space, module);
+		module->name = placeholder_name(space, module);
 }
 
 void cw_discover_modules(struct cw_space *space)
@@ -291,8 +185,7 @@ void cw_discover_modules(struct cw_space *space)
 	if (!listed)
 		cw_discover_in_mappings(space, CW_ABSOLUTE_PATH);
 	add_vdso(space);
-	/* A relative path counts from a directory that is unknown, so the link map's may be better.
-	 */
+	/* A relative path counts from an unknown directory, so the link map's may be better. */
 	if (!paths_known || has_relative_paths)
 		cw_discover_in_link_map(space);
 	if (has_relative_paths)
@@ -308,7 +201,7 @@ void cw_discover_modules(struct cw_space *space)
 		space->main = find_main(space);
 	CW_EACH (module, space->modules)
 		finish_module(space, module);
-	if (space->private->arena.failed)
+	if (cw_out_of_memory())
 		return;
 	CW_EACH (module, space->modules)
 		settle_bias(space, module);

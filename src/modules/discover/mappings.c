@@ -1,5 +1,7 @@
-/* Finds modules among the mappings, by their paths or by the headers that they begin with. */
-#include "modules/discover/discover.h"
+#include "modules/discover/mappings.h"
+
+#include "modules/discover/archives.h"
+#include "modules/discover/candidate.h"
 #include "modules/find/search_path.h"
 #include "modules/layout.h"
 
@@ -7,7 +9,6 @@ enum {
 	/* With paths at hand, only a packer or the program's own loader leaves more to find. */
 	FEW_PROBES = 256,
 	MANY_PROBES = 16384,
-	MAX_SONAME = 255,
 };
 
 /* Neighbouring mappings of one file, and whatever lies between them. */
@@ -24,12 +25,12 @@ static const struct cw_mapping *end_of_mappings(const struct cw_space *space)
 static struct run run_from(const struct cw_space *space, const struct cw_mapping *first)
 {
 	enum {
-		MAX_STRANGERS = 4
+		MAX_OTHERS_BETWEEN = 4
 	};
 	struct run run = { first, first, first->access };
 
 	for (const struct cw_mapping *next = first + 1;
-	     next < end_of_mappings(space) && next - run.last <= MAX_STRANGERS; next++) {
+	     next < end_of_mappings(space) && next - run.last <= MAX_OTHERS_BETWEEN; next++) {
 		if (!cw_maps_file(next))
 			continue;
 		if (strcmp(next->path, first->path) != 0 ||
@@ -194,19 +195,6 @@ static bool is_near_code(const struct cw_space *space, const struct cw_mapping *
 			return true;
 	/* gcore leaves code out altogether. */
 	return !space->dump->mappings_complete;
-}
-
-const char *cw_dumped_soname(struct cw_space *space, const struct cw_module *module)
-{
-	uint64_t name = cw_dumped_dynamic_value(space, module, DT_SONAME);
-	uint64_t strings = cw_dumped_dynamic_value(space, module, DT_STRTAB);
-	char text[MAX_SONAME + 1];
-
-	if (!cw_range_has(module->range, strings))
-		strings += module->bias;
-
-	size_t size = name ? cw_dump_read(space->dump, strings + name, text, sizeof(text)) : 0;
-	return size && memchr(text, 0, size) ? cw_arena_strdup(&space->private->arena, text) : NULL;
 }
 
 /* A packer's own file may lie among the segments of what it unpacked. */

@@ -1,21 +1,22 @@
-/* Finds the file with a module's code. */
+#include "modules/find/code_file.h"
+
 #include "modules/find/debuginfod.h"
 #include "modules/find/dumped_image.h"
 #include "modules/layout.h"
 #include "modules/verify.h"
 
-struct file_search {
-	bool own_path; /* the candidate is at the very path that the dump names */
-	bool telling;  /* it was meant to be this module's, so a mismatch is worth a word */
+struct code_search {
+	bool own_path;    /* the candidate is at the very path that the dump names */
+	bool is_expected; /* it was meant to be this module's, so a mismatch is reported */
 };
 
 static void refuse(struct cw_file_search *search, const struct cw_elf_file *file,
 		   const char *reason)
 {
 	struct cw_module_files *files = search->module->files;
-	const struct file_search *state = search->context;
+	const struct code_search *state = search->context;
 
-	if (!state->telling || files->refusal)
+	if (!state->is_expected || files->refusal)
 		return;
 	files->refusal =
 		cw_arena_printf(&search->space->private->arena, "%s %s", file->path, reason);
@@ -24,7 +25,7 @@ static void refuse(struct cw_file_search *search, const struct cw_elf_file *file
 
 static bool accept_code(struct cw_file_search *search, struct cw_elf_file *file)
 {
-	const struct file_search *state = search->context;
+	const struct code_search *state = search->context;
 	const char *reason = cw_verify(search->space, search->module, file);
 
 	if (reason) {
@@ -61,7 +62,7 @@ static void try_own_path(struct cw_file_search *search)
 {
 	const struct cw_module *module = search->module;
 	const struct cw_space *space = search->space;
-	struct file_search *state = search->context;
+	struct code_search *state = search->context;
 
 	/* What replaced a deleted file is another file, unless a build id proves otherwise. */
 	if (!module->path || (module->deleted && !cw_can_prove(module) && !space->search.sysroot))
@@ -153,12 +154,12 @@ static void try_guesses(struct cw_file_search *search)
 static struct cw_elf_file *find_file(struct cw_space *space, struct cw_module *module, bool online)
 {
 	struct cw_module_files *files = module->files;
-	struct file_search state = { .telling = true };
+	struct code_search state = { .is_expected = true };
 	struct cw_file_search search = {
 		space, module, module->build_id, module->build_id_is_prefix, accept_code, &state
 	};
 
-	files->surveyed = true;
+	files->has_status = true;
 	files->status = CW_MODULE_MISSING;
 	files->refusal = NULL;
 	if (module->is_main && space->search.exe)
@@ -168,7 +169,7 @@ static struct cw_elf_file *find_file(struct cw_space *space, struct cw_module *m
 	const char *obstacle = search.obstacle;
 	cw_search_by_name(&search, cw_module_own_path(module), "");
 
-	state.telling = false;
+	state.is_expected = false;
 	if (!module->is_vdso) {
 		cw_search_in_trees(&search, "");
 		try_guesses(&search);
@@ -201,7 +202,6 @@ struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *mod
 	files->file_sought = true;
 	files->file = find_file(space, module, true);
 	if (files->file && !cw_elf_file_load(files->file, &error)) {
-		space->private->arena.failed |= error.code == CW_NO_MEMORY;
 		cw_elf_file_close(files->file);
 		files->file = NULL;
 		files->refusal = cw_arena_strdup(&space->private->arena, error.message);
@@ -216,7 +216,7 @@ struct cw_elf_file *cw_module_file(struct cw_space *space, struct cw_module *mod
 enum cw_module_status cw_module_status(struct cw_space *space, struct cw_module *module)
 {
 	/* Most modules are on no stack, and there may be more of them than descriptors. */
-	if (!module->files->surveyed)
+	if (!module->files->has_status)
 		cw_elf_file_close(find_file(space, module, false));
 	return module->files->status;
 }

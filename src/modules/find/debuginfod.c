@@ -1,5 +1,7 @@
 #include "modules/find/debuginfod.h"
 
+#include "modules/private.h"
+
 #include <elfutils/debuginfod.h>
 
 enum {

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/library.h"
+#include "base/memory.h"
 #include "base/threads.h"
 #include "modules/find/download_log.h"
 
@@ -65,7 +66,7 @@ static int note_progress(debuginfod_client *handle, long done, long total)
 bool cw_download_client_open(struct cw_download_client **ret, struct cw_error *error)
 {
 	static const char *const names[] = { FUNCTIONS(CW_LIBRARY_NAME) NULL };
-	struct cw_download_client *client = calloc(1, sizeof(*client));
+	struct cw_download_client *client = cw_alloc(1, sizeof(*client));
 	pthread_condattr_t attributes;
 
 	if (!client)

@@ -83,22 +83,12 @@ static uint64_t known_size(const struct image *image, uint64_t offset)
 	return end - offset;
 }
 
-/* Zeroes the ELF header's account of the sections, unless their headers were dumped. */
-static void drop_lost_sections(struct image *image)
+static bool has_section_headers(const struct image *image)
 {
-	const struct cw_elf_file *headers = image->module->files->dumped;
-	const struct cw_elf_table *table = &headers->section_table;
-	bool wide = headers->word == 8;
+	const struct cw_elf_table *table = &image->module->files->dumped->section_table;
 
-	if (table->count &&
-	    known_size(image, table->offset) >= (uint64_t)table->count * table->entry_size)
-		return;
-	memset(image->bytes +
-		       (wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff)),
-	       0, headers->word);
-	memset(image->bytes +
-		       (wide ? offsetof(Elf64_Ehdr, e_shnum) : offsetof(Elf32_Ehdr, e_shnum)),
-	       0, 2 * sizeof(Elf32_Half));
+	return table->count &&
+	       known_size(image, table->offset) >= (uint64_t)table->count * table->entry_size;
 }
 
 static bool fill(struct image *image)
@@ -110,14 +100,15 @@ static bool fill(struct image *image)
 		image->size = CW_MAX(image->size, end);
 	}
 	image->size = CW_MAX(image->size, sizeof(Elf64_Ehdr));
-	image->bytes = calloc(1, (size_t)image->size);
+	image->bytes = cw_alloc(1, (size_t)image->size);
 	if (!image->bytes)
 		return false;
 	CW_EACH (segment, headers->segments)
 		if (!copy_segment(image, segment))
 			return false;
 	cw_vector_sort(&image->known, cw_compare_keys);
-	drop_lost_sections(image);
+	if (!has_section_headers(image))
+		cw_elf_drop_sections(image->bytes);
 	return true;
 }
 
@@ -135,12 +126,10 @@ struct cw_elf_file *cw_image_rebuild(struct cw_space *space, const struct cw_mod
 	struct image image = { .space = space, .module = module };
 	struct cw_elf_file *file = NULL;
 
-	if (!fill(&image)) {
-		space->private->arena.failed = true;
+	if (!fill(&image))
 		free(image.bytes);
-	} else if (cw_elf_file_adopt(image.bytes, (size_t)image.size, &file, NULL)) {
+	else if (cw_elf_file_adopt(image.bytes, (size_t)image.size, &file, NULL))
 		hide_unknown_bytes(&image, file);
-	}
 	cw_vector_deinit(&image.known);
 	return file;
 }

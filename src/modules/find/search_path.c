@@ -1,6 +1,7 @@
 #include "modules/find/search_path.h"
 
 #include "base/text_scan.h"
+#include "modules/private.h"
 #include "modules/verify.h"
 
 #include <dirent.h>
@@ -14,7 +15,6 @@ enum {
 
 struct cw_elf_file *cw_search_finish(struct cw_file_search *search)
 {
-	search->space->private->arena.failed |= search->scratch.failed;
 	cw_arena_deinit(&search->scratch);
 	return search->found;
 }
@@ -23,7 +23,8 @@ static void note_obstacle(struct cw_file_search *search, const struct cw_error *
 {
 	bool absent = error->code == CW_SYSTEM && (errno == ENOENT || errno == ENOTDIR);
 
-	search->scratch.failed |= error->code == CW_NO_MEMORY;
+	if (error->code == CW_NO_MEMORY)
+		cw_note_out_of_memory();
 	if (!absent && !search->obstacle)
 		search->obstacle = cw_arena_strdup(&search->space->private->arena, error->message);
 }
@@ -47,7 +48,6 @@ static void offer(struct cw_file_search *search, int root, const char *path)
 					     path[0] == '/' ? "" : "/", path);
 	if (file->path && search->accept(search, file))
 		search->found = file;
-	search->scratch.failed |= file->arena.failed;
 	if (search->found != file)
 		cw_elf_file_close(file);
 }
@@ -164,7 +164,8 @@ static void list_triplets(struct cw_space *space)
 		const char *name = strstr(entry->d_name, "-linux-")
 					   ? cw_arena_strdup(&private->arena, entry->d_name)
 					   : NULL;
-		private->arena.failed |= name && !cw_vector_push(&private->triplets, name);
+		if (name && !cw_vector_push(&private->triplets, name))
+			break;
 	}
 	closedir(listing);
 }
@@ -238,9 +239,8 @@ static void list_file(struct cw_space_private *private, const char *path)
 			.build_id = { cw_arena_copy(&private->arena, file->build_id.data, size, 1),
 				      size },
 		};
-		if (!loose.path || !loose.build_id.data ||
-		    !cw_vector_push(&private->loose_files, loose))
-		private->arena.failed = true;
+		if (loose.path && loose.build_id.data)
+			cw_vector_push(&private->loose_files, loose);
 	}
 	cw_elf_file_close(file);
 }

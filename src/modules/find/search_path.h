@@ -1,7 +1,7 @@
 /* The places where files are sought. Each function offers its candidates to a search. */
 #pragma once
 
-#include "modules/private.h"
+#include "modules/space.h"
 
 struct cw_file_search {
 	struct cw_space *space;
@@ -40,5 +40,7 @@ void cw_search_in_loose_files(struct cw_file_search *search);
 
 /* The headers of whatever ELF file is at a path of the process, for the caller to close. */
 struct cw_elf_file *cw_peek_in_target(struct cw_space *space, const char *path);
+/* Opens a .dwo file or the like that debug information names, under the sysroot; or NULL. */
+struct cw_elf_file *cw_space_open(struct cw_space *space, const char *path);
 
 #define CW_SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"

@@ -1,7 +1,9 @@
-/* Tells the user which of a module's files are missing or wrong, and what to do about it. */
-#include "modules/find/debuginfod.h"
+#include "modules/find/warn.h"
 
-struct wording {
+#include "modules/find/debuginfod.h"
+#include "modules/private.h"
+
+struct subject {
 	struct cw_space *space;
 	struct cw_module *module;
 	const char *identity; /* in brackets after a space, or "" */
@@ -21,11 +23,11 @@ static const char *describe(struct cw_arena *arena, const struct cw_module *modu
 	return id[0] ? cw_arena_printf(arena, " (build id %s)", id) : "";
 }
 
-static void warn_of_no_file(const struct wording *words)
+static void warn_of_no_file(const struct subject *subject)
 {
-	const struct cw_module *module = words->module;
+	const struct cw_module *module = subject->module;
 	const struct cw_module_files *files = module->files;
-	struct cw_warnings *warnings = &words->space->warnings;
+	struct cw_warnings *warnings = &subject->space->warnings;
 	const char *path = module->path ? module->path : module->name;
 	const char *advice =
 		module->is_main ? "pass it with --exe"
@@ -37,44 +39,45 @@ static void warn_of_no_file(const struct wording *words)
 		cw_warn(warnings,
 			"%s%s does not match the file on disk, which is not used: %s; find the "
 			"build that was running and %s%s",
-			module->name, words->identity, files->refusal, advice, words->servers);
+			module->name, subject->identity, files->refusal, advice, subject->servers);
 	else if (files->refusal)
 		cw_warn(warnings, "%s%s is missing: %s; find a copy and %s%s", module->name,
-			words->identity, files->refusal, advice, words->servers);
+			subject->identity, files->refusal, advice, subject->servers);
 	else
-		cw_warn(warnings, "%s%s is missing%s: find a copy and %s%s", path, words->identity,
-			module->deleted                ? ", deleted while it was in use"
-			: words->space->search.sysroot ? " from the sysroot"
-						       : "",
-			advice, words->servers);
+		cw_warn(warnings, "%s%s is missing%s: find a copy and %s%s", path,
+			subject->identity,
+			module->deleted                  ? ", deleted while it was in use"
+			: subject->space->search.sysroot ? " from the sysroot"
+							 : "",
+			advice, subject->servers);
 }
 
-static void warn_of_debug_files(const struct wording *words, bool has_unnamed_frames)
+static void warn_of_debug_files(const struct subject *subject, bool has_unnamed_frames)
 {
-	const struct cw_module *module = words->module;
+	const struct cw_module *module = subject->module;
 	const struct cw_module_files *files = module->files;
-	struct cw_warnings *warnings = &words->space->warnings;
+	struct cw_warnings *warnings = &subject->space->warnings;
 	bool has_dwarf = files->debug && cw_elf_has_dwarf(files->debug);
-	bool exe_refused = files->debug_refusal && words->space->search.exe &&
-			   strcmp(files->debug_refusal, words->space->search.exe) == 0;
+	bool exe_refused = files->debug_refusal && subject->space->search.exe &&
+			   strcmp(files->debug_refusal, subject->space->search.exe) == 0;
 
 	if (files->missing_alt)
 		cw_warn(warnings,
 			"%s lacks part of its debug information: the dwz file %s is missing or of "
 			"another build; pass its folder with --debug-dir%s",
-			module->name, files->missing_alt, words->servers);
+			module->name, files->missing_alt, subject->servers);
 	if (has_dwarf || !files->file || module->is_vdso)
 		return;
 	if (files->debug_refusal && !exe_refused)
 		cw_warn(warnings,
 			"%s%s does not match the debug file %s, which is not used: install the one "
 			"from the same build, or pass its folder with --debug-dir%s",
-			module->name, words->identity, files->debug_refusal, words->servers);
+			module->name, subject->identity, files->debug_refusal, subject->servers);
 	else if (has_unnamed_frames)
 		cw_warn(warnings,
 			"%s%s has no symbols for some frames: install its debug package, or pass "
 			"its debug file's folder with --debug-dir%s",
-			module->name, words->identity, words->servers);
+			module->name, subject->identity, subject->servers);
 }
 
 void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_unnamed_frames)
@@ -83,19 +86,17 @@ void cw_module_warn(struct cw_space *space, struct cw_module *module, bool has_u
 	const struct cw_module_files *files = module->files;
 	const struct cw_elf_file *file = cw_module_file(space, module);
 	bool servers_may_help = module->build_id.size && !cw_debuginfod_has_servers();
-	struct wording words = { space, module, describe(&scratch, module),
-				 servers_may_help ? ", or set DEBUGINFOD_URLS" : "" };
+	struct subject subject = { space, module, describe(&scratch, module),
+				   servers_may_help ? ", or set DEBUGINFOD_URLS" : "" };
 
-	if (!words.identity) {
-		space->private->arena.failed = true;
+	if (!subject.identity)
 		return;
-	}
 	if (!file)
-		warn_of_no_file(&words);
+		warn_of_no_file(&subject);
 	if (files->status == CW_MODULE_UNVERIFIED)
 		cw_warn(&space->warnings,
 			"%s is unverified: the dump has no build id for it, so its frames are "
 			"right only if %s has not changed",
 			module->name, file ? file->path : module->name);
-	warn_of_debug_files(&words, has_unnamed_frames);
+	warn_of_debug_files(&subject, has_unnamed_frames);
 }

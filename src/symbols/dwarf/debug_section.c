@@ -142,11 +142,9 @@ size_t cw_debug_section_inflate(struct cw_debug_section *section, uint64_t end)
 }
 
 static bool start_inflater(struct cw_debug_section *section, unsigned format, uint64_t size,
-			   struct cw_cursor *header)
+			   struct cw_bytes input)
 {
-	struct cw_bytes input = cw_take_bytes(header, cw_cursor_left(header));
-
-	if (header->failed || size / MAX_RATIO > input.size || size > PTRDIFF_MAX ||
+	if (size / MAX_RATIO > input.size || size > PTRDIFF_MAX ||
 	    (format != COMPRESSED_ZLIB && format != COMPRESSED_ZSTD))
 		return false;
 	if (!size)
@@ -175,12 +173,10 @@ static bool start_inflater(struct cw_debug_section *section, unsigned format, ui
 static bool open_compressed(struct cw_debug_section *section, const struct cw_elf_file *file,
 			    struct cw_bytes stored)
 {
-	struct cw_cursor header = cw_cursor_over(stored, file->big_endian);
-	unsigned format = (unsigned)cw_take(&header, 4);
-	uint64_t size = cw_take_at(&header, file->word, file->word);
+	GElf_Chdr header;
 
-	cw_take(&header, file->word); /* the alignment */
-	return start_inflater(section, format, size, &header);
+	return cw_elf_take_compression_header(file, &stored, &header) &&
+	       start_inflater(section, header.ch_type, header.ch_size, stored);
 }
 
 /* The older GNU form: "ZLIB", the size, then the stream. */
@@ -189,7 +185,8 @@ static bool open_zdebug(struct cw_debug_section *section, struct cw_bytes stored
 	struct cw_cursor header = cw_cursor_over(stored, true);
 	uint64_t size = cw_take_at(&header, 4, 8);
 
-	return start_inflater(section, COMPRESSED_ZLIB, size, &header);
+	return !header.failed && start_inflater(section, COMPRESSED_ZLIB, size,
+						cw_take_bytes(&header, cw_cursor_left(&header)));
 }
 
 static const struct cw_section *find(const struct cw_elf_file *file, const char *prefix,

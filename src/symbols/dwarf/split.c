@@ -1,5 +1,7 @@
 #include "symbols/dwarf/split.h"
 
+#include "modules/find/search_path.h"
+
 #include <libgen.h>
 
 void cw_split_source_init(struct cw_split_source *source, struct cw_space *space,

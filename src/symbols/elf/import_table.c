@@ -14,24 +14,45 @@ static struct cw_bytes table_at(uint64_t bias, const struct cw_elf_file *file, u
 	return bytes;
 }
 
-static void add_named(struct cw_import_table *imports, struct cw_bytes table, size_t from,
-		      bool is_lazy)
+static bool read_relocation(Elf_Data *table, int index, GElf_Rela *ret)
+{
+	GElf_Rel plain;
+
+	if (!table || table->d_type == ELF_T_RELA)
+		return gelf_getrela(table, index, ret);
+	if (!gelf_getrel(table, index, &plain))
+		return false;
+	*ret = (GElf_Rela){ plain.r_offset, plain.r_info };
+	return true;
+}
+
+static void add_named(struct cw_import_table *imports, Elf_Data *table, bool is_lazy)
+{
+	GElf_Rela stored;
+
+	for (int i = 0; read_relocation(table, i, &stored); i++) {
+		/* Most of a C++ library's relocations fill its vtables, and are slow to sort. */
+		if (is_lazy || !imports->got.end || cw_range_has(imports->got, stored.r_offset))
+			imports->named[imports->named_count++] = (struct cw_relocation){
+				stored.r_offset, (uint32_t)GELF_R_SYM(stored.r_info), is_lazy
+			};
+	}
+}
+
+/* The dynamic section does not say where the symbols end, so take as many as can be asked for. */
+static Elf_Data *read_symbols(const struct cw_import_table *imports, uint64_t bias)
 {
 	const struct cw_elf_file *file = imports->file;
+	struct cw_bytes bytes = cw_dynamic_bytes(file, bias, DT_SYMTAB);
+	uint64_t last = 0;
 
-	for (size_t at = from; at + imports->entry_size <= table.size; at += imports->entry_size) {
-		uint64_t info = cw_load(table.data + at + file->word, file->word, file->big_endian);
-		uint64_t slot = cw_load(table.data + at, file->word, file->big_endian);
-
-		/* Most of a C++ library's relocations fill its vtables, and are slow to sort. */
-		if (!is_lazy && imports->got.end && !cw_range_has(imports->got, slot))
-			continue;
-		imports->named[imports->named_count++] = (struct cw_relocation){
-			.slot = slot,
-			.symbol = (uint32_t)(info >> (file->word == 8 ? 32 : 8)),
-			.is_lazy = is_lazy,
-		};
-	}
+	if (imports->first_named_slot)
+		last = imports->first_named_symbol +
+		       (imports->got.end - imports->first_named_slot) / file->word;
+	for (size_t i = 0; i < imports->named_count; i++)
+		last = CW_MAX(last, imports->named[i].symbol);
+	bytes.size = (size_t)CW_MIN(bytes.size, (last + 1) * cw_elf_record_size(file, ELF_T_SYM));
+	return cw_elf_records(file, bytes, ELF_T_SYM);
 }
 
 static void find_got(const struct cw_got_layout *layout, uint64_t bias,
@@ -67,21 +88,21 @@ void cw_import_table_read(struct cw_import_table *imports, const struct cw_arch 
 					    : table_at(bias, file, DT_REL, DT_RELSZ);
 	struct cw_bytes lazy = table_at(bias, file, DT_JMPREL, DT_PLTRELSZ);
 	uint64_t relative_count = cw_dynamic_value(file, has_addends ? DT_RELACOUNT : DT_RELCOUNT);
-	size_t each = file->word * (size_t)(has_addends ? 3 : 2);
+	Elf_Type type = has_addends ? ELF_T_RELA : ELF_T_REL;
+	size_t each = cw_elf_record_size(file, type);
 
-	imports->entry_size = each;
-	imports->relative =
-		(struct cw_bytes){ eager.data,
-				   (size_t)CW_MIN(relative_count, eager.size / each) * each };
-	imports->symbols = cw_dynamic_bytes(file, bias, DT_SYMTAB);
+	struct cw_cursor rest = cw_cursor_over(eager, false);
+	imports->type = type;
+	imports->relative = cw_take_bytes(&rest, CW_MIN(relative_count, eager.size / each) * each);
+	eager = cw_take_bytes(&rest, cw_cursor_left(&rest));
 	imports->names = table_at(bias, file, DT_STRTAB, DT_STRSZ);
 	find_got(&arch->got, bias, imports);
-	imports->named = CW_NEW(arena, struct cw_relocation,
-				(eager.size - imports->relative.size + lazy.size) / each);
+	imports->named = CW_NEW(arena, struct cw_relocation, (eager.size + lazy.size) / each);
 	if (!imports->named)
 		return;
-	add_named(imports, eager, imports->relative.size, false);
-	add_named(imports, lazy, 0, true);
+	add_named(imports, cw_elf_records(file, eager, type), false);
+	add_named(imports, cw_elf_records(file, lazy, type), true);
+	imports->symbols = read_symbols(imports, bias);
 	qsort(imports->named, imports->named_count, sizeof(*imports->named), cw_compare_keys);
 }
 
@@ -104,21 +125,40 @@ bool cw_import_table_find(const struct cw_import_table *imports, uint64_t addres
 	return true;
 }
 
+bool cw_import_table_addend(const struct cw_import_table *imports, uint64_t slot, uint64_t *ret)
+{
+	if (imports->type != ELF_T_RELA)
+		return false;
+
+	Elf_Data *table = cw_elf_records(imports->file, imports->relative, ELF_T_RELA);
+	size_t low = 0,
+	       high = imports->relative.size / cw_elf_record_size(imports->file, ELF_T_RELA);
+	GElf_Rela stored;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (!gelf_getrela(table, (int)middle, &stored))
+			break;
+		if (stored.r_offset == slot) {
+			*ret = imports->file->word == 4 ? (uint32_t)stored.r_addend
+							: (uint64_t)stored.r_addend;
+			return true;
+		}
+		if (stored.r_offset < slot)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return false;
+}
+
 uint64_t cw_import_table_symbol(const struct cw_import_table *imports, uint32_t index,
 				const char **ret_name)
 {
-	const struct cw_elf_file *file = imports->file;
-	struct cw_cursor symbols = cw_cursor_over(imports->symbols, file->big_endian);
 	struct cw_cursor names = cw_cursor_over(imports->names, false);
-	bool wide = file->word == 8;
-	uint64_t start = (uint64_t)index * (wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+	GElf_Sym symbol = { 0 };
 
-	cw_cursor_seek(&names, cw_take_at(&symbols, start, 4));
+	gelf_getsym(imports->symbols, (int)index, &symbol);
+	cw_cursor_seek(&names, symbol.st_name);
 	*ret_name = cw_take_string(&names);
-
-	uint64_t type = ELF32_ST_TYPE(cw_take_at(&symbols, start + (wide ? 4 : 12), 1));
-	uint64_t section = cw_take_at(&symbols, start + (wide ? 6 : 14), 2);
-	return section && type == STT_FUNC
-		       ? cw_take_at(&symbols, start + (wide ? 8 : 4), file->word)
-		       : 0;
+	return symbol.st_shndx && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ? symbol.st_value : 0;
 }

@@ -12,9 +12,10 @@ struct cw_relocation {
 
 struct cw_import_table {
 	const struct cw_elf_file *file;
-	size_t entry_size;
+	Elf_Type type;            /* ELF_T_REL or ELF_T_RELA */
 	struct cw_bytes relative; /* they come first, in order, and can be very many */
-	struct cw_bytes symbols, names;
+	Elf_Data *symbols;
+	struct cw_bytes names;
 	uint64_t got_pointer; /* like all addresses here, as it was linked */
 	struct cw_range got;
 	uint64_t first_named_slot; /* of those without relocations; 0 if there are none */
@@ -29,6 +30,8 @@ void cw_import_table_read(struct cw_import_table *imports, const struct cw_arch 
 /* False if the slot has no relocation, or only a relative one. */
 bool cw_import_table_find(const struct cw_import_table *imports, uint64_t address,
 			  struct cw_relocation *ret);
+/* False unless the slot has a relative relocation that holds its addend. */
+bool cw_import_table_addend(const struct cw_import_table *imports, uint64_t slot, uint64_t *ret);
 /* Sets the name, and returns the link-time address if the module defines the symbol itself. */
 uint64_t cw_import_table_symbol(const struct cw_import_table *imports, uint32_t index,
 				const char **ret_name);

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "modules/dynamic.h"
 
+#include <limits.h>
 #include <lzma.h>
 
 enum {
@@ -21,22 +22,10 @@ struct raw_table {
 	struct cw_bytes symbols, names, versions;
 };
 
-struct raw_symbol {
-	uint64_t value, size;
-	uint32_t name;
-	uint16_t section;
-	uint8_t info;
-};
-
 struct builder {
 	const struct cw_symbol_files *files;
 	CW_VECTOR(struct cw_symbol_entry) entries;
 };
-
-static size_t symbol_size(const struct cw_elf_file *file)
-{
-	return file->word == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-}
 
 static const struct cw_section *section_of_type(const struct cw_elf_file *file, uint32_t type)
 {
@@ -128,8 +117,8 @@ static struct raw_table table_in_dynamic_segment(const struct cw_symbol_files *f
 	uint64_t count = gnu_hash.size ? count_by_gnu_hash(read_gnu_hash(gnu_hash, file))
 				       : count_by_hash(cw_cursor_over(hash, file->big_endian));
 
-	if (count < table.symbols.size / symbol_size(file))
-		table.symbols.size = (size_t)count * symbol_size(file);
+	if (count < table.symbols.size / cw_elf_record_size(file, ELF_T_SYM))
+		table.symbols.size = (size_t)count * cw_elf_record_size(file, ELF_T_SYM);
 	table.names.size = (size_t)CW_MIN(table.names.size, names_size);
 	return table;
 }
@@ -159,25 +148,6 @@ static struct cw_elf_file *open_mini_debug_info(const struct cw_section *section
 	return cw_elf_file_adopt(image.items, image.count, &mini, NULL) ? mini : NULL;
 }
 
-static struct raw_symbol read_symbol(const struct cw_elf_file *file, const uint8_t *bytes)
-{
-	bool big = file->big_endian;
-	struct raw_symbol symbol = { .name = (uint32_t)cw_load(bytes, 4, big) };
-
-	if (file->word == 8) {
-		symbol.info = bytes[offsetof(Elf64_Sym, st_info)];
-		symbol.section = (uint16_t)cw_load(bytes + offsetof(Elf64_Sym, st_shndx), 2, big);
-		symbol.value = cw_load(bytes + offsetof(Elf64_Sym, st_value), 8, big);
-		symbol.size = cw_load(bytes + offsetof(Elf64_Sym, st_size), 8, big);
-	} else {
-		symbol.info = bytes[offsetof(Elf32_Sym, st_info)];
-		symbol.section = (uint16_t)cw_load(bytes + offsetof(Elf32_Sym, st_shndx), 2, big);
-		symbol.value = cw_load(bytes + offsetof(Elf32_Sym, st_value), 4, big);
-		symbol.size = cw_load(bytes + offsetof(Elf32_Sym, st_size), 4, big);
-	}
-	return symbol;
-}
-
 static bool is_executable(const struct cw_elf_file *file, uint64_t address)
 {
 	CW_EACH (segment, file->segments)
@@ -187,11 +157,11 @@ static bool is_executable(const struct cw_elf_file *file, uint64_t address)
 	return false;
 }
 
-static bool lies_in_code(const struct cw_elf_file *file, const struct raw_symbol *symbol)
+static bool lies_in_code(const struct cw_elf_file *file, const GElf_Sym *symbol)
 {
-	if (symbol->section < file->sections.count)
-		return file->sections.items[symbol->section].flags & SHF_EXECINSTR;
-	return is_executable(file, symbol->value);
+	if (symbol->st_shndx < file->sections.count)
+		return file->sections.items[symbol->st_shndx].flags & SHF_EXECINSTR;
+	return is_executable(file, symbol->st_value);
 }
 
 /* A function symbol among data names a descriptor, whose first word is the code's address. */
@@ -210,49 +180,50 @@ static bool follow_descriptor(const struct cw_symbol_files *files, uint64_t *add
 }
 
 /* Labels, mapping symbols and the linker's marks have neither a type nor a size. */
-static bool names_something(const struct cw_elf_file *file, const struct raw_symbol *symbol)
+static bool names_something(const struct cw_elf_file *file, const GElf_Sym *symbol)
 {
-	unsigned type = ELF64_ST_TYPE(symbol->info);
+	unsigned type = GELF_ST_TYPE(symbol->st_info);
 
-	if (symbol->section == SHN_UNDEF || symbol->section == SHN_ABS || !symbol->name)
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS || !symbol->st_name)
 		return false;
 	if (type == STT_FUNC || type == STT_GNU_IFUNC)
 		return true;
-	if (symbol->value == file->entry && file->entry &&
-	    ELF64_ST_BIND(symbol->info) == STB_GLOBAL)
+	if (symbol->st_value == file->entry && file->entry &&
+	    GELF_ST_BIND(symbol->st_info) == STB_GLOBAL)
 		return true;
-	return symbol->size && (type == STT_OBJECT || type == STT_NOTYPE || type >= STT_LOPROC);
+	return symbol->st_size && (type == STT_OBJECT || type == STT_NOTYPE || type >= STT_LOPROC);
 }
 
 /* NASM, and other assemblers unless they are told, give an exported function no type. */
 static bool is_untyped_function(const struct cw_symbol_files *files, const struct raw_table *raw,
-				const struct raw_symbol *symbol)
+				const GElf_Sym *symbol)
 {
-	const char *name = (const char *)raw->names.data + symbol->name;
+	const char *name = (const char *)raw->names.data + symbol->st_name;
 
 	/* Such a symbol does not tell its instruction set. */
-	if (ELF64_ST_TYPE(symbol->info) != STT_NOTYPE || ELF64_ST_BIND(symbol->info) == STB_LOCAL ||
-	    symbol->section >= raw->file->sections.count || files->mode_bits || !*name)
+	if (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE ||
+	    GELF_ST_BIND(symbol->st_info) == STB_LOCAL ||
+	    symbol->st_shndx >= raw->file->sections.count || files->mode_bits || !*name)
 		return false;
 
 	/* Linkers mark the start and the end of a section. */
-	const struct cw_section *section = &raw->file->sections.items[symbol->section];
+	const struct cw_section *section = &raw->file->sections.items[symbol->st_shndx];
 	return (section->flags & SHF_EXECINSTR) &&
-	       symbol->value - section->address < section->size &&
+	       symbol->st_value - section->address < section->size &&
 	       !cw_starts_with(name, "__start_") && strcmp(name, "_ftext") != 0;
 }
 
 static bool make_entry(const struct cw_symbol_files *files, const struct cw_elf_file *file,
-		       const struct raw_symbol *symbol, struct cw_symbol_entry *entry)
+		       const GElf_Sym *symbol, struct cw_symbol_entry *entry)
 {
-	unsigned type = ELF64_ST_TYPE(symbol->info), binding = ELF64_ST_BIND(symbol->info);
+	unsigned type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
 	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
 	bool in_code = type != STT_OBJECT && lies_in_code(file, symbol);
 
-	if (symbol->section < file->sections.count &&
-	    !(file->sections.items[symbol->section].flags & SHF_ALLOC))
+	if (symbol->st_shndx < file->sections.count &&
+	    !(file->sections.items[symbol->st_shndx].flags & SHF_ALLOC))
 		return false;
-	entry->address = symbol->value;
+	entry->address = symbol->st_value;
 	if (is_function && !in_code && !follow_descriptor(files, &entry->address))
 		return false;
 	if (is_function || in_code) {
@@ -260,8 +231,8 @@ static bool make_entry(const struct cw_symbol_files *files, const struct cw_elf_
 		entry->mode = (uint8_t)(entry->address & files->mode_bits);
 		entry->address &= ~files->mode_bits;
 	}
-	entry->size = (uint32_t)CW_MIN(symbol->size, UINT32_MAX);
-	entry->name = symbol->name;
+	entry->size = (uint32_t)CW_MIN(symbol->st_size, UINT32_MAX);
+	entry->name = symbol->st_name;
 	entry->flags |= binding == STB_LOCAL ? CW_SYMBOL_LOCAL : 0;
 	entry->flags |= binding == STB_WEAK ? CW_SYMBOL_WEAK : 0;
 	entry->flags |= type == STT_GNU_IFUNC ? CW_SYMBOL_RESOLVER : 0;
@@ -276,14 +247,17 @@ static bool add_table(struct builder *builder, struct raw_table raw, enum cw_sym
 	if (!raw.names.size)
 		return true;
 
-	size_t each = symbol_size(raw.file), count = raw.symbols.size / each;
+	Elf_Data *symbols = cw_elf_records(raw.file, raw.symbols, ELF_T_SYM);
+	Elf_Data *versions = cw_elf_records(raw.file, raw.versions, ELF_T_HALF);
+	size_t count = raw.symbols.size / cw_elf_record_size(raw.file, ELF_T_SYM);
+	GElf_Sym symbol;
+	GElf_Versym version;
 	if (!cw_vector_reserve(&builder->entries, count))
 		return false;
 	table->names[source] = raw.names;
-	for (size_t i = 0; i < count; i++) {
-		struct raw_symbol symbol = read_symbol(raw.file, raw.symbols.data + i * each);
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
 		struct cw_symbol_entry entry = { .source = (uint8_t)source };
-		if (symbol.name >= raw.names.size)
+		if (symbol.st_name >= raw.names.size)
 			continue;
 		if (!names_something(raw.file, &symbol)) {
 			if (!is_untyped_function(builder->files, &raw, &symbol))
@@ -292,8 +266,7 @@ static bool add_table(struct builder *builder, struct raw_table raw, enum cw_sym
 		}
 		if (!make_entry(builder->files, raw.file, &symbol, &entry))
 			continue;
-		if (i < raw.versions.size / 2 &&
-		    (cw_load(raw.versions.data + 2 * i, 2, raw.file->big_endian) & VERSION_HIDDEN))
+		if (versions && gelf_getversym(versions, i, &version) && (version & VERSION_HIDDEN))
 			entry.flags |= CW_SYMBOL_OLD_VERSION;
 		builder->entries.items[builder->entries.count++] = entry;
 	}
@@ -385,7 +358,7 @@ static struct cw_range candidates(const struct cw_elf_file *file, const char *na
 	uint32_t code = 5381;
 
 	if (!section)
-		return (struct cw_range){ 0, UINT64_MAX };
+		return (struct cw_range){ 0, INT_MAX };
 	for (; *name; name++)
 		code = code * 33 + (uint8_t)*name;
 
@@ -406,11 +379,12 @@ bool cw_elf_exports(const struct cw_elf_file *file, const char *name)
 		return false;
 
 	struct cw_range range = candidates(file, name);
-	size_t each = symbol_size(file);
-	for (uint64_t i = range.start; i < CW_MIN(range.end, raw.symbols.size / each); i++) {
-		struct raw_symbol symbol = read_symbol(file, raw.symbols.data + i * each);
-		if (names_something(file, &symbol) && symbol.name <= raw.names.size - size &&
-		    memcmp(raw.names.data + symbol.name, name, size) == 0)
+	Elf_Data *symbols = cw_elf_records(file, raw.symbols, ELF_T_SYM);
+	GElf_Sym symbol;
+	for (uint64_t i = range.start; i < range.end && gelf_getsym(symbols, (int)i, &symbol);
+	     i++) {
+		if (names_something(file, &symbol) && symbol.st_name <= raw.names.size - size &&
+		    memcmp(raw.names.data + symbol.st_name, name, size) == 0)
 			return true;
 	}
 	return false;

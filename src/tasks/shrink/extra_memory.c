@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "dump/process_layout.h"
+#include "modules/link_map.h"
 
 #include <elf.h>
 #include <limits.h>
@@ -18,17 +19,7 @@ enum {
 	MAX_DATA_OF_MODULE = 128 << 10,
 	DATA_BUDGET = 1 << 20,
 	IMAGE_BUDGET = 256 << 20,
-	MAX_LINKS = 16384,
 	MAX_DYNAMIC_SIZE = 8192,
-};
-
-/* In words: the starts of `struct r_debug` and `struct link_map`. */
-enum {
-	DEBUG_LIST = 1,
-	DEBUG_WORDS = 6,
-	LINK_NAME = 1,
-	LINK_NEXT = 3,
-	LINK_WORDS = 5,
 };
 
 struct keeper {
@@ -173,7 +164,7 @@ static void keep_module(struct keeper *keeper, struct cw_module *module)
 }
 
 /* Keeps the program's dynamic section, and returns the `r_debug` that it points to, or 0. */
-static uint64_t keep_dynamic_section(struct keeper *keeper)
+static uint64_t keep_dynamic_section(struct keeper *keeper, const struct cw_link_map *map)
 {
 	struct cw_module *program = keeper->space->main;
 	const struct cw_elf_file *file = program ? cw_module_file(keeper->space, program) : NULL;
@@ -185,10 +176,7 @@ static uint64_t keep_dynamic_section(struct keeper *keeper)
 	uint64_t start = dynamic->address + program->bias;
 	uint64_t size = CW_MIN(dynamic->memory_size, MAX_DYNAMIC_SIZE);
 	keep(keeper, cw_range_around(start, 0, size));
-	for (int64_t i = 0; i < (int64_t)(size / keeper->dump->word); i += 2)
-		if (cw_dump_word_at(keeper->dump, start, i) == DT_DEBUG)
-			return cw_dump_word_at(keeper->dump, start, i + 1);
-	return 0;
+	return cw_link_map_rendezvous(map, start, program->bias);
 }
 
 static uint64_t find_linker_symbol(struct keeper *keeper)
@@ -204,31 +192,42 @@ static uint64_t find_linker_symbol(struct keeper *keeper)
 	return 0;
 }
 
+struct link_keeper {
+	struct keeper *keeper;
+	cw_library_names *names; /* or NULL */
+	struct cw_arena *arena;
+	size_t left;
+};
+
+static bool keep_link(void *context, const struct cw_link_map_entry *entry)
+{
+	struct link_keeper *links = context;
+	struct keeper *keeper = links->keeper;
+	uint64_t word = keeper->dump->word;
+	const char *text = cw_space_read_string(keeper->space, entry->name, PATH_MAX, links->arena);
+
+	if (links->names && text)
+		cw_vector_push(links->names, text);
+	keep(keeper, cw_range_around(entry->address, 0, CW_LINK_MAP_ENTRY_WORDS * word));
+	/* gdb reads strings in whole words. */
+	keep(keeper, cw_range_around(entry->name, 0, text ? strlen(text) + 8 : 0));
+	return --links->left;
+}
+
 /* gdb finds libraries only through the dynamic linker's list. */
 static void keep_link_map(struct keeper *keeper, cw_library_names *names, struct cw_arena *arena)
 {
-	uint64_t word = keeper->dump->word;
-	uint64_t debug = keep_dynamic_section(keeper);
+	struct link_keeper links = { keeper, names, arena, 2 * keeper->space->modules.count + 16 };
+	struct cw_link_map map = { keeper->dump, .visit = keep_link, .context = &links };
+	uint64_t rendezvous = keep_dynamic_section(keeper, &map), word = keeper->dump->word;
 
-	if (!debug)
-		debug = find_linker_symbol(keeper);
-	if (!debug)
+	if (!rendezvous)
+		rendezvous = find_linker_symbol(keeper);
+	if (!rendezvous)
 		return;
-	keep(keeper, cw_range_around(debug, 0, DEBUG_WORDS * word));
-
-	uint64_t link = cw_dump_word_at(keeper->dump, debug, DEBUG_LIST);
-	for (size_t left = CW_MIN(2 * keeper->space->modules.count + 16, MAX_LINKS); link && left;
-	     left--) {
-		uint64_t name = cw_dump_word_at(keeper->dump, link, LINK_NAME);
-		const char *text = cw_space_read_string(keeper->space, name, PATH_MAX, arena);
-
-		if (names && text)
-			cw_vector_push(names, text);
-		keep(keeper, cw_range_around(link, 0, LINK_WORDS * word));
-		/* It reads strings in whole words. */
-		keep(keeper, cw_range_around(name, 0, text ? strlen(text) + 8 : 0));
-		link = cw_dump_word_at(keeper->dump, link, LINK_NEXT);
-	}
+	keep(keeper, cw_range_around(rendezvous, 0, CW_RENDEZVOUS_WORDS * word));
+	cw_link_map_walk(&map, rendezvous);
+	cw_map_deinit(&map.seen);
 }
 
 bool cw_add_worth_keeping(struct cw_analysis *analysis, cw_ranges *ranges)
