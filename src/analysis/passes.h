@@ -6,8 +6,6 @@
 
 #include "analysis/trace.h"
 
-/* The crash's kind, summary, message, address, instruction and origin. `crashed` is its thread. */
-void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *crashed);
 /*
  * If the signal only followed from a crash in another thread, makes that one the dump's first and
  * returns true: the analysis must then be repeated.

@@ -1,4 +1,5 @@
 #include "analysis/backtrace.h"
+#include "analysis/cause/cause.h"
 #include "analysis/passes.h"
 #include "analysis/privacy/private_texts.h"
 #include "code/context.h"

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 #include "code/call_site.h"
 #include "code/instructions.h"
-#include "runtimes/patterns.h"
+#include "runtimes/roles.h"
 
 enum {
 	MAX_MESSAGE = 4096,
@@ -12,22 +12,6 @@ enum {
 	MAX_CATCHER_DEPTH = 4096,
 	HEAP_START = 1024 * 1024,
 };
-
-struct cw_evidence cw_evidence_of(struct cw_analysis *analysis,
-				  const struct cw_traced_thread *thread, struct cw_arena *scratch)
-{
-	return (struct cw_evidence){
-		.space = analysis->space,
-		.symbols = analysis->symbols,
-		.code = analysis->code,
-		.dump = analysis->dump,
-		.thread = thread,
-		.crash = &analysis->report->crash,
-		.arena = &analysis->report->arena,
-		.scratch = scratch,
-		.signal = analysis->dump->signal,
-	};
-}
 
 bool cw_conclude(struct cw_evidence *evidence, enum cw_crash_kind kind, const char *format, ...)
 {
@@ -115,9 +99,9 @@ const char *cw_evidence_function(const struct cw_evidence *evidence, size_t dept
 
 	if (!frame)
 		return NULL;
-	struct cw_source_frames places =
+	struct cw_source_frames sources =
 		cw_symbols_lookup(evidence->symbols, cw_lookup_address(frame));
-	return places.count ? places.items[places.count - 1].function : NULL;
+	return sources.count ? sources.items[sources.count - 1].function : NULL;
 }
 
 /* Goes by the patterns, or without them by the role. */
@@ -136,7 +120,7 @@ static const struct cw_site *find_frame(const struct cw_evidence *evidence, cons
 		    site->is_signal_trampoline)
 			break;
 		if (patterns ? cw_matches_any(patterns, site->function)
-			     : cw_has_role(site->function, role)) {
+			     : cw_has_role(evidence->runtimes, site->function, role)) {
 			if (depth)
 				*depth =
 					thread->listed->frames.items[i].physical - evidence->origin;
@@ -210,9 +194,36 @@ bool cw_evidence_is_data(const struct cw_evidence *evidence, uint64_t address)
 	return mapping->access & (CW_WRITE | CW_ACCESS_UNKNOWN);
 }
 
+/* Each library is mapped beside some earlier mapping, but its neighbours may be gone too. */
+static struct cw_range neighbourhood(const struct cw_evidence *evidence, uint64_t address)
+{
+	uint64_t reach = evidence->dump->word == 8 ? CW_MAX_LIBRARY_SIZE : CW_MAX_LIBRARY_SIZE / 16;
+
+	return cw_range_around(address, reach, reach);
+}
+
+bool cw_could_hold_library(const struct cw_evidence *evidence, uint64_t address)
+{
+	if (address < CW_NULL_ZONE || cw_space_module_at(evidence->space, address))
+		return false;
+	CW_EACH (mapping, evidence->dump->mappings) {
+		if (cw_ranges_meet(mapping->range, neighbourhood(evidence, address)))
+			return true;
+	}
+	return false;
+}
+
+bool cw_is_among_libraries(const struct cw_evidence *evidence, uint64_t address)
+{
+	const struct cw_module *program = evidence->space->main;
+
+	return cw_could_hold_library(evidence, address) &&
+	       !(program && cw_ranges_meet(program->range, neighbourhood(evidence, address)));
+}
+
 /* A shrunk dump has holes in its stacks, so the search goes from one dumped stretch to the next. */
 static bool search_memory(struct cw_evidence *evidence, struct cw_range range,
-			  cw_word_test_fn *judge, void *context, uint64_t *slot, uint64_t *value)
+			  cw_word_test_fn *test, void *context, uint64_t *slot, uint64_t *value)
 {
 	struct cw_dump *dump = evidence->dump;
 	struct cw_range dumped;
@@ -228,7 +239,7 @@ static bool search_memory(struct cw_evidence *evidence, struct cw_range range,
 		for (size_t i = 0; i + dump->word <= got; i += dump->word) {
 			*slot = at + i;
 			*value = cw_load(chunk + i, dump->word, dump->big_endian);
-			if (*value && judge(evidence, *slot, *value, context))
+			if (*value && test(evidence, *slot, *value, context))
 				return true;
 		}
 		at = got ? at + got : CW_MAX(dumped.end, at + 1);
@@ -236,7 +247,7 @@ static bool search_memory(struct cw_evidence *evidence, struct cw_range range,
 	return false;
 }
 
-static bool search_registers(struct cw_evidence *evidence, cw_word_test_fn *judge, void *context,
+static bool search_registers(struct cw_evidence *evidence, cw_word_test_fn *test, void *context,
 			     uint64_t *slot, uint64_t *value)
 {
 	const struct cw_regs *regs = cw_evidence_frame(evidence, 0)->regs;
@@ -244,13 +255,13 @@ static bool search_registers(struct cw_evidence *evidence, cw_word_test_fn *judg
 	*slot = 0;
 	for (unsigned reg = 0; regs && reg < CW_MAX_REGS; reg++) {
 		*value = regs->value[reg];
-		if (cw_regs_has(regs, reg) && *value && judge(evidence, 0, *value, context))
+		if (cw_regs_has(regs, reg) && *value && test(evidence, 0, *value, context))
 			return true;
 	}
 	return false;
 }
 
-bool cw_evidence_search(struct cw_evidence *evidence, struct cw_range range, cw_word_test_fn *judge,
+bool cw_evidence_search(struct cw_evidence *evidence, struct cw_range range, cw_word_test_fn *test,
 			void *context)
 {
 	bool recording = evidence->dump->recording;
@@ -262,17 +273,17 @@ bool cw_evidence_search(struct cw_evidence *evidence, struct cw_range range, cw_
 		range.end = range.start + CW_MAX_SEARCH;
 
 	evidence->dump->recording = false;
-	bool found = search_memory(evidence, range, judge, context, &slot, &value) ||
-		     search_registers(evidence, judge, context, &slot, &value);
+	bool found = search_memory(evidence, range, test, context, &slot, &value) ||
+		     search_registers(evidence, test, context, &slot, &value);
 	evidence->dump->recording = recording;
 	if (found && recording)
-		judge(evidence, slot, slot ? cw_evidence_word(evidence, slot, 0) : value, context);
+		test(evidence, slot, slot ? cw_evidence_word(evidence, slot, 0) : value, context);
 	return found;
 }
 
 /* Searches what lies between two offsets in each mapping that may be a heap. */
 static bool search_heaps(struct cw_evidence *evidence, struct cw_range offsets, uint64_t budget,
-			 cw_word_test_fn *judge, void *context)
+			 cw_word_test_fn *test, void *context)
 {
 	CW_EACH (mapping, evidence->dump->mappings) {
 		uint64_t start = mapping->range.start;
@@ -285,18 +296,18 @@ static bool search_heaps(struct cw_evidence *evidence, struct cw_range offsets, 
 			struct cw_range part = { start + at,
 						 start + CW_MIN(at + CW_MAX_SEARCH, end) };
 
-			if (cw_evidence_search(evidence, part, judge, context))
+			if (cw_evidence_search(evidence, part, test, context))
 				return true;
 		}
 	}
 	return false;
 }
 
-bool cw_evidence_search_heaps(struct cw_evidence *evidence, uint64_t budget, cw_word_test_fn *judge,
+bool cw_evidence_search_heaps(struct cw_evidence *evidence, uint64_t budget, cw_word_test_fn *test,
 			      void *context)
 {
-	return search_heaps(evidence, (struct cw_range){ 0, HEAP_START }, budget / 2, judge,
+	return search_heaps(evidence, (struct cw_range){ 0, HEAP_START }, budget / 2, test,
 			    context) ||
-	       search_heaps(evidence, (struct cw_range){ HEAP_START, UINT64_MAX }, budget / 2,
-			    judge, context);
+	       search_heaps(evidence, (struct cw_range){ HEAP_START, UINT64_MAX }, budget / 2, test,
+			    context);
 }

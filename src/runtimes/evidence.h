@@ -1,4 +1,4 @@
-/* The evidence that the search for a crash's cause works from, and the parts of that search. */
+/* The evidence that the search for a crash's cause works from. */
 #pragma once
 
 #include "analysis/trace.h"
@@ -8,9 +8,11 @@ enum {
 	/* Linux maps nothing below this by default, so such an address is an offset from null. */
 	CW_NULL_ZONE = 0x10000,
 	CW_MAX_SEARCH = 32 * 1024, /* bytes that one cw_evidence_search looks at */
+	CW_MAX_LIBRARY_SIZE = 1 << 30,
 };
 
 struct cw_evidence {
+	const struct cw_runtime *const *runtimes;
 	struct cw_space *space;
 	struct cw_symbols *symbols;
 	struct cw_code_context *code;
@@ -25,10 +27,6 @@ struct cw_evidence {
 	size_t origin;
 	bool was_handled; /* a handler ran for it, and then the process died */
 };
-
-/* The thread as the dump's own signal found it. */
-struct cw_evidence cw_evidence_of(struct cw_analysis *analysis,
-				  const struct cw_traced_thread *thread, struct cw_arena *scratch);
 
 /* Sets the crash's kind and summary. Always true, for `return cw_conclude(...)`. */
 __attribute__((format(printf, 3, 4))) bool
@@ -74,48 +72,28 @@ const char *cw_evidence_string(const struct cw_evidence *evidence, uint64_t addr
 /* Whether the address is in writable memory, or may be. It reads nothing. */
 bool cw_evidence_is_data(const struct cw_evidence *evidence, uint64_t address);
 
-/* Judges the word `value`, which lies at `slot`, or in a register if that is 0. */
+/* Whether the address is in no module, but near enough to a mapping for a library to have been
+ * there. */
+bool cw_could_hold_library(const struct cw_evidence *evidence, uint64_t address);
+/* The same, away from the program and its heap. */
+bool cw_is_among_libraries(const struct cw_evidence *evidence, uint64_t address);
+
+/* Tests the word `value`, which lies at `slot`, or in a register if that is 0. */
 typedef bool cw_word_test_fn(struct cw_evidence *evidence, uint64_t slot, uint64_t value,
 			     void *context);
 /*
  * Offers each word of a bounded part of `range`, then the origin's registers, until one is
- * accepted. The search is not recorded as needed memory, but the accepted word is judged again, and
+ * accepted. The search is not recorded as needed memory, but the accepted word is tested again, and
  * that is.
  */
-bool cw_evidence_search(struct cw_evidence *evidence, struct cw_range range, cw_word_test_fn *judge,
+bool cw_evidence_search(struct cw_evidence *evidence, struct cw_range range, cw_word_test_fn *test,
 			void *context);
 
 /* The same for up to `budget` bytes of the mappings that may be heaps, their starts first. */
-bool cw_evidence_search_heaps(struct cw_evidence *evidence, uint64_t budget, cw_word_test_fn *judge,
+bool cw_evidence_search_heaps(struct cw_evidence *evidence, uint64_t budget, cw_word_test_fn *test,
 			      void *context);
 
-/* Moves the evidence to the signal that began it all, where a handler hid that. */
-void cw_find_original_signal(struct cw_evidence *evidence);
-/* Whether the kernel raised the signal for an instruction, or may have. */
-bool cw_is_fault(const struct cw_siginfo *signal);
-/* Whether the process sent the signal to itself. */
-bool cw_is_self_sent(const struct cw_evidence *evidence);
-/* Whether the thread was waiting or computing, and so did not send the signal that it got. */
-bool cw_is_bystander(const struct cw_evidence *evidence);
-/*
- * For a evidence at a handled signal: whether that is a fault which no runtime causes on purpose,
- * and its handler was blocked or in a loop.
- */
-bool cw_is_stuck_on_fault(const struct cw_evidence *handled);
-
-/* Each of these returns false, and concludes nothing, if the crash is not of its sort. */
-bool cw_explain_fault(struct cw_evidence *evidence);
-bool cw_explain_overflow(struct cw_evidence *evidence, uint64_t address, bool by_stack_register);
-/* For a call through a null pointer that was loaded from `slot`, which may be 0. */
-bool cw_explain_empty_slot(struct cw_evidence *evidence, uint64_t slot);
-
-/* The signal that the instruction at a frame's pc must raise with its registers, if any. */
-enum cw_signal cw_inevitable_signal(const struct cw_evidence *evidence, size_t physical,
-				    const uint64_t *reported_address);
-/* Whether the frame is at a system call or just back from one, where most sent signals arrive. */
-bool cw_is_in_system_call(const struct cw_evidence *evidence, size_t physical);
-/* Whether its instruction is known to use the address, and whether it is known not to. */
-bool cw_touches(const struct cw_evidence *evidence, size_t physical, uint64_t address);
-bool cw_cannot_touch(const struct cw_evidence *evidence, size_t physical, uint64_t address);
-/* The text of an assertion, from the constants that the frame at that depth passed. */
-const char *cw_assertion_at_call(struct cw_evidence *evidence, size_t depth);
+static inline bool cw_ranges_meet(struct cw_range left, struct cw_range right)
+{
+	return left.start < right.end && right.start < left.end;
+}

@@ -1,6 +1,6 @@
 #include "runtimes/faulting_insn.h"
 
-#include "analysis/cause/guard_page.h"
+#include "runtimes/guard_page.h"
 
 enum {
 	/* Some processors report only the page of a fault, and pages have these sizes there. */
@@ -8,6 +8,21 @@ enum {
 	LARGE_PAGE = 8192,
 	WIDEST_ACCESS = 64,
 };
+
+bool cw_is_fault(const struct cw_siginfo *signal)
+{
+	switch (signal->signal) {
+	case CW_SIGSEGV:
+	case CW_SIGBUS:
+	case CW_SIGFPE:
+	case CW_SIGILL:
+	case CW_SIGTRAP:
+	case CW_SIGEMT:
+		return !signal->has_code || signal->code > 0;
+	default:
+		return false;
+	}
+}
 
 /* A fault in a delay slot is reported at the branch. */
 static void run_delay_slot(struct cw_space *space, struct cw_faulting_insn *faulting)

@@ -1,6 +1,5 @@
 #include "runtimes/runtime.h"
 
-#include "runtimes/patterns.h"
 #include "symbols/symbols.h"
 
 #include <stddef.h>
@@ -13,11 +12,3 @@ const struct cw_runtime *const cw_runtimes[] = {
 	&cw_cxx_runtime, &cw_libc_runtime,       NULL,
 };
 _Static_assert(CW_COUNT(cw_runtimes) - 1 <= CW_MAX_RUNTIMES, "raise CW_MAX_RUNTIMES");
-
-bool cw_has_role(const char *function, enum cw_role role)
-{
-	CW_EACH_RUNTIME (runtime)
-		if (cw_matches_any(runtime->roles[role], function))
-			return true;
-	return false;
-}

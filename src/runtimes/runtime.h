@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "report/report.h"
 
 struct cw_evidence;
 struct cw_module;
@@ -21,6 +21,20 @@ enum cw_role {
 	CW_ROLES,
 };
 
+/* What lies at an address that is in no module. */
+struct cw_address_description {
+	const char *text;        /* as in "unloaded library a.so, at offset 0x10" */
+	enum cw_crash_kind kind; /* of a crash that comes from using it */
+};
+
+/* The parts of a crash's summary and message that hold no data, and so tell bugs apart. */
+struct cw_crash_details {
+	const char *condition; /* of an assertion */
+	const char *type;      /* of an exception */
+	const char *location;  /* in the source, as "main.rs:4:9" */
+	bool is_memory_error;
+};
+
 struct cw_runtime {
 	const char *name;
 	/* Whether the module is known to hold the runtime. */
@@ -34,6 +48,15 @@ struct cw_runtime {
 	bool (*explain)(struct cw_evidence *evidence);
 	const struct cw_printer *printers; /* how its types read; see values/print.h */
 	const struct cw_dialect *dialect;  /* its compiler's ways with variables */
+	/* The same for a call through a null pointer that was loaded from a module's `slot`. */
+	bool (*explain_null_call)(struct cw_evidence *evidence, uint64_t slot);
+	bool (*describe_address)(struct cw_evidence *evidence, uint64_t address,
+				 struct cw_address_description *ret);
+	/* Reads back what `explain` wrote. A saved report is signed again, with no dump at hand. */
+	void (*read_details)(const struct cw_crash *crash, struct cw_arena *arena,
+			     struct cw_crash_details *details);
+	/* Scopes that differ between its builds, which signatures leave out; NULL ends them. */
+	const char *const *inline_namespaces;
 	/* The functions of each role, as fnmatch's patterns with spaces between them. */
 	const char *roles[CW_ROLES];
 };
@@ -44,6 +67,3 @@ extern const struct cw_runtime *const cw_runtimes[];
 #define CW_EACH_RUNTIME(runtime)                                                   \
 	for (const struct cw_runtime *const *runtime##_at = cw_runtimes, *runtime; \
 	     (runtime = *runtime##_at); runtime##_at++)
-
-/* Whether the function, which may be NULL, has that role in any runtime. */
-bool cw_has_role(const char *function, enum cw_role role);

@@ -4,9 +4,12 @@
  * thread to raise it again; and one that hangs is ended by a watchdog.
  */
 #include "analysis/backtrace.h"
+#include "analysis/cause/cause.h"
+#include "analysis/cause/original_signal.h"
+#include "analysis/cause/waiting.h"
 #include "analysis/passes.h"
 #include "base/text.h"
-#include "runtimes/evidence.h"
+#include "runtimes/faulting_insn.h"
 
 /* The signal that a thread was dealing with. */
 struct origin {

@@ -1,8 +1,6 @@
-/*
- * Finds the signal that a handler was dealing with when the process died. Some kernels leave a
- * signal frame's siginfo unwritten unless the handler asked for it, and the fault address there is
- * that of the thread's latest fault, however old: nothing in a frame is believed on its own.
- */
+#include "analysis/cause/original_signal.h"
+
+#include "analysis/cause/waiting.h"
 #include "runtimes/faulting_insn.h"
 
 enum {
@@ -10,21 +8,6 @@ enum {
 	SIGINFO_USED = 48, /* the kernel clears the rest */
 	MAX_NESTED_SIGNALS = 64,
 };
-
-bool cw_is_fault(const struct cw_siginfo *signal)
-{
-	switch (signal->signal) {
-	case CW_SIGSEGV:
-	case CW_SIGBUS:
-	case CW_SIGFPE:
-	case CW_SIGILL:
-	case CW_SIGTRAP:
-	case CW_SIGEMT:
-		return !signal->has_code || signal->code > 0;
-	default:
-		return false;
-	}
-}
 
 bool cw_is_self_sent(const struct cw_evidence *evidence)
 {

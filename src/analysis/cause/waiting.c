@@ -1,9 +1,9 @@
-/* What a thread was doing when the process died: sending the signal, waiting, or neither. */
-#include "runtimes/faulting_insn.h"
+#include "analysis/cause/waiting.h"
 
 #include "base/cursor.h"
 #include "code/call_site.h"
 #include "code/callee.h"
+#include "runtimes/faulting_insn.h"
 
 enum {
 	/* The kernel's results for a system call that it means to restart. No program sees them. */

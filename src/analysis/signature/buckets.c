@@ -6,8 +6,8 @@
 
 enum {
 	EXAMPLE_FRAMES = 64,
-	FOLDED_FRAMES = 128,
-	FOLDED_NAME = 200,
+	GRAPH_FRAMES = 128,
+	GRAPH_NAME = 200,
 };
 
 static const char *name_for_graph(const struct cw_site *site)
@@ -19,7 +19,7 @@ static const char *name_for_graph(const struct cw_site *site)
 
 static char *append_name(char *end, const char *name)
 {
-	size_t length = strnlen(name, FOLDED_NAME);
+	size_t length = strnlen(name, GRAPH_NAME);
 
 	for (size_t i = 0; i < length; i++)
 		*end++ = (char)(name[i] == ';' ? ':' : name[i]);
@@ -28,13 +28,13 @@ static char *append_name(char *end, const char *name)
 }
 
 /* The calls that led to the signature's first frame; what the runtime did next is left out. */
-static const char *fold(struct cw_arena *arena, const struct cw_report *report)
+static const char *flame_graph_stack(struct cw_arena *arena, const struct cw_report *report)
 {
 	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
 	const struct cw_frame *blamed = cw_signature_frame(report);
 	size_t first = blamed ? (size_t)(blamed - thread->frames.items) : 0;
-	size_t count = thread ? CW_MIN(thread->frames.count - first, FOLDED_FRAMES) : 0;
-	char *names = cw_arena_alloc(arena, count, FOLDED_NAME + 1), *end = names;
+	size_t count = thread ? CW_MIN(thread->frames.count - first, GRAPH_FRAMES) : 0;
+	char *names = cw_arena_alloc(arena, count, GRAPH_NAME + 1), *end = names;
 
 	if (!names)
 		return NULL;
@@ -95,7 +95,7 @@ static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
 		     const struct cw_report *report, struct cw_occurrence occurrence)
 {
 	CW_SCOPED_ARENA(arena);
-	const char *names = fold(&arena, report);
+	const char *names = flame_graph_stack(&arena, report);
 
 	triage->signature_version = report->signature.version;
 	bucket->count += occurrence.count;

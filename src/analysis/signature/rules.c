@@ -1,6 +1,7 @@
 #include "analysis/signature/rules.h"
 
 #include "analysis/signature/patterns.h"
+#include "base/memory.h"
 #include "base/text_file.h"
 
 #include <ctype.h>
@@ -179,7 +180,7 @@ bool cw_signature_rules_load(struct cw_signature_rules *rules, const char *const
 	for (size_t i = 0; i < file_count; i++)
 		if (!parse_file(rules, files[i], error))
 			return false;
-	return !rules->arena.failed || cw_fail_memory(error);
+	return !cw_out_of_memory() || cw_fail_memory(error);
 }
 
 void cw_signature_rules_deinit(struct cw_signature_rules *rules)
@@ -289,11 +290,11 @@ const struct cw_rule_pattern *cw_signature_rules_match(const struct cw_signature
 const char *cw_rule_pattern_describe(const struct cw_rule_pattern *pattern, struct cw_arena *arena)
 {
 	const struct cw_signature_rule *rule = pattern->rule;
-	const char *place =
+	const char *source =
 		rule->file ? cw_arena_printf(arena, "%s:%u", rule->file, rule->line) : "built in";
 	const char *text = cw_arena_printf(arena, "\"%s %s %.*s\" (%s)", action_names[rule->action],
 					   subject_names[rule->subject], (int)pattern->length,
-					   pattern->text, place ? place : "");
+					   pattern->text, source ? source : "");
 
 	return text ? text : "";
 }

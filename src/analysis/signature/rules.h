@@ -1,4 +1,4 @@
-/* The rules that tell a program's own frames from the machinery around them. */
+/* The rules that tell a program's own frames from the plumbing around them. */
 #pragma once
 
 #include "base/arena.h"

@@ -5,8 +5,9 @@
 #include "analysis/signature/rules.h"
 #include "analysis/signature/terms.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "base/text.h"
-#include "runtimes/runtime.h"
+#include "runtimes/roles.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,7 +29,7 @@ enum {
 };
 
 /* What the rules make of a site. */
-struct verdict {
+struct rule_match {
 	const char *name; /* NULL for a pc in no module */
 	const struct cw_rule_pattern *pattern;
 	enum cw_rule_action action;
@@ -39,8 +40,8 @@ struct signer {
 	struct cw_report *report;
 	struct cw_arena arena;
 	struct cw_signature_rules rules;
-	struct cw_map verdicts; /* by site */
-	struct verdict unknown; /* stands in when memory runs out */
+	struct cw_map matches;     /* by site */
+	struct rule_match unknown; /* stands in when memory runs out */
 	const struct cw_frame *frames;
 	size_t count, origin;
 	bool is_overflow, has_nameless_runtime;
@@ -48,40 +49,32 @@ struct signer {
 	const char *kind;
 	const char *terms[MAX_TERMS];
 	size_t term_count;
-	bool is_cycle, is_place; /* what the terms are, if not a chain of calls */
+	bool is_cycle, is_location; /* what the terms are, if not a chain of calls */
 
 	bool explain;
 	CW_VECTOR(const char *) explanation;
 };
 
-static bool is_machinery(const struct verdict *verdict)
+static bool is_plumbing(const struct rule_match *match)
 {
-	return !verdict->name || verdict->action >= CW_RULE_SKIP;
+	return !match->name || match->action >= CW_RULE_SKIP;
 }
 
-static struct verdict *judge(struct signer *signer, size_t index)
+static struct rule_match *match_frame(struct signer *signer, size_t index)
 {
 	const struct cw_site *site = signer->frames[index].site;
-	struct verdict *verdict = cw_map_get(&signer->verdicts, (uintptr_t)site);
+	struct rule_match *match = cw_map_get(&signer->matches, (uintptr_t)site);
 
-	if (verdict)
-		return verdict;
-	verdict = CW_NEW(&signer->arena, struct verdict, 1);
-	if (!verdict || !cw_map_put(&signer->verdicts, (uintptr_t)site, verdict)) {
-		signer->arena.failed = true;
+	if (match)
+		return match;
+	match = CW_NEW(&signer->arena, struct rule_match, 1);
+	if (!match || !cw_map_put(&signer->matches, (uintptr_t)site, match))
 		return &signer->unknown;
-	}
-	verdict->name = cw_stable_name(&signer->arena, site);
-	verdict->pattern = cw_signature_rules_match(&signer->rules, site,
-						    site->function ? verdict->name : NULL);
-	verdict->action = verdict->pattern ? verdict->pattern->rule->action : CW_RULE_KEEP;
-	return verdict;
-}
-
-static void note(struct signer *signer, const char *sentence)
-{
-	if (!cw_vector_push(&signer->explanation, sentence))
-		signer->arena.failed = true;
+	match->name = cw_stable_name(&signer->arena, site);
+	match->pattern =
+		cw_signature_rules_match(&signer->rules, site, site->function ? match->name : NULL);
+	match->action = match->pattern ? match->pattern->rule->action : CW_RULE_KEEP;
+	return match;
 }
 
 /* Says what became of a frame, and by which rule if `pattern` is not NULL. */
@@ -91,37 +84,38 @@ static void explain(struct signer *signer, size_t index, const char *fate,
 	if (!signer->explain || signer->explanation.count >= MAX_EXPLAINED)
 		return;
 
-	const char *name = judge(signer, index)->name;
-	note(signer,
-	     cw_arena_printf(&signer->report->arena, "#%zu %s: %s%s%s", index, name ? name : "?",
-			     fate, pattern ? ", by " : "",
-			     pattern ? cw_rule_pattern_describe(pattern, &signer->arena) : ""));
+	const char *name = match_frame(signer, index)->name;
+	cw_vector_push(
+		&signer->explanation,
+		cw_arena_printf(&signer->report->arena, "#%zu %s: %s%s%s", index, name ? name : "?",
+				fate, pattern ? ", by " : "",
+				pattern ? cw_rule_pattern_describe(pattern, &signer->arena) : ""));
 }
 
 /* Passes over a signal handler and the outermost cut; returns the first frame beyond them. */
-static size_t skip_machinery(struct signer *signer)
+static size_t skip_plumbing(struct signer *signer)
 {
 	size_t origin = signer->origin, start = origin;
 
 	for (size_t i = origin, own = 0; i < signer->count && own < CUT_REACH; i++) {
 		const struct cw_frame *frame = &signer->frames[i];
-		const struct verdict *verdict = judge(signer, i);
+		const struct rule_match *match = match_frame(signer, i);
 		/* What a signal interrupted did not call the handler. */
 		if (own && (frame->site->is_signal_trampoline || frame->gap))
 			break;
-		own += !is_machinery(verdict);
-		if (verdict->action != CW_RULE_CUT || frame->doubtful)
+		own += !is_plumbing(match);
+		if (match->action != CW_RULE_CUT || frame->doubtful)
 			continue;
 		start = i + 1;
-		if (verdict->pattern->rule->kind && !signer->is_overflow)
-			signer->kind = verdict->pattern->rule->kind;
+		if (match->pattern->rule->kind && !signer->is_overflow)
+			signer->kind = match->pattern->rule->kind;
 	}
 	for (size_t i = 0; signer->explain && i < start; i++) {
 		if (i < origin)
 			explain(signer, i, "skipped, as it ran after the original fault", NULL);
 		else
 			explain(signer, i, i + 1 < start ? "skipped with its caller" : "skipped",
-				judge(signer, start - 1)->pattern);
+				match_frame(signer, start - 1)->pattern);
 	}
 	return start;
 }
@@ -158,25 +152,25 @@ static unsigned weigh(struct signer *signer, size_t index)
 	if (strcmp(signer->kind, "stack-smashing") == 0 ||
 	    signer->term_count + 1 >= MAX_NAMED_TERMS)
 		return FULL_WEIGHT;
-	return judge(signer, index)->action == CW_RULE_HELPER ? 0 : NAMED_WEIGHT;
+	return match_frame(signer, index)->action == CW_RULE_HELPER ? 0 : NAMED_WEIGHT;
 }
 
 /* Every program has a main, so alone it needs its file's name to tell it from the others. */
 static void use_root(struct signer *signer, size_t index)
 {
 	const struct cw_site *site = signer->frames[index].site;
-	const struct verdict *verdict = judge(signer, index);
-	const char *place = site->file ? basename(site->file) : site->module;
+	const struct rule_match *match = match_frame(signer, index);
+	const char *file = site->file ? basename(site->file) : site->module;
 
-	if (signer->term_count || cw_has_role(verdict->name, CW_ROLE_START_UP)) {
+	if (signer->term_count || cw_has_role(cw_runtimes, match->name, CW_ROLE_START_UP)) {
 		explain(signer, index, "left out, as a program or thread starts here",
-			verdict->pattern);
+			match->pattern);
 		return;
 	}
 	signer->terms[signer->term_count++] =
-		cw_arena_printf(&signer->arena, "%s (%s)", verdict->name, place ? place : "?");
+		cw_arena_printf(&signer->arena, "%s (%s)", match->name, file ? file : "?");
 	explain(signer, index, "used with its file, as a program or thread starts here",
-		verdict->pattern);
+		match->pattern);
 }
 
 /*
@@ -200,14 +194,14 @@ static bool is_stray_assembly(const struct signer *signer, size_t index)
 
 static bool is_usable(struct signer *signer, size_t index)
 {
-	const struct verdict *verdict = judge(signer, index);
+	const struct rule_match *match = match_frame(signer, index);
 
 	if (signer->frames[index].doubtful)
 		explain(signer, index, "skipped, as the frame is doubtful", NULL);
-	else if (!verdict->name)
+	else if (!match->name)
 		explain(signer, index, "skipped, as it is in no module", NULL);
-	else if (is_machinery(verdict))
-		explain(signer, index, "skipped", verdict->pattern);
+	else if (is_plumbing(match))
+		explain(signer, index, "skipped", match->pattern);
 	else if (signer->frames[index].site->is_signal_trampoline)
 		explain(signer, index, "skipped, as it only returns from a signal handler", NULL);
 	else if (is_stray_assembly(signer, index))
@@ -220,15 +214,15 @@ static bool is_usable(struct signer *signer, size_t index)
 /* Returns the frame's weight. */
 static unsigned use_frame(struct signer *signer, size_t index)
 {
-	const struct verdict *verdict = judge(signer, index);
+	const struct rule_match *match = match_frame(signer, index);
 	unsigned weight = weigh(signer, index);
 
-	signer->terms[signer->term_count++] = verdict->name;
+	signer->terms[signer->term_count++] = match->name;
 	if (!signer->frames[index].site->function)
 		explain(signer, index, "used by module and offset, as it has no name", NULL);
 	else
 		explain(signer, index, weight ? "used" : "used, but not counted",
-			weight && verdict->action == CW_RULE_HELPER ? NULL : verdict->pattern);
+			weight && match->action == CW_RULE_HELPER ? NULL : match->pattern);
 	return weight;
 }
 
@@ -244,7 +238,7 @@ static void choose_callers(struct signer *signer, size_t start)
 		}
 		if (!is_usable(signer, i))
 			continue;
-		if (judge(signer, i)->action == CW_RULE_ROOT) {
+		if (match_frame(signer, i)->action == CW_RULE_ROOT) {
 			use_root(signer, i);
 			return;
 		}
@@ -277,7 +271,7 @@ static size_t count_rounds(struct signer *signer, size_t start)
 		}
 		seen += times;
 		if (!frame->doubtful)
-			judge(signer, i)->rounds += times;
+			match_frame(signer, i)->rounds += times;
 	}
 	return i;
 }
@@ -305,16 +299,16 @@ static bool choose_cycle(struct signer *signer)
 	uint64_t most = 0;
 
 	for (size_t i = origin; i < end; i++)
-		most = CW_MAX(most, judge(signer, i)->rounds);
+		most = CW_MAX(most, match_frame(signer, i)->rounds);
 	for (size_t i = origin; i < end; i++) {
-		struct verdict *verdict = judge(signer, i);
-		if (!is_machinery(verdict) && !signer->frames[i].site->is_signal_trampoline &&
-		    verdict->rounds >= CW_MAX(MIN_ROUNDS, most / RARE_SHARE)) {
-			add_to_cycle(signer, verdict->name);
+		struct rule_match *match = match_frame(signer, i);
+		if (!is_plumbing(match) && !signer->frames[i].site->is_signal_trampoline &&
+		    match->rounds >= CW_MAX(MIN_ROUNDS, most / RARE_SHARE)) {
+			add_to_cycle(signer, match->name);
 			explain(signer, i, "used, as part of the cycle that overflowed the stack",
 				NULL);
 		}
-		verdict->rounds = 0;
+		match->rounds = 0;
 	}
 	return signer->is_cycle = signer->term_count > 0;
 }
@@ -326,11 +320,11 @@ static void choose_last_resort(struct signer *signer, size_t start)
 
 	for (size_t i = start - follows_cut; i < signer->count; i++) {
 		const struct cw_frame *frame = &signer->frames[i];
-		const char *name = judge(signer, i)->name;
+		const char *name = match_frame(signer, i)->name;
 		if (frame->gap && i >= start)
 			return;
 		if (frame->doubtful || frame->site->is_signal_trampoline || !name ||
-		    (i > signer->origin && cw_has_role(name, CW_ROLE_START_UP)))
+		    (i > signer->origin && cw_has_role(cw_runtimes, name, CW_ROLE_START_UP)))
 			continue;
 		signer->terms[signer->term_count++] = name;
 		explain(signer, i, "used after all, as no other frame is usable", NULL);
@@ -347,9 +341,9 @@ static bool meets_nameless_runtime(struct signer *signer, size_t start)
 	if (!cw_crash_kind_has(signer->report->crash.kind, CW_ENDS_IN_RUNTIME))
 		return false;
 	return start < signer->count && !signer->frames[start].site->function &&
-	       !is_machinery(judge(signer, start)) && !is_stray_assembly(signer, start) &&
+	       !is_plumbing(match_frame(signer, start)) && !is_stray_assembly(signer, start) &&
 	       (start == signer->origin ||
-		cw_has_role(judge(signer, start - 1)->name, CW_ROLE_ABORT));
+		cw_has_role(cw_runtimes, match_frame(signer, start - 1)->name, CW_ROLE_ABORT));
 }
 
 static void choose_terms(struct signer *signer)
@@ -357,13 +351,13 @@ static void choose_terms(struct signer *signer)
 	if (signer->is_overflow && choose_cycle(signer))
 		return;
 
-	size_t start = skip_machinery(signer);
-	const char *place = cw_panic_place(&signer->report->crash);
+	size_t start = skip_plumbing(signer);
+	const char *location = cw_crash_location(&signer->arena, &signer->report->crash);
 
 	signer->has_nameless_runtime = meets_nameless_runtime(signer, start);
-	signer->is_place = signer->has_nameless_runtime && place;
-	if (signer->is_place) {
-		signer->terms[signer->term_count++] = place;
+	signer->is_location = signer->has_nameless_runtime && location;
+	if (signer->is_location) {
+		signer->terms[signer->term_count++] = location;
 		explain(signer, start, "left out with its callers, as the panic's place says more",
 			NULL);
 		return;
@@ -377,21 +371,21 @@ static const char *compose_text(struct signer *signer)
 {
 	struct cw_arena *arena = &signer->arena;
 	const char *detail =
-		signer->is_place ? NULL : cw_stable_detail(arena, &signer->report->crash);
+		signer->is_location ? NULL : cw_stable_detail(arena, &signer->report->crash);
 	const char *program = signer->report->process.name;
 	const char *text =
 		detail ? cw_arena_printf(arena, "%s (%s)", signer->kind, detail) : signer->kind;
 
 	if (!signer->term_count && program && text)
 		return cw_arena_printf(arena, "%s somewhere in %s", text, program);
-	for (size_t i = 0; i < signer->term_count && !arena->failed; i++) {
+	for (size_t i = 0; i < signer->term_count && !cw_out_of_memory(); i++) {
 		const char *joint = signer->is_cycle ? ", " : " < ";
 		text = cw_arena_printf(arena, "%s%s%s", text, i ? joint : " in ", signer->terms[i]);
 	}
 	return text;
 }
 
-/* FNV-1a's last bytes barely reach its top bits, so the halves are folded together. */
+/* FNV-1a's last bytes barely reach its top bits, so the halves are mixed. */
 static const char *identify(struct cw_arena *arena, const char *text)
 {
 	const uint8_t version = CW_SIGNATURE_VERSION;
@@ -419,7 +413,7 @@ static bool sign(struct signer *signer)
 	choose_terms(signer);
 
 	const char *text = compose_text(signer);
-	if (signer->arena.failed)
+	if (cw_out_of_memory())
 		return false;
 	signature->version = CW_SIGNATURE_VERSION;
 	signature->text = cw_arena_strdup(&report->arena, text);
@@ -430,7 +424,7 @@ static bool sign(struct signer *signer)
 			cw_arena_copy(&report->arena, signer->explanation.items,
 				      signer->explanation.count, sizeof(const char *));
 	}
-	return !report->arena.failed;
+	return !cw_out_of_memory();
 }
 
 bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
@@ -446,8 +440,32 @@ bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 		done = cw_fail_memory(error);
 	}
 	cw_vector_deinit(&signer.explanation);
-	cw_map_deinit(&signer.verdicts);
+	cw_map_deinit(&signer.matches);
 	cw_signature_rules_deinit(&signer.rules);
 	cw_arena_deinit(&signer.arena);
 	return done;
+}
+
+static bool is_named_by_signature(const struct cw_report *report, const struct cw_site *site)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *name = cw_stable_name(&arena, site);
+	const char *terms = report->signature.text ? strstr(report->signature.text, " in ") : NULL;
+
+	if (!name || !*name || !terms)
+		return false;
+	for (const char *at = terms + strlen(" in "); (at = strstr(at, name)); at++)
+		if (at[-1] == ' ' && strchr(" ,", at[strlen(name)]))
+			return true;
+	return false;
+}
+
+const struct cw_frame *cw_signature_frame(const struct cw_report *report)
+{
+	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
+
+	for (size_t i = report->crash.origin_frame; thread && i < thread->frames.count; i++)
+		if (is_named_by_signature(report, thread->frames.items[i].site))
+			return &thread->frames.items[i];
+	return NULL;
 }

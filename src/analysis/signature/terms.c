@@ -1,7 +1,7 @@
 #include "analysis/signature/terms.h"
 
-#include "analysis/signature/signature.h"
 #include "base/text.h"
+#include "runtimes/runtime.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,15 +44,25 @@ static bool is_lambda(const char *scope)
 	       cw_starts_with(scope, "{closure") || cw_starts_with(scope, "{{closure");
 }
 
+static const char *hidden_scope_at(const char *at)
+{
+	static const char anonymous[] = "(anonymous namespace)::";
+
+	CW_EACH_RUNTIME (runtime)
+		for (const char *const *scope = runtime->inline_namespaces; scope && *scope;
+		     scope++)
+			if (cw_starts_with(at, *scope))
+				return *scope;
+	return cw_starts_with(at, anonymous) ? anonymous : NULL;
+}
+
 /* Past whatever at `at` is left out of a name. Rust's "<Type as Trait>" is no argument list. */
 static const char *skip_noise(const char *at, bool starts_scope)
 {
-	static const char *const hidden_scopes[] = { "(anonymous namespace)::", "__cxx11::",
-						     "__1::", "__fs::" };
+	const char *hidden = starts_scope ? hidden_scope_at(at) : NULL;
 
-	for (size_t i = 0; starts_scope && i < CW_COUNT(hidden_scopes); i++)
-		if (cw_starts_with(at, hidden_scopes[i]))
-			return at + strlen(hidden_scopes[i]);
+	if (hidden)
+		return at + strlen(hidden);
 	if (cw_starts_with(at, "::<") && !is_lambda(at + 2) && !cw_starts_with(at, "::<impl "))
 		return skip_group(at + 2, '>');
 	if (cw_starts_with(at, " <"))
@@ -112,28 +122,14 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site)
 	return cw_arena_printf(arena, "%s+0x%" PRIx64, site->module, site->offset);
 }
 
-static bool is_named_by_signature(const struct cw_report *report, const struct cw_site *site)
+static struct cw_crash_details read_details(struct cw_arena *arena, const struct cw_crash *crash)
 {
-	CW_SCOPED_ARENA(arena);
-	const char *name = cw_stable_name(&arena, site);
-	const char *terms = report->signature.text ? strstr(report->signature.text, " in ") : NULL;
+	struct cw_crash_details details = { 0 };
 
-	if (!name || !*name || !terms)
-		return false;
-	for (const char *at = terms + strlen(" in "); (at = strstr(at, name)); at++)
-		if (at[-1] == ' ' && strchr(" ,", at[strlen(name)]))
-			return true;
-	return false;
-}
-
-const struct cw_frame *cw_signature_frame(const struct cw_report *report)
-{
-	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
-
-	for (size_t i = report->crash.origin_frame; thread && i < thread->frames.count; i++)
-		if (is_named_by_signature(report, thread->frames.items[i].site))
-			return &thread->frames.items[i];
-	return NULL;
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->read_details)
+			runtime->read_details(crash, arena, &details);
+	return details;
 }
 
 const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
@@ -143,10 +139,8 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 	enum cw_crash_kind kind = crash->kind;
 
 	if (cw_crash_kind_has(kind, CW_IS_MEMORY_ERROR) ||
+	    read_details(arena, crash).is_memory_error ||
 	    (!name && (strcmp(signal, "SIGSEGV") == 0 || strcmp(signal, "SIGBUS") == 0)))
-		return "memory-error";
-	if (kind == CW_CRASH_SANITIZER && crash->message &&
-	    strstr(crash->message, "AddressSanitizer"))
 		return "memory-error";
 	if (kind == CW_CRASH_BAD_RETURN)
 		return cw_crash_kind_name(CW_CRASH_STACK_SMASHING);
@@ -158,59 +152,20 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 	return name ? name : signal;
 }
 
-/* What lies between the first `before` and the last `after` on that line. */
-static const char *between(struct cw_arena *arena, const char *text, const char *before,
-			   const char *after)
-{
-	const char *start = strstr(text, before), *end = NULL;
-
-	if (!start)
-		return NULL;
-	start += strlen(before);
-	const char *line_end = strchrnul(start, '\n');
-	for (const char *at = start; (at = strstr(at, after)) && at < line_end; at++)
-		end = at;
-	return end ? cw_arena_strndup(arena, start, (size_t)(end - start)) : NULL;
-}
-
-static const char *asserted_expression(struct cw_arena *arena, const char *message)
-{
-	/* GLib's wording, and since glibc 2.37 that of the library's own assertions. */
-	static const char label[] = ": assertion failed: ";
-	const char *expression = between(arena, message, "Assertion `", "' failed");
-	const char *labelled = strstr(message, label);
-
-	return expression || !labelled ? expression : labelled + strlen(label);
-}
-
-/* The message is the type, then ": " and what() if the exception has that. */
-static const char *exception_type(struct cw_arena *arena, const char *message)
-{
-	const char *end = strstr(message, ": ");
-	size_t length = end ? (size_t)(end - message) : strlen(message);
-
-	return stable_name(arena, cw_arena_strndup(arena, message, length));
-}
-
-const char *cw_panic_place(const struct cw_crash *crash)
-{
-	if (!crash->summary || !cw_starts_with(crash->summary, CW_RUST_PANIC_AT))
-		return NULL;
-	return basename(crash->summary + strlen(CW_RUST_PANIC_AT));
-}
-
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash)
 {
-	const char *detail = NULL, *place = cw_panic_place(crash);
+	struct cw_crash_details details = read_details(arena, crash);
 
-	/* The file tells apart panics that inlining has put in one function. Lines move. */
-	if (place)
-		return cw_arena_strndup(arena, place, CW_MIN(strcspn(place, ":"), MAX_DETAIL));
-	if (!crash->message)
-		return NULL;
-	if (crash->kind == CW_CRASH_ASSERTION)
-		detail = asserted_expression(arena, crash->message);
-	else if (crash->kind == CW_CRASH_UNCAUGHT_EXCEPTION)
-		detail = exception_type(arena, crash->message);
-	return cw_arena_strndup(arena, detail, MAX_DETAIL);
+	/* The file tells apart crashes that inlining has put in one function. Lines move. */
+	if (details.location)
+		return cw_arena_strndup(arena, details.location,
+					CW_MIN(strcspn(details.location, ":"), MAX_DETAIL));
+	return cw_arena_strndup(arena,
+				details.type ? stable_name(arena, details.type) : details.condition,
+				MAX_DETAIL);
+}
+
+const char *cw_crash_location(struct cw_arena *arena, const struct cw_crash *crash)
+{
+	return read_details(arena, crash).location;
 }

@@ -1,4 +1,4 @@
-/* The words of a signature, each reduced to what every build of a program agrees on. */
+/* The terms of a signature, each reduced to what every build of a program agrees on. */
 #pragma once
 
 #include "report/report.h"
@@ -12,11 +12,8 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site);
 /* The crash's kind, with those that one bug may show in turn made one. */
 const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash);
 
-/* How the summary of a Rust panic begins, if its place is known. */
-#define CW_RUST_PANIC_AT "Rust panic at "
-
-/* That place, as "main.rs:4:9"; NULL for any other crash. */
-const char *cw_panic_place(const struct cw_crash *crash);
+/* Where in the source a runtime says that it happened, as "main.rs:4:9"; or NULL. */
+const char *cw_crash_location(struct cw_arena *arena, const struct cw_crash *crash);
 
 /* The part of the crash's last words that tells bugs apart and holds no data; NULL if none does. */
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash);

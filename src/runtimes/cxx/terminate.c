@@ -355,7 +355,7 @@ static bool conclude_pure_virtual(struct cw_evidence *evidence)
  */
 bool cw_explain_empty_slot(struct cw_evidence *evidence, uint64_t slot)
 {
-	for (int i = 1; slot && i <= MAX_VIRTUAL_FUNCTIONS; i++) {
+	for (int i = 1; i <= MAX_VIRTUAL_FUNCTIONS; i++) {
 		uint64_t word = cw_evidence_word(evidence, slot, -i);
 
 		if (!word)
@@ -422,4 +422,15 @@ bool cw_explain_cxx(struct cw_evidence *evidence)
 	if (is_throwing)
 		return cw_conclude(evidence, CW_CRASH_UNCAUGHT_EXCEPTION, "uncaught C++ exception");
 	return cw_conclude(evidence, CW_CRASH_TERMINATE, "the program called std::terminate()");
+}
+
+void cw_exception_details(const struct cw_crash *crash, struct cw_arena *arena,
+			  struct cw_crash_details *details)
+{
+	if (crash->kind != CW_CRASH_UNCAUGHT_EXCEPTION || !crash->message)
+		return;
+	const char *what = strstr(crash->message, ": ");
+	details->type =
+		what ? cw_arena_strndup(arena, crash->message, (size_t)(what - crash->message))
+		     : crash->message;
 }

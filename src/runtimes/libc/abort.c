@@ -3,6 +3,7 @@
 
 #include "code/helper_call.h"
 #include "runtimes/faulting_insn.h"
+#include "runtimes/libc/assertion.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,9 +1,6 @@
-/*
- * musl and libstdc++ print a failed assertion and keep nothing of it. Its parts are constants,
- * though, which the code just before the call loads.
- */
+#include "runtimes/libc/assertion.h"
+
 #include "code/emulator.h"
-#include "runtimes/evidence.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -87,14 +84,14 @@ static bool is_file_name(const char *text)
 }
 
 /* C gives the bare name. C++ gives a whole declaration, with the name before a parenthesis. */
-static bool names_function(const struct cw_source_frame *place, const char *text)
+static bool names_function(const struct cw_source_frame *source, const char *text)
 {
-	if (!place->function)
+	if (!source->function)
 		return false;
-	size_t length = strlen(place->function);
-	const char *name = place->function + length;
+	size_t length = strlen(source->function);
+	const char *name = source->function + length;
 
-	while (name > place->function && name[-1] != ':')
+	while (name > source->function && name[-1] != ':')
 		name--;
 	const char *at = strstr(text, name);
 	return !strcmp(text, name) ||
@@ -107,14 +104,14 @@ static bool is_identifier(const char *text)
 }
 
 static const char *compose(struct cw_evidence *evidence, const struct assertion *found,
-			   struct cw_source_frames places)
+			   struct cw_source_frames sources)
 {
 	const char *file = NULL, *function = NULL, *condition = NULL;
 
 	for (size_t i = 0; i < CW_COUNT(found->texts); i++) {
 		const char *text = found->texts[i];
-		bool is_function = places.count && places.items[0].function
-					   ? names_function(&places.items[0], text)
+		bool is_function = sources.count && sources.items[0].function
+					   ? names_function(&sources.items[0], text)
 					   : is_identifier(text);
 
 		/* A template's name ends with its arguments, in brackets. */
@@ -145,4 +142,33 @@ const char *cw_assertion_at_call(struct cw_evidence *evidence, size_t depth)
 				       cw_symbols_lookup(evidence->symbols, frame->pc - 1));
 	}
 	return NULL;
+}
+
+/* What lies between the first `before` and the last `after` on that line. */
+static const char *between(struct cw_arena *arena, const char *text, const char *before,
+			   const char *after)
+{
+	const char *start = strstr(text, before), *end = NULL;
+
+	if (!start)
+		return NULL;
+	start += strlen(before);
+	const char *line_end = strchrnul(start, '\n');
+	for (const char *at = start; (at = strstr(at, after)) && at < line_end; at++)
+		end = at;
+	return end ? cw_arena_strndup(arena, start, (size_t)(end - start)) : NULL;
+}
+
+void cw_assertion_details(const struct cw_crash *crash, struct cw_arena *arena,
+			  struct cw_crash_details *details)
+{
+	/* GLib's wording, and since glibc 2.37 that of the library's own assertions. */
+	static const char label[] = ": assertion failed: ";
+
+	if (crash->kind != CW_CRASH_ASSERTION || !crash->message)
+		return;
+	const char *labelled = strstr(crash->message, label);
+	details->condition = between(arena, crash->message, "Assertion `", "' failed");
+	if (!details->condition && labelled)
+		details->condition = labelled + strlen(label);
 }

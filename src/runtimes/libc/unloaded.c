@@ -1,8 +1,7 @@
-/*
- * Libraries that dlclose() has unmapped. glibc frees its `struct link_map` of one without clearing
- * it, so the library's name and extent stay in the heap until the block is used again.
- */
-#include "analysis/cause/fault.h"
+#include "runtimes/libc/unloaded.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 enum {
 	PAGE = 4096,
@@ -13,19 +12,14 @@ enum {
 	MAX_LINK_SIZE = 4096,
 	MIN_POINTERS = 6,
 	MAX_FREE_BLOCK = 1 << 28,
-	MAX_LIBRARY_SIZE = 1 << 30,
 	MAX_HEAP_SEARCH = 64 * 1024 * 1024,
 };
 
 struct search {
 	uint64_t address;
-	struct cw_unloaded_library *found;
+	const char *name; /* of the library that held it */
+	uint64_t start;
 };
-
-static bool meet(struct cw_range left, struct cw_range right)
-{
-	return left.start < right.end && right.start < left.end;
-}
 
 /* A link_map points at each entry of its library's dynamic section. */
 static bool is_former_extent(struct cw_evidence *evidence, struct cw_range link,
@@ -33,10 +27,10 @@ static bool is_former_extent(struct cw_evidence *evidence, struct cw_range link,
 {
 	size_t pointers = 0;
 
-	if (!extent.start || extent.start % PAGE || extent.end - extent.start > MAX_LIBRARY_SIZE)
+	if (!extent.start || extent.start % PAGE || extent.end - extent.start > CW_MAX_LIBRARY_SIZE)
 		return false;
 	CW_EACH (module, evidence->space->modules) {
-		if (meet(module->range, extent))
+		if (cw_ranges_meet(module->range, extent))
 			return false;
 	}
 	for (uint64_t at = link.start; at < link.end; at += evidence->dump->word)
@@ -80,7 +74,7 @@ static const char *read_name(struct cw_evidence *evidence, uint64_t link, uint64
 static bool is_link_map(struct cw_evidence *evidence, uint64_t slot, uint64_t link, void *context)
 {
 	struct search *search = context;
-	uint64_t word = evidence->dump->word, start;
+	uint64_t word = evidence->dump->word;
 
 	if (slot != link + LINK_SELF * word)
 		return false;
@@ -89,49 +83,27 @@ static bool is_link_map(struct cw_evidence *evidence, uint64_t slot, uint64_t li
 	uint64_t text = names + NAME_RECORD_WORDS * word;
 	if (names - link > MAX_LINK_SIZE || cw_evidence_word(evidence, names, 0) != text ||
 	    !find_extent(evidence, (struct cw_range){ link + LINK_NAMES * word, names },
-			 search->address, &start))
+			 search->address, &search->start))
 		return false;
 
-	*search->found = (struct cw_unloaded_library){ read_name(evidence, link, text),
-						       search->address - start };
-	return search->found->name != NULL;
+	search->name = read_name(evidence, link, text);
+	return search->name != NULL;
 }
 
-/* Each library is mapped beside some earlier mapping, but its neighbours may be gone too. */
-static struct cw_range neighbourhood(const struct cw_evidence *evidence, uint64_t address)
+bool cw_describe_unloaded(struct cw_evidence *evidence, uint64_t address,
+			  struct cw_address_description *ret)
 {
-	uint64_t reach = evidence->dump->word == 8 ? MAX_LIBRARY_SIZE : MAX_LIBRARY_SIZE / 16;
-
-	return cw_range_around(address, reach, reach);
-}
-
-static bool could_hold_library(const struct cw_evidence *evidence, uint64_t address)
-{
-	if (address < CW_NULL_ZONE || cw_space_module_at(evidence->space, address))
-		return false;
-	CW_EACH (mapping, evidence->dump->mappings) {
-		if (meet(mapping->range, neighbourhood(evidence, address)))
-			return true;
-	}
-	return false;
-}
-
-bool cw_is_among_libraries(const struct cw_evidence *evidence, uint64_t address)
-{
-	const struct cw_module *program = evidence->space->main;
-
-	return could_hold_library(evidence, address) &&
-	       !(program && meet(program->range, neighbourhood(evidence, address)));
-}
-
-bool cw_find_unloaded_library(struct cw_evidence *evidence, uint64_t address,
-			      struct cw_unloaded_library *ret)
-{
+	struct search search = { address };
 	/* Its place may have been mapped again, but not for the program's own heap. */
 	bool may_be_gone = cw_dump_mapping_at(evidence->dump, address)
 				   ? cw_is_among_libraries(evidence, address)
-				   : could_hold_library(evidence, address);
+				   : cw_could_hold_library(evidence, address);
 
-	return may_be_gone && cw_evidence_search_heaps(evidence, MAX_HEAP_SEARCH, is_link_map,
-						       &(struct search){ address, ret });
+	if (!may_be_gone ||
+	    !cw_evidence_search_heaps(evidence, MAX_HEAP_SEARCH, is_link_map, &search))
+		return false;
+	ret->kind = CW_CRASH_UNLOADED_CODE;
+	ret->text = cw_arena_printf(evidence->scratch, "unloaded library %s, at offset 0x%" PRIx64,
+				    search.name, address - search.start);
+	return ret->text != NULL;
 }

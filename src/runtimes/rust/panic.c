@@ -5,8 +5,6 @@
  */
 #include "runtimes/rust/panic.h"
 
-#include "analysis/signature/terms.h"
-
 #include "base/cursor.h"
 #include "base/text.h"
 
@@ -21,6 +19,8 @@ enum {
 	MAX_EXCEPTION_WORDS = 12,
 	MAX_HEAP_SEARCH = 512 * 1024 * 1024,
 };
+
+static const char panic_at[] = "Rust panic at ";
 
 struct panic {
 	size_t depth; /* of the frame being searched */
@@ -211,7 +211,7 @@ static bool conclude_panic(struct cw_evidence *evidence, const struct panic *pan
 	if (!is_in_cleanup &&
 	    !cw_same_text(panic->text, "panic in a function that cannot unwind")) {
 		cw_set_message(evidence, panic->text);
-		return cw_conclude(evidence, CW_CRASH_RUST_PANIC, CW_RUST_PANIC_AT "%s",
+		return cw_conclude(evidence, CW_CRASH_RUST_PANIC, "%s%s", panic_at,
 				   panic->location);
 	}
 
@@ -244,4 +244,12 @@ bool cw_explain_rust(struct cw_evidence *evidence)
 		       : search_unnamed_frames(evidence, &panic)))
 		return is_named && cw_conclude(evidence, CW_CRASH_RUST_PANIC, "Rust panic");
 	return conclude_panic(evidence, &panic);
+}
+
+void cw_rust_panic_details(const struct cw_crash *crash, struct cw_arena *arena,
+			   struct cw_crash_details *details)
+{
+	(void)arena;
+	if (crash->summary && cw_starts_with(crash->summary, panic_at))
+		details->location = basename(crash->summary + strlen(panic_at));
 }

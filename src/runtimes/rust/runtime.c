@@ -6,6 +6,7 @@
 const struct cw_runtime cw_rust_runtime = {
 	.name = "Rust",
 	.symbols = &cw_rust_symbols,
+	.read_details = cw_rust_panic_details,
 	.explain = cw_explain_rust,
 	.printers = cw_rust_printers,
 };

@@ -1,4 +1,4 @@
-/* A sanitizer's verdict. AddressSanitizer keeps its report in memory; the others only print. */
+/* A sanitizer's report. AddressSanitizer keeps its report in memory; the others only print. */
 #include "runtimes/sanitizers/report.h"
 
 #include "base/text_scan.h"
@@ -132,4 +132,12 @@ bool cw_explain_sanitizer(struct cw_evidence *evidence)
 			       is_report, &summary))
 		return conclude_from_summary(evidence, summary);
 	return tool && cw_conclude(evidence, CW_CRASH_SANITIZER, "%s reported an error", tool);
+}
+
+void cw_sanitizer_details(const struct cw_crash *crash, struct cw_arena *arena,
+			  struct cw_crash_details *details)
+{
+	(void)arena;
+	details->is_memory_error |= crash->kind == CW_CRASH_SANITIZER && crash->message &&
+				    strstr(crash->message, "AddressSanitizer");
 }

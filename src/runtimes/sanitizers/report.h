@@ -4,3 +4,6 @@
 
 /* Concludes the crash if a sanitizer reported it. */
 bool cw_explain_sanitizer(struct cw_evidence *evidence);
+/* Tells whether the report is of a memory error. */
+void cw_sanitizer_details(const struct cw_crash *crash, struct cw_arena *arena,
+			  struct cw_crash_details *details);

@@ -1,6 +1,6 @@
-/* Calls, jumps and returns to something that is not code. */
-#include "analysis/cause/fault.h"
+#include "analysis/cause/faults/bad_transfer.h"
 
+#include "analysis/cause/faults/null_slot.h"
 #include "code/call_site.h"
 #include "code/instructions.h"
 
@@ -40,21 +40,31 @@ static bool may_have_been_code(const struct cw_evidence *evidence, uint64_t addr
 	       cw_is_among_libraries(evidence, address);
 }
 
-static bool explain_unloaded(struct cw_evidence *evidence, const char *arrival, uint64_t target)
+static bool explain_by_target(struct cw_evidence *evidence, const char *arrival, uint64_t target)
 {
-	struct cw_unloaded_library library;
+	struct cw_address_description found;
 
-	return cw_find_unloaded_library(evidence, target, &library) &&
-	       cw_conclude(evidence, CW_CRASH_UNLOADED_CODE,
-			   "%s unloaded library %s, at offset 0x%" PRIx64, arrival, library.name,
-			   library.offset);
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->describe_address &&
+		    runtime->describe_address(evidence, target, &found))
+			return cw_conclude(evidence, found.kind, "%s %s", arrival, found.text);
+	return false;
+}
+
+static bool explain_by_slot(struct cw_evidence *evidence, uint64_t slot)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (slot && runtime->explain_null_call &&
+		    runtime->explain_null_call(evidence, slot))
+			return true;
+	return false;
 }
 
 static bool explain_return(struct cw_fault *fault, uint64_t target)
 {
 	struct cw_evidence *evidence = fault->evidence;
 
-	if (explain_unloaded(evidence, "return into", target))
+	if (explain_by_target(evidence, "return into", target))
 		return true;
 	if (may_have_been_code(evidence, target) && !shows_overrun(fault))
 		return cw_conclude(evidence, CW_CRASH_BAD_JUMP,
@@ -62,7 +72,7 @@ static bool explain_return(struct cw_fault *fault, uint64_t target)
 				   ", perhaps into code that had been unloaded",
 				   target);
 	return cw_conclude(evidence, CW_CRASH_BAD_RETURN, "return to a corrupt address, %s",
-			   cw_describe_address(evidence, target));
+			   cw_address_text(evidence, target));
 }
 
 static bool conclude_bad_jump(struct cw_evidence *evidence, const char *verb, uint64_t target)
@@ -75,7 +85,7 @@ static bool conclude_bad_jump(struct cw_evidence *evidence, const char *verb, ui
 		return cw_conclude(evidence, CW_CRASH_BAD_JUMP,
 				   "%s into non-executable memory at 0x%" PRIx64, verb, target);
 	return cw_conclude(evidence, CW_CRASH_BAD_JUMP, "%s through a bad pointer, %s", verb,
-			   cw_describe_address(evidence, target));
+			   cw_address_text(evidence, target));
 }
 
 /* A function that has no frame of its own looks just called for as long as it runs. */
@@ -125,9 +135,9 @@ bool cw_explain_bad_pc(struct cw_fault *fault)
 	if (has_just_returned(fault) &&
 	    (!has_caller || (!was_called && may_have_been_code(evidence, frame->pc))))
 		return explain_return(fault, frame->pc);
-	if (has_caller && !frame->pc && cw_explain_empty_slot(evidence, cw_find_null_slot(fault)))
+	if (has_caller && !frame->pc && explain_by_slot(evidence, cw_find_null_slot(fault)))
 		return true;
-	if (explain_unloaded(evidence, was_called ? "call into" : "execution in", frame->pc))
+	if (explain_by_target(evidence, was_called ? "call into" : "execution in", frame->pc))
 		return true;
 	if (!was_called && may_have_been_code(evidence, frame->pc))
 		return cw_conclude(evidence, CW_CRASH_BAD_JUMP,

@@ -1,5 +1,4 @@
-/* Finds where the target of a call to address 0 came from, by running the code before it again. */
-#include "analysis/cause/fault.h"
+#include "analysis/cause/faults/null_slot.h"
 
 enum {
 	MAX_DISTANCE = 256 /* bytes from a function's entry, or from a branch, to the transfer */

@@ -1,32 +1,17 @@
-/* What SIGSEGV and SIGBUS stand for, and bad accesses in particular. */
-#include "analysis/cause/fault.h"
+#include "analysis/cause/faults/memory.h"
 
-#include "analysis/cause/guard_page.h"
-#include "base/cursor.h"
+#include "analysis/cause/faults/bad_transfer.h"
+#include "analysis/cause/faults/null_pointer.h"
+#include "analysis/cause/faults/stack_overflow.h"
 #include "base/text.h"
+#include "runtimes/guard_page.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum {
 	NEAR_END = 64, /* an overrun faults this near to the end of its mapping */
 	MAX_SIGNAL_FRAME = 16 * 1024,
 };
-
-/* A pointer that spells something was overwritten with text. */
-const char *cw_describe_address(const struct cw_evidence *evidence, uint64_t address)
-{
-	uint8_t bytes[9] = { 0 };
-	size_t letters = 0;
-
-	cw_store(bytes, evidence->dump->word, evidence->dump->big_endian, address);
-	while (bytes[letters] < 0x80 && isprint(bytes[letters]))
-		letters++;
-	if (letters < 8)
-		return cw_arena_printf(evidence->scratch, "0x%" PRIx64, address);
-	return cw_arena_printf(evidence->scratch, "0x%" PRIx64 ", which spells \"%s\"", address,
-			       bytes);
-}
 
 enum direction {
 	EITHER,
@@ -48,15 +33,15 @@ static enum direction direction_of(const struct cw_fault *fault)
 
 static const char *action(const struct cw_fault *fault)
 {
-	static const char *const words[] = { "access to", "read of", "write to" };
+	static const char *const verbs[] = { "access to", "read of", "write to" };
 
-	return words[direction_of(fault)];
+	return verbs[direction_of(fault)];
 }
 
 static bool explain_null(struct cw_fault *fault)
 {
-	static const char *const words[] = { "access", "read", "write" };
-	const char *verb = words[direction_of(fault)];
+	static const char *const verbs[] = { "access", "read", "write" };
+	const char *verb = verbs[direction_of(fault)];
 	int64_t offset;
 
 	if (!cw_is_through_null(fault, &offset))
@@ -108,13 +93,13 @@ static bool explain_unmapped(struct cw_fault *fault)
 	if (!evidence->signal.has_address && cw_is_non_canonical(fault->address))
 		return cw_conclude(evidence, CW_CRASH_NON_CANONICAL_ADDRESS,
 				   "%s non-canonical address %s", action(fault),
-				   cw_describe_address(evidence, fault->address));
+				   cw_address_text(evidence, fault->address));
 	if (fault->address < CW_NULL_ZONE)
 		return cw_conclude(evidence, CW_CRASH_UNMAPPED_ADDRESS,
 				   "%s unmapped address 0x%" PRIx64 ", near zero", action(fault),
 				   fault->address);
 	return cw_conclude(evidence, CW_CRASH_UNMAPPED_ADDRESS, "%s unmapped address %s%s",
-			   action(fault), cw_describe_address(evidence, fault->address),
+			   action(fault), cw_address_text(evidence, fault->address),
 			   overran ? ", just past the end of a mapping" : "");
 }
 
@@ -168,7 +153,7 @@ static bool explain_stack_pointer(struct cw_fault *fault)
 	if (sp >= CW_NULL_ZONE && !cw_is_non_canonical(sp) && cw_evidence_is_data(evidence, sp))
 		return false;
 	return cw_conclude(evidence, CW_CRASH_BAD_STACK_POINTER, "bad stack pointer, %s",
-			   cw_describe_address(evidence, sp));
+			   cw_address_text(evidence, sp));
 }
 
 static bool explain_address(struct cw_fault *fault)
@@ -334,8 +319,8 @@ bool cw_explain_memory_fault(struct cw_fault *fault)
 		return true;
 	bool is_bus = evidence->signal.signal == CW_SIGBUS;
 	enum cw_crash_kind kind = is_bus ? CW_CRASH_BUS_ERROR : CW_CRASH_SEGMENTATION_FAULT;
-	const char *words = is_bus ? "bus error" : "segmentation fault";
+	const char *summary = is_bus ? "bus error" : "segmentation fault";
 	if (fault->has_address)
-		return cw_conclude(evidence, kind, "%s at 0x%" PRIx64, words, fault->address);
-	return cw_conclude(evidence, kind, "%s", words);
+		return cw_conclude(evidence, kind, "%s at 0x%" PRIx64, summary, fault->address);
+	return cw_conclude(evidence, kind, "%s", summary);
 }

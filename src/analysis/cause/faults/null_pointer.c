@@ -1,8 +1,4 @@
-/*
- * Tells a member of a null object from a small integer that was used as a pointer. Both give a low
- * address, so the evidence is in the code: the member's offset is a constant that was added to 0.
- */
-#include "analysis/cause/fault.h"
+#include "analysis/cause/faults/null_pointer.h"
 
 #include "base/cursor.h"
 

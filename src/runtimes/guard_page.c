@@ -1,4 +1,4 @@
-#include "analysis/cause/guard_page.h"
+#include "runtimes/guard_page.h"
 
 #include <elf.h>
 

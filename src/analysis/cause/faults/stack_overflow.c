@@ -1,6 +1,7 @@
-/* Tells a stack overflow from other faults, and names the recursion behind it. */
-#include "analysis/cause/guard_page.h"
+#include "analysis/cause/faults/stack_overflow.h"
+
 #include "analysis/recursion.h"
+#include "runtimes/guard_page.h"
 
 #include <inttypes.h>
 

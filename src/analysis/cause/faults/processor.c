@@ -1,5 +1,6 @@
-/* Sorts the processor's faults, and puts those that are not about memory into words. */
-#include "analysis/cause/fault.h"
+#include "analysis/cause/faults/processor.h"
+
+#include "analysis/cause/faults/memory.h"
 
 static bool explain_arithmetic(struct cw_fault *fault)
 {

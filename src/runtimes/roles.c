@@ -1,6 +1,4 @@
-#include "runtimes/patterns.h"
-
-#include "base/util.h"
+#include "runtimes/roles.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -15,8 +13,8 @@ bool cw_matches_any(const char *patterns, const char *name)
 		char pattern[MAX_PATTERN + 1];
 		size_t length = strcspn(patterns, " ");
 
-		/* Most patterns fail at their first character. */
-		if (*patterns == *name || strchr("*?[", *patterns)) {
+		/* Most patterns fail before their first wildcard, where no copy is needed. */
+		if (!strncmp(patterns, name, strcspn(patterns, " *?["))) {
 			*(char *)mempcpy(pattern, patterns, CW_MIN(length, MAX_PATTERN)) = '\0';
 			if (!fnmatch(pattern, name, 0))
 				return true;
@@ -24,4 +22,11 @@ bool cw_matches_any(const char *patterns, const char *name)
 		patterns += length + (patterns[length] == ' ');
 	}
 	return false;
+}
+
+bool cw_has_role(const struct cw_runtime *const *runtimes, const char *function, enum cw_role role)
+{
+	while (*runtimes && !cw_matches_any((*runtimes)->roles[role], function))
+		runtimes++;
+	return *runtimes;
 }
