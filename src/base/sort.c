@@ -31,19 +31,19 @@ static inline void copy_item(uint8_t *to, const uint8_t *from, size_t size)
 /* One pass of a radix sort. */
 static void distribute(const uint8_t *from, uint8_t *to, size_t size, size_t each, unsigned shift)
 {
-	size_t places[DIGITS] = { 0 };
+	size_t offsets[DIGITS] = { 0 };
 
 	for (size_t at = 0; at < size; at += each)
-		places[(key_of(from + at) >> shift) % DIGITS] += each;
-	for (size_t digit = 0, place = 0; digit < DIGITS; digit++) {
-		size_t taken = places[digit];
-		places[digit] = place;
-		place += taken;
+		offsets[(key_of(from + at) >> shift) % DIGITS] += each;
+	for (size_t digit = 0, offset = 0; digit < DIGITS; digit++) {
+		size_t taken = offsets[digit];
+		offsets[digit] = offset;
+		offset += taken;
 	}
 	for (size_t at = 0; at < size; at += each) {
-		size_t *place = &places[(key_of(from + at) >> shift) % DIGITS];
-		copy_item(to + *place, from + at, each);
-		*place += each;
+		size_t *offset = &offsets[(key_of(from + at) >> shift) % DIGITS];
+		copy_item(to + *offset, from + at, each);
+		*offset += each;
 	}
 }
 

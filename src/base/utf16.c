@@ -3,9 +3,10 @@
 #include <iconv.h>
 #include <string.h>
 
-/* `unit` is the size of a code unit of the input, and `stand_in` a question mark for the output. */
+/* `unit` is the size of a code unit of the input, and `replacement` a question mark for the output.
+ */
 static struct cw_bytes convert(struct cw_arena *arena, const char *to, const char *from,
-			       struct cw_bytes input, size_t unit, struct cw_bytes stand_in)
+			       struct cw_bytes input, size_t unit, struct cw_bytes replacement)
 {
 	size_t room = 2 * input.size;
 	char *start = CW_NEW(arena, char, room + 1);
@@ -16,9 +17,9 @@ static struct cw_bytes convert(struct cw_arena *arena, const char *to, const cha
 	if (converter == (iconv_t)-1)
 		return (struct cw_bytes){ 0 };
 	while (start && iconv(converter, &in, &input.size, &out, &room) == (size_t)-1 &&
-	       input.size >= unit && room >= stand_in.size) {
-		out = mempcpy(out, stand_in.data, stand_in.size);
-		room -= stand_in.size;
+	       input.size >= unit && room >= replacement.size) {
+		out = mempcpy(out, replacement.data, replacement.size);
+		room -= replacement.size;
 		in += unit;
 		input.size -= unit;
 	}

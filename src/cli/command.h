@@ -44,7 +44,7 @@ struct cw_invocation {
 	const char *format; /* one of the command's `formats` */
 	bool color;
 	bool is_unmasked;
-	/* By place in the command's `flags`: each value given, "" for a flag that takes none. */
+	/* By index in the command's `flags`: each value given, "" for a flag that takes none. */
 	struct cw_flag_values {
 		const char **items;
 		size_t count;

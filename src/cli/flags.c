@@ -253,15 +253,15 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 	}
 }
 
-static bool start_invocation(const struct cw_command *command, size_t words, struct cw_arena *arena,
+static bool start_invocation(const struct cw_command *command, size_t argc, struct cw_arena *arena,
 			     struct lists *lists, struct cw_invocation *invocation)
 {
 	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
 	struct cw_progress progress = cw_terminal_progress();
 
-	*lists = (struct lists){ CW_NEW(arena, const char *, words),
-				 CW_NEW(arena, const char *, words),
-				 CW_NEW(arena, struct cw_path_map, words) };
+	*lists = (struct lists){ CW_NEW(arena, const char *, argc),
+				 CW_NEW(arena, const char *, argc),
+				 CW_NEW(arena, struct cw_path_map, argc) };
 	*invocation = (struct cw_invocation){
 		.command = command,
 		.trace = { .search = { .debug_dirs = lists->debug_dirs, .progress = progress },
@@ -274,7 +274,7 @@ static bool start_invocation(const struct cw_command *command, size_t words, str
 			 strcmp(terminal, "dumb") != 0,
 	};
 	for (size_t i = 0; i < own_flag_count(command); i++)
-		invocation->own[i].items = CW_NEW(arena, const char *, words);
+		invocation->own[i].items = CW_NEW(arena, const char *, argc);
 	return !cw_out_of_memory() || !cw_complain("out of memory");
 }
 

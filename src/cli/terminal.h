@@ -4,11 +4,11 @@
 #include "cli/command.h"
 
 /*
- * Puts a stand-in in the place of each standard stream that is closed, or else the first files
- * opened would get the messages. A stand-in fails when used, and no other program inherits it.
+ * Puts a placeholder in the place of each standard stream that is closed, or else the first files
+ * opened would get the messages. A placeholder fails when used, and no other program inherits it.
  */
 void cw_reserve_standard_streams(void);
-/* Whether a standard stream's descriptor is such a stand-in. */
+/* Whether a standard stream's descriptor is such a placeholder. */
 bool cw_stream_was_closed(int fd);
 
 /* Writes "corewalk: ..." to standard error, made printable, and returns CW_EXIT_ERROR. */

@@ -99,8 +99,7 @@ struct cw_dump {
 	CW_VECTOR(struct cw_auxv_entry) auxv;
 
 	struct cw_range environment; /* where its strings lie; empty unless the dump says */
-	/* Strings, each with its NUL, given apart from memory. An excerpt lists what it has left.
-	 */
+	/* NUL-terminated strings, given apart from memory. An excerpt lists those it has left. */
 	struct cw_bytes listed_environment;
 	bool lists_environment;
 

@@ -38,7 +38,7 @@ struct cw_incident {
 	int signal;
 	uint64_t core_limit;
 	const char *cmdline, *unit;
-	const char *message; /* systemd-coredump's, which may hold a trace */
+	const char *message; /* systemd-coredump's, which may hold a backtrace */
 
 	int core; /* -1 if there is none */
 	const char *core_name, *why_no_core;

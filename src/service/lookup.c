@@ -95,7 +95,7 @@ static size_t count_names_and_lines(const struct cw_report *report)
 	return count;
 }
 
-/* Debug files that came after the crash improve its trace, but it stays in its bucket. */
+/* Debug files that came after the crash improve its backtrace, but it stays in its bucket. */
 static void improve(const struct cw_stored_crash *crash, const struct cw_trace_options *options,
 		    struct cw_report **report)
 {
@@ -173,9 +173,9 @@ bool cw_report_on_recorded_crash(const char *store, const char *wanted,
 		return report_on_incident(&incident, options, report, error);
 	if (is_stored)
 		return report_on_stored(&crash, options, report, error);
-	CW_EACH (shelf, view.shelves)
-		if (shelf->problem)
-			cw_log("%s: %s", shelf->path, shelf->problem);
+	CW_EACH (crashes, view.owners)
+		if (crashes->problem)
+			cw_log("%s: %s", crashes->path, crashes->problem);
 	if (!wanted)
 		return cw_fail(error, CW_USAGE, "no crash%s is on record",
 			       geteuid() ? " of yours" : "");

@@ -1,4 +1,5 @@
 unit_suites = []
+subdir('base')
 subdir('arch')
 subdir('loaders')
 subdir('modules')

@@ -122,8 +122,7 @@ bool cw_is_placeholder(struct cw_bytes value)
 				"empty unset required disabled enabled %s");
 }
 
-/* Whether it could be a word of a sentence: letters, of which only the first or all are capitals.
- */
+/* A word of a sentence has only letters, of which only the first or all are capitals. */
 static bool is_prose(struct cw_bytes word)
 {
 	size_t capitals = 0;
@@ -147,8 +146,7 @@ static bool is_long_token(struct cw_bytes value)
 	return value.size >= LONG_TOKEN && digits && !memchr(value.data, ' ', value.size);
 }
 
-/* After a quote, which is escaped where JSON is quoted in JSON. A message may end before it does.
- */
+/* The quote is escaped where JSON is quoted in JSON. A message may end before the value does. */
 static struct cw_bytes quoted_value(const char *start, char quote, bool is_escaped)
 {
 	const char *end = start;

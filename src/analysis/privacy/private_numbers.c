@@ -45,7 +45,7 @@ static bool is_data(const struct cw_report *report, const struct cw_dump *dump, 
 	return !is_near_stack(report, address);
 }
 
-static void judge(struct cw_report *report, const struct cw_dump *dump, uint64_t address)
+static void list_if_data(struct cw_report *report, const struct cw_dump *dump, uint64_t address)
 {
 	char text[sizeof("0x") + 16];
 
@@ -67,7 +67,7 @@ struct cw_bytes cw_find_hex_number(const char *from, uint64_t *ret)
 	return (struct cw_bytes){ 0 };
 }
 
-static void judge_summary(struct cw_report *report, const struct cw_dump *dump)
+static void list_summary_numbers(struct cw_report *report, const struct cw_dump *dump)
 {
 	const char *summary = report->crash.summary;
 	struct cw_bytes number;
@@ -77,7 +77,7 @@ static void judge_summary(struct cw_report *report, const struct cw_dump *dump)
 		struct cw_bytes before = { (const uint8_t *)at,
 					   (size_t)((const char *)number.data - at) };
 		if (!cw_take_suffix(&before, " at offset "))
-			judge(report, dump, address);
+			list_if_data(report, dump, address);
 		at = (const char *)number.data + number.size;
 	}
 }
@@ -87,14 +87,14 @@ void cw_find_private_numbers(struct cw_report *report, const struct cw_dump *dum
 	const struct cw_report_thread *crashed = cw_report_crashed_thread(report);
 
 	if (report->crash.has_address)
-		judge(report, dump, report->crash.address);
-	judge_summary(report, dump);
+		list_if_data(report, dump, report->crash.address);
+	list_summary_numbers(report, dump);
 	/* Only a register can be wild: the walker takes no caller that is not in code. */
 	for (size_t i = 0; crashed && i < crashed->frames.count; i++) {
 		const struct cw_frame *frame = &crashed->frames.items[i];
 		if (i && !frame->interrupted && i + 1 < crashed->frames.count)
 			continue;
-		judge(report, dump, frame->site->pc);
-		judge(report, dump, frame->sp);
+		list_if_data(report, dump, frame->site->pc);
+		list_if_data(report, dump, frame->sp);
 	}
 }

@@ -34,7 +34,7 @@ struct finder {
 	CW_VECTOR(struct report_text) texts;
 	struct cw_map texts_by_hash;
 	struct cw_map runs; /* of the texts: to a byte of IN_ flags */
-	bool has_program_words;
+	bool has_program_text;
 	bool quotes_memory; /* beyond names */
 	size_t secrets_sought;
 	struct cw_arena arena;
@@ -53,7 +53,7 @@ static void add_text(struct finder *finder, const char *text, bool is_own_wordin
 	cw_vector_push(&finder->texts, (struct report_text){ text, is_own_wording });
 	for (size_t at = 0; flags && at + CW_TELLING_RUN <= size; at++)
 		cw_map_put(&finder->runs, cw_run_key(text + at), flags + at);
-	finder->has_program_words |= !is_own_wording;
+	finder->has_program_text |= !is_own_wording;
 }
 
 static void add_name(struct finder *finder, const char *name)
@@ -118,13 +118,13 @@ static void flag_runs(struct finder *finder, struct cw_bytes value, uint8_t flag
 	}
 }
 
-/* Nearly every value fails this, which costs less than judging its name. */
+/* Nearly every value fails this, which costs less than classifying its name. */
 static bool may_occur(const struct finder *finder, struct cw_bytes value)
 {
 	for (size_t at = 0; at + CW_TELLING_RUN <= value.size; at++)
 		if (cw_map_get(&finder->runs, cw_run_key(value.data + at)))
 			return true;
-	return value.size < CW_TELLING_RUN && finder->has_program_words;
+	return value.size < CW_TELLING_RUN && finder->has_program_text;
 }
 
 static bool occurs(struct finder *finder, struct cw_bytes value)
@@ -195,7 +195,7 @@ static void seek_value(struct finder *finder, const struct cw_environment_variab
 	if (may_occur(finder, value) && (cw_is_secret_name(variable->name) ||
 					 (variable->was_set_later && value.size >= CW_TELLING_RUN)))
 		seek_secret(finder, value);
-	if (!finder->has_program_words)
+	if (!finder->has_program_text)
 		return;
 	if (*text == '/')
 		seek_path(finder, value);
@@ -214,8 +214,8 @@ static bool is_words(struct cw_bytes text)
 	return true;
 }
 
-static void judge_run(struct finder *finder, const struct report_text *entry, struct cw_range run,
-		      unsigned flags)
+static void list_if_secret(struct finder *finder, const struct report_text *entry,
+			   struct cw_range run, unsigned flags)
 {
 	const uint8_t *text = (const uint8_t *)entry->text;
 
@@ -233,7 +233,7 @@ static void judge_run(struct finder *finder, const struct report_text *entry, st
 	cw_report_add_private(finder->report, CW_PRIVATE_SECRET, bytes);
 }
 
-static void judge_text(struct finder *finder, const struct report_text *entry)
+static void list_secrets_in(struct finder *finder, const struct report_text *entry)
 {
 	const char *text = entry->text;
 	struct cw_range run = { 0 };
@@ -245,14 +245,14 @@ static void judge_text(struct finder *finder, const struct report_text *entry)
 		if (!flags || !*flags)
 			continue;
 		if (run_flags && at >= run.end) {
-			judge_run(finder, entry, run, run_flags);
+			list_if_secret(finder, entry, run, run_flags);
 			run_flags = 0;
 		}
 		run = (struct cw_range){ run_flags ? run.start : at, at + CW_TELLING_RUN };
 		run_flags |= *flags;
 	}
 	if (run_flags)
-		judge_run(finder, entry, run, run_flags);
+		list_if_secret(finder, entry, run, run_flags);
 	/* These are listed so that a shrunk dump loses them, in case it loses their keys. */
 	for (struct cw_bytes found = { (const uint8_t *)text, 0 };
 	     (found = cw_find_credential(text, (const char *)found.data + found.size)).size;)
@@ -315,7 +315,7 @@ void cw_find_private_texts(struct cw_analysis *analysis)
 		seek_value(&finder, variable);
 	}
 	CW_EACH (entry, finder.texts)
-		judge_text(&finder, entry);
+		list_secrets_in(&finder, entry);
 	report->private_texts.is_listed = true;
 	report->private_texts.lacks_environment = !finder.environment.is_known;
 

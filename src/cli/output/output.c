@@ -42,11 +42,11 @@ static int named_descriptor(const char *path)
 	if (!cw_take_number(&digits, 10, &number) || number > INT_MAX || !realpath(directory, real))
 		return NO_DESCRIPTOR;
 
-	struct cw_bytes place = cw_bytes_of(real);
-	if (!cw_starts_with(real, "/proc/") || !cw_take_suffix(&place, "/fd"))
+	struct cw_bytes parent = cw_bytes_of(real);
+	if (!cw_starts_with(real, "/proc/") || !cw_take_suffix(&parent, "/fd"))
 		return NO_DESCRIPTOR;
-	if (realpath("/proc/self", self) && cw_take_prefix(&place, self) &&
-	    (!place.size || place.data[0] == '/'))
+	if (realpath("/proc/self", self) && cw_take_prefix(&parent, self) &&
+	    (!parent.size || parent.data[0] == '/'))
 		return (int)number;
 	return FOREIGN_DESCRIPTOR;
 }

@@ -5,30 +5,30 @@ enum {
 	MAX_STACK_BYTES = 64 << 20,
 };
 
-typedef CW_VECTOR(struct cw_wish) wish_list;
+typedef CW_VECTOR(struct cw_hint) hint_list;
 
 static struct cw_range in_file(const struct cw_core_segment *load)
 {
 	return (struct cw_range){ load->offset, load->offset + load->file_size };
 }
 
-static void add_wish(wish_list *wishes, uint64_t focus, struct cw_range range, bool vital)
+static void add_hint(hint_list *hints, uint64_t focus, struct cw_range range, bool vital)
 {
-	cw_vector_push(wishes, (struct cw_wish){ { focus, focus + 1 }, range, vital });
+	cw_vector_push(hints, (struct cw_hint){ { focus, focus + 1 }, range, vital });
 }
 
 /* Headers, static data and an allocator's oldest and newest blocks all lie near an edge. */
-static void wish_for_edges(const struct cw_core *core, const struct cw_core_segment *load,
-			   wish_list *wishes)
+static void add_edge_hints(const struct cw_core *core, const struct cw_core_segment *load,
+			   hint_list *hints)
 {
 	const struct cw_mapping *mapping = cw_dump_mapping_at(core->dump, load->range.start);
 	struct cw_range range = in_file(load);
 	struct cw_range header = { range.start, range.start + 1 };
 
 	if (mapping && mapping->path)
-		add_wish(wishes, range.start, header, true);
-	add_wish(wishes, range.start, range, false);
-	add_wish(wishes, range.end - 1, range, false);
+		add_hint(hints, range.start, header, true);
+	add_hint(hints, range.start, range, false);
+	add_hint(hints, range.end - 1, range, false);
 }
 
 static const struct cw_core_segment *stack_segment(const struct cw_core *core, uint64_t sp)
@@ -44,7 +44,7 @@ static const struct cw_core_segment *stack_segment(const struct cw_core *core, u
 	return NULL;
 }
 
-static void wish_for_stack(const struct cw_core *core, uint64_t sp, wish_list *wishes)
+static void add_stack_hint(const struct cw_core *core, uint64_t sp, hint_list *hints)
 {
 	const struct cw_core_segment *load = stack_segment(core, sp);
 
@@ -59,20 +59,20 @@ static void wish_for_stack(const struct cw_core *core, uint64_t sp, wish_list *w
 		focus - CW_MIN(below, (uint64_t)(grows_up ? MAX_STACK_BYTES : CW_RED_ZONE)),
 		focus + CW_MIN(above, (uint64_t)(grows_up ? CW_RED_ZONE : MAX_STACK_BYTES)),
 	};
-	add_wish(wishes, focus, range, true);
+	add_hint(hints, focus, range, true);
 }
 
 void cw_core_plan(const struct cw_core *core)
 {
-	wish_list wishes = { 0 };
+	hint_list hints = { 0 };
 	uint64_t sp;
 
 	CW_EACH (load, core->loads)
 		if (load->file_size)
-			wish_for_edges(core, load, &wishes);
+			add_edge_hints(core, load, &hints);
 	CW_EACH (thread, core->dump->threads)
 		if (cw_thread_sp(core->dump, thread, &sp))
-			wish_for_stack(core, sp, &wishes);
-	core->source->plan(core->source, wishes.items, wishes.count);
-	cw_vector_deinit(&wishes);
+			add_stack_hint(core, sp, &hints);
+	core->source->plan(core->source, hints.items, hints.count);
+	cw_vector_deinit(&hints);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-	UNWISHED = CW_PAGE_RANKS - 1,
+	UNHINTED = CW_PAGE_RANKS - 1,
 	/* A vital page is worth as much as another that is 2^6 times nearer to its focus. */
 	VITAL_BONUS = 6,
 	MAX_ZERO_RUNS = 1 << 20,
@@ -30,45 +30,45 @@ static struct cw_range in_pages(struct cw_range range)
 				  range.end / CW_PAGE_BYTES + (range.end % CW_PAGE_BYTES != 0) };
 }
 
-void cw_kept_pages_wish(struct cw_kept_pages *kept, const struct cw_wish *wishes, size_t count)
+void cw_kept_pages_set_hints(struct cw_kept_pages *kept, const struct cw_hint *hints, size_t count)
 {
-	kept->wishes[false].count = 0;
-	kept->wishes[true].count = 0;
+	kept->hints[false].count = 0;
+	kept->hints[true].count = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct cw_wish wish = { in_pages(wishes[i].focus), in_pages(wishes[i].range),
-					wishes[i].vital };
-		cw_vector_push(&kept->wishes[wish.vital], wish);
+		struct cw_hint hint = { in_pages(hints[i].focus), in_pages(hints[i].range),
+					hints[i].vital };
+		cw_vector_push(&kept->hints[hint.vital], hint);
 	}
-	cw_vector_sort(&kept->wishes[false], cw_compare_keys);
-	cw_vector_sort(&kept->wishes[true], cw_compare_keys);
+	cw_vector_sort(&kept->hints[false], cw_compare_keys);
+	cw_vector_sort(&kept->hints[true], cw_compare_keys);
 }
 
 /* The logarithm of the distance, so that every focus gets a like share of the budget. */
-static unsigned rank_for_wish(const struct cw_wish *wish, uint64_t number)
+static unsigned rank_for_hint(const struct cw_hint *hint, uint64_t number)
 {
 	uint64_t distance = 0;
 
-	if (!cw_range_has(wish->range, number))
-		return UNWISHED;
-	if (number < wish->focus.start)
-		distance = wish->focus.start - number;
-	else if (number >= wish->focus.end)
-		distance = number - wish->focus.end + 1;
-	distance = wish->vital ? distance >> VITAL_BONUS : distance + 1;
+	if (!cw_range_has(hint->range, number))
+		return UNHINTED;
+	if (number < hint->focus.start)
+		distance = hint->focus.start - number;
+	else if (number >= hint->focus.end)
+		distance = number - hint->focus.end + 1;
+	distance = hint->vital ? distance >> VITAL_BONUS : distance + 1;
 	return distance ? 64 - (unsigned)__builtin_clzll(distance) : 0;
 }
 
 static unsigned rank_of(const struct cw_kept_pages *kept, uint64_t number)
 {
-	unsigned rank = UNWISHED;
+	unsigned rank = UNHINTED;
 
-	for (size_t kind = 0; kind < CW_COUNT(kept->wishes); kind++) {
-		const struct cw_wish *all = kept->wishes[kind].items;
-		const struct cw_wish *before = cw_vector_floor(&kept->wishes[kind], number);
+	for (size_t kind = 0; kind < CW_COUNT(kept->hints); kind++) {
+		const struct cw_hint *all = kept->hints[kind].items;
+		const struct cw_hint *before = cw_vector_floor(&kept->hints[kind], number);
 		size_t first = before ? (size_t)(before - all) : 0;
 
-		for (size_t i = first; i < CW_MIN(first + 2, kept->wishes[kind].count); i++) {
-			unsigned candidate = rank_for_wish(&all[i], number);
+		for (size_t i = first; i < CW_MIN(first + 2, kept->hints[kind].count); i++) {
+			unsigned candidate = rank_for_hint(&all[i], number);
 			rank = CW_MIN(rank, candidate);
 		}
 	}
@@ -88,7 +88,7 @@ static uint8_t *find_room(struct cw_kept_pages *kept, unsigned rank)
 		kept->room--;
 		return CW_NEW(&kept->arena, uint8_t, CW_PAGE_BYTES);
 	}
-	for (unsigned worse = UNWISHED; worse > rank; worse--) {
+	for (unsigned worse = UNHINTED; worse > rank; worse--) {
 		if (!kept->by_rank[worse].count)
 			continue;
 
@@ -102,12 +102,12 @@ static uint8_t *find_room(struct cw_kept_pages *kept, unsigned rank)
 
 void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint8_t *bytes)
 {
-	if (!kept->only_wishes && memcmp(bytes, zero_page, CW_PAGE_BYTES) == 0 &&
+	if (!kept->only_hints && memcmp(bytes, zero_page, CW_PAGE_BYTES) == 0 &&
 	    note_zeros(kept, number))
 		return;
 
 	unsigned rank = rank_of(kept, number);
-	if (kept->only_wishes && (rank == UNWISHED || cw_kept_page(kept, number)))
+	if (kept->only_hints && (rank == UNHINTED || cw_kept_page(kept, number)))
 		return;
 
 	struct cw_kept_page page = { number, find_room(kept, rank) };
@@ -145,8 +145,8 @@ void cw_kept_pages_deinit(struct cw_kept_pages *kept)
 {
 	for (size_t rank = 0; rank < CW_PAGE_RANKS; rank++)
 		cw_vector_deinit(&kept->by_rank[rank]);
-	cw_vector_deinit(&kept->wishes[false]);
-	cw_vector_deinit(&kept->wishes[true]);
+	cw_vector_deinit(&kept->hints[false]);
+	cw_vector_deinit(&kept->hints[true]);
 	cw_vector_deinit(&kept->pages);
 	cw_vector_deinit(&kept->zeros);
 	cw_arena_deinit(&kept->arena);

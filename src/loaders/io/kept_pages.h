@@ -25,14 +25,14 @@ struct cw_kept_pages {
 	cw_ranges zeros;                      /* page numbers */
 	size_t room;                          /* pages that this pass may still add */
 	CW_VECTOR(size_t) by_rank[CW_PAGE_RANKS];
-	CW_VECTOR(struct cw_wish) wishes[2]; /* by `vital`; in page numbers, sorted */
-	bool only_wishes;                    /* as in every pass but the first */
+	CW_VECTOR(struct cw_hint) hints[2]; /* by `vital`; in page numbers, sorted */
+	bool only_hints;                    /* as in every pass but the first */
 };
 
 /* Settles what is kept, for good, and lets the next pass keep `budget` bytes more. */
 void cw_kept_pages_begin_pass(struct cw_kept_pages *kept, size_t budget);
-/* Replaces the wishes. */
-void cw_kept_pages_wish(struct cw_kept_pages *kept, const struct cw_wish *wishes, size_t count);
+/* Replaces the hints. */
+void cw_kept_pages_set_hints(struct cw_kept_pages *kept, const struct cw_hint *hints, size_t count);
 /* Pages come in ascending order within a pass. */
 void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint8_t *bytes);
 /* NULL if it was not kept. */

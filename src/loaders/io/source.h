@@ -5,7 +5,7 @@
 #include "base/warnings.h"
 
 /* A stretch of offsets that is worth keeping: the nearer to `focus`, the more. */
-struct cw_wish {
+struct cw_hint {
 	struct cw_range focus, range;
 	bool vital; /* stacks in use and module headers, as against heaps */
 };
@@ -20,7 +20,7 @@ struct cw_source {
 	 * The rest is NULL where any offset can be read at any time. Otherwise a read moves on
 	 * through the file, and of what it passes only a part is kept, chosen by `plan`.
 	 */
-	void (*plan)(struct cw_source *source, const struct cw_wish *wishes, size_t count);
+	void (*plan)(struct cw_source *source, const struct cw_hint *hints, size_t count);
 	/* Passes over the rest, but not far beyond `expected_size`. */
 	void (*finish)(struct cw_source *source, uint64_t expected_size);
 	/* Fetches what reads have missed; true if it got any. */

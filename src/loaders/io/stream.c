@@ -59,7 +59,7 @@ static size_t cut_page(struct pass *pass)
 	return size;
 }
 
-/* A page is offered only as it is left, since the headers in it may yet change the wishes. */
+/* A page is offered only as it is left, since the headers in it may yet change the hints. */
 static void leave_page(struct stream *stream)
 {
 	struct pass *pass = &stream->pass;
@@ -152,9 +152,9 @@ static size_t read_stream(struct cw_source *source, uint64_t offset, void *buffe
 	return done;
 }
 
-static void plan(struct cw_source *source, const struct cw_wish *wishes, size_t count)
+static void plan(struct cw_source *source, const struct cw_hint *hints, size_t count)
 {
-	cw_kept_pages_wish(&((struct stream *)source)->kept, wishes, count);
+	cw_kept_pages_set_hints(&((struct stream *)source)->kept, hints, count);
 }
 
 static void finish(struct cw_source *source, uint64_t expected_size)
@@ -171,23 +171,23 @@ static void finish(struct cw_source *source, uint64_t expected_size)
 }
 
 /* Returns where the last of them ends. */
-static uint64_t wish_for_misses(struct stream *stream)
+static uint64_t add_miss_hints(struct stream *stream)
 {
-	CW_VECTOR(struct cw_wish) wishes = { 0 };
+	CW_VECTOR(struct cw_hint) hints = { 0 };
 	uint64_t end = 0;
 
 	cw_ranges_merge(&stream->misses, CW_PAGE_BYTES);
 	CW_EACH (miss, stream->misses) {
 		end = CW_MIN(miss->end + MISS_MARGIN, stream->source.size);
-		struct cw_wish wish = { .focus = *miss,
+		struct cw_hint hint = { .focus = *miss,
 					.range = { miss->start - CW_MIN(miss->start, MISS_MARGIN),
 						   end } };
-		if (!cw_vector_push(&wishes, wish))
+		if (!cw_vector_push(&hints, hint))
 			break;
 	}
-	cw_kept_pages_wish(&stream->kept, wishes.items, wishes.count);
-	stream->kept.only_wishes = true;
-	cw_vector_deinit(&wishes);
+	cw_kept_pages_set_hints(&stream->kept, hints.items, hints.count);
+	stream->kept.only_hints = true;
+	cw_vector_deinit(&hints);
 	return end;
 }
 
@@ -202,7 +202,7 @@ static bool read_again(struct stream *stream)
 	if (!decoder)
 		return false;
 	stream->pass.decoder = decoder;
-	advance(stream, wish_for_misses(stream));
+	advance(stream, add_miss_hints(stream));
 	end_pass(stream);
 	cw_decoder_close(decoder, NULL);
 	return stream->kept.settled > before;

@@ -307,7 +307,7 @@ bool cw_read_minidump(struct cw_dump *dump, struct cw_extents *memory, struct cw
 	struct reader reader = { { .dump = dump, .memory = memory, .text_budget = TEXT_BUDGET } };
 	struct cw_source *source = memory->source;
 	/* Its parts point anywhere, but where it is large, the bulk is memory at its end. */
-	struct cw_wish front = { .focus = { 0, 1 }, .range = { 0, MAX_PIPED_SIZE } };
+	struct cw_hint front = { .focus = { 0, 1 }, .range = { 0, MAX_PIPED_SIZE } };
 
 	dump->format = CW_DUMP_MINIDUMP;
 	if (source->plan) {

@@ -171,7 +171,7 @@ static bool read_frame(struct reader *r, struct cw_bytes line)
 		return false;
 
 	struct cw_bytes symbol = cw_take_word(&line);
-	if (cw_bytes_are(symbol, "in")) /* a debugger's trace, pasted alongside */
+	if (cw_bytes_are(symbol, "in")) /* a debugger's backtrace, pasted alongside */
 		return true;
 	if (number < r->next_number) /* the heading of its thread is lost */
 		begin_thread(r, 0);
@@ -286,8 +286,10 @@ static void read_line(struct reader *r, struct cw_bytes line)
 		read_module(r, line);
 }
 
-/* A crash starts at coredumpctl's "PID:" line or, in the journal, at a message that follows a trace
- * or is on another pid. */
+/*
+ * A crash starts at coredumpctl's "PID:" line or, in the journal, at a message that follows a
+ * backtrace or is on another pid.
+ */
 static struct cw_bytes last_crash(struct cw_bytes text, size_t *count)
 {
 	struct cw_bytes last = text;

@@ -146,8 +146,7 @@ static bool are_seen_together(const char *word, struct cw_bytes next, struct cw_
 	return cw_bytes_contain(whole, pair);
 }
 
-/* Mail breaks a line at a space, and a terminal anywhere; a frame has spaces only between fields.
- */
+/* Mail breaks a line at a space, a terminal anywhere; a frame has spaces only between fields. */
 static bool frame_had_space(const struct line *line, struct cw_bytes next, struct cw_bytes whole)
 {
 	const char *word = last_word(line);
@@ -183,8 +182,7 @@ static bool append(struct line *line, struct cw_bytes piece, bool after_space)
 	return true;
 }
 
-/* For a line that shows where it ends. It stays as it is unless the lines after it make it whole.
- */
+/* Joins a line that shows where it ends, unless the lines after it fail to make it whole. */
 static bool join_until(bool (*is_whole)(struct cw_bytes), struct line *line, struct cw_bytes *text,
 		       struct cw_bytes whole)
 {
@@ -203,7 +201,8 @@ static bool join_until(bool (*is_whole)(struct cw_bytes), struct line *line, str
 	return true;
 }
 
-/* For one that does not: it takes all up to the start of another, which must be `follower`. */
+/* A line that does not show its end takes all up to the start of another, which must be `follower`.
+ */
 static bool join_all(const char *follower, struct line *line, struct cw_bytes *text)
 {
 	for (size_t pieces = 1; pieces < MAX_PIECES; pieces++) {

@@ -57,14 +57,14 @@ bool cw_triage_shard_of(const json_t *document, unsigned *index, unsigned *count
 			struct cw_error *error)
 {
 	const json_t *shard = json_object_get(document, "shard");
-	json_int_t place = 0, total = 0;
+	json_int_t number = 0, total = 0;
 
-	if (shard && (!read_count(shard, "shard", "{sI}", "index", &place, error) ||
+	if (shard && (!read_count(shard, "shard", "{sI}", "index", &number, error) ||
 		      !read_count(shard, "shard", "{sI}", "count", &total, error)))
 		return false;
-	if (shard && (place < 1 || place > total || total > CW_MAX_SHARDS))
+	if (shard && (number < 1 || number > total || total > CW_MAX_SHARDS))
 		return cw_fail(error, CW_MALFORMED, "bad shard: out of range");
-	*index = (unsigned)place;
+	*index = (unsigned)number;
 	*count = (unsigned)total;
 	return true;
 }

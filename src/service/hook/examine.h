@@ -16,8 +16,8 @@ struct cw_examination {
 };
 
 /*
- * Whatever the core holds, there is a finding: at worst it says why there is no trace. This closes
- * the incident's core. The finding borrows from the incident.
+ * Whatever the core holds, there is a finding: at worst it says why there is no backtrace. This
+ * closes the incident's core. The finding borrows from the incident.
  */
 bool cw_examine_incident(struct cw_incident *incident, const struct cw_examination *examination,
 			 struct cw_finding *finding, struct cw_error *error);

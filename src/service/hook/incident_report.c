@@ -66,21 +66,22 @@ static bool report_on_core(const struct cw_incident_request *request,
 	return done;
 }
 
-/* The process chooses its name, and so the message's first lines: the trace follows a blank one. */
+/* The process's name may span the message's first lines; the backtrace follows a blank one. */
 static bool report_on_logged_trace(const struct cw_incident_request *request,
 				   struct cw_report **report, struct cw_error *error)
 {
 	CW_SCOPED_ARENA(arena);
 	const struct cw_incident *incident = request->incident;
 	const char *exe = incident->label.exe ? incident->label.exe : "";
-	const char *trace = incident->message ? strstr(incident->message, "\n\n") : NULL;
+	const char *backtrace = incident->message ? strstr(incident->message, "\n\n") : NULL;
 	bool changed;
 
-	if (!trace)
+	if (!backtrace)
 		return true;
 
-	const char *text = cw_arena_printf(&arena, "Signal: %d\nExecutable: %.*s%s",
-					   incident->signal, (int)strcspn(exe, "\n"), exe, trace);
+	const char *text =
+		cw_arena_printf(&arena, "Signal: %d\nExecutable: %.*s%s", incident->signal,
+				(int)strcspn(exe, "\n"), exe, backtrace);
 	if (!text)
 		return cw_fail_memory(error);
 	if (!cw_report_from_coredumpctl(cw_bytes_of(text), report, error))
@@ -94,7 +95,7 @@ static void set_text(struct cw_report *report, const char **field, const char *t
 		*field = cw_arena_strndup(&report->arena, text, LONGEST_COMMAND_LINE);
 }
 
-/* The kernel's and the journal's word, where the evidence has none or a shortened one. */
+/* Adds what the kernel and the journal say, where the evidence lacks it or has it cut short. */
 static void add_facts(struct cw_report *report, const struct cw_incident *incident)
 {
 	struct cw_crash *crash = &report->crash;

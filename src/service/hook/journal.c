@@ -129,7 +129,7 @@ static bool is_coredump_program(struct cw_bytes exe)
 /*
  * Anyone can log the COREDUMP_ fields, and anyone can run systemd-coredump's program, but only
  * root can start its unit. It runs outside that unit for PID 1 and for journald. And where it had
- * gone before journald looked, only the sender's uid is left: then the core has to vouch for it.
+ * gone before journald looked, only the sender's uid is left: then the core has to confirm it.
  */
 static bool is_genuine(struct cw_journal *journal, struct cw_incident *incident)
 {
@@ -147,7 +147,7 @@ static bool is_genuine(struct cw_journal *journal, struct cw_incident *incident)
 		return false;
 
 	const char *path = text_field(journal, "COREDUMP_FILENAME", &incident->arena);
-	return path && cw_core_vouches_for(incident, path);
+	return path && cw_core_confirms(incident, path);
 }
 
 /* Only what tells whose crash it is, and whether to believe in it. */
@@ -251,8 +251,7 @@ static int advance(struct cw_journal *journal, uint64_t deadline)
 		uint64_t now = cw_microseconds_now();
 		if (result != 0 || now >= deadline)
 			return result;
-		/* "Nothing changed" is no timeout: any other file in its directories wakes it too.
-		 */
+		/* "Nothing changed" is no timeout: any file in its directories wakes it. */
 		if (api->sd_journal_wait(journal->handle, deadline - now) < 0)
 			deadline = 0;
 	}

@@ -24,5 +24,5 @@ bool cw_journal_find(struct cw_journal *journal, const char *wanted, const struc
 /* Of the entry that was read last, crash or not; NULL if there is none. */
 const char *cw_journal_cursor(struct cw_journal *journal, struct cw_arena *arena);
 
-/* `count` is the number of crashes in its bucket. A failure to log is not worth a word. */
+/* `count` is the number of crashes in its bucket. A failure to log is ignored. */
 void cw_journal_log(const struct cw_finding *finding, const char *unit, uint64_t count);

@@ -64,7 +64,7 @@ static bool is_plain_file(const char *path)
 	return S_ISREG(status.st_mode);
 }
 
-bool cw_core_vouches_for(const struct cw_incident *incident, const char *path)
+bool cw_core_confirms(const struct cw_incident *incident, const char *path)
 {
 	struct core_name name;
 

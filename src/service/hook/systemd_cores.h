@@ -6,7 +6,7 @@
 /* Whether the path is in the directory, and named for the incident's user and pid. */
 bool cw_is_core_of(const struct cw_incident *incident, const char *path);
 /* Whether such a core is there, and has the incident's time as well. */
-bool cw_core_vouches_for(const struct cw_incident *incident, const char *path);
+bool cw_core_confirms(const struct cw_incident *incident, const char *path);
 /*
  * Opens the incident's core, or notes why not. systemd-coredump withholds a privileged process's
  * core from its user, and that makes the incident private.

@@ -7,8 +7,7 @@
 
 /* Waits for the lock; closing the result frees it. Only the caller's user can take it. */
 int cw_lock_at(int directory, const char *name);
-/* Replaces the file, whole or not at all, and on disk before it returns. Hold the directory's lock.
- */
+/* Replaces the file, whole or not at all, and syncs it. Hold the directory's lock. */
 bool cw_replace_at(int directory, const char *name, struct cw_bytes content, mode_t mode);
 /* Opens a directory of the store, and makes it first if need be. */
 int cw_make_directory_at(int store, const char *name);

@@ -55,10 +55,10 @@ static void keep(struct cw_ledger_bucket *bucket, const struct cw_kept *crash)
 	if (bucket->kept.count == CW_KEPT_PER_BUCKET)
 		cw_ledger_drop(bucket, 1);
 
-	size_t place = bucket->kept.count++;
-	for (; place && cw_label_is_later(&items[place - 1].label, &crash->label); place--)
-		items[place] = items[place - 1];
-	items[place] = *crash;
+	size_t index = bucket->kept.count++;
+	for (; index && cw_label_is_later(&items[index - 1].label, &crash->label); index--)
+		items[index] = items[index - 1];
+	items[index] = *crash;
 }
 
 struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *bucket_id,
@@ -111,7 +111,7 @@ static bool evict_oldest(struct cw_ledger *ledger, enum cw_eviction kind, const 
 
 bool cw_ledger_evict(struct cw_ledger *ledger, enum cw_eviction last, const char *spared)
 {
-	for (enum cw_eviction kind = CW_EVICT_REPEATS; kind <= last; kind++)
+	for (enum cw_eviction kind = CW_EVICT_DUPLICATES; kind <= last; kind++)
 		if (evict_oldest(ledger, kind, spared))
 			return true;
 	return false;

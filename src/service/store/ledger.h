@@ -47,15 +47,15 @@ struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *buc
 struct cw_kept *cw_ledger_find(const struct cw_ledger *ledger, const char *id);
 void cw_ledger_drop(struct cw_ledger_bucket *bucket, size_t index);
 
-/* What is given up for room, in this order. */
+/* What is evicted for disk space, in this order. */
 enum cw_eviction {
-	CW_EVICT_REPEATS,
+	CW_EVICT_DUPLICATES,
 	CW_EVICT_DUMPS,
 	CW_EVICT_REPORTS,
 };
 
 /*
- * Gives up the oldest thing of the first kind that there is, up to `last`, but never the report of
+ * Evicts the oldest thing of the first kind that there is, up to `last`, but never the report of
  * the crash `spared`. False if nothing is left.
  */
 bool cw_ledger_evict(struct cw_ledger *ledger, enum cw_eviction last, const char *spared);

@@ -23,7 +23,8 @@ static bool add_example(struct cw_triage *triage, const struct cw_ledger_bucket 
 }
 
 static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
-		       const struct cw_shelf *shelf, const struct cw_ledger_bucket *stored)
+		       const struct cw_owner_crashes *crashes,
+		       const struct cw_ledger_bucket *stored)
 {
 	struct cw_bucket *bucket = cw_triage_bucket(triage, stored->id, stored->signature);
 	struct cw_stored_crash crash;
@@ -34,7 +35,7 @@ static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
 	cw_bucket_add_time(bucket, stored->first_time / CW_MICROSECONDS);
 	cw_bucket_add_time(bucket, stored->last_time / CW_MICROSECONDS);
 	for (size_t i = stored->kept.count; i--;) {
-		if (!cw_store_locate(view, shelf, &stored->kept.items[i], &crash))
+		if (!cw_store_locate(view, crashes, &stored->kept.items[i], &crash))
 			continue;
 		if (!cw_triage_add_dump(triage, bucket,
 					crash.dump_path ? crash.dump_path : crash.report_path) ||
@@ -48,11 +49,12 @@ static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
 
 bool cw_store_list(struct cw_store_view *view, struct cw_triage *triage)
 {
-	CW_EACH (shelf, view->shelves) {
-		if (shelf->problem && !cw_triage_add_error(triage, shelf->path, shelf->problem))
+	CW_EACH (crashes, view->owners) {
+		if (crashes->problem &&
+		    !cw_triage_add_error(triage, crashes->path, crashes->problem))
 			return false;
-		CW_EACH (bucket, shelf->ledger.buckets)
-			if (!add_bucket(triage, view, shelf, bucket))
+		CW_EACH (bucket, crashes->ledger.buckets)
+			if (!add_bucket(triage, view, crashes, bucket))
 				return false;
 	}
 	return !cw_out_of_memory();

@@ -78,11 +78,12 @@ bool cw_store_check_format(int store, const char *path, bool *is_new, struct cw_
 		       path, format);
 }
 
-static void add_shelf(struct cw_store_view *view, int store, const char *path,
+static void add_owner(struct cw_store_view *view, int store, const char *path,
 		      struct cw_owner owner)
 {
 	struct cw_store_name name = cw_owner_directory(&owner);
-	struct cw_shelf shelf = { cw_arena_printf(&view->arena, "%s/%s", path, name.text), owner };
+	struct cw_owner_crashes crashes = { cw_arena_printf(&view->arena, "%s/%s", path, name.text),
+					    owner };
 	int directory = cw_store_open_directory(store, name.text);
 	struct cw_error error;
 
@@ -90,14 +91,14 @@ static void add_shelf(struct cw_store_view *view, int store, const char *path,
 		return;
 	if (directory < 0)
 		cw_error_set_errno(&error, "cannot open");
-	if (directory < 0 || !cw_ledger_read(directory, &shelf.ledger, &error)) {
-		shelf.problem = cw_arena_strdup(&view->arena, error.message);
-		cw_ledger_deinit(&shelf.ledger);
+	if (directory < 0 || !cw_ledger_read(directory, &crashes.ledger, &error)) {
+		crashes.problem = cw_arena_strdup(&view->arena, error.message);
+		cw_ledger_deinit(&crashes.ledger);
 	}
 	if (directory >= 0)
 		close(directory);
-	if (!cw_vector_push(&view->shelves, shelf))
-		cw_ledger_deinit(&shelf.ledger);
+	if (!cw_vector_push(&view->owners, crashes))
+		cw_ledger_deinit(&crashes.ledger);
 }
 
 bool cw_parse_owner_directory(const char *name, struct cw_owner *owner)
@@ -113,64 +114,64 @@ bool cw_parse_owner_directory(const char *name, struct cw_owner *owner)
 }
 
 /* Only the store's owner can list it. Anyone else has one directory there at most. */
-static void add_shelves(struct cw_store_view *view, int store, const char *path)
+static void add_owners(struct cw_store_view *view, int store, const char *path)
 {
 	DIR *listing = opendir(path);
 	struct cw_owner owner = { .uid = geteuid() };
 
 	if (!listing) {
-		add_shelf(view, store, path, owner);
+		add_owner(view, store, path, owner);
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(listing));)
 		if (cw_parse_owner_directory(entry->d_name, &owner) && cw_owner_is_visible(&owner))
-			add_shelf(view, store, path, owner);
+			add_owner(view, store, path, owner);
 	closedir(listing);
 }
 
 bool cw_store_view(const char *path, struct cw_store_view *view, struct cw_error *error)
 {
-	const char *place = path ? path : CW_DEFAULT_STORE;
-	int store = open(place, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const char *top = path ? path : CW_DEFAULT_STORE;
+	int store = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	bool is_new;
 
 	if (store < 0)
 		return (!path && errno == ENOENT) ||
-		       cw_fail_errno(error, "cannot open the store %s", place);
+		       cw_fail_errno(error, "cannot open the store %s", top);
 
-	bool is_known = cw_store_check_format(store, place, &is_new, error);
+	bool is_known = cw_store_check_format(store, top, &is_new, error);
 	view->exists = is_known && !is_new;
 	if (is_known)
-		add_shelves(view, store, place);
+		add_owners(view, store, top);
 	close(store);
 	return is_known && cw_check_memory(error);
 }
 
 void cw_store_view_deinit(struct cw_store_view *view)
 {
-	CW_EACH (shelf, view->shelves)
-		cw_ledger_deinit(&shelf->ledger);
-	cw_vector_deinit(&view->shelves);
+	CW_EACH (crashes, view->owners)
+		cw_ledger_deinit(&crashes->ledger);
+	cw_vector_deinit(&view->owners);
 	cw_arena_deinit(&view->arena);
 }
 
-static const char *existing_path(struct cw_arena *arena, const struct cw_shelf *shelf,
+static const char *existing_path(struct cw_arena *arena, const struct cw_owner_crashes *crashes,
 				 const char *id, const char *suffix)
 {
-	const char *path = cw_arena_printf(arena, "%s/%s%s", shelf->path, id, suffix);
+	const char *path = cw_arena_printf(arena, "%s/%s%s", crashes->path, id, suffix);
 
 	return path && access(path, F_OK) == 0 ? path : NULL;
 }
 
-bool cw_store_locate(struct cw_store_view *view, const struct cw_shelf *shelf,
+bool cw_store_locate(struct cw_store_view *view, const struct cw_owner_crashes *crashes,
 		     const struct cw_kept *kept, struct cw_stored_crash *ret)
 {
 	const char *id = kept->label.id;
-	const char *report_path = existing_path(&view->arena, shelf, id, CW_REPORT_SUFFIX);
+	const char *report_path = existing_path(&view->arena, crashes, id, CW_REPORT_SUFFIX);
 
 	if (report_path)
-		*ret = (struct cw_stored_crash){ &kept->label, &shelf->owner, report_path,
-						 existing_path(&view->arena, shelf, id,
+		*ret = (struct cw_stored_crash){ &kept->label, &crashes->owner, report_path,
+						 existing_path(&view->arena, crashes, id,
 							       CW_DUMP_SUFFIX) };
 	return report_path;
 }
@@ -187,12 +188,12 @@ bool cw_store_find(struct cw_store_view *view, const char *wanted, struct cw_sto
 {
 	bool found = false;
 
-	CW_EACH (shelf, view->shelves)
-		CW_EACH (bucket, shelf->ledger.buckets)
+	CW_EACH (crashes, view->owners)
+		CW_EACH (bucket, crashes->ledger.buckets)
 			CW_EACH (kept, bucket->kept)
 				if ((!wanted || matches(bucket, &kept->label, wanted)) &&
 				    (!found || cw_label_is_later(&kept->label, ret->label)))
-					found |= cw_store_locate(view, shelf, kept, ret);
+					found |= cw_store_locate(view, crashes, kept, ret);
 	return found;
 }
 

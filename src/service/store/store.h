@@ -22,15 +22,14 @@ bool cw_parse_owner_directory(const char *name, struct cw_owner *owner);
 /* "ID.json" or "ID.dmp". */
 struct cw_store_name cw_kept_file(const char *id, const char *suffix);
 
-/* Opens a directory of the store if it is one and belongs to the store's owner; else -1 and errno.
- */
+/* Opens a directory of the store if it belongs to the store's owner; else -1 and errno. */
 int cw_store_open_directory(int store, const char *name);
 /* The first line of a small file of the store; NULL if there is none. */
 const char *cw_store_read_line(int store, const char *name, struct cw_arena *arena);
 /* Fails on a store of another format. `*is_new` is set for a directory that has none yet. */
 bool cw_store_check_format(int store, const char *path, bool *is_new, struct cw_error *error);
 
-struct cw_shelf {
+struct cw_owner_crashes {
 	const char *path; /* of the directory */
 	struct cw_owner owner;
 	struct cw_ledger ledger;
@@ -40,7 +39,7 @@ struct cw_shelf {
 /* What the caller may see of a store. */
 struct cw_store_view {
 	struct cw_arena arena;
-	CW_VECTOR(struct cw_shelf) shelves;
+	CW_VECTOR(struct cw_owner_crashes) owners;
 	bool exists;
 };
 
@@ -59,7 +58,7 @@ struct cw_stored_crash {
 };
 
 /* False if its report is gone. */
-bool cw_store_locate(struct cw_store_view *view, const struct cw_shelf *shelf,
+bool cw_store_locate(struct cw_store_view *view, const struct cw_owner_crashes *crashes,
 		     const struct cw_kept *kept, struct cw_stored_crash *ret);
 /* The latest crash that matches as a label does, or by its bucket's id or one of its paths. */
 bool cw_store_find(struct cw_store_view *view, const char *wanted, struct cw_stored_crash *ret);

@@ -9,8 +9,8 @@
 #include "service/log.h"
 #include "service/store/files.h"
 #include "service/store/ledger_json.h"
-#include "service/store/room.h"
 #include "service/store/store.h"
+#include "service/store/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -119,14 +119,14 @@ int cw_store_open_index(const struct cw_store *store, const struct cw_owner *own
 
 uint64_t cw_store_file_limit(const struct cw_store *store, const struct cw_owner *owner)
 {
-	CW_SCOPED_ROOM(room);
+	CW_SCOPED_USAGE(usage);
 	int top = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	uint64_t limit = CW_MIN(store->quota, store->total) / FILE_SHARE;
 
 	/* On a small disk, one huge report would displace everyone's crashes. */
 	if (top >= 0 && cw_free_space(top) / 2 < store->quota &&
-	    cw_room_measure(&room, top, store->total, owner))
-		limit = CW_MIN(limit, CW_MAX(room.limit / FILE_SHARE, MIN_FILE_LIMIT));
+	    cw_usage_measure(&usage, top, store->total, owner))
+		limit = CW_MIN(limit, CW_MAX(usage.limit / FILE_SHARE, MIN_FILE_LIMIT));
 	close_if_open(top);
 	return limit;
 }
@@ -135,7 +135,7 @@ uint64_t cw_store_file_limit(const struct cw_store *store, const struct cw_owner
 struct addition {
 	const struct cw_store *store;
 	const struct cw_finding *finding;
-	struct cw_room *room;
+	struct cw_usage *usage;
 	int top, directory;
 	struct cw_ledger ledger;
 	bool wrote_report, wrote_dump;
@@ -149,7 +149,7 @@ static bool open_directory(struct addition *add, struct cw_error *error)
 	while ((add->directory = cw_make_directory_at(add->top, name.text)) < 0) {
 		bool needs_room = is_disk_full();
 		cw_error_set_errno(error, "cannot create %s/%s", add->store->path, name.text);
-		if (!needs_room || !cw_room_evict(add->room))
+		if (!needs_room || !cw_usage_evict(add->usage))
 			return false;
 	}
 	/* On a file system without access lists, the directory stays root's alone. */
@@ -259,8 +259,8 @@ static bool write_on_full_disk(struct addition *add, uint64_t old_size)
 	const struct cw_finding *finding = add->finding;
 	uint64_t needed = cw_size_on_disk(finding->report.size) + ledger_size(&add->ledger);
 	uint64_t most = 2 * (needed + finding->dump.size) + FULL_DISK_SLACK;
-	const struct cw_holding *own = add->room->writer;
-	uint64_t before = cw_room_used(add->room);
+	const struct cw_owner_usage *own = add->usage->writer;
+	uint64_t before = cw_usage_bytes(add->usage);
 	uint64_t written = add->wrote_report ? cw_size_on_disk(finding->report.size) : 0;
 	uint64_t evictable = before - own->files - own->records + old_size;
 
@@ -272,7 +272,8 @@ static bool write_on_full_disk(struct addition *add, uint64_t old_size)
 			return true;
 		if (!is_disk_full())
 			return false;
-		is_hopeless = before - cw_room_used(add->room) > most || !cw_room_evict(add->room);
+		is_hopeless =
+			before - cw_usage_bytes(add->usage) > most || !cw_usage_evict(add->usage);
 	}
 	errno = ENOSPC;
 	return false;
@@ -294,10 +295,10 @@ static bool count_crash(struct addition *add, uint64_t *count, struct cw_error *
 		return cw_fail_memory(error);
 	*count = bucket->count;
 	keep_within_quota(add);
-	cw_room_enter_crash(add->room, &add->ledger,
-			    ledger_size(&add->ledger) + cw_directory_size(add->directory),
-			    finding->label.id);
-	cw_room_fit(add->room);
+	cw_usage_enter_crash(add->usage, &add->ledger,
+			     ledger_size(&add->ledger) + cw_directory_size(add->directory),
+			     finding->label.id);
+	cw_usage_fit(add->usage);
 	if (!write_files(add) && !(is_disk_full() && write_on_full_disk(add, old_size)))
 		return cw_fail_errno(error, "cannot write to the store %s", add->store->path);
 	cw_sweep(add->directory, &add->ledger);
@@ -308,14 +309,14 @@ bool cw_store_add(const struct cw_store *store, const struct cw_finding *finding
 		  struct cw_position position, uint64_t *count, struct cw_error *error)
 {
 	SCOPED_SESSION(session);
-	CW_SCOPED_ROOM(room);
+	CW_SCOPED_USAGE(usage);
 
 	if (!begin_session(store, "lock", &session, error))
 		return false;
-	if (!cw_room_measure(&room, session.top, store->total, &finding->owner))
+	if (!cw_usage_measure(&usage, session.top, store->total, &finding->owner))
 		return cw_fail_memory(error);
 
-	struct addition add = { store, finding, &room, session.top, .directory = -1 };
+	struct addition add = { store, finding, &usage, session.top, .directory = -1 };
 	bool done = load_ledger(&add, error);
 	if (position.cursor) {
 		add.ledger.cursor = position.cursor;
@@ -367,9 +368,9 @@ bool cw_store_restore_cursor(const struct cw_store *store, struct cw_error *erro
 
 	if (!cw_store_view(store->path, &view, error))
 		return false;
-	CW_EACH (shelf, view.shelves)
-		if (shelf->ledger.cursor && shelf->ledger.cursor_time >= last.time)
-			last = (struct cw_position){ shelf->ledger.cursor,
-						     shelf->ledger.cursor_time };
+	CW_EACH (crashes, view.owners)
+		if (crashes->ledger.cursor && crashes->ledger.cursor_time >= last.time)
+			last = (struct cw_position){ crashes->ledger.cursor,
+						     crashes->ledger.cursor_time };
 	return cw_store_set_cursor(store, last.cursor, error);
 }

@@ -20,8 +20,7 @@ bool cw_kept_dump_open(struct cw_new_file *file, const char *directory, struct c
 	return cw_new_file_open(file, path, error);
 }
 
-/* Creating the file claims its name, as runs in several containers may share a directory and pids.
- */
+/* Creating the file claims its name: runs in several containers may share a directory and pids. */
 static bool claim_path(char path[static PATH_MAX], const char *stem)
 {
 	for (int copy = 1; copy < INT16_MAX; copy++) {

@@ -22,7 +22,7 @@ enum {
 };
 
 /* A process that was examined, and has yet to end. */
-struct doomed {
+struct dying {
 	pid_t pid;
 	int signal;
 	void *finding;
@@ -34,7 +34,7 @@ struct supervisor {
 	int status;
 	bool command_ended, command_stopped, asked_to_stop;
 	sigset_t awaited;
-	CW_VECTOR(struct doomed) doomed;
+	CW_VECTOR(struct dying) dying;
 };
 
 /* What the caller's signals were like, for the command to inherit. */
@@ -141,11 +141,11 @@ static void hold_threads(pid_t pid, pid_t held)
 	close(process);
 }
 
-static struct doomed *find_doomed(struct supervisor *supervisor, pid_t pid)
+static struct dying *find_dying(struct supervisor *supervisor, pid_t pid)
 {
-	CW_EACH (doomed, supervisor->doomed)
-		if (doomed->pid == pid)
-			return doomed;
+	CW_EACH (dying, supervisor->dying)
+		if (dying->pid == pid)
+			return dying;
 	return NULL;
 }
 
@@ -155,16 +155,16 @@ static void examine(struct supervisor *supervisor, pid_t pid, pid_t tid, const s
 	struct cw_traced_process process = { pid, tid, { (const uint8_t *)info, sizeof(*info) } };
 	CW_SCOPED_ARENA(arena);
 
-	if (!pid || find_doomed(supervisor, pid) || !cw_vector_reserve(&supervisor->doomed, 1))
+	if (!pid || find_dying(supervisor, pid) || !cw_vector_reserve(&supervisor->dying, 1))
 		return;
 
 	const char *comm = read_task_file(pid, "comm", &arena);
 	char name[64];
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(comm, "\n"), comm);
 	hold_threads(pid, tid);
-	supervisor->doomed.items[supervisor->doomed.count++] =
-		(struct doomed){ pid, info->si_signo,
-				 hooks->examine(hooks->context, &process, name) };
+	supervisor->dying.items[supervisor->dying.count++] =
+		(struct dying){ pid, info->si_signo,
+				hooks->examine(hooks->context, &process, name) };
 }
 
 static void on_signal(struct supervisor *supervisor, pid_t tid, int signal)
@@ -207,23 +207,23 @@ static void on_stop(struct supervisor *supervisor, pid_t tid, int status)
 	trace(is_group_stop ? PTRACE_LISTEN : PTRACE_CONT, tid, event ? 0 : (uintptr_t)signal);
 }
 
-static void settle(struct supervisor *supervisor, struct doomed *doomed, int signal)
+static void settle(struct supervisor *supervisor, struct dying *dying, int signal)
 {
 	const struct cw_supervisor_hooks *hooks = supervisor->hooks;
 
-	hooks->ended(hooks->context, doomed->pid, signal, doomed->finding);
-	*doomed = supervisor->doomed.items[--supervisor->doomed.count];
+	hooks->ended(hooks->context, dying->pid, signal, dying->finding);
+	*dying = supervisor->dying.items[--supervisor->dying.count];
 }
 
 /* `is_process` tells the end of a whole process from that of one of its threads. */
 static void on_end(struct supervisor *supervisor, pid_t tid, int status, bool is_process)
 {
 	const struct cw_supervisor_hooks *hooks = supervisor->hooks;
-	struct doomed *doomed = find_doomed(supervisor, tid);
+	struct dying *dying = find_dying(supervisor, tid);
 
 	/* One that was killed while it was being examined had crashed all the same. */
-	if (doomed)
-		settle(supervisor, doomed, WIFSIGNALED(status) ? doomed->signal : 0);
+	if (dying)
+		settle(supervisor, dying, WIFSIGNALED(status) ? dying->signal : 0);
 	else if (is_process && WIFSIGNALED(status) && cw_signal_dumps_core(WTERMSIG(status)))
 		hooks->ended(hooks->context, tid, WTERMSIG(status), NULL);
 	if (tid == supervisor->command) {
@@ -291,8 +291,8 @@ static void supervise(struct supervisor *supervisor)
 	}
 	for (int i = 0; i < LAST_EVENTS && take_event(supervisor); i++)
 		continue;
-	while (supervisor->doomed.count)
-		settle(supervisor, supervisor->doomed.items, supervisor->doomed.items[0].signal);
+	while (supervisor->dying.count)
+		settle(supervisor, supervisor->dying.items, supervisor->dying.items[0].signal);
 }
 
 /* Waits until it is traced, then becomes the command; otherwise it sends back the errno. */
@@ -364,7 +364,7 @@ bool cw_supervise(char *const *command, const struct cw_supervisor_hooks *hooks,
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inheritance.on_child);
 
 	bool done = run_command(&supervisor, command, &inheritance, error);
-	cw_vector_deinit(&supervisor.doomed);
+	cw_vector_deinit(&supervisor.dying);
 	*status = supervisor.status;
 	return done;
 }

@@ -1,5 +1,4 @@
-/* Analyses each crash among a command's descendants as it happens, and collects them in a triage.
- */
+/* Analyses each crash among a command's descendants as it happens, into a triage. */
 #pragma once
 
 #include "analysis/trace.h"

@@ -14,7 +14,7 @@ enum {
 	MAX_ALIASES = 1024,
 };
 
-static void hide(struct cw_identity *identity, struct cw_bytes secret, const char *stand_in)
+static void hide(struct cw_identity *identity, struct cw_bytes secret, const char *replacement)
 {
 	if (!secret.size || identity->aliases.count == MAX_ALIASES)
 		return;
@@ -22,9 +22,9 @@ static void hide(struct cw_identity *identity, struct cw_bytes secret, const cha
 		if (cw_bytes_are(secret, alias->secret))
 			return;
 
-	struct cw_alias alias = {
-		cw_arena_strndup(&identity->arena, (const char *)secret.data, secret.size), stand_in
-	};
+	struct cw_alias alias = { cw_arena_strndup(&identity->arena, (const char *)secret.data,
+						   secret.size),
+				  replacement };
 	if (alias.secret)
 		cw_vector_push(&identity->aliases, alias);
 }
@@ -75,8 +75,7 @@ static void hide_account(struct cw_identity *identity, uid_t uid)
 	hide_home(identity, cw_bytes_of(found->pw_dir));
 }
 
-/* Whoever has a directory in some "/home" is a user, even if this machine has never heard of them.
- */
+/* Whoever has a directory in some "/home" is a user, even with no account on this machine. */
 static void learn_from_text(struct cw_identity *identity, const char *text)
 {
 	struct cw_bytes rest = cw_bytes_of(text ? text : ""), before;
@@ -201,7 +200,7 @@ const char *cw_anonymous(const struct cw_identity *identity, const char *text,
 		return NULL;
 	for (size_t at = 0; ok && text[at];) {
 		const struct cw_alias *alias = alias_at(identity, text, at);
-		for (const char *byte = alias ? alias->stand_in : ""; ok && *byte; byte++)
+		for (const char *byte = alias ? alias->replacement : ""; ok && *byte; byte++)
 			ok = cw_vector_push(&copy, *byte);
 		if (!alias)
 			ok = cw_vector_push(&copy, text[at]);

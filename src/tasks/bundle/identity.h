@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 struct cw_alias {
-	const char *secret, *stand_in;
+	const char *secret, *replacement;
 };
 
 /* A zeroed one hides nothing. */

@@ -11,8 +11,7 @@ static void hide_names(struct cw_disclosure *disclosure, const char **text)
 
 static const struct cw_thread *find_thread(const struct cw_dump *dump, size_t index, uint32_t tid)
 {
-	/* The report lists the threads in the dump's order, so the first try is nearly always it.
-	 */
+	/* A report mostly keeps the dump's order, so the search starts at the same index. */
 	for (size_t i = 0; dump && i < dump->threads.count; i++) {
 		const struct cw_thread *thread =
 			&dump->threads.items[(index + i) % dump->threads.count];

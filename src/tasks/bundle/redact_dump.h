@@ -1,4 +1,4 @@
-/* Everything is copied by name, so a field added to the model stays out until it is judged. */
+/* A bundle's dump. Each field is copied by name, so a new one stays out until it is added here. */
 #pragma once
 
 #include "tasks/bundle/disclosure.h"

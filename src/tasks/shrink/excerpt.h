@@ -1,4 +1,4 @@
-/* The part of a dump that its traces and its cause rest on. */
+/* The part of a dump that its backtraces and its cause rest on. */
 #pragma once
 
 #include "analysis/trace.h"

@@ -75,7 +75,7 @@ static void keep_stack(struct keeper *keeper, const struct cw_stack *stack)
 		keep(keeper, cw_stack_in_use(keeper->dump, inner));
 }
 
-/* Even a walk that reached the end may have been misled where no table vouched for it. */
+/* Even a walk that reached the end may have been misled where no table confirmed it. */
 static bool was_sure(const struct cw_stack *stack)
 {
 	CW_EACH (frame, stack->frames)

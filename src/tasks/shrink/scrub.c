@@ -102,8 +102,7 @@ static void spare_constants(struct scrubber *scrubber, const char *text)
 	cw_vector_deinit(&found);
 }
 
-/* With other files at hand, any code may turn out to be a module. The cause may name a data file.
- */
+/* With other files at hand, any code may prove to be a module. A cause may name a data file. */
 static bool is_needed(const struct scrubber *scrubber, const struct cw_mapping *mapping)
 {
 	const struct cw_report *report = scrubber->analysis->report;

@@ -34,7 +34,7 @@ static bool quotes_scrubbed_word(const char *text)
 	return false;
 }
 
-static bool same_words(const char *whole, const char *shrunk)
+static bool same_message(const char *whole, const char *shrunk)
 {
 	return cw_same_text(whole, shrunk) || count_scrubbed(shrunk) > count_scrubbed(whole) ||
 	       quotes_scrubbed_word(shrunk);
@@ -51,8 +51,8 @@ static bool same_frame(const struct cw_frame *a, const struct cw_frame *b)
 static bool same_crash(const struct cw_crash *a, const struct cw_crash *b)
 {
 	return a->tid == b->tid && a->signal == b->signal && same_word(a->address, b->address) &&
-	       a->kind == b->kind && same_words(a->summary, b->summary) &&
-	       same_words(a->message, b->message);
+	       a->kind == b->kind && same_message(a->summary, b->summary) &&
+	       same_message(a->message, b->message);
 }
 
 static bool check_thread(const struct cw_report_thread *whole,

@@ -1,4 +1,4 @@
-/* A dump of any size to a small one with the same traces. */
+/* A dump of any size to a small one with the same backtraces. */
 #pragma once
 
 #include "fmt/dump/formats.h"
