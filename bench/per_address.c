@@ -219,7 +219,7 @@ static void grade_function(struct bench *bench, struct cw_range range)
 static bool renew_context(struct bench *bench)
 {
 	cw_code_destroy(bench->code);
-	bench->code = cw_code_create(bench->space, NULL);
+	bench->code = cw_code_create(bench->space, NULL, cw_runtime_is_noreturn);
 	bench->seen = 0;
 	return bench->code != NULL;
 }
@@ -229,7 +229,8 @@ static bool grade_file(struct bench *bench)
 	enum {
 		POINTS_PER_CONTEXT = 20000
 	};
-	struct cw_code_context *with_symbols = cw_code_create(bench->space, bench->symbols);
+	struct cw_code_context *with_symbols =
+		cw_code_create(bench->space, bench->symbols, cw_runtime_is_noreturn);
 	struct cw_range *functions = NULL;
 
 	if (with_symbols)

@@ -162,7 +162,7 @@ static bool open_space(struct cw_saved_space *saved, bool provisional, struct cw
 		return false;
 	saved->symbols =
 		cw_symbols_create(saved->space, cw_runtime_providers(), &saved->options->symbols);
-	saved->code = cw_code_create(saved->space, saved->symbols);
+	saved->code = cw_code_create(saved->space, saved->symbols, cw_runtime_is_noreturn);
 	saved->unwinder = saved->code ? cw_unwinder_create(saved->code, cw_runtime_methods(),
 							   &(struct cw_walk_options){ 0 })
 				      : NULL;

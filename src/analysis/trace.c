@@ -258,7 +258,7 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 	analysis->report = cw_report_create();
 	analysis->symbols =
 		cw_symbols_create(analysis->space, cw_runtime_providers(), &options->symbols);
-	analysis->code = cw_code_create(analysis->space, analysis->symbols);
+	analysis->code = cw_code_create(analysis->space, analysis->symbols, cw_runtime_is_noreturn);
 	analysis->unwinder =
 		analysis->code ? cw_unwinder_create(analysis->code, cw_runtime_methods(), &walk)
 			       : NULL;

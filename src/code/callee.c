@@ -28,7 +28,7 @@ static void import_callee(struct cw_code_context *code, uint64_t slot, struct ca
 
 	cw_import_at(code, slot, &import);
 	*callee = (struct callee){ .is_stub = true, .address = import.target };
-	if (import.name && cw_is_noreturn_name(import.name))
+	if (import.name && code->is_noreturn && code->is_noreturn(import.name))
 		callee->habit = NEVER_RETURNS;
 }
 

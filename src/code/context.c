@@ -3,13 +3,15 @@
 #include "base/memory.h"
 #include "code/explore.h"
 
-struct cw_code_context *cw_code_create(struct cw_space *space, struct cw_symbols *symbols)
+struct cw_code_context *cw_code_create(struct cw_space *space, struct cw_symbols *symbols,
+				       cw_noreturn_fn *is_noreturn)
 {
 	struct cw_code_context *code = cw_alloc(1, sizeof(*code));
 
 	if (code)
 		*code = (struct cw_code_context){ .space = space,
 						  .symbols = symbols,
+						  .is_noreturn = is_noreturn,
 						  .arch = space->dump->arch,
 						  .explore = cw_explore };
 	return code;

@@ -8,9 +8,13 @@
 
 struct cw_explorer;
 
+/* Whether the function with this symbol is known never to return. */
+typedef bool cw_noreturn_fn(const char *symbol);
+
 struct cw_code_context {
 	struct cw_space *space;
-	struct cw_symbols *symbols; /* may be NULL */
+	struct cw_symbols *symbols;  /* may be NULL */
+	cw_noreturn_fn *is_noreturn; /* may be NULL */
 	const struct cw_arch *arch;
 	/* Exploring is recursive: a path crosses a call only once the callee has been explored. */
 	bool (*explore)(struct cw_explorer *explorer);
@@ -25,7 +29,8 @@ struct cw_code_context {
 };
 
 /* NULL when memory runs out. One serves all who look at the code of a dump. */
-struct cw_code_context *cw_code_create(struct cw_space *space, struct cw_symbols *symbols);
+struct cw_code_context *cw_code_create(struct cw_space *space, struct cw_symbols *symbols,
+				       cw_noreturn_fn *is_noreturn);
 void cw_code_destroy(struct cw_code_context *code);
 
 /* Begins an analysis, which voids the values of the last one. False if there is no decoder. */

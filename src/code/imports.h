@@ -18,4 +18,3 @@ uint64_t cw_got_pointer(struct cw_code_context *code, uint64_t code_address);
 bool cw_lower_stub(struct cw_code_context *code, uint64_t address, struct cw_insn *insn);
 /* Puts the value of a `got_register` that never changes into a decoded instruction. */
 void cw_link_insn(struct cw_code_context *code, uint64_t address, struct cw_insn *insn);
-bool cw_is_noreturn_name(const char *name);

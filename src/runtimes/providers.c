@@ -1,6 +1,6 @@
 #include "runtimes/providers.h"
 
-#include "runtimes/runtime.h"
+#include "runtimes/roles.h"
 
 struct cw_symbol_providers cw_runtime_providers(void)
 {
@@ -20,4 +20,9 @@ struct cw_unwind_methods cw_runtime_methods(void)
 		if (runtime->unwind)
 			methods.items[methods.count++] = runtime->unwind;
 	return methods;
+}
+
+bool cw_runtime_is_noreturn(const char *symbol)
+{
+	return cw_has_role(cw_runtimes, symbol, CW_ROLE_NORETURN);
 }

@@ -7,7 +7,6 @@
 #include "report/report.h"
 
 struct cw_evidence;
-struct cw_module;
 struct cw_symbols;
 
 /* What a runtime's function does, as far as generic code needs to know. */
@@ -18,6 +17,8 @@ enum cw_role {
 	CW_ROLE_LONG_JUMP,
 	CW_ROLE_DIVIDE,   /* raises SIGFPE in place of a processor that has no division */
 	CW_ROLE_START_UP, /* runs before the program's main function */
+	/* By symbol: those that a lazy slot hides from analysis, or that leave by a jump. */
+	CW_ROLE_NORETURN,
 	CW_ROLES,
 };
 
@@ -37,8 +38,6 @@ struct cw_crash_details {
 
 struct cw_runtime {
 	const char *name;
-	/* Whether the module is known to hold the runtime. */
-	bool (*detect)(struct cw_symbols *symbols, struct cw_module *module);
 	const struct cw_symbol_provider *symbols; /* see symbols/provider.h */
 	const struct cw_unwind_method *unwind;    /* see unwinders/method.h */
 	/*

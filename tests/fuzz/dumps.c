@@ -114,7 +114,7 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 	const struct cw_arch *arch = space->dump->arch;
 	struct cw_symbols *symbols =
 		cw_symbols_create(space, cw_runtime_providers(), &symbol_options);
-	struct cw_code_context *code = cw_code_create(space, symbols);
+	struct cw_code_context *code = cw_code_create(space, symbols, cw_runtime_is_noreturn);
 	struct cw_unwinder *unwinder =
 		code ? cw_unwinder_create(code, cw_runtime_methods(), &options) : NULL;
 	struct cw_regs regs = space->dump->threads.items[0].regs;

@@ -16,6 +16,11 @@ const struct cw_runtime cw_libc_runtime = {
 				  "accept* wait* sig*wait* *sched_yield",
 		[CW_ROLE_LONG_JUMP] = "*longjmp*",
 		[CW_ROLE_DIVIDE] = "__aeabi_[il]div0 __div0 $$div* $$rem*", /* libgcc's */
+		[CW_ROLE_NORETURN] = "abort exit _exit _Exit quick_exit pthread_exit thrd_exit err "
+				      "errx verr verrx longjmp _longjmp siglongjmp __longjmp_chk "
+				      "__assert __assert_fail __assert_perror_fail __stack_chk_fail "
+				      "__chk_fail __fortify_fail __libc_fatal __libc_start_main "
+				      "__pthread_unwind_next",
 		[CW_ROLE_START_UP] = "_start _start_c *libc_start_*",
 	},
 };

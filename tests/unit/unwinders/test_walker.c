@@ -117,7 +117,7 @@ static void walk(struct process *p, uint64_t pc, size_t max_frames)
 	cw_regs_set(&regs, CW_X86_SP, p->sp);
 	cw_regs_set(&regs, CW_X86_BX, 0xb0);
 	cw_regs_set(&regs, CW_X86_AX, 0xa0);
-	p->context = cw_code_create(p->space, NULL);
+	p->context = cw_code_create(p->space, NULL, NULL);
 	p->unwinder =
 		p->context ? cw_unwinder_create(p->context, (struct cw_unwind_methods){ 0 },
 						&(struct cw_walk_options){ .max_frames = max_frames,
@@ -264,7 +264,7 @@ static void walk_from_trampoline(unsigned machine, struct cw_bytes code, size_t 
 	cw_store(p.stack + 128 + 176 + sp_at, 8, false, STACK + SIZE);
 	cw_regs_set(&regs, p.dump->arch->pc, CODE + TRAMPOLINE);
 	cw_regs_set(&regs, p.dump->arch->sp, STACK);
-	p.context = cw_code_create(p.space, NULL);
+	p.context = cw_code_create(p.space, NULL, NULL);
 	p.unwinder = p.context ? cw_unwinder_create(p.context, (struct cw_unwind_methods){ 0 },
 						    &(struct cw_walk_options){ 0 })
 			       : NULL;
