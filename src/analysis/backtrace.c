@@ -1,6 +1,7 @@
 #include "analysis/backtrace.h"
 
 #include "analysis/recursion.h"
+#include "base/memory.h"
 #include "report/site_pool.h"
 #include "symbols/icf/resolve.h"
 #include "symbols/tail_calls.h"
@@ -11,6 +12,7 @@ enum {
 
 /* A physical frame's sites, innermost first. */
 struct site_list {
+	uint32_t number; /* from 1, in the order that the lists were made */
 	size_t count;
 	struct cw_site items[];
 };
@@ -18,7 +20,7 @@ struct site_list {
 /* How a caller's call reached a frame. */
 struct route {
 	size_t count;
-	bool is_unfolded; /* a call site chose among folded functions */
+	bool is_unfolded; /* a call site chose among identical functions */
 	struct hop {
 		uint64_t pc;                      /* of a tail call */
 		struct cw_source_frames unfolded; /* empty if the pc alone tells the function */
@@ -43,31 +45,32 @@ static const struct site_list *sites_of(struct cw_lister *lister,
 	if (list)
 		return list;
 
-	struct cw_source_frames places =
+	struct cw_source_frames calls =
 		unfolded.count ? unfolded : cw_symbols_lookup(analysis->symbols, address);
 	const struct cw_module *module = cw_space_module_at(analysis->space, address);
-	size_t count = CW_MAX(places.count, 1);
+	size_t count = CW_MAX(calls.count, 1);
 	list = cw_arena_alloc(arena, 1, sizeof(*list) + count * sizeof(struct cw_site));
 	if (!list || !cw_map_put(known, key, list))
 		return NULL;
 
+	list->number = ++lister->site_list_count;
 	list->count = count;
 	for (size_t i = 0; i < count; i++) {
-		struct cw_source_frame place =
-			places.count ? places.items[i] : (struct cw_source_frame){ 0 };
+		struct cw_source_frame call =
+			calls.count ? calls.items[i] : (struct cw_source_frame){ 0 };
 		list->items[i] = (struct cw_site){
 			.pc = frame->pc,
 			.module =
 				module ? analysis->report->modules.items[module->index].name : NULL,
 			.offset = module ? frame->pc - module->range.start : 0,
-			.function = cw_arena_strdup(arena, place.function),
-			.symbol = cw_arena_strdup(arena, place.symbol),
-			.file = cw_arena_strdup(arena, place.file),
-			.line = place.line,
+			.function = cw_arena_strdup(arena, call.function),
+			.symbol = cw_arena_strdup(arena, call.symbol),
+			.file = cw_arena_strdup(arena, call.file),
+			.line = call.line,
 			.kind = cw_frame_kind(i + 1 < count, frame->method),
 			.is_signal_trampoline = frame->is_signal_trampoline,
-			.is_ambiguous = place.is_ambiguous,
-			.twins = cw_names_copy(arena, place.twins),
+			.is_ambiguous = call.is_ambiguous,
+			.twins = cw_names_copy(arena, call.twins),
 		};
 	}
 	return list;
@@ -129,7 +132,7 @@ struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const st
 }
 
 static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *frame,
-		      struct cw_source_frames unfolded, size_t physical, bool with_registers)
+		      struct cw_source_frames unfolded, size_t physical)
 {
 	struct cw_report *report = lister->analysis->report;
 	const struct site_list *sites = sites_of(lister, frame, unfolded);
@@ -144,7 +147,8 @@ static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *fra
 			.doubtful = frame->doubtful,
 			.interrupted = frame->interrupted || frame->is_context_start,
 		};
-		if (with_registers && frame->regs && cw_frame_details(report, &listed))
+		if (lister->analysis->options->registers && frame->regs &&
+		    cw_frame_details(report, &listed))
 			listed.details->registers =
 				cw_list_registers(lister->analysis, frame->regs);
 		if (!cw_vector_push(&lister->frames, listed))
@@ -154,30 +158,47 @@ static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *fra
 }
 
 /* Adds a physical frame, and the tail calls that led to it. */
-static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index,
-		      bool with_registers)
+static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index)
 {
 	const struct route *route = route_to(lister, stack, index);
-	bool ok = route && add_sites(lister, &stack->frames.items[index], route->hops[0].unfolded,
-				     index, with_registers);
+	bool ok = route &&
+		  add_sites(lister, &stack->frames.items[index], route->hops[0].unfolded, index);
 
 	for (size_t i = 1; ok && i <= route->count; i++) {
 		struct cw_stack_frame jump = { .pc = route->hops[i].pc,
 					       .sp = stack->frames.items[index + 1].sp,
 					       .method = CW_METHOD_TAILCALL };
-		ok = add_sites(lister, &jump, route->hops[i].unfolded, index + 1, false);
+		ok = add_sites(lister, &jump, route->hops[i].unfolded, index + 1);
 	}
 	return ok;
+}
+
+/* Gives frames the same key if they are shown the same, and no frames are lost before them. */
+static bool key_frames(struct cw_lister *lister, const struct cw_stack *stack)
+{
+	lister->keys.count = 0;
+	if (!cw_vector_reserve(&lister->keys, stack->frames.count))
+		return false;
+	CW_EACH (frame, stack->frames) {
+		const struct site_list *sites =
+			sites_of(lister, frame, (struct cw_source_frames){ 0 });
+		lister->keys.items[lister->keys.count++] =
+			sites && !frame->gap ? sites->number << 1 | frame->interrupted : 0;
+	}
+	return true;
 }
 
 /* The last round leads to another caller, perhaps through other tail calls: then it is listed. */
 static struct cw_cycle foldable_cycle(struct cw_lister *lister, const struct cw_stack *stack,
 				      size_t first)
 {
-	struct cw_cycle cycle = cw_cycle_at(stack, first);
+	struct cw_cycle cycle =
+		cw_find_cycle(lister->keys.items + first, lister->keys.count - first);
 
 	if (!cycle.rounds)
 		return cycle;
+	cycle.listed = lister->frames.count;
+	(void)cw_vector_push(&lister->cycles, cycle);
 
 	const struct route *inner = route_to(lister, stack, first + cycle.length - 1);
 	const struct route *outer =
@@ -190,15 +211,19 @@ static struct cw_cycle foldable_cycle(struct cw_lister *lister, const struct cw_
 static bool add_frames(struct cw_lister *lister, const struct cw_stack *stack,
 		       struct cw_listing_style style)
 {
+	bool folds = !style.unfolded && stack->frames.count >= CW_MIN_ROUNDS;
+
+	if (folds && !key_frames(lister, stack))
+		return false;
 	for (size_t next = 0; next < stack->frames.count;) {
-		struct cw_cycle cycle = style.unfolded ? (struct cw_cycle){ 0 }
-						       : foldable_cycle(lister, stack, next);
+		struct cw_cycle cycle =
+			folds ? foldable_cycle(lister, stack, next) : (struct cw_cycle){ 0 };
 		size_t first = lister->frames.count;
 
 		if (style.max_frames && first > style.max_frames)
 			break;
 		for (size_t i = 0; i < CW_MAX(cycle.length, 1); i++)
-			if (!add_frame(lister, stack, next + i, style.registers))
+			if (!add_frame(lister, stack, next + i))
 				return false;
 		if (cycle.rounds) {
 			lister->frames.items[first].repeat_frames =
@@ -214,21 +239,18 @@ void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
 		    struct cw_listing_style style)
 {
 	struct cw_arena *arena = &lister->analysis->report->arena;
-	struct cw_report_thread *listed = thread->listed;
+	struct cw_backtrace *backtrace = &thread->listed->frames;
 
-	lister->frames.count = 0;
-	if (!add_frames(lister, &thread->stack, style))
-		arena->failed = true;
-
-	size_t count = lister->frames.count;
-	listed->frames.stop = thread->stack.stop;
-	if (style.max_frames && count > style.max_frames) {
-		count = style.max_frames;
-		listed->frames.stop = CW_STOP_LIMIT;
-	}
-	listed->frames.items =
-		cw_arena_copy(arena, lister->frames.items, count, sizeof(struct cw_frame));
-	listed->frames.count = arena->failed ? 0 : count;
+	lister->frames.count = lister->cycles.count = 0;
+	bool is_listed = add_frames(lister, &thread->stack, style);
+	backtrace->stop = thread->stack.stop;
+	backtrace->items = cw_arena_copy(arena, lister->frames.items, lister->frames.count,
+					 sizeof(struct cw_frame));
+	thread->cycles.items = cw_arena_copy(arena, lister->cycles.items, lister->cycles.count,
+					     sizeof(struct cw_cycle));
+	is_listed = is_listed && !cw_out_of_memory();
+	backtrace->count = is_listed ? lister->frames.count : 0;
+	thread->cycles.count = is_listed ? lister->cycles.count : 0;
 }
 
 void cw_lister_deinit(struct cw_lister *lister)
@@ -237,4 +259,6 @@ void cw_lister_deinit(struct cw_lister *lister)
 		cw_map_deinit(&lister->sites[i]);
 	cw_map_deinit(&lister->routes);
 	cw_vector_deinit(&lister->frames);
+	cw_vector_deinit(&lister->keys);
+	cw_vector_deinit(&lister->cycles);
 }

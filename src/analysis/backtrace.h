@@ -1,12 +1,12 @@
-/* Turns a stack into the frames of a report: names, inlined calls, tail calls and folding. */
+/* Turns a stack into a backtrace: names, inlined calls, tail calls and folding. */
 #pragma once
 
 #include "analysis/trace.h"
 #include "base/map.h"
 
 struct cw_listing_style {
-	size_t max_frames; /* 0: no limit */
-	bool unfolded, registers;
+	size_t max_frames; /* unless 0, the listing may end anywhere past this many */
+	bool unfolded;
 };
 
 enum {
@@ -21,10 +21,15 @@ struct cw_lister {
 	struct cw_analysis *analysis;
 	struct cw_map sites[CW_PC_KINDS];
 	struct cw_map routes;
+	uint32_t site_list_count;
+
+	/* Of the stack that is being listed. */
 	CW_VECTOR(struct cw_frame) frames;
+	CW_VECTOR(uint32_t) keys;
+	CW_VECTOR(struct cw_cycle) cycles;
 };
 
-/* Fills the thread's listed frames anew. Running out of memory shows in the report's arena. */
+/* Fills the thread's listed frames anew. */
 void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
 		    struct cw_listing_style style);
 struct cw_register_list cw_list_registers(struct cw_analysis *analysis, const struct cw_regs *regs);

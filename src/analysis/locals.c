@@ -1,5 +1,5 @@
 /* Lists the arguments and local variables of a thread's frames. */
-#include "analysis/passes.h"
+#include "analysis/locals.h"
 
 #include "runtimes/runtime.h"
 #include "values/print.h"

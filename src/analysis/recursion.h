@@ -1,15 +1,14 @@
-/* Finds recursion: a cycle of pcs that repeats. */
+/* Finds recursion: a run of frames that repeats. */
 #pragma once
 
-#include "unwinders/walker.h"
+#include "unwinders/traced_thread.h"
 
 enum {
 	CW_MIN_ROUNDS = 8
 };
 
-struct cw_cycle {
-	size_t length, rounds; /* in physical frames; both 0 if there is no cycle */
-};
-
-/* The cycle that starts at this frame and covers the most frames. */
-struct cw_cycle cw_cycle_at(const struct cw_stack *stack, size_t first);
+/*
+ * The cycle that starts at the first frame and covers the most. Frames that read the same have the
+ * same key; 0 matches nothing.
+ */
+struct cw_cycle cw_find_cycle(const uint32_t *keys, size_t count);

@@ -1,5 +1,5 @@
 /* Quotes the source lines around the crash. */
-#include "analysis/passes.h"
+#include "analysis/source.h"
 #include "analysis/saved_space.h"
 #include "analysis/source_check.h"
 #include "values/scope.h"

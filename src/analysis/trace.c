@@ -1,7 +1,16 @@
+/*
+ * The one way through: modules, walk, the thread to blame and its verdict, signature, frames,
+ * filter, details. The dump is only read.
+ */
+#include "analysis/trace.h"
+
 #include "analysis/backtrace.h"
+#include "analysis/cause/blame.h"
 #include "analysis/cause/cause.h"
-#include "analysis/passes.h"
+#include "analysis/locals.h"
 #include "analysis/privacy/private_texts.h"
+#include "analysis/signature/signature.h"
+#include "analysis/source.h"
 #include "code/context.h"
 #include "runtimes/providers.h"
 #include "symbols/prepare.h"
@@ -14,46 +23,31 @@ static bool has_crash(const struct cw_dump *dump)
 	return dump->signal.number != 0;
 }
 
-static bool is_wanted(const struct cw_analysis *analysis, const struct cw_thread *thread)
+/* The first thread keeps the registers of its top frames, which the verdict needs. */
+static void walk_thread(struct cw_analysis *analysis, const struct cw_thread *thread, size_t index)
 {
-	const struct cw_trace_options *options = analysis->options;
+	struct cw_traced_thread *traced = &analysis->threads.items[index];
 
-	if (options->thread)
-		return thread->tid == options->thread;
-	return !options->crashed_only || thread == analysis->dump->threads.items;
+	*traced = (struct cw_traced_thread){ .thread = thread };
+	(void)cw_walk(analysis->unwinder, &thread->regs, index == 0, &traced->stack);
 }
 
-/* The crashed thread is traced even when it is not wanted: the cause and the signature need it. */
+/* Threads that the filter would drop are spared, but for the one that the verdict is about. */
 static bool walk_threads(struct cw_analysis *analysis)
 {
-	struct cw_dump *dump = analysis->dump;
-	struct cw_report *report = analysis->report;
+	const struct cw_dump *dump = analysis->dump;
 
-	analysis->threads.items = calloc(dump->threads.count + 1, sizeof(struct cw_traced_thread));
-	report->threads.items =
-		CW_NEW(&report->arena, struct cw_report_thread, dump->threads.count);
-	if (!analysis->threads.items || !report->threads.items)
+	analysis->threads.items =
+		cw_alloc(dump->threads.count + 1, sizeof(struct cw_traced_thread));
+	if (!analysis->threads.items)
 		return false;
-
 	CW_EACH (thread, dump->threads) {
-		bool crashed = has_crash(dump) && thread == dump->threads.items;
-		if (!crashed && !is_wanted(analysis, thread))
-			continue;
-
-		struct cw_traced_thread *traced =
-			&analysis->threads.items[analysis->threads.count++];
-		traced->thread = thread;
-		traced->listed = &report->threads.items[report->threads.count++];
-		*traced->listed = (struct cw_report_thread){
-			.tid = thread->tid,
-			.name = cw_arena_strdup(&report->arena, thread->name),
-			.crashed = crashed,
-			.registers = cw_list_registers(analysis, &thread->regs),
-		};
-		if (!cw_walk(analysis->unwinder, &thread->regs, &traced->stack))
-			return false;
+		bool is_first = thread == dump->threads.items;
+		if ((is_first && has_crash(dump)) ||
+		    cw_filter_keeps(&analysis->options->filter, thread->tid, is_first))
+			walk_thread(analysis, thread, analysis->threads.count++);
 	}
-	return true;
+	return !cw_out_of_memory();
 }
 
 static void prepare_symbols(struct cw_analysis *analysis)
@@ -91,11 +85,14 @@ static void describe_process(struct cw_analysis *analysis)
 		cw_arena_strdup(arena, dump->name || !program ? dump->name : program->name);
 	report->process.exe = cw_arena_strdup(arena, program ? program->path : NULL);
 	report->process.cmdline = cw_arena_strdup(arena, dump->cmdline);
-	if (!has_crash(dump))
-		return;
+}
 
-	report->crash = (struct cw_crash){
-		.tid = dump->threads.count ? dump->threads.items[0].tid : 0,
+static struct cw_crash describe_signal(const struct cw_analysis *analysis)
+{
+	const struct cw_dump *dump = analysis->dump;
+
+	return (struct cw_crash){
+		.tid = dump->threads.count ? cw_ordered_thread(analysis, 0)->tid : 0,
 		.signal = dump->signal.number,
 		.signal_name = cw_signal_name(dump->signal.signal),
 		.code_name =
@@ -175,62 +172,131 @@ static void collect_warnings(struct cw_analysis *analysis)
 		cw_warn(warnings, "%s", *text);
 }
 
-/* Works from the whole folded trace, so that no flag changes the cause or the signature. */
-static bool explain_crash(struct cw_analysis *analysis, struct cw_lister *lister,
-			  struct cw_listing_style style, struct cw_error *error)
+static void list_thread(struct cw_lister *lister, size_t index, struct cw_listing_style style)
 {
-	struct cw_traced_thread *crashed = analysis->threads.items;
-	struct cw_report *report = analysis->report;
-	size_t *origin = &report->crash.origin_frame;
+	struct cw_analysis *analysis = lister->analysis;
+	struct cw_traced_thread *traced = &analysis->threads.items[index];
 
-	cw_list_frames(lister, crashed, (struct cw_listing_style){ .registers = style.registers });
-	cw_find_cause(analysis, crashed);
-	if (!cw_sign(report, analysis->options, error))
-		return false;
-	if (!style.unfolded && !style.max_frames)
-		return true;
-
-	size_t physical = *origin < crashed->listed->frames.count
-				  ? crashed->listed->frames.items[*origin].physical
-				  : 0;
-	cw_list_frames(lister, crashed, style);
-	*origin = 0;
-	while (*origin < crashed->listed->frames.count &&
-	       crashed->listed->frames.items[*origin].physical < physical)
-		++*origin;
-	if (*origin == crashed->listed->frames.count)
-		*origin = 0;
-	return true;
+	traced->listed = &analysis->report->threads.items[index];
+	*traced->listed = (struct cw_report_thread){
+		.tid = traced->thread->tid,
+		.name = cw_arena_strdup(&analysis->report->arena, traced->thread->name),
+		.crashed = index == 0 && has_crash(analysis->dump),
+		.registers = cw_list_registers(analysis, &traced->thread->regs),
+	};
+	analysis->report->threads.count = index + 1;
+	cw_list_frames(lister, traced, style);
 }
 
-static void drop_first_thread(struct cw_analysis *analysis)
+/* Works from the whole folded backtrace, so that no flag changes the cause or the signature. */
+static void explain_first_thread(struct cw_lister *lister)
 {
+	struct cw_analysis *analysis = lister->analysis;
+
+	analysis->report->crash = describe_signal(analysis);
+	if (!analysis->threads.count)
+		return;
+	list_thread(lister, 0, (struct cw_listing_style){ 0 });
+	cw_find_cause(analysis, analysis->threads.items);
+}
+
+static void put_blamed_first(struct cw_analysis *analysis)
+{
+	const struct cw_thread *blamed = cw_ordered_thread(analysis, 0);
 	struct cw_traced_thread *threads = analysis->threads.items;
+	size_t at = 0;
 
-	cw_stack_deinit(&threads->stack);
-	memmove(threads, threads + 1, --analysis->threads.count * sizeof(*threads));
-	analysis->report->threads.items++;
-	analysis->report->threads.count--;
+	while (at < analysis->threads.count && threads[at].thread != blamed)
+		at++;
+	if (at < analysis->threads.count)
+		cw_stack_deinit(&threads[at].stack);
+	else
+		analysis->threads.count++;
+	memmove(threads + 1, threads, at * sizeof(*threads));
+	walk_thread(analysis, blamed, 0);
 }
 
-static bool list_threads(struct cw_analysis *analysis, struct cw_error *error)
+/* The thread that got the signal is blamed, unless it shows no cause and another one does. */
+static void reach_verdict(struct cw_lister *lister)
+{
+	struct cw_analysis *analysis = lister->analysis;
+
+	explain_first_thread(lister);
+	analysis->blamed = cw_choose_thread_to_blame(lister);
+	if (analysis->blamed) {
+		put_blamed_first(analysis);
+		explain_first_thread(lister);
+	}
+}
+
+static void unfold_crashed_thread(struct cw_lister *lister, struct cw_listing_style style)
+{
+	struct cw_report *report = lister->analysis->report;
+	const struct cw_backtrace *frames = &report->threads.items[0].frames;
+	size_t *origin = &report->crash.origin_frame;
+	uint32_t physical = *origin < frames->count ? frames->items[*origin].physical : 0;
+
+	cw_list_frames(lister, lister->analysis->threads.items, style);
+	*origin = 0;
+	while (*origin < frames->count && frames->items[*origin].physical < physical)
+		++*origin;
+	if (*origin == frames->count)
+		*origin = 0;
+}
+
+/* From the walked stacks to the verdict, the signature and every thread's frames. */
+static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *error)
 {
 	const struct cw_trace_options *options = analysis->options;
-	struct cw_listing_style style = { options->max_frames, options->unfolded,
-					  options->registers };
+	struct cw_listing_style style = { options->filter.max_frames, options->unfolded };
 	struct cw_lister lister = { .analysis = analysis };
+	struct cw_report *report = analysis->report;
 	bool ok = true;
 
-	CW_EACH (thread, analysis->threads) {
-		if (thread->listed->crashed)
-			ok = explain_crash(analysis, &lister, style, error);
-		else
-			cw_list_frames(&lister, thread, style);
+	/* The thread to blame may be one that was not walked. */
+	report->threads.items =
+		CW_NEW(&report->arena, struct cw_report_thread, analysis->threads.count + 1);
+	if (!report->threads.items)
+		return cw_fail_memory(error);
+	if (has_crash(analysis->dump))
+		reach_verdict(&lister);
+	if (cw_report_crashed_thread(report)) {
+		ok = cw_sign(report, options, error);
+		if (style.unfolded)
+			unfold_crashed_thread(&lister, style);
 	}
+	for (size_t i = report->threads.count; i < analysis->threads.count; i++)
+		list_thread(&lister, i, style);
 	cw_lister_deinit(&lister);
-	if (analysis->threads.count && !is_wanted(analysis, analysis->threads.items[0].thread))
-		drop_first_thread(analysis);
 	return ok;
+}
+
+/* The stacks stay in step with the report's threads. */
+static bool filter_threads(struct cw_analysis *analysis, struct cw_error *error)
+{
+	const struct cw_report_filter *filter = &analysis->options->filter;
+	size_t kept = 0;
+
+	CW_EACH (traced, analysis->threads) {
+		traced->listed = &analysis->report->threads.items[kept];
+		if (cw_filter_keeps(filter, traced->thread->tid, traced == analysis->threads.items))
+			analysis->threads.items[kept++] = *traced;
+		else
+			cw_stack_deinit(&traced->stack);
+	}
+	analysis->threads.count = kept;
+	return cw_filter_report(analysis->report, filter, error);
+}
+
+/* These are only about what the filter kept. */
+static void add_details(struct cw_analysis *analysis)
+{
+	CW_EACH (thread, analysis->threads)
+		if (analysis->options->locals)
+			cw_read_variables(analysis, thread);
+	if (analysis->options->source_lines)
+		cw_quote_source(analysis);
+	cw_find_private_texts(analysis);
 }
 
 /* Frees all that depends on which bytes of the dump were at hand. */
@@ -247,7 +313,7 @@ static void forget_results(struct cw_analysis *analysis)
 	*analysis = (struct cw_analysis){ .options = analysis->options, .dump = analysis->dump };
 }
 
-static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
+static bool open_modules(struct cw_analysis *analysis, struct cw_error *error)
 {
 	const struct cw_trace_options *options = analysis->options;
 	struct cw_walk_options walk = { .methods = options->methods,
@@ -262,22 +328,23 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 	analysis->unwinder =
 		analysis->code ? cw_unwinder_create(analysis->code, cw_runtime_methods(), &walk)
 			       : NULL;
-	if (!analysis->report || !analysis->symbols || !analysis->unwinder ||
-	    !walk_threads(analysis))
-		return cw_fail_memory(error);
+	return (analysis->report && analysis->symbols && analysis->unwinder) ||
+	       cw_fail_memory(error);
+}
 
+static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
+{
+	if (!open_modules(analysis, error))
+		return false;
+	if (!walk_threads(analysis))
+		return cw_fail_memory(error);
 	prepare_symbols(analysis);
 	describe_process(analysis);
 	if (!describe_modules(analysis))
 		return cw_fail_memory(error);
-	if (!list_threads(analysis, error))
+	if (!report_on_threads(analysis, error) || !filter_threads(analysis, error))
 		return false;
-	CW_EACH (thread, analysis->threads)
-		if (options->locals)
-			cw_read_variables(analysis, thread);
-	if (options->source_lines)
-		cw_quote_source(analysis);
-	cw_find_private_texts(analysis);
+	add_details(analysis);
 	return true;
 }
 
@@ -297,39 +364,20 @@ static bool analyze_steady_files(struct cw_analysis *analysis, struct cw_error *
 	return false;
 }
 
-static bool has_thread(const struct cw_dump *dump, uint32_t tid)
-{
-	CW_EACH (thread, dump->threads)
-		if (thread->tid == tid)
-			return true;
-	return false;
-}
-
 bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,
 		struct cw_analysis *analysis, struct cw_error *error)
 {
 	*analysis = (struct cw_analysis){ .options = options, .dump = dump };
-	if (options->thread && !has_thread(dump, options->thread))
-		return cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
-
-	for (bool was_reordered = false;;) {
+	for (;;) {
 		if (!analyze_steady_files(analysis, error))
 			return false;
-		/* The first thread's last words may be among the bytes that are still to come. */
-		bool is_stale = cw_dump_recover(dump);
-		if (!is_stale && !was_reordered)
-			is_stale = was_reordered = cw_put_culprit_first(analysis);
-		if (!is_stale && !cw_dump_recover(dump))
+		/* A compressed dump may have dropped bytes that turned out to be needed. */
+		if (!cw_dump_recover(dump))
 			break;
 		forget_results(analysis);
 	}
 	collect_warnings(analysis);
-
-	const struct cw_report *report = analysis->report;
-	if (cw_out_of_memory() || report->arena.failed || report->warnings.arena.failed ||
-	    dump->arena.failed)
-		return cw_fail_memory(error);
-	return true;
+	return !cw_out_of_memory() || cw_fail_memory(error);
 }
 
 void cw_analysis_deinit(struct cw_analysis *analysis)

@@ -1,7 +1,7 @@
 /* From a dump to its report. */
 #pragma once
 
-#include "report/report.h"
+#include "report/filter.h"
 #include "unwinders/traced_thread.h"
 
 struct cw_path_map {
@@ -12,11 +12,9 @@ struct cw_path_map {
 struct cw_trace_options {
 	struct cw_search_options search;
 	struct cw_symbol_options symbols;
-	uint64_t methods;  /* as in cw_walk_options */
-	size_t max_frames; /* listed for each thread; 0: no limit */
-	bool unfolded;     /* list every round of a cycle */
-	uint32_t thread;   /* only this one, unless 0 */
-	bool crashed_only;
+	uint64_t methods; /* as in cw_walk_options */
+	struct cw_report_filter filter;
+	bool unfolded; /* list every round of a cycle */
 	bool registers, locals;
 
 	unsigned source_lines; /* to show on each side of the crash */
@@ -39,9 +37,20 @@ struct cw_analysis {
 	struct {
 		struct cw_traced_thread *items;
 		size_t count;
-	} threads; /* in the report's order */
+	} threads;     /* in the report's order */
+	size_t blamed; /* the index among the dump's threads of the one that the report puts first
+			*/
 	struct cw_report *report;
 };
+
+/* The dump's threads in the report's order, whatever the filter keeps. A copy of the dump lists
+ * them so. */
+static inline const struct cw_thread *cw_ordered_thread(const struct cw_analysis *analysis,
+							size_t index)
+{
+	return &analysis->dump->threads
+			.items[index ? index - (index <= analysis->blamed) : analysis->blamed];
+}
 
 /* The dump and the options are borrowed. Deinit the analysis whatever the outcome. */
 bool cw_analyze(struct cw_dump *dump, const struct cw_trace_options *options,

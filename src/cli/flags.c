@@ -211,7 +211,7 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 	case MAX_FRAMES:
 		if (!cw_parse_number("--max-frames", value, 0, UINT32_MAX, &number))
 			return false;
-		trace->max_frames = (size_t)number;
+		trace->filter.max_frames = (size_t)number;
 		trace->unfolded = true;
 		return true;
 	case UNWIND:
@@ -219,10 +219,10 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 	case THREAD:
 		if (!cw_parse_number("--thread", value, 1, UINT32_MAX, &number))
 			return false;
-		trace->thread = (uint32_t)number;
+		trace->filter.thread = (uint32_t)number;
 		return true;
 	case CRASHED:
-		trace->crashed_only = true;
+		trace->filter.crashed_only = true;
 		return true;
 	case LOCALS:
 		trace->locals = true;

@@ -138,7 +138,7 @@ void corewalk_options_set_cache(struct corewalk_options *options, bool enabled)
 
 void corewalk_options_set_max_frames(struct corewalk_options *options, size_t count)
 {
-	options->trace.max_frames = count;
+	options->trace.filter.max_frames = count;
 	options->trace.unfolded = true;
 }
 

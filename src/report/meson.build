@@ -1,5 +1,6 @@
 library_sources += files(
   'crash_kind.c',
+  'filter.c',
   'frame.c',
   'report.c',
   'site_pool.c',

@@ -23,7 +23,7 @@ static bool asks_for_more(const struct cw_trace_options *options)
 {
 	const struct cw_search_options *search = &options->search;
 
-	return needs_memory(options) || options->thread || options->crashed_only ||
+	return needs_memory(options) || options->filter.thread || options->filter.crashed_only ||
 	       options->source_lines || options->rule_file_count || options->explain_signature ||
 	       search->exe || search->sysroot || search->debug_dir_count;
 }

@@ -1,13 +1,12 @@
 #include "tasks/report_input.h"
 
-#include "analysis/passes.h"
+#include "analysis/signature/signature.h"
+#include "analysis/source.h"
+#include "base/memory.h"
 #include "report/site_pool.h"
 #include "tasks/resymbolize/resymbolize.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-/* How much of a trace is missing or uncertain. */
+/* How much of a backtrace is missing or uncertain. */
 static size_t weakness(const struct cw_report_thread *thread)
 {
 	size_t sum = thread->frames.stop != CW_STOP_OUTERMOST;
@@ -42,7 +41,7 @@ static bool wants_stack_contents(const struct cw_trace_options *options)
 	return options->locals || options->registers;
 }
 
-/* The stored trace was made from the whole dump, so a new one has to earn its place. */
+/* The stored backtrace was made from the whole dump, so a new one has to earn its place. */
 static bool is_preferred(const struct cw_input *saved, const struct cw_trace_options *options,
 			 const struct cw_report_thread *fresh,
 			 const struct cw_report_thread *stored)
@@ -167,36 +166,7 @@ static bool walk_again(struct cw_input *saved, const struct cw_trace_options *op
 		*changed = true;
 	}
 	cw_report_destroy(fresh);
-	return !report->arena.failed || cw_fail_memory(error);
-}
-
-static void cut_frames(struct cw_report *report, struct cw_report_thread *thread, size_t limit)
-{
-	if (!limit || thread->frames.count <= limit)
-		return;
-	thread->frames.count = limit;
-	thread->frames.stop = CW_STOP_LIMIT;
-	if (thread->crashed && report->crash.origin_frame >= limit)
-		report->crash.origin_frame = 0;
-}
-
-static bool select_threads(struct cw_report *report, const struct cw_trace_options *options,
-			   struct cw_error *error)
-{
-	size_t kept = 0;
-
-	CW_EACH (thread, report->threads) {
-		if (options->thread ? thread->tid != options->thread
-				    : options->crashed_only && thread != report->threads.items)
-			continue;
-		cut_frames(report, thread, options->max_frames);
-		report->threads.items[kept++] = *thread;
-	}
-	report->threads.count = kept;
-	if (options->thread || options->crashed_only)
-		report->tasks.count = 0;
-	return kept || !options->thread ||
-	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, options->thread);
+	return !cw_out_of_memory() || cw_fail_memory(error);
 }
 
 static bool complete(struct cw_input *saved, const struct cw_trace_options *options,
@@ -214,7 +184,7 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 			     options->explain_signature;
 	if (needs_signing && cw_report_crashed_thread(report) && !cw_sign(report, options, error))
 		return false;
-	if (!select_threads(report, options, error))
+	if (!cw_filter_report(report, &options->filter, error))
 		return false;
 	if (options->source_lines && !cw_quote_saved_source(report, options, error))
 		return false;
@@ -222,7 +192,7 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 		cw_warn(&report->warnings,
 			"--locals and --registers need the contents of the stacks, "
 			"which only a dump or a bundle made with --full has");
-	if (report->arena.failed)
+	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	*ret = report;
 	saved->report = NULL;

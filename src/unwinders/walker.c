@@ -95,7 +95,8 @@ static bool is_new_stack(struct cw_unwinder *unwinder, struct cw_map *changes,
 	return cw_map_put(changes, key, changes);
 }
 
-static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
+static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
+		 struct cw_stack *stack)
 {
 	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_walk_options *options = &unwinder->options;
@@ -104,7 +105,7 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struc
 		{ .regs = *regs, .method = CW_METHOD_CONTEXT, .interrupted = true }
 	};
 	struct cw_map changes = { 0 };
-	bool is_first_walk = unwinder->walks == 1, ok = true;
+	bool ok = true;
 
 	stack->stop = CW_STOP_NO_CALLER;
 	if (!arch || !cw_regs_has(regs, arch->pc) || !cw_regs_has(regs, arch->sp))
@@ -113,8 +114,8 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struc
 
 	for (size_t depth = 0;; depth++) {
 		struct cw_step *frame = &steps[depth % 2], *caller = &steps[!(depth % 2)];
-		bool keep_registers =
-			options->all_registers || (is_first_walk && depth < FRAMES_WITH_REGISTERS);
+		bool keep_registers = options->all_registers ||
+				      (keeps_top_registers && depth < FRAMES_WITH_REGISTERS);
 
 		unwinder->has_no_chain &= !frame->interrupted;
 		ok = record(unwinder, frame, keep_registers, stack);
@@ -133,11 +134,12 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struc
 	return ok && !cw_out_of_memory();
 }
 
-bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack)
+bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
+	     struct cw_stack *stack)
 {
 	unwinder->walks++;
 	unwinder->doubts_table = false;
-	if (!walk(unwinder, regs, stack))
+	if (!walk(unwinder, regs, keeps_top_registers, stack))
 		return false;
 	if (!unwinder->doubts_table)
 		return true;
@@ -146,7 +148,7 @@ bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw
 	*stack = (struct cw_stack){ 0 };
 	unwinder->distrusts_tables = true;
 
-	bool ok = walk(unwinder, regs, stack);
+	bool ok = walk(unwinder, regs, keeps_top_registers, stack);
 	unwinder->distrusts_tables = false;
 	return ok;
 }

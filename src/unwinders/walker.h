@@ -7,7 +7,7 @@
 struct cw_walk_options {
 	uint64_t methods;  /* a bit for each enum cw_method allowed; 0 allows all */
 	size_t max_frames; /* 0: only the built-in limit */
-	/* Otherwise registers are kept for interrupted frames, and the top of the first walk. */
+	/* Otherwise registers are kept for interrupted frames, and a walk's top if it asks. */
 	bool all_registers;
 };
 
@@ -54,7 +54,8 @@ struct cw_unwinder *cw_unwinder_create(struct cw_code_context *code,
 void cw_unwinder_destroy(struct cw_unwinder *unwinder);
 
 /* Fills a zeroed stack; its registers live as long as the unwinder. False if memory runs out. */
-bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, struct cw_stack *stack);
+bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
+	     struct cw_stack *stack);
 void cw_stack_deinit(struct cw_stack *stack);
 
 /* The address that names the frame: a return address may already belong to the next line. */

@@ -128,7 +128,7 @@ static void walk_from_many_places(struct cw_space *space, uint32_t choices)
 		struct cw_stack stack = { 0 };
 
 		regs.value[arch->pc] = (pc - pc % CW_MAX(arch->code_alignment, 1)) | mode;
-		EXPECT(cw_walk(unwinder, &regs, &stack));
+		EXPECT(cw_walk(unwinder, &regs, true, &stack));
 		EXPECT(stack.frames.count <= FRAMES_PER_WALK);
 		cw_stack_deinit(&stack);
 	}

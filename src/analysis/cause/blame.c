@@ -3,12 +3,11 @@
  * handler can pass its signal on with kill(), which prefers the main thread, or wait for a logging
  * thread to raise it again; and one that hangs is ended by a watchdog.
  */
-#include "analysis/backtrace.h"
+#include "analysis/cause/blame.h"
+
 #include "analysis/cause/cause.h"
 #include "analysis/cause/original_signal.h"
 #include "analysis/cause/waiting.h"
-#include "analysis/passes.h"
-#include "base/text.h"
 #include "runtimes/faulting_insn.h"
 
 /* The signal that a thread was dealing with. */
@@ -62,7 +61,6 @@ static struct origin origin_in(struct cw_lister *lister, const struct cw_thread 
 	origin.is_cause = evidence.was_handled && is_cause(&evidence);
 	origin.is_stuck = origin.is_cause && evidence.origin &&
 			  (is_abort(&evidence) || cw_is_stuck_on_fault(&evidence));
-	evidence.arena->failed |= scratch.failed;
 	return origin;
 }
 
@@ -75,10 +73,8 @@ static struct origin origin_of(struct cw_lister *lister, size_t index)
 
 	if (index < analysis->threads.count && analysis->threads.items[index].thread == thread)
 		return origin_in(lister, thread, &analysis->threads.items[index].stack);
-	if (cw_walk(analysis->unwinder, &thread->regs, &stack))
+	if (cw_walk(analysis->unwinder, &thread->regs, false, &stack))
 		origin = origin_in(lister, thread, &stack);
-	else
-		analysis->report->arena.failed = true;
 	cw_stack_deinit(&stack);
 	return origin;
 }
@@ -126,22 +122,10 @@ static bool lacks_cause(const struct cw_analysis *analysis)
 	       is_own_kill(analysis->dump, &analysis->dump->signal);
 }
 
-bool cw_put_culprit_first(struct cw_analysis *analysis)
+size_t cw_choose_thread_to_blame(struct cw_lister *lister)
 {
-	struct cw_dump *dump = analysis->dump;
-	struct cw_thread *threads = dump->threads.items;
-	struct cw_lister lister = { .analysis = analysis };
+	const struct cw_analysis *analysis = lister->analysis;
 
-	if (dump->threads.count < 2 || !lacks_cause(analysis))
-		return false;
-
-	size_t at = find_culprit(&lister);
-	cw_lister_deinit(&lister);
-	if (!at || analysis->report->arena.failed)
-		return false;
-
-	struct cw_thread culprit = threads[at];
-	memmove(threads + 1, threads, at * sizeof(*threads));
-	threads[0] = culprit;
-	return true;
+	return analysis->dump->threads.count > 1 && lacks_cause(analysis) ? find_culprit(lister)
+									  : 0;
 }

@@ -1,7 +1,6 @@
 /* Chooses the few frames that name a crash's bug. docs/signatures.md gives the reasons. */
 #include "analysis/signature/signature.h"
 
-#include "analysis/passes.h"
 #include "analysis/signature/rules.h"
 #include "analysis/signature/terms.h"
 #include "base/map.h"

@@ -12,7 +12,7 @@ static bool analyze(void *context, size_t job, FILE *out, struct cw_error *error
 	struct cw_trace_options options = *batch->options;
 	CW_SCOPED_TRIAGE(triage);
 
-	options.crashed_only = true;
+	options.filter.crashed_only = true;
 	options.search.progress = options.symbols.progress = (struct cw_progress){ 0 };
 	if (options.symbols.cache == CW_CACHE_READ)
 		options.symbols.cache = CW_CACHE_BUILD;

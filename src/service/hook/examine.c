@@ -32,16 +32,10 @@ struct job {
 static void cut_to_crashed_thread(struct cw_report *report, size_t limit)
 {
 	struct cw_report_thread *thread = report->threads.items;
+	bool is_cut = report->threads.count && thread->frames.count > limit;
 
-	report->threads.count = CW_MIN(report->threads.count, 1);
-	report->tasks.count = 0;
-	if (!report->threads.count || thread->frames.count <= limit)
-		return;
-	thread->frames.count = limit;
-	thread->frames.stop = CW_STOP_LIMIT;
-	if (report->crash.origin_frame >= limit)
-		report->crash.origin_frame = 0;
-	for (size_t i = 0; i < limit; i++) {
+	cw_filter_report(report, &(struct cw_report_filter){ limit, .crashed_only = true }, NULL);
+	for (size_t i = 0; is_cut && i < limit; i++) {
 		struct cw_frame *frame = &thread->frames.items[i];
 		if (frame->repeat_frames > limit - i)
 			frame->repeat_frames = frame->repeat_times = 0;

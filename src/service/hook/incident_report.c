@@ -1,6 +1,6 @@
 #include "service/hook/incident_report.h"
 
-#include "analysis/passes.h"
+#include "analysis/signature/signature.h"
 #include "base/text_scan.h"
 #include "loaders/load.h"
 #include "loaders/saved/coredumpctl.h"

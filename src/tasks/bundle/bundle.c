@@ -1,6 +1,6 @@
 #include "tasks/bundle/bundle.h"
 
-#include "analysis/passes.h"
+#include "analysis/signature/signature.h"
 #include "tasks/bundle/packages.h"
 #include "tasks/bundle/redact.h"
 #include "tasks/report_input.h"

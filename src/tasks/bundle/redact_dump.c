@@ -16,7 +16,8 @@ static const char *shared_name(struct cw_disclosure *disclosure, const char *nam
 
 static void copy_threads(struct cw_disclosure *disclosure, struct cw_dump *copy)
 {
-	CW_EACH (thread, disclosure->analysis->dump->threads) {
+	for (size_t i = 0; i < disclosure->analysis->dump->threads.count; i++) {
+		const struct cw_thread *thread = cw_ordered_thread(disclosure->analysis, i);
 		struct cw_thread kept = { .tid = thread->tid,
 					  .name = shared_name(disclosure, thread->name, copy) };
 

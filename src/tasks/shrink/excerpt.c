@@ -92,14 +92,17 @@ static void copy_mappings(struct cw_dump *dump, const struct cw_dump *whole)
 	}
 }
 
-static void copy_process(struct cw_dump *dump, const struct cw_dump *whole)
+static void copy_process(struct cw_dump *dump, const struct cw_analysis *analysis)
 {
+	const struct cw_dump *whole = analysis->dump;
+
 	cw_dump_copy_facts(dump, whole);
 	dump->format = whole->format;
 	dump->path = cw_arena_strdup(&dump->arena, whole->path);
 	dump->name = cw_arena_strdup(&dump->arena, whole->name);
 	dump->cmdline = cw_arena_strdup(&dump->arena, whole->cmdline);
-	CW_EACH (thread, whole->threads) {
+	for (size_t i = 0; i < whole->threads.count; i++) {
+		const struct cw_thread *thread = cw_ordered_thread(analysis, i);
 		struct cw_thread copy = { thread->tid, cw_arena_strdup(&dump->arena, thread->name),
 					  thread->regs };
 
@@ -122,12 +125,12 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 	if (excerpt->memory->size > CW_MAX_EXCERPT_SIZE)
 		return cw_fail(error, CW_UNSUPPORTED, "there is more than %d MiB to keep",
 			       CW_MAX_EXCERPT_SIZE >> 20);
-	copy_process(excerpt->dump, analysis->dump);
+	copy_process(excerpt->dump, analysis);
 	/* String functions leave text in these, so only a crash's stay. */
 	if (scope != CW_EXCERPT_MINIMAL && analysis->dump->signal.number &&
 	    excerpt->dump->threads.count)
 		excerpt->dump->threads.items[0].float_registers = cw_dump_keep(
-			excerpt->dump, analysis->dump->threads.items[0].float_registers);
+			excerpt->dump, cw_ordered_thread(analysis, 0)->float_registers);
 	copy_mappings(excerpt->dump, analysis->dump);
 	copy_modules(excerpt->dump, analysis->space);
 	excerpt->dump->lists_environment = !analysis->report->private_texts.lacks_environment;

@@ -1,4 +1,3 @@
-#include "analysis/passes.h"
 #include "analysis/signature/signature.h"
 #include "unit.h"
 

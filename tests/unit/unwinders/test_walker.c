@@ -123,7 +123,7 @@ static void walk(struct process *p, uint64_t pc, size_t max_frames)
 						&(struct cw_walk_options){ .max_frames = max_frames,
 									   .all_registers = true })
 			   : NULL;
-	REQUIRE(p->unwinder && cw_walk(p->unwinder, &regs, &p->walked));
+	REQUIRE(p->unwinder && cw_walk(p->unwinder, &regs, true, &p->walked));
 }
 
 /* Checks the walk, whose pcs end with 0, and frees everything. */
@@ -268,7 +268,7 @@ static void walk_from_trampoline(unsigned machine, struct cw_bytes code, size_t 
 	p.unwinder = p.context ? cw_unwinder_create(p.context, (struct cw_unwind_methods){ 0 },
 						    &(struct cw_walk_options){ 0 })
 			       : NULL;
-	REQUIRE(p.unwinder && cw_walk(p.unwinder, &regs, &p.walked));
+	REQUIRE(p.unwinder && cw_walk(p.unwinder, &regs, true, &p.walked));
 	expect(&p, CW_STOP_MEMORY_MISSING, PCS(CODE + TRAMPOLINE, 0x1234));
 }
 
@@ -316,19 +316,16 @@ TEST(expressions_read_registers_and_memory_within_a_budget)
 	expect(&p, CW_STOP_OUTERMOST, PCS(0));
 }
 
-/* Each letter is a pc. */
+/* Each letter is a frame. */
 static struct cw_cycle cycle_in(const char *unit, size_t times)
 {
-	struct cw_stack stack = { 0 };
+	static uint32_t keys[1000];
+	size_t count = times * strlen(unit);
 
-	for (size_t i = 0; i < times * strlen(unit); i++)
-		REQUIRE(cw_vector_push(
-			&stack.frames,
-			(struct cw_stack_frame){ .pc = (uint64_t)unit[i % strlen(unit)] }));
-
-	struct cw_cycle cycle = cw_cycle_at(&stack, 0);
-	cw_stack_deinit(&stack);
-	return cycle;
+	REQUIRE(count <= CW_COUNT(keys));
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (uint8_t)unit[i % strlen(unit)];
+	return cw_find_cycle(keys, count);
 }
 
 TEST(a_cycle_folds_from_eight_rounds_and_the_widest_wins)

@@ -1,6 +1,5 @@
 #include "analysis/cause/faults/stack_overflow.h"
 
-#include "analysis/recursion.h"
 #include "runtimes/guard_page.h"
 
 #include <inttypes.h>
@@ -119,20 +118,19 @@ static bool conclude_recursion(struct cw_evidence *evidence)
 	struct cw_range whole = cw_evidence_stack(evidence, 0, thread->stack.frames.count);
 	size_t first = cw_evidence_listed(evidence, evidence->origin);
 
-	for (size_t i = first; i < thread->listed->frames.count && i < first + MAX_LEAD_IN; i++) {
-		if (!thread->listed->frames.items[i].repeat_times)
+	CW_EACH (cycle, thread->cycles) {
+		if (cycle->listed < first || cycle->listed >= first + MAX_LEAD_IN)
 			continue;
-		size_t depth = thread->listed->frames.items[i].physical - evidence->origin;
-		struct cw_cycle cycle =
-			cw_cycle_at(&thread->stack, thread->listed->frames.items[i].physical);
+		size_t depth =
+			thread->listed->frames.items[cycle->listed].physical - evidence->origin;
 		struct cw_range used =
-			cw_evidence_stack(evidence, depth, cycle.length * cycle.rounds);
+			cw_evidence_stack(evidence, depth, cycle->length * cycle->rounds);
 
-		if (cycle.rounds && used.end - used.start >= (whole.end - whole.start) / 4)
+		if (used.end - used.start >= (whole.end - whole.start) / 4)
 			return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW,
 					   "stack overflow: %s repeats %s%zu times",
-					   cycle_text(evidence, depth, cycle),
-					   lower_bound(evidence), cycle.rounds);
+					   cycle_text(evidence, depth, *cycle),
+					   lower_bound(evidence), cycle->rounds);
 	}
 	return false;
 }

@@ -1,0 +1,32 @@
+#include "report/filter.h"
+
+#include <inttypes.h>
+
+bool cw_filter_keeps(const struct cw_report_filter *filter, uint32_t tid, bool is_first)
+{
+	return filter->thread ? tid == filter->thread : is_first || !filter->crashed_only;
+}
+
+bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *filter,
+		      struct cw_error *error)
+{
+	size_t kept = 0, limit = filter->max_frames ? filter->max_frames : SIZE_MAX;
+
+	CW_EACH (thread, report->threads)
+		if (cw_filter_keeps(filter, thread->tid, thread == report->threads.items))
+			report->threads.items[kept++] = *thread;
+	report->threads.count = kept;
+	if (filter->thread || filter->crashed_only)
+		report->tasks.count = 0;
+
+	CW_EACH_BACKTRACE (backtrace, report) {
+		if (backtrace->count > limit) {
+			backtrace->count = limit;
+			backtrace->stop = CW_STOP_LIMIT;
+		}
+	}
+	if (report->crash.origin_frame >= limit)
+		report->crash.origin_frame = 0;
+	return kept || !filter->thread ||
+	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, filter->thread);
+}

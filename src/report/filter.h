@@ -1,0 +1,18 @@
+/* Cuts a whole report down to the threads and frames that were asked for. */
+#pragma once
+
+#include "base/error.h"
+#include "report/report.h"
+
+/* A zeroed filter keeps everything. One that picks a thread drops the tasks. */
+struct cw_report_filter {
+	size_t max_frames; /* of each backtrace; 0: no limit */
+	uint32_t thread;   /* only this one, unless 0 */
+	bool crashed_only; /* only the first */
+};
+
+/* `is_first` is about the report's order, in which the crashed thread leads. */
+bool cw_filter_keeps(const struct cw_report_filter *filter, uint32_t tid, bool is_first);
+/* Fails if the report lacks the thread that was asked for. */
+bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *filter,
+		      struct cw_error *error);
