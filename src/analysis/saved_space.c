@@ -1,6 +1,7 @@
 #include "analysis/saved_space.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text_scan.h"
 #include "code/context.h"
 #include "modules/elf_headers.h"
@@ -135,10 +136,8 @@ static void list_modules(const struct cw_saved_space *saved, bool provisional)
 		};
 		/* A minidump has only that much of an id, and a pager may have cut it anywhere. */
 		listed.build_id_is_prefix = listed.build_id.size >= 8 && listed.build_id.size < 20;
-		if (!cw_vector_push(&dump->listed_modules, listed)) {
-			dump->arena.failed = true;
+		if (!cw_vector_push(&dump->listed_modules, listed))
 			return;
-		}
 
 		/* The first is taken for the program. */
 		struct cw_listed_module *first = dump->listed_modules.items;
@@ -167,8 +166,7 @@ static bool open_space(struct cw_saved_space *saved, bool provisional, struct cw
 							   &(struct cw_walk_options){ 0 })
 				      : NULL;
 	saved->refused = CW_NEW(&saved->dump->arena, bool, saved->space->modules.count);
-	return (saved->symbols && saved->unwinder && !saved->dump->arena.failed) ||
-	       cw_fail_memory(error);
+	return (saved->symbols && saved->unwinder && !cw_out_of_memory()) || cw_fail_memory(error);
 }
 
 void cw_saved_space_deinit(struct cw_saved_space *saved)

@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "cli/terminal.h"
+#include "fmt/formats.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -103,9 +104,7 @@ const struct cw_flag *cw_command_flag(const struct cw_command *command, size_t i
 
 const char *const *cw_command_formats(const struct cw_command *command)
 {
-	static const char *const report_formats[] = { "text", "json", "markdown", "html", NULL };
-
-	return command->formats ? command->formats : report_formats;
+	return command->formats ? command->formats : cw_report_format_names;
 }
 
 bool cw_parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *ret)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "fmt/clean_text.h"
-#include "fmt/report/formats.h"
+#include "fmt/formats.h"
 #include "service/log.h"
 
 #include <errno.h>
@@ -107,19 +107,10 @@ bool cw_finish_output(void)
 
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)
 {
-	bool written;
+	struct cw_text_style style = { .color = invocation->color,
+				       .every_frame = invocation->trace.unfolded };
 
 	cw_end_progress();
-	if (strcmp(invocation->format, "json") == 0)
-		written = cw_write_json(stdout, report);
-	else if (strcmp(invocation->format, "markdown") == 0)
-		written = cw_write_markdown(stdout, report);
-	else if (strcmp(invocation->format, "html") == 0)
-		written = cw_write_html(stdout, report);
-	else
-		written = cw_write_text(
-			stdout, report,
-			(struct cw_text_style){ .color = invocation->color,
-						.every_frame = invocation->trace.unfolded });
+	bool written = cw_write_report(stdout, report, invocation->format, style);
 	return written ? CW_EXIT_OK : cw_complain("out of memory");
 }

@@ -1,6 +1,7 @@
 #include "fmt/summaries.h"
 
 #include "analysis/signature/signature.h"
+#include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
 
@@ -102,17 +103,18 @@ struct draft {
 	size_t size;
 };
 
-static bool open_draft(struct cw_arena *arena, struct draft *draft)
+static bool open_draft(struct draft *draft)
 {
 	draft->out = open_memstream(&draft->text, &draft->size);
-	arena->failed |= !draft->out;
-	return draft->out;
+	return draft->out || cw_note_out_of_memory();
 }
 
 static const char *close_draft(struct cw_arena *arena, struct draft *draft)
 {
-	arena->failed |= ferror(draft->out) != 0;
-	arena->failed |= fclose(draft->out) != 0 || !draft->text;
+	if (ferror(draft->out) != 0)
+		cw_note_out_of_memory();
+	if (fclose(draft->out) != 0 || !draft->text)
+		cw_note_out_of_memory();
 
 	const char *text = cw_arena_strdup(arena, draft->text);
 	free(draft->text);
@@ -123,7 +125,7 @@ const char *cw_printable_lines(struct cw_arena *arena, const char *text)
 {
 	struct draft draft;
 
-	if (!text || !open_draft(arena, &draft))
+	if (!text || !open_draft(&draft))
 		return "";
 	while (*text) {
 		size_t length = strcspn(text, "\n");
@@ -138,12 +140,11 @@ const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace
 {
 	struct draft draft;
 
-	if (!backtrace || !open_draft(arena, &draft))
+	if (!backtrace || !open_draft(&draft))
 		return "";
 
 	struct cw_text text = { .out = draft.out, .style = style };
 	cw_text_frames(&text, backtrace);
-	arena->failed |= text.scratch.failed;
 	cw_arena_deinit(&text.scratch);
 	return close_draft(arena, &draft);
 }
@@ -153,7 +154,7 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 	const struct cw_report *example = bucket->example;
 	struct draft draft;
 
-	if (!example || !open_draft(arena, &draft))
+	if (!example || !open_draft(&draft))
 		return "";
 	fputs(cw_printable_lines(arena, example->crash.message), draft.out);
 	fputs(cw_backtrace_lines(arena, cw_crashed_backtrace(example), (struct cw_text_style){ 0 }),
@@ -165,7 +166,7 @@ const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket
 {
 	struct draft draft;
 
-	if (!open_draft(arena, &draft))
+	if (!open_draft(&draft))
 		return "";
 	for (size_t i = 0; i < CW_MIN(bucket->dumps.count, limit); i++)
 		fprintf(draft.out, "%s\n", cw_printable(arena, bucket->dumps.items[i]));

@@ -2,7 +2,8 @@
 #include "public/corewalk.h"
 
 #include "analysis/trace.h"
-#include "fmt/report/formats.h"
+#include "fmt/report/json.h"
+#include "fmt/report/text.h"
 #include "loaders/load.h"
 #include "public/shield.h"
 

@@ -1,5 +1,7 @@
 #include "report/triage.h"
 
+#include "base/memory.h"
+
 #include <string.h>
 
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -34,7 +36,7 @@ struct cw_bucket *cw_triage_bucket(struct cw_triage *triage, const char *id, con
 		return NULL;
 	bucket->id = cw_arena_strdup(&triage->arena, id);
 	bucket->signature = cw_arena_strdup(&triage->arena, signature);
-	if (triage->arena.failed || !cw_vector_push(&triage->buckets, bucket) ||
+	if (cw_out_of_memory() || !cw_vector_push(&triage->buckets, bucket) ||
 	    !cw_map_put(&triage->buckets_by_id, key_of(triage, id), bucket))
 		return NULL;
 	return bucket;
@@ -74,7 +76,7 @@ bool cw_triage_add_error(struct cw_triage *triage, const char *path, const char 
 	struct cw_triage_error error = { cw_arena_strdup(&triage->arena, path),
 					 cw_arena_strdup(&triage->arena, message) };
 
-	return !triage->arena.failed && cw_vector_push(&triage->errors, error);
+	return !cw_out_of_memory() && cw_vector_push(&triage->errors, error);
 }
 
 bool cw_triage_add_not_crashed(struct cw_triage *triage, const char *path)
@@ -90,7 +92,7 @@ bool cw_triage_add_vanished(struct cw_triage *triage, const struct cw_bucket *bu
 				  .signature = cw_arena_strdup(&triage->arena, bucket->signature),
 				  .count = bucket->count };
 
-	return !triage->arena.failed && cw_vector_push(&triage->vanished, copy);
+	return !cw_out_of_memory() && cw_vector_push(&triage->vanished, copy);
 }
 
 void cw_bucket_add_time(struct cw_bucket *bucket, uint64_t time)

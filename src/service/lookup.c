@@ -1,7 +1,7 @@
 #include "service/lookup.h"
 
 #include "base/file.h"
-#include "fmt/report/formats.h"
+#include "fmt/report/json.h"
 #include "loaders/saved/report_json.h"
 #include "service/hook/examine.h"
 #include "service/hook/journal.h"

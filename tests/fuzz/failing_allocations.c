@@ -5,7 +5,8 @@
  */
 #include "fuzz.h"
 
-#include "fmt/report/formats.h"
+#include "fmt/report/json.h"
+#include "fmt/report/text.h"
 #include "tasks/report_input.h"
 
 #include <errno.h>

@@ -1,6 +1,9 @@
 #include "fuzz.h"
 
-#include "fmt/report/formats.h"
+#include "fmt/html.h"
+#include "fmt/markdown.h"
+#include "fmt/report/json.h"
+#include "fmt/report/text.h"
 #include "loaders/saved/report_json.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "analysis/signature/rules.h"
-#include "fmt/triage/formats.h"
+#include "fmt/formats.h"
 #include "loaders/saved/triage_json.h"
 #include "tasks/report_input.h"
 

@@ -1,7 +1,7 @@
 #include "cli/flags.h"
 #include "cli/output/output.h"
 #include "cli/terminal.h"
-#include "fmt/dump/formats.h"
+#include "fmt/dump/minidump.h"
 #include "loaders/live/process.h"
 #include "tasks/shrink/excerpt.h"
 

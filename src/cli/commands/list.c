@@ -1,6 +1,6 @@
 #include "cli/output/triage_report.h"
 #include "cli/terminal.h"
-#include "fmt/triage/formats.h"
+#include "fmt/formats.h"
 #include "service/store/listing.h"
 
 enum {

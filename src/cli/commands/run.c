@@ -1,6 +1,7 @@
 #include "cli/output/triage_report.h"
 #include "cli/terminal.h"
-#include "fmt/triage/formats.h"
+#include "fmt/formats.h"
+#include "fmt/report/text.h"
 #include "service/supervisor/supervisor.h"
 #include "service/supervisor/watch.h"
 

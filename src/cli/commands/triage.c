@@ -4,7 +4,7 @@
 #include "cli/output/triage_report.h"
 #include "cli/output/wildcard.h"
 #include "cli/terminal.h"
-#include "fmt/triage/formats.h"
+#include "fmt/formats.h"
 #include "service/batch/batch.h"
 #include "tasks/triage/merge.h"
 

@@ -2,7 +2,7 @@
 
 #include "analysis/privacy/mask.h"
 #include "cli/terminal.h"
-#include "fmt/triage/formats.h"
+#include "fmt/formats.h"
 #include "tasks/triage/merge.h"
 
 bool cw_load_baseline(const char *path, struct cw_triage *baseline)

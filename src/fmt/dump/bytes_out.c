@@ -1,14 +1,14 @@
 #include "fmt/dump/bytes_out.h"
 
 #include "base/cursor.h"
+#include "base/memory.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 uint8_t *cw_put_zeros(struct cw_out *out, size_t size)
 {
-	out->failed = out->failed || !cw_vector_reserve(&out->bytes, size + 1);
-	if (out->failed || !out->bytes.items)
+	if (!cw_vector_reserve(&out->bytes, size + 1) || !out->bytes.items)
 		return NULL;
 	out->bytes.count += size;
 	return memset(out->bytes.items + out->bytes.count - size, 0, size);
@@ -39,7 +39,7 @@ void cw_put_text(struct cw_out *out, const char *format, ...)
 	int size = vasprintf(&text, format, arguments);
 	va_end(arguments);
 	if (size < 0) {
-		out->failed = true;
+		cw_note_out_of_memory();
 		return;
 	}
 	cw_put_bytes(out, text, (size_t)size);
@@ -53,6 +53,6 @@ void cw_put_padding(struct cw_out *out, size_t alignment)
 
 void cw_patch(struct cw_out *out, size_t at, size_t width, uint64_t value)
 {
-	if (!out->failed)
+	if (!cw_out_of_memory())
 		cw_store(out->bytes.items + at, width, out->big_endian, value);
 }

@@ -5,7 +5,7 @@
 
 struct cw_out {
 	CW_VECTOR(uint8_t) bytes;
-	bool big_endian, failed;
+	bool big_endian;
 };
 
 /* Appends zeros, and returns them until the next call; NULL on failure. */

@@ -1,5 +1,5 @@
 /* Writes an ELF core as gcore would: a segment only where there are bytes. */
-#include "fmt/dump/formats.h"
+#include "fmt/dump/elf_core.h"
 
 #include "base/cursor.h"
 #include "dump/core_format.h"
@@ -14,7 +14,6 @@ enum {
 
 static void put_note(struct cw_out *out, const char *owner, uint32_t type, struct cw_out *data)
 {
-	out->failed |= data->failed;
 	cw_put(out, 4, strlen(owner) + 1);
 	cw_put(out, 4, data->bytes.count);
 	cw_put(out, 4, type);
@@ -213,7 +212,6 @@ static void put_front(struct cw_out *out, const struct cw_dump *dump, const cw_r
 		offset += range->end - range->start;
 	}
 	cw_put_bytes(out, notes.bytes.items, notes.bytes.count);
-	out->failed |= notes.failed;
 	cw_vector_deinit(&notes.bytes);
 }
 
@@ -222,7 +220,7 @@ bool cw_write_core(FILE *out, struct cw_dump *dump, struct cw_error *error)
 	struct cw_out front = { .big_endian = dump->big_endian };
 	cw_ranges memory = { 0 };
 
-	front.failed = !cw_list_memory(dump, &memory);
+	(void)cw_list_memory(dump, &memory);
 	put_front(&front, dump, &memory);
 
 	bool done = cw_write_with_memory(out, &front, dump, &memory, error);

@@ -1,5 +1,5 @@
 /* Writes a minidump as Breakpad would, with corewalk's own record beside the usual streams. */
-#include "fmt/dump/formats.h"
+#include "fmt/dump/minidump.h"
 
 #include "base/utf16.h"
 #include "dump/minidump_format.h"
@@ -47,7 +47,6 @@ static size_t put_string(struct writer *writer, const char *text)
 	struct cw_out *out = &writer->out;
 	struct cw_bytes units = cw_utf16_encode(&scratch, text ? text : "", out->big_endian);
 
-	out->failed |= scratch.failed;
 	cw_put_padding(out, 4);
 
 	size_t start = here(writer);

@@ -1,5 +1,6 @@
 #include "fmt/dump/parts.h"
 
+#include "base/memory.h"
 #include "dump/own_record.h"
 
 #include <inttypes.h>
@@ -121,7 +122,7 @@ bool cw_write_with_memory(FILE *file, const struct cw_out *front, struct cw_dump
 {
 	uint8_t buffer[1 << 16];
 
-	if (front->failed)
+	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	fwrite(front->bytes.items, 1, front->bytes.count, file);
 	CW_EACH (range, *ranges) {

@@ -2,16 +2,17 @@
  * A report as JSON. A tree of every frame would be slow and large, so each site is encoded once and
  * the frames are streamed, one a line.
  */
+#include "fmt/report/json.h"
+
 #include "base/map.h"
+#include "base/memory.h"
 #include "fmt/clean_text.h"
-#include "fmt/report/formats.h"
 
 #include <string.h>
 
 struct writer {
 	FILE *out;
 	struct cw_map encoded; /* sites and register names, by their addresses */
-	bool failed;
 	/* A frame is many short pieces, and stdio takes longer over each than copying it does. */
 	size_t buffered;
 	char buffer[16 << 10];
@@ -37,35 +38,38 @@ static inline void emit_text(struct writer *w, const char *text)
 }
 
 /* Takes over `value`. */
-static void put(struct writer *w, json_t *object, const char *key, json_t *value)
+static void put(json_t *object, const char *key, json_t *value)
 {
-	w->failed |= json_object_set_new_nocheck(object, key, value) != 0;
+	if (json_object_set_new_nocheck(object, key, value) != 0)
+		cw_note_out_of_memory();
 }
 
-static void put_text(struct writer *w, json_t *object, const char *key, const char *text)
+static void put_text(json_t *object, const char *key, const char *text)
 {
 	if (text)
-		put(w, object, key, cw_json_text(text));
+		put(object, key, cw_json_text(text));
 }
 
-static void put_nonzero(struct writer *w, json_t *object, const char *key, json_int_t number)
+static void put_nonzero(json_t *object, const char *key, json_int_t number)
 {
 	if (number)
-		put(w, object, key, json_integer(number));
+		put(object, key, json_integer(number));
 }
 
-static void append(struct writer *w, json_t *array, json_t *value)
+static void append(json_t *array, json_t *value)
 {
-	w->failed |= json_array_append_new(array, value) != 0;
+	if (json_array_append_new(array, value) != 0)
+		cw_note_out_of_memory();
 }
 
 /* Takes over `value`. The caller frees the text. */
-static char *encode(struct writer *w, json_t *value, size_t flags)
+static char *encode(json_t *value, size_t flags)
 {
 	char *text = cw_json_encode(value, flags | JSON_ENCODE_ANY);
 
 	json_decref(value);
-	w->failed |= !text;
+	if (!text)
+		cw_note_out_of_memory();
 	return text;
 }
 
@@ -82,30 +86,30 @@ static inline void emit_address(struct writer *w, const char *before, uint64_t a
 /* Takes over `value`. */
 static const char *encode_once(struct writer *w, const void *key, json_t *value)
 {
-	char *text = encode(w, value, JSON_EMBED);
+	char *text = encode(value, JSON_EMBED);
 
 	if (text && cw_map_put(&w->encoded, (uintptr_t)key, text))
 		return text;
 	free(text);
-	w->failed = true;
+	cw_note_out_of_memory();
 	return "";
 }
 
 static void emit(struct writer *w, const char *before, json_t *value, size_t flags)
 {
-	char *text = encode(w, value, flags);
+	char *text = encode(value, flags);
 
 	emit_text(w, before);
 	emit_text(w, text ? text : "");
 	free(text);
 }
 
-static json_t *registers_json(struct writer *w, struct cw_register_list registers)
+static json_t *registers_json(struct cw_register_list registers)
 {
 	json_t *object = json_object();
 
 	CW_EACH (reg, registers)
-		put(w, object, reg->name, cw_json_address(reg->value));
+		put(object, reg->name, cw_json_address(reg->value));
 	return object;
 }
 
@@ -117,53 +121,52 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 		return text;
 
 	json_t *object = json_object();
-	put(w, object, "pc", cw_json_address(site->pc));
-	put_text(w, object, "module", site->module);
+	put(object, "pc", cw_json_address(site->pc));
+	put_text(object, "module", site->module);
 	if (site->module && site->offset)
-		put(w, object, "offset", cw_json_address(site->offset));
-	put_text(w, object, "function", site->function);
-	put_text(w, object, "symbol", site->symbol);
-	put_text(w, object, "file", site->file);
-	put_nonzero(w, object, "line", site->line);
-	put(w, object, "inlined", json_boolean(cw_is_inlined(site)));
-	put_text(w, object, "language", site->language);
+		put(object, "offset", cw_json_address(site->offset));
+	put_text(object, "function", site->function);
+	put_text(object, "symbol", site->symbol);
+	put_text(object, "file", site->file);
+	put_nonzero(object, "line", site->line);
+	put(object, "inlined", json_boolean(cw_is_inlined(site)));
+	put_text(object, "language", site->language);
 	if (site->is_signal_trampoline)
-		put(w, object, "signal_trampoline", json_true());
+		put(object, "signal_trampoline", json_true());
 	if (site->is_ambiguous)
-		put(w, object, "ambiguous", json_true());
+		put(object, "ambiguous", json_true());
 	if (site->twins.count) {
 		json_t *twins = json_array();
 		CW_EACH (twin, site->twins)
-			append(w, twins, cw_json_text(*twin));
-		put(w, object, "twins", twins);
+			append(twins, cw_json_text(*twin));
+		put(object, "twins", twins);
 	}
 
 	return encode_once(w, site, object);
 }
 
-static void put_details(struct writer *w, json_t *object, const struct cw_frame_details *details)
+static void put_details(json_t *object, const struct cw_frame_details *details)
 {
 	if (details->registers.count)
-		put(w, object, "registers", registers_json(w, details->registers));
+		put(object, "registers", registers_json(details->registers));
 	if (details->variables.items) {
 		json_t *variables = json_array();
 		CW_EACH (variable, details->variables) {
 			json_t *entry = json_object();
-			put_text(w, entry, "name", variable->name);
-			put_text(w, entry, "type", variable->type);
-			put_text(w, entry, "value", variable->value);
-			put(w, entry, "argument", json_boolean(variable->argument));
-			append(w, variables, entry);
+			put_text(entry, "name", variable->name);
+			put_text(entry, "type", variable->type);
+			put_text(entry, "value", variable->value);
+			put(entry, "argument", json_boolean(variable->argument));
+			append(variables, entry);
 		}
-		put(w, object, "variables", variables);
+		put(object, "variables", variables);
 	}
 	if (details->source.count) {
 		json_t *lines = json_array();
 		CW_EACH (line, details->source)
-			append(w, lines,
-			       json_pack("{sIso}", "line", (json_int_t)line->number, "text",
-					 cw_json_text(line->text)));
-		put(w, object, "source", lines);
+			append(lines, json_pack("{sIso}", "line", (json_int_t)line->number, "text",
+						cw_json_text(line->text)));
+		put(object, "source", lines);
 	}
 }
 
@@ -173,17 +176,17 @@ static void emit_rare_fields(struct writer *w, const struct cw_frame *frame)
 	json_t *object = json_object();
 
 	if (frame->interrupted)
-		put(w, object, "interrupted", json_true());
+		put(object, "interrupted", json_true());
 	if (frame->gap)
-		put(w, object, "gap", json_true());
+		put(object, "gap", json_true());
 	if (frame->doubtful)
-		put(w, object, "doubtful", json_true());
+		put(object, "doubtful", json_true());
 	if (frame->repeat_times)
-		put(w, object, "repeat",
+		put(object, "repeat",
 		    json_pack("{sIsI}", "frames", (json_int_t)frame->repeat_frames, "times",
 			      (json_int_t)frame->repeat_times));
 	if (frame->details)
-		put_details(w, object, frame->details);
+		put_details(object, frame->details);
 	emit(w, json_object_size(object) ? ", " : "", object, JSON_EMBED);
 }
 
@@ -227,10 +230,10 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 {
 	json_t *object = json_object();
 
-	put(w, object, "tid", json_integer(thread->tid));
-	put_text(w, object, "name", thread->name);
-	put(w, object, "crashed", json_boolean(thread->crashed));
-	put(w, object, "stop", json_string(cw_stop_name(thread->frames.stop)));
+	put(object, "tid", json_integer(thread->tid));
+	put_text(object, "name", thread->name);
+	put(object, "crashed", json_boolean(thread->crashed));
+	put(object, "stop", json_string(cw_stop_name(thread->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
 	emit_registers(w, thread->registers);
 	emit_frames(w, &thread->frames);
@@ -240,116 +243,115 @@ static void emit_task(struct writer *w, const char *before, const struct cw_repo
 {
 	json_t *object = json_object();
 
-	put_text(w, object, "kind", task->kind);
-	put(w, object, "id", json_integer((json_int_t)task->id));
-	put_text(w, object, "name", task->name);
-	put_text(w, object, "state", task->state);
-	put(w, object, "stop", json_string(cw_stop_name(task->frames.stop)));
+	put_text(object, "kind", task->kind);
+	put(object, "id", json_integer((json_int_t)task->id));
+	put_text(object, "name", task->name);
+	put_text(object, "state", task->state);
+	put(object, "stop", json_string(cw_stop_name(task->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
 	emit_frames(w, &task->frames);
 }
 
-static json_t *dump_json(struct writer *w, const struct cw_report *report)
+static json_t *dump_json(const struct cw_report *report)
 {
 	json_t *object = json_object();
 
-	put_text(w, object, "path", report->dump.path);
-	put_text(w, object, "format", report->dump.format);
-	put_text(w, object, "arch", report->dump.arch);
-	put(w, object, "truncated", json_boolean(report->dump.truncated));
+	put_text(object, "path", report->dump.path);
+	put_text(object, "format", report->dump.format);
+	put_text(object, "arch", report->dump.arch);
+	put(object, "truncated", json_boolean(report->dump.truncated));
 	return object;
 }
 
-static json_t *process_json(struct writer *w, const struct cw_report *report)
+static json_t *process_json(const struct cw_report *report)
 {
 	json_t *object = json_object();
 
-	put_nonzero(w, object, "pid", report->process.pid);
-	put_text(w, object, "name", report->process.name);
-	put_text(w, object, "exe", report->process.exe);
-	put_text(w, object, "cmdline", report->process.cmdline);
+	put_nonzero(object, "pid", report->process.pid);
+	put_text(object, "name", report->process.name);
+	put_text(object, "exe", report->process.exe);
+	put_text(object, "cmdline", report->process.cmdline);
 	return object;
 }
 
-static json_t *crash_json(struct writer *w, const struct cw_crash *crash)
+static json_t *crash_json(const struct cw_crash *crash)
 {
 	if (!cw_has_crashed(crash))
 		return json_null();
 
 	json_t *object = json_object();
-	put_nonzero(w, object, "tid", crash->tid);
+	put_nonzero(object, "tid", crash->tid);
 	if (crash->signal || crash->is_signal_unknown)
-		put(w, object, "signal", json_integer(crash->signal));
-	put_text(w, object, "signal_name", crash->signal_name);
-	put_text(w, object, "code_name", crash->code_name);
+		put(object, "signal", json_integer(crash->signal));
+	put_text(object, "signal_name", crash->signal_name);
+	put_text(object, "code_name", crash->code_name);
 	if (crash->has_address)
-		put(w, object, "address", cw_json_address(crash->address));
-	put_text(w, object, "kind", cw_crash_name(crash));
-	put_text(w, object, "summary", crash->summary);
-	put_text(w, object, "message", crash->message);
-	put_text(w, object, "instruction", crash->instruction);
-	put_nonzero(w, object, "origin_frame", (json_int_t)crash->origin_frame);
+		put(object, "address", cw_json_address(crash->address));
+	put_text(object, "kind", cw_crash_name(crash));
+	put_text(object, "summary", crash->summary);
+	put_text(object, "message", crash->message);
+	put_text(object, "instruction", crash->instruction);
+	put_nonzero(object, "origin_frame", (json_int_t)crash->origin_frame);
 	return object;
 }
 
-static json_t *hang_json(struct writer *w, const struct cw_hang *hang)
+static json_t *hang_json(const struct cw_hang *hang)
 {
 	json_t *object = json_object();
 
-	put_text(w, object, "kind", hang->kind);
-	put_text(w, object, "summary", hang->summary);
+	put_text(object, "kind", hang->kind);
+	put_text(object, "summary", hang->summary);
 	if (hang->cycle.count) {
 		json_t *cycle = json_array();
 		CW_EACH (tid, hang->cycle)
-			append(w, cycle, json_integer(*tid));
-		put(w, object, "cycle", cycle);
+			append(cycle, json_integer(*tid));
+		put(object, "cycle", cycle);
 	}
 	return object;
 }
 
-static json_t *signature_json(struct writer *w, const struct cw_signature *signature)
+static json_t *signature_json(const struct cw_signature *signature)
 {
 	if (!signature->version)
 		return json_null();
 
 	json_t *object = json_object();
-	put_nonzero(w, object, "version", signature->version);
-	put_text(w, object, "id", signature->id);
-	put_text(w, object, "text", signature->text);
+	put_nonzero(object, "version", signature->version);
+	put_text(object, "id", signature->id);
+	put_text(object, "text", signature->text);
 	if (signature->explanation.count) {
 		json_t *sentences = json_array();
 		CW_EACH (sentence, signature->explanation)
-			append(w, sentences, cw_json_text(*sentence));
-		put(w, object, "explanation", sentences);
+			append(sentences, cw_json_text(*sentence));
+		put(object, "explanation", sentences);
 	}
 	return object;
 }
 
-static json_t *module_json(struct writer *w, const struct cw_report_module *module)
+static json_t *module_json(const struct cw_report_module *module)
 {
 	json_t *object = json_object();
 
-	put_text(w, object, "name", module->name);
-	put_text(w, object, "path", module->path);
-	put(w, object, "start", cw_json_address(module->range.start));
-	put(w, object, "end", cw_json_address(module->range.end));
-	put_text(w, object, "build_id", module->build_id);
-	put_text(w, object, "status", module->status);
-	put_text(w, object, "package", module->package);
-	put_text(w, object, "version", module->version);
+	put_text(object, "name", module->name);
+	put_text(object, "path", module->path);
+	put(object, "start", cw_json_address(module->range.start));
+	put(object, "end", cw_json_address(module->range.end));
+	put_text(object, "build_id", module->build_id);
+	put_text(object, "status", module->status);
+	put_text(object, "package", module->package);
+	put_text(object, "version", module->version);
 	return object;
 }
 
-static json_t *private_json(struct writer *w, const struct cw_report *report)
+static json_t *private_json(const struct cw_report *report)
 {
 	json_t *object = json_object(), *texts = json_array();
 
 	CW_EACH (entry, report->private_texts)
-		append(w, texts,
-		       json_pack("{ssso}", "kind", cw_private_kind_name(entry->kind), "text",
-				 cw_json_text(entry->text)));
-	put(w, object, "environment_known", json_boolean(!report->private_texts.lacks_environment));
-	put(w, object, "texts", texts);
+		append(texts, json_pack("{ssso}", "kind", cw_private_kind_name(entry->kind), "text",
+					cw_json_text(entry->text)));
+	put(object, "environment_known", json_boolean(!report->private_texts.lacks_environment));
+	put(object, "texts", texts);
 	return object;
 }
 
@@ -358,14 +360,14 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	struct writer w = { .out = out };
 
 	emit_text(&w, "{\n  \"schema\": \"corewalk.report/1\"");
-	emit(&w, ",\n  \"dump\": ", dump_json(&w, report), 0);
-	emit(&w, ",\n  \"process\": ", process_json(&w, report), 0);
-	emit(&w, ",\n  \"crash\": ", crash_json(&w, &report->crash), 0);
+	emit(&w, ",\n  \"dump\": ", dump_json(report), 0);
+	emit(&w, ",\n  \"process\": ", process_json(report), 0);
+	emit(&w, ",\n  \"crash\": ", crash_json(&report->crash), 0);
 	if (report->hang.kind)
-		emit(&w, ",\n  \"hang\": ", hang_json(&w, &report->hang), 0);
-	emit(&w, ",\n  \"signature\": ", signature_json(&w, &report->signature), 0);
+		emit(&w, ",\n  \"hang\": ", hang_json(&report->hang), 0);
+	emit(&w, ",\n  \"signature\": ", signature_json(&report->signature), 0);
 	if (report->private_texts.is_listed)
-		emit(&w, ",\n  \"private\": ", private_json(&w, report), 0);
+		emit(&w, ",\n  \"private\": ", private_json(report), 0);
 	emit_text(&w, ",\n  \"threads\": [");
 	CW_EACH (thread, report->threads)
 		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);
@@ -376,7 +378,7 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	emit_text(&w, "\n  ],\n  \"modules\": [");
 	CW_EACH (module, report->modules)
 		emit(&w, module == report->modules.items ? "\n    " : ",\n    ",
-		     module_json(&w, module), 0);
+		     module_json(module), 0);
 	emit_text(&w, "\n  ],\n  \"warnings\": [");
 	CW_EACH (text, report->warnings.list)
 		emit(&w, text == report->warnings.list.items ? "\n    " : ",\n    ",
@@ -387,5 +389,5 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	for (size_t i = 0; i < w.encoded.capacity; i++)
 		free(w.encoded.slots[i].value);
 	cw_map_deinit(&w.encoded);
-	return !w.failed;
+	return !cw_out_of_memory();
 }

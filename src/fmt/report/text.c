@@ -1,4 +1,7 @@
 /* A report for people: the cause, then the stacks, then what is missing. */
+#include "fmt/report/text.h"
+
+#include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
 #include "fmt/report/stack_groups.h"
@@ -101,8 +104,6 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 		cw_text_ink(&text, CW_INK_CAUTION, "%s", *warning);
 		fputc('\n', out);
 	}
-
-	bool ok = !text.scratch.failed;
 	cw_arena_deinit(&text.scratch);
-	return ok;
+	return !cw_out_of_memory();
 }

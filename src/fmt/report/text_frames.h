@@ -1,7 +1,10 @@
 /* A backtrace as aligned text. */
 #pragma once
 
-#include "fmt/report/formats.h"
+#include "fmt/style.h"
+#include "report/report.h"
+
+#include <stdio.h>
 
 struct cw_text {
 	FILE *out;

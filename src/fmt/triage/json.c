@@ -1,12 +1,14 @@
 /* A triage as corewalk.triage/1, streamed an item at a time. data/ holds its schema. */
+#include "fmt/triage/json.h"
+
+#include "base/memory.h"
 #include "fmt/clean_text.h"
-#include "fmt/triage/formats.h"
+#include "fmt/report/json.h"
 
 #include <inttypes.h>
 
 struct writer {
 	FILE *out;
-	bool failed;
 };
 
 /* Takes over `value`. */
@@ -14,7 +16,8 @@ static void emit(struct writer *w, const char *before, json_t *value, size_t fla
 {
 	char *text = cw_json_encode(value, flags | JSON_ENCODE_ANY);
 
-	w->failed |= !text;
+	if (!text)
+		cw_note_out_of_memory();
 	fprintf(w->out, "%s%s", before, text ? text : "");
 	free(text);
 	json_decref(value);
@@ -48,7 +51,8 @@ static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 	fputs("]", w->out);
 	if (bucket->example) {
 		fputs(",\n  \"example\": ", w->out);
-		w->failed |= !cw_write_json(w->out, bucket->example);
+		if (!cw_write_json(w->out, bucket->example))
+			cw_note_out_of_memory();
 	}
 	fputc('}', w->out);
 }
@@ -91,5 +95,5 @@ bool cw_write_triage_json(FILE *out, const struct cw_triage *triage)
 	fputc(']', out);
 	emit_rest(&w, triage);
 	fputs("\n}\n", out);
-	return !w.failed;
+	return !cw_out_of_memory();
 }

@@ -1,8 +1,10 @@
 /* A triage as JUnit XML: a failed test for each bucket, or a skipped one if it is not new. */
+#include "fmt/triage/junit.h"
+
+#include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/markup.h"
 #include "fmt/summaries.h"
-#include "fmt/triage/formats.h"
 
 enum {
 	LISTED_DUMPS = 20
@@ -24,7 +26,7 @@ static bool write_bucket(FILE *out, const struct cw_bucket *bucket, bool fails)
 	else
 		cw_markup(out, "      <skipped message=\"known, %s: %s\"/>\n", count, cause);
 	fputs("    </testcase>\n", out);
-	return !arena.failed;
+	return !cw_out_of_memory();
 }
 
 bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage)
@@ -50,5 +52,5 @@ bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage)
 	if (!buckets && !errors)
 		fputs("    <testcase classname=\"corewalk\" name=\"no crashes\"/>\n", out);
 	fputs("  </testsuite>\n</testsuites>\n", out);
-	return ok && !arena.failed;
+	return ok && !cw_out_of_memory();
 }

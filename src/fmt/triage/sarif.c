@@ -2,10 +2,12 @@
  * A triage as SARIF 2.1.0: a result for each bucket. json_pack fails on a NULL part, so running out
  * of memory anywhere shows at the top.
  */
+#include "fmt/triage/sarif.h"
+
 #include "analysis/signature/signature.h"
+#include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/summaries.h"
-#include "fmt/triage/formats.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,17 +17,18 @@ struct writer {
 	struct cw_arena arena;
 	char *source_root; /* the current directory; NULL if it is not known */
 	json_t *rules;     /* by id */
-	bool failed;
 };
 
-static void append(struct writer *w, json_t *array, json_t *value)
+static void append(json_t *array, json_t *value)
 {
-	w->failed |= json_array_append_new(array, value) != 0;
+	if (json_array_append_new(array, value) != 0)
+		cw_note_out_of_memory();
 }
 
-static void put(struct writer *w, json_t *object, const char *key, json_t *value)
+static void put(json_t *object, const char *key, json_t *value)
 {
-	w->failed |= json_object_set_new(object, key, value) != 0;
+	if (json_object_set_new(object, key, value) != 0)
+		cw_note_out_of_memory();
 }
 
 static json_t *printable(struct writer *w, const char *text)
@@ -76,12 +79,12 @@ static json_t *site_location(struct writer *w, const struct cw_site *site)
 	if (site->file) {
 		json_t *physical = artifact(w, site->file);
 		if (site->line)
-			put(w, physical, "region",
+			put(physical, "region",
 			    json_pack("{sI}", "startLine", (json_int_t)site->line));
-		put(w, location, "physicalLocation", physical);
+		put(location, "physicalLocation", physical);
 	}
 	if (site->function)
-		put(w, location, "logicalLocations",
+		put(location, "logicalLocations",
 		    json_pack("[{soss}]", "fullyQualifiedName", printable(w, site->function),
 			      "kind", "function"));
 	return location;
@@ -94,7 +97,7 @@ static json_t *result_location(struct writer *w, const struct cw_bucket *bucket)
 	json_t *location = frame ? site_location(w, frame->site) : json_object();
 
 	if (!json_object_get(location, "physicalLocation") && bucket->dumps.count)
-		put(w, location, "physicalLocation", artifact(w, bucket->dumps.items[0]));
+		put(location, "physicalLocation", artifact(w, bucket->dumps.items[0]));
 	return location;
 }
 
@@ -105,8 +108,8 @@ static json_t *stack(struct writer *w, const struct cw_report_thread *thread)
 	CW_EACH (frame, thread->frames) {
 		json_t *entry = json_pack("{so}", "location", site_location(w, frame->site));
 		if (frame->site->module)
-			put(w, entry, "module", printable(w, frame->site->module));
-		append(w, frames, entry);
+			put(entry, "module", printable(w, frame->site->module));
+		append(frames, entry);
 	}
 	return json_pack("{so}", "frames", frames);
 }
@@ -117,7 +120,7 @@ static const char *note_rule(struct writer *w, const struct cw_bucket *bucket)
 	const char *id = cw_printable(&w->arena, cw_arena_strndup(&w->arena, bucket->signature,
 								  strcspn(bucket->signature, " ")));
 
-	put(w, w->rules, id,
+	put(w->rules, id,
 	    json_pack("{ssso}", "id", id, "shortDescription",
 		      message(w, cw_arena_printf(&w->arena, "Crash: %s", id))));
 	return id;
@@ -139,9 +142,9 @@ static json_t *result(struct writer *w, const struct cw_triage *triage,
 			  "occurrenceCount", (json_int_t)CW_MAX(bucket->count, 1));
 
 	if (triage->has_baseline)
-		put(w, object, "baselineState", json_string(bucket->is_new ? "new" : "unchanged"));
+		put(object, "baselineState", json_string(bucket->is_new ? "new" : "unchanged"));
 	if (thread)
-		put(w, object, "stacks", json_pack("[o]", stack(w, thread)));
+		put(object, "stacks", json_pack("[o]", stack(w, thread)));
 	return object;
 }
 
@@ -150,10 +153,9 @@ static json_t *invocation(struct writer *w, const struct cw_triage *triage)
 	json_t *notes = json_array();
 
 	CW_EACH (error, triage->errors)
-		append(w, notes,
-		       json_pack("{sssos[{so}]}", "level", "warning", "message",
-				 message(w, error->message), "locations", "physicalLocation",
-				 artifact(w, error->path)));
+		append(notes, json_pack("{sssos[{so}]}", "level", "warning", "message",
+					message(w, error->message), "locations", "physicalLocation",
+					artifact(w, error->path)));
 	return json_pack("{sbso}", "executionSuccessful", true, "toolExecutionNotifications",
 			 notes);
 }
@@ -164,9 +166,9 @@ static json_t *run(struct writer *w, const struct cw_triage *triage)
 	const char *id;
 
 	CW_EACH (bucket, triage->buckets)
-		append(w, results, result(w, triage, *bucket));
+		append(results, result(w, triage, *bucket));
 	json_object_foreach (w->rules, id, rule)
-		append(w, rules, json_incref(rule));
+		append(rules, json_incref(rule));
 	return json_pack("{s{s{ssssso}}s[o]so}", "tool", "driver", "name", "corewalk", "version",
 			 CW_VERSION, "rules", rules, "invocations", invocation(w, triage),
 			 "results", results);
@@ -178,7 +180,7 @@ bool cw_write_triage_sarif(FILE *out, const struct cw_triage *triage)
 	json_t *log =
 		json_pack("{sssss[o]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json",
 			  "version", "2.1.0", "runs", run(&w, triage));
-	bool ok = log && !w.failed && !w.arena.failed &&
+	bool ok = log && !cw_out_of_memory() &&
 		  (json_dumpf(log, out, JSON_INDENT(2)) == 0 || ferror(out));
 
 	fputc('\n', out);

@@ -1,6 +1,8 @@
 /* A triage for a terminal: a few lines for each bucket. */
+#include "fmt/triage/text.h"
+
+#include "base/memory.h"
 #include "fmt/summaries.h"
-#include "fmt/triage/formats.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,8 +84,6 @@ bool cw_write_triage_text(FILE *out, const struct cw_triage *triage, struct cw_t
 	CW_EACH (bucket, triage->buckets)
 		write_bucket(&text, *bucket, snprintf(NULL, 0, "%" PRIu64, most) + 1);
 	write_rest(&text, triage);
-
-	bool ok = !text.scratch.failed;
 	cw_arena_deinit(&text.scratch);
-	return ok;
+	return !cw_out_of_memory();
 }

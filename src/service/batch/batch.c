@@ -1,6 +1,6 @@
 #include "service/batch/batch.h"
 
-#include "fmt/triage/formats.h"
+#include "fmt/triage/json.h"
 #include "loaders/saved/triage_json.h"
 #include "tasks/triage/file.h"
 

@@ -2,7 +2,8 @@
 
 #include "analysis/privacy/mask.h"
 #include "base/text_scan.h"
-#include "fmt/report/formats.h"
+#include "fmt/report/json.h"
+#include "fmt/report/text.h"
 #include "service/hook/incident_report.h"
 #include "service/sandbox.h"
 

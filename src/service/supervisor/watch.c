@@ -3,7 +3,7 @@
 #include "analysis/privacy/mask.h"
 #include "analysis/signature/buckets.h"
 #include "analysis/signature/signature.h"
-#include "fmt/report/formats.h"
+#include "fmt/report/json.h"
 #include "loaders/saved/report_json.h"
 #include "service/log.h"
 #include "service/supervisor/kept_dump.h"

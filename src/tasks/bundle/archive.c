@@ -3,8 +3,9 @@
 #include "base/library.h"
 #include "base/text_scan.h"
 #include "fmt/clean_text.h"
-#include "fmt/dump/formats.h"
-#include "fmt/report/formats.h"
+#include "fmt/dump/minidump.h"
+#include "fmt/markdown.h"
+#include "fmt/report/json.h"
 #include "loaders/saved/bundle.h"
 
 #include <archive.h>

@@ -2,6 +2,8 @@
 
 #include "analysis/privacy/private_numbers.h"
 #include "base/text.h"
+#include "fmt/dump/elf_core.h"
+#include "fmt/dump/minidump.h"
 #include "loaders/load.h"
 #include "tasks/shrink/scrub.h"
 

@@ -1,8 +1,9 @@
 /* A dump of any size to a small one with the same backtraces. */
 #pragma once
 
-#include "fmt/dump/formats.h"
 #include "tasks/shrink/excerpt.h"
+
+#include <stdio.h>
 
 /*
  * Takes an excerpt and writes it as a CW_DUMP_MINIDUMP or a CW_DUMP_CORE, after reading it back

@@ -2,7 +2,8 @@
 #include "unit.h"
 
 #include "dump/process_layout.h"
-#include "fmt/dump/formats.h"
+#include "fmt/dump/elf_core.h"
+#include "fmt/dump/minidump.h"
 
 #include <elf.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/text_scan.h"
-#include "fmt/report/formats.h"
+#include "fmt/report/json.h"
 #include "loaders/saved/coredumpctl.h"
 #include "loaders/saved/report_json.h"
 

@@ -1,8 +1,10 @@
 /* Reports and triages as GitHub-flavoured Markdown. Names go in code spans, which stay inert. */
+#include "fmt/markdown.h"
+
+#include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
 #include "fmt/summaries.h"
-#include "fmt/triage/formats.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -182,7 +184,7 @@ bool cw_write_markdown(FILE *out, const struct cw_report *report)
 		fputc('\n', out);
 	}
 	write_modules(out, &arena, report);
-	return !arena.failed;
+	return !cw_out_of_memory();
 }
 
 static void write_row(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket)
@@ -273,5 +275,5 @@ bool cw_write_triage_markdown(FILE *out, const struct cw_triage *triage)
 	for (size_t i = 0; i < CW_MIN(triage->errors.count, MAX_ROWS); i++)
 		write_pair(out, triage->errors.items[i].path, triage->errors.items[i].message);
 	write_remainder(out, triage->errors.count);
-	return !arena.failed;
+	return !cw_out_of_memory();
 }

@@ -1,9 +1,11 @@
 /* Reports and triages as pages that need no other file. data/ holds their style and script. */
+#include "fmt/html.h"
+
+#include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/markup.h"
 #include "fmt/phrases.h"
 #include "fmt/summaries.h"
-#include "fmt/triage/formats.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -143,7 +145,7 @@ bool cw_write_html(FILE *out, const struct cw_report *report)
 		write_group(out, &arena, &groups.items[i], i < OPEN_GROUPS);
 	write_modules(out, &arena, report);
 	write_page_end(out);
-	return !arena.failed;
+	return !cw_out_of_memory();
 }
 
 static void write_bucket_summary(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket,
@@ -191,7 +193,7 @@ static bool write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t mos
 		fprintf(out, " %" PRIu64 "\n", (*stack)->count);
 	}
 	fputs("</pre></div></details>\n", out);
-	return !arena.failed;
+	return !cw_out_of_memory();
 }
 
 /* Hidden until the script, which they need, shows them. */
@@ -252,5 +254,5 @@ bool cw_write_triage_html(FILE *out, const struct cw_triage *triage)
 	if (triage->buckets.count)
 		fprintf(out, "<script>\n%s</script>\n", cw_data_page_js);
 	write_page_end(out);
-	return ok && !arena.failed;
+	return ok && !cw_out_of_memory();
 }

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "report/triage.h"
+
+#include <stdio.h>
+
+bool cw_write_markdown(FILE *out, const struct cw_report *report);
+bool cw_write_triage_markdown(FILE *out, const struct cw_triage *triage);

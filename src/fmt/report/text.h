@@ -1,0 +1,8 @@
+#pragma once
+
+#include "fmt/style.h"
+#include "report/report.h"
+
+#include <stdio.h>
+
+bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_style style);

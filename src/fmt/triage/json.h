@@ -1,0 +1,7 @@
+#pragma once
+
+#include "report/triage.h"
+
+#include <stdio.h>
+
+bool cw_write_triage_json(FILE *out, const struct cw_triage *triage);
