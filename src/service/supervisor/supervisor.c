@@ -299,11 +299,11 @@ static void supervise(struct supervisor *supervisor)
 __attribute__((noreturn)) static void become_command(char *const *command, int channel,
 						     const struct inheritance *inheritance)
 {
-	char go;
+	char release;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigaction(SIGCHLD, &inheritance->on_child, NULL);
-	if (read(channel, &go, 1) == 1) {
+	if (read(channel, &release, 1) == 1) {
 		sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
 		execvp(command[0], command);
 		send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
