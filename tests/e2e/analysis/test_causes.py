@@ -337,7 +337,7 @@ def test_an_exception_is_fetched_from_the_middle_of_a_compressed_heap(crashed, t
 
 
 def test_the_manual_lists_every_kind():
-    sources = "".join(path.read_text() for path in (ROOT / "src" / "analysis").glob("*.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
     table = (ROOT / "docs" / "causes.md").read_text().split("## Kinds")[1]
     listed = re.findall(r"^\| `([a-z-]+)` \|", table, re.M)
     tables = [causes.FAULTS, causes.KERNEL_FAULTS, causes.LIBC_WORDS, causes.EXCEPTIONS,

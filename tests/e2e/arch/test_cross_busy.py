@@ -4,6 +4,7 @@ import pytest
 from support import cross
 from support.harness import physical_frames, run, trace
 
+pytestmark = pytest.mark.full
 BUILDS = ["ppc32", "ppc64", "ppc64le", "s390x", "mipsel", "mips64el", "sparc64", "alpha", "hppa"]
 TASKS = {"divide", "trap", "load_last", "store_last", "overflow",
          "format", "sort", "match", "tell_time"}
@@ -25,7 +26,6 @@ def places(thread):
     return [(frame["pc"], frame["sp"]) for frame in physical_frames(thread)], thread["stop"]
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("name", BUILDS)
 def test_every_thread_is_walked_alike_with_and_without_tables(name, tmp_path):
     core = make_core(cross.BUILDS[name], tmp_path)

@@ -11,8 +11,6 @@ PER_ADDRESS = BUILD / "bench" / "per-address"
 
 
 def grades(*arguments):
-    if not PER_ADDRESS.exists():
-        pytest.skip("bench/per-address is not built")
     counts = json.loads(run(PER_ADDRESS, *arguments).stdout)
     return counts, sum(counts[grade] for grade in ("right", "wrong", "no_answer", "undecided"))
 
