@@ -279,7 +279,8 @@ def test_users_see_their_own_crashes_and_no_privileged_ones(store):
         store.run("show", crash_id, user=ALICE, status=2)
     assert {path.name for path in readable_by(ALICE, store.path)} == {
         str(ALICE), "ledger.json", f"{alices}.json", f"{alices}.dmp"}
-    assert run(*as_user(ALICE), "find", store.path / str(ALICE), "-writable").stdout == ""
+    assert run(*as_user(ALICE), "find", store.path / str(ALICE), "-writable",
+               cwd="/").stdout == ""
     assert {path.name for path in (store.path / "index").iterdir()} == {"0", str(ALICE), str(BOB)}
 
 
