@@ -1,0 +1,1 @@
+unit_suites += files('test_value.c')
