@@ -306,7 +306,7 @@ static struct cw_unit unit_from_dwarf(struct cw_module_symbols *own, uint64_t ad
 				   "source lines and inlined calls are missing");
 		return unit;
 	}
-	if ((loaded && loaded->damaged) || cw_debug_info_failed(info))
+	if ((loaded && loaded->damaged) || cw_out_of_memory())
 		warn_of_damage(own);
 	if (!loaded)
 		return unit;

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "symbols/dwarf/debug_section.h"
 #include "symbols/dwarf/libdw_handle.h"
+#include "symbols/elf/read_symbols.h"
 #include "symbols/index/cache.h"
 #include "symbols/provider.h"
 

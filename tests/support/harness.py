@@ -59,13 +59,6 @@ def crash(folder, *command, env=None):
     return Path(folder) / "core"
 
 
-def library_version(name):
-    """Of a library that the build uses, as a tuple of numbers."""
-    libraries = json.loads((BUILD / "meson-info" / "intro-dependencies.json").read_text())
-    version = next(library["version"] for library in libraries if library["name"] == name)
-    return tuple(map(int, version.split(".")))
-
-
 def foreign_dumps():
     """Other projects' dumps, which the repository does not hold; skips where they are absent."""
     folder = Path(os.environ.get("COREWALK_FOREIGN_DUMPS", ROOT.parent / "shared" / "dumps"))

@@ -1,8 +1,12 @@
 #include "symbols/dwarf/debug_info.h"
 
+#include "base/memory.h"
 #include "base/thread_pool.h"
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/dwarf/names.h"
+#include "symbols/dwarf/scopes.h"
 #include "symbols/dwarf/split.h"
-#include "symbols/dwarf/tables.h"
 
 enum {
 	PROGRESS_STEP = 8 << 20
@@ -11,7 +15,6 @@ enum {
 struct unit_content {
 	struct cw_loaded_unit loaded;
 	struct cw_built_table built;
-	struct cw_split_unit *split;
 };
 
 struct unit {
@@ -30,7 +33,7 @@ struct cw_debug_info {
 	struct cw_dwarf_reader readers[CW_MAX_WORKERS];
 	struct cw_split_source splits;
 	struct cw_progress progress;
-	bool failed, has_bad_header;
+	bool has_bad_header;
 
 	/* Those of .debug_aranges come first, so that listing the rest changes no answer. */
 	enum listing listing;
@@ -46,7 +49,7 @@ struct cw_debug_info *cw_debug_info_open(struct cw_space *space, struct cw_modul
 {
 	const struct cw_elf_file *debug = cw_module_debug_file(space, module);
 	struct cw_debug_info *info =
-		debug && cw_elf_has_dwarf(debug) ? calloc(1, sizeof(*info)) : NULL;
+		debug && cw_elf_has_dwarf(debug) ? cw_alloc(1, sizeof(*info)) : NULL;
 
 	if (!info)
 		return NULL;
@@ -97,17 +100,6 @@ bool cw_debug_info_verify(struct cw_debug_info *info, enum cw_verification which
 bool cw_debug_info_met_corrupt_split(const struct cw_debug_info *info)
 {
 	return info->splits.met_corrupt_file;
-}
-
-bool cw_debug_info_failed(const struct cw_debug_info *info)
-{
-	bool failed = info->failed;
-
-	for (size_t i = 0; i < CW_MAX_WORKERS; i++) {
-		const struct cw_dwarf_reader *reader = &info->readers[i];
-		failed |= reader->arena.failed || (reader->alt && reader->alt->arena.failed);
-	}
-	return failed;
 }
 
 /* Lists the unit if any ranges were added since there were `known_ranges`. */
@@ -198,13 +190,13 @@ static bool list_shared_code(struct cw_debug_info *info)
 /* Where units claim the same code, as for C++'s inline functions, the linker kept the first. */
 static void list_more(struct cw_debug_info *info, unsigned worker)
 {
-	bool ok = info->listing == NOTHING_LISTED ? read_aranges(info)
-						  : read_other_units(info, &info->readers[worker]);
-
-	ok &= cw_flatten_ranges(&info->ranges, CW_LOWEST_OWNER_WINS, &info->spans);
+	if (info->listing == NOTHING_LISTED)
+		read_aranges(info);
+	else
+		read_other_units(info, &info->readers[worker]);
+	cw_flatten_ranges(&info->ranges, CW_LOWEST_OWNER_WINS, &info->spans);
 	if (info->may_share_code)
-		ok &= list_shared_code(info);
-	info->failed |= !ok;
+		list_shared_code(info);
 	info->listing++;
 }
 
@@ -276,15 +268,12 @@ static bool read_unit(struct cw_debug_info *info, struct cw_dwarf_unit *unit,
 		      struct unit_content *content)
 {
 	if (cw_die_has(&unit->root, CW_AT_DWO_NAME)) {
-		content->split = cw_split_unit_open(&info->splits, unit);
-		if (content->split)
-			content->loaded.split_file = content->split->elf ? content->split->elf
-									 : info->splits.package_elf;
-		else
+		content->loaded.split = cw_split_unit_open(&info->splits, unit);
+		if (!content->loaded.split)
 			content->loaded.missing_dwo =
 				cw_die_string(unit, &unit->root, CW_AT_DWO_NAME);
 	}
-	return cw_dwarf_read_scopes(content->split ? content->split->unit : unit,
+	return cw_dwarf_read_scopes(content->loaded.split ? content->loaded.split->unit : unit,
 				    &content->built) &&
 	       cw_dwarf_read_lines(unit, &content->built);
 }
@@ -297,7 +286,7 @@ const struct cw_loaded_unit *cw_debug_info_load(struct cw_debug_info *info, unsi
 
 	if (listed->content)
 		return &listed->content->loaded;
-	listed->content = calloc(1, sizeof(*listed->content));
+	listed->content = cw_alloc(1, sizeof(*listed->content));
 	if (!listed->content)
 		return &unreadable;
 
@@ -305,6 +294,7 @@ const struct cw_loaded_unit *cw_debug_info_load(struct cw_debug_info *info, unsi
 	const struct cw_built_table *built = &content->built;
 	struct cw_dwarf_unit *dwarf = cw_dwarf_unit_at(&info->readers[worker], listed->offset);
 	if (!dwarf || !read_unit(info, dwarf, content)) {
+		cw_split_unit_close(content->loaded.split);
 		content->loaded = unreadable;
 		return &content->loaded;
 	}
@@ -327,7 +317,7 @@ void cw_debug_info_unload(struct cw_debug_info *info, uint32_t unit)
 	if (!content)
 		return;
 	cw_built_table_deinit(&content->built);
-	cw_split_unit_close(content->split);
+	cw_split_unit_close(content->loaded.split);
 	free(content);
 	info->units.items[unit].content = NULL;
 }
@@ -336,7 +326,7 @@ struct cw_debug_name cw_debug_info_name(struct cw_debug_info *info, unsigned wor
 					uint64_t handle)
 {
 	const struct unit *listed = &info->units.items[unit];
-	const struct cw_split_unit *split = listed->content->split;
+	const struct cw_split_unit *split = listed->content->loaded.split;
 	struct cw_dwarf_unit *dwarf =
 		split ? split->unit : cw_dwarf_unit_at(&info->readers[worker], listed->offset);
 

@@ -1,7 +1,7 @@
 /*
  * A module's DWARF, read one unit at a time. Addresses are link-time addresses. `worker` is as in
- * parallel.h: threads may load different units at once, but nothing may run beside a function that
- * lists units.
+ * thread_pool.h: threads may load different units at once, but nothing may run beside a function
+ * that lists units.
  */
 #pragma once
 
@@ -14,9 +14,9 @@ struct cw_debug_info;
 
 struct cw_loaded_unit {
 	struct cw_unit_table table;
-	bool damaged;                         /* or memory ran out */
-	const char *missing_dwo;              /* the name of the file with the rest of it */
-	const struct cw_elf_file *split_file; /* that file, if it was found */
+	bool damaged;                /* or memory ran out */
+	const char *missing_dwo;     /* the name of the file with the rest of it */
+	struct cw_split_unit *split; /* that rest, if it was found */
 };
 
 /* NULL if the module has no DWARF. */
@@ -27,8 +27,6 @@ void cw_debug_info_close(struct cw_debug_info *info);
 bool cw_debug_info_verify(struct cw_debug_info *info, enum cw_verification which);
 /* Whether a compressed section of a split unit's file was damaged, so that it counts as missing. */
 bool cw_debug_info_met_corrupt_split(const struct cw_debug_info *info);
-/* Whether memory ran out. */
-bool cw_debug_info_failed(const struct cw_debug_info *info);
 
 /* The number of the unit with that code, or CW_NONE. It lists as many units as that takes. */
 uint32_t cw_debug_info_unit_at(struct cw_debug_info *info, unsigned worker, uint64_t address);
@@ -36,7 +34,7 @@ uint32_t cw_debug_info_unit_at(struct cw_debug_info *info, unsigned worker, uint
 size_t cw_debug_info_list_units(struct cw_debug_info *info, const cw_span_vector **ret_spans);
 /* The start of each range that a listed unit claims but another owns, with that unit; sorted. */
 const cw_span_vector *cw_debug_info_shared_code(const struct cw_debug_info *info);
-/* Its place in .debug_info, which is best read in order. */
+/* Its offset in .debug_info, which is best read in order. */
 uint64_t cw_debug_info_unit_offset(const struct cw_debug_info *info, uint32_t unit);
 
 /* The sections that are worth inflating beside the reading of units, the longest job first. */

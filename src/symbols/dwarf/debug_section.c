@@ -1,5 +1,7 @@
 #include "symbols/dwarf/debug_section.h"
 
+#include "base/memory.h"
+
 #include <isa-l/igzip_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +44,7 @@ static bool inflate_zlib(struct cw_inflater *inflater, struct output *out)
 	if (!inflater->zlib) {
 		inflater->zlib = malloc(sizeof(*inflater->zlib));
 		if (!inflater->zlib)
-			return false;
+			return cw_note_out_of_memory();
 		isal_inflate_init(inflater->zlib);
 		inflater->zlib->crc_flag = ISAL_ZLIB;
 	}
@@ -68,7 +70,7 @@ static bool inflate_zstd(struct cw_inflater *inflater, struct output *output)
 	if (!inflater->zstd)
 		inflater->zstd = ZSTD_createDCtx();
 	if (!inflater->zstd)
-		return false;
+		return cw_note_out_of_memory();
 	/* Linkers that compress in parallel write several frames. */
 	while (out.pos < out.size && (in.pos < in.size || inflater->is_in_zstd_frame)) {
 		size_t wanted = ZSTD_decompressStream(inflater->zstd, &out, &in);
@@ -150,7 +152,7 @@ static bool start_inflater(struct cw_debug_section *section, unsigned format, ui
 	if (!size)
 		return true;
 
-	struct cw_inflater *inflater = calloc(1, sizeof(*inflater));
+	struct cw_inflater *inflater = cw_alloc(1, sizeof(*inflater));
 	if (!inflater)
 		return false;
 	inflater->output = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE,

@@ -1,5 +1,4 @@
-/* Abbreviations, and stepping through DIEs with them. */
-#include "symbols/dwarf/reader.h"
+#include "symbols/dwarf/die.h"
 
 #include "base/sort.h"
 
@@ -253,7 +252,6 @@ static const struct cw_abbreviations *read_table(struct cw_dwarf_reader *reader,
 							sizeof(*list.items)),
 					  list.count };
 	cw_vector_deinit(&list);
-	reader->arena.failed |= !ok;
 	return ok && table.items ? cw_arena_copy(&reader->arena, &table, 1, sizeof(table)) : NULL;
 }
 
@@ -269,9 +267,7 @@ const struct cw_abbreviations *cw_dwarf_abbreviations(struct cw_dwarf_reader *re
 	if (table)
 		return table;
 	table = read_table(reader, offset, format);
-	if (table && !cw_map_put(&reader->abbreviations, key, table))
-		reader->arena.failed = true;
-	return table;
+	return table && cw_map_put(&reader->abbreviations, key, table) ? table : NULL;
 }
 
 const struct cw_abbreviation *cw_die_start(const struct cw_dwarf_unit *unit,

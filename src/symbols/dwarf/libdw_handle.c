@@ -1,218 +1,126 @@
 /*
- * libdw inflates slowly, may not know zstd, and takes any file at a dwz link's path. So it gets an
- * image of the file with the debug sections inflated, and without the link.
+ * libdw never sees a file: it would map it, inflate slowly or not at all, and open any path that a
+ * dwz link or a skeleton unit names. It gets an ELF image of empty sections, whose data descriptors
+ * are then pointed at our bytes.
  */
 #include "symbols/dwarf/libdw_handle.h"
 
-#include "base/text.h"
 #include "base/thread_pool.h"
-#include "base/vector.h"
-#include "symbols/dwarf/debug_section.h"
 
 #include <stdio.h>
 
-#define DEBUG_PREFIX ".debug_"
-/* The offset and the width of a field, in the file's class. */
-#define FIELD(file, type, field)                                                             \
-	((file)->word == 8 ? offsetof(Elf64_##type, field) : offsetof(Elf32_##type, field)), \
-		((file)->word == 8 ? sizeof(((Elf64_##type *)0)->field)                      \
-				   : sizeof(((Elf32_##type *)0)->field))
+/* Stores a field of a header in the file's class and byte order. */
+#define PUT(file, header, type, field, value)                                              \
+	((file)->word == 8                                                                 \
+		 ? cw_store((header) + offsetof(Elf64_##type, field),                      \
+			    sizeof(((Elf64_##type *)0)->field), (file)->big_endian, value) \
+		 : cw_store((header) + offsetof(Elf32_##type, field),                      \
+			    sizeof(((Elf32_##type *)0)->field), (file)->big_endian, value))
 
 enum {
-	ALIGNMENT = 16
+	/* After the null section and the table of names. */
+	FIRST_DEBUG_SECTION = 2,
+	SECTION_COUNT = FIRST_DEBUG_SECTION + CW_ALL_DEBUG_SECTIONS,
+	NAME_SIZE = 24,
+	NAMES_AT = sizeof(Elf64_Ehdr) + SECTION_COUNT * sizeof(Elf64_Shdr),
+	IMAGE_SIZE = NAMES_AT + SECTION_COUNT * NAME_SIZE,
 };
 
-struct part {
-	bool is_damaged;
-	struct cw_debug_section section;
-	size_t offset;
-};
-
-struct image {
-	const struct cw_elf_file *file;
-	struct part *parts; /* by section index */
-	uint8_t *bytes;
-};
-
-static bool is_debug_section(const struct cw_section *section)
+static void write_image(uint8_t *image, const struct cw_elf_file *like)
 {
-	return cw_starts_with(section->name, DEBUG_PREFIX);
-}
+	const uint8_t ident[] = { ELFMAG0,
+				  ELFMAG1,
+				  ELFMAG2,
+				  ELFMAG3,
+				  like->word == 8 ? ELFCLASS64 : ELFCLASS32,
+				  like->big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+				  EV_CURRENT };
+	size_t each = cw_elf_record_size(like, ELF_T_SHDR);
+	uint8_t *header = image + sizeof(Elf64_Ehdr) + each;
 
-static bool needs_image(const struct cw_elf_file *file)
-{
-	CW_EACH (section, file->sections)
-		if (is_debug_section(section) && (section->flags & SHF_COMPRESSED))
-			return true;
-	/* libelf would map the file, and from its first byte. */
-	return !file->view || !cw_file_view_is_mapped(file->view) || file->start ||
-	       cw_elf_section(file, ".gnu_debugaltlink");
-}
-
-static void put(const struct image *image, size_t at, size_t field, size_t width, uint64_t value)
-{
-	cw_store(image->bytes + at + field, width, image->file->big_endian, value);
-}
-
-static size_t header_size(const struct cw_elf_file *file)
-{
-	return file->word == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-}
-
-/* The ELF header, the section headers, then the sections. Returns the size. */
-static size_t lay_out(struct image *image)
-{
-	const struct cw_elf_file *file = image->file;
-	size_t size = sizeof(Elf64_Ehdr) + file->sections.count * header_size(file);
-
-	for (size_t i = 0; i < file->sections.count; i++) {
-		const struct cw_section *stored = &file->sections.items[i];
-		struct part *part = &image->parts[i];
-		if (is_debug_section(stored))
-			part->is_damaged = !cw_debug_section_open(
-				&part->section, file, stored->name + strlen(DEBUG_PREFIX));
-		else if (stored->type == SHT_STRTAB || cw_starts_with(stored->name, ".zdebug_"))
-			cw_debug_section_borrow(&part->section, cw_section_bytes(stored));
-		part->offset = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-		if (__builtin_add_overflow(part->offset, part->section.size, &size))
-			return SIZE_MAX;
+	memcpy(image, ident, sizeof(ident));
+	PUT(like, image, Ehdr, e_shoff, sizeof(Elf64_Ehdr));
+	PUT(like, image, Ehdr, e_shnum, SECTION_COUNT);
+	PUT(like, image, Ehdr, e_shstrndx, 1);
+	PUT(like, header, Shdr, sh_type, SHT_STRTAB);
+	PUT(like, header, Shdr, sh_offset, NAMES_AT);
+	PUT(like, header, Shdr, sh_size, IMAGE_SIZE - NAMES_AT);
+	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++) {
+		size_t name = (i + 1) * NAME_SIZE;
+		header += each;
+		snprintf((char *)image + NAMES_AT + name, NAME_SIZE, ".debug_%s",
+			 cw_dwarf_section_names[i]);
+		PUT(like, header, Shdr, sh_name, name);
+		PUT(like, header, Shdr, sh_type, SHT_PROGBITS);
 	}
-	return size;
 }
 
-static void fill_section(void *context, size_t index, unsigned worker)
+static void point_at(Elf_Data *data, struct cw_bytes bytes)
 {
-	const struct image *image = context;
-	const struct cw_elf_file *file = image->file;
-	struct part *part = &image->parts[index];
-	struct cw_bytes bytes = cw_debug_section_whole(&part->section);
-	size_t header = sizeof(Elf64_Ehdr) + index * header_size(file);
+	if (!data)
+		return;
+	data->d_buf = (void *)bytes.data;
+	data->d_size = bytes.size;
+}
+
+void cw_libdw_begin(struct cw_libdw_handle *handle, const struct cw_elf_file *like,
+		    const struct cw_bytes sections[CW_ALL_DEBUG_SECTIONS])
+{
+	uint64_t *image = CW_NEW(&handle->arena, uint64_t, IMAGE_SIZE / sizeof(*image));
+
+	if (!image)
+		return;
+	write_image((uint8_t *)image, like);
+	handle->elf = cw_elf_begin(image, IMAGE_SIZE);
+	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++) {
+		/* Which of the two libdw asks for depends on its version. */
+		Elf_Scn *section = elf_getscn(handle->elf, FIRST_DEBUG_SECTION + i);
+		point_at(elf_getdata(section, NULL), sections[i]);
+		point_at(elf_rawdata(section, NULL), sections[i]);
+	}
+	if (handle->elf)
+		handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+}
+
+static void inflate_section(void *context, size_t index, unsigned worker)
+{
+	struct cw_dwarf_file *file = context;
 
 	(void)worker;
-	if (bytes.size)
-		memcpy(image->bytes + part->offset, bytes.data, bytes.size);
-	part->is_damaged |= cw_debug_section_failed(&part->section);
-	cw_debug_section_close(&part->section);
-	if (index == 0)
-		return;
-	if (!bytes.size)
-		put(image, header, FIELD(file, Shdr, sh_type), SHT_NOBITS);
-	put(image, header, FIELD(file, Shdr, sh_flags), 0);
-	put(image, header, FIELD(file, Shdr, sh_offset), part->offset);
-	put(image, header, FIELD(file, Shdr, sh_size), bytes.size);
-}
-
-static bool copy_headers(const struct image *image)
-{
-	const struct cw_elf_file *file = image->file;
-	struct cw_bytes header = cw_elf_bytes(file, 0, sizeof(Elf64_Ehdr));
-	struct cw_bytes table = cw_elf_bytes(file, file->section_table.offset,
-					     file->sections.count * header_size(file));
-
-	if (!header.data || !table.data)
-		return false;
-	memcpy(image->bytes, header.data, header.size);
-	memcpy(image->bytes + header.size, table.data, table.size);
-	put(image, 0, FIELD(file, Ehdr, e_shoff), header.size);
-	put(image, 0, FIELD(file, Ehdr, e_phnum), 0);
-	return true;
-}
-
-static void open_image(struct cw_libdw_handle *handle, const struct cw_elf_file *file)
-{
-	struct image image = { file, calloc(file->sections.count, sizeof(*image.parts)) };
-
-	handle->failed = !image.parts;
-	if (!image.parts)
-		return;
-
-	size_t size = lay_out(&image);
-	image.bytes = size <= PTRDIFF_MAX ? calloc(1, size) : NULL;
-	handle->image = image.bytes;
-	handle->failed = !image.bytes;
-	if (image.bytes && copy_headers(&image)) {
-		cw_run_jobs(fill_section, &image, file->sections.count);
-		handle->elf = elf_memory(handle->image, size);
-	}
-	for (size_t i = 0; i < file->sections.count; i++) {
-		handle->is_damaged |= image.parts[i].is_damaged;
-		cw_debug_section_close(&image.parts[i].section);
-	}
-	free(image.parts);
-}
-
-/* With no descriptor, libdw does not know where the file is, and looks for none beside it. */
-static void open_mapping(struct cw_libdw_handle *handle, const struct cw_elf_file *file)
-{
-	handle->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	elf_cntl(handle->elf, ELF_C_FDDONE);
+	cw_debug_section_whole(&file->sections[index]);
 }
 
 void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *file,
 		   const struct cw_libdw_handle *alt)
 {
-	if (!file || !file->sections.count)
+	struct cw_bytes sections[CW_ALL_DEBUG_SECTIONS];
+
+	if (!file)
 		return;
-	if (needs_image(file))
-		open_image(handle, file);
-	else
-		open_mapping(handle, file);
-	if (handle->elf)
-		handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+	handle->is_damaged = !cw_dwarf_file_open(&handle->file, file, "");
+	handle->is_damaged |= !cw_dwarf_file_open_rest(&handle->file, file, "");
+	cw_run_jobs(inflate_section, &handle->file, CW_ALL_DEBUG_SECTIONS);
+	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++) {
+		sections[i] = cw_debug_section_whole(&handle->file.sections[i]);
+		handle->is_damaged |= cw_debug_section_failed(&handle->file.sections[i]);
+	}
+	cw_libdw_begin(handle, file, sections);
 	if (handle->dwarf && alt && alt->dwarf)
 		dwarf_setalt(handle->dwarf, alt->dwarf);
 }
 
 void cw_libdw_close(struct cw_libdw_handle *handle)
 {
-	if (handle->elf) {
-		dwarf_end(handle->dwarf);
-		elf_end(handle->elf);
+	struct cw_libdw_handle *split = handle->splits;
+
+	for (struct cw_libdw_handle *next; split; split = next) {
+		next = split->splits;
+		split->splits = NULL;
+		cw_libdw_close(split);
 	}
-	free(handle->image);
+	dwarf_end(handle->dwarf);
+	elf_end(handle->elf);
+	cw_dwarf_file_close(&handle->file);
+	cw_arena_deinit(&handle->arena);
 	*handle = (struct cw_libdw_handle){ 0 };
-}
-
-/*
- * The name in our own copy of the file, if there are `room` bytes to write from there;
- * else NULL.
- */
-static char *writable_name(const struct cw_libdw_handle *handle, Dwarf_Attribute *name, size_t room)
-{
-	size_t size = 0;
-	char *image = elf_rawfile(handle->elf, &size);
-	size_t offset = (uintptr_t)dwarf_formstring(name) - (uintptr_t)image;
-
-	return image && name->form != DW_FORM_string && offset < size && room <= size - offset
-		       ? image + offset
-		       : NULL;
-}
-
-/*
- * libdw cannot be handed the file. It opens the path in the skeleton, even if that is a FIFO or
- * outside the sysroot, so for that moment the path is overwritten with one to our descriptor.
- */
-bool cw_libdw_follow_skeleton(const struct cw_libdw_handle *handle, const struct cw_elf_file *file,
-			      Dwarf_Die *unit)
-{
-	char path[32], original[sizeof(path)];
-	size_t size = (size_t)snprintf(path, sizeof(path), "/proc/self/fd/%d", file->fd) + 1;
-	Dwarf_Attribute attribute;
-	Dwarf_Die split = { 0 };
-
-	if (!dwarf_attr(unit, DW_AT_dwo_name, &attribute) &&
-	    !dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))
-		return false;
-
-	char *name = writable_name(handle, &attribute, size);
-	if (!name)
-		return false;
-	memcpy(original, name, size);
-	memcpy(name, path, size);
-	/* A path that is longer than the name may have overwritten the way to it. */
-	if (dwarf_formstring(&attribute) == name)
-		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	memcpy(name, original, size);
-	*unit = split;
-	return split.addr;
 }

@@ -1,22 +1,24 @@
-/* libdw's view of a module, for readers of types and locations. */
+/* libdw's view of a set of debug sections, for readers of types and locations. */
 #pragma once
 
-#include "modules/elf_file.h"
 #include "symbols/dwarf/libdw.h"
+#include "symbols/dwarf/reader.h"
 
 /* A zeroed one is closed. */
 struct cw_libdw_handle {
-	Dwarf *dwarf; /* NULL if the file has none that libdw can read */
+	Dwarf *dwarf; /* NULL if there is nothing that libdw can read */
 	Elf *elf;
-	void *image;
-	bool is_damaged; /* some section could not be inflated */
-	bool failed;     /* memory ran out */
+	struct cw_arena arena;
+	struct cw_dwarf_file file;      /* if the sections are the handle's own */
+	bool is_damaged;                /* one of those could not be inflated */
+	struct cw_libdw_handle *splits; /* a list of its split units, which close with it */
+	uint64_t dwo_id;                /* of one of those */
 };
 
+/* The sections must outlive the handle. `like` gives the class and the byte order. */
+void cw_libdw_begin(struct cw_libdw_handle *handle, const struct cw_elf_file *like,
+		    const struct cw_bytes sections[CW_ALL_DEBUG_SECTIONS]);
 /* `alt` is the open handle of the verified dwz file, or NULL; it must be closed afterwards. */
 void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *file,
 		   const struct cw_libdw_handle *alt);
 void cw_libdw_close(struct cw_libdw_handle *handle);
-/* Replaces a skeleton unit's root DIE with that of its split half, which is in `file`. */
-bool cw_libdw_follow_skeleton(const struct cw_libdw_handle *handle, const struct cw_elf_file *file,
-			      Dwarf_Die *unit);

@@ -1,5 +1,6 @@
 #include "symbols/dwarf/libdw_unit.h"
 
+#include "symbols/dwarf/libdw_split.h"
 #include "symbols/module_symbols.h"
 
 static Dwarf *open_dwarf(struct cw_module_symbols *own)
@@ -13,10 +14,8 @@ static Dwarf *open_dwarf(struct cw_module_symbols *own)
 	const struct cw_elf_file *debug = cw_module_debug_file(space, own->module);
 	if (!debug || !cw_elf_has_dwarf(debug))
 		return NULL;
-	elf_version(EV_CURRENT);
 	cw_libdw_open(&own->libdw_alt, cw_module_alt_file(space, own->module), NULL);
 	cw_libdw_open(&own->libdw, debug, &own->libdw_alt);
-	own->failed |= own->libdw.failed || own->libdw_alt.failed;
 	if (own->libdw.is_damaged || own->libdw_alt.is_damaged)
 		cw_warn(&space->warnings,
 			"the debug information of %s cannot be inflated in full: some variables "
@@ -43,16 +42,15 @@ static bool find_split_half(struct cw_module_symbols *own, uint64_t address, Dwa
 {
 	struct cw_debug_info *info = cw_module_debug_info(own);
 	uint32_t number = info ? cw_debug_info_unit_at(info, 0, address) : CW_NONE;
-	const struct cw_elf_file *file =
-		number == CW_NONE ? NULL : cw_debug_info_load(info, 0, number)->split_file;
+	struct cw_split_unit *split =
+		number == CW_NONE ? NULL : cw_debug_info_load(info, 0, number)->split;
 
-	if (!file)
+	if (!split)
 		return false;
-	if ((cw_libdw_reads_packages() || !cw_elf_section(file, ".debug_cu_index")) &&
-	    cw_libdw_follow_skeleton(&own->libdw, file, unit))
+	if (cw_libdw_split_unit(&own->libdw, split, unit))
 		return true;
-	cw_warn(&own->symbols->space->warnings,
-		"this libdw cannot read %s, so its variables are missing", file->path);
+	cw_warn(&own->symbols->space->warnings, "%s is damaged, so its variables are missing",
+		split->source_file->path);
 	return false;
 }
 

@@ -6,7 +6,7 @@
 
 /*
  * The root DIE of the unit with that link-time address, or of its split half. False if there is
- * none. Once it has succeeded, `cw_dw` may be used.
+ * none.
  */
 bool cw_symbols_libdw_unit(struct cw_symbols *symbols, struct cw_module *module, uint64_t address,
 			   Dwarf_Die *ret);

@@ -1,8 +1,9 @@
-/* Runs a unit's line program. */
-#include "symbols/dwarf/tables.h"
+#include "symbols/dwarf/lines.h"
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -379,7 +380,7 @@ static bool read_lines(const struct cw_dwarf_unit *unit, struct cw_built_table *
 
 	if (cw_die_has(&unit->root, CW_AT_STMT_LIST)) {
 		program.cursor = cw_dwarf_record(unit->reader->file, CW_DEBUG_LINE,
-						 cw_die_number(&unit->root, CW_AT_STMT_LIST),
+						 cw_die_constant(&unit->root, CW_AT_STMT_LIST),
 						 &program.format.offset_size);
 		read_header(&program);
 		run(&program);

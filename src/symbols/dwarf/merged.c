@@ -1,11 +1,9 @@
-/*
- * When gcc merges a function into another (-fipa-icf), it sends the calls there, may inline them,
- * and leaves of the first only a definition without code. Nothing links the two but their types.
- */
-#include "symbols/dwarf/tables.h"
+#include "symbols/dwarf/merged.h"
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -84,7 +82,7 @@ static struct prototype prototype_of(struct cw_dwarf_unit *unit, uint64_t refere
 		if (hop == MAX_HOPS || !read_at(&reader, reader.unit, reference))
 			return (struct prototype){ 0 };
 		prototype.declaration = reference;
-		prototype.is_external |= cw_die_number(&reader.die, CW_AT_EXTERNAL) != 0;
+		prototype.is_external |= cw_die_constant(&reader.die, CW_AT_EXTERNAL) != 0;
 		reference = cw_die_reference(reader.unit, &reader.die, CW_AT_ORIGIN);
 	}
 	if (!prototype.declaration)

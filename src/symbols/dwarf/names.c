@@ -1,7 +1,8 @@
-/* A function's name, from the DIEs that it refers to and those that enclose it. */
-#include "symbols/dwarf/tables.h"
+#include "symbols/dwarf/names.h"
 
 #include "symbols/demangle.h"
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -91,7 +92,6 @@ static struct cw_outline *make_outline(const struct cw_dwarf_unit *unit)
 						    outliner.holders.count, sizeof(struct holder)),
 				      outliner.holders.count };
 	cw_vector_deinit(&outliner.holders);
-	arena->failed |= !ok;
 	return ok && outline.items ? cw_arena_copy(arena, &outline, 1, sizeof(outline)) : NULL;
 }
 
@@ -130,7 +130,7 @@ static struct description describe(struct cw_dwarf_unit *unit, uint64_t offset)
 		}
 		if (!found.name && !found.demangles)
 			found.name = cw_die_string(unit, &die, CW_AT_NAME);
-		found.is_external |= cw_die_number(&die, CW_AT_EXTERNAL) != 0;
+		found.is_external |= cw_die_constant(&die, CW_AT_EXTERNAL) != 0;
 		found.unit = unit;
 		found.offset = offset;
 
@@ -146,7 +146,7 @@ static bool has_flat_names(const struct cw_dwarf_unit *unit)
 	enum {
 		LANGUAGE_C17 = 0x2c
 	};
-	uint64_t language = cw_die_number(&unit->root, CW_AT_LANGUAGE);
+	uint64_t language = cw_die_constant(&unit->root, CW_AT_LANGUAGE);
 
 	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
 	       language == DW_LANG_C11 || language == LANGUAGE_C17 || language == DW_LANG_Go ||
@@ -193,8 +193,8 @@ static uint64_t entry_of(const struct cw_dwarf_unit *unit, uint64_t offset)
 	cw_owned_range_vector ranges = { 0 };
 	struct cw_die die;
 
-	if (read_die(unit, offset, &die) && !cw_die_ranges(unit, &die, 0, &ranges))
-		unit->reader->arena.failed = true;
+	if (read_die(unit, offset, &die))
+		cw_die_ranges(unit, &die, 0, &ranges);
 
 	uint64_t entry = ranges.count ? ranges.items[0].start : 0;
 	cw_vector_deinit(&ranges);

@@ -1,6 +1,9 @@
 /* Files and their units. */
 #include "symbols/dwarf/reader.h"
 
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/die.h"
+
 #include <dwarf.h>
 #include <stdio.h>
 
@@ -21,35 +24,51 @@ static struct cw_range code_range(const struct cw_elf_file *elf)
 	return code;
 }
 
-bool cw_dwarf_file_open(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
-			const char *suffix)
+const char *const cw_dwarf_section_names[CW_ALL_DEBUG_SECTIONS] = {
+	[CW_DEBUG_INFO] = "info",
+	[CW_DEBUG_STR] = "str",
+	[CW_DEBUG_LINE] = "line",
+	[CW_DEBUG_ABBREV] = "abbrev",
+	[CW_DEBUG_RNGLISTS] = "rnglists",
+	[CW_DEBUG_RANGES] = "ranges",
+	[CW_DEBUG_STR_OFFSETS] = "str_offsets",
+	[CW_DEBUG_ADDR] = "addr",
+	[CW_DEBUG_LINE_STR] = "line_str",
+	[CW_DEBUG_ARANGES] = "aranges",
+	[CW_DEBUG_LOC] = "loc",
+	[CW_DEBUG_LOCLISTS] = "loclists",
+	[CW_DEBUG_TYPES] = "types",
+};
+
+static bool open_sections(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
+			  const char *suffix, size_t first, size_t end)
 {
-	static const char *const names[CW_DEBUG_SECTIONS] = {
-		[CW_DEBUG_INFO] = "info",
-		[CW_DEBUG_STR] = "str",
-		[CW_DEBUG_LINE] = "line",
-		[CW_DEBUG_ABBREV] = "abbrev",
-		[CW_DEBUG_RNGLISTS] = "rnglists",
-		[CW_DEBUG_RANGES] = "ranges",
-		[CW_DEBUG_STR_OFFSETS] = "str_offsets",
-		[CW_DEBUG_ADDR] = "addr",
-		[CW_DEBUG_LINE_STR] = "line_str",
-		[CW_DEBUG_ARANGES] = "aranges",
-	};
 	bool ok = true;
 
-	*file = (struct cw_dwarf_file){ .big_endian = elf->big_endian, .code = code_range(elf) };
-	for (size_t i = 0; i < CW_DEBUG_SECTIONS; i++) {
+	for (size_t i = first; i < end; i++) {
 		char name[32];
-		snprintf(name, sizeof(name), "%s%s", names[i], suffix);
+		snprintf(name, sizeof(name), "%s%s", cw_dwarf_section_names[i], suffix);
 		ok &= cw_debug_section_open(&file->sections[i], elf, name);
 	}
 	return ok;
 }
 
+bool cw_dwarf_file_open(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
+			const char *suffix)
+{
+	*file = (struct cw_dwarf_file){ .big_endian = elf->big_endian, .code = code_range(elf) };
+	return open_sections(file, elf, suffix, 0, CW_DEBUG_SECTIONS);
+}
+
+bool cw_dwarf_file_open_rest(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
+			     const char *suffix)
+{
+	return open_sections(file, elf, suffix, CW_DEBUG_SECTIONS, CW_ALL_DEBUG_SECTIONS);
+}
+
 void cw_dwarf_file_close(struct cw_dwarf_file *file)
 {
-	for (size_t i = 0; i < CW_DEBUG_SECTIONS; i++)
+	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++)
 		cw_debug_section_close(&file->sections[i]);
 }
 
@@ -143,11 +162,11 @@ static bool read_root(struct cw_dwarf_unit *unit, struct cw_cursor *cursor)
 	if (!abbreviation)
 		return false;
 	cw_die_read(unit, cursor, abbreviation, &unit->root);
-	unit->str_offsets_base = cw_die_number(&unit->root, CW_AT_STR_OFFSETS_BASE);
-	unit->rnglists_base = cw_die_number(&unit->root, CW_AT_RNGLISTS_BASE);
+	unit->str_offsets_base = cw_die_constant(&unit->root, CW_AT_STR_OFFSETS_BASE);
+	unit->rnglists_base = cw_die_constant(&unit->root, CW_AT_RNGLISTS_BASE);
 	unit->base_address = cw_die_address(unit, &unit->root, CW_AT_LOW_PC);
 	if (cw_die_has(&unit->root, CW_AT_DWO_ID))
-		unit->dwo_id = cw_die_number(&unit->root, CW_AT_DWO_ID);
+		unit->dwo_id = cw_die_constant(&unit->root, CW_AT_DWO_ID);
 	return !cursor->failed;
 }
 
@@ -161,16 +180,14 @@ struct cw_dwarf_unit *cw_dwarf_unit_at(struct cw_dwarf_reader *reader, uint64_t 
 	struct cw_dwarf_unit unit = { .reader = reader, .offset = offset };
 	struct cw_cursor cursor =
 		cw_dwarf_record(reader->file, CW_DEBUG_INFO, offset, &unit.format.offset_size);
-	uint64_t abbreviations = read_header(&unit, &cursor);
+	unit.abbreviations_offset = read_header(&unit, &cursor);
 	if (cursor.failed)
 		return NULL;
-	unit.abbreviations = cw_dwarf_abbreviations(reader, abbreviations, unit.format);
+	unit.abbreviations = cw_dwarf_abbreviations(reader, unit.abbreviations_offset, unit.format);
 	if (!unit.abbreviations || !read_root(&unit, &cursor))
 		return NULL;
 	kept = cw_arena_copy(&reader->arena, &unit, 1, sizeof(unit));
-	if (kept && !cw_map_put(&reader->units, offset, kept))
-		reader->arena.failed = true;
-	return kept;
+	return kept && cw_map_put(&reader->units, offset, kept) ? kept : NULL;
 }
 
 void cw_dwarf_join_split_unit(struct cw_dwarf_unit *unit, struct cw_dwarf_unit *skeleton)
@@ -231,10 +248,8 @@ struct cw_dwarf_unit *cw_dwarf_unit_of(struct cw_dwarf_unit *near, uint64_t refe
 		return NULL;
 	if (reader == near->reader && offset >= near->first_die && offset < near->end)
 		return near;
-	if (!list_units_past(reader, offset)) {
-		reader->arena.failed = true;
+	if (!list_units_past(reader, offset))
 		return NULL;
-	}
 
 	struct cw_dwarf_unit *unit =
 		cw_dwarf_unit_at(reader, *cw_vector_floor(&reader->unit_starts, offset));

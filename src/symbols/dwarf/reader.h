@@ -20,10 +20,18 @@ enum cw_dwarf_section {
 	CW_DEBUG_LINE_STR,
 	CW_DEBUG_ARANGES,
 	CW_DEBUG_SECTIONS,
+	/* Only libdw reads the rest. */
+	CW_DEBUG_LOC = CW_DEBUG_SECTIONS,
+	CW_DEBUG_LOCLISTS,
+	CW_DEBUG_TYPES,
+	CW_ALL_DEBUG_SECTIONS,
 };
 
+/* What follows ".debug_". */
+extern const char *const cw_dwarf_section_names[CW_ALL_DEBUG_SECTIONS];
+
 struct cw_dwarf_file {
-	struct cw_debug_section sections[CW_DEBUG_SECTIONS];
+	struct cw_debug_section sections[CW_ALL_DEBUG_SECTIONS];
 	bool big_endian;
 	struct cw_range code; /* linkers move what they discard to outside this */
 	uint64_t mode_bits;
@@ -33,6 +41,9 @@ struct cw_dwarf_file {
 /* `suffix` ends each section's name. False if one cannot be read. Close it in either case. */
 bool cw_dwarf_file_open(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
 			const char *suffix);
+/* The same for the sections that only libdw reads. */
+bool cw_dwarf_file_open_rest(struct cw_dwarf_file *file, const struct cw_elf_file *elf,
+			     const char *suffix);
 void cw_dwarf_file_close(struct cw_dwarf_file *file);
 /* cw_debug_section_verify, for each section. */
 bool cw_dwarf_file_verify(struct cw_dwarf_file *file, enum cw_verification which);
@@ -41,7 +52,7 @@ bool cw_dwarf_file_verify(struct cw_dwarf_file *file, enum cw_verification which
 struct cw_dwarf_reader {
 	struct cw_dwarf_file *file;
 	struct cw_dwarf_reader *alt, *main; /* the first is made when needed, and has the second */
-	struct cw_arena arena;              /* `failed` tells of any lack of memory */
+	struct cw_arena arena;
 	struct cw_map units, abbreviations;
 	CW_VECTOR(uint64_t) unit_starts; /* as far as they were needed */
 };
@@ -111,7 +122,7 @@ static inline bool cw_die_has(const struct cw_die *die, enum cw_attribute attrib
 }
 
 /* 0 if it is absent. */
-static inline uint64_t cw_die_number(const struct cw_die *die, enum cw_attribute attribute)
+static inline uint64_t cw_die_constant(const struct cw_die *die, enum cw_attribute attribute)
 {
 	return cw_die_has(die, attribute) ? die->values[attribute].number : 0;
 }
@@ -120,7 +131,7 @@ struct cw_dwarf_unit {
 	struct cw_dwarf_reader *reader;
 	struct cw_dwarf_format format;
 	uint64_t offset, first_die, end;
-	uint64_t dwo_id;
+	uint64_t dwo_id, abbreviations_offset;
 	const struct cw_abbreviations *abbreviations;
 	struct cw_die root;
 	uint64_t base_address, str_offsets_base, rnglists_base;
@@ -144,44 +155,3 @@ struct cw_cursor cw_dwarf_unit_cursor(const struct cw_dwarf_unit *unit, uint64_t
 #define CW_REFERENCE_IN_ALT CW_BIT(63)
 /* The unit that a reference leads into, which is likely to be `near`; NULL if there is none. */
 struct cw_dwarf_unit *cw_dwarf_unit_of(struct cw_dwarf_unit *near, uint64_t reference);
-
-/* die.c */
-
-const struct cw_abbreviations *cw_dwarf_abbreviations(struct cw_dwarf_reader *reader,
-						      uint64_t offset,
-						      struct cw_dwarf_format format);
-/* NULL at the end of a list of children, and when the cursor fails. */
-const struct cw_abbreviation *cw_die_start(const struct cw_dwarf_unit *unit,
-					   struct cw_cursor *cursor);
-/* One of these two must follow. */
-void cw_die_read(const struct cw_dwarf_unit *unit, struct cw_cursor *cursor,
-		 const struct cw_abbreviation *abbreviation, struct cw_die *die);
-void cw_die_skip(const struct cw_dwarf_unit *unit, struct cw_cursor *cursor,
-		 const struct cw_abbreviation *abbreviation);
-struct cw_dwarf_value cw_dwarf_take_value(struct cw_cursor *cursor, uint64_t form,
-					  struct cw_dwarf_format format);
-
-/* values.c: each gives NULL or 0 for an attribute that is absent or cannot be followed. */
-
-const char *cw_dwarf_string(const struct cw_dwarf_unit *unit, struct cw_dwarf_value value,
-			    const uint8_t *in_place);
-const char *cw_die_string(const struct cw_dwarf_unit *unit, const struct cw_die *die,
-			  enum cw_attribute attribute);
-uint64_t cw_die_address(const struct cw_dwarf_unit *unit, const struct cw_die *die,
-			enum cw_attribute attribute);
-uint64_t cw_die_reference(const struct cw_dwarf_unit *unit, const struct cw_die *die,
-			  enum cw_attribute attribute);
-/* Appends those of the DIE's ranges that are code. False when memory runs out. */
-bool cw_die_ranges(const struct cw_dwarf_unit *unit, const struct cw_die *die, uint32_t owner,
-		   cw_owned_range_vector *ranges);
-/* The same for one range. */
-bool cw_dwarf_add_range(const struct cw_dwarf_file *file, struct cw_range range, uint32_t owner,
-			cw_owned_range_vector *ranges);
-
-/* Most numbers in DWARF fit one byte. */
-static inline uint64_t cw_dwarf_uleb(struct cw_cursor *cursor)
-{
-	if (!cursor->failed && cursor->pos < cursor->size && cursor->data[cursor->pos] < 0x80)
-		return cursor->data[cursor->pos++];
-	return cw_take_uleb(cursor);
-}

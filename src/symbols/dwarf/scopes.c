@@ -1,7 +1,9 @@
-/* One pass over a unit's DIEs for its functions, inlined calls and call sites. */
-#include "symbols/dwarf/tables.h"
+#include "symbols/dwarf/scopes.h"
 
 #include "base/sort.h"
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/die.h"
+#include "symbols/dwarf/merged.h"
 
 #include <dwarf.h>
 
@@ -30,7 +32,7 @@ static bool has_coded_symbols(const struct cw_dwarf_unit *unit)
 		LANGUAGE_FORTRAN18 = 0x2d
 	};
 
-	switch (cw_die_number(&unit->root, CW_AT_LANGUAGE)) {
+	switch (cw_die_constant(&unit->root, CW_AT_LANGUAGE)) {
 	case DW_LANG_Fortran77:
 	case DW_LANG_Fortran90:
 	case DW_LANG_Fortran95:
@@ -56,7 +58,7 @@ static bool add_function(struct walk *walk, const struct cw_die *die, uint64_t o
 	/* If the linker discarded it, its children's addresses mean nothing either. */
 	if (walk->ranges.count == known_ranges)
 		return true;
-	if (cw_die_number(die, CW_AT_ALL_CALLS))
+	if (cw_die_constant(die, CW_AT_ALL_CALLS))
 		scope.flags |= CW_SCOPE_LISTS_TAIL_CALLS;
 	if (has_coded_symbols(walk->unit))
 		scope.flags |= CW_SCOPE_HAS_CODED_SYMBOL;
@@ -70,11 +72,11 @@ static bool add_inlined_call(struct walk *walk, const struct cw_die *die, struct
 		.name = cw_die_reference(walk->unit, die, CW_AT_ORIGIN),
 		.parent = context->scope,
 		.call_file = CW_NONE,
-		.call_line = (uint32_t)cw_die_number(die, CW_AT_CALL_LINE),
+		.call_line = (uint32_t)cw_die_constant(die, CW_AT_CALL_LINE),
 	};
 
 	if (cw_die_has(die, CW_AT_CALL_FILE))
-		scope.call_file = (uint32_t)cw_die_number(die, CW_AT_CALL_FILE);
+		scope.call_file = (uint32_t)cw_die_constant(die, CW_AT_CALL_FILE);
 	context->scope = (uint32_t)walk->table->scopes.count;
 	return cw_vector_push(&walk->table->scopes, scope) &&
 	       cw_die_ranges(walk->unit, die, context->scope, &walk->ranges);
@@ -86,7 +88,7 @@ static bool add_call_site(struct walk *walk, const struct cw_die *die, uint32_t 
 	struct cw_call_site call = {
 		.target = cw_die_reference(unit, die, CW_AT_ORIGIN),
 		.function = function,
-		.flags = cw_die_number(die, CW_AT_TAIL_CALL) ? CW_CALL_IS_TAIL : 0,
+		.flags = cw_die_constant(die, CW_AT_TAIL_CALL) ? CW_CALL_IS_TAIL : 0,
 	};
 
 	if (cw_die_has(die, CW_AT_RETURN_PC)) {
@@ -197,7 +199,7 @@ static bool list_shared_code(const struct walk *walk)
 
 	/* An assembler describes each name of a function. */
 	if (!table->shared_entries.count ||
-	    cw_die_number(&walk->unit->root, CW_AT_LANGUAGE) == DW_LANG_Mips_Assembler)
+	    cw_die_constant(&walk->unit->root, CW_AT_LANGUAGE) == DW_LANG_Mips_Assembler)
 		return true;
 	CW_EACH (range, walk->ranges) {
 		const uint64_t *shared = cw_vector_floor(&table->shared_entries, range->start);

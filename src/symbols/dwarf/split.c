@@ -1,6 +1,8 @@
 #include "symbols/dwarf/split.h"
 
+#include "base/memory.h"
 #include "modules/find/search_path.h"
+#include "symbols/dwarf/attribute.h"
 
 #include <libgen.h>
 
@@ -59,7 +61,7 @@ static bool open_verified(struct cw_split_source *source, struct cw_dwarf_file *
 static bool try_file(struct cw_split_source *source, const char *path,
 		     struct cw_dwarf_unit *skeleton, struct cw_split_unit *split)
 {
-	split->elf = open_elf(source->space, path);
+	split->source_file = split->elf = open_elf(source->space, path);
 	if (split->elf && open_verified(source, &split->file, split->elf) &&
 	    find_unit(split, skeleton))
 		return true;
@@ -102,21 +104,25 @@ static bool open_package(struct cw_split_source *source)
 		source->package_elf =
 			open_elf(source->space, cw_arena_printf(&arena, "%s.dwp", source->program));
 		if (source->package_elf &&
-		    open_verified(source, &source->package, source->package_elf))
+		    open_verified(source, &source->package, source->package_elf)) {
+			cw_dwarf_file_open_rest(&source->package, source->package_elf, ".dwo");
 			cw_debug_section_open(&source->package_index, source->package_elf,
 					      "cu_index");
+		}
 	}
 	source->package_was_sought = true;
 	pthread_mutex_unlock(&source->lock);
 	return source->package_index.size;
 }
 
-/* The section that a column of a package's index is about; CW_DEBUG_SECTIONS if none of ours. */
+/* The section that a column of a package's index is about; CW_ALL_DEBUG_SECTIONS if none of ours.
+ */
 static enum cw_dwarf_section column_section(uint64_t id, bool is_standard)
 {
 	enum {
 		INFO = 1,
 		ABBREV = 3,
+		LOCATIONS = 5,
 		STR_OFFSETS = 6,
 		RNGLISTS = 8, /* macros, in the GNU version */
 	};
@@ -125,9 +131,11 @@ static enum cw_dwarf_section column_section(uint64_t id, bool is_standard)
 		return CW_DEBUG_INFO;
 	if (id == ABBREV)
 		return CW_DEBUG_ABBREV;
+	if (id == LOCATIONS)
+		return is_standard ? CW_DEBUG_LOCLISTS : CW_DEBUG_LOC;
 	if (id == STR_OFFSETS)
 		return CW_DEBUG_STR_OFFSETS;
-	return id == RNGLISTS && is_standard ? CW_DEBUG_RNGLISTS : CW_DEBUG_SECTIONS;
+	return id == RNGLISTS && is_standard ? CW_DEBUG_RNGLISTS : CW_ALL_DEBUG_SECTIONS;
 }
 
 static void borrow(struct cw_debug_section *part, struct cw_debug_section *whole, uint64_t offset,
@@ -144,9 +152,9 @@ static uint64_t find_row(struct cw_cursor *index, uint64_t slots, uint64_t id)
 	uint64_t ids = index->pos, slot = id, stride = id >> 32 | 1;
 
 	for (uint64_t i = 0; i < slots && !index->failed; i++, slot += stride) {
-		uint64_t place = slot & (slots - 1);
-		uint64_t row = cw_take_at(index, ids + slots * 8 + place * 4, 4);
-		if (!row || cw_take_at(index, ids + place * 8, 8) == id)
+		uint64_t probe = slot & (slots - 1);
+		uint64_t row = cw_take_at(index, ids + slots * 8 + probe * 4, 4);
+		if (!row || cw_take_at(index, ids + probe * 8, 8) == id)
 			return row;
 	}
 	return 0;
@@ -166,13 +174,14 @@ static bool find_in_package(struct cw_split_source *source, struct cw_dwarf_unit
 	uint64_t headings = index.pos + slots * 12;
 	uint64_t row = find_row(&index, slots, skeleton->dwo_id);
 
+	split->source_file = source->package_elf;
 	split->file.big_endian = source->package.big_endian;
 	for (uint64_t i = 0; row && i < columns && !index.failed; i++) {
 		uint64_t cell = headings + i * 4;
 		enum cw_dwarf_section id = column_section(cw_take_at(&index, cell, 4), is_standard);
 		uint64_t offset = cw_take_at(&index, cell + row * columns * 4, 4);
 		uint64_t size = cw_take_at(&index, cell + (rows + row) * columns * 4, 4);
-		if (id != CW_DEBUG_SECTIONS)
+		if (id != CW_ALL_DEBUG_SECTIONS)
 			borrow(&split->file.sections[id], &sections[id], offset, size);
 	}
 	borrow(&split->file.sections[CW_DEBUG_STR], &sections[CW_DEBUG_STR], 0,
@@ -186,7 +195,7 @@ static bool find_in_package(struct cw_split_source *source, struct cw_dwarf_unit
 struct cw_split_unit *cw_split_unit_open(struct cw_split_source *source,
 					 struct cw_dwarf_unit *skeleton)
 {
-	struct cw_split_unit *split = calloc(1, sizeof(*split));
+	struct cw_split_unit *split = cw_alloc(1, sizeof(*split));
 
 	if (!split)
 		return NULL;

@@ -22,7 +22,8 @@ void cw_split_source_init(struct cw_split_source *source, struct cw_space *space
 void cw_split_source_deinit(struct cw_split_source *source);
 
 struct cw_split_unit {
-	struct cw_elf_file *elf; /* NULL in a package */
+	const struct cw_elf_file *source_file; /* the .dwo file or the package */
+	struct cw_elf_file *elf;               /* NULL in a package */
 	struct cw_dwarf_file file;
 	struct cw_dwarf_reader reader;
 	struct cw_dwarf_unit *unit;

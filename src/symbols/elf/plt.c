@@ -275,7 +275,7 @@ static void list_section(struct cw_plt *plt, const struct cw_section *section)
 		if (last && last->slot.slot == stub.slot.slot)
 			last->range.end = stub.range.end;
 		else
-			plt->own->failed |= !cw_vector_push(&plt->stubs, stub);
+			cw_vector_push(&plt->stubs, stub);
 	}
 	if (plt->stubs.count >= first + 3)
 		trim_first_stub(plt, &plt->stubs.items[first]);
@@ -295,9 +295,8 @@ static const struct stub *listed_stub_at(struct cw_plt *plt, uint64_t address)
 		for (size_t i = 0; i < imports->named_count; i++) {
 			const struct cw_relocation *slot = &imports->named[i];
 			if (slot->is_lazy)
-				plt->own->failed |=
-					!cw_map_put(&plt->lazy_slots,
-						    word_at(plt->code.file, slot->slot), slot);
+				cw_map_put(&plt->lazy_slots, word_at(plt->code.file, slot->slot),
+					   slot);
 		}
 		CW_EACH (section, plt->code.file->sections)
 			if (holds_stubs(section))
@@ -371,7 +370,8 @@ static const struct cw_source_frame *place_of(struct cw_plt *plt, const struct c
 					  symbol),
 	};
 	known = cw_arena_copy(&symbols->arena, &place, 1, sizeof(place));
-	plt->own->failed |= !known || !cw_map_put(&plt->places, slot->slot, known);
+	if (known)
+		cw_map_put(&plt->places, slot->slot, known);
 	return known;
 }
 

@@ -1,5 +1,4 @@
-/* Reads .symtab, .dynsym and MiniDebugInfo into one table. */
-#include "symbols/elf/symbol_table.h"
+#include "symbols/elf/read_symbols.h"
 
 #include "base/cursor.h"
 #include "base/sort.h"

@@ -370,7 +370,8 @@ const struct cw_symbol_entry *cw_sizeless_function_at(struct cw_module_symbols *
 	uint64_t end = known ? *known : find_end(own, table, entry);
 	if (!known && damaged == own->symbols->damaged_indexes) {
 		known = cw_arena_copy(&own->symbols->arena, &end, 1, sizeof(end));
-		own->failed |= !known || !cw_map_put(&own->sizeless_ends, entry->address, known);
+		if (known)
+			cw_map_put(&own->sizeless_ends, entry->address, known);
 	}
 	if (address >= end)
 		return NULL;

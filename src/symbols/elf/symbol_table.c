@@ -1,6 +1,7 @@
 #include "symbols/elf/symbol_table.h"
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "base/sort.h"
 #include "symbols/index/verify.h"
 
@@ -52,7 +53,7 @@ const struct cw_symbol_entry *cw_next_alias(const struct cw_symbol_table *table,
 
 /* Lower for a name that a programmer is likelier to have written; the weightiest test is first. */
 static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name,
-			  const char *favoured)
+			  const char *preferred)
 {
 	size_t length = strcspn(name, "@");
 	bool is_old =
@@ -64,7 +65,7 @@ static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name,
 	rank = rank << 1 | (strncmp(name, "__GI_", 5) == 0);
 	rank = rank << 2 | CW_MIN(strspn(name, "_."), 3);
 	rank = rank << 1 | is_old;
-	rank = rank << 1 | !(favoured && is_named(name, favoured));
+	rank = rank << 1 | !(preferred && is_named(name, preferred));
 	rank = rank << 1 | !!(entry->flags & CW_SYMBOL_WEAK);
 	rank = rank << 32 | (uint32_t)length;
 	return rank;
@@ -72,7 +73,7 @@ static uint64_t obscurity(const struct cw_symbol_entry *entry, const char *name,
 
 const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table *table,
 						   const struct cw_symbol_entry *entry,
-						   uint64_t address, const char *favoured)
+						   uint64_t address, const char *preferred)
 {
 	const struct cw_symbol_entry *alias = cw_first_alias(table, entry), *best = entry;
 	uint64_t best_rank = UINT64_MAX;
@@ -83,7 +84,7 @@ const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table 
 		if (!holds(alias, address))
 			continue;
 		const char *name = cw_symbol_name(table, alias);
-		uint64_t rank = obscurity(alias, name, favoured);
+		uint64_t rank = obscurity(alias, name, preferred);
 		if (rank < best_rank ||
 		    (rank == best_rank && strcmp(name, cw_symbol_name(table, best)) < 0)) {
 			best = alias;
@@ -140,7 +141,7 @@ static uint64_t name_key(const char *name, size_t number)
 
 uint64_t *cw_symbol_table_name_keys(const struct cw_symbol_table *table)
 {
-	uint64_t *keys = calloc(table->count + 1, sizeof(*keys));
+	uint64_t *keys = cw_alloc(table->count + 1, sizeof(*keys));
 
 	for (size_t i = 0; keys && i < table->count; i++)
 		keys[i] = name_key(cw_symbol_name(table, &table->items[i]), i);

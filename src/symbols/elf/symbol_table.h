@@ -37,25 +37,12 @@ struct cw_symbol_table {
 		const uint64_t *items;
 		size_t count;
 	} name_keys;
-	struct cw_index *index; /* see vouch.h */
+	struct cw_index *index; /* see index/verify.h */
 	/* What a table that was read from ELF files owns. */
 	struct cw_symbol_entry *owned;
 	struct cw_elf_file *mini_debug_info;
 	bool has_corrupt_mini_debug_info;
 };
-
-struct cw_symbol_files {
-	const struct cw_elf_file *file, *debug; /* either may be NULL */
-	uint64_t bias;
-	uint64_t mode_bits;
-};
-
-/* The files must outlive the table. False, with an empty table, when memory runs out. */
-bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_files *files);
-void cw_symbol_table_deinit(struct cw_symbol_table *table);
-
-/* Whether the file's .dynsym defines the name: cheaper than reading its table. */
-bool cw_elf_exports(const struct cw_elf_file *file, const char *name);
 
 /* The table's `name_keys`, for the caller to free; NULL when memory runs out. */
 uint64_t *cw_symbol_table_name_keys(const struct cw_symbol_table *table);
@@ -86,7 +73,7 @@ const struct cw_symbol_entry *cw_next_alias(const struct cw_symbol_table *table,
 /* The choice of a name once more, now with one that wins among those that are equally public. */
 const struct cw_symbol_entry *cw_symbol_best_alias(const struct cw_symbol_table *table,
 						   const struct cw_symbol_entry *entry,
-						   uint64_t address, const char *favoured);
+						   uint64_t address, const char *preferred);
 /* Whether a symbol with another name starts where `entry` does. */
 bool cw_symbol_has_rival(const struct cw_symbol_table *table, const struct cw_symbol_entry *entry);
 /* Of the symbols that start where `entry` does, one with this name in any version; or NULL. */

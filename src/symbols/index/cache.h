@@ -1,7 +1,7 @@
 /* The directory that holds the indexes. Anything in it may be deleted at any time. */
 #pragma once
 
-#include "symbols/index/index.h"
+#include "symbols/index/write.h"
 
 /* The place of one module's index. */
 struct cw_cache_slot {

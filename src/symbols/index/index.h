@@ -4,8 +4,6 @@
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/symbol_table.h"
 
-#include <stdio.h>
-
 struct cw_index;
 
 /*
@@ -19,26 +17,14 @@ void cw_index_close(struct cw_index *index);
 bool cw_index_is_damaged(const struct cw_index *index);
 /* Checks all of it at once; false if it is damaged. */
 bool cw_index_check(struct cw_index *index);
-/* Does that if so many lookups would come to most blocks anyway, and spares them the vouching. */
+/* Does that if so many lookups would come to most blocks anyway, and spares them their checks. */
 void cw_index_expect_lookups(struct cw_index *index, size_t count);
 
 const struct cw_symbol_table *cw_index_symbols(const struct cw_index *index);
 struct cw_bytes cw_index_debug_frame(struct cw_index *index);
 uint32_t cw_index_unit_at(struct cw_index *index, uint64_t address);
-/* As cw_debug_info_shared_code; not vouched for. */
+/* As cw_debug_info_shared_code; not verified. */
 struct cw_span_array cw_index_shared_code(struct cw_index *index);
 /* NULL if the unit must be read from its DWARF. */
 const struct cw_unit_table *cw_index_unit(struct cw_index *index, uint32_t unit);
 struct cw_debug_name cw_index_name(struct cw_index *index, uint64_t handle);
-
-struct cw_index_content {
-	uint64_t key;
-	const struct cw_symbol_table *symbols;
-	struct cw_bytes debug_frame;
-	struct cw_debug_info *info; /* NULL if there is none; no unit may be loaded */
-	struct cw_progress progress;
-	const char *task;
-};
-
-/* Write errors stay on the stream. */
-bool cw_index_write(FILE *out, const struct cw_index_content *content, struct cw_error *error);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "symbols/index/format.h"
 
 #include <isa-l/crc.h>
@@ -160,7 +161,7 @@ struct cw_index *cw_index_open(const char *path, uint64_t key, struct cw_file_wa
 	if (fd < 0)
 		return NULL;
 
-	struct cw_index *index = is_trusted(fd) ? calloc(1, sizeof(*index)) : NULL;
+	struct cw_index *index = is_trusted(fd) ? cw_alloc(1, sizeof(*index)) : NULL;
 	if (!index) {
 		close(fd);
 		return NULL;

@@ -1,7 +1,8 @@
 /*
- * Tables that are mapped from an index are too large to check on opening. Whoever reads one vouches
- * for the bytes that an answer rests on; if they fail their checksum, the index counts as damaged
- * and the answer is worked out again without it. `index` is NULL where nothing needs checking.
+ * Tables that are mapped from an index are too large to check on opening. Whoever reads one
+ * verifies the bytes that an answer rests on; if they fail their checksum, the index counts as
+ * damaged and the answer is worked out again without it. `index` is NULL where nothing needs
+ * checking.
  */
 #pragma once
 
@@ -38,8 +39,8 @@ static inline bool cw_lies_between(const uint8_t *items, size_t count, size_t ea
 
 /*
  * As cw_find_floor. A search ends between two neighbours, and if those are sound, no damage on the
- * way mattered. `hint` is NULL or the place of an earlier result, which this one replaces: keys
- * that come in order are found sooner, and any other value does no harm.
+ * way mattered. `hint` is NULL or the position of an earlier result, which this one repositions:
+ * keys that come in order are found sooner, and any other value does no harm.
  */
 static inline const void *cw_verify_floor(struct cw_index *index, const void *items, size_t count,
 					  size_t each, uint64_t key, size_t *hint)
@@ -55,11 +56,12 @@ static inline const void *cw_verify_floor(struct cw_index *index, const void *it
 		found = cw_find_floor(items, count, each, key);
 	}
 
-	size_t place = found ? (size_t)(found - start) / each : 0;
+	size_t position = found ? (size_t)(found - start) / each : 0;
 	if (hint)
-		*hint = place;
+		*hint = position;
 	if (index && count)
-		cw_index_verify_bytes(index, start + place * each, CW_MIN(2, count - place) * each);
+		cw_index_verify_bytes(index, start + position * each,
+				      CW_MIN(2, count - position) * each);
 	return found;
 }
 

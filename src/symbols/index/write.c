@@ -1,7 +1,8 @@
 /* Reads units on all cores, and writes each as it is done. */
-#include "symbols/index/index.h"
+#include "symbols/index/write.h"
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "base/thread_pool.h"
 #include "symbols/index/format.h"
 
@@ -202,7 +203,7 @@ static void write_units(struct writer *writer, struct cw_index_header *header)
 	const cw_span_vector *spans;
 
 	writer->unit_count = cw_debug_info_list_units(content->info, &spans);
-	writer->units = calloc(writer->unit_count + 1, sizeof(*writer->units));
+	writer->units = cw_alloc(writer->unit_count + 1, sizeof(*writer->units));
 	check_memory(writer, writer->units && cw_vector_push(&writer->names, 0));
 	if (writer->out_of_memory)
 		return;
@@ -256,7 +257,7 @@ bool cw_index_write(FILE *out, const struct cw_index_content *content, struct cw
 	cw_vector_deinit(&writer.crcs);
 	cw_vector_deinit(&writer.names);
 	cw_map_deinit(&writer.names_by_crc);
-	if (writer.out_of_memory || (content->info && cw_debug_info_failed(content->info)))
+	if (writer.out_of_memory || cw_out_of_memory())
 		return cw_fail_memory(error);
 	if (content->info && cw_debug_info_met_corrupt_split(content->info))
 		return cw_fail(error, CW_MALFORMED,

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from support import variables
-from support.harness import CORPUS, build, corewalk, crash, library_version, run, trace
+from support.harness import CORPUS, build, corewalk, crash, run, trace
 from support.symbols import need
 from support.variables import SOURCE
 
@@ -77,7 +77,7 @@ def test_split_units_are_read_where_their_names_are(tmp_path, monkeypatch, comma
     assert variables.ours(core, "--debug-dir", tmp_path / "root")["poke"]["doubled"] == "44"
 
 
-def test_a_package_of_split_units_gives_values_from_libdw_0_191_on(tmp_path, monkeypatch):
+def test_a_package_of_split_units_gives_true_values(tmp_path, monkeypatch):
     need("llvm-dwp-14")
     monkeypatch.chdir(tmp_path)
     run("clang-19", "-g", "-O2", "-gsplit-dwarf", "-c", CORPUS / "symbols" / "tail_library.c",
@@ -87,12 +87,23 @@ def test_a_package_of_split_units_gives_values_from_libdw_0_191_on(tmp_path, mon
     run("llvm-dwp-14", "-o", "prog.dwp", *parts)
     for part in parts:
         part.unlink()
-    found = variables.ours(core)
-    is_refused = any("prog.dwp" in text for text in trace(core, "--locals")["warnings"])
-    if library_version("libdw") < (0, 191):
-        assert is_refused and found["poke"] == {}
-    else:
-        assert not is_refused and found["poke"]["doubled"] == "44"
+    assert variables.ours(core)["poke"]["doubled"] == "44"
+
+
+@pytest.mark.parametrize("command", ["gcc -O2", "gcc -O2 -gdwarf-4", "clang-19 -O2",
+                                     "clang-19 -O2 -gdwarf-4"])
+def test_splitting_a_unit_changes_no_value(tmp_path, monkeypatch, command):
+    def numbers(name, flags):
+        folder = tmp_path / name
+        folder.mkdir()
+        monkeypatch.chdir(folder)
+        found = variables.ours(crashed(folder, command + flags)[1])
+        return {(function, key): value for function in ("innermost", "poke")
+                for key, value in found[function].items() if "0x" not in str(value)}
+
+    whole = numbers("whole", "")
+    assert whole["poke", "doubled"] == "44"
+    assert numbers("split", " -gsplit-dwarf") == whole
 
 
 def test_cxx_values(tmp_path):

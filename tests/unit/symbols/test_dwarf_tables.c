@@ -1,5 +1,7 @@
 /* A unit written out byte by byte, with forms and mistakes that compilers here do not produce. */
-#include "symbols/dwarf/tables.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/dwarf/names.h"
+#include "symbols/dwarf/scopes.h"
 
 #include "unit.h"
 

@@ -1,5 +1,6 @@
-/* Follows attribute values into the other sections: strings, addresses and range lists. */
-#include "symbols/dwarf/reader.h"
+#include "symbols/dwarf/attribute.h"
+
+#include "symbols/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -64,7 +65,7 @@ static uint64_t indexed_address(const struct cw_dwarf_unit *unit, uint64_t index
 {
 	const struct cw_dwarf_unit *owner = unit->skeleton ? unit->skeleton : unit;
 	uint64_t address = table_entry(owner->reader->file, CW_DEBUG_ADDR,
-				       cw_die_number(&owner->root, CW_AT_ADDR_BASE), index,
+				       cw_die_constant(&owner->root, CW_AT_ADDR_BASE), index,
 				       unit->format.address_size);
 
 	return address == UINT64_MAX ? 0 : address;
@@ -207,7 +208,7 @@ static struct range_list open_list(const struct cw_dwarf_unit *unit, struct cw_d
 
 	if (unit->format.version < 5 && unit->skeleton) {
 		list.section = &unit->skeleton->reader->file->sections[CW_DEBUG_RANGES];
-		offset += cw_die_number(&unit->skeleton->root, CW_AT_GNU_RANGES_BASE);
+		offset += cw_die_constant(&unit->skeleton->root, CW_AT_GNU_RANGES_BASE);
 	} else if (unit->format.version < 5) {
 		list.section = &file->sections[CW_DEBUG_RANGES];
 	} else if (value.form == DW_FORM_rnglistx) {
