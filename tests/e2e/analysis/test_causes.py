@@ -337,15 +337,13 @@ def test_an_exception_is_fetched_from_the_middle_of_a_compressed_heap(crashed, t
 
 
 def test_the_manual_lists_every_kind():
-    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
+    header = (ROOT / "src" / "report" / "crash_kind.h").read_text()
     table = (ROOT / "docs" / "causes.md").read_text().split("## Kinds")[1]
     listed = re.findall(r"^\| `([a-z-]+)` \|", table, re.M)
     tables = [causes.FAULTS, causes.KERNEL_FAULTS, causes.LIBC_WORDS, causes.EXCEPTIONS,
               causes.RUST_PANICS, causes.GO_PANICS]
     kinds = {truth[0] for table in tables for truth in table.values()}
-    kinds |= set(re.findall(r'cw_conclude\(\s*[\w>-]+,\s*"([a-z-]+)"', sources))
-    assert kinds <= set(listed)
-    assert all(f'"{kind}"' in sources for kind in listed)
+    assert kinds <= set(listed) == set(re.findall(r'X\(\w+, "([a-z-]+)"', header))
 
 
 @pytest.mark.parametrize("name, plain_kind", [("null_write", "segmentation-fault"),
