@@ -63,6 +63,8 @@ struct cw_runtime {
 /* Every runtime, the most telling first; NULL ends the list. */
 extern const struct cw_runtime *const cw_runtimes[];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a variable
 #define CW_EACH_RUNTIME(runtime)                                                   \
 	for (const struct cw_runtime *const *runtime##_at = cw_runtimes, *runtime; \
 	     (runtime = *runtime##_at); runtime##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
