@@ -1,8 +1,8 @@
 /* The evidence that the search for a crash's cause works from. */
 #pragma once
 
-#include "analysis/trace.h"
 #include "runtimes/runtime.h"
+#include "unwinders/traced_thread.h"
 
 enum {
 	/* Linux maps nothing below this by default, so such an address is an offset from null. */
