@@ -94,6 +94,28 @@ struct cw_minidump_context {
 	struct cw_reg_layout regs;
 };
 
+enum cw_long_double {
+	CW_LONG_DOUBLE_UNKNOWN,
+	CW_LONG_DOUBLE_EXTENDED, /* 80 bits, with an explicit integer bit */
+	CW_LONG_DOUBLE_QUAD,
+	CW_LONG_DOUBLE_PAIR, /* the sum of two doubles */
+};
+
+/* Where a value lies in a register that is wider than it. */
+enum cw_float_placement {
+	CW_IN_LOW_BITS,
+	CW_IN_HIGH_BITS,
+	CW_AS_DOUBLE, /* a float is widened */
+};
+
+/* The floating-point registers in NT_FPREGSET: `count` of `size` bytes, from `offset` on. */
+struct cw_float_abi {
+	uint8_t first_dwarf, count, size;
+	uint16_t offset;
+	enum cw_float_placement placement;
+	const uint8_t *order; /* where DWARF does not count the registers in order */
+};
+
 struct cw_arch {
 	const char *name, *big_endian_name; /* the second only where both byte orders exist */
 	uint16_t elf_machine;
@@ -142,6 +164,10 @@ struct cw_arch {
 	uint64_t pointer_auth_bits; /* assumed when the dump does not say */
 
 	uint32_t exit_call; /* the number of the system call that ends a thread */
+
+	enum cw_long_double long_double; /* its format, if it is wider than a double */
+	struct cw_float_abi floats;
+	const struct cw_go_abi *go_abi; /* see go_abi.h; NULL if there is no port */
 
 	struct cw_core_layout core;
 	const struct cw_signal_numbers *signals;

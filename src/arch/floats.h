@@ -1,17 +1,7 @@
-/* Where targets keep floating-point values: only variables need to know, never the unwinder. */
+/* Reads values out of floating-point registers: only variables need to know, never the unwinder. */
 #pragma once
 
 #include "arch/arch.h"
-
-enum cw_long_double {
-	CW_LONG_DOUBLE_UNKNOWN,
-	CW_LONG_DOUBLE_EXTENDED, /* 80 bits, with an explicit integer bit */
-	CW_LONG_DOUBLE_QUAD,
-	CW_LONG_DOUBLE_PAIR, /* the sum of two doubles */
-};
-
-/* The format of a `long double` that is wider than a double. */
-enum cw_long_double cw_long_double_format(const struct cw_arch *arch);
 
 /* The register with that DWARF number, within a thread's NT_FPREGSET; empty if it is not there. */
 struct cw_bytes cw_float_register(const struct cw_arch *arch, struct cw_bytes saved,

@@ -1,7 +1,7 @@
 /* Go's own calling conventions, which are not the system's. */
 #pragma once
 
-#include "arch/arch.h"
+#include "base/util.h"
 
 /* Where a function with a frame keeps its caller's frame pointer. */
 enum cw_go_saved_fp {
@@ -11,13 +11,9 @@ enum cw_go_saved_fp {
 };
 
 struct cw_go_abi {
-	uint16_t elf_machine;
 	int16_t g_dwarf; /* the register with the running goroutine; -1 if there is none */
 	bool g_needs_register_abi;
 	/* What a signal handler pushes, with the link register, to fake a call; 0: one word. */
 	uint8_t injected_size;
 	enum cw_go_saved_fp saved_fp;
 };
-
-/* NULL for a target that Go has no port to. */
-const struct cw_go_abi *cw_go_abi_for(const struct cw_arch *arch);

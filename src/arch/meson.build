@@ -10,7 +10,6 @@ library_sources += files(
   'arm/thumb_decode.c',
   'arm/thumb_wide.c',
   'floats.c',
-  'go_abi.c',
   'hppa/decode.c',
   'hppa/target.c',
   'list.c',

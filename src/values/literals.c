@@ -1,6 +1,6 @@
 #include "values/literals.h"
 
-#include "arch/floats.h"
+#include "arch/arch.h"
 #include "base/cursor.h"
 
 #include <math.h>
@@ -80,8 +80,7 @@ static bool reads_back(const char *text, long double value, size_t size)
 bool cw_write_float(FILE *out, const struct cw_dump *dump, struct cw_bytes bytes,
 		    bool is_long_double)
 {
-	enum cw_long_double format =
-		is_long_double ? cw_long_double_format(dump->arch) : CW_LONG_DOUBLE_QUAD;
+	enum cw_long_double format = is_long_double ? dump->arch->long_double : CW_LONG_DOUBLE_QUAD;
 	long double value;
 	char text[48];
 

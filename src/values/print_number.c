@@ -84,7 +84,7 @@ enum cw_presence cw_print_number(FILE *out, struct cw_typed_value value)
 	/* A location may leave out the padding. */
 	bool is_extended = size > EXTENDED_SIZE &&
 			   !strcmp(cw_type_name(value.type), "long double") &&
-			   cw_long_double_format(dump->arch) == CW_LONG_DOUBLE_EXTENDED;
+			   dump->arch->long_double == CW_LONG_DOUBLE_EXTENDED;
 
 	if (!size || size > sizeof(bytes))
 		return CW_UNAVAILABLE;

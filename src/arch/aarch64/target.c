@@ -1,5 +1,6 @@
 /* AArch64, in either byte order. */
 #include "arch/aarch64/aarch64.h"
+#include "arch/go_abi.h"
 
 #include <elf.h>
 
@@ -57,6 +58,12 @@ static const struct cw_minidump_context minidump_contexts[] = {
 	{ .processor = 0 },
 };
 
+static const struct cw_go_abi go_abi = {
+	.g_dwarf = 28,
+	.injected_size = 16,
+	.saved_fp = CW_GO_FP_BELOW_SP,
+};
+
 const struct cw_arch cw_arch_aarch64 = {
 	.name = "aarch64",
 	.big_endian_name = "aarch64_be",
@@ -76,6 +83,9 @@ const struct cw_arch cw_arch_aarch64 = {
 	.max_call_size = 4,
 	.pointer_auth_bits = CW_BITS(48, 63),
 	.exit_call = 93,
+	.long_double = CW_LONG_DOUBLE_QUAD,
+	.floats = { .first_dwarf = 64, .count = 32, .size = 16 },
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 392,
 		  .prstatus_pid = 32,
 		  .prstatus_regs =

@@ -57,6 +57,7 @@ const struct cw_arch cw_arch_alpha = {
 	.exit_call = 1,
 	.code_alignment = 4,
 	.max_call_size = 4,
+	.long_double = CW_LONG_DOUBLE_QUAD,
 	.core = { .prstatus_size = 384,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(376, CW_RUN(0, 33, 8, 112)),

@@ -1,5 +1,6 @@
 /* 32-bit ARM, with Thumb. Instructions are taken to be little-endian, as they are from ARMv6 on. */
 #include "arch/arm/arm.h"
+#include "arch/go_abi.h"
 
 #include <elf.h>
 
@@ -74,6 +75,8 @@ static void mark_thumb(struct cw_regs *regs)
 		regs->value[CW_ARM_PC] |= 1;
 }
 
+static const struct cw_go_abi go_abi = { .g_dwarf = 10 };
+
 const struct cw_arch cw_arch_arm = {
 	.name = "arm",
 	.big_endian_name = "armeb",
@@ -96,6 +99,7 @@ const struct cw_arch cw_arch_arm = {
 	.mode_bits = 1,
 	.mode_is_in_status = true,
 	.exit_call = 1,
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 148,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = CW_LAYOUT(144, ALL(72)),

@@ -1,5 +1,6 @@
 /* 64-bit LoongArch: registers and tables, but no code analysis. */
 #include "arch/arch.h"
+#include "arch/go_abi.h"
 
 /* r1 to r31 have their own numbers, and the pc takes zero's place. */
 enum {
@@ -37,6 +38,8 @@ static const struct cw_frame_record frame_records[] = {
 	{ .fp = CW_NO_REG },
 };
 
+static const struct cw_go_abi go_abi = { .g_dwarf = 22 };
+
 const struct cw_arch cw_arch_loongarch64 = {
 	.name = "loongarch64",
 	.elf_machine = MACHINE,
@@ -54,6 +57,9 @@ const struct cw_arch cw_arch_loongarch64 = {
 	.code_alignment = 4,
 	.max_call_size = 4,
 	.exit_call = 93,
+	.long_double = CW_LONG_DOUBLE_QUAD,
+	.floats = { .first_dwarf = 32, .count = 32, .size = 8 },
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 480,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(384, CW_RUN(RA, 31, 8, 120), CW_RUN(PC, 1, 8, 376)),

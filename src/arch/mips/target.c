@@ -1,4 +1,5 @@
 /* MIPS: the o32, n32 and n64 ABIs, in either byte order. */
+#include "arch/go_abi.h"
 #include "arch/mips/mips.h"
 
 #include <elf.h>
@@ -93,6 +94,8 @@ static void narrow_registers(struct cw_regs *regs)
 		regs->value[reg] = (uint32_t)regs->value[reg];
 }
 
+static const struct cw_go_abi go_abi = { .g_dwarf = 30 };
+
 /* The mode bit marks MIPS16 and microMIPS code, which only its CFI can unwind. */
 #define COMMON                                                                                \
 	.elf_machine = EM_MIPS, .register_count = CW_COUNT(registers_64), .pc = CW_MIPS_PC,   \
@@ -103,7 +106,7 @@ static void narrow_registers(struct cw_regs *regs)
 		 .first_slot_tag = DT_MIPS_LOCAL_GOTNO,                                       \
 		 .first_symbol_tag = DT_MIPS_GOTSYM },                                        \
 	.stack_alignment = 8, .code_alignment = 2, .max_call_size = 8, .mode_bits = 1,        \
-	.signals = &signals, .decode = cw_mips_decode
+	.long_double = CW_LONG_DOUBLE_QUAD, .signals = &signals, .decode = cw_mips_decode
 
 #define NEW_ABI                                                                            \
 	COMMON, .reg_size = 8, .registers = registers_64,                                  \
@@ -120,6 +123,7 @@ const struct cw_arch cw_arch_mips = {
 	.registers = registers_o32,
 	.callee_saved = CW_BITS(16, 23) | CW_BIT(CW_MIPS_FP),
 	.call_alignment = 8,
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 256,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = CW_LAYOUT(252, CW_RUN(0, 35, 4, 72 + 24)),
@@ -154,6 +158,7 @@ const struct cw_arch cw_arch_mips64 = {
 	.name = "mips64el",
 	.big_endian_name = "mips64",
 	.word = 8,
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 480,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(472, CW_RUN(0, 35, 8, 112)),

@@ -1,4 +1,5 @@
 /* 32-bit PowerPC, and 64-bit in both byte orders. Its two ELF ABIs differ in nothing here. */
+#include "arch/go_abi.h"
 #include "arch/ppc/ppc.h"
 
 #include <elf.h>
@@ -97,6 +98,8 @@ static const struct cw_minidump_context minidump_contexts_64[] = {
 	{ .processor = 0 },
 };
 
+static const struct cw_go_abi go_abi = { .g_dwarf = 30, .injected_size = 32 };
+
 /* r13 is the thread pointer or the small-data base, which no function changes. */
 #define COMMON                                                                               \
 	.registers = registers, .register_count = CW_COUNT(registers), .pc = CW_PPC_PC,      \
@@ -110,6 +113,8 @@ const struct cw_arch cw_arch_ppc = {
 	.elf_machine = EM_PPC,
 	.word = 4,
 	.reg_size = 4,
+	.long_double = CW_LONG_DOUBLE_PAIR,
+	.floats = { .first_dwarf = 32, .count = 32, .size = 8, .placement = CW_AS_DOUBLE },
 	.core = { .prstatus_size = 268,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = USER_REGS(4, 72),
@@ -128,6 +133,9 @@ const struct cw_arch cw_arch_ppc64 = {
 	.elf_machine = EM_PPC64,
 	.word = 8,
 	.reg_size = 8,
+	.long_double = CW_LONG_DOUBLE_PAIR,
+	.floats = { .first_dwarf = 32, .count = 32, .size = 8, .placement = CW_AS_DOUBLE },
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 504,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = USER_REGS(8, 112),

@@ -1,4 +1,5 @@
 /* 64-bit RISC-V. */
+#include "arch/go_abi.h"
 #include "arch/riscv/riscv.h"
 
 #include <elf.h>
@@ -45,6 +46,8 @@ static const struct cw_minidump_context minidump_contexts[] = {
 	{ .processor = 0 },
 };
 
+static const struct cw_go_abi go_abi = { .g_dwarf = 27 };
+
 const struct cw_arch cw_arch_riscv64 = {
 	.name = "riscv64",
 	.elf_machine = EM_RISCV,
@@ -62,6 +65,9 @@ const struct cw_arch cw_arch_riscv64 = {
 	.code_alignment = 2,
 	.max_call_size = 8,
 	.exit_call = 93,
+	.long_double = CW_LONG_DOUBLE_QUAD,
+	.floats = { .first_dwarf = 32, .count = 32, .size = 8 },
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 376,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(368, ALL(112)),

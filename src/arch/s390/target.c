@@ -1,4 +1,5 @@
 /* s390x, and its 31-bit ABI. */
+#include "arch/go_abi.h"
 #include "arch/s390/s390.h"
 
 #include <elf.h>
@@ -78,10 +79,21 @@ static void drop_addressing_mode(struct cw_regs *regs)
 	regs->value[CW_S390_PC] &= CW_BITS(0, 30);
 }
 
-#define COMMON                                                                                  \
-	.elf_machine = EM_S390, .registers = registers, .pc = CW_S390_PC, .sp = CW_S390_SP,     \
-	.fp = 11, .link = CW_S390_LINK, .callee_saved = CW_BITS(6, 13), .inherited = CW_BIT(6), \
-	.stack_alignment = 8, .call_alignment = 8, .exit_call = 1, .code_alignment = 2,         \
+static const struct cw_go_abi go_abi = { .g_dwarf = 13 };
+
+static const uint8_t float_order[] = { 0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15 };
+
+#define COMMON                                                                          \
+	.elf_machine = EM_S390, .long_double = CW_LONG_DOUBLE_QUAD,                     \
+	.floats = { .first_dwarf = 16,                                                  \
+		    .count = 16,                                                        \
+		    .size = 8,                                                          \
+		    .offset = 8,                                                        \
+		    .placement = CW_IN_HIGH_BITS,                                       \
+		    .order = float_order },                                             \
+	.registers = registers, .pc = CW_S390_PC, .sp = CW_S390_SP, .fp = 11,           \
+	.link = CW_S390_LINK, .callee_saved = CW_BITS(6, 13), .inherited = CW_BIT(6),   \
+	.stack_alignment = 8, .call_alignment = 8, .exit_call = 1, .code_alignment = 2, \
 	.max_call_size = 6, .passed_trap_size = 4, .decode = cw_s390_decode
 
 const struct cw_arch cw_arch_s390x = {
@@ -91,6 +103,7 @@ const struct cw_arch cw_arch_s390x = {
 	.reg_size = 8,
 	.register_count = CW_COUNT(registers),
 	.cfa_offset = 160,
+	.go_abi = &go_abi,
 	.core = { .prstatus_size = 336,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(256, GENERAL_REGS(8, 112)),

@@ -62,6 +62,7 @@ const struct cw_arch cw_arch_sparc64 = {
 	.exit_call = 1,
 	.code_alignment = 4,
 	.max_call_size = 8,
+	.long_double = CW_LONG_DOUBLE_QUAD,
 	.core = { .prstatus_size = 408,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(400, CW_RUN(0, 35, 8, 112)),

@@ -1,4 +1,5 @@
 /* x86-64, its x32 ABI, and i386. */
+#include "arch/go_abi.h"
 #include "arch/x86/x86.h"
 
 #include <elf.h>
@@ -117,10 +118,19 @@ static const struct cw_minidump_context minidump_contexts_32[] = {
 	{ .processor = 0 },
 };
 
+static const struct cw_go_abi go_abi_64 = {
+	.g_dwarf = 14,
+	.g_needs_register_abi = true,
+	.saved_fp = CW_GO_FP_AT_TOP,
+};
+
+static const struct cw_go_abi go_abi_32 = { .g_dwarf = -1 };
+
 #define COMMON                                                                     \
 	.sp = CW_X86_SP, .fp = CW_X86_BP, .link = CW_NO_REG, .call_alignment = 16, \
 	.code_alignment = 1, .max_call_size = 9, .usual_call_size = 5,             \
-	.landing_pads = landing_pads, .find_far_jump = cw_x86_find_far_jump
+	.landing_pads = landing_pads, .find_far_jump = cw_x86_find_far_jump,       \
+	.long_double = CW_LONG_DOUBLE_EXTENDED
 
 #define LONG_MODE                                                                                \
 	COMMON, .elf_machine = EM_X86_64, .reg_size = 8, .registers = registers_64,              \
@@ -128,6 +138,7 @@ static const struct cw_minidump_context minidump_contexts_32[] = {
 		.callee_saved =                                                                  \
 			CW_BIT(CW_X86_BX) | CW_BIT(CW_X86_BP) | CW_BITS(CW_X86_R12, CW_X86_R15), \
 		.stack_alignment = 8, .call_push = 8, .frame_records = frame_records_64,         \
+		.floats = { .first_dwarf = 17, .count = 16, .size = 16, .offset = 160 },         \
 		.decode = cw_x86_64_decode, .format = cw_x86_64_format
 
 const struct cw_arch cw_arch_x86_64 = {
@@ -135,6 +146,7 @@ const struct cw_arch cw_arch_x86_64 = {
 	.name = "x86_64",
 	.exit_call = 60,
 	.word = 8,
+	.go_abi = &go_abi_64,
 	.core = { .prstatus_size = 336,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = USER_REGS_64(112),
@@ -174,6 +186,7 @@ const struct cw_arch cw_arch_i386 = {
 	.call_push = 4,
 	.callee_pops = 4,
 	.got_register = CW_X86_BX,
+	.go_abi = &go_abi_32,
 	.core = { .prstatus_size = 144,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = CW_LAYOUT(140, ONE(BX, 4, 72), CW_RUN(CW_X86_CX, 2, 4, 76),

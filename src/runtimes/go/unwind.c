@@ -355,9 +355,9 @@ static enum cw_outcome step_out(struct cw_unwinder *unwinder, const struct cw_st
 	uint64_t pc = cw_plain_pc(unwinder->arch, frame->regs.value[arch->pc]);
 	const struct cw_go_frame *function =
 		function_at(unwinder, frame->interrupted ? pc : pc - 1);
-	const struct cw_go_abi *abi = function ? cw_go_abi_for(arch) : NULL;
+	const struct cw_go_abi *abi = arch->go_abi;
 
-	if (!abi || !cw_regs_has(&frame->regs, arch->sp))
+	if (!function || !abi || !cw_regs_has(&frame->regs, arch->sp))
 		return CW_NO_ANSWER;
 
 	bool has_g = abi->g_dwarf >= 0 && (function->register_abi || !abi->g_needs_register_abi);
