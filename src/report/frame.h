@@ -2,20 +2,7 @@
 #pragma once
 
 #include "base/util.h"
-
-/* How a frame was found from the one before it. */
-// clang-format off
-#define CW_METHODS(X) \
-	X(CONTEXT, "context") X(SIGNAL, "signal") X(CFI, "cfi") X(EHABI, "ehabi") X(GO, "go") \
-	X(CODE, "code") X(LINK, "link") X(FP, "fp") X(BACKCHAIN, "backchain") X(WINDOW, "window") \
-	X(SCAN, "scan") X(TAILCALL, "tailcall")
-// clang-format on
-
-#define CW_METHOD_ENUMERATOR(id, name) CW_METHOD_##id,
-enum cw_method {
-	CW_METHODS(CW_METHOD_ENUMERATOR) CW_METHOD_COUNT,
-	CW_METHOD_UNKNOWN = CW_METHOD_COUNT, /* in a report that a later version saved */
-};
+#include "report/unwind_method.h"
 
 /* Why a walk ended. */
 enum cw_stop {
@@ -26,7 +13,6 @@ enum cw_stop {
 	CW_STOP_COUNT,
 };
 
-const char *cw_method_name(enum cw_method method);
 const char *cw_stop_name(enum cw_stop stop);
 
 enum {

@@ -5,4 +5,5 @@ library_sources += files(
   'report.c',
   'site_pool.c',
   'triage.c',
+  'unwind_method.c',
 )

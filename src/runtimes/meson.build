@@ -5,6 +5,7 @@ library_sources += files(
   'evidence.c',
   'faulting_insn.c',
   'go/dialect.c',
+  'go/environment.c',
   'go/image.c',
   'go/layout.c',
   'go/maps.c',

@@ -4,9 +4,12 @@
  */
 #pragma once
 
+#include "arch/signals.h"
 #include "report/report.h"
 
 struct cw_evidence;
+struct cw_module;
+struct cw_space;
 struct cw_symbols;
 
 /* What a runtime's function does, as far as generic code needs to know. */
@@ -36,6 +39,8 @@ struct cw_crash_details {
 	bool is_memory_error;
 };
 
+typedef void cw_variable_fn(void *context, uint64_t address, uint64_t size);
+
 struct cw_runtime {
 	const char *name;
 	const struct cw_symbol_provider *symbols; /* see symbols/provider.h */
@@ -56,6 +61,15 @@ struct cw_runtime {
 			     struct cw_crash_details *details);
 	/* Scopes that differ between its builds, which signatures leave out; NULL ends them. */
 	const char *const *inline_namespaces;
+
+	/*
+	 * Visits each NAME=VALUE of the environment, if the runtime keeps a copy of its own. False
+	 * if the program does not hold the runtime.
+	 */
+	bool (*environment)(struct cw_space *space, struct cw_symbols *symbols,
+			    cw_variable_fn *visit, void *context);
+	/* What its crashing thread sends round the others, until the last one aborts; or 0. */
+	enum cw_signal relay_signal;
 	/* The functions of each role, as fnmatch's patterns with spaces between them. */
 	const char *roles[CW_ROLES];
 };

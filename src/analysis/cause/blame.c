@@ -9,6 +9,7 @@
 #include "analysis/cause/original_signal.h"
 #include "analysis/cause/waiting.h"
 #include "runtimes/faulting_insn.h"
+#include "runtimes/runtime.h"
 
 /* The signal that a thread was dealing with. */
 struct origin {
@@ -79,10 +80,13 @@ static struct origin origin_of(struct cw_lister *lister, size_t index)
 	return origin;
 }
 
-/* Whatever signal Go's runtime got, it sends SIGQUIT round, and the last thread aborts. */
+/* Whatever signal a runtime got, it may send another round, and the last thread aborts. */
 static bool is_relayed(const struct cw_dump *dump, const struct origin *origin)
 {
-	return origin->signal.signal == CW_SIGQUIT && is_own_kill(dump, &origin->signal);
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->relay_signal && origin->signal.signal == runtime->relay_signal)
+			return is_own_kill(dump, &origin->signal);
+	return false;
 }
 
 /* Its place among the dump's threads; 0 if there is no other culprit than the first. */

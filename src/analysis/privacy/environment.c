@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "dump/process_layout.h"
 #include "loaders/startup_block.h"
+#include "runtimes/runtime.h"
 
 #include <ctype.h>
 
@@ -20,6 +21,7 @@ struct later_reader {
 	struct cw_dump *dump;
 	struct cw_range initial;
 	size_t bytes_left;
+	size_t initial_count, copied_count;
 };
 
 static void add_variable(struct cw_environment *environment, const char *text, bool was_set_later)
@@ -128,33 +130,21 @@ static bool read_environ_of(struct later_reader *reader, struct cw_module *modul
 	return false;
 }
 
-static bool is_initial(const struct later_reader *reader, size_t index, size_t initial_count)
+/* A runtime's copy begins with the initial variables, in their order: those are not added again. */
+static void add_copied(void *context, uint64_t address, uint64_t size)
 {
+	struct later_reader *reader = context;
+	size_t added = reader->environment->variables.count;
+
+	add_later(reader, address, size);
+	if (reader->environment->variables.count == added)
+		return;
+
 	const struct cw_environment_variable *all = reader->environment->variables.items;
-
-	return index < initial_count &&
-	       cw_same_text((const char *)all[index].name.data,
-			    (const char *)all[reader->environment->variables.count - 1].name.data);
-}
-
-/* Go keeps a slice of strings, which begins as a copy of the initial ones. */
-static void read_go_slice(struct later_reader *reader)
-{
-	struct cw_environment *environment = reader->environment;
-	uint64_t slice = symbol_address(reader, reader->analysis->space->main, "syscall.envs");
-	uint64_t strings = cw_dump_word_at(reader->dump, slice, 0);
-	int64_t count = (int64_t)CW_MIN(cw_dump_word_at(reader->dump, slice, 1), MAX_VARIABLES);
-	size_t initial_count = environment->variables.count, next_initial = 0;
-
-	for (int64_t i = 0; i < count; i++) {
-		size_t before = environment->variables.count;
-
-		add_later(reader, cw_dump_word_at(reader->dump, strings, 2 * i),
-			  cw_dump_word_at(reader->dump, strings, 2 * i + 1));
-		if (environment->variables.count > before &&
-		    is_initial(reader, next_initial++, initial_count))
-			environment->variables.count--;
-	}
+	size_t initial = reader->copied_count++;
+	if (initial < reader->initial_count &&
+	    cw_same_text((const char *)all[initial].name.data, (const char *)all[added].name.data))
+		reader->environment->variables.count--;
 }
 
 /* Whether the array lies on a heap or a stack, and begins with a NAME=VALUE. */
@@ -215,14 +205,20 @@ void cw_environment_read_later(struct cw_environment *environment, struct cw_ana
 	dump->recording = false;
 
 	struct cw_module *program = analysis->space->main, *libc = find_c_library(analysis->space);
-	struct later_reader reader = { environment, analysis, dump, cw_initial_environment(dump),
-				       CW_MAX_STARTUP_SIZE };
-	bool is_go = program && cw_symbols_has_runtime_table(analysis->symbols, program);
+	struct later_reader reader = { environment,
+				       analysis,
+				       dump,
+				       cw_initial_environment(dump),
+				       CW_MAX_STARTUP_SIZE,
+				       environment->variables.count };
+	bool has_own_copy = false;
 
-	if (is_go)
-		read_go_slice(&reader);
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->environment)
+			has_own_copy |= runtime->environment(analysis->space, analysis->symbols,
+							     add_copied, &reader);
 	if (!read_environ_of(&reader, libc) && !read_environ_of(&reader, program) &&
-	    (libc || (program && !is_go)))
+	    (libc || (program && !has_own_copy)))
 		search_data(&reader, libc ? libc : program);
 	dump->recording = recording;
 }

@@ -18,6 +18,6 @@ struct cw_environment {
 
 /* Neither of these counts as a read that a shrunk dump must keep. */
 void cw_environment_read_initial(struct cw_environment *environment, struct cw_dump *dump);
-/* Adds what setenv, putenv and Go's os.Setenv have set since. This looks up symbols. */
+/* Adds what the program has set since. This looks up symbols. */
 void cw_environment_read_later(struct cw_environment *environment, struct cw_analysis *analysis);
 void cw_environment_deinit(struct cw_environment *environment);

@@ -1,6 +1,7 @@
 #include "runtimes/runtime.h"
 
 #include "runtimes/go/dialect.h"
+#include "runtimes/go/environment.h"
 #include "runtimes/go/panic.h"
 #include "runtimes/go/printers.h"
 #include "runtimes/go/table.h"
@@ -9,6 +10,8 @@
 const struct cw_runtime cw_go_runtime = {
 	.name = "Go",
 	.explain = cw_explain_go,
+	.environment = cw_go_environment,
+	.relay_signal = CW_SIGQUIT,
 	.roles = { [CW_ROLE_START_UP] = "runtime.main" },
 	.symbols = &cw_go_symbols,
 	.unwind = &cw_go_unwind_method,
