@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/vector.h"
+#include "modules/toolchain_notes.h"
 
 #include <errno.h>
 
@@ -10,7 +11,6 @@ enum {
 	MAX_NOTE_SEGMENTS = 8,
 	MAX_NOTE_BYTES = 4096,
 	MAX_BUILD_ID = 128,
-	NOTE_GO_BUILD_ID = 4,
 };
 
 #define NOTE_PACKAGE 0xcafe1a7e
@@ -136,8 +136,14 @@ void cw_elf_take_notes(struct cw_elf_file *file, Elf_Data *notes)
 		if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !file->build_id.size &&
 		    data.size <= MAX_BUILD_ID && !cw_is_blank(data))
 			file->build_id = keep(file, data);
-		if (type == NOTE_GO_BUILD_ID && is_owner(name, "Go\0") && !file->go_build_id.size)
-			file->go_build_id = keep(file, data);
+		for (size_t i = 0; i < CW_COUNT(cw_toolchain_notes) && !file->toolchain_id.size;
+		     i++) {
+			if (type != cw_toolchain_notes[i].type ||
+			    !is_owner(name, cw_toolchain_notes[i].owner))
+				continue;
+			file->toolchain_note = &cw_toolchain_notes[i];
+			file->toolchain_id = keep(file, data);
+		}
 		if (type == NOTE_PACKAGE && is_owner(name, "FDO") && !file->package_note.size)
 			file->package_note = keep(file, data);
 	}

@@ -40,8 +40,9 @@ struct cw_elf_file {
 	bool big_endian;
 	uint64_t entry;
 	struct cw_bytes build_id;
-	struct cw_bytes go_build_id;  /* as good a proof, but no file is stored under it */
-	struct cw_bytes package_note; /* JSON text */
+	struct cw_bytes toolchain_id;                   /* as good a proof as a build id... */
+	const struct cw_toolchain_note *toolchain_note; /* ...and the kind of note that held it */
+	struct cw_bytes package_note;                   /* JSON text */
 	struct cw_elf_table {
 		uint64_t offset;
 		uint16_t entry_size, count;

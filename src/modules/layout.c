@@ -45,7 +45,7 @@ static const struct cw_elf_file *copy_headers(struct cw_arena *arena,
 	copy->sections.items = NULL;
 	copy->sections.count = 0;
 	copy->build_id = copy_bytes(arena, file->build_id);
-	copy->go_build_id = copy_bytes(arena, file->go_build_id);
+	copy->toolchain_id = copy_bytes(arena, file->toolchain_id);
 	copy->package_note = copy_bytes(arena, file->package_note);
 	copy->segments.items = cw_arena_copy(arena, file->segments.items, file->segments.count,
 					     sizeof(struct cw_segment));

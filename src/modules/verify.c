@@ -2,24 +2,26 @@
 
 #include "modules/dynamic.h"
 #include "modules/layout.h"
+#include "modules/toolchain_notes.h"
 
 enum {
 	GUID_SIZE = 16,
 	COMPARED_BYTES = 4096,
 };
 
-/* Go's own is hashes between slashes. Bazel and others put one fixed word in every build. */
-static struct cw_bytes unique_go_build_id(const struct cw_module *module)
+static struct cw_bytes unique_toolchain_id(const struct cw_module *module)
 {
 	const struct cw_elf_file *dumped = module->files->dumped;
-	struct cw_bytes id = dumped ? dumped->go_build_id : (struct cw_bytes){ 0 };
+	struct cw_bytes id = dumped ? dumped->toolchain_id : (struct cw_bytes){ 0 };
 
-	return id.size && memchr(id.data, '/', id.size) ? id : (struct cw_bytes){ 0 };
+	return id.size && memchr(id.data, dumped->toolchain_note->separator, id.size)
+		       ? id
+		       : (struct cw_bytes){ 0 };
 }
 
 bool cw_can_prove(const struct cw_module *module)
 {
-	return module->build_id.size || unique_go_build_id(module).size;
+	return module->build_id.size || unique_toolchain_id(module).size;
 }
 
 bool cw_build_id_matches(struct cw_bytes wanted, bool is_prefix, struct cw_bytes found)
@@ -37,7 +39,7 @@ bool cw_has_build_id_of(const struct cw_module *module, const struct cw_elf_file
 	if (module->build_id.size)
 		return cw_build_id_matches(module->build_id, module->build_id_is_prefix,
 					   file->build_id);
-	return cw_build_id_matches(unique_go_build_id(module), false, file->go_build_id);
+	return cw_build_id_matches(unique_toolchain_id(module), false, file->toolchain_id);
 }
 
 /* For a file with no build id, minidump writers fold the start of its code into 16 bytes. */
@@ -183,7 +185,9 @@ const char *cw_verify(struct cw_space *space, const struct cw_module *module,
 	if (module->build_id.size)
 		return compare_build_ids(space, module, file);
 	if (cw_can_prove(module))
-		return cw_has_build_id_of(module, file) ? NULL : "has another Go build id";
+		return cw_has_build_id_of(module, file)
+			       ? NULL
+			       : module->files->dumped->toolchain_note->mismatch;
 	if (!cw_is_loadable(space, file) || is_for_another_machine(space->dump, file))
 		return "is not a program or library for the dump's machine";
 	return fits_dump(space, module, file) ? NULL : "differs from what the dump holds of it";

@@ -182,7 +182,7 @@ static bool find_table(struct cw_go_image *image)
 	}
 
 	/* An external linker merges the table into another section. */
-	if (!cw_elf_section(file, ".noptrdata") && !file->go_build_id.size)
+	if (!cw_elf_section(file, ".noptrdata") && !file->toolchain_id.size)
 		return false;
 	const struct cw_section *merged = cw_elf_section(file, ".data.rel.ro");
 	if (merged && search_table(image, merged->address, merged->size))
