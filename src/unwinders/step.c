@@ -264,7 +264,8 @@ bool cw_step_out(struct cw_unwinder *unwinder, const struct cw_step *frame, stru
 {
 	struct cw_step at_branch;
 
-	frame = cw_before_delay_slot(unwinder, frame, &at_branch);
+	if (frame->interrupted)
+		frame = cw_before_delay_slot(unwinder, frame, &at_branch);
 	unwinder->zeroed_slot = 0;
 
 	enum cw_step_result result = cw_step_directly(unwinder, frame, caller);

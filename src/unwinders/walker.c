@@ -61,7 +61,7 @@ static bool record(struct cw_unwinder *unwinder, const struct cw_step *step, boo
 		.method = step->method,
 		.interrupted = step->interrupted,
 		.is_signal_trampoline = point->signal_frame != NULL,
-		.is_past_trap = cw_is_past_trap(unwinder, step),
+		.is_past_trap = step->interrupted && cw_is_past_trap(unwinder, step),
 		.is_context_start = step->is_context_start,
 		.changes_stack = step->changes_stack,
 		.is_in_heap = step->exceptions & CW_STACK_IS_IN_HEAP,
