@@ -1,6 +1,7 @@
 /* Lists the arguments and local variables of a thread's frames. */
 #include "analysis/locals.h"
 
+#include "runtimes/roles.h"
 #include "runtimes/runtime.h"
 #include "values/print.h"
 #include "values/type_name.h"
@@ -9,6 +10,11 @@
 enum {
 	MAX_FRAMES = 1024
 };
+
+static bool returns_twice(const char *function)
+{
+	return cw_has_role(cw_runtimes, function, CW_ROLE_RETURN_TWICE);
+}
 
 static void read_frame(struct cw_report *report, struct cw_frame *frame,
 		       const struct cw_activation *activation, size_t inline_depth)
@@ -43,6 +49,7 @@ void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thre
 		.code = analysis->code,
 		.stack = &thread->stack,
 		.float_registers = thread->thread->float_registers,
+		.returns_twice = returns_twice,
 	};
 	struct cw_report_thread *listed = thread->listed;
 	size_t inline_depth = 0, tail_call = 0;

@@ -18,6 +18,7 @@ enum cw_role {
 	CW_ROLE_SEND_SIGNAL,
 	CW_ROLE_BLOCK,
 	CW_ROLE_LONG_JUMP,
+	CW_ROLE_RETURN_TWICE,
 	CW_ROLE_DIVIDE,   /* raises SIGFPE in place of a processor that has no division */
 	CW_ROLE_START_UP, /* runs before the program's main function */
 	/* By symbol: those that a lazy slot hides from analysis, or that leave by a jump. */

@@ -14,6 +14,7 @@ struct cw_value_context {
 	struct cw_bytes float_registers; /* of the stack's innermost frame */
 	CW_VECTOR(const struct cw_printer *) printers;
 	CW_VECTOR(const struct cw_dialect *) dialects;
+	bool (*returns_twice)(const char *function); /* whose name may be NULL */
 
 	struct cw_arena scratch;
 	struct cw_map scopes;        /* by address */

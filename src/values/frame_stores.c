@@ -41,12 +41,13 @@ struct stores {
 };
 
 struct survey {
+	struct cw_value_context *context;
 	struct cw_range code;
 	bool *explored; /* for each byte */
 	CW_VECTOR(struct access) accesses;
 	CW_VECTOR(struct jump) back_jumps;
 	CW_VECTOR(uint64_t) callees;
-	bool calls_setjmp;
+	bool has_second_return; /* from some call, so that later code may have run already */
 };
 
 static bool is_in_frame(const struct cw_arch *arch, const struct cw_state *state, unsigned reg)
@@ -97,13 +98,6 @@ static enum cw_visit_result note_insn(struct cw_explorer *explorer, const struct
 	return CW_CONTINUE;
 }
 
-/* After these, later code may have run already. */
-static bool returns_twice(const char *name)
-{
-	return name &&
-	       (strstr(name, "setjmp") || strstr(name, "getcontext") || strstr(name, "vfork"));
-}
-
 static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct cw_path *path,
 				      uint64_t return_address)
 {
@@ -116,7 +110,7 @@ static enum cw_visit_result note_call(struct cw_explorer *explorer, const struct
 		cw_vector_push(&survey->callees, (uint64_t)path->call_target.offset);
 	else if (cw_slot_of(explorer->code, path->address, path->call_target, &slot) &&
 		 cw_import_at(explorer->code, slot, &import))
-		survey->calls_setjmp |= returns_twice(import.name);
+		survey->has_second_return |= survey->context->returns_twice(import.name);
 	return CW_CONTINUE;
 }
 
@@ -137,7 +131,7 @@ static bool explore(struct cw_value_context *context, struct survey *survey)
 
 		if (cw_symbols_at(context->symbols, target & ~context->space->dump->arch->mode_bits,
 				  &symbol))
-			survey->calls_setjmp |= returns_twice(symbol.name);
+			survey->has_second_return |= context->returns_twice(symbol.name);
 	}
 	return explorer.budget > 0;
 }
@@ -167,11 +161,12 @@ static uint64_t list_back_jumps(struct cw_code_context *code, struct survey *sur
 static void survey_function(struct cw_value_context *context, struct cw_range code,
 			    struct stores *ret)
 {
-	struct survey survey = { .code = code,
+	struct survey survey = { .context = context,
+				 .code = code,
 				 .explored = cw_alloc(code.end - code.start, sizeof(bool)) };
 
 	if (survey.explored && cw_code_begin(context->code) && explore(context, &survey) &&
-	    !survey.calls_setjmp) {
+	    !survey.has_second_return) {
 		ret->understood_end = list_back_jumps(context->code, &survey);
 		ret->accesses.items = cw_arena_copy(&context->scratch, survey.accesses.items,
 						    survey.accesses.count, sizeof(struct access));
