@@ -24,7 +24,7 @@ enum {
 static void *add_block(struct cw_arena *arena, struct cw_arena_block *block)
 {
 	if (!block) {
-		arena->failed = !cw_note_out_of_memory();
+		cw_note_out_of_memory();
 		return NULL;
 	}
 	block->older = arena->newest;
@@ -38,7 +38,7 @@ void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
 	size_t size;
 
 	if (__builtin_mul_overflow(count, each, &size) || size > PTRDIFF_MAX / 2) {
-		arena->failed = !cw_note_out_of_memory();
+		cw_note_out_of_memory();
 		return NULL;
 	}
 	if (size + 1 > SHARED_BLOCK / 4)
@@ -85,7 +85,7 @@ char *cw_arena_vprintf(struct cw_arena *arena, const char *format, va_list argum
 	char *text;
 
 	if (vasprintf(&text, format, arguments) < 0) {
-		arena->failed = !cw_note_out_of_memory();
+		cw_note_out_of_memory();
 		return NULL;
 	}
 	char *copy = cw_arena_strdup(arena, text);

@@ -9,7 +9,6 @@ struct cw_arena {
 	struct cw_arena_block *newest;
 	uint8_t *room;
 	size_t room_left;
-	bool failed; /* some allocation returned NULL, so whatever was built here is incomplete */
 };
 
 /* Zeroed room for `count` items, or NULL. */

@@ -19,6 +19,7 @@ library_sources += files(
   'guard_page.c',
   'libc/abort.c',
   'libc/assertion.c',
+  'libc/environment.c',
   'libc/runtime.c',
   'libc/unloaded.c',
   'list.c',

@@ -40,6 +40,8 @@ struct cw_crash_details {
 	bool is_memory_error;
 };
 
+/* A copy of the environment gives each variable's size; the C strings of the original have this. */
+#define CW_UNTIL_NUL UINT64_MAX
 typedef void cw_variable_fn(void *context, uint64_t address, uint64_t size);
 
 struct cw_runtime {
@@ -63,11 +65,8 @@ struct cw_runtime {
 	/* Scopes that differ between its builds, which signatures leave out; NULL ends them. */
 	const char *const *inline_namespaces;
 
-	/*
-	 * Visits each NAME=VALUE of the environment, if the runtime keeps a copy of its own. False
-	 * if the program does not hold the runtime.
-	 */
-	bool (*environment)(struct cw_space *space, struct cw_symbols *symbols,
+	/* Visits each NAME=VALUE of the environment that it keeps, if the process holds it. */
+	void (*environment)(struct cw_space *space, struct cw_symbols *symbols,
 			    cw_variable_fn *visit, void *context);
 	/* What its crashing thread sends round the others, until the last one aborts; or 0. */
 	enum cw_signal relay_signal;

@@ -63,7 +63,6 @@ struct cw_module_symbols {
 		bool table, info, split, frame;
 	} warned_of_corruption;
 	bool has_corrupt_dwarf; /* as an attempt to index it showed */
-	bool failed;            /* memory ran out */
 };
 
 /* A unit's table, and where its names are. */

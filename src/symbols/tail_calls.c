@@ -21,7 +21,7 @@ struct function {
 
 struct jump {
 	struct function *from, *to; /* `to` is NULL if it is not known */
-	const struct cw_call_site *site;
+	const struct cw_recorded_call *site;
 };
 
 struct search {
@@ -130,7 +130,7 @@ static struct function *resolve_external(struct search *search, struct cw_module
 
 /* The function that a call leads to; NULL if that is not known. */
 static struct function *resolve(struct search *search, const struct cw_unit *unit,
-				const struct cw_call_site *site)
+				const struct cw_recorded_call *site)
 {
 	const struct cw_debug_name *target = cw_unit_name(unit, site->target);
 	struct function *goal = &search->functions[0];
@@ -160,7 +160,7 @@ static bool add_jumps(struct search *search, struct function *from)
 	if (!scope || !(scope->flags & CW_SCOPE_LISTS_TAIL_CALLS))
 		return false;
 	cw_verify_bytes(unit.table->index, unit.table->calls.items,
-			unit.table->calls.count * sizeof(struct cw_call_site));
+			unit.table->calls.count * sizeof(struct cw_recorded_call));
 	CW_EACH (site, unit.table->calls) {
 		if (!(site->flags & CW_CALL_IS_TAIL) ||
 		    site->function != (size_t)(scope - unit.table->scopes.items))
@@ -288,7 +288,7 @@ static size_t find_tail_calls(struct cw_module_symbols *caller, uint64_t callee,
 {
 	struct cw_symbols *symbols = caller->symbols;
 	struct cw_unit unit = cw_module_unit_at(caller, return_address - 1);
-	const struct cw_call_site *site =
+	const struct cw_recorded_call *site =
 		unit.table ? cw_unit_call_before(unit.table, return_address) : NULL;
 
 	if (!site)

@@ -34,7 +34,7 @@ enum {
 	CW_CALL_AT_JUMP = 1 << 1, /* `address` is the jump's own */
 };
 
-struct cw_call_site {
+struct cw_recorded_call {
 	uint64_t address;  /* after the call */
 	uint64_t target;   /* a name's handle; 0 for an indirect call */
 	uint32_t function; /* the outermost scope that it lies in */
@@ -75,10 +75,10 @@ struct cw_unit_table {
 	CW_ARRAY(struct cw_line_row) rows;
 	CW_ARRAY(struct cw_span) spans; /* each owned by its innermost scope */
 	CW_ARRAY(struct cw_scope) scopes;
-	CW_ARRAY(struct cw_call_site) calls; /* sorted */
-	CW_ARRAY(struct cw_unit_twin) twins; /* sorted */
-	CW_ARRAY(char) paths;                /* ends with a NUL */
-	struct cw_index *index;              /* see index/verify.h */
+	CW_ARRAY(struct cw_recorded_call) calls; /* sorted */
+	CW_ARRAY(struct cw_unit_twin) twins;     /* sorted */
+	CW_ARRAY(char) paths;                    /* ends with a NUL */
+	struct cw_index *index;                  /* see index/verify.h */
 	bool is_indexed;
 };
 
@@ -128,10 +128,10 @@ static inline const struct cw_scope *cw_unit_function_at(const struct cw_unit_ta
 }
 
 /* The tail call whose jump ends there. */
-static inline const struct cw_call_site *cw_unit_jump_before(const struct cw_unit_table *table,
-							     uint64_t address)
+static inline const struct cw_recorded_call *cw_unit_jump_before(const struct cw_unit_table *table,
+								 uint64_t address)
 {
-	const struct cw_call_site *site =
+	const struct cw_recorded_call *site =
 		cw_verified_floor(table->index, table->calls, address, NULL);
 
 	while (site && site->address == address && site->flags != CW_CALL_IS_TAIL &&
@@ -143,10 +143,10 @@ static inline const struct cw_call_site *cw_unit_jump_before(const struct cw_uni
 }
 
 /* The ordinary call that returns there; a tail call may have the same address. */
-static inline const struct cw_call_site *cw_unit_call_before(const struct cw_unit_table *table,
-							     uint64_t address)
+static inline const struct cw_recorded_call *cw_unit_call_before(const struct cw_unit_table *table,
+								 uint64_t address)
 {
-	const struct cw_call_site *site =
+	const struct cw_recorded_call *site =
 		cw_verified_floor(table->index, table->calls, address, NULL);
 
 	while (site && site->address == address && site->flags && site > table->calls.items)

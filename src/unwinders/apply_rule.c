@@ -10,7 +10,7 @@ struct application {
 	uint64_t slot; /* the last one read */
 };
 
-static enum cw_evaluation base_value(const struct application *at, unsigned base, uint64_t *ret)
+static enum cw_cfi_evaluation base_value(const struct application *at, unsigned base, uint64_t *ret)
 {
 	const struct cw_step *frame = at->frame;
 
@@ -23,12 +23,12 @@ static enum cw_evaluation base_value(const struct application *at, unsigned base
 	return CW_EVALUATED;
 }
 
-static enum cw_evaluation locate(struct application *at, const struct cw_location *location,
-				 uint64_t *ret)
+static enum cw_cfi_evaluation locate(struct application *at, const struct cw_location *location,
+				     uint64_t *ret)
 {
 	const struct cw_arch *arch = at->unwinder->arch;
 	struct cw_space *space = at->unwinder->space;
-	enum cw_evaluation result = CW_EVALUATION_FAILED;
+	enum cw_cfi_evaluation result = CW_EVALUATION_FAILED;
 	uint64_t value = 0;
 
 	if (location->kind == CW_VALUE || location->kind == CW_SAVED_AT) {
@@ -77,7 +77,7 @@ enum cw_outcome cw_rule_apply(struct cw_unwinder *unwinder, const struct cw_rule
 	if (rule->is_outermost)
 		return CW_OUTERMOST;
 
-	enum cw_evaluation result = locate(&at, &rule->cfa, &at.cfa);
+	enum cw_cfi_evaluation result = locate(&at, &rule->cfa, &at.cfa);
 	at.has_cfa = true;
 	if (result == CW_EVALUATED) {
 		at.slot = 0;

@@ -6,14 +6,14 @@ enum {
 	MAX_VARIABLES = 1 << 18
 };
 
-bool cw_go_environment(struct cw_space *space, struct cw_symbols *symbols, cw_variable_fn *visit,
+void cw_go_environment(struct cw_space *space, struct cw_symbols *symbols, cw_variable_fn *visit,
 		       void *context)
 {
 	struct cw_dump *dump = space->dump;
 	struct cw_symbol slice = { 0 };
 
 	if (!cw_go_table_of(symbols, space->main))
-		return false;
+		return;
 	cw_symbols_find(symbols, space->main, "syscall.envs", &slice);
 
 	uint64_t strings = cw_dump_word_at(dump, slice.range.start, 0);
@@ -21,5 +21,4 @@ bool cw_go_environment(struct cw_space *space, struct cw_symbols *symbols, cw_va
 	for (int64_t i = 0; i < count; i++)
 		visit(context, cw_dump_word_at(dump, strings, 2 * i),
 		      cw_dump_word_at(dump, strings, 2 * i + 1));
-	return true;
 }

@@ -3,5 +3,5 @@
 
 #include "runtimes/runtime.h"
 
-bool cw_go_environment(struct cw_space *space, struct cw_symbols *symbols, cw_variable_fn *visit,
+void cw_go_environment(struct cw_space *space, struct cw_symbols *symbols, cw_variable_fn *visit,
 		       void *context);

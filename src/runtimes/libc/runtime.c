@@ -1,12 +1,14 @@
 #include "runtimes/runtime.h"
 #include "runtimes/libc/abort.h"
 #include "runtimes/libc/assertion.h"
+#include "runtimes/libc/environment.h"
 #include "runtimes/libc/unloaded.h"
 
 const struct cw_runtime cw_libc_runtime = {
 	.name = "the C library",
 	.read_details = cw_assertion_details,
 	.explain = cw_explain_libc,
+	.environment = cw_libc_environment,
 	.describe_address = cw_describe_unloaded,
 	.roles = {
 		[CW_ROLE_ABORT] = "abort",

@@ -26,7 +26,7 @@ struct trailer {
 struct job {
 	struct cw_incident *incident;
 	const struct cw_examination *examination;
-	enum cw_evidence evidence;
+	enum cw_incident_input evidence;
 	const char *failure; /* of the attempt before */
 };
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Best first. */
-enum cw_evidence {
+enum cw_incident_input {
 	CW_FROM_CORE,
 	CW_FROM_LOGGED_TRACE, /* systemd-coredump's, if it made one */
 	CW_FROM_FACTS,        /* the process and its signal; no file is opened */
@@ -16,7 +16,7 @@ enum cw_evidence {
 struct cw_incident_request {
 	const struct cw_incident *incident;
 	const struct cw_trace_options *options;
-	enum cw_evidence evidence;
+	enum cw_incident_input evidence;
 	const char *failure; /* why better evidence was of no use, or NULL */
 	FILE *dump;          /* an empty, seekable stream for a shrunk dump, or NULL */
 	uint64_t dump_size;  /* the most that it may get */

@@ -9,7 +9,7 @@ struct cw_built_table {
 	CW_VECTOR(struct cw_line_row) rows;
 	cw_span_vector spans;
 	CW_VECTOR(struct cw_scope) scopes;
-	CW_VECTOR(struct cw_call_site) calls;
+	CW_VECTOR(struct cw_recorded_call) calls;
 	CW_VECTOR(struct cw_unit_twin) twins;
 	CW_VECTOR(char) paths;
 	CW_VECTOR(uint64_t) shared_entries; /* where several functions start; sorted */

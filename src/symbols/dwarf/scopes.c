@@ -85,7 +85,7 @@ static bool add_inlined_call(struct walk *walk, const struct cw_die *die, struct
 static bool add_call_site(struct walk *walk, const struct cw_die *die, uint32_t function)
 {
 	const struct cw_dwarf_unit *unit = walk->unit;
-	struct cw_call_site call = {
+	struct cw_recorded_call call = {
 		.target = cw_die_reference(unit, die, CW_AT_ORIGIN),
 		.function = function,
 		.flags = cw_die_constant(die, CW_AT_TAIL_CALL) ? CW_CALL_IS_TAIL : 0,

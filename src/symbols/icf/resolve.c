@@ -28,7 +28,7 @@ static void find_target(struct call *call)
 	if (!call->caller.table)
 		return;
 
-	const struct cw_call_site *site =
+	const struct cw_recorded_call *site =
 		call->arrival.is_tail_call ? cw_unit_jump_before(call->caller.table, address + 1)
 					   : cw_unit_call_before(call->caller.table, address + 1);
 	if (!site)

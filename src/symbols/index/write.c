@@ -149,7 +149,7 @@ static void write_table(struct unit_job *job, struct cw_unit_table table)
 	struct writer *writer = job->writer;
 	struct cw_scope *scopes =
 		cw_arena_copy(&arena, table.scopes.items, table.scopes.count, sizeof(*scopes));
-	struct cw_call_site *calls =
+	struct cw_recorded_call *calls =
 		cw_arena_copy(&arena, table.calls.items, table.calls.count, sizeof(*calls));
 	struct cw_unit_twin *twins =
 		cw_arena_copy(&arena, table.twins.items, table.twins.count, sizeof(*twins));

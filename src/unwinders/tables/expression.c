@@ -93,8 +93,8 @@ static void execute(struct machine *m, unsigned opcode)
 	}
 }
 
-enum cw_evaluation cw_evaluate(struct cw_space *space, const struct cw_regs *regs,
-			       struct cw_bytes expression, const uint64_t *first, uint64_t *ret)
+enum cw_cfi_evaluation cw_evaluate(struct cw_space *space, const struct cw_regs *regs,
+				   struct cw_bytes expression, const uint64_t *first, uint64_t *ret)
 {
 	struct machine m = { .space = space,
 			     .regs = regs,
