@@ -23,6 +23,7 @@ enum shared_flag {
 	UNWIND,
 	THREAD,
 	CRASHED,
+	ALL_FRAMES,
 	LOCALS,
 	REGISTERS,
 	SOURCE,
@@ -59,6 +60,8 @@ static const struct {
 		     { "unwind", 0, "LIST", "Use only these methods, such as code,scan" } },
 	[THREAD] = { CW_FLAGS_DETAIL, { "thread", 0, "TID", "Only this thread" } },
 	[CRASHED] = { CW_FLAGS_DETAIL, { "crashed", 0, NULL, "Only the thread that crashed" } },
+	[ALL_FRAMES] = { CW_FLAGS_DETAIL,
+			 { "all-frames", 0, NULL, "Show every frame, plumbing too" } },
 	[LOCALS] = { CW_FLAGS_DETAIL, { "locals", 0, NULL, "Show arguments and local variables" } },
 	[REGISTERS] = { CW_FLAGS_DETAIL,
 			{ "registers", 0, NULL, "Show the registers of every frame" } },
@@ -222,6 +225,9 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		return true;
 	case CRASHED:
 		trace->filter.crashed_only = true;
+		return true;
+	case ALL_FRAMES:
+		invocation->all_frames = true;
 		return true;
 	case LOCALS:
 		trace->locals = true;

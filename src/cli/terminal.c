@@ -108,7 +108,9 @@ bool cw_finish_output(void)
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)
 {
 	struct cw_text_style style = { .color = invocation->color,
-				       .every_frame = invocation->trace.unfolded };
+				       .every_frame =
+					       invocation->trace.unfolded || invocation->all_frames,
+				       .shows_plumbing = invocation->all_frames };
 
 	cw_end_progress();
 	bool written = cw_write_report(stdout, report, invocation->format, style);

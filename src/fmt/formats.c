@@ -16,17 +16,23 @@
 
 /*
  * To add a format, add its line: the name, then its writers of a report and of a triage. Text is
- * the default, and comes apart because it alone has a style.
+ * the default, and comes apart because it alone styles a triage.
  */
 // clang-format off
 #define FORMATS(BOTH, TRIAGE_ONLY) \
-	BOTH("json", cw_write_json, cw_write_triage_json) \
+	BOTH("json", write_json, cw_write_triage_json) \
 	BOTH("markdown", cw_write_markdown, cw_write_triage_markdown) \
 	BOTH("html", cw_write_html, cw_write_triage_html) \
 	TRIAGE_ONLY("junit", NULL, cw_write_triage_junit) \
 	TRIAGE_ONLY("sarif", NULL, cw_write_triage_sarif) \
 	TRIAGE_ONLY("folded", NULL, write_folded)
 // clang-format on
+
+static bool write_json(FILE *out, const struct cw_report *report, struct cw_text_style style)
+{
+	(void)style;
+	return cw_write_json(out, report);
+}
 
 static bool write_folded(FILE *out, const struct cw_triage *triage)
 {
@@ -48,7 +54,7 @@ const char *const cw_triage_format_names[] = { "text", FORMATS(NAME, NAME) NULL 
 
 static const struct {
 	const char *name;
-	bool (*write_report)(FILE *out, const struct cw_report *report);
+	bool (*write_report)(FILE *out, const struct cw_report *report, struct cw_text_style style);
 	bool (*write_triage)(FILE *out, const struct cw_triage *triage);
 } formats[] = { FORMATS(ROW, ROW) };
 
@@ -57,7 +63,7 @@ bool cw_write_report(FILE *out, const struct cw_report *report, const char *form
 {
 	for (size_t i = 0; i < CW_COUNT(formats); i++)
 		if (formats[i].write_report && strcmp(format, formats[i].name) == 0)
-			return formats[i].write_report(out, report);
+			return formats[i].write_report(out, report, style);
 	return cw_write_text(out, report, style);
 }
 

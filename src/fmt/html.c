@@ -30,10 +30,12 @@ static void write_page_end(FILE *out)
 }
 
 /* The text report's backtrace, with a span for each of its colours: "ESC[1;31m" gives "c1 c31". */
-static void write_backtrace(FILE *out, struct cw_arena *arena, const struct cw_backtrace *backtrace)
+static void write_backtrace(FILE *out, struct cw_arena *arena, const struct cw_backtrace *backtrace,
+			    struct cw_text_style style)
 {
-	const char *at =
-		cw_backtrace_lines(arena, backtrace, (struct cw_text_style){ .color = true });
+	style.color = true;
+
+	const char *at = cw_backtrace_lines(arena, backtrace, style);
 
 	if (!*at)
 		return;
@@ -85,6 +87,7 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 		write_fact(out, arena, "", *sentence);
 	write_fact(out, arena, "Id", report->signature.id);
 	write_fact(out, arena, "Instruction", report->crash.instruction);
+	write_fact(out, arena, "Interpreter", report->process.activity);
 	write_fact(out, arena, "Program", report->process.exe);
 	write_fact(out, arena, "Architecture", report->dump.arch);
 	write_fact(out, arena, "Dump", report->dump.path);
@@ -92,7 +95,7 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 }
 
 static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group,
-			bool open)
+			struct cw_text_style style, bool open)
 {
 	fprintf(out, "<details class=\"card\"%s>", open ? " open" : "");
 	cw_markup(out, "<summary><b>%s %s</b> <code>%s</code>", cw_printable(arena, group->noun),
@@ -101,10 +104,12 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 		cw_markup(out, " [%s]", cw_printable(arena, group->state));
 	if (group->blame)
 		cw_markup(out, " <span class=\"badge\">%s</span>", group->blame);
+	if (group->activity)
+		cw_markup(out, " (%s)", cw_printable(arena, group->activity));
 	if (group->size > 1)
 		fprintf(out, " <span class=\"faint\">%zu with the same stack</span>", group->size);
 	fputs("</summary>\n<div class=\"body\">", out);
-	write_backtrace(out, arena, group->backtrace);
+	write_backtrace(out, arena, group->backtrace, style);
 	fputs("</div></details>\n", out);
 }
 
@@ -124,7 +129,7 @@ static void write_modules(FILE *out, struct cw_arena *arena, const struct cw_rep
 	fputs("</table></div></details>\n", out);
 }
 
-bool cw_write_html(FILE *out, const struct cw_report *report)
+bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_style style)
 {
 	enum {
 		OPEN_GROUPS = 4
@@ -142,7 +147,7 @@ bool cw_write_html(FILE *out, const struct cw_report *report)
 	write_facts(out, &arena, report);
 	write_notes(out, &arena, report);
 	for (size_t i = 0; i < groups.count; i++)
-		write_group(out, &arena, &groups.items[i], i < OPEN_GROUPS);
+		write_group(out, &arena, &groups.items[i], style, i < OPEN_GROUPS);
 	write_modules(out, &arena, report);
 	write_page_end(out);
 	return !cw_out_of_memory();
@@ -170,7 +175,7 @@ static void write_example(FILE *out, struct cw_arena *arena, const struct cw_rep
 	write_message(out, arena, example);
 	cw_markup(out, "<h3>Trace of %s <code>%s</code></h3>\n", cw_process_phrase(arena, example),
 		  cw_printable(arena, example->dump.path));
-	write_backtrace(out, arena, cw_crashed_backtrace(example));
+	write_backtrace(out, arena, cw_crashed_backtrace(example), (struct cw_text_style){ 0 });
 	write_notes(out, arena, example);
 }
 

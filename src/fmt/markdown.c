@@ -110,11 +110,13 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 		write_fact(out, "Frame", *sentence);
 	}
 	write_fact(out, "Instruction", report->crash.instruction);
+	write_fact(out, "Interpreter", report->process.activity);
 	write_fact(out, "Program", report->process.exe);
 	write_fact(out, "Architecture", report->dump.arch);
 }
 
-static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group)
+static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group,
+			struct cw_text_style style)
 {
 	fputs("\n### ", out);
 	write_prose(out, cw_printable(arena, group->noun));
@@ -129,13 +131,19 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 	}
 	if (group->blame)
 		fprintf(out, " (%s)", group->blame);
+	if (group->activity) {
+		fputs(" (", out);
+		write_prose(out, cw_printable(arena, group->activity));
+		fputc(')', out);
+	}
 	if (group->size > 1)
 		fprintf(out, " (%zu with the same stack)", group->size);
 	fputc('\n', out);
-	write_block(out, cw_backtrace_lines(arena, group->backtrace, (struct cw_text_style){ 0 }));
+	write_block(out, cw_backtrace_lines(arena, group->backtrace, style));
 }
 
-static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_report *report)
+static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_report *report,
+			 struct cw_text_style style)
 {
 	struct cw_stack_groups groups = cw_group_stacks(arena, report);
 	bool collapses = groups.count > 1 && cw_report_crashed_thread(report);
@@ -146,7 +154,7 @@ static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_repo
 		if (collapses && i == 1)
 			fprintf(out, "\n<details><summary>%zu %s%s</summary>\n", count, others,
 				count == 1 ? "" : "s");
-		write_group(out, arena, &groups.items[i]);
+		write_group(out, arena, &groups.items[i], style);
 	}
 	if (collapses)
 		fputs("\n</details>\n", out);
@@ -170,12 +178,13 @@ static void write_modules(FILE *out, struct cw_arena *arena, const struct cw_rep
 	fputs("\n</details>\n", out);
 }
 
-bool cw_write_markdown(FILE *out, const struct cw_report *report)
+bool cw_write_markdown(FILE *out, const struct cw_report *report, struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
 
 	write_head(out, &arena, report);
-	write_stacks(out, &arena, report);
+	style.color = false;
+	write_stacks(out, &arena, report, style);
 	if (report->warnings.list.count)
 		fputs("\n### Warnings\n\n", out);
 	CW_EACH (warning, report->warnings.list) {

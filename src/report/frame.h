@@ -97,6 +97,7 @@ struct cw_frame {
 	bool gap;         /* frames before this one are lost */
 	bool doubtful;    /* no code bytes were at hand to prove it */
 	bool interrupted; /* the pc is the instruction itself, not a return address */
+	bool is_plumbing; /* it only passes a call on, so text leaves it out */
 };
 
 struct cw_backtrace {

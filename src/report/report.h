@@ -49,6 +49,7 @@ struct cw_report_thread {
 	uint32_t tid;
 	const char *name;
 	bool crashed;
+	const char *activity; /* as its interpreter sees it: "holds the GIL" */
 	struct cw_register_list registers;
 	struct cw_backtrace frames;
 };
@@ -101,6 +102,7 @@ struct cw_report {
 	struct {
 		uint32_t pid;
 		const char *name, *exe, *cmdline;
+		const char *activity; /* of its interpreter: "a garbage collection is running" */
 	} process;
 	struct cw_crash crash;
 	struct cw_hang hang;

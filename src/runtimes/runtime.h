@@ -21,6 +21,7 @@ enum cw_role {
 	CW_ROLE_RETURN_TWICE,
 	CW_ROLE_DIVIDE,   /* raises SIGFPE in place of a processor that has no division */
 	CW_ROLE_START_UP, /* runs before the program's main function */
+	CW_ROLE_PLUMBING, /* only passes a call on */
 	/* By symbol: those that a lazy slot hides from analysis, or that leave by a jump. */
 	CW_ROLE_NORETURN,
 	CW_ROLES,
@@ -48,6 +49,7 @@ struct cw_runtime {
 	const char *name;
 	const struct cw_symbol_provider *symbols; /* see symbols/provider.h */
 	const struct cw_unwind_method *unwind;    /* see unwinders/method.h */
+	const struct cw_interpreter *expand;      /* see interpreter.h */
 	/*
 	 * Concludes the cause and sets the message, if the runtime ended the process. It is asked
 	 * of every crash, as a stripped program hides its runtimes, so it must decline cheaply.

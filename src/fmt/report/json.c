@@ -181,6 +181,8 @@ static void emit_rare_fields(struct writer *w, const struct cw_frame *frame)
 		put(object, "gap", json_true());
 	if (frame->doubtful)
 		put(object, "doubtful", json_true());
+	if (frame->is_plumbing)
+		put(object, "plumbing", json_true());
 	if (frame->repeat_times)
 		put(object, "repeat",
 		    json_pack("{sIsI}", "frames", (json_int_t)frame->repeat_frames, "times",
@@ -199,7 +201,7 @@ static void emit_frame(struct writer *w, const struct cw_frame *frame)
 	emit_text(w, cw_method_name(frame->method));
 	emit_text(w, "\"");
 	if (frame->interrupted || frame->gap || frame->doubtful || frame->repeat_times ||
-	    frame->details)
+	    frame->is_plumbing || frame->details)
 		emit_rare_fields(w, frame);
 	emit_text(w, "}");
 }
@@ -233,6 +235,7 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 	put(object, "tid", json_integer(thread->tid));
 	put_text(object, "name", thread->name);
 	put(object, "crashed", json_boolean(thread->crashed));
+	put_text(object, "activity", thread->activity);
 	put(object, "stop", json_string(cw_stop_name(thread->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
 	emit_registers(w, thread->registers);
@@ -271,6 +274,7 @@ static json_t *process_json(const struct cw_report *report)
 	put_text(object, "name", report->process.name);
 	put_text(object, "exe", report->process.exe);
 	put_text(object, "cmdline", report->process.cmdline);
+	put_text(object, "activity", report->process.activity);
 	return object;
 }
 

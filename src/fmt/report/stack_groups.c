@@ -36,6 +36,7 @@ static uint64_t hash_shown(const struct cw_stack_group *stack)
 			hash = hash_text(hash_text(hash, site->function), site->file);
 		hash = cw_hash(cw_hash(hash, &site->pc, sizeof(site->pc)), fields, sizeof(fields));
 	}
+	hash = hash_text(hash, stack->activity);
 	return stack->blame ? 0 : hash_text(hash_text(hash, stack->noun), stack->state);
 }
 
@@ -55,6 +56,7 @@ static struct cw_stack_group stack_at(const struct cw_report *report, size_t ind
 	const char *blame = thread->crashed ? "crashed" : "deadlocked";
 	*ret_id = thread->tid;
 	return (struct cw_stack_group){ &thread->frames, .noun = "thread", .name = thread->name,
+					.activity = thread->activity,
 					.blame = cw_report_blames(report, thread) ? blame : NULL };
 }
 

@@ -6,11 +6,12 @@
 struct cw_stack_group {
 	const struct cw_backtrace *backtrace; /* of the first */
 	size_t size;
-	const char *noun;  /* "Thread", or a task's kind: "Goroutines" */
-	const char *ids;   /* "1235-1297, 1300" */
-	const char *name;  /* NULL unless they all have the same */
-	const char *blame; /* "crashed" or "deadlocked"; else NULL */
-	const char *state; /* of tasks; or NULL */
+	const char *noun;     /* "Thread", or a task's kind: "Goroutines" */
+	const char *ids;      /* "1235-1297, 1300" */
+	const char *name;     /* NULL unless they all have the same */
+	const char *blame;    /* "crashed" or "deadlocked"; else NULL */
+	const char *state;    /* of tasks; or NULL */
+	const char *activity; /* of threads; or NULL */
 };
 
 struct cw_stack_groups {

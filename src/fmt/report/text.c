@@ -79,7 +79,10 @@ static void write_group(struct cw_text *text, const struct cw_stack_group *group
 	if (group->state)
 		fprintf(text->out, " [%s]", cw_printable(&text->scratch, group->state));
 	if (group->blame)
-		cw_text_ink(text, CW_INK_ALARM, " (%s)", group->blame);
+		cw_text_ink(text, CW_INK_ALARM, " (%s%s%s)", group->blame,
+			    group->activity ? ", " : "", group->activity ? group->activity : "");
+	else if (group->activity)
+		cw_text_ink(text, CW_INK_CAUTION, " (%s)", group->activity);
 	if (group->size > 1)
 		fprintf(text->out, " (%zu with the same stack)", group->size);
 	fputc('\n', text->out);
@@ -91,6 +94,7 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 	struct cw_text text = { .out = out, .style = style };
 
 	write_headline(&text, report);
+	write_field(&text, "interpreter: ", report->process.activity);
 	write_package(&text, report);
 	write_signature(&text, &report->signature);
 

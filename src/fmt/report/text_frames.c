@@ -1,10 +1,10 @@
 #include "fmt/report/text_frames.h"
 
+#include "base/utf8.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
 	/* A longer entry pushes its own line to the right, and not the whole column. */
@@ -66,11 +66,20 @@ static void write_details(struct cw_text *text, const struct cw_frame *frame, in
 	}
 }
 
+static size_t count_characters(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += !cw_is_utf8_continuation((uint8_t)*text);
+	return count;
+}
+
 /* `excess` is how far the line has run past its columns, which later padding makes up for. */
 static void write_column(struct cw_text *text, enum cw_ink ink, const char *entry, int width,
 			 ptrdiff_t *excess)
 {
-	ptrdiff_t gap = width + COLUMN_GAP - (ptrdiff_t)strlen(entry) - *excess;
+	ptrdiff_t gap = width + COLUMN_GAP - (ptrdiff_t)count_characters(entry) - *excess;
 	ptrdiff_t written = CW_MAX(gap, *entry ? COLUMN_GAP : 0);
 
 	cw_text_ink(text, ink, "%s", entry);
@@ -86,10 +95,6 @@ static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint
 		   *source = cw_site_source(&text->scratch, site);
 	ptrdiff_t excess = 0;
 
-	if (frame->gap) {
-		cw_text_ink(text, CW_INK_CAUTION, "  ... frames are lost here");
-		fputc('\n', text->out);
-	}
 	fprintf(text->out, "  #%-*" PRIu64 "  ", columns.number, number);
 	write_column(text, site->function ? CW_INK_STRONG : CW_INK_FAINT, function,
 		     columns.function, &excess);
@@ -123,6 +128,12 @@ static bool is_left_out(const struct cw_text *text, const struct cw_backtrace *b
 	       index >= INNER_FRAMES && index < backtrace->count - OUTER_FRAMES;
 }
 
+/* The frames around it keep their numbers, which shows that some are left out. */
+static bool is_hidden(const struct cw_text *text, const struct cw_frame *frame)
+{
+	return frame->is_plumbing && !text->style.shows_plumbing;
+}
+
 static struct columns measure(struct cw_text *text, const struct cw_backtrace *backtrace)
 {
 	size_t function = 0, source = 0;
@@ -131,11 +142,12 @@ static struct columns measure(struct cw_text *text, const struct cw_backtrace *b
 	for (size_t i = 0; i < backtrace->count; i++) {
 		const struct cw_frame *frame = &backtrace->items[i];
 		total += 1 + (uint64_t)frame->repeat_frames * (CW_MAX(frame->repeat_times, 1) - 1);
-		if (is_left_out(text, backtrace, i))
+		if (is_left_out(text, backtrace, i) || is_hidden(text, frame))
 			continue;
 
-		size_t function_width = strlen(cw_site_function(&text->scratch, frame->site));
-		size_t source_width = strlen(cw_site_source(&text->scratch, frame->site));
+		size_t function_width =
+			count_characters(cw_site_function(&text->scratch, frame->site));
+		size_t source_width = count_characters(cw_site_source(&text->scratch, frame->site));
 		function = CW_MAX(function, CW_MIN(function_width, MAX_FUNCTION_COLUMN));
 		source = CW_MAX(source, CW_MIN(source_width, MAX_SOURCE_COLUMN));
 	}
@@ -164,9 +176,13 @@ void cw_text_frames(struct cw_text *text, const struct cw_backtrace *backtrace)
 		const struct cw_frame *frame = &backtrace->items[i];
 		bool shown = !is_left_out(text, backtrace, i);
 
-		if (shown)
+		if (shown && frame->gap) {
+			cw_text_ink(text, CW_INK_CAUTION, "  ... frames are lost here");
+			fputc('\n', text->out);
+		}
+		if (shown && !is_hidden(text, frame))
 			write_frame(text, frame, number, columns);
-		else if (i == INNER_FRAMES)
+		else if (!shown && i == INNER_FRAMES)
 			fprintf(text->out, "  ... --max-frames 0 shows the frames in between\n");
 		if (frame->repeat_times)
 			cycle = frame;

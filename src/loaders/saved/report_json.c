@@ -201,6 +201,7 @@ static void read_frame(struct reader *r, const json_t *object, struct cw_frame *
 		.gap = get_flag(r, object, "gap"),
 		.doubtful = get_flag(r, object, "doubtful"),
 		.interrupted = get_flag(r, object, "interrupted"),
+		.is_plumbing = get_flag(r, object, "plumbing"),
 	};
 	if (!frame->repeat_frames != !frame->repeat_times)
 		reject(r, "repeat");
@@ -225,6 +226,7 @@ static void read_thread(struct reader *r, const json_t *object, struct cw_report
 	thread->tid = get_number(r, object, "tid");
 	thread->name = get_text(r, object, "name");
 	thread->crashed = get_flag(r, object, "crashed");
+	thread->activity = get_text(r, object, "activity");
 	thread->registers = get_registers(r, object);
 	thread->frames = get_backtrace(r, object, CW_STOP_NO_CALLER);
 }
@@ -359,6 +361,7 @@ static void read_report(struct reader *r, const json_t *root)
 	report->process.name = get_text(r, process, "name");
 	report->process.exe = get_text(r, process, "exe");
 	report->process.cmdline = get_text(r, process, "cmdline");
+	report->process.activity = get_text(r, process, "activity");
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		cw_warn(&report->warnings, "%s", sentence_at(r, warnings, i, "warnings"));
 	READ_LIST(r, root, "threads", report->threads, read_thread);

@@ -123,7 +123,8 @@ static bool write_manifest(FILE *out, const struct cw_bundle *bundle, struct cw_
 
 static bool write_summary(FILE *out, const struct cw_bundle *bundle, struct cw_error *error)
 {
-	return cw_write_markdown(out, bundle->report) || cw_fail_memory(error);
+	return cw_write_markdown(out, bundle->report, (struct cw_text_style){ 0 }) ||
+	       cw_fail_memory(error);
 }
 
 static bool write_report(FILE *out, const struct cw_bundle *bundle, struct cw_error *error)

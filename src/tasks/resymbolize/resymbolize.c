@@ -127,10 +127,6 @@ static void add_group(struct job *job, struct group group, const struct cw_frame
 		places = look_up(job, group.last, caller);
 
 	bool gains = tells_more(places, group);
-	/* No file tells of interpreted frames, so they stay as they are. */
-	for (; group.first < group.last && group.first->site->kind == CW_FRAME_INTERPRETED;
-	     group.first++)
-		add_as_known(job, (struct group){ group.first, group.first }, site.offset);
 	if (gains)
 		add_places(job, *group.first, site, places);
 	else
@@ -182,6 +178,12 @@ static void list_anew(struct job *job, const struct cw_backtrace *backtrace)
 		if (group.first->repeat_times) {
 			cycle_start = next;
 			cycle_end = next + group.first->repeat_frames;
+		}
+		/* No file tells of interpreted frames, so they stay as they are. */
+		if (group.first->site->kind == CW_FRAME_INTERPRETED) {
+			(void)cw_vector_push(&job->new_index, job->frames.count);
+			add(job, frames[next++], group.first->site);
+			continue;
 		}
 		for (; frames + next <= group.last; next++)
 			(void)cw_vector_push(&job->new_index, job->frames.count);
