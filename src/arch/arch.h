@@ -12,7 +12,8 @@ struct cw_register {
 /* Offsets in NT_PRSTATUS and NT_PRPSINFO. */
 struct cw_core_layout {
 	uint16_t prstatus_size, prstatus_pid;
-	struct cw_reg_layout prstatus_regs;                  /* from the start of the note's data */
+	struct cw_reg_layout prstatus_regs; /* from the start of the note's data */
+	uint16_t prstatus_entry_value;      /* see struct cw_thread; 0 if there is none */
 	uint16_t prpsinfo_size, prpsinfo_pid, prpsinfo_name; /* the arguments follow the name */
 	/* One more note of each thread with registers that unwinding needs; type 0 if none. */
 	uint32_t extra_note;
@@ -163,6 +164,8 @@ struct cw_arch {
 	uint64_t non_address_bits;  /* of a code address: privilege or addressing mode */
 	uint64_t pointer_auth_bits; /* assumed when the dump does not say */
 
+	const struct cw_system_call_abi *system_calls; /* see system_calls.h */
+	uint8_t thread_pointer;                        /* its register; 0 if dumps lack it */
 	uint32_t exit_call; /* the number of the system call that ends a thread */
 
 	enum cw_long_double long_double; /* its format, if it is wider than a double */

@@ -16,6 +16,10 @@ struct cw_thread {
 	uint32_t tid;
 	const char *name; /* NULL if the dump does not say */
 	struct cw_regs regs;
+	/* What the result's register held on entry to the kernel, as Linux's orig_rax does. */
+	uint64_t entry_value;
+	bool has_entry_value;
+	uint64_t run_time;               /* of a live thread, in nanoseconds; 0 if unknown */
 	struct cw_bytes float_registers; /* NT_FPREGSET as it is; empty if the dump has none */
 };
 
@@ -31,6 +35,8 @@ enum {
 	CW_STACK_OVERSHOOT = 1 << 20,
 	/* How far beyond the stack pointer a function may keep data, on any target. */
 	CW_RED_ZONE = 512,
+	/* How far from its futex a lock may record its state and its holder. */
+	CW_FUTEX_REACH = 256,
 };
 
 /* A stretch of the address space, whether or not its bytes were dumped. */

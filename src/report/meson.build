@@ -6,4 +6,5 @@ library_sources += files(
   'site_pool.c',
   'triage.c',
   'unwind_method.c',
+  'wait.c',
 )

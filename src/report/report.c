@@ -29,12 +29,36 @@ struct cw_backtrace *cw_crashed_backtrace(const struct cw_report *report)
 	return cw_report_crashed_thread(report) ? &report->threads.items[0].frames : NULL;
 }
 
-bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread)
+bool cw_may_hang(const struct cw_crash *crash)
 {
-	CW_EACH (tid, report->hang.cycle)
+	return !cw_has_crashed(crash) || crash->kind == CW_CRASH_ABORT ||
+	       cw_crash_kind_has(crash->kind, CW_IS_BARE_SIGNAL);
+}
+
+bool cw_is_hung(const struct cw_report *report)
+{
+	return report->hang.kind && cw_may_hang(&report->crash);
+}
+
+bool cw_hang_blames(const struct cw_hang *hang, const struct cw_report_thread *thread)
+{
+	CW_EACH (tid, hang->cycle)
 		if (*tid == thread->tid)
 			return true;
-	return thread->crashed;
+	return hang->kind && !hang->cycle.count && thread->waits.is_abandoned;
+}
+
+const char *cw_motion_name(enum cw_motion motion)
+{
+	static const char *const names[CW_MOTIONS] = { NULL, "still", "waking", "spinning",
+						       "moving" };
+
+	return names[motion];
+}
+
+bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread)
+{
+	return thread->crashed || cw_hang_blames(&report->hang, thread);
 }
 
 struct cw_backtrace *cw_report_backtrace(const struct cw_report *report, size_t index)

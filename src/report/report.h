@@ -7,6 +7,7 @@
 #include "base/warnings.h"
 #include "report/crash_kind.h"
 #include "report/frame.h"
+#include "report/wait.h"
 
 struct cw_crash {
 	uint32_t tid;
@@ -45,10 +46,37 @@ struct cw_hang {
 	} cycle; /* the tids of the threads that wait for each other */
 };
 
+/* What several looks at a live thread showed. */
+enum cw_motion {
+	CW_MOTION_UNKNOWN,
+	CW_MOTION_STILL,    /* it waited in one place, and never ran */
+	CW_MOTION_WAKING,   /* it waited in one place each time, but ran in between */
+	CW_MOTION_SPINNING, /* it ran all the time, within one call */
+	CW_MOTION_MOVING,
+	CW_MOTIONS,
+};
+
+/* Function names from the outermost to the innermost, joined by ';', as flame graphs take them. */
+struct cw_folded_stack {
+	const char *names;
+	uint64_t count;
+};
+
+/* Several looks at a live process, merged. */
+struct cw_samples {
+	uint32_t count; /* 0 if there was only the one look */
+	struct {
+		struct cw_folded_stack *items; /* sorted by their names */
+		size_t count;
+	} stacks;
+};
+
 struct cw_report_thread {
 	uint32_t tid;
 	const char *name;
 	bool crashed;
+	struct cw_wait waits;
+	enum cw_motion motion;
 	const char *activity; /* as its interpreter sees it: "holds the GIL" */
 	struct cw_register_list registers;
 	struct cw_backtrace frames;
@@ -59,6 +87,7 @@ struct cw_report_task {
 	const char *kind;
 	uint64_t id;
 	const char *name, *state;
+	struct cw_wait waits;
 	struct cw_backtrace frames;
 };
 
@@ -106,6 +135,7 @@ struct cw_report {
 	} process;
 	struct cw_crash crash;
 	struct cw_hang hang;
+	struct cw_samples samples;
 	struct cw_signature signature;
 	struct {
 		struct cw_report_thread *items; /* the crashed one first */
@@ -134,6 +164,13 @@ void cw_report_destroy(struct cw_report *report);
 /* Both are NULL if nothing crashed, or that thread was left out. */
 struct cw_report_thread *cw_report_crashed_thread(const struct cw_report *report);
 struct cw_backtrace *cw_crashed_backtrace(const struct cw_report *report);
+/* Whether the crash has no cause of its own, so that a hang may be why the process was ended. */
+bool cw_may_hang(const struct cw_crash *crash);
+/* Whether the report is about its hang, rather than a crash. */
+bool cw_is_hung(const struct cw_report *report);
+/* Whether the thread is in the hang's cycle, or waits for its abandoned lock. */
+bool cw_hang_blames(const struct cw_hang *hang, const struct cw_report_thread *thread);
+const char *cw_motion_name(enum cw_motion motion);
 /* Whether the thread crashed, or is one of those that a hang is blamed on. */
 bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread);
 

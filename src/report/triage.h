@@ -8,12 +8,6 @@ enum {
 	CW_MAX_SHARDS = 1000000
 };
 
-/* Function names from the outermost to the innermost, joined by ';', as flame graphs take them. */
-struct cw_folded_stack {
-	const char *names;
-	uint64_t count;
-};
-
 struct cw_bucket {
 	const char *id, *signature;
 	uint64_t count;

@@ -11,6 +11,8 @@ struct cw_evidence;
 struct cw_module;
 struct cw_space;
 struct cw_symbols;
+struct cw_thread;
+struct cw_waiter;
 
 /* What a runtime's function does, as far as generic code needs to know. */
 enum cw_role {
@@ -61,6 +63,18 @@ struct cw_runtime {
 	bool (*explain_null_call)(struct cw_evidence *evidence, uint64_t slot);
 	bool (*describe_address)(struct cw_evidence *evidence, uint64_t address,
 				 struct cw_address_description *ret);
+	/*
+	 * Says what a thread waits for, if that is one of the runtime's own objects; see waiter.h.
+	 * It is asked of every thread, so it must decline cheaply.
+	 */
+	bool (*waits)(struct cw_waiter *waiter);
+	/* The tid that a thread knows itself by, which a pid namespace changes; 0 if unknown. */
+	uint32_t (*inner_tid)(struct cw_space *space, const struct cw_thread *thread);
+	/*
+	 * Once all the threads' waits are known: settles who holds one of the runtime's locks that
+	 * record no holder, if the others can be ruled out.
+	 */
+	void (*deduce_holder)(struct cw_waiter *waiter, const struct cw_waiter *all, size_t count);
 	/* Reads back what `explain` wrote. A saved report is signed again, with no dump at hand. */
 	void (*read_details)(const struct cw_crash *crash, struct cw_arena *arena,
 			     struct cw_crash_details *details);

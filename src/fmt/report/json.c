@@ -228,6 +228,24 @@ static void emit_frames(struct writer *w, const struct cw_backtrace *backtrace)
 	emit_text(w, "\n    ]}");
 }
 
+static void put_wait(json_t *parent, const struct cw_wait *wait)
+{
+	if (!wait->kind)
+		return;
+
+	json_t *object = json_object();
+	put(object, "for", json_string(cw_wait_kind_name(wait->kind)));
+	if (wait->address)
+		put(object, "address", cw_json_address(wait->address));
+	put_text(object, "name", wait->name);
+	put_nonzero(object, "holder", wait->holder);
+	if (wait->can_time_out)
+		put(object, "timeout", json_true());
+	if (wait->is_abandoned)
+		put(object, "abandoned", json_true());
+	put(parent, "waits", object);
+}
+
 static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread)
 {
 	json_t *object = json_object();
@@ -235,6 +253,8 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 	put(object, "tid", json_integer(thread->tid));
 	put_text(object, "name", thread->name);
 	put(object, "crashed", json_boolean(thread->crashed));
+	put_wait(object, &thread->waits);
+	put_text(object, "motion", cw_motion_name(thread->motion));
 	put_text(object, "activity", thread->activity);
 	put(object, "stop", json_string(cw_stop_name(thread->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
@@ -250,6 +270,7 @@ static void emit_task(struct writer *w, const char *before, const struct cw_repo
 	put(object, "id", json_integer((json_int_t)task->id));
 	put_text(object, "name", task->name);
 	put_text(object, "state", task->state);
+	put_wait(object, &task->waits);
 	put(object, "stop", json_string(cw_stop_name(task->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
 	emit_frames(w, &task->frames);
@@ -314,6 +335,16 @@ static json_t *hang_json(const struct cw_hang *hang)
 	return object;
 }
 
+static json_t *samples_json(const struct cw_samples *samples)
+{
+	json_t *stacks = json_array();
+
+	CW_EACH (stack, samples->stacks)
+		append(stacks, json_pack("{sosI}", "names", cw_json_text(stack->names), "count",
+					 (json_int_t)stack->count));
+	return json_pack("{sIso}", "count", (json_int_t)samples->count, "stacks", stacks);
+}
+
 static json_t *signature_json(const struct cw_signature *signature)
 {
 	if (!signature->version)
@@ -369,6 +400,8 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	emit(&w, ",\n  \"crash\": ", crash_json(&report->crash), 0);
 	if (report->hang.kind)
 		emit(&w, ",\n  \"hang\": ", hang_json(&report->hang), 0);
+	if (report->samples.count)
+		emit(&w, ",\n  \"samples\": ", samples_json(&report->samples), 0);
 	emit(&w, ",\n  \"signature\": ", signature_json(&report->signature), 0);
 	if (report->private_texts.is_listed)
 		emit(&w, ",\n  \"private\": ", private_json(report), 0);

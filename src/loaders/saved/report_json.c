@@ -221,11 +221,37 @@ static struct cw_backtrace get_backtrace(struct reader *r, const json_t *object,
 	return backtrace;
 }
 
+static struct cw_wait get_wait(struct reader *r, const json_t *parent)
+{
+	const json_t *object = get(r, parent, "waits", JSON_OBJECT);
+
+	return (struct cw_wait){
+		.kind = cw_wait_kind_named(peek_text(r, object, "for")),
+		.address = get_address(r, object, "address"),
+		.name = get_text(r, object, "name"),
+		.holder = get_number(r, object, "holder"),
+		.can_time_out = get_flag(r, object, "timeout"),
+		.is_abandoned = get_flag(r, object, "abandoned"),
+	};
+}
+
+static enum cw_motion get_motion(struct reader *r, const json_t *object)
+{
+	const char *name = peek_text(r, object, "motion");
+
+	for (enum cw_motion motion = CW_MOTION_STILL; name && motion < CW_MOTIONS; motion++)
+		if (strcmp(name, cw_motion_name(motion)) == 0)
+			return motion;
+	return CW_MOTION_UNKNOWN;
+}
+
 static void read_thread(struct reader *r, const json_t *object, struct cw_report_thread *thread)
 {
 	thread->tid = get_number(r, object, "tid");
 	thread->name = get_text(r, object, "name");
 	thread->crashed = get_flag(r, object, "crashed");
+	thread->waits = get_wait(r, object);
+	thread->motion = get_motion(r, object);
 	thread->activity = get_text(r, object, "activity");
 	thread->registers = get_registers(r, object);
 	thread->frames = get_backtrace(r, object, CW_STOP_NO_CALLER);
@@ -237,6 +263,7 @@ static void read_task(struct reader *r, const json_t *object, struct cw_report_t
 	task->id = (uint64_t)json_integer_value(get(r, object, "id", JSON_INTEGER));
 	task->name = get_text(r, object, "name");
 	task->state = get_text(r, object, "state");
+	task->waits = get_wait(r, object);
 	task->frames = get_backtrace(r, object, CW_STOP_OUTERMOST);
 	if (!task->kind)
 		reject(r, "kind");
@@ -256,6 +283,20 @@ static void read_hang(struct reader *r, const json_t *object)
 	for (size_t i = 0; hang->cycle.items && i < json_array_size(cycle); i++)
 		hang->cycle.items[hang->cycle.count++] =
 			as_number(r, json_array_get(cycle, i), "cycle");
+}
+
+static void read_folded_stack(struct reader *r, const json_t *object, struct cw_folded_stack *stack)
+{
+	stack->names = get_text(r, object, "names");
+	stack->count = get_number(r, object, "count");
+	if (!stack->names)
+		reject(r, "names");
+}
+
+static void read_samples(struct reader *r, const json_t *object)
+{
+	r->report->samples.count = get_number(r, object, "count");
+	READ_LIST(r, object, "stacks", r->report->samples.stacks, read_folded_stack);
 }
 
 static void read_module(struct reader *r, const json_t *object, struct cw_report_module *module)
@@ -369,6 +410,7 @@ static void read_report(struct reader *r, const json_t *root)
 	READ_LIST(r, root, "modules", report->modules, read_module);
 	read_crash(r, get(r, root, "crash", JSON_OBJECT));
 	read_hang(r, get(r, root, "hang", JSON_OBJECT));
+	read_samples(r, get(r, root, "samples", JSON_OBJECT));
 	read_signature(r, get(r, root, "signature", JSON_OBJECT));
 	read_private_texts(r, get(r, root, "private", JSON_OBJECT));
 }
