@@ -28,5 +28,6 @@ library_sources += files(
   'signature/terms.c',
   'source.c',
   'source_check.c',
+  'tasks.c',
   'trace.c',
 )

@@ -185,8 +185,8 @@ static struct cw_range possible_biases(const struct cw_saved_space *saved, struc
 {
 	struct cw_range biases = { 0, UINT64_MAX };
 
-	CW_EACH (thread, saved->report->threads) {
-		CW_EACH (frame, thread->frames) {
+	CW_EACH_BACKTRACE (backtrace, saved->report) {
+		CW_EACH (frame, *backtrace) {
 			const struct cw_site *site = frame->site;
 			struct cw_symbol symbol;
 			if (!site->module || strcmp(site->module, name) != 0 || !site->symbol ||
@@ -270,17 +270,16 @@ static bool code_contradicts(const struct cw_saved_space *saved, const struct cw
 }
 
 /* With no build id, a file is believed only as long as the frames fit it. */
-static void check_files(const struct cw_saved_space *saved, const struct cw_report_thread *thread)
+static void check_files(const struct cw_saved_space *saved, const struct cw_backtrace *backtrace)
 {
-	for (size_t i = 0; i < thread->frames.count; i++) {
-		const struct cw_frame *frame = &thread->frames.items[i];
+	CW_EACH (frame, *backtrace) {
 		struct cw_module *module = cw_saved_module_of(saved, frame->site);
 		const struct cw_elf_file *file = module && !module->build_id.size
 							 ? cw_module_file(saved->space, module)
 							 : NULL;
 		/* Nothing need have called the outermost frame. */
 		bool was_called =
-			frame->site->pc != thread->frames.items[thread->frames.count - 1].site->pc;
+			frame->site->pc != backtrace->items[backtrace->count - 1].site->pc;
 
 		if (!file || !(name_contradicts(saved, module, frame) ||
 			       (was_called && code_contradicts(saved, frame))))
@@ -336,9 +335,9 @@ bool cw_saved_space_init(struct cw_saved_space *saved, struct cw_report *report,
 	}
 	if (!open_space(saved, false, error))
 		return false;
-	CW_EACH (thread, report->threads) {
+	CW_EACH (thread, report->threads)
 		mark_signal_frames(saved, thread);
-		check_files(saved, thread);
-	}
+	CW_EACH_BACKTRACE (backtrace, report)
+		check_files(saved, backtrace);
 	return true;
 }

@@ -11,6 +11,7 @@
 #include "analysis/privacy/private_texts.h"
 #include "analysis/signature/signature.h"
 #include "analysis/source.h"
+#include "analysis/tasks.h"
 #include "code/context.h"
 #include "runtimes/providers.h"
 #include "symbols/prepare.h"
@@ -138,8 +139,8 @@ static void warn_about_modules(struct cw_analysis *analysis)
 
 	if (!marks)
 		return;
-	CW_EACH (thread, analysis->report->threads) {
-		CW_EACH (frame, thread->frames) {
+	CW_EACH_BACKTRACE (backtrace, analysis->report) {
+		CW_EACH (frame, *backtrace) {
 			const struct cw_site *site = frame->site;
 			const struct cw_module *module =
 				site->module ? cw_space_module_at(space, site->pc - site->offset)
@@ -260,6 +261,7 @@ static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *err
 		return cw_fail_memory(error);
 	if (has_crash(analysis->dump))
 		reach_verdict(&lister);
+	cw_list_tasks(&lister, (struct cw_listing_style){ .unfolded = style.unfolded });
 	if (cw_report_crashed_thread(report)) {
 		ok = cw_sign(report, options, error);
 		if (style.unfolded)

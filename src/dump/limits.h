@@ -5,6 +5,8 @@
 
 enum {
 	CW_MAX_THREADS = 1 << 18,
+	CW_MAX_TASKS = 1 << 22,
+	CW_MAX_TASK_FRAMES = 1 << 25, /* of all tasks together */
 	CW_MAX_MAPPINGS = 1 << 22,
 	CW_MAX_LISTED_MODULES = 1 << 16,
 	CW_MAX_AUXV_ENTRIES = 256,

@@ -98,18 +98,21 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 			struct cw_text_style style, bool open)
 {
 	fprintf(out, "<details class=\"card\"%s>", open ? " open" : "");
-	cw_markup(out, "<summary><b>%s %s</b> <code>%s</code>", cw_printable(arena, group->noun),
-		  group->ids, cw_printable(arena, group->name));
+	cw_markup(out, "<summary><b>%s</b> <code>%s</code>", cw_printable(arena, group->title),
+		  cw_printable(arena, group->name));
 	if (group->state)
 		cw_markup(out, " [%s]", cw_printable(arena, group->state));
 	if (group->blame)
 		cw_markup(out, " <span class=\"badge\">%s</span>", group->blame);
 	if (group->activity)
 		cw_markup(out, " (%s)", cw_printable(arena, group->activity));
-	if (group->size > 1)
-		fprintf(out, " <span class=\"faint\">%zu with the same stack</span>", group->size);
+	if (group->remark)
+		fprintf(out, " <span class=\"faint\">%s</span>", group->remark);
 	fputs("</summary>\n<div class=\"body\">", out);
 	write_backtrace(out, arena, group->backtrace, style);
+	if (group->creator)
+		cw_markup(out, "<p class=\"faint\">%s</p>",
+			  cw_creator_phrase(arena, group->creator));
 	fputs("</div></details>\n", out);
 }
 

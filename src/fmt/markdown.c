@@ -119,8 +119,7 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 			struct cw_text_style style)
 {
 	fputs("\n### ", out);
-	write_prose(out, cw_printable(arena, group->noun));
-	fprintf(out, " %s", group->ids);
+	write_prose(out, cw_printable(arena, group->title));
 	if (group->name) {
 		fputc(' ', out);
 		write_code(out, group->name);
@@ -136,10 +135,15 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 		write_prose(out, cw_printable(arena, group->activity));
 		fputc(')', out);
 	}
-	if (group->size > 1)
-		fprintf(out, " (%zu with the same stack)", group->size);
+	if (group->remark)
+		fprintf(out, " (%s)", group->remark);
 	fputc('\n', out);
 	write_block(out, cw_backtrace_lines(arena, group->backtrace, style));
+	if (group->creator) {
+		fputc('\n', out);
+		write_prose(out, cw_creator_phrase(arena, group->creator));
+		fputc('\n', out);
+	}
 }
 
 static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_report *report,

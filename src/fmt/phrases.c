@@ -32,6 +32,16 @@ const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site)
 	return cw_printable(arena, name);
 }
 
+const char *cw_creator_phrase(struct cw_arena *arena, const struct cw_site *creator)
+{
+	const char *source = cw_site_source(arena, creator);
+	const char *phrase =
+		cw_arena_printf(arena, "created by %s%s%s%s", cw_site_function(arena, creator),
+				*source ? " (" : "", source, *source ? ")" : "");
+
+	return phrase ? phrase : "";
+}
+
 const char *cw_method_phrase(enum cw_method method)
 {
 	static const char *const phrases[] = {

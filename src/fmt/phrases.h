@@ -10,6 +10,8 @@ const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site)
 const char *cw_ambiguity_phrase(struct cw_arena *arena, struct cw_names twins);
 /* "store.c:8", or "". */
 const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site);
+/* "created by main.serve (server.go:8)". */
+const char *cw_creator_phrase(struct cw_arena *arena, const struct cw_site *creator);
 /* "by code analysis"; NULL where an unwind table gave the frame. */
 const char *cw_method_phrase(enum cw_method method);
 /* Why the backtrace ends early; NULL if it is whole. */

@@ -2,6 +2,21 @@
 
 #include <inttypes.h>
 
+bool cw_filter_picks_thread(const struct cw_report_filter *filter)
+{
+	return filter->thread || filter->crashed_only;
+}
+
+static void keep_blamed_tasks(struct cw_report *report)
+{
+	size_t kept = 0;
+
+	CW_EACH (task, report->tasks)
+		if (task->blamed)
+			report->tasks.items[kept++] = *task;
+	report->tasks.count = kept;
+}
+
 bool cw_filter_keeps(const struct cw_report_filter *filter, uint32_t tid, bool is_first)
 {
 	return filter->thread ? tid == filter->thread : is_first || !filter->crashed_only;
@@ -16,8 +31,8 @@ bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *f
 		if (cw_filter_keeps(filter, thread->tid, thread == report->threads.items))
 			report->threads.items[kept++] = *thread;
 	report->threads.count = kept;
-	if (filter->thread || filter->crashed_only)
-		report->tasks.count = 0;
+	if (cw_filter_picks_thread(filter))
+		keep_blamed_tasks(report);
 
 	CW_EACH_BACKTRACE (backtrace, report) {
 		if (backtrace->count > limit) {

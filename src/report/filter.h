@@ -4,13 +4,14 @@
 #include "base/error.h"
 #include "report/report.h"
 
-/* A zeroed filter keeps everything. One that picks a thread drops the tasks. */
+/* A zeroed filter keeps everything. One that picks a thread drops all but blamed tasks. */
 struct cw_report_filter {
 	size_t max_frames; /* of each backtrace; 0: no limit */
 	uint32_t thread;   /* only this one, unless 0 */
 	bool crashed_only; /* only the first */
 };
 
+bool cw_filter_picks_thread(const struct cw_report_filter *filter);
 /* `is_first` is about the report's order, in which the crashed thread leads. */
 bool cw_filter_keeps(const struct cw_report_filter *filter, uint32_t tid, bool is_first);
 /* Fails if the report lacks the thread that was asked for. */

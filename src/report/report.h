@@ -82,11 +82,15 @@ struct cw_report_thread {
 	struct cw_backtrace frames;
 };
 
-/* A stack that is on no thread. */
+/* A stack that a runtime schedules itself. */
 struct cw_report_task {
 	const char *kind;
 	uint64_t id;
 	const char *name, *state;
+	uint32_t tid;                  /* of the thread that is on its stack; or 0 */
+	bool blamed;                   /* the crash is about it, and not about the crashed thread */
+	const struct cw_site *creator; /* the call that made it */
+	uint64_t creator_id;           /* the task that made that call */
 	struct cw_wait waits;
 	struct cw_backtrace frames;
 };

@@ -11,6 +11,7 @@ struct cw_evidence;
 struct cw_module;
 struct cw_space;
 struct cw_symbols;
+struct cw_task_search;
 struct cw_thread;
 struct cw_waiter;
 
@@ -57,6 +58,8 @@ struct cw_runtime {
 	 * of every crash, as a stripped program hides its runtimes, so it must decline cheaply.
 	 */
 	bool (*explain)(struct cw_evidence *evidence);
+	/* Lists the stacks that it schedules itself: see task.h. It must decline cheaply too. */
+	void (*tasks)(struct cw_task_search *search);
 	const struct cw_printer *printers; /* how its types read; see values/print.h */
 	const struct cw_dialect *dialect;  /* its compiler's ways with variables */
 	/* The same for a call through a null pointer that was loaded from a module's `slot`. */

@@ -89,8 +89,8 @@ static size_t count_names_and_lines(const struct cw_report *report)
 {
 	size_t count = 0;
 
-	CW_EACH (thread, report->threads)
-		CW_EACH (frame, thread->frames)
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
 			count += (frame->site->function != NULL) + (frame->site->line != 0);
 	return count;
 }

@@ -95,14 +95,20 @@ static bool is_new_stack(struct cw_unwinder *unwinder, struct cw_map *changes,
 	return cw_map_put(changes, key, changes);
 }
 
-static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
-		 struct cw_stack *stack)
+struct start {
+	const struct cw_regs *regs;
+	bool is_pc_exact;
+	size_t frames_with_registers;
+};
+
+static bool walk(struct cw_unwinder *unwinder, struct start start, struct cw_stack *stack)
 {
+	const struct cw_regs *regs = start.regs;
 	const struct cw_arch *arch = unwinder->arch;
 	const struct cw_walk_options *options = &unwinder->options;
 	size_t limit = options->max_frames ? CW_MIN(options->max_frames, MAX_FRAMES) : MAX_FRAMES;
 	struct cw_step steps[2] = {
-		{ .regs = *regs, .method = CW_METHOD_CONTEXT, .interrupted = true }
+		{ .regs = *regs, .method = CW_METHOD_CONTEXT, .interrupted = start.is_pc_exact }
 	};
 	struct cw_map changes = { 0 };
 	bool ok = true;
@@ -114,11 +120,9 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool 
 
 	for (size_t depth = 0;; depth++) {
 		struct cw_step *frame = &steps[depth % 2], *caller = &steps[!(depth % 2)];
-		bool keep_registers = options->all_registers ||
-				      (keeps_top_registers && depth < FRAMES_WITH_REGISTERS);
 
-		unwinder->has_no_chain &= !frame->interrupted;
-		ok = record(unwinder, frame, keep_registers, stack);
+		unwinder->has_no_chain &= depth && !frame->interrupted;
+		ok = record(unwinder, frame, depth < start.frames_with_registers, stack);
 		if (!ok || !cw_step_out(unwinder, frame, caller, stack))
 			break;
 		if (caller->changes_stack && !is_new_stack(unwinder, &changes, caller)) {
@@ -134,12 +138,11 @@ static bool walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool 
 	return ok && !cw_out_of_memory();
 }
 
-bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
-	     struct cw_stack *stack)
+static bool walk_checked(struct cw_unwinder *unwinder, struct start start, struct cw_stack *stack)
 {
 	unwinder->walks++;
 	unwinder->doubts_table = false;
-	if (!walk(unwinder, regs, keeps_top_registers, stack))
+	if (!walk(unwinder, start, stack))
 		return false;
 	if (!unwinder->doubts_table)
 		return true;
@@ -148,7 +151,22 @@ bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keep
 	*stack = (struct cw_stack){ 0 };
 	unwinder->distrusts_tables = true;
 
-	bool ok = walk(unwinder, regs, keeps_top_registers, stack);
+	bool ok = walk(unwinder, start, stack);
 	unwinder->distrusts_tables = false;
 	return ok;
+}
+
+bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
+	     struct cw_stack *stack)
+{
+	size_t top = keeps_top_registers ? FRAMES_WITH_REGISTERS : 0;
+	struct start start = { regs, true, unwinder->options.all_registers ? SIZE_MAX : top };
+
+	return walk_checked(unwinder, start, stack);
+}
+
+bool cw_walk_saved(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool is_pc_exact,
+		   struct cw_stack *stack)
+{
+	return walk_checked(unwinder, (struct start){ regs, is_pc_exact, 0 }, stack);
 }

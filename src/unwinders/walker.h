@@ -56,6 +56,9 @@ void cw_unwinder_destroy(struct cw_unwinder *unwinder);
 /* Fills a zeroed stack; its registers live as long as the unwinder. False if memory runs out. */
 bool cw_walk(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool keeps_top_registers,
 	     struct cw_stack *stack);
+/* The same from where a task was switched out, whose pc is mostly a return address. */
+bool cw_walk_saved(struct cw_unwinder *unwinder, const struct cw_regs *regs, bool is_pc_exact,
+		   struct cw_stack *stack);
 void cw_stack_deinit(struct cw_stack *stack);
 
 /* The address that names the frame: a return address may already belong to the next line. */

@@ -22,9 +22,9 @@ static bool is_near_mapping(const struct cw_dump *dump, uint64_t address)
 /* A stack pointer that led to a caller was a real one. */
 static bool is_near_stack(const struct cw_report *report, uint64_t address)
 {
-	CW_EACH (thread, report->threads)
-		for (size_t i = 1; i < thread->frames.count; i++) {
-			const struct cw_frame *frame = &thread->frames.items[i];
+	CW_EACH_BACKTRACE (backtrace, report)
+		for (size_t i = 1; i < backtrace->count; i++) {
+			const struct cw_frame *frame = &backtrace->items[i];
 			if (frame->site->module &&
 			    is_near((struct cw_range){ frame->sp, frame->sp }, address))
 				return true;

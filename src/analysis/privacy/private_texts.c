@@ -91,6 +91,8 @@ static void collect_texts(struct finder *finder)
 	CW_EACH (thread, report->threads)
 		if (!cw_same_text(thread->name, report->process.name))
 			add_text(finder, thread->name, false);
+	CW_EACH (task, report->tasks)
+		add_text(finder, task->name, false);
 	add_text(finder, report->crash.summary, true);
 	CW_EACH (warning, finder->program.analysis->space->warnings.list)
 		add_text(finder, *warning, true);

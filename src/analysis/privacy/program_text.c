@@ -51,8 +51,8 @@ void cw_program_text_list_names(struct cw_program_text *program)
 		add_name(program, module->path);
 		add_name(program, module->name);
 	}
-	CW_EACH (thread, report->threads) {
-		CW_EACH (frame, thread->frames) {
+	CW_EACH_BACKTRACE (backtrace, report) {
+		CW_EACH (frame, *backtrace) {
 			if (!is_new(program, frame->site))
 				continue;
 			add_name(program, frame->site->file);

@@ -135,8 +135,8 @@ bool cw_output_check_sources(const struct cw_output *output, const struct cw_rep
 		return true;
 
 	const char *name = basename(output->file.path);
-	CW_EACH (thread, report->threads)
-		CW_EACH (frame, thread->frames)
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
 			if (frame->site->file && strcmp(basename(frame->site->file), name) == 0)
 				return cw_fail(error, CW_USAGE,
 					       "%s is a source file: name another file to write",

@@ -270,9 +270,18 @@ static void emit_task(struct writer *w, const char *before, const struct cw_repo
 	put(object, "id", json_integer((json_int_t)task->id));
 	put_text(object, "name", task->name);
 	put_text(object, "state", task->state);
+	put_nonzero(object, "tid", task->tid);
+	if (task->blamed)
+		put(object, "blamed", json_true());
+	put_nonzero(object, "creator_id", (json_int_t)task->creator_id);
 	put_wait(object, &task->waits);
 	put(object, "stop", json_string(cw_stop_name(task->frames.stop)));
 	emit(w, before, object, JSON_EMBED);
+	if (task->creator) {
+		emit_text(w, ", \"creator\": {");
+		emit_text(w, encoded_site(w, task->creator));
+		emit_text(w, "}");
+	}
 	emit_frames(w, &task->frames);
 }
 

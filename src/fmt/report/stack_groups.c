@@ -37,7 +37,9 @@ static uint64_t hash_shown(const struct cw_stack_group *stack)
 		hash = cw_hash(cw_hash(hash, &site->pc, sizeof(site->pc)), fields, sizeof(fields));
 	}
 	hash = hash_text(hash, stack->activity);
-	return stack->blame ? 0 : hash_text(hash_text(hash, stack->noun), stack->state);
+	if (stack->creator)
+		hash = cw_hash(hash, &stack->creator->pc, sizeof(stack->creator->pc));
+	return stack->blame ? 0 : hash_text(hash_text(hash, stack->kind), stack->state);
 }
 
 /* The report's stack at that index, as a group of its own. */
@@ -48,14 +50,16 @@ static struct cw_stack_group stack_at(const struct cw_report *report, size_t ind
 		const struct cw_report_task *task =
 			&report->tasks.items[index - report->threads.count];
 		*ret_id = task->id;
-		return (struct cw_stack_group){ &task->frames, .noun = task->kind,
-						.name = task->name, .state = task->state };
+		return (struct cw_stack_group){
+			&task->frames,    .kind = task->kind, .creator = task->creator,
+			.tid = task->tid, .name = task->name, .state = task->state
+		};
 	}
 
 	const struct cw_report_thread *thread = &report->threads.items[index];
 	const char *blame = thread->crashed ? "crashed" : "deadlocked";
 	*ret_id = thread->tid;
-	return (struct cw_stack_group){ &thread->frames, .noun = "thread", .name = thread->name,
+	return (struct cw_stack_group){ &thread->frames, .name = thread->name,
 					.activity = thread->activity,
 					.blame = cw_report_blames(report, thread) ? blame : NULL };
 }
@@ -86,17 +90,33 @@ static const char *list_ids(struct cw_arena *arena, const struct member *members
 	return text ? text : "";
 }
 
-/* Two of the kind "kernel-task" are "Kernel tasks". */
-static const char *noun_for(struct cw_arena *arena, const char *kind, size_t count)
+/* Two of the kind "kernel-task" are "2 kernel tasks". */
+static const char *task_title(struct cw_arena *arena, const struct cw_stack_group *group,
+			      const char *ids)
 {
-	char *noun = cw_arena_printf(arena, "%s%s", kind, count > 1 ? "s" : "");
+	char *title = group->size > 1 ? cw_arena_printf(arena, "%zu %ss", group->size, group->kind)
+				      : cw_arena_printf(arena, "%s %s", group->kind, ids);
 
-	if (!noun)
-		return "";
-	noun[0] = (char)toupper((unsigned char)noun[0]);
-	for (char *dash = noun; (dash = strchr(dash, '-'));)
+	if (!title)
+		return NULL;
+	title[0] = (char)toupper((unsigned char)title[0]);
+	for (char *dash = title; (dash = strchr(dash, '-'));)
 		*dash = ' ';
-	return noun;
+	return title;
+}
+
+static void set_title(struct cw_arena *arena, struct cw_stack_group *group, const char *ids)
+{
+	bool is_many = group->size > 1;
+
+	group->title = group->kind ? task_title(arena, group, ids)
+				   : cw_arena_printf(arena, "Thread%s %s", is_many ? "s" : "", ids);
+	if (is_many && group->kind)
+		group->remark = cw_arena_printf(arena, "ids %s", ids);
+	else if (is_many)
+		group->remark = cw_arena_printf(arena, "%zu with the same stack", group->size);
+	else if (group->tid)
+		group->remark = cw_arena_printf(arena, "on thread %" PRIu32, group->tid);
 }
 
 struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report)
@@ -126,8 +146,7 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 
 	qsort(members, count, sizeof(*members), compare_members);
 	CW_EACH (group, groups) {
-		group->noun = noun_for(arena, group->noun, group->size);
-		group->ids = list_ids(arena, members, group->size);
+		set_title(arena, group, list_ids(arena, members, group->size));
 		members += group->size;
 	}
 	return groups;

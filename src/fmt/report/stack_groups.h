@@ -6,12 +6,15 @@
 struct cw_stack_group {
 	const struct cw_backtrace *backtrace; /* of the first */
 	size_t size;
-	const char *noun;     /* "Thread", or a task's kind: "Goroutines" */
-	const char *ids;      /* "1235-1297, 1300" */
-	const char *name;     /* NULL unless they all have the same */
-	const char *blame;    /* "crashed" or "deadlocked"; else NULL */
-	const char *state;    /* of tasks; or NULL */
-	const char *activity; /* of threads; or NULL */
+	const char *kind;              /* of tasks; NULL for threads */
+	const char *title;             /* "Threads 1235-1297, 1300" or "500 goroutines" */
+	const char *remark;            /* "64 with the same stack" or "ids 6-505"; or NULL */
+	const char *name;              /* NULL unless they all have the same */
+	const char *blame;             /* "crashed" or "deadlocked"; else NULL */
+	const char *state;             /* of tasks; or NULL */
+	const struct cw_site *creator; /* likewise */
+	uint32_t tid;                  /* of the thread that is on the first task's stack; or 0 */
+	const char *activity;          /* of threads; or NULL */
 };
 
 struct cw_stack_groups {

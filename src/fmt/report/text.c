@@ -73,7 +73,7 @@ static void write_package(struct cw_text *text, const struct cw_report *report)
 
 static void write_group(struct cw_text *text, const struct cw_stack_group *group)
 {
-	fprintf(text->out, "\n%s %s", cw_printable(&text->scratch, group->noun), group->ids);
+	fprintf(text->out, "\n%s", cw_printable(&text->scratch, group->title));
 	if (group->name)
 		fprintf(text->out, " \"%s\"", cw_printable(&text->scratch, group->name));
 	if (group->state)
@@ -83,10 +83,12 @@ static void write_group(struct cw_text *text, const struct cw_stack_group *group
 			    group->activity ? ", " : "", group->activity ? group->activity : "");
 	else if (group->activity)
 		cw_text_ink(text, CW_INK_CAUTION, " (%s)", group->activity);
-	if (group->size > 1)
-		fprintf(text->out, " (%zu with the same stack)", group->size);
+	if (group->remark)
+		fprintf(text->out, " (%s)", group->remark);
 	fputc('\n', text->out);
 	cw_text_frames(text, group->backtrace);
+	if (group->creator)
+		fprintf(text->out, "  %s\n", cw_creator_phrase(&text->scratch, group->creator));
 }
 
 bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_style style)

@@ -167,10 +167,8 @@ static struct cw_names peek_twins(struct reader *r, const json_t *object,
 	return (struct cw_names){ names, count };
 }
 
-static void read_frame(struct reader *r, const json_t *object, struct cw_frame *frame)
+static const struct cw_site *get_site(struct reader *r, const json_t *object, enum cw_method method)
 {
-	const json_t *repeat = get(r, object, "repeat", JSON_OBJECT);
-	enum cw_method method = get_method(r, object);
 	bool is_inlined = get_flag(r, object, "inlined");
 	const char *language = is_inlined ? peek_text(r, object, "language") : NULL;
 	const char *twins[CW_MAX_LISTED_TWINS];
@@ -191,8 +189,16 @@ static void read_frame(struct reader *r, const json_t *object, struct cw_frame *
 
 	if (!json_is_string(json_object_get(object, "pc")))
 		reject(r, "pc");
+	return cw_site_pool_add(&r->sites, &site);
+}
+
+static void read_frame(struct reader *r, const json_t *object, struct cw_frame *frame)
+{
+	const json_t *repeat = get(r, object, "repeat", JSON_OBJECT);
+	enum cw_method method = get_method(r, object);
+
 	*frame = (struct cw_frame){
-		.site = cw_site_pool_add(&r->sites, &site),
+		.site = get_site(r, object, method),
 		.sp = get_address(r, object, "sp"),
 		.details = get_details(r, object),
 		.repeat_frames = get_number(r, repeat, "frames"),
@@ -259,10 +265,16 @@ static void read_thread(struct reader *r, const json_t *object, struct cw_report
 
 static void read_task(struct reader *r, const json_t *object, struct cw_report_task *task)
 {
+	const json_t *creator = get(r, object, "creator", JSON_OBJECT);
+
 	task->kind = get_text(r, object, "kind");
 	task->id = (uint64_t)json_integer_value(get(r, object, "id", JSON_INTEGER));
 	task->name = get_text(r, object, "name");
 	task->state = get_text(r, object, "state");
+	task->tid = get_number(r, object, "tid");
+	task->blamed = get_flag(r, object, "blamed");
+	task->creator = creator ? get_site(r, creator, CW_METHOD_CONTEXT) : NULL;
+	task->creator_id = (uint64_t)json_integer_value(get(r, object, "creator_id", JSON_INTEGER));
 	task->waits = get_wait(r, object);
 	task->frames = get_backtrace(r, object, CW_STOP_OUTERMOST);
 	if (!task->kind)

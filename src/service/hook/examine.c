@@ -57,6 +57,14 @@ static bool write_report(FILE *out, struct cw_report *report, uint64_t limit,
 		return cw_fail_memory(error);
 	if (position(out) - (uint64_t)start <= limit)
 		return true;
+	if (report->tasks.count) {
+		cw_warn(&report->warnings,
+			"%zu %ss are left out, as too many for the store; raise --quota",
+			report->tasks.count, report->tasks.items[0].kind);
+		report->tasks.count = 0;
+		fseeko(out, start, SEEK_SET);
+		return write_report(out, report, limit, error);
+	}
 	cut_to_crashed_thread(report, CUT_REPORT_FRAMES);
 	cw_warn(&report->warnings, "the whole report is too large for the store, so this is only "
 				   "the top of the crashed thread; raise --quota");

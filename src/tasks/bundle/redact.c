@@ -44,20 +44,25 @@ static void redact_registers(struct cw_report *report, const struct cw_dump *red
 	}
 }
 
+static const struct cw_site *redact_site(struct cw_disclosure *disclosure, struct cw_site site,
+					 struct cw_site_pool *sites)
+{
+	CW_SCOPED_ARENA(scratch);
+
+	site.module = cw_anonymous(&disclosure->identity, site.module, &scratch);
+	site.file = cw_anonymous(&disclosure->identity, site.file, &scratch);
+	if (!site.module && !cw_may_show_fault(disclosure, site.pc))
+		site.pc = 0;
+	return cw_site_pool_add(sites, &site);
+}
+
 static void redact_frames(struct cw_disclosure *disclosure, struct cw_backtrace *backtrace,
 			  struct cw_site_pool *sites)
 {
 	CW_EACH (frame, *backtrace) {
-		CW_SCOPED_ARENA(scratch);
-		struct cw_site site = *frame->site;
-
-		site.module = cw_anonymous(&disclosure->identity, site.module, &scratch);
-		site.file = cw_anonymous(&disclosure->identity, site.file, &scratch);
-		if (!site.module && !cw_may_show_fault(disclosure, site.pc))
-			site.pc = 0;
 		if (disclosure->analysis && !cw_may_show_fault(disclosure, frame->sp))
 			frame->sp = 0;
-		frame->site = cw_site_pool_add(sites, &site);
+		frame->site = redact_site(disclosure, *frame->site, sites);
 		frame->details = NULL;
 	}
 }
@@ -79,8 +84,11 @@ static void redact_report(struct cw_disclosure *disclosure)
 	hide_names(disclosure, &report->hang.summary);
 	CW_EACH (thread, report->threads)
 		hide_names(disclosure, &thread->name);
-	CW_EACH (task, report->tasks)
+	CW_EACH (task, report->tasks) {
 		hide_names(disclosure, &task->name);
+		if (task->creator)
+			task->creator = redact_site(disclosure, *task->creator, &sites);
+	}
 	CW_EACH_BACKTRACE (backtrace, report)
 		redact_frames(disclosure, backtrace, &sites);
 	CW_EACH (module, report->modules) {

@@ -57,21 +57,44 @@ static bool same_crash(const struct cw_crash *a, const struct cw_crash *b)
 	       same_message(a->message, b->message);
 }
 
+static bool check_backtrace(const struct cw_backtrace *whole, const struct cw_backtrace *shrunk,
+			    const char *kind, uint64_t id, struct cw_error *error)
+{
+	size_t common = CW_MIN(whole->count, shrunk->count);
+	size_t index = 0;
+
+	while (index < common && same_frame(&whole->items[index], &shrunk->items[index]))
+		index++;
+	if (index == whole->count && index == shrunk->count)
+		return true;
+	return cw_fail(error, CW_UNSUPPORTED,
+		       "the shrunk dump would differ at frame %zu of %s %" PRIu64, index, kind, id);
+}
+
 static bool check_thread(const struct cw_report_thread *whole,
 			 const struct cw_report_thread *shrunk, struct cw_error *error)
 {
-	size_t common = CW_MIN(whole->frames.count, shrunk->frames.count);
-	size_t index = 0;
+	if (whole->tid != shrunk->tid)
+		return cw_fail(error, CW_UNSUPPORTED,
+			       "the shrunk dump would differ at frame 0 of thread %" PRIu32,
+			       whole->tid);
+	return check_backtrace(&whole->frames, &shrunk->frames, "thread", whole->tid, error);
+}
 
-	while (index < common &&
-	       same_frame(&whole->frames.items[index], &shrunk->frames.items[index]))
-		index++;
-	if (whole->tid == shrunk->tid && index == whole->frames.count &&
-	    index == shrunk->frames.count)
-		return true;
-	return cw_fail(error, CW_UNSUPPORTED,
-		       "the shrunk dump would differ at frame %zu of thread %" PRIu32, index,
-		       whole->tid);
+static bool check_tasks(const struct cw_report *whole, const struct cw_report *shrunk,
+			struct cw_error *error)
+{
+	if (whole->tasks.count != shrunk->tasks.count)
+		return cw_fail(error, CW_UNSUPPORTED,
+			       "the shrunk dump would have %zu tasks instead of %zu",
+			       shrunk->tasks.count, whole->tasks.count);
+	for (size_t i = 0; i < whole->tasks.count; i++) {
+		const struct cw_report_task *task = &whole->tasks.items[i];
+		if (!check_backtrace(&task->frames, &shrunk->tasks.items[i].frames, task->kind,
+				     task->id, error))
+			return false;
+	}
+	return true;
 }
 
 bool cw_check_same_traces(const struct cw_report *whole, const struct cw_report *shrunk,
@@ -84,6 +107,8 @@ bool cw_check_same_traces(const struct cw_report *whole, const struct cw_report 
 	for (size_t i = 0; i < whole->threads.count; i++)
 		if (!check_thread(&whole->threads.items[i], &shrunk->threads.items[i], error))
 			return false;
+	if (!check_tasks(whole, shrunk, error))
+		return false;
 	return same_crash(&whole->crash, &shrunk->crash) ||
 	       cw_fail(error, CW_UNSUPPORTED, "the shrunk dump would give another cause");
 }

@@ -20,6 +20,8 @@ def thread(tid, *frames):
 
 def task(number, state):
     return {"kind": "goroutine", "id": number, "state": state, "stop": "outermost",
+            "creator": {"pc": "0x30", "function": "listen", "file": "a.go", "line": 3,
+                        "inlined": False}, "creator_id": 1,
             "frames": [frame("park"), frame("serve", pc="0x20")]}
 
 
@@ -60,7 +62,8 @@ def test_the_crash_of_a_process_needs_a_signal():
 @pytest.mark.parametrize("name", ["text", "markdown", "html"])
 def test_stacks_are_grouped_by_what_is_shown(name):
     text = shown(TASKS, "--format", name)
-    assert "Goroutines 7-8" in text and f"Goroutine {1 << 40}" in text
+    assert "2 goroutines" in text and "ids 7-8" in text and f"Goroutine {1 << 40}" in text
+    assert text.count("created by listen") == 2
     assert text.count("serve") == 2 and (name != "html" or "<sleep>" not in text)
     text = shown(INTERPRETED, "--format", name)
     assert "Threads 1, 3" in text and "Thread 2" in text and text.count("python") == 2

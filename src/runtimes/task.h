@@ -1,0 +1,31 @@
+/* What a runtime tells of the stacks that it schedules itself. The analysis walks them. */
+#pragma once
+
+#include "report/report.h"
+#include "symbols/symbols.h"
+
+struct cw_task {
+	/* `kind` and `state` must outlive the search. `name` is copied, and may be NULL. */
+	const char *kind, *state, *name;
+	uint64_t id;
+	/*
+	 * As its last switch saved them, so the pc is a return address. With none known, its frames
+	 * are those of the thread that is on its stack.
+	 */
+	struct cw_regs regs;
+	bool is_pc_exact;      /* it was interrupted, or has yet to start */
+	struct cw_range stack; /* may be empty if registers are known */
+	uint64_t creator_pc;   /* the return address of the call that made it; or 0 */
+	uint64_t creator_id;   /* the task that made that call; or 0 */
+	struct cw_wait waits;  /* its name must outlive the search too */
+	bool blamed;           /* the crash is about it, and not about the thread that told of it */
+};
+
+struct cw_task_search {
+	struct cw_space *space; /* its warnings tell of tasks that are lost */
+	struct cw_symbols *symbols;
+	const struct cw_crash *crash; /* with its cause; zeroed if nothing crashed */
+	bool wants_only_blamed;       /* so a runtime that blames none need not look */
+	/* Takes the tasks in the order that a report shows them. False once it wants no more. */
+	bool (*add)(struct cw_task_search *search, const struct cw_task *task);
+};
