@@ -331,6 +331,7 @@ bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_
 		  add_table(&builder, dynamic, CW_FROM_DYNSYM, table) &&
 		  cw_vector_sort_by_key(&builder.entries);
 	table->owned = builder.entries.items;
+	table->late = cw_alloc(1, sizeof(*table->late));
 	if (!ok) {
 		cw_symbol_table_deinit(table);
 		return false;
@@ -346,6 +347,9 @@ bool cw_symbol_table_read(struct cw_symbol_table *table, const struct cw_symbol_
 void cw_symbol_table_deinit(struct cw_symbol_table *table)
 {
 	free(table->owned);
+	if (table->late)
+		free((void *)table->late->keys.items);
+	free(table->late);
 	cw_elf_file_close(table->mini_debug_info);
 	*table = (struct cw_symbol_table){ 0 };
 }

@@ -151,15 +151,29 @@ uint64_t *cw_symbol_table_name_keys(const struct cw_symbol_table *table)
 	return NULL;
 }
 
+static struct cw_name_keys keys_for_search(const struct cw_symbol_table *table)
+{
+	const unsigned searches_without_keys = 32;
+	struct cw_late_name_keys *late = table->late;
+
+	if (!late)
+		return table->name_keys;
+	if (late->searches++ == searches_without_keys) {
+		late->keys.items = cw_symbol_table_name_keys(table);
+		late->keys.count = late->keys.items ? table->count : 0;
+	}
+	return late->keys;
+}
+
 static const struct cw_symbol_entry *next_by_key(const struct cw_symbol_table *table,
-						 const char *name, size_t first)
+						 struct cw_name_keys keys, const char *name,
+						 size_t first)
 {
 	uint64_t least = name_key(name, first);
-	const uint64_t *end = table->name_keys.items + table->name_keys.count;
-	const uint64_t *key =
-		least ? cw_verified_floor(table->index, table->name_keys, least - 1, NULL) : NULL;
+	const uint64_t *end = keys.items + keys.count;
+	const uint64_t *key = least ? cw_verified_floor(table->index, keys, least - 1, NULL) : NULL;
 
-	for (key = key ? key + 1 : table->name_keys.items; key < end; key++) {
+	for (key = key ? key + 1 : keys.items; key < end; key++) {
 		uint32_t number = (uint32_t)*cw_verify_item(table->index, key);
 		if (*key >> 32 != least >> 32 || number < first || number >= table->count)
 			break;
@@ -177,10 +191,10 @@ const struct cw_symbol_entry *cw_symbol_table_next_named(const struct cw_symbol_
 							 const struct cw_symbol_entry *previous)
 {
 	size_t first = previous ? (size_t)(previous - table->items) + 1 : 0;
+	struct cw_name_keys keys = keys_for_search(table);
 
-	if (table->name_keys.count)
-		return next_by_key(table, name, first);
-	/* Making the keys costs more than the few searches of one report. */
+	if (keys.count)
+		return next_by_key(table, keys, name, first);
 	for (size_t i = first; i < table->count; i++)
 		if (is_named(cw_symbol_name(table, &table->items[i]), name))
 			return &table->items[i];

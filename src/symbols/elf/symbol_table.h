@@ -28,18 +28,27 @@ struct cw_symbol_entry {
 	uint8_t source, flags, mode, unused;
 };
 
+/* A key for each entry, sorted: its name's hash, and its number below that. */
+struct cw_name_keys {
+	const uint64_t *items;
+	size_t count;
+};
+
+/* Making the keys costs more than a few searches without them, so they are made late. */
+struct cw_late_name_keys {
+	unsigned searches;
+	struct cw_name_keys keys;
+};
+
 struct cw_symbol_table {
 	const struct cw_symbol_entry *items;
 	size_t count;
 	struct cw_bytes names[CW_SYMBOL_SOURCES]; /* each ends with a NUL */
-	/* An index has a key for each entry, sorted: its name's hash, and its number below that. */
-	struct {
-		const uint64_t *items;
-		size_t count;
-	} name_keys;
-	struct cw_index *index; /* see index/verify.h */
+	struct cw_name_keys name_keys;            /* only an index has them */
+	struct cw_index *index;                   /* see index/verify.h */
 	/* What a table that was read from ELF files owns. */
 	struct cw_symbol_entry *owned;
+	struct cw_late_name_keys *late;
 	struct cw_elf_file *mini_debug_info;
 	bool has_corrupt_mini_debug_info;
 };
