@@ -128,7 +128,8 @@ struct cw_arch {
 	uint8_t register_count;
 	uint8_t pc, sp;
 	uint8_t fp, link; /* CW_NO_REG where the ABI has none */
-	uint8_t mode_fp;  /* the fp of code whose address has its mode bit, if another; else 0 */
+	uint64_t result; /* the bit of the register that a pointer is returned in; 0 if not given */
+	uint8_t mode_fp; /* the fp of code whose address has its mode bit, if another; else 0 */
 	uint64_t callee_saved; /* without sp */
 	uint64_t inherited;    /* those of them that a function may use as it finds them */
 	/* Where a thread can stop in a delay slot: the register with the next pc; else 0. */

@@ -87,6 +87,9 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 		write_fact(out, arena, "", *sentence);
 	write_fact(out, arena, "Id", report->signature.id);
 	write_fact(out, arena, "Instruction", report->crash.instruction);
+	write_fact(out, arena, "Pointer", cw_pointer_phrase(arena, &report->crash));
+	write_fact(out, arena, "Heap", cw_heap_phrase(arena, &report->crash));
+	write_fact(out, arena, "Note", cw_exit_phrase(arena, &report->crash));
 	write_fact(out, arena, "Interpreter", report->process.activity);
 	write_fact(out, arena, "Program", report->process.exe);
 	write_fact(out, arena, "Architecture", report->dump.arch);

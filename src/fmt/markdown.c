@@ -110,6 +110,9 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 		write_fact(out, "Frame", *sentence);
 	}
 	write_fact(out, "Instruction", report->crash.instruction);
+	write_fact(out, "Pointer", cw_pointer_phrase(arena, &report->crash));
+	write_fact(out, "Heap", cw_heap_phrase(arena, &report->crash));
+	write_fact(out, "Note", cw_exit_phrase(arena, &report->crash));
 	write_fact(out, "Interpreter", report->process.activity);
 	write_fact(out, "Program", report->process.exe);
 	write_fact(out, "Architecture", report->dump.arch);

@@ -3,6 +3,7 @@
 #include "fmt/clean_text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site)
@@ -78,9 +79,55 @@ const char *cw_signal_phrase(struct cw_arena *arena, const struct cw_crash *cras
 	return crash->is_signal_unknown ? "signal unknown" : NULL;
 }
 
+static const char *clause(struct cw_arena *arena, const char *lead, const char *text)
+{
+	return text ? cw_arena_printf(arena, "%s%s", lead, text) ?: "" : "";
+}
+
+const char *cw_pointer_phrase(struct cw_arena *arena, const struct cw_crash *crash)
+{
+	const struct cw_bad_pointer *pointer = &crash->pointer;
+
+	if (!pointer->expression)
+		return NULL;
+	return cw_printable(arena, cw_arena_printf(arena, "%s%s%s", pointer->expression,
+						   clause(arena, ", of type ", pointer->type),
+						   clause(arena, ", in ", pointer->function)));
+}
+
+const char *cw_heap_phrase(struct cw_arena *arena, const struct cw_crash *crash)
+{
+	const struct cw_heap_block *heap = &crash->heap;
+	char size[48] = "";
+
+	if (!heap->state)
+		return NULL;
+	if (heap->size)
+		snprintf(size, sizeof(size), " of %" PRIu64 " bytes", heap->size);
+
+	const char *block = cw_arena_printf(arena, "block%s at 0x%" PRIx64, size, heap->address);
+	if (!strcmp(heap->state, "freed"))
+		return clause(arena, "the object in use lies in a freed ", block);
+	if (strcmp(heap->state, "overrun") != 0)
+		return NULL;
+	return cw_printable(arena, cw_arena_printf(arena, "%s was written past its end%s",
+						   clause(arena, "the ", block),
+						   clause(arena, ", with ", heap->written)));
+}
+
+const char *cw_exit_phrase(struct cw_arena *arena, const struct cw_crash *crash)
+{
+	if (!crash->exiting_tid)
+		return NULL;
+	return cw_arena_printf(arena, "thread %" PRIu32 " was running the exit handlers",
+			       crash->exiting_tid);
+}
+
 const char *cw_verdict_summary(const struct cw_report *report)
 {
-	return cw_has_crashed(&report->crash) ? report->crash.summary : report->hang.summary;
+	return cw_has_crashed(&report->crash)
+		       ? (report->crash.pointer.summary ?: report->crash.summary)
+		       : report->hang.summary;
 }
 
 const char *cw_outcome_phrase(const struct cw_report *report)

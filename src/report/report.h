@@ -9,6 +9,21 @@
 #include "report/frame.h"
 #include "report/wait.h"
 
+/* The pointer that a fault came through. */
+struct cw_bad_pointer {
+	const char *expression; /* as the source would write it; NULL if it has no sure name */
+	const char *type;
+	const char *function; /* in whose scope the expression is */
+	const char *summary;  /* of a null one: it says more than the crash's own */
+};
+
+/* A block of the heap that explains a crash. */
+struct cw_heap_block {
+	const char *state;      /* "freed" or "overrun"; NULL if there is no evidence of either */
+	uint64_t address, size; /* of its usable part; the size is 0 if it is not known */
+	const char *written;    /* past its end, as a literal: bytes of the program's memory */
+};
+
 struct cw_crash {
 	uint32_t tid;
 	int signal;             /* the target's number; 0 if there was none, or if it is unknown */
@@ -22,6 +37,9 @@ struct cw_crash {
 	const char *instruction; /* the one that faulted, as assembly */
 	/* In the crashed thread's frames: where a handler ran first, that of the original fault. */
 	size_t origin_frame;
+	struct cw_bad_pointer pointer;
+	struct cw_heap_block heap;
+	uint32_t exiting_tid; /* another thread, which was running the exit handlers; or 0 */
 };
 
 /* The name of its kind; NULL if it has none. */

@@ -21,6 +21,7 @@ enum cw_role {
 	CW_ROLE_SEND_SIGNAL,
 	CW_ROLE_BLOCK,
 	CW_ROLE_LONG_JUMP,
+	CW_ROLE_EXIT, /* runs the exit handlers */
 	CW_ROLE_RETURN_TWICE,
 	CW_ROLE_DIVIDE,   /* raises SIGFPE in place of a processor that has no division */
 	CW_ROLE_START_UP, /* runs before the program's main function */
@@ -78,6 +79,10 @@ struct cw_runtime {
 	 * record no holder, if the others can be ruled out.
 	 */
 	void (*deduce_holder)(struct cw_waiter *waiter, const struct cw_waiter *all, size_t count);
+	/* Its allocator's freed block that holds the address, and the block that was overrun. */
+	bool (*find_freed)(struct cw_evidence *evidence, uint64_t address,
+			   struct cw_heap_block *ret);
+	bool (*find_overrun)(struct cw_evidence *evidence, struct cw_heap_block *ret);
 	/* Reads back what `explain` wrote. A saved report is signed again, with no dump at hand. */
 	void (*read_details)(const struct cw_crash *crash, struct cw_arena *arena,
 			     struct cw_crash_details *details);

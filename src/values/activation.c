@@ -24,7 +24,7 @@ const struct cw_scopes *cw_scopes_at(struct cw_value_context *context, uint64_t 
 	struct cw_module *module = cw_space_module_at(context->space, address);
 	Dwarf_Die found[CW_MAX_SCOPES];
 
-	if (scopes || !module)
+	if (scopes || !module || (context->only_module && module != context->only_module))
 		return scopes ? scopes : &none;
 	uint64_t linked = cw_arch_address(context->space->dump->arch, address - module->bias);
 	size_t count = cw_find_scopes(context->symbols, module, linked, found);

@@ -11,7 +11,8 @@ struct cw_value_context {
 	struct cw_symbols *symbols;
 	struct cw_code_context *code;
 	const struct cw_stack *stack;
-	struct cw_bytes float_registers; /* of the stack's innermost frame */
+	struct cw_bytes float_registers;     /* of the stack's innermost frame */
+	const struct cw_module *only_module; /* if set, the DWARF of no other is opened */
 	CW_VECTOR(const struct cw_printer *) printers;
 	CW_VECTOR(const struct cw_dialect *) dialects;
 	bool (*returns_twice)(const char *function); /* whose name may be NULL */

@@ -134,6 +134,8 @@ static void mask_texts(struct cw_report *report)
 	mask(report, &report->process.name);
 	mask(report, &report->crash.summary);
 	mask(report, &report->crash.message);
+	mask(report, &report->crash.pointer.summary);
+	report->crash.heap.written = NULL;
 	mask(report, &report->hang.summary);
 	mask(report, &report->signature.text);
 	CW_EACH (warning, report->warnings.list)

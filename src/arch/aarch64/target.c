@@ -76,6 +76,7 @@ const struct cw_arch cw_arch_aarch64 = {
 	.sp = CW_AARCH64_SP,
 	.fp = CW_AARCH64_FP,
 	.link = CW_AARCH64_LR,
+	.result = CW_BIT(0),
 	.callee_saved = CW_BITS(19, CW_AARCH64_FP),
 	.stack_alignment = 16,
 	.call_alignment = 16,

@@ -135,6 +135,7 @@ static const struct cw_go_abi go_abi_32 = { .g_dwarf = -1 };
 #define LONG_MODE                                                                                \
 	COMMON, .elf_machine = EM_X86_64, .reg_size = 8, .registers = registers_64,              \
 		.register_count = CW_COUNT(registers_64), .pc = CW_X86_IP,                       \
+		.result = CW_BIT(CW_X86_AX),                                                     \
 		.callee_saved =                                                                  \
 			CW_BIT(CW_X86_BX) | CW_BIT(CW_X86_BP) | CW_BITS(CW_X86_R12, CW_X86_R15), \
 		.stack_alignment = 8, .call_push = 8, .frame_records = frame_records_64,         \
@@ -181,6 +182,7 @@ const struct cw_arch cw_arch_i386 = {
 	.registers = registers_32,
 	.register_count = CW_COUNT(registers_32),
 	.pc = CW_I386_IP,
+	.result = CW_BIT(CW_X86_AX),
 	.callee_saved = CW_BIT(CW_X86_BX) | CW_BITS(CW_X86_BP, CW_X86_DI),
 	.stack_alignment = 4,
 	.call_push = 4,

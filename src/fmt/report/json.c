@@ -308,6 +308,28 @@ static json_t *process_json(const struct cw_report *report)
 	return object;
 }
 
+static json_t *pointer_json(const struct cw_bad_pointer *pointer)
+{
+	json_t *object = json_object();
+
+	put_text(object, "expression", pointer->expression);
+	put_text(object, "type", pointer->type);
+	put_text(object, "function", pointer->function);
+	put_text(object, "summary", pointer->summary);
+	return object;
+}
+
+static json_t *heap_json(const struct cw_heap_block *block)
+{
+	json_t *object = json_object();
+
+	put_text(object, "state", block->state);
+	put(object, "address", cw_json_address(block->address));
+	put_nonzero(object, "size", (json_int_t)block->size);
+	put_text(object, "written", block->written);
+	return object;
+}
+
 static json_t *crash_json(const struct cw_crash *crash)
 {
 	if (!cw_has_crashed(crash))
@@ -326,6 +348,11 @@ static json_t *crash_json(const struct cw_crash *crash)
 	put_text(object, "message", crash->message);
 	put_text(object, "instruction", crash->instruction);
 	put_nonzero(object, "origin_frame", (json_int_t)crash->origin_frame);
+	if (crash->pointer.expression)
+		put(object, "pointer", pointer_json(&crash->pointer));
+	if (crash->heap.state)
+		put(object, "heap", heap_json(&crash->heap));
+	put_nonzero(object, "exiting_tid", crash->exiting_tid);
 	return object;
 }
 

@@ -46,6 +46,9 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 	if (crash->message)
 		write_message(text, crash->message);
 	write_field(text, "instruction: ", crash->instruction);
+	write_field(text, "pointer: ", cw_pointer_phrase(&text->scratch, crash));
+	write_field(text, "heap: ", cw_heap_phrase(&text->scratch, crash));
+	write_field(text, "note: ", cw_exit_phrase(&text->scratch, crash));
 }
 
 static void write_signature(struct cw_text *text, const struct cw_signature *signature)

@@ -326,6 +326,26 @@ static void read_module(struct reader *r, const json_t *object, struct cw_report
 		reject(r, "name");
 }
 
+static struct cw_bad_pointer get_pointer(struct reader *r, const json_t *object)
+{
+	return (struct cw_bad_pointer){
+		.expression = get_text(r, object, "expression"),
+		.type = get_text(r, object, "type"),
+		.function = get_text(r, object, "function"),
+		.summary = get_text(r, object, "summary"),
+	};
+}
+
+static struct cw_heap_block get_heap_block(struct reader *r, const json_t *object)
+{
+	return (struct cw_heap_block){
+		.state = get_text(r, object, "state"),
+		.address = get_address(r, object, "address"),
+		.size = (uint64_t)json_integer_value(get(r, object, "size", JSON_INTEGER)),
+		.written = get_text(r, object, "written"),
+	};
+}
+
 static void read_crash(struct reader *r, const json_t *object)
 {
 	r->report->crash = (struct cw_crash){
@@ -341,6 +361,9 @@ static void read_crash(struct reader *r, const json_t *object)
 		.message = get_text(r, object, "message"),
 		.instruction = get_text(r, object, "instruction"),
 		.origin_frame = get_number(r, object, "origin_frame"),
+		.pointer = get_pointer(r, get(r, object, "pointer", JSON_OBJECT)),
+		.heap = get_heap_block(r, get(r, object, "heap", JSON_OBJECT)),
+		.exiting_tid = get_number(r, object, "exiting_tid"),
 	};
 
 	r->report->crash.is_signal_unknown =

@@ -17,6 +17,7 @@ const struct cw_runtime cw_libc_runtime = {
 				  "pthread_cond_*wait pthread_join sem_*wait *lock_wait read recv* "
 				  "accept* wait* sig*wait* *sched_yield",
 		[CW_ROLE_LONG_JUMP] = "*longjmp*",
+		[CW_ROLE_EXIT] = "exit __run_exit_handlers",
 		[CW_ROLE_RETURN_TWICE] = "*setjmp* *getcontext* *vfork*",
 		[CW_ROLE_DIVIDE] = "__aeabi_[il]div0 __div0 $$div* $$rem*", /* libgcc's */
 		[CW_ROLE_NORETURN] = "abort exit _exit _Exit quick_exit pthread_exit thrd_exit err "

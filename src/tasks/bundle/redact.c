@@ -81,6 +81,7 @@ static void redact_report(struct cw_disclosure *disclosure)
 	report->signature.explanation.count = 0;
 	hide_names(disclosure, &report->crash.summary);
 	hide_names(disclosure, &report->crash.message);
+	hide_names(disclosure, &report->crash.pointer.summary);
 	hide_names(disclosure, &report->hang.summary);
 	CW_EACH (thread, report->threads)
 		hide_names(disclosure, &thread->name);
