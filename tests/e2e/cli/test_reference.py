@@ -9,7 +9,7 @@ import pytest
 from support.harness import BUILD, ROOT, corewalk, run
 
 REFERENCE = BUILD / "data" / "reference"
-COMMANDS = sorted(name for source in (ROOT / "src" / "cli").glob("*.c")
+COMMANDS = sorted(name for source in (ROOT / "src" / "cli").rglob("*.c")
                   for name in re.findall(r"^const struct cw_command cw_command_(\w+) =",
                                          source.read_text(), re.M))
 # Types each line and a key that lists its completions into a shell on a terminal.
