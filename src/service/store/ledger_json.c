@@ -84,7 +84,6 @@ bool cw_ledger_read(int directory, struct cw_ledger *ledger, struct cw_error *er
 {
 	int fd = cw_open_regular(directory, CW_LEDGER_NAME);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	json_error_t problem;
 
 	if (fd < 0)
 		return errno == ENOENT || cw_fail_errno(error, "cannot read " CW_LEDGER_NAME);
@@ -93,15 +92,19 @@ bool cw_ledger_read(int directory, struct cw_ledger *ledger, struct cw_error *er
 		return cw_fail_memory(error);
 	}
 
-	json_t *document = json_loadf(file, 0, &problem);
+	/* jansson reports most failed allocations as bad syntax, or not at all. */
+	errno = 0;
+	json_t *document = json_loadf(file, 0, NULL);
+	if (!document && errno == ENOMEM)
+		cw_note_out_of_memory();
+
 	bool is_sound = document && read_document(ledger, document);
 	bool is_unread = ferror(file);
 	json_decref(document);
 	fclose(file);
 	if (is_unread)
 		return cw_fail(error, CW_SYSTEM, "cannot read " CW_LEDGER_NAME);
-	if (cw_out_of_memory() ||
-	    (!document && json_error_code(&problem) == json_error_out_of_memory))
+	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	return is_sound || cw_fail(error, CW_MALFORMED, CW_LEDGER_NAME " is damaged");
 }
