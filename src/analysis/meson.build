@@ -22,6 +22,7 @@ library_sources += files(
   'recursion.c',
   'saved_space.c',
   'signature/buckets.c',
+  'signature/ownership.c',
   'signature/patterns.c',
   'signature/rules.c',
   'signature/signature.c',

@@ -9,6 +9,7 @@
 #include "analysis/cause/cause.h"
 #include "analysis/locals.h"
 #include "analysis/privacy/private_texts.h"
+#include "analysis/signature/ownership.h"
 #include "analysis/signature/signature.h"
 #include "analysis/source.h"
 #include "analysis/tasks.h"
@@ -270,6 +271,7 @@ static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *err
 	for (size_t i = report->threads.count; i < analysis->threads.count; i++)
 		list_thread(&lister, i, style);
 	cw_lister_deinit(&lister);
+	cw_mark_own_frames(report);
 	return ok;
 }
 

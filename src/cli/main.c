@@ -27,8 +27,8 @@ static bool check_rules(const struct cw_trace_options *options)
 
 	struct cw_signature_rules rules = { 0 };
 	struct cw_error error;
-	bool valid = cw_signature_rules_load(&rules, options->rule_files, options->rule_file_count,
-					     &error);
+	bool valid = cw_signature_rules_load(&rules, CW_CURRENT_RULES, options->rule_files,
+					     options->rule_file_count, &error);
 
 	cw_signature_rules_deinit(&rules);
 	if (!valid)

@@ -43,6 +43,10 @@ struct cw_site {
 	bool is_signal_trampoline;
 	/* Identical functions were merged into one: the name and the line may be a twin's. */
 	bool is_ambiguous;
+	/* The program's own code, not its runtime's or a system library's: see ownership.h. */
+	bool is_own, has_ownership;
+	/* Its function never returns, and led to the crash. A reporter has other callers too. */
+	bool is_noreturn, is_reporter;
 	struct cw_names twins; /* the other functions, as far as they are known */
 };
 
@@ -99,6 +103,12 @@ struct cw_frame {
 	bool interrupted; /* the pc is the instruction itself, not a return address */
 	bool is_plumbing; /* it only passes a call on, so text leaves it out */
 };
+
+/* For a pass that adds to what is known of a pc. Other frames may share the site. */
+static inline struct cw_site *cw_edit_site(struct cw_frame *frame)
+{
+	return (struct cw_site *)frame->site;
+}
 
 struct cw_backtrace {
 	struct cw_frame *items; /* innermost first */

@@ -116,6 +116,11 @@ struct cw_report_task {
 struct cw_signature {
 	unsigned version; /* 0 if there is no signature */
 	const char *id, *text;
+	bool is_weak; /* it cannot tell bugs apart */
+	struct {
+		const char *id;
+		bool is_weak;
+	} version1; /* what older baselines know this crash by */
 	/* On request: a sentence for each frame that was used or skipped. */
 	struct {
 		const char **items;

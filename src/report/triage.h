@@ -12,6 +12,8 @@ struct cw_bucket {
 	const char *id, *signature;
 	uint64_t count;
 	bool is_new;
+	bool is_weak;     /* as its signature is */
+	bool is_version1; /* it came from an older report, and could not be signed again */
 	uint64_t first_time, last_time; /* in seconds since 1970; 0 if not known */
 	CW_VECTOR(const char *) dumps;
 	CW_VECTOR(struct cw_folded_stack *) stacks;

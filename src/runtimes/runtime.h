@@ -26,6 +26,7 @@ enum cw_role {
 	CW_ROLE_DIVIDE,   /* raises SIGFPE in place of a processor that has no division */
 	CW_ROLE_START_UP, /* runs before the program's main function */
 	CW_ROLE_PLUMBING, /* only passes a call on */
+	CW_ROLE_MAIN,
 	/* By symbol: those that a lazy slot hides from analysis, or that leave by a jump. */
 	CW_ROLE_NORETURN,
 	CW_ROLES,
@@ -42,6 +43,7 @@ struct cw_crash_details {
 	const char *condition; /* of an assertion */
 	const char *type;      /* of an exception */
 	const char *location;  /* in the source, as "main.rs:4:9" */
+	const char *path;      /* the same, with its folders */
 	bool is_memory_error;
 };
 
@@ -94,6 +96,8 @@ struct cw_runtime {
 			    cw_variable_fn *visit, void *context);
 	/* What its crashing thread sends round the others, until the last one aborts; or 0. */
 	enum cw_signal relay_signal;
+	/* The length of a function's name without the number that its compiler gave a closure. */
+	size_t (*unnumbered_length)(const char *function);
 	/* The functions of each role, as fnmatch's patterns with spaces between them. */
 	const char *roles[CW_ROLES];
 };

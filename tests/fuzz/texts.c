@@ -17,9 +17,9 @@ void fuzz_rules(struct cw_bytes input)
 	struct cw_signature_rules rules = { 0 };
 	struct cw_error error = { 0 };
 
-	if (cw_signature_rules_load(&rules, paths, 1, &error)) {
-		const struct cw_rule_pattern *pattern =
-			cw_signature_rules_match(&rules, &site, site.function);
+	if (cw_signature_rules_load(&rules, CW_CURRENT_RULES, paths, 1, &error)) {
+		const struct cw_rule_pattern *pattern = cw_signature_rules_match(
+			&rules, &(struct cw_rule_query){ &site, site.function, site.file, ~0U });
 		fuzz_touch(pattern ? cw_rule_pattern_describe(pattern, &arena) : NULL);
 	} else {
 		EXPECT(error.message[0]);

@@ -170,7 +170,7 @@ const char *cw_pattern_flaw(enum cw_rule_subject subject, const char *pattern,
 		return "patterns take no quotation marks; write '?' for a space";
 	if (subject == CW_SUBJECT_WORD)
 		return word_flaw(pattern);
-	if (subject == CW_SUBJECT_MODULE || subject == CW_SUBJECT_FILE)
+	if (subject >= CW_SUBJECT_MODULE)
 		return path_flaw(subject, pattern);
 	return function_flaw(pattern);
 }

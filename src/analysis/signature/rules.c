@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-extern const char cw_data_signature_rules[];
+extern const char cw_data_signature_rules[], cw_data_signature_v1_rules[];
 
-static const char *const action_names[CW_RULE_ACTIONS] = { "keep", "helper", "root", "skip",
-							   "cut" };
-static const char *const subject_names[CW_SUBJECTS] = { "function", "bare", "word", "module",
-							"file" };
+static const char *const action_names[CW_RULE_ACTIONS] = { "keep",    "helper", "root",
+							   "library", "skip",   "cut" };
+static const char *const subject_names[CW_SUBJECTS] = { "function", "bare", "word",
+							"module",   "file", "path" };
 
 enum {
 	MAX_WORD = CW_MAX_RULE_WORD,
@@ -125,12 +125,13 @@ static bool parse_line(struct cw_signature_rules *rules, const char *at, const c
 	rule->file = file;
 	rule->line = line;
 	if (!parse_action(&rules->arena, word, rule))
-		return refuse(rule, "keep, helper, root, skip, cut or cut:KIND", word, error);
+		return refuse(rule, "keep, helper, root, library, skip, cut or cut:KIND", word,
+			      error);
 
 	word = take_word(&at);
 	int subject = find_name(word, subject_names, CW_SUBJECTS);
 	if (subject < 0)
-		return refuse(rule, "function, bare, word, module or file", word, error);
+		return refuse(rule, "function, bare, word, module, file or path", word, error);
 	rule->subject = subject;
 
 	word = take_pattern(&at);
@@ -172,10 +173,13 @@ static bool parse_file(struct cw_signature_rules *rules, const char *path, struc
 	return text && parse_text(rules, text, path, error);
 }
 
-bool cw_signature_rules_load(struct cw_signature_rules *rules, const char *const *files,
-			     size_t file_count, struct cw_error *error)
+bool cw_signature_rules_load(struct cw_signature_rules *rules, enum cw_built_in_rules built_in,
+			     const char *const *files, size_t file_count, struct cw_error *error)
 {
-	if (!parse_text(rules, cw_data_signature_rules, NULL, error))
+	const char *text = built_in == CW_VERSION1_RULES ? cw_data_signature_v1_rules
+							 : cw_data_signature_rules;
+
+	if (!parse_text(rules, text, NULL, error))
 		return false;
 	for (size_t i = 0; i < file_count; i++)
 		if (!parse_file(rules, files[i], error))
@@ -223,37 +227,43 @@ struct name {
 	const char *stable, *full;
 };
 
-static uint32_t search_chain(const struct cw_signature_rules *rules, uint32_t number,
-			     struct name name, uint32_t best)
+struct search {
+	const struct cw_signature_rules *rules;
+	const struct cw_rule_query *query;
+	uint32_t best; /* the number of the last pattern that has matched */
+};
+
+static void search_chain(struct search *search, uint32_t number, struct name name)
 {
-	while (number > best) {
-		const struct cw_rule_pattern *pattern = &rules->patterns.items[number - 1];
-		if (matches(pattern, name.stable) ||
-		    (pattern->is_of_full_name && name.full && matches(pattern, name.full)))
-			return number;
+	const struct cw_rule_query *query = search->query;
+
+	while (number > search->best) {
+		const struct cw_rule_pattern *pattern = &search->rules->patterns.items[number - 1];
+		bool is_wanted = (query->actions & CW_BIT(pattern->rule->action)) &&
+				 !(query->is_built_in && pattern->rule->file);
+
+		if (is_wanted &&
+		    (matches(pattern, name.stable) ||
+		     (pattern->is_of_full_name && name.full && matches(pattern, name.full))))
+			search->best = number;
 		number = pattern->previous;
 	}
-	return best;
 }
 
-/* The number of the last pattern to match, if that is later than `best`. */
-static uint32_t search(const struct cw_signature_rules *rules, enum cw_rule_subject subject,
-		       struct name name, uint32_t best)
+static void search_subject(struct search *search, enum cw_rule_subject subject, struct name name)
 {
-	const uint32_t *chains = rules->chains[subject];
+	const uint32_t *chains = search->rules->chains[subject];
 
 	if (!name.stable)
-		return best;
+		return;
 	if (name.full && *name.full != *name.stable)
-		best = search_chain(rules, chains[(uint8_t)*name.full % CW_RULE_CHAINS], name,
-				    best);
-	best = search_chain(rules, rules->wild_chains[subject], name, best);
-	return search_chain(rules, chains[(uint8_t)*name.stable % CW_RULE_CHAINS], name, best);
+		search_chain(search, chains[(uint8_t)*name.full % CW_RULE_CHAINS], name);
+	search_chain(search, search->rules->wild_chains[subject], name);
+	search_chain(search, chains[(uint8_t)*name.stable % CW_RULE_CHAINS], name);
 }
 
 /* Words end at anything but a letter, and before a capital that follows a small letter. */
-static uint32_t search_words(const struct cw_signature_rules *rules, const char *name,
-			     uint32_t best)
+static void search_words(struct search *search, const char *name)
 {
 	char word[MAX_WORD + 1];
 	size_t length = 0;
@@ -267,24 +277,29 @@ static uint32_t search_words(const struct cw_signature_rules *rules, const char 
 			continue;
 		word[length] = '\0';
 		length = 0;
-		best = search(rules, CW_SUBJECT_WORD, (struct name){ word }, best);
+		search_subject(search, CW_SUBJECT_WORD, (struct name){ word });
 	}
-	return best;
 }
 
 const struct cw_rule_pattern *cw_signature_rules_match(const struct cw_signature_rules *rules,
-						       const struct cw_site *site, const char *name)
+						       const struct cw_rule_query *query)
 {
-	struct name function = { name, site->function };
-	uint32_t best = search(rules, CW_SUBJECT_FUNCTION, function, 0);
+	const struct cw_site *site = query->site;
+	struct search search = { rules, query };
+	struct name function = { query->name, site->function };
 
+	search_subject(&search, CW_SUBJECT_FUNCTION, function);
 	if (!site->file)
-		best = search(rules, CW_SUBJECT_BARE, function, best);
-	best = search(rules, CW_SUBJECT_MODULE, (struct name){ site->module }, best);
-	best = search(rules, CW_SUBJECT_FILE, (struct name){ site->file }, best);
-	if (name)
-		best = search_words(rules, name, best);
-	return best ? &rules->patterns.items[best - 1] : NULL;
+		search_subject(&search, CW_SUBJECT_BARE, function);
+	search_subject(&search, CW_SUBJECT_FILE, (struct name){ site->file });
+	/* An interpreted frame lies in the interpreter's module, but is not of it. */
+	if (site->kind != CW_FRAME_INTERPRETED) {
+		search_subject(&search, CW_SUBJECT_MODULE, (struct name){ site->module });
+		search_subject(&search, CW_SUBJECT_PATH, (struct name){ query->path });
+	}
+	if (query->name)
+		search_words(&search, query->name);
+	return search.best ? &rules->patterns.items[search.best - 1] : NULL;
 }
 
 const char *cw_rule_pattern_describe(const struct cw_rule_pattern *pattern, struct cw_arena *arena)

@@ -7,9 +7,11 @@
 #include "report/frame.h"
 
 enum cw_rule_action {
-	CW_RULE_KEEP,   /* the program's own code; also what no rule matches */
-	CW_RULE_HELPER, /* part of the signature, but its caller is needed too */
-	CW_RULE_ROOT,   /* where a program or a thread starts */
+	CW_RULE_KEEP,    /* the program's own code; also what no rule matches */
+	CW_RULE_HELPER,  /* part of the signature, but its caller is needed too */
+	CW_RULE_ROOT,    /* where a program or a thread starts */
+	CW_RULE_LIBRARY, /* others' code: a place to die in, but its caller is more often at fault
+			  */
 	CW_RULE_SKIP,
 	CW_RULE_CUT, /* skipped, with all that it called */
 	CW_RULE_ACTIONS,
@@ -21,6 +23,7 @@ enum cw_rule_subject {
 	CW_SUBJECT_WORD, /* a word of a function's name, in lower case */
 	CW_SUBJECT_MODULE,
 	CW_SUBJECT_FILE,
+	CW_SUBJECT_PATH, /* of a module other than the program */
 	CW_SUBJECTS,
 };
 
@@ -55,14 +58,25 @@ struct cw_signature_rules {
 	uint32_t wild_chains[CW_SUBJECTS];
 };
 
+enum cw_built_in_rules {
+	CW_CURRENT_RULES,
+	CW_VERSION1_RULES,
+};
+
 /* Reads the built-in rules, then the files. Deinit the set whatever the outcome. */
-bool cw_signature_rules_load(struct cw_signature_rules *rules, const char *const *files,
-			     size_t file_count, struct cw_error *error);
+bool cw_signature_rules_load(struct cw_signature_rules *rules, enum cw_built_in_rules built_in,
+			     const char *const *files, size_t file_count, struct cw_error *error);
 void cw_signature_rules_deinit(struct cw_signature_rules *rules);
 
-/* The last pattern that matches the site, whose function goes by `name`; NULL if none does. */
+struct cw_rule_query {
+	const struct cw_site *site;
+	const char *name, *path; /* its function's stable name and its module's path, or NULL */
+	unsigned actions;        /* a bit for each that is of interest */
+	bool is_built_in;        /* users' rules are not */
+};
+
+/* The last pattern that matches; NULL if none does. */
 const struct cw_rule_pattern *cw_signature_rules_match(const struct cw_signature_rules *rules,
-						       const struct cw_site *site,
-						       const char *name);
+						       const struct cw_rule_query *query);
 /* As in: "skip module libc.so*" (built in). */
 const char *cw_rule_pattern_describe(const struct cw_rule_pattern *pattern, struct cw_arena *arena);

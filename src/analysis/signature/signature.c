@@ -70,8 +70,11 @@ static struct rule_match *match_frame(struct signer *signer, size_t index)
 	if (!match || !cw_map_put(&signer->matches, (uintptr_t)site, match))
 		return &signer->unknown;
 	match->name = cw_stable_name(&signer->arena, site);
-	match->pattern =
-		cw_signature_rules_match(&signer->rules, site, site->function ? match->name : NULL);
+	match->pattern = cw_signature_rules_match(
+		&signer->rules,
+		&(struct cw_rule_query){ .site = site,
+					 .name = site->function ? match->name : NULL,
+					 .actions = ~0U });
 	match->action = match->pattern ? match->pattern->rule->action : CW_RULE_KEEP;
 	return match;
 }
@@ -430,7 +433,7 @@ bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 	     struct cw_error *error)
 {
 	struct signer signer = { .report = report, .explain = options->explain_signature };
-	bool done = cw_signature_rules_load(&signer.rules, options->rule_files,
+	bool done = cw_signature_rules_load(&signer.rules, CW_VERSION1_RULES, options->rule_files,
 					    options->rule_file_count, error);
 
 	report->signature = (struct cw_signature){ 0 };

@@ -131,6 +131,12 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 	put_nonzero(object, "line", site->line);
 	put(object, "inlined", json_boolean(cw_is_inlined(site)));
 	put_text(object, "language", site->language);
+	if (site->has_ownership)
+		put(object, "own", json_boolean(site->is_own));
+	if (site->is_noreturn)
+		put(object, "noreturn", json_true());
+	if (site->is_reporter)
+		put(object, "reporter", json_true());
 	if (site->is_signal_trampoline)
 		put(object, "signal_trampoline", json_true());
 	if (site->is_ambiguous)
@@ -390,6 +396,11 @@ static json_t *signature_json(const struct cw_signature *signature)
 	put_nonzero(object, "version", signature->version);
 	put_text(object, "id", signature->id);
 	put_text(object, "text", signature->text);
+	put(object, "weak", json_boolean(signature->is_weak));
+	if (signature->version1.id)
+		put(object, "version1",
+		    json_pack("{sosb}", "id", cw_json_text(signature->version1.id), "weak",
+			      signature->version1.is_weak));
 	if (signature->explanation.count) {
 		json_t *sentences = json_array();
 		CW_EACH (sentence, signature->explanation)

@@ -184,6 +184,10 @@ static const struct cw_site *get_site(struct reader *r, const json_t *object, en
 		.kind = language ? CW_FRAME_INTERPRETED : cw_frame_kind(is_inlined, method),
 		.is_signal_trampoline = get_flag(r, object, "signal_trampoline"),
 		.is_ambiguous = get_flag(r, object, "ambiguous"),
+		.is_own = get_flag(r, object, "own"),
+		.has_ownership = get(r, object, "own", JSON_TRUE),
+		.is_noreturn = get_flag(r, object, "noreturn"),
+		.is_reporter = get_flag(r, object, "reporter"),
 		.twins = peek_twins(r, object, twins),
 	};
 
@@ -388,10 +392,14 @@ static void read_signature(struct reader *r, const json_t *object)
 {
 	struct cw_signature *signature = &r->report->signature;
 	const json_t *sentences = get(r, object, "explanation", JSON_ARRAY);
+	const json_t *version1 = get(r, object, "version1", JSON_OBJECT);
 
 	signature->version = get_number(r, object, "version");
 	signature->id = get_text(r, object, "id");
 	signature->text = get_text(r, object, "text");
+	signature->is_weak = get_flag(r, object, "weak");
+	signature->version1.id = get_text(r, version1, "id");
+	signature->version1.is_weak = get_flag(r, version1, "weak");
 	if (signature->version && !signature->id)
 		reject(r, "id");
 	if (sentences)

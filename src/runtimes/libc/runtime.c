@@ -25,6 +25,7 @@ const struct cw_runtime cw_libc_runtime = {
 				      "__assert __assert_fail __assert_perror_fail __stack_chk_fail "
 				      "__chk_fail __fortify_fail __libc_fatal __libc_start_main "
 				      "__pthread_unwind_next",
+		[CW_ROLE_MAIN] = "main",
 		[CW_ROLE_START_UP] = "_start _start_c *libc_start_*",
 	},
 };

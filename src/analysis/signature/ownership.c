@@ -1,0 +1,137 @@
+#include "analysis/signature/ownership.h"
+
+#include "analysis/signature/terms.h"
+#include "base/text.h"
+#include "runtimes/roles.h"
+
+enum {
+	CONTEXT_FRAMES = 64 /* of the first thread: a bucket's example has no more */
+};
+
+struct judge {
+	const struct cw_report *report;
+	const struct cw_signature_rules *rules;
+	struct cw_arena arena;
+	bool program_has_source;
+	/* A program that was built in a folder of packages is not a library for that. */
+	const struct cw_rule_pattern *home_of_main;
+};
+
+const struct cw_report_module *cw_module_of(const struct cw_report *report,
+					    const struct cw_site *site)
+{
+	const struct cw_report_module *namesake = NULL;
+
+	CW_EACH (module, report->modules) {
+		if (!cw_same_text(module->name, site->module))
+			continue;
+		if (cw_range_has(module->range, site->pc))
+			return module;
+		namesake = module;
+	}
+	return namesake;
+}
+
+bool cw_is_main_module(const struct cw_report *report, const struct cw_report_module *module)
+{
+	const char *exe = report->process.exe;
+
+	return module && exe &&
+	       (cw_same_text(module->path, exe) || cw_same_text(module->name, basename(exe)));
+}
+
+static const struct cw_rule_pattern *match(struct judge *judge, const struct cw_site *site,
+					   unsigned actions)
+{
+	const struct cw_report_module *module = cw_module_of(judge->report, site);
+	struct cw_rule_query query = {
+		.site = site,
+		.name = site->function ? cw_stable_name(&judge->arena, site) : NULL,
+		.path = module && !cw_is_main_module(judge->report, module) ? module->path : NULL,
+		.actions = actions,
+		.is_built_in = true,
+	};
+
+	return cw_signature_rules_match(judge->rules, &query);
+}
+
+static bool is_in_program(const struct judge *judge, const struct cw_site *site)
+{
+	return site->kind != CW_FRAME_INTERPRETED &&
+	       cw_is_main_module(judge->report, cw_module_of(judge->report, site));
+}
+
+static bool is_own(struct judge *judge, const struct cw_site *site)
+{
+	if ((!site->module && !site->function) || site->is_signal_trampoline ||
+	    cw_has_role(cw_runtimes, site->function, CW_ROLE_START_UP))
+		return false;
+
+	const struct cw_rule_pattern *pattern = match(
+		judge, site, CW_BIT(CW_RULE_KEEP) | CW_BIT(CW_RULE_SKIP) | CW_BIT(CW_RULE_CUT));
+	if (pattern && pattern->rule->action != CW_RULE_KEEP)
+		return false;
+	pattern = match(judge, site, CW_BIT(CW_RULE_LIBRARY));
+	if (pattern && pattern != judge->home_of_main)
+		return false;
+	/* In a program with debug information, code that has none came from an archive. */
+	return site->file || !judge->program_has_source || !is_in_program(judge, site);
+}
+
+static void study_program(struct judge *judge, const struct cw_backtrace *backtrace)
+{
+	size_t count = CW_MIN(backtrace->count, CONTEXT_FRAMES);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cw_site *site = backtrace->items[i].site;
+		if (!site->file || !is_in_program(judge, site) ||
+		    !cw_has_role(cw_runtimes, site->function, CW_ROLE_MAIN))
+			continue;
+
+		const struct cw_rule_pattern *home = match(judge, site, CW_BIT(CW_RULE_LIBRARY));
+		if (home && home->rule->subject == CW_SUBJECT_FILE)
+			judge->home_of_main = home;
+	}
+	for (size_t i = 0; i < count && !judge->program_has_source; i++) {
+		const struct cw_site *site = backtrace->items[i].site;
+		judge->program_has_source =
+			site->file && is_in_program(judge, site) && is_own(judge, site);
+	}
+}
+
+void cw_mark_own_frames_by(struct cw_report *report, const struct cw_signature_rules *rules)
+{
+	struct judge judge = { report, rules };
+
+	if (report->threads.count)
+		study_program(&judge, &report->threads.items[0].frames);
+	CW_EACH_BACKTRACE (backtrace, report) {
+		CW_EACH (frame, *backtrace) {
+			struct cw_site *site = cw_edit_site(frame);
+			if (!site->has_ownership)
+				site->is_own = is_own(&judge, site);
+			site->has_ownership = true;
+		}
+	}
+	cw_arena_deinit(&judge.arena);
+}
+
+static bool is_marked(const struct cw_report *report)
+{
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
+			if (!frame->site->has_ownership)
+				return false;
+	return true;
+}
+
+void cw_mark_own_frames(struct cw_report *report)
+{
+	struct cw_signature_rules rules = { 0 };
+	struct cw_error error;
+
+	if (!is_marked(report) &&
+	    cw_signature_rules_load(&rules, CW_CURRENT_RULES, NULL, 0, &error))
+		cw_mark_own_frames_by(report, &rules);
+	cw_signature_rules_deinit(&rules);
+}
