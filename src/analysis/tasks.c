@@ -72,15 +72,16 @@ static struct cw_backtrace list_stack(struct task_lister *tasks, struct cw_stack
 	return listed.frames;
 }
 
-static struct cw_backtrace backtrace_of(struct task_lister *tasks, const struct cw_task *task,
-					const struct stack_entry *entry)
+/* The frames last until the next call. */
+static struct cw_stack stack_of(struct task_lister *tasks, const struct cw_task *task,
+				const struct stack_entry *entry)
 {
 	if (!task->regs.known && entry)
-		return list_stack(tasks, frames_from(entry, task->stack));
+		return frames_from(entry, task->stack);
 	tasks->stack.frames.count = tasks->stack.signals.count = 0;
 	(void)cw_walk_saved(tasks->lister->analysis->unwinder, &task->regs, task->is_pc_exact,
 			    &tasks->stack);
-	return list_stack(tasks, tasks->stack);
+	return tasks->stack;
 }
 
 static const struct cw_site *creator_at(struct task_lister *tasks, uint64_t pc)
@@ -131,10 +132,13 @@ static bool add_task(struct cw_task_search *search, const struct cw_task *task)
 		.blamed = task->blamed,
 		.creator = creator_at(tasks, task->creator_pc),
 		.creator_id = task->creator_id,
-		.waits = task->waits,
 	};
-	listed.waits.name = shared_copy(tasks, task->waits.name);
-	listed.frames = backtrace_of(tasks, task, entry);
+	struct cw_stack stack = stack_of(tasks, task, entry);
+
+	listed.frames = list_stack(tasks, stack);
+	if (task->find_wait)
+		listed.waits = task->find_wait(task, &stack);
+	listed.waits.name = shared_copy(tasks, listed.waits.name);
 	return !cw_out_of_memory() && cw_vector_push(&tasks->tasks, listed);
 }
 
@@ -142,9 +146,11 @@ void cw_list_tasks(struct cw_lister *lister, struct cw_listing_style style)
 {
 	struct cw_analysis *analysis = lister->analysis;
 	struct cw_report *report = analysis->report;
+	CW_SCOPED_ARENA(scratch);
 	struct task_lister tasks = {
 		.search = { .space = analysis->space,
 			    .symbols = analysis->symbols,
+			    .arena = &scratch,
 			    .crash = &report->crash,
 			    .wants_only_blamed = cw_filter_picks_thread(&analysis->options->filter),
 			    .add = add_task },

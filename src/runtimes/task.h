@@ -4,6 +4,8 @@
 #include "report/report.h"
 #include "symbols/symbols.h"
 
+struct cw_stack;
+
 struct cw_task {
 	/* `kind` and `state` must outlive the search. `name` is copied, and may be NULL. */
 	const char *kind, *state, *name;
@@ -17,13 +19,15 @@ struct cw_task {
 	struct cw_range stack; /* may be empty if registers are known */
 	uint64_t creator_pc;   /* the return address of the call that made it; or 0 */
 	uint64_t creator_id;   /* the task that made that call; or 0 */
-	struct cw_wait waits;  /* its name must outlive the search too */
 	bool blamed;           /* the crash is about it, and not about the thread that told of it */
+	/* Optional. It is given the walked stack. A name must outlive the search. */
+	struct cw_wait (*find_wait)(const struct cw_task *task, const struct cw_stack *stack);
 };
 
 struct cw_task_search {
 	struct cw_space *space; /* its warnings tell of tasks that are lost */
 	struct cw_symbols *symbols;
+	struct cw_arena *arena;       /* lasts as long as the search */
 	const struct cw_crash *crash; /* with its cause; zeroed if nothing crashed */
 	bool wants_only_blamed;       /* so a runtime that blames none need not look */
 	/* Takes the tasks in the order that a report shows them. False once it wants no more. */

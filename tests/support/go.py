@@ -1,5 +1,6 @@
 """Builds and crashes the programs of corpus/go."""
 import os
+import re
 
 from support import shared
 from support.harness import CORPUS, ROOT, run
@@ -22,3 +23,33 @@ def die(folder, program, way):
     result = run(ROOT / "scripts" / "dump-core", program, way, cwd=folder,
                  env={**os.environ, "GOTRACEBACK": "crash", "GOMAXPROCS": "4"})
     return folder / "core", result.stderr
+
+
+def printed_goroutines(printed):
+    """By their ids, from the first time that Go's dump has each."""
+    goroutines = {}
+    for number, state, body in re.findall(
+            r"^goroutine (\d+) [^[\n]*\[([^],]*).*\]:\n((?:.+\n)+)", printed, re.MULTILINE):
+        creator = re.search(r"created by (\S+)(?: in goroutine (\d+))?\n\t(\S+):(\d+)", body)
+        goroutines.setdefault(int(number), {
+            "state": state, "frames": printed_calls(body),
+            "creator": creator and (creator[1], creator[3], int(creator[4])),
+            "creator_id": int(creator[2] or 0) if creator else 0})
+    goroutines.pop(0, None)
+    return goroutines
+
+
+def printed_calls(text):
+    calls = re.findall(r"^(\S+?)\([^()]*\)\n\t(\S+):(\d+)", text, re.MULTILINE)
+    return [("runtime.gopanic" if name == "panic" else name, file, int(line))
+            for name, file, line in calls]
+
+
+def reported_goroutines(report):
+    """In the shape of printed_goroutines."""
+    def place(frame):
+        return frame and (frame["function"], frame["file"], frame["line"])
+
+    return {task["id"]: {"state": task["state"], "frames": list(map(place, task["frames"])),
+                         "creator": place(task.get("creator")),
+                         "creator_id": task.get("creator_id", 0)} for task in report["tasks"]}

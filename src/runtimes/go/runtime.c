@@ -5,11 +5,13 @@
 #include "runtimes/go/panic.h"
 #include "runtimes/go/printers.h"
 #include "runtimes/go/table.h"
+#include "runtimes/go/tasks.h"
 #include "runtimes/go/unwind.h"
 
 const struct cw_runtime cw_go_runtime = {
 	.name = "Go",
 	.explain = cw_explain_go,
+	.tasks = cw_go_tasks,
 	.environment = cw_go_environment,
 	.relay_signal = CW_SIGQUIT,
 	.roles = { [CW_ROLE_START_UP] = "runtime.main" },

@@ -1,20 +1,9 @@
 #include "runtimes/go/scheduler.h"
 
-/*
- * In words. These fields of runtime.g, runtime.m and runtime.gobuf have stayed since Go 1.5. Each
- * is believed only if it points back to its owner, into the stack, or to code, as it should.
- */
+/* In words. These fields of runtime.m have stayed since Go 1.5. */
 enum {
-	G_STACK_LOW = 0,
-	G_STACK_HIGH = 1,
-	G_M = 6,
-	G_SCHED = 7, /* one more before Go 1.9 */
 	M_G0 = 0,
 	M_AFTER_MOREBUF = 7,
-	SCHED_SP = 0,
-	SCHED_PC = 1,
-	SCHED_G = 2,
-	SCHED_LINK = 4, /* one more before Go 1.25, after a word that is zero here */
 };
 
 /* How many words each search covers. */
@@ -30,27 +19,33 @@ enum {
 
 static struct cw_range stack_of(struct cw_space *space, uint64_t g)
 {
-	return (struct cw_range){ cw_dump_word_at(space->dump, g, G_STACK_LOW),
-				  cw_dump_word_at(space->dump, g, G_STACK_HIGH) };
+	return (struct cw_range){ cw_dump_word_at(space->dump, g, CW_G_STACK_LOW),
+				  cw_dump_word_at(space->dump, g, CW_G_STACK_HIGH) };
 }
 
 static bool is_m(struct cw_space *space, uint64_t m)
 {
-	return m && cw_dump_word_at(space->dump, cw_dump_word_at(space->dump, m, M_G0), G_M) == m;
+	return m &&
+	       cw_dump_word_at(space->dump, cw_dump_word_at(space->dump, m, M_G0), CW_G_M) == m;
 }
 
 static bool is_running_g(struct cw_space *space, uint64_t g)
 {
-	return is_m(space, cw_dump_word_at(space->dump, g, G_M));
+	return is_m(space, cw_dump_word_at(space->dump, g, CW_G_M));
 }
 
 /* Where the goroutine has the record that points back to it; 0 if it is no goroutine. */
 static int sched_field(struct cw_space *space, uint64_t g)
 {
-	for (int sched = G_SCHED; g && sched <= G_SCHED + 1; sched++)
-		if (cw_dump_word_at(space->dump, g, sched + SCHED_G) == g)
+	for (int sched = CW_G_SCHED; g && sched <= CW_G_SCHED + 1; sched++)
+		if (cw_dump_word_at(space->dump, g, sched + CW_SCHED_G) == g)
 			return sched;
 	return 0;
+}
+
+bool cw_go_is_goroutine(struct cw_space *space, uint64_t address)
+{
+	return sched_field(space, address);
 }
 
 /* Of the goroutines that point back to the m, the one for signals has never left its stack. */
@@ -59,7 +54,7 @@ static uint64_t current_goroutine(struct cw_space *space, uint64_t m, uint64_t s
 	for (int i = M_AFTER_MOREBUF; i < M_SEARCH; i++) {
 		uint64_t g = cw_dump_word_at(space->dump, m, i);
 
-		if (g != system_g && cw_dump_word_at(space->dump, g, G_M) == m &&
+		if (g != system_g && cw_dump_word_at(space->dump, g, CW_G_M) == m &&
 		    sched_field(space, g))
 			return g;
 	}
@@ -71,16 +66,16 @@ static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread 
 	uint64_t system_g = cw_dump_word_at(space->dump, m, M_G0);
 	uint64_t g = current_goroutine(space, m, system_g);
 	int sched = sched_field(space, g);
-	uint64_t link = cw_dump_word_at(space->dump, g, sched + SCHED_LINK);
+	uint64_t link = cw_dump_word_at(space->dump, g, sched + CW_SCHED_LINK);
 
 	*ret = (struct cw_go_thread){
 		.system_g = system_g,
-		.system_sp = g ? cw_dump_word_at(space->dump, system_g, sched + SCHED_SP) : 0,
+		.system_sp = g ? cw_dump_word_at(space->dump, system_g, sched + CW_SCHED_SP) : 0,
 		.g = g,
 		.stack = stack_of(space, g),
-		.pc = cw_dump_word_at(space->dump, g, sched + SCHED_PC),
-		.sp = cw_dump_word_at(space->dump, g, sched + SCHED_SP),
-		.link = link ? link : cw_dump_word_at(space->dump, g, sched + SCHED_LINK + 1),
+		.pc = cw_dump_word_at(space->dump, g, sched + CW_SCHED_PC),
+		.sp = cw_dump_word_at(space->dump, g, sched + CW_SCHED_SP),
+		.link = link ? link : cw_dump_word_at(space->dump, g, sched + CW_SCHED_LINK + 1),
 	};
 	if (!cw_range_has(ret->stack, ret->sp))
 		ret->sp = 0;
@@ -92,7 +87,7 @@ static void read_thread(struct cw_space *space, uint64_t m, struct cw_go_thread 
 static bool leads_to_thread(struct cw_space *space, uint64_t pointer, uint64_t sp,
 			    struct cw_go_thread *ret)
 {
-	uint64_t m = cw_dump_word_at(space->dump, pointer, G_M);
+	uint64_t m = cw_dump_word_at(space->dump, pointer, CW_G_M);
 
 	if (!is_m(space, m))
 		m = pointer;

@@ -6,6 +6,23 @@
 
 #include "modules/space.h"
 
+/*
+ * In words. These fields of runtime.g and runtime.gobuf have stayed since Go 1.5. Each is believed
+ * only if it points back to its owner, into the stack, or to code, as it should.
+ */
+enum {
+	CW_G_STACK_LOW = 0,
+	CW_G_STACK_HIGH = 1,
+	CW_G_M = 6,
+	CW_G_SCHED = 7, /* one more before Go 1.9 */
+	CW_SCHED_SP = 0,
+	CW_SCHED_PC = 1,
+	CW_SCHED_G = 2,
+	CW_SCHED_LINK = 4, /* one more before Go 1.25, after a word that is zero here */
+};
+
+bool cw_go_is_goroutine(struct cw_space *space, uint64_t address);
+
 /* A thread that runs a goroutine, or may. */
 struct cw_go_thread {
 	uint64_t system_g;  /* the scheduler's own, on the thread's stack */

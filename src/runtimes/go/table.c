@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "runtimes/go/layout.h"
+#include "symbols/module_symbols.h"
 
 enum {
 	FLAG_TOP_FRAME = 1,
@@ -126,6 +127,7 @@ const struct cw_go_frame *cw_go_table_frame(struct cw_go_table *table, uint64_t 
 	*frame = (struct cw_go_frame){
 		.function = function.name,
 		.size = (uint32_t)size,
+		.is_entry = !offset,
 		.is_outermost = function.flags & FLAG_TOP_FRAME,
 		.writes_sp = function.flags & FLAG_WRITES_SP,
 		.register_abi = table->image.format >= CW_GO_1_18,
@@ -171,4 +173,19 @@ const struct cw_symbol_provider cw_go_symbols = {
 struct cw_go_table *cw_go_table_of(struct cw_symbols *symbols, struct cw_module *module)
 {
 	return cw_symbols_runtime_table(symbols, module, &cw_go_symbols);
+}
+
+struct cw_go_table *cw_go_table_if_open(struct cw_symbols *symbols, const struct cw_module *module)
+{
+	const struct cw_module_symbols *own = symbols->modules.items[module->index];
+
+	return own && own->provider == &cw_go_symbols ? own->runtime_table : NULL;
+}
+
+const struct cw_go_frame *cw_go_frame_at(struct cw_symbols *symbols, uint64_t address)
+{
+	struct cw_go_table *table =
+		cw_go_table_of(symbols, cw_space_module_at(symbols->space, address));
+
+	return table ? cw_go_table_frame(table, address) : NULL;
 }

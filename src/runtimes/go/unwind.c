@@ -22,14 +22,6 @@ struct go_step {
 	unsigned g_register;
 };
 
-static const struct cw_go_frame *function_at(struct cw_unwinder *unwinder, uint64_t address)
-{
-	struct cw_module *module = cw_space_module_at(unwinder->space, address);
-	struct cw_go_table *table = cw_go_table_of(unwinder->symbols, module);
-
-	return table ? cw_go_table_frame(table, address) : NULL;
-}
-
 static bool read_word(const struct go_step *step, uint64_t address, uint64_t *ret)
 {
 	return cw_dump_read_number(step->unwinder->space->dump, address, step->arch->word, ret);
@@ -98,7 +90,7 @@ static enum cw_outcome leave_plainly(const struct go_step *step)
 
 static const struct cw_go_frame *proposed_function(const struct go_step *step)
 {
-	return function_at(step->unwinder, step->caller->regs.value[step->arch->pc]);
+	return cw_go_frame_at(step->unwinder->symbols, step->caller->regs.value[step->arch->pc]);
 }
 
 /* For a frame that may not be where it seems: true if it leads to Go code. */
@@ -184,7 +176,7 @@ static bool has_just_moved(const struct go_step *step, const struct cw_go_thread
 static enum cw_outcome resume_goroutine(const struct go_step *step,
 					const struct cw_go_thread *thread)
 {
-	const struct cw_go_frame *parked = function_at(step->unwinder, thread->pc);
+	const struct cw_go_frame *parked = cw_go_frame_at(step->unwinder->symbols, thread->pc);
 
 	if (!parked || !thread->sp || strcmp(parked->function, "runtime.systemstack_switch") != 0)
 		return CW_MEMORY_MISSING;
@@ -218,7 +210,7 @@ static enum cw_outcome leave_more_stack(const struct go_step *step)
 	if (!has_just_moved(step, &thread))
 		return leave_plainly(step);
 
-	const struct cw_go_frame *resumed = function_at(step->unwinder, thread.pc);
+	const struct cw_go_frame *resumed = cw_go_frame_at(step->unwinder->symbols, thread.pc);
 	if (!resumed || resumed->size)
 		return CW_OUTERMOST; /* and the scheduler has chosen the next already */
 	if (!thread.sp)
@@ -354,7 +346,7 @@ static enum cw_outcome step_out(struct cw_unwinder *unwinder, const struct cw_st
 	const struct cw_arch *arch = unwinder->arch;
 	uint64_t pc = cw_plain_pc(unwinder->arch, frame->regs.value[arch->pc]);
 	const struct cw_go_frame *function =
-		function_at(unwinder, frame->interrupted ? pc : pc - 1);
+		cw_go_frame_at(unwinder->symbols, frame->interrupted ? pc : pc - 1);
 	const struct cw_go_abi *abi = arch->go_abi;
 
 	if (!function || !abi || !cw_regs_has(&frame->regs, arch->sp))

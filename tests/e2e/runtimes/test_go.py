@@ -1,6 +1,5 @@
 """Stripped Go programs. The truth is the traceback that Go's own runtime prints."""
 import os
-import re
 import shutil
 import signal
 import struct
@@ -10,18 +9,16 @@ import time
 import pytest
 
 from support.cross import TARGETS, guest
-from support.go import GO, die, go_build
+from support.go import GO, die, go_build, printed_calls
 from support.harness import corewalk, functions, in_order, run, trace
 
 pytestmark = pytest.mark.skipif(not shutil.which(GO), reason="go is not installed")
-FRAME = re.compile(r"^(\S+?)\([^()]*\)\n\t(\S+):(\d+)", re.MULTILINE)
 
 
 def printed_frames(printed, wanted):
     """The frames of the goroutine with the function `wanted`, from that function outwards."""
     for goroutine in printed.split("\n\n"):
-        frames = [("runtime.gopanic" if name == "panic" else name,
-                   file, int(line)) for name, file, line in FRAME.findall(goroutine)]
+        frames = printed_calls(goroutine)
         names = [frame[0] for frame in frames]
         if wanted in names:
             return frames[names.index(wanted):]

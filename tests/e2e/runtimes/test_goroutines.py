@@ -1,0 +1,79 @@
+"""Goroutines of stripped programs. The truth is the dump that Go's own runtime prints."""
+import json
+import re
+import shutil
+
+import jsonschema
+import pytest
+
+from support.go import GO, die, go_build, printed_goroutines, reported_goroutines
+from support.harness import COREWALK, ROOT, corewalk, functions, run, trace
+
+pytestmark = pytest.mark.skipif(not shutil.which(GO), reason="go is not installed")
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return go_build(tmp_path_factory.mktemp("goroutines"), "goroutines", "-ldflags=-s -w")
+
+
+@pytest.fixture(scope="module")
+def crashed(program):
+    """The core, and what Go printed."""
+    return die(program.parent, program, "crash")
+
+
+def assert_as_printed(report, printed):
+    expected, found = printed_goroutines(printed), reported_goroutines(report)
+    assert found.keys() == expected.keys() and len(found) > 500
+    # The main goroutine ran on after it had printed itself.
+    panic = [frame[0] for frame in found[1]["frames"]].index("runtime.gopanic")
+    del found[1]["frames"][:panic]
+    assert found == expected
+    assert all(task["stop"] == "outermost" for task in report["tasks"])
+
+
+def test_goroutines_equal_gos_own_dump(crashed):
+    report = trace(crashed[0])
+    assert_as_printed(report, crashed[1])
+    assert report["tasks"][0]["tid"] == report["crash"]["tid"] and not report["warnings"]
+    jsonschema.validate({**report, "tasks": report["tasks"][:2] + report["tasks"][-20:]},
+                        json.loads((ROOT / "data" / "report.schema.json").read_text()))
+
+
+def test_text_shows_each_stack_once(crashed):
+    text = corewalk("trace", crashed[0]).stdout
+    group = re.search(r"\n500 goroutines \[chan receive\].*?\n\n", text, re.DOTALL)[0]
+    assert group.count("main.consume") == 1 and "created by main.block (main.go:" in group
+
+
+def test_each_wait_has_the_address_that_the_program_printed(crashed):
+    kinds = {"consume": "channel", "produce": "channel", "lock": "mutex", "read": "rwlock",
+             "write": "rwlock"}
+    expected = {(name, kinds[name], address)
+                for name, address in re.findall(r"(\w+)=(\w+)", crashed[1].splitlines()[0])}
+    found = {(name, task["waits"]["for"], task["waits"]["address"])
+             for task in trace(crashed[0])["tasks"] for name in kinds
+             if f"main.{name}" in functions(task) and "address" in task["waits"]}
+    assert found == expected
+
+
+def test_a_lock_is_named_by_its_variable(tmp_path):
+    core, _ = die(tmp_path, go_build(tmp_path, "goroutines", "-ldflags=-w"), "crash")
+    names = {task.get("waits", {}).get("name") for task in trace(core)["tasks"]}
+    assert names == {None, "main.accounts", "main.readers", "main.writers"}
+
+
+@pytest.mark.parametrize("command", [["shrink"], ["shrink", "--to", "core"], ["bundle"]])
+def test_goroutines_survive(crashed, tmp_path, command):
+    corewalk(*command, "-o", tmp_path / "copy", crashed[0])
+    assert_as_printed(trace(tmp_path / "copy"), crashed[1])
+
+
+def test_a_compressed_core_from_a_pipe(crashed):
+    piped = f"gzip -1 <{crashed[0]} | \"$0\" trace --json -"
+    assert_as_printed(json.loads(run("sh", "-c", piped, COREWALK).stdout), crashed[1])
+
+
+def test_one_thread_comes_without_goroutines(crashed):
+    assert "tasks" not in trace("--thread", trace(crashed[0])["crash"]["tid"], crashed[0])
