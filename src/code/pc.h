@@ -23,5 +23,8 @@ static inline uint64_t cw_return_pc(const struct cw_dump *dump, uint64_t saved)
 	uint64_t pac = dump->pointer_auth_bits ? dump->pointer_auth_bits : arch->pointer_auth_bits;
 	uint64_t pc = saved & ~arch->non_address_bits & ~pac;
 
+	/* A kernel's addresses have those bits set. */
+	if (dump->kernel && (saved & CW_BIT(55)))
+		pc |= pac;
 	return pc ? cw_arch_address(arch, pc + arch->return_offset) : 0;
 }

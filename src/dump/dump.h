@@ -10,10 +10,12 @@ enum cw_dump_format {
 	CW_DUMP_CORE,
 	CW_DUMP_MINIDUMP,
 	CW_DUMP_LIVE,
+	CW_DUMP_KERNEL,
 };
 
 struct cw_thread {
 	uint32_t tid;
+	uint32_t cpu;     /* in a kernel's dump */
 	const char *name; /* NULL if the dump does not say */
 	struct cw_regs regs;
 	/* What the result's register held on entry to the kernel, as Linux's orig_rax does. */
@@ -108,6 +110,8 @@ struct cw_dump {
 	/* NUL-terminated strings, given apart from memory. An excerpt lists those it has left. */
 	struct cw_bytes listed_environment;
 	bool lists_environment;
+
+	const struct cw_kernel *kernel; /* see kernel.h; NULL for a process */
 
 	struct cw_memory *memory;
 	/* While set, every successful read is noted in `touched`: what a shrunk dump must keep. */

@@ -18,9 +18,18 @@ enum {
 	CW_MAX_NOTES_SIZE = 1 << 30,
 	/* Of the memory that a shrunk or captured dump holds. */
 	CW_MAX_EXCERPT_SIZE = 1 << 30,
+
+	CW_MAX_CPUS = 8192,
+	CW_MAX_KERNEL_MODULES = 4096,
+	CW_MAX_KERNEL_SYMBOLS = 1 << 21,
+	/* Of a kernel's notes, its BTF, and the names of its own or one module's symbols. */
+	CW_MAX_KERNEL_TABLE_SIZE = 64 << 20,
+	CW_MAX_FLATTENED_RECORDS = 1 << 24,
 };
 
 /* Of a compressed or piped dump, once decoded. */
 #define CW_MAX_STREAM_SIZE (UINT64_C(1) << 40)
 /* Of all that the layers of one file decode to, added up. */
 #define CW_MAX_DECODED_SIZE (2 * CW_MAX_STREAM_SIZE)
+/* Of a compressed or piped kernel's dump, once decoded: it is unpacked to a temporary file. */
+#define CW_MAX_SPOOLED_SIZE (UINT64_C(64) << 30)

@@ -1,6 +1,7 @@
 library_sources += files(
   'copied_memory.c',
   'dump.c',
+  'kernel.c',
   'process_layout.c',
   'ranges.c',
 )

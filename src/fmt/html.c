@@ -93,6 +93,7 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 	write_fact(out, arena, "Interpreter", report->process.activity);
 	write_fact(out, arena, "Program", report->process.exe);
 	write_fact(out, arena, "Architecture", report->dump.arch);
+	write_fact(out, arena, "Tainted", cw_taint_phrase(report));
 	write_fact(out, arena, "Dump", report->dump.path);
 	fputs("</dl>\n", out);
 }
@@ -141,9 +142,9 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 		OPEN_GROUPS = 4
 	};
 	CW_SCOPED_ARENA(arena);
-	const char *title = cw_printable(&arena, cw_arena_printf(&arena, "%s %s",
-								 cw_process_phrase(&arena, report),
-								 cw_outcome_phrase(report)));
+	const char *title = cw_printable(
+		&arena, cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
+					cw_outcome_phrase(&arena, report)));
 	struct cw_stack_groups groups = cw_group_stacks(&arena, report);
 
 	write_page_start(out, title);
@@ -154,6 +155,11 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 	write_notes(out, &arena, report);
 	for (size_t i = 0; i < groups.count; i++)
 		write_group(out, &arena, &groups.items[i], style, i < OPEN_GROUPS);
+	if (report->kernel.log)
+		cw_markup(out,
+			  "<details class=\"card\"><summary><b>The end of the log</b></summary>\n"
+			  "<div class=\"body\"><pre>%s</pre></div></details>\n",
+			  cw_printable_lines(&arena, report->kernel.log));
 	write_modules(out, &arena, report);
 	write_page_end(out);
 	return !cw_out_of_memory();

@@ -98,7 +98,7 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 
 	fputs("## ", out);
 	write_code(out, cw_process_phrase(arena, report));
-	fprintf(out, " %s%s", cw_outcome_phrase(report), *cause ? ": " : "");
+	fprintf(out, " %s%s", cw_outcome_phrase(arena, report), *cause ? ": " : "");
 	write_prose(out, cause);
 	fputc('\n', out);
 	write_block(out, cw_printable_lines(arena, report->crash.message));
@@ -116,6 +116,13 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_fact(out, "Interpreter", report->process.activity);
 	write_fact(out, "Program", report->process.exe);
 	write_fact(out, "Architecture", report->dump.arch);
+	write_fact(out, "Tainted", cw_taint_phrase(report));
+	write_fact(out, "Modules", cw_kernel_modules_phrase(arena, report));
+	if (report->kernel.log) {
+		fputs("\n<details><summary>The end of the log</summary>\n", out);
+		write_block(out, cw_printable_lines(arena, report->kernel.log));
+		fputs("\n</details>\n", out);
+	}
 }
 
 static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group,

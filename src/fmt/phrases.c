@@ -53,6 +53,7 @@ const char *cw_method_phrase(enum cw_method method)
 		[CW_METHOD_WINDOW] = "by register window",
 		[CW_METHOD_SCAN] = "by stack scan",
 		[CW_METHOD_TAILCALL] = "tail call",
+		[CW_METHOD_EXCEPTION] = "<- exception frame",
 		[CW_METHOD_UNKNOWN] = "by an unknown method",
 	};
 
@@ -130,8 +131,15 @@ const char *cw_verdict_summary(const struct cw_report *report)
 		       : report->hang.summary;
 }
 
-const char *cw_outcome_phrase(const struct cw_report *report)
+const char *cw_outcome_phrase(struct cw_arena *arena, const struct cw_report *report)
 {
+	const struct cw_report_thread *crashed = cw_report_crashed_thread(report);
+
+	if (crashed && report->kernel.release)
+		return cw_printable(
+			arena,
+			cw_arena_printf(arena, "crashed on CPU %" PRIu32 "%s", crashed->cpu,
+					report->crash.in_interrupt ? ", in an interrupt" : ""));
 	if (cw_has_crashed(&report->crash))
 		return "crashed";
 	if (report->hang.kind)

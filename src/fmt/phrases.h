@@ -23,7 +23,7 @@ const char *cw_pointer_phrase(struct cw_arena *arena, const struct cw_crash *cra
 const char *cw_heap_phrase(struct cw_arena *arena, const struct cw_crash *crash);
 const char *cw_exit_phrase(struct cw_arena *arena, const struct cw_crash *crash);
 /* What follows the name of the process: "crashed". */
-const char *cw_outcome_phrase(const struct cw_report *report);
+const char *cw_outcome_phrase(struct cw_arena *arena, const struct cw_report *report);
 
 /* Of the crash, or else of the hang; or NULL. It is not yet printable. */
 const char *cw_verdict_summary(const struct cw_report *report);

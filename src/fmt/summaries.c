@@ -2,6 +2,8 @@
 
 #include "analysis/signature/signature.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "dump/kernel.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
 
@@ -24,6 +26,8 @@ const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *re
 {
 	const char *name = report->process.name ? report->process.name : "process";
 
+	if (report->kernel.release)
+		return phrase(arena, "kernel %s", report->kernel.release);
 	if (!report->process.pid)
 		return cw_printable(arena, name);
 	return phrase(arena, "%s[%" PRIu32 "]", name, report->process.pid);
@@ -119,6 +123,25 @@ static const char *close_draft(struct cw_arena *arena, struct draft *draft)
 	const char *text = cw_arena_strdup(arena, draft->text);
 	free(draft->text);
 	return text ? text : "";
+}
+
+const char *cw_taint_phrase(const struct cw_report *report)
+{
+	return report->kernel.taint && report->kernel.taint[0] ? report->kernel.taint : NULL;
+}
+
+const char *cw_kernel_modules_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	struct draft draft;
+
+	if (!report->kernel.release || !open_draft(&draft))
+		return NULL;
+	CW_EACH (module, report->modules)
+		if (!cw_same_text(module->name, CW_KERNEL_IMAGE))
+			fprintf(draft.out, " %s", cw_printable(arena, module->name));
+
+	const char *names = close_draft(arena, &draft);
+	return names[0] ? names + 1 : NULL;
 }
 
 const char *cw_printable_lines(struct cw_arena *arena, const char *text)

@@ -11,6 +11,10 @@ const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *re
 const char *cw_cause_phrase(struct cw_arena *arena, const struct cw_report *report);
 /* "store.c:8": where the signature's first frame is; "" for NULL, or if that is not known. */
 const char *cw_place_phrase(struct cw_arena *arena, const struct cw_report *report);
+/* "OE"; NULL for a process or an untainted kernel. It is not yet printable. */
+const char *cw_taint_phrase(const struct cw_report *report);
+/* "ext4 jbd2"; NULL for a process, or a kernel with no modules. */
+const char *cw_kernel_modules_phrase(struct cw_arena *arena, const struct cw_report *report);
 /* "12 crashes in 3 buckets, 1 new; 2 errors" */
 const char *cw_totals_phrase(struct cw_arena *arena, const struct cw_triage *triage);
 /* "first 2026-01-31 12:00:00, last ...", in local time; "" for a bucket without times. */

@@ -49,6 +49,9 @@ enum cw_crash_trait {
 	X(RUST_PANIC, "rust-panic", CW_ENDS_IN_RUNTIME) \
 	X(GO_PANIC, "go-panic", 0) \
 	X(GO_FATAL_ERROR, "go-fatal-error", 0) \
+	X(KERNEL_BUG, "kernel-bug", 0) \
+	X(KERNEL_LOCKUP, "kernel-lockup", 0) \
+	X(KERNEL_PANIC, "kernel-panic", 0) \
 	X(OUT_OF_MEMORY, "out-of-memory", 0) \
 	X(SANITIZER, "sanitizer", CW_ENDS_IN_RUNTIME)
 // clang-format on

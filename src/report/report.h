@@ -40,6 +40,7 @@ struct cw_crash {
 	struct cw_bad_pointer pointer;
 	struct cw_heap_block heap;
 	uint32_t exiting_tid; /* another thread, which was running the exit handlers; or 0 */
+	bool in_interrupt;    /* of a kernel */
 };
 
 /* The name of its kind; NULL if it has none. */
@@ -91,6 +92,7 @@ struct cw_samples {
 
 struct cw_report_thread {
 	uint32_t tid;
+	uint32_t cpu; /* in a kernel's report */
 	const char *name;
 	bool crashed;
 	struct cw_wait waits;
@@ -160,6 +162,11 @@ struct cw_report {
 		const char *name, *exe, *cmdline;
 		const char *activity; /* of its interpreter: "a garbage collection is running" */
 	} process;
+	struct {
+		const char *release; /* NULL for a process */
+		const char *taint;   /* the kernel's letters; "" if it is untainted */
+		const char *log;     /* its last lines */
+	} kernel;
 	struct cw_crash crash;
 	struct cw_hang hang;
 	struct cw_samples samples;

@@ -6,7 +6,7 @@
 #define CW_METHODS(X) \
 	X(CONTEXT, "context") X(SIGNAL, "signal") X(CFI, "cfi") X(EHABI, "ehabi") X(GO, "go") \
 	X(CODE, "code") X(LINK, "link") X(FP, "fp") X(BACKCHAIN, "backchain") X(WINDOW, "window") \
-	X(SCAN, "scan") X(TAILCALL, "tailcall")
+	X(SCAN, "scan") X(TAILCALL, "tailcall") X(ORC, "orc") X(EXCEPTION, "exception")
 // clang-format on
 
 #define CW_METHOD_ENUMERATOR(id, name) CW_METHOD_##id,

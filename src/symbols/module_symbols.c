@@ -178,9 +178,24 @@ struct cw_index *cw_module_index(struct cw_module_symbols *own, bool may_build)
 	return own->index && !cw_index_is_damaged(own->index) ? own->index : NULL;
 }
 
+static bool has_dumped_table(struct cw_module_symbols *own)
+{
+	struct cw_symbols *symbols = own->symbols;
+
+	if (own->tried.dumped_table)
+		return own->has_dumped_table;
+	own->tried.dumped_table = true;
+	CW_EACH (provider, symbols->providers)
+		if ((*provider)->read_dumped_symbols &&
+		    (*provider)->read_dumped_symbols(symbols->space, own->module, &symbols->arena,
+						     &own->table))
+			return own->has_dumped_table = true;
+	return false;
+}
+
 bool cw_module_plan_table(struct cw_module_symbols *own)
 {
-	if (own->tried.table)
+	if (own->tried.table || has_dumped_table(own))
 		return false;
 	own->tried.table = true;
 	own->files = symbol_files(own);
@@ -206,6 +221,8 @@ static void warn_of_corruption(struct cw_module_symbols *own, bool *warned, cons
 
 const struct cw_symbol_table *cw_module_table(struct cw_module_symbols *own)
 {
+	if (has_dumped_table(own))
+		return &own->table;
 	if (cw_module_index(own, false))
 		return cw_index_symbols(own->index);
 	if (cw_module_plan_table(own))

@@ -30,12 +30,13 @@ struct cw_module_symbols {
 	struct cw_symbols *symbols;
 	struct cw_module *module;
 	struct {
-		bool index, build, table, info, frame, libdw, providers, breakpad;
+		bool index, build, table, info, frame, libdw, providers, breakpad, dumped_table;
 	} tried;
 	struct cw_index *index; /* a damaged one stays mapped, for what was handed out of it */
 	const char *index_path;
 	struct cw_symbol_files files;
 	struct cw_symbol_table table; /* when there is no index */
+	bool has_dumped_table;        /* which goes before the files' and the index's */
 	struct cw_debug_info *info;
 	struct cw_debug_section frame;
 	struct cw_libdw_handle libdw, libdw_alt;

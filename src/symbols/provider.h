@@ -6,6 +6,7 @@
 
 struct cw_module_symbols;
 struct cw_symbol_entry;
+struct cw_symbol_table;
 
 struct cw_symbol_provider {
 	/*
@@ -18,6 +19,10 @@ struct cw_symbol_provider {
 	struct cw_source_frames (*lookup)(void *table, uint64_t address, struct cw_arena *arena);
 	/* Adds the lines of the record's file that have code. */
 	void (*source_record)(void *table, struct cw_source_record *record);
+
+	/* Fills a zeroed table, if the dump itself holds the module's symbols. */
+	bool (*read_dumped_symbols)(struct cw_space *space, const struct cw_module *module,
+				    struct cw_arena *arena, struct cw_symbol_table *table);
 
 	/*
 	 * Whether the symbol is from a compiler that merges functions with the same code, and

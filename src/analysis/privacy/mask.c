@@ -115,6 +115,8 @@ static void hide_memory(struct cw_report *report)
 		crash->has_address = false;
 		crash->address = 0;
 	}
+	/* It quotes registers, and names hosts, users and devices. */
+	report->kernel.log = NULL;
 	crash->summary = without_private_numbers(report, without_spelling(report, crash->summary));
 	crash->message = without_private_numbers(report, crash->message);
 	CW_EACH (warning, report->warnings.list)
@@ -136,6 +138,7 @@ static void mask_texts(struct cw_report *report)
 	mask(report, &report->crash.message);
 	mask(report, &report->crash.pointer.summary);
 	report->crash.heap.written = NULL;
+	mask(report, &report->kernel.log);
 	mask(report, &report->hang.summary);
 	mask(report, &report->signature.text);
 	CW_EACH (warning, report->warnings.list)

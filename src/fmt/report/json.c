@@ -252,11 +252,14 @@ static void put_wait(json_t *parent, const struct cw_wait *wait)
 	put(parent, "waits", object);
 }
 
-static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread)
+static void emit_thread(struct writer *w, const char *before, const struct cw_report_thread *thread,
+			bool has_cpu)
 {
 	json_t *object = json_object();
 
 	put(object, "tid", json_integer(thread->tid));
+	if (has_cpu)
+		put(object, "cpu", json_integer(thread->cpu));
 	put_text(object, "name", thread->name);
 	put(object, "crashed", json_boolean(thread->crashed));
 	put_wait(object, &thread->waits);
@@ -336,6 +339,16 @@ static json_t *heap_json(const struct cw_heap_block *block)
 	return object;
 }
 
+static json_t *kernel_json(const struct cw_report *report)
+{
+	json_t *object = json_object();
+
+	put_text(object, "release", report->kernel.release);
+	put_text(object, "taint", report->kernel.taint);
+	put_text(object, "log", report->kernel.log);
+	return object;
+}
+
 static json_t *crash_json(const struct cw_crash *crash)
 {
 	if (!cw_has_crashed(crash))
@@ -359,6 +372,8 @@ static json_t *crash_json(const struct cw_crash *crash)
 	if (crash->heap.state)
 		put(object, "heap", heap_json(&crash->heap));
 	put_nonzero(object, "exiting_tid", crash->exiting_tid);
+	if (crash->in_interrupt)
+		put(object, "in_interrupt", json_true());
 	return object;
 }
 
@@ -444,6 +459,8 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	emit_text(&w, "{\n  \"schema\": \"corewalk.report/1\"");
 	emit(&w, ",\n  \"dump\": ", dump_json(report), 0);
 	emit(&w, ",\n  \"process\": ", process_json(report), 0);
+	if (report->kernel.release)
+		emit(&w, ",\n  \"kernel\": ", kernel_json(report), 0);
 	emit(&w, ",\n  \"crash\": ", crash_json(&report->crash), 0);
 	if (report->hang.kind)
 		emit(&w, ",\n  \"hang\": ", hang_json(&report->hang), 0);
@@ -454,7 +471,8 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 		emit(&w, ",\n  \"private\": ", private_json(report), 0);
 	emit_text(&w, ",\n  \"threads\": [");
 	CW_EACH (thread, report->threads)
-		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread);
+		emit_thread(&w, thread == report->threads.items ? "\n    {" : ",\n    {", thread,
+			    report->kernel.release != NULL);
 	if (report->tasks.count)
 		emit_text(&w, "\n  ],\n  \"tasks\": [");
 	CW_EACH (task, report->tasks)

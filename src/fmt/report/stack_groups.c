@@ -43,8 +43,8 @@ static uint64_t hash_shown(const struct cw_stack_group *stack)
 }
 
 /* The report's stack at that index, as a group of its own. */
-static struct cw_stack_group stack_at(const struct cw_report *report, size_t index,
-				      uint64_t *ret_id)
+static struct cw_stack_group stack_at(struct cw_arena *arena, const struct cw_report *report,
+				      size_t index, uint64_t *ret_id)
 {
 	if (index >= report->threads.count) {
 		const struct cw_report_task *task =
@@ -58,6 +58,14 @@ static struct cw_stack_group stack_at(const struct cw_report *report, size_t ind
 
 	const struct cw_report_thread *thread = &report->threads.items[index];
 	const char *blame = thread->crashed ? "crashed" : "deadlocked";
+	if (report->kernel.release) {
+		const char *task = thread->name ? cw_arena_printf(arena, "%s[%" PRIu32 "]",
+								  thread->name, thread->tid)
+						: NULL;
+		*ret_id = thread->cpu;
+		return (struct cw_stack_group){ &thread->frames, .noun = "CPU", .name = task,
+						.blame = thread->crashed ? blame : NULL };
+	}
 	*ret_id = thread->tid;
 	return (struct cw_stack_group){ &thread->frames, .name = thread->name,
 					.activity = thread->activity,
@@ -129,7 +137,7 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 	if (!groups.items || !members)
 		return groups;
 	for (size_t i = 0; i < count; i++) {
-		struct cw_stack_group stack = stack_at(report, i, &members[i].id);
+		struct cw_stack_group stack = stack_at(arena, report, i, &members[i].id);
 		uint64_t hash = hash_shown(&stack);
 		struct cw_stack_group *group = hash ? cw_map_get(&by_hash, hash) : NULL;
 		if (!group) {

@@ -6,6 +6,7 @@
 #include "fmt/phrases.h"
 #include "fmt/report/stack_groups.h"
 #include "fmt/report/text_frames.h"
+#include "fmt/summaries.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,14 +32,11 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 {
 	const struct cw_crash *crash = &report->crash;
 
-	cw_text_ink(text, CW_INK_STRONG, "%s",
-		    report->process.name ? report->process.name : "process");
-	if (report->process.pid)
-		cw_text_ink(text, CW_INK_STRONG, "[%" PRIu32 "]", report->process.pid);
+	cw_text_ink(text, CW_INK_STRONG, "%s", cw_process_phrase(&text->scratch, report));
 
 	const char *summary = cw_verdict_summary(report),
 		   *signal = cw_signal_phrase(&text->scratch, crash);
-	fprintf(text->out, " %s%s", cw_outcome_phrase(report), summary ? ": " : "");
+	fprintf(text->out, " %s%s", cw_outcome_phrase(&text->scratch, report), summary ? ": " : "");
 	cw_text_ink(text, CW_INK_ALARM, "%s", summary ? summary : "");
 	if (signal)
 		fprintf(text->out, " (%s)", signal);
@@ -102,11 +100,16 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 	write_field(&text, "interpreter: ", report->process.activity);
 	write_package(&text, report);
 	write_signature(&text, &report->signature);
+	write_field(&text, "tainted: ", cw_taint_phrase(report));
+	write_field(&text, "modules: ", cw_kernel_modules_phrase(&text.scratch, report));
 
 	struct cw_stack_groups groups = cw_group_stacks(&text.scratch, report);
 	CW_EACH (group, groups)
 		write_group(&text, group);
 
+	if (report->kernel.log)
+		fprintf(out, "\nThe end of the log\n%s",
+			cw_printable_lines(&text.scratch, report->kernel.log));
 	if (report->warnings.list.count)
 		fputc('\n', out);
 	CW_EACH (warning, report->warnings.list) {

@@ -11,6 +11,7 @@ enum cw_file_kind {
 	CW_FILE_OTHER,
 	CW_FILE_ELF,
 	CW_FILE_MINIDUMP,
+	CW_FILE_KDUMP, /* makedumpfile's format, flattened or not */
 	CW_FILE_TEXT,
 	/* These hold other files. */
 	CW_FILE_FIRST_WRAPPING,

@@ -258,6 +258,7 @@ static enum cw_motion get_motion(struct reader *r, const json_t *object)
 static void read_thread(struct reader *r, const json_t *object, struct cw_report_thread *thread)
 {
 	thread->tid = get_number(r, object, "tid");
+	thread->cpu = get_number(r, object, "cpu");
 	thread->name = get_text(r, object, "name");
 	thread->crashed = get_flag(r, object, "crashed");
 	thread->waits = get_wait(r, object);
@@ -368,6 +369,7 @@ static void read_crash(struct reader *r, const json_t *object)
 		.pointer = get_pointer(r, get(r, object, "pointer", JSON_OBJECT)),
 		.heap = get_heap_block(r, get(r, object, "heap", JSON_OBJECT)),
 		.exiting_tid = get_number(r, object, "exiting_tid"),
+		.in_interrupt = get_flag(r, object, "in_interrupt"),
 	};
 
 	r->report->crash.is_signal_unknown =
@@ -435,6 +437,7 @@ static void read_report(struct reader *r, const json_t *root)
 	struct cw_report *report = r->report;
 	const json_t *dump = get(r, root, "dump", JSON_OBJECT);
 	const json_t *process = get(r, root, "process", JSON_OBJECT);
+	const json_t *kernel = get(r, root, "kernel", JSON_OBJECT);
 	const json_t *warnings = get(r, root, "warnings", JSON_ARRAY);
 
 	report->dump.path = get_text(r, dump, "path");
@@ -445,6 +448,9 @@ static void read_report(struct reader *r, const json_t *root)
 	report->process.name = get_text(r, process, "name");
 	report->process.exe = get_text(r, process, "exe");
 	report->process.cmdline = get_text(r, process, "cmdline");
+	report->kernel.release = get_text(r, kernel, "release");
+	report->kernel.taint = get_text(r, kernel, "taint");
+	report->kernel.log = get_text(r, kernel, "log");
 	report->process.activity = get_text(r, process, "activity");
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		cw_warn(&report->warnings, "%s", sentence_at(r, warnings, i, "warnings"));

@@ -82,6 +82,7 @@ static void redact_report(struct cw_disclosure *disclosure)
 	hide_names(disclosure, &report->crash.summary);
 	hide_names(disclosure, &report->crash.message);
 	hide_names(disclosure, &report->crash.pointer.summary);
+	hide_names(disclosure, &report->kernel.log);
 	hide_names(disclosure, &report->hang.summary);
 	CW_EACH (thread, report->threads)
 		hide_names(disclosure, &thread->name);
