@@ -43,6 +43,7 @@ on_demand = []
 foreach name : ['libarchive', 'libdebuginfod', 'libseccomp', 'libsystemd']
   on_demand += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach
+cc.check_header('lzo/lzo1x.h', required: true)
 
 subdir('data')
 subdir('src')

@@ -7,6 +7,7 @@
 #include "analysis/backtrace.h"
 #include "analysis/cause/blame.h"
 #include "analysis/cause/cause.h"
+#include "analysis/kernel.h"
 #include "analysis/locals.h"
 #include "analysis/privacy/private_texts.h"
 #include "analysis/signature/ownership.h"
@@ -22,7 +23,7 @@
 
 static bool has_crash(const struct cw_dump *dump)
 {
-	return dump->signal.number != 0;
+	return dump->kernel ? dump->kernel->knows_crashed_cpu : dump->signal.number != 0;
 }
 
 /* The first thread keeps the registers of its top frames, which the verdict needs. */
@@ -72,7 +73,7 @@ static void prepare_symbols(struct cw_analysis *analysis)
 
 static void describe_process(struct cw_analysis *analysis)
 {
-	static const char *const formats[] = { "elf-core", "minidump", "live" };
+	static const char *const formats[] = { "elf-core", "minidump", "live", "vmcore" };
 	const struct cw_dump *dump = analysis->dump;
 	const struct cw_module *program = analysis->space->main;
 	struct cw_report *report = analysis->report;
@@ -87,6 +88,8 @@ static void describe_process(struct cw_analysis *analysis)
 		cw_arena_strdup(arena, dump->name || !program ? dump->name : program->name);
 	report->process.exe = cw_arena_strdup(arena, program ? program->path : NULL);
 	report->process.cmdline = cw_arena_strdup(arena, dump->cmdline);
+	if (dump->kernel)
+		cw_describe_kernel(dump->kernel, report);
 }
 
 static struct cw_crash describe_signal(const struct cw_analysis *analysis)
@@ -167,7 +170,8 @@ static void collect_warnings(struct cw_analysis *analysis)
 				"the stack of thread %" PRIu32
 				" was overwritten: the return address at 0x%" PRIx64 " is 0",
 				traced->thread->tid, traced->stack.zeroed_slot);
-	warn_about_modules(analysis);
+	if (!analysis->dump->kernel)
+		warn_about_modules(analysis);
 	CW_EACH (text, analysis->dump->warnings.list)
 		cw_warn(warnings, "%s", *text);
 	CW_EACH (text, analysis->space->warnings.list)
@@ -182,6 +186,7 @@ static void list_thread(struct cw_lister *lister, size_t index, struct cw_listin
 	traced->listed = &analysis->report->threads.items[index];
 	*traced->listed = (struct cw_report_thread){
 		.tid = traced->thread->tid,
+		.cpu = traced->thread->cpu,
 		.name = cw_arena_strdup(&analysis->report->arena, traced->thread->name),
 		.crashed = index == 0 && has_crash(analysis->dump),
 		.registers = cw_list_registers(analysis, &traced->thread->regs),
@@ -224,7 +229,8 @@ static void reach_verdict(struct cw_lister *lister)
 	struct cw_analysis *analysis = lister->analysis;
 
 	explain_first_thread(lister);
-	analysis->blamed = cw_choose_thread_to_blame(lister);
+	if (!analysis->dump->kernel)
+		analysis->blamed = cw_choose_thread_to_blame(lister);
 	if (analysis->blamed) {
 		put_blamed_first(analysis);
 		explain_first_thread(lister);
@@ -300,7 +306,8 @@ static void add_details(struct cw_analysis *analysis)
 			cw_read_variables(analysis, thread);
 	if (analysis->options->source_lines)
 		cw_quote_source(analysis);
-	cw_find_private_texts(analysis);
+	if (!analysis->dump->kernel)
+		cw_find_private_texts(analysis);
 }
 
 /* Frees all that depends on which bytes of the dump were at hand. */

@@ -15,7 +15,6 @@ enum cw_dump_format {
 
 struct cw_thread {
 	uint32_t tid;
-	uint32_t cpu;     /* in a kernel's dump */
 	const char *name; /* NULL if the dump does not say */
 	struct cw_regs regs;
 	/* What the result's register held on entry to the kernel, as Linux's orig_rax does. */
@@ -23,6 +22,7 @@ struct cw_thread {
 	bool has_entry_value;
 	uint64_t run_time;               /* of a live thread, in nanoseconds; 0 if unknown */
 	struct cw_bytes float_registers; /* NT_FPREGSET as it is; empty if the dump has none */
+	uint32_t cpu;                    /* in a kernel's dump */
 };
 
 enum {

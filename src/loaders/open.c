@@ -3,8 +3,11 @@
 #include "base/text.h"
 #include "base/text_scan.h"
 #include "loaders/core/core.h"
+#include "loaders/io/spool.h"
 #include "loaders/io/stream.h"
 #include "loaders/io/wrappings.h"
+#include "loaders/kernel/elf_vmcore.h"
+#include "loaders/kernel/vmcore.h"
 #include "loaders/minidump/minidump.h"
 #include "loaders/saved/bundle.h"
 #include "loaders/saved/text.h"
@@ -78,10 +81,15 @@ static bool read_dump(const struct opening *opening, const struct content *conte
 		.progress = options->progress,
 		.warnings = &dump->warnings,
 	};
+	bool is_kernel = content->format == CW_FILE_KDUMP ||
+			 (content->format == CW_FILE_ELF && cw_is_elf_vmcore(content->top));
 	if (opening->file && !content->top->route.count)
 		source = cw_source_share(opening->file);
-	else if (!cw_source_from_stream(&stream, &source, error))
+	else if (!(is_kernel ? cw_source_from_spool(content->top, &source, error)
+			     : cw_source_from_stream(&stream, &source, error)))
 		return false;
+	if (is_kernel)
+		return cw_read_vmcore(dump, source, error);
 
 	struct cw_extents *memory = cw_extents_create(dump, source);
 	if (!memory)
@@ -149,7 +157,8 @@ static bool read_content(const struct opening *opening, struct content *content,
 {
 	bool done;
 
-	if ((content->format == CW_FILE_ELF || content->format == CW_FILE_MINIDUMP) &&
+	if ((content->format == CW_FILE_ELF || content->format == CW_FILE_MINIDUMP ||
+	     content->format == CW_FILE_KDUMP) &&
 	    (content->kinds & CW_INPUT_DUMP))
 		done = read_dump(opening, content, input, error);
 	else if (wants_text(content))

@@ -1,5 +1,6 @@
 #include "modules/discover/candidate.h"
 #include "modules/discover/discover.h"
+#include "modules/discover/kernel.h"
 #include "modules/find/download.h"
 #include "modules/layout.h"
 
@@ -99,7 +100,9 @@ bool cw_space_create(struct cw_dump *dump, const struct cw_search_options *searc
 		return cw_fail_memory(error);
 
 	bool made = open_directories(space, error);
-	if (made)
+	if (made && dump->kernel)
+		cw_add_kernel_modules(space);
+	else if (made)
 		cw_discover_modules(space);
 	if (made && space->search.exe && !cw_out_of_memory())
 		check_exe(space);

@@ -82,6 +82,15 @@ struct cw_evidence cw_evidence_of(struct cw_analysis *analysis,
 	};
 }
 
+/* A kernel takes no signals, and its runtime answers for every crash. */
+static void explain_kernel(struct cw_evidence *evidence)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->explain && runtime->explain(evidence))
+			break;
+	evidence->crash->origin_frame = cw_evidence_listed(evidence, evidence->origin);
+}
+
 void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *crashed)
 {
 	CW_SCOPED_ARENA(scratch);
@@ -89,6 +98,10 @@ void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *
 	const struct cw_evidence death = cw_evidence_of(analysis, crashed, &scratch);
 	struct cw_evidence evidence = death;
 
+	if (analysis->dump->kernel) {
+		explain_kernel(&evidence);
+		return;
+	}
 	cw_find_original_signal(&evidence);
 	report->crash.origin_frame = cw_evidence_listed(&evidence, evidence.origin);
 	if (evidence.was_handled) {

@@ -63,7 +63,7 @@ static struct cw_stack_group stack_at(struct cw_arena *arena, const struct cw_re
 								  thread->name, thread->tid)
 						: NULL;
 		*ret_id = thread->cpu;
-		return (struct cw_stack_group){ &thread->frames, .noun = "CPU", .name = task,
+		return (struct cw_stack_group){ &thread->frames, .kind = "CPU", .name = task,
 						.blame = thread->crashed ? blame : NULL };
 	}
 	*ret_id = thread->tid;

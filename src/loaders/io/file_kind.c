@@ -43,6 +43,8 @@ enum cw_file_kind cw_file_kind(struct cw_bytes head)
 		return CW_FILE_ARCHIVE;
 	if (has_at(head, 0, "MDMP") || has_at(head, 0, "PMDM"))
 		return CW_FILE_MINIDUMP;
+	if (has_at(head, 0, "KDUMP   ") || (has_at(head, 0, "makedumpfile") && has_nul(head)))
+		return CW_FILE_KDUMP;
 	if (has_at(head, 0, "\x1f\x8b"))
 		return CW_FILE_GZIP;
 	if (is_compressed(head))

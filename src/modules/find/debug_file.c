@@ -1,6 +1,7 @@
 #include "modules/find/debug_file.h"
 
 #include "modules/find/debuginfod.h"
+#include "modules/find/kernel_file.h"
 #include "modules/layout.h"
 #include "modules/verify.h"
 
@@ -144,6 +145,8 @@ static void search_on_disk(struct cw_file_search *search, const struct debug_sea
 	if (module->is_main && search->space->search.exe)
 		cw_search_on_host(search, "%s", search->space->search.exe);
 	cw_search_in_trees(search, ".debug");
+	if (search->space->dump->kernel)
+		cw_search_for_kernel_file(search);
 	if (state->link)
 		follow_debug_link(search, state);
 	cw_search_by_name(search, path, ".debug");
@@ -199,6 +202,8 @@ struct cw_elf_file *cw_module_debug_file(struct cw_space *space, struct cw_modul
 	struct cw_elf_file *code = cw_module_file(space, module);
 	if (!code || !cw_elf_has_dwarf(code))
 		files->debug = find_debug_file(space, module, code, true);
+	if (files->debug && space->dump->kernel && !module->is_main)
+		files->debug = cw_relocate_kernel_module(space, module, files->debug);
 	if (!files->debug && code && (cw_elf_has_dwarf(code) || has_symbols(code)))
 		files->debug = code;
 	return files->debug;

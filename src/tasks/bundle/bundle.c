@@ -50,7 +50,11 @@ bool cw_make_bundle(struct cw_input *crash, const struct cw_bundle_request *requ
 {
 	struct cw_analysis analysis;
 
-	if (!crash->dump)
+	/* A kernel's memory is everybody's, so none of it is packed. */
+	if (crash->dump && crash->dump->kernel &&
+	    !cw_trace(crash->dump, request->options, &crash->report, error))
+		return false;
+	if (!crash->dump || crash->dump->kernel)
 		return redact(crash->report, NULL, request, ret, error);
 
 	/* A stored report is the one to send: it was made from the very files that ran. */

@@ -149,6 +149,10 @@ bool cw_excerpt_take(struct cw_dump *whole, const struct cw_trace_options *optio
 	struct cw_analysis analysis;
 
 	*excerpt = (struct cw_excerpt){ 0 };
+	if (whole->kernel)
+		return cw_fail(error, CW_UNSUPPORTED,
+			       "a kernel's dump cannot be shrunk: makedumpfile makes it smaller, "
+			       "and 'corewalk bundle' packs its report");
 	whole->touched.count = 0;
 	whole->recording = true;
 

@@ -5,9 +5,8 @@
 #include "unwinders/search/confirm.h"
 #include "unwinders/search/stack_words.h"
 
-/* A record may lie anywhere in its frame, but the caller's own rule tells where its sp is. */
-static void settle_sp(struct cw_unwinder *unwinder, const struct cw_frame_record *record,
-		      struct cw_step *caller)
+void cw_settle_sp(struct cw_unwinder *unwinder, const struct cw_frame_record *record,
+		  struct cw_step *caller)
 {
 	const struct cw_arch *arch = unwinder->arch;
 	struct cw_point *point = cw_point_of(unwinder, caller);
@@ -57,7 +56,7 @@ static bool follow(struct cw_unwinder *unwinder, const struct cw_frame_record *r
 		return false;
 	caller->presumed = 0;
 	if (record->caller_sp_is_bound && cw_regs_has(&caller->regs, record->fp))
-		settle_sp(unwinder, record, caller);
+		cw_settle_sp(unwinder, record, caller);
 	return true;
 }
 

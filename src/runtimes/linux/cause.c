@@ -1,0 +1,122 @@
+#include "runtimes/linux/cause.h"
+
+#include "base/text.h"
+#include "runtimes/linux/last_words.h"
+#include "runtimes/linux/oops.h"
+#include "runtimes/roles.h"
+
+#define BUG_PREFIX "BUG() at "
+
+static const char machinery[] = "panic vpanic nmi_panic crash_kexec __crash_kexec machine_kexec "
+				"oops_end die __stack_chk_fail check_panic_on_warn";
+static const char interrupt_entries[] = "asm_sysvec_* asm_common_interrupt asm_exc_nmi fred_extint "
+					"el[01][ht]_*_irq el[01][ht]_*_fiq "
+					"handle_softirqs __do_softirq";
+
+static const struct panic {
+	const char *start; /* of its message */
+	enum cw_crash_kind kind;
+	const char *summary;
+	bool is_raised_by_exception; /* whose handler panics because of what it interrupted */
+} panics[] = {
+	{ "kernel stack overflow", CW_CRASH_STACK_OVERFLOW, "stack overflow", true },
+	{ "corrupted stack end", CW_CRASH_STACK_OVERFLOW,
+	  "stack overflow, found by the scheduler" },
+	{ "stack-protector:", CW_CRASH_STACK_SMASHING, "a buffer on the stack was overrun" },
+	{ "softlockup:", CW_CRASH_KERNEL_LOCKUP, "soft lockup: the CPU did not schedule", true },
+	{ "Hard LOCKUP", CW_CRASH_KERNEL_LOCKUP, "hard lockup: a CPU took no interrupts", true },
+	{ "RCU Stall", CW_CRASH_KERNEL_LOCKUP, "RCU stall", true },
+	{ "hung_task:", CW_CRASH_KERNEL_LOCKUP, "a task hung in uninterruptible sleep" },
+	{ "panic_on_warn", CW_CRASH_KERNEL_BUG, "a warning, with panic_on_warn set", true },
+	{ "kernel: panic_on_warn", CW_CRASH_KERNEL_BUG, "a warning, with panic_on_warn set", true },
+	{ "Out of memory", CW_CRASH_OUT_OF_MEMORY, "out of memory" },
+	{ "System is deadlocked on memory", CW_CRASH_OUT_OF_MEMORY, "out of memory" },
+	{ "Asynchronous SError", CW_CRASH_HARDWARE_ERROR, "a system error interrupt", true },
+	{ "Fatal machine check", CW_CRASH_HARDWARE_ERROR, "a machine check", true },
+	{ "Fatal local machine check", CW_CRASH_HARDWARE_ERROR, "a machine check", true },
+};
+
+/* The depth of the outermost frame that matches, plus one; 0 if none does. */
+static size_t depth_past(const struct cw_evidence *evidence, const char *patterns)
+{
+	size_t past = 0;
+
+	for (size_t depth = 0; cw_evidence_frame(evidence, depth); depth++)
+		if (cw_matches_any(patterns, cw_evidence_function(evidence, depth)))
+			past = depth + 1;
+	return past;
+}
+
+/* After an oops, kdump saves the registers of the fault itself, so no machinery precedes it. */
+static void move_origin(struct cw_evidence *evidence, bool is_raised_by_exception)
+{
+	size_t past = depth_past(evidence, machinery), depth = past;
+	const struct cw_stack_frame *frame;
+
+	while ((frame = cw_evidence_frame(evidence, depth)) && !frame->interrupted)
+		depth++;
+	if (is_raised_by_exception && frame)
+		evidence->origin += depth;
+	else if (cw_evidence_frame(evidence, past))
+		evidence->origin += past;
+}
+
+static void explain_panic(struct cw_evidence *evidence, const char *message)
+{
+	const struct panic *panic = panics;
+	struct cw_hung_task hung = cw_hung_task(evidence->dump->kernel);
+
+	while (panic < panics + CW_COUNT(panics) && !cw_starts_with(message, panic->start))
+		panic++;
+	cw_set_message(evidence, message);
+	if (panic == panics + CW_COUNT(panics)) {
+		move_origin(evidence, false);
+		cw_conclude(evidence, CW_CRASH_KERNEL_PANIC, "panic: %s", message);
+		return;
+	}
+	move_origin(evidence, panic->is_raised_by_exception);
+	cw_conclude(evidence, panic->kind, "%s",
+		    hung.pid ? hung.line + strlen("INFO: ") : panic->summary);
+}
+
+bool cw_explain_linux(struct cw_evidence *evidence)
+{
+	if (!evidence->dump->kernel)
+		return false;
+
+	struct cw_last_words words = cw_read_last_words(evidence->dump->kernel);
+	const char *bug = cw_find_line(words.oops, "kernel BUG at ");
+
+	if (words.oops.end) {
+		move_origin(evidence, true);
+		if (bug) {
+			const char *place = strstr(bug, " at ") + strlen(" at ");
+			cw_conclude(evidence, CW_CRASH_KERNEL_BUG, BUG_PREFIX "%.*s",
+				    (int)strcspn(place, "!"), place);
+			cw_set_message(evidence, bug);
+		} else {
+			cw_explain_oops(evidence, words.oops);
+		}
+		if (words.panic)
+			cw_set_message(evidence,
+				       cw_arena_printf(evidence->scratch, "%s\n%s",
+						       evidence->crash->message, words.panic));
+	} else if (words.panic) {
+		explain_panic(evidence, words.panic);
+	} else {
+		move_origin(evidence, false);
+		cw_conclude(evidence, CW_CRASH_KERNEL_PANIC,
+			    "a panic that the log does not tell of");
+	}
+	evidence->crash->in_interrupt = depth_past(evidence, interrupt_entries);
+	return true;
+}
+
+void cw_read_linux_details(const struct cw_crash *crash, struct cw_arena *arena,
+			   struct cw_crash_details *details)
+{
+	(void)arena;
+	if (crash->kind == CW_CRASH_KERNEL_BUG && crash->summary &&
+	    cw_starts_with(crash->summary, BUG_PREFIX))
+		details->location = basename(crash->summary + strlen(BUG_PREFIX));
+}
