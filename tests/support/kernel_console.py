@@ -1,0 +1,39 @@
+"""What a guest's console says of its crash: the truth that a kernel's report is compared with."""
+import re
+
+FRAME = re.compile(r"\] +(?:RIP: 0010:)?([\w.]+)\+0x[0-9a-f]+/0x[0-9a-f]+")
+PRINTERS = {"dump_backtrace", "show_stack", "dump_stack", "dump_stack_lvl"}
+
+
+def plain(name):
+    """Without a compiler's suffix, such as .cold."""
+    return name.split(".")[0]
+
+
+def sure_frames(console):
+    """The functions of the first Call Trace after the crash that have no question mark."""
+    before, trace = re.split(r"Call [Tt]race:", console.split("@CRASH")[1], maxsplit=1)
+    trace = re.split(r"</TASK>|---\[ end|SMP: stopping|Modules linked", trace)[0]
+    names = re.findall(r"RIP: 0010:([\w.]+)\+", before)[-1:] + FRAME.findall(trace)
+    return [plain(name) for name in names if name not in PRINTERS]
+
+
+def listed_tasks(console):
+    """The pids that ps printed, but its own."""
+    table = console.split("@TASKS")[1].split("@MODULES")[0]
+    return {int(pid) for pid, name in re.findall(r"^ *(\d+) \S+ +(.*?)\r?$", table, re.M)
+            if not name.endswith("ps")}
+
+
+def functions(stack):
+    """Of a thread or a task of a report made with --no-fold: its physical frames."""
+    return [plain(frame.get("function", "?")) for frame in stack["frames"]
+            if not frame["inlined"] and frame["method"] != "tailcall"]
+
+
+def expected_frames(console):
+    """The console's, and the caller of the module's leaf, which arm64's own unwinder loses."""
+    names = sure_frames(console)
+    if "crashme_leaf" in names and "crashme_middle" not in names:
+        names.insert(names.index("crashme_leaf") + 1, "crashme_middle")
+    return names
