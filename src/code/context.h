@@ -21,6 +21,7 @@ struct cw_code_context {
 
 	struct cw_arena arena;
 	struct cw_map insns, callees, entries, imports, literals;
+	unsigned nested_trials; /* of whether an address is a function's entry */
 	/* The bytes read last, since the next instruction most likely lies there too. */
 	struct cw_range window;
 	uint8_t window_bytes[128];

@@ -3,6 +3,7 @@
 #include "code/helper_call.h"
 
 enum {
+	MAX_NESTED_TRIALS = 32,
 	ENTRY_BUDGET = 300,
 };
 
@@ -147,12 +148,18 @@ bool cw_is_function_entry(struct cw_code_context *code, uint64_t address)
 
 	if (known)
 		return *known;
+	if (code->nested_trials == MAX_NESTED_TRIALS)
+		return false;
 
 	struct trial trial = { code->arch->call_push == 8 && address % CW_FUNCTION_ALIGNMENT == 0 };
 	struct cw_explorer explorer = {
 		.code = code, .visitor = &visitor, .context = &trial, .budget = ENTRY_BUDGET
 	};
+	/* Each call that the trial crosses starts another, and a loop leads back to this one. */
+	cw_map_put(&code->entries, address, &answers[false]);
+	code->nested_trials++;
 	cw_explore_function(&explorer, address);
+	code->nested_trials--;
 	cw_map_put(&code->entries, address, &answers[trial.is_entry]);
 	return trial.is_entry;
 }
