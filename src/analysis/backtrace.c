@@ -1,5 +1,6 @@
 #include "analysis/backtrace.h"
 
+#include "analysis/locals.h"
 #include "analysis/recursion.h"
 #include "base/memory.h"
 #include "report/site_pool.h"
@@ -157,12 +158,117 @@ static bool add_sites(struct cw_lister *lister, const struct cw_stack_frame *fra
 	return sites != NULL;
 }
 
-/* Adds a physical frame, and the tail calls that led to it. */
-static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index)
+/* `host` is the site of the native frame that runs the call, and is blank if that is lost. */
+static const struct site_list *site_of_call(struct cw_lister *lister,
+					    const struct cw_interpreted_call *call,
+					    const struct cw_site *host)
 {
+	struct cw_arena *arena = &lister->analysis->report->arena;
+	uint64_t identity[] = { (uintptr_t)call->place, host->pc };
+	uint64_t key = cw_hash(CW_HASH_SEED, identity, sizeof(identity));
+	struct site_list *list = cw_map_get(&lister->interpreted_sites, key);
+
+	if (list)
+		return list;
+	list = cw_arena_alloc(arena, 1, sizeof(*list) + sizeof(struct cw_site));
+	if (!list || !cw_map_put(&lister->interpreted_sites, key, list))
+		return NULL;
+	*list = (struct site_list){ .number = ++lister->site_list_count, .count = 1 };
+	list->items[0] = cw_interpreted_site(&lister->expansion, call, host, arena);
+	return list;
+}
+
+/* Puts a key for each of the calls in `call_keys`. */
+static bool key_calls(struct cw_lister *lister, struct cw_call_run calls,
+		      const struct cw_site *host)
+{
+	lister->call_keys.count = 0;
+	CW_EACH (call, calls) {
+		const struct site_list *site = site_of_call(lister, call, host);
+		if (!site || !cw_vector_push(&lister->call_keys, site->number))
+			return false;
+	}
+	return true;
+}
+
+static bool add_call(struct cw_lister *lister, const struct cw_interpreted_call *call,
+		     struct cw_frame listed)
+{
+	const struct site_list *site = site_of_call(lister, call, listed.site);
+
+	if (!site)
+		return false;
+	listed.site = site->items;
+	if (lister->analysis->options->locals &&
+	    lister->frames.count < CW_MAX_FRAMES_WITH_VARIABLES &&
+	    cw_frame_details(lister->analysis->report, &listed))
+		lister->expansion.interpreter->read_variables(lister->expansion.state, call,
+							      listed.details);
+	return cw_vector_push(&lister->frames, listed);
+}
+
+/* Adds the interpreted calls that `host` runs. One native frame may run a whole recursion. */
+static bool add_calls(struct cw_lister *lister, struct cw_call_run calls, struct cw_frame host,
+		      bool folds)
+{
+	if (folds && !key_calls(lister, calls, host.site))
+		return false;
+	for (size_t next = 0; next < calls.count;) {
+		struct cw_cycle cycle =
+			folds ? cw_find_cycle(lister->call_keys.items + next, calls.count - next)
+			      : (struct cw_cycle){ 0 };
+
+		for (size_t i = 0; i < CW_MAX(cycle.length, 1); i++) {
+			host.repeat_frames = i ? 0 : (uint32_t)cycle.length;
+			host.repeat_times = i ? 0 : (uint32_t)cycle.rounds;
+			if (!add_call(lister, &calls.items[next + i], host))
+				return false;
+			host.gap = false;
+		}
+		next += CW_MAX(cycle.length * cycle.rounds, 1);
+	}
+	return true;
+}
+
+static bool add_calls_of(struct cw_lister *lister, struct cw_stack_frame *frame, size_t index,
+			 bool folds)
+{
+	struct cw_call_run calls = cw_calls_run_by(&lister->expansion, index);
+
+	if (!calls.count)
+		return true;
+
+	const struct site_list *sites = sites_of(lister, frame, (struct cw_source_frames){ 0 });
+	struct cw_frame host = { .site = sites ? sites->items : NULL,
+				 .sp = frame->sp,
+				 .physical = (uint32_t)index,
+				 .method = frame->method,
+				 .gap = frame->gap,
+				 .interrupted = frame->interrupted };
+	frame->gap = false;
+	return sites && add_calls(lister, calls, host, folds);
+}
+
+/* The interpreter knows of calls beyond where the walk stopped. */
+static bool add_stranded_calls(struct cw_lister *lister, const struct cw_stack *stack, bool folds)
+{
+	struct cw_frame host = { .site = &(struct cw_site){ 0 },
+				 .physical = (uint32_t)stack->frames.count - 1,
+				 .method = CW_METHOD_CONTEXT,
+				 .gap = true };
+
+	return add_calls(lister, cw_calls_run_by(&lister->expansion, stack->frames.count), host,
+			 folds);
+}
+
+/* Adds a physical frame, after the calls that it interprets and before the tail calls to it. */
+static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, size_t index,
+		      bool folds_calls)
+{
+	struct cw_stack_frame frame = stack->frames.items[index];
 	const struct route *route = route_to(lister, stack, index);
-	bool ok = route &&
-		  add_sites(lister, &stack->frames.items[index], route->hops[0].unfolded, index);
+	bool ok = route && add_calls_of(lister, &frame, index, folds_calls) &&
+		  add_sites(lister, &frame, route->hops[0].unfolded, index);
 
 	for (size_t i = 1; ok && i <= route->count; i++) {
 		struct cw_stack_frame jump = { .pc = route->hops[i].pc,
@@ -171,6 +277,29 @@ static bool add_frame(struct cw_lister *lister, const struct cw_stack *stack, si
 		ok = add_sites(lister, &jump, route->hops[i].unfolded, index + 1);
 	}
 	return ok;
+}
+
+/* A number that stands for a native frame together with the calls that it interprets. */
+static uint32_t number_with_calls(struct cw_lister *lister, const struct site_list *sites,
+				  size_t index)
+{
+	struct cw_call_run calls = cw_calls_run_by(&lister->expansion, index);
+
+	if (!calls.count)
+		return sites->number;
+	if (!key_calls(lister, calls, sites->items))
+		return 0;
+
+	uint64_t key =
+		cw_hash(CW_HASH_SEED, lister->call_keys.items, calls.count * sizeof(uint32_t));
+	uint32_t *number = cw_map_get(&lister->combined_keys, key);
+	if (!number) {
+		number = CW_NEW(&lister->analysis->report->arena, uint32_t, 1);
+		if (!number || !cw_map_put(&lister->combined_keys, key, number))
+			return 0;
+		*number = ++lister->site_list_count;
+	}
+	return *number;
 }
 
 /* Gives frames the same key if they are shown the same, and no frames are lost before them. */
@@ -182,8 +311,11 @@ static bool key_frames(struct cw_lister *lister, const struct cw_stack *stack)
 	CW_EACH (frame, stack->frames) {
 		const struct site_list *sites =
 			sites_of(lister, frame, (struct cw_source_frames){ 0 });
+		uint32_t number = sites && !frame->gap
+					  ? number_with_calls(lister, sites, lister->keys.count)
+					  : 0;
 		lister->keys.items[lister->keys.count++] =
-			sites && !frame->gap ? sites->number << 1 | frame->interrupted : 0;
+			number ? number << 1 | frame->interrupted : 0;
 	}
 	return true;
 }
@@ -221,9 +353,9 @@ static bool add_frames(struct cw_lister *lister, const struct cw_stack *stack,
 		size_t first = lister->frames.count;
 
 		if (style.max_frames && first > style.max_frames)
-			break;
+			return true;
 		for (size_t i = 0; i < CW_MAX(cycle.length, 1); i++)
-			if (!add_frame(lister, stack, next + i))
+			if (!add_frame(lister, stack, next + i, !style.unfolded && !cycle.rounds))
 				return false;
 		if (cycle.rounds) {
 			lister->frames.items[first].repeat_frames =
@@ -232,7 +364,7 @@ static bool add_frames(struct cw_lister *lister, const struct cw_stack *stack,
 		}
 		next += CW_MAX(cycle.length * cycle.rounds, 1);
 	}
-	return true;
+	return add_stranded_calls(lister, stack, !style.unfolded);
 }
 
 void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
@@ -242,7 +374,11 @@ void cw_list_frames(struct cw_lister *lister, struct cw_traced_thread *thread,
 	struct cw_backtrace *backtrace = &thread->listed->frames;
 
 	lister->frames.count = lister->cycles.count = 0;
+	cw_expand(&lister->expansion, lister->analysis, thread);
+
 	bool is_listed = add_frames(lister, &thread->stack, style);
+	cw_mark_plumbing(&lister->expansion, lister->analysis->space, lister->frames.items,
+			 lister->frames.count);
 	backtrace->stop = thread->stack.stop;
 	backtrace->items = cw_arena_copy(arena, lister->frames.items, lister->frames.count,
 					 sizeof(struct cw_frame));
@@ -258,6 +394,10 @@ void cw_lister_deinit(struct cw_lister *lister)
 	for (size_t i = 0; i < CW_COUNT(lister->sites); i++)
 		cw_map_deinit(&lister->sites[i]);
 	cw_map_deinit(&lister->routes);
+	cw_map_deinit(&lister->interpreted_sites);
+	cw_map_deinit(&lister->combined_keys);
+	cw_expansion_deinit(&lister->expansion);
+	cw_vector_deinit(&lister->call_keys);
 	cw_vector_deinit(&lister->frames);
 	cw_vector_deinit(&lister->keys);
 	cw_vector_deinit(&lister->cycles);

@@ -1,6 +1,7 @@
 /* Turns a stack into a backtrace: names, inlined calls, tail calls and folding. */
 #pragma once
 
+#include "analysis/interpreted.h"
 #include "analysis/trace.h"
 #include "base/map.h"
 
@@ -22,10 +23,12 @@ struct cw_lister {
 	struct cw_map sites[CW_PC_KINDS];
 	struct cw_map routes;
 	uint32_t site_list_count;
+	struct cw_expansion expansion;
+	struct cw_map interpreted_sites, combined_keys;
 
 	/* Of the stack that is being listed. */
 	CW_VECTOR(struct cw_frame) frames;
-	CW_VECTOR(uint32_t) keys;
+	CW_VECTOR(uint32_t) keys, call_keys;
 	CW_VECTOR(struct cw_cycle) cycles;
 };
 

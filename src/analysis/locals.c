@@ -7,10 +7,6 @@
 #include "values/type_name.h"
 #include "values/variables.h"
 
-enum {
-	MAX_FRAMES = 1024
-};
-
 static bool returns_twice(const char *function)
 {
 	return cw_has_role(cw_runtimes, function, CW_ROLE_RETURN_TWICE);
@@ -60,18 +56,22 @@ void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thre
 		if (runtime->dialect)
 			cw_vector_push(&context.dialects, runtime->dialect);
 	}
-	for (size_t i = 0; i < CW_MIN(listed->frames.count, MAX_FRAMES); i++) {
+	for (size_t i = 0; i < CW_MIN(listed->frames.count, CW_MAX_FRAMES_WITH_VARIABLES); i++) {
 		struct cw_frame *frame = &listed->frames.items[i];
 		struct cw_activation activation;
 
+		/* An interpreted frame got its variables when it was listed. */
+		if (frame->site->kind == CW_FRAME_INTERPRETED)
+			continue;
 		if (!inline_depth)
 			tail_call = frame->method == CW_METHOD_TAILCALL ? tail_call + 1 : 0;
 		if (cw_activate(&context, frame->physical, tail_call, &activation))
 			read_frame(analysis->report, frame, &activation, inline_depth);
 		inline_depth = cw_is_inlined(frame->site) ? inline_depth + 1 : 0;
 	}
-	if (listed->frames.count > MAX_FRAMES)
+	if (listed->frames.count > CW_MAX_FRAMES_WITH_VARIABLES)
 		cw_warn(&analysis->report->warnings,
-			"variables are shown for the first %d frames of a thread only", MAX_FRAMES);
+			"variables are shown for the first %d frames of a thread only",
+			CW_MAX_FRAMES_WITH_VARIABLES);
 	cw_value_context_deinit(&context);
 }

@@ -12,6 +12,7 @@ library_sources += files(
   'cause/original_signal.c',
   'cause/sent_signal.c',
   'cause/waiting.c',
+  'interpreted.c',
   'kernel.c',
   'locals.c',
   'privacy/credentials.c',

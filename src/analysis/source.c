@@ -110,19 +110,25 @@ static bool is_later(struct timespec a, struct timespec b)
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
+static bool is_newer_than_dump(const struct quoting *job, struct timespec modified)
+{
+	const char *dump = job->report->dump.path;
+	struct stat status;
+
+	return dump && !stat(dump, &status) && S_ISREG(status.st_mode) &&
+	       is_later(modified, status.st_mtim);
+}
+
 /* The program may have been copied since its build, but the build came before the dump too. */
 static bool is_newer_than_build(const struct quoting *job, struct cw_module *module,
 				struct timespec modified)
 {
 	const struct cw_elf_file *program = module ? cw_module_file(job->space, module) : NULL;
 	const struct cw_elf_file *debug = module ? cw_module_debug_file(job->space, module) : NULL;
-	const char *dump = job->report->dump.path;
-	struct stat status;
 
 	return (program && program->path && is_later(modified, program->stamp.modified)) ||
 	       (debug && debug->path && is_later(modified, debug->stamp.modified)) ||
-	       (dump && !stat(dump, &status) && S_ISREG(status.st_mode) &&
-		is_later(modified, status.st_mtim));
+	       is_newer_than_dump(job, modified);
 }
 
 /* A small optimised function has so few positions that other lines may fit them by chance. */
@@ -147,10 +153,34 @@ static void add_function(struct cw_symbols *symbols, struct cw_module *module,
 	}
 }
 
+/* An interpreter records no more of its source than that the function's name precedes the line. */
+static bool may_quote_script(const struct quoting *job, const struct cw_site *site,
+			     struct cw_bytes text, struct timespec modified)
+{
+	struct cw_bytes rest = text;
+
+	if (!is_newer_than_dump(job, modified))
+		return true;
+	for (uint32_t number = 0; number < site->line && rest.size; number++)
+		cw_take_source_line(&rest);
+
+	bool fits = !site->function || *site->function == '<' ||
+		    (text.size && memmem(text.data, text.size - rest.size, site->function,
+					 strlen(site->function)));
+	cw_warn(&job->report->warnings,
+		fits ? "%s is newer than the dump, so its lines may have moved"
+		     : "%s is not shown: it has changed since the dump",
+		site->file);
+	return fits;
+}
+
 /* Says why not, or what doubt is left. */
 static bool may_quote(const struct quoting *job, const struct cw_frame *frame, struct cw_bytes text,
 		      struct timespec modified, struct cw_arena *scratch)
 {
+	if (frame->site->kind == CW_FRAME_INTERPRETED)
+		return may_quote_script(job, frame->site, text, modified);
+
 	struct cw_warnings *warnings = &job->report->warnings;
 	uint64_t address = cw_listed_address(frame);
 	struct cw_module *module = cw_space_module_at(job->space, address);
@@ -256,7 +286,7 @@ static void quote_crash(struct quoting *job)
 	struct cw_frame *frames = thread->frames.items + first;
 	size_t count = CW_MIN(thread->frames.count - first, SEARCHED_FRAMES);
 	for (size_t i = 0; i < count && quoted < QUOTED_FRAMES; i++) {
-		if (frames[i].site->file && frames[i].site->line)
+		if (frames[i].site->file && frames[i].site->line && !frames[i].is_plumbing)
 			quoted += quote_frame(job, &frames[i]);
 	}
 	if (!job->found_a_file)

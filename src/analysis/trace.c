@@ -150,9 +150,11 @@ static void warn_about_modules(struct cw_analysis *analysis)
 				site->module ? cw_space_module_at(space, site->pc - site->offset)
 					     : NULL;
 			if (module)
-				marks[module->index] |= site->function || site->is_signal_trampoline
-								? ON_STACK
-								: UNNAMED;
+				marks[module->index] |=
+					site->function || site->is_signal_trampoline ||
+							frame->is_plumbing
+						? ON_STACK
+						: UNNAMED;
 		}
 	}
 	CW_EACH (module, space->modules)

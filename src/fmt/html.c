@@ -145,7 +145,7 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 	const char *title = cw_printable(
 		&arena, cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
 					cw_outcome_phrase(&arena, report)));
-	struct cw_stack_groups groups = cw_group_stacks(&arena, report);
+	struct cw_stack_groups groups = cw_group_stacks(&arena, report, style);
 
 	write_page_start(out, title);
 	cw_markup(out, "<h1>%s</h1>\n<p class=\"lead\">%s</p>\n", title,

@@ -159,7 +159,7 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_report *report,
 			 struct cw_text_style style)
 {
-	struct cw_stack_groups groups = cw_group_stacks(arena, report);
+	struct cw_stack_groups groups = cw_group_stacks(arena, report, style);
 	bool collapses = groups.count > 1 && cw_report_crashed_thread(report);
 	const char *others = report->tasks.count ? "other stack" : "other thread";
 	size_t count = report->threads.count + report->tasks.count - 1;

@@ -113,7 +113,8 @@ static const struct cw_site *find_frame(const struct cw_evidence *evidence, cons
 	for (size_t i = 0; i < thread->listed->frames.count; i++) {
 		const struct cw_site *site = thread->listed->frames.items[i].site;
 
-		if (thread->listed->frames.items[i].physical < evidence->origin)
+		if (thread->listed->frames.items[i].physical < evidence->origin ||
+		    site->kind == CW_FRAME_INTERPRETED)
 			continue;
 		/* What a signal interrupted is not why its handler dies. */
 		if (thread->listed->frames.items[i].physical >= evidence->origin + NEAR_FRAMES ||

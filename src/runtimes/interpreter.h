@@ -8,7 +8,6 @@
 struct cw_interpreted_place {
 	const char *function, *file;
 	uint32_t line;
-	bool is_own; /* the program's, and not the language's library */
 };
 
 struct cw_interpreted_call {

@@ -21,7 +21,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 }
 
 /* Covers all that is shown of a stack but its id and its name; 0 if it must be shown on its own. */
-static uint64_t hash_shown(const struct cw_stack_group *stack)
+static uint64_t hash_shown(const struct cw_stack_group *stack, struct cw_text_style style)
 {
 	uint64_t hash = cw_hash(CW_HASH_SEED, &stack->backtrace->stop, sizeof(enum cw_stop));
 
@@ -29,12 +29,17 @@ static uint64_t hash_shown(const struct cw_stack_group *stack)
 		const struct cw_site *site = frame->site;
 		uint32_t fields[] = { site->line, frame->repeat_times,
 				      frame->method << 2 | frame->gap << 1 | frame->doubtful };
+		if (frame->is_plumbing && !style.shows_plumbing && !frame->gap &&
+		    !frame->repeat_times)
+			continue;
 		if (frame->details)
 			return 0;
 		/* A native frame's pc is shown, and tells its function and its file. */
 		if (site->kind == CW_FRAME_INTERPRETED)
 			hash = hash_text(hash_text(hash, site->function), site->file);
-		hash = cw_hash(cw_hash(hash, &site->pc, sizeof(site->pc)), fields, sizeof(fields));
+		else
+			hash = cw_hash(hash, &site->pc, sizeof(site->pc));
+		hash = cw_hash(hash, fields, sizeof(fields));
 	}
 	hash = hash_text(hash, stack->activity);
 	if (stack->creator)
@@ -127,7 +132,8 @@ static void set_title(struct cw_arena *arena, struct cw_stack_group *group, cons
 		group->remark = cw_arena_printf(arena, "on thread %" PRIu32, group->tid);
 }
 
-struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report)
+struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report,
+				       struct cw_text_style style)
 {
 	size_t count = report->threads.count + report->tasks.count;
 	struct cw_stack_groups groups = { CW_NEW(arena, struct cw_stack_group, count), 0 };
@@ -138,7 +144,7 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 		return groups;
 	for (size_t i = 0; i < count; i++) {
 		struct cw_stack_group stack = stack_at(arena, report, i, &members[i].id);
-		uint64_t hash = hash_shown(&stack);
+		uint64_t hash = hash_shown(&stack, style);
 		struct cw_stack_group *group = hash ? cw_map_get(&by_hash, hash) : NULL;
 		if (!group) {
 			group = &groups.items[groups.count++];

@@ -1,6 +1,7 @@
 /* Threads, or tasks, whose backtraces read the same, so that each is shown once. */
 #pragma once
 
+#include "fmt/style.h"
 #include "report/report.h"
 
 struct cw_stack_group {
@@ -23,4 +24,5 @@ struct cw_stack_groups {
 };
 
 /* The strings are not yet printable. */
-struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report);
+struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report,
+				       struct cw_text_style style);

@@ -103,7 +103,7 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 	write_field(&text, "tainted: ", cw_taint_phrase(report));
 	write_field(&text, "modules: ", cw_kernel_modules_phrase(&text.scratch, report));
 
-	struct cw_stack_groups groups = cw_group_stacks(&text.scratch, report);
+	struct cw_stack_groups groups = cw_group_stacks(&text.scratch, report, style);
 	CW_EACH (group, groups)
 		write_group(&text, group);
 

@@ -1,0 +1,10 @@
+/* Who holds the global interpreter lock, and who waits for it. */
+#pragma once
+
+#include "runtimes/python/threads.h"
+#include "unwinders/traced_thread.h"
+
+/* The address of the holder's thread state; 0 if the lock is free. */
+uint64_t cw_python_gil_holder(struct cw_python *python, uint64_t gil);
+bool cw_python_waits_for_gil(struct cw_python *python, const struct cw_traced_thread *thread,
+			     uint64_t gil);

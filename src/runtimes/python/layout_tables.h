@@ -1,0 +1,91 @@
+/* Where CPython's 64-bit builds keep the fields that corewalk reads. */
+#pragma once
+
+#include "base/util.h"
+
+/* scripts/python-layouts says which member of which structure each one is. */
+enum cw_python_field {
+	CW_PY_RUNTIME_INTERPRETERS,
+	CW_PY_RUNTIME_MAIN_THREAD,
+	CW_PY_RUNTIME_GIL,
+	CW_PY_INTERPRETER_NEXT,
+	CW_PY_INTERPRETER_THREADS,
+	CW_PY_INTERPRETER_GIL,
+	CW_PY_INTERPRETER_GC,
+	CW_PY_GC_COLLECTING,
+	CW_PY_GIL_HOLDER,
+	CW_PY_GIL_LOCKED,
+	CW_PY_GIL_CONDITION,
+	CW_PY_THREAD_NEXT,
+	CW_PY_THREAD_INTERPRETER,
+	CW_PY_THREAD_HANDLE,
+	CW_PY_THREAD_TID,
+	CW_PY_THREAD_FRAME,
+	CW_PY_THREAD_CFRAME,
+	CW_PY_THREAD_ROOT_CFRAME,
+	CW_PY_CFRAME_PREVIOUS,
+	CW_PY_CFRAME_FRAME,
+	CW_PY_FRAME_PREVIOUS,
+	CW_PY_FRAME_CODE,
+	CW_PY_FRAME_INSTRUCTION,
+	CW_PY_FRAME_STATE,
+	CW_PY_FRAME_OWNER,
+	CW_PY_FRAME_LOCALS,
+	CW_PY_FRAME_COPY_INDEX,
+	CW_PY_CODE_NAME,
+	CW_PY_CODE_FILE,
+	CW_PY_CODE_FIRST_LINE,
+	CW_PY_CODE_LINES,
+	CW_PY_CODE_INSTRUCTIONS,
+	CW_PY_CODE_COPIES,
+	CW_PY_CODE_FIRST_TRACEABLE,
+	CW_PY_CODE_ARGUMENTS,
+	CW_PY_CODE_KEYWORD_ARGUMENTS,
+	CW_PY_CODE_FLAGS,
+	CW_PY_CODE_LOCAL_NAMES,
+	CW_PY_CODE_LOCAL_KINDS,
+	CW_PY_CODE_CELL_NAMES,
+	CW_PY_CODE_FREE_NAMES,
+	CW_PY_OBJECT_TYPE,
+	CW_PY_OBJECT_SIZE,
+	CW_PY_TYPE_NAME,
+	CW_PY_TYPE_FLAGS,
+	CW_PY_TUPLE_ITEMS,
+	CW_PY_LIST_ITEMS,
+	CW_PY_BYTES_DATA,
+	CW_PY_FLOAT_VALUE,
+	CW_PY_INT_DIGITS,
+	CW_PY_INT_TAG,
+	CW_PY_STR_LENGTH,
+	CW_PY_STR_STATE,
+	CW_PY_STR_KIND_BIT,
+	CW_PY_STR_ASCII_DATA,
+	CW_PY_STR_DATA,
+	CW_PY_CELL_VALUE,
+	CW_PY_SET_USED,
+	CW_PY_SET_MASK,
+	CW_PY_SET_TABLE,
+	CW_PY_DICT_USED,
+	CW_PY_DICT_KEYS,
+	CW_PY_DICT_VALUES,
+	CW_PY_KEYS_SIZE,
+	CW_PY_KEYS_ENTRY_COUNT,
+	CW_PY_KEYS_INDICES,
+	CW_PY_KEYS_KIND,
+	CW_PY_FIELDS,
+};
+
+enum {
+	CW_PYTHON_BUILDS = 10
+};
+
+struct cw_python_build {
+	unsigned minor; /* of version 3 */
+	bool is_free_threaded;
+};
+
+extern const struct cw_python_build cw_python_builds[CW_PYTHON_BUILDS];
+/* The field's offset in its structure; 0 too where a build has no such field. */
+extern const uint16_t cw_python_header_offsets[CW_PY_FIELDS][CW_PYTHON_BUILDS];
+/* Where in _Py_DebugOffsets the process itself gives that offset; 0 if it does not. */
+extern const uint16_t cw_python_published_at[CW_PY_FIELDS][CW_PYTHON_BUILDS];

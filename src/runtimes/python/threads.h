@@ -1,0 +1,18 @@
+/* Lists the interpreters' thread states, and finds the thread that each belongs to. */
+#pragma once
+
+#include "runtimes/python/image.h"
+
+struct cw_python_thread {
+	uint64_t tid;     /* 0 if no thread of the dump has it */
+	uint64_t address; /* of its PyThreadState */
+	uint64_t gil;
+};
+
+struct cw_python_threads {
+	CW_VECTOR(struct cw_python_thread) list; /* by tid; a thread has one for each interpreter */
+	bool is_collecting;                      /* garbage, in any interpreter */
+};
+
+/* False if the lists are damaged. What came before the damage is listed even so. */
+bool cw_python_list_threads(struct cw_python *python, struct cw_python_threads *threads);
