@@ -95,9 +95,13 @@ static void describe_process(struct cw_analysis *analysis)
 static struct cw_crash describe_signal(const struct cw_analysis *analysis)
 {
 	const struct cw_dump *dump = analysis->dump;
+	uint32_t tid = dump->threads.count ? cw_ordered_thread(analysis, 0)->tid : 0;
 
+	if (cw_exit_status_in(&dump->signal))
+		return (struct cw_crash){ .tid = tid,
+					  .exit_status = cw_exit_status_in(&dump->signal) };
 	return (struct cw_crash){
-		.tid = dump->threads.count ? cw_ordered_thread(analysis, 0)->tid : 0,
+		.tid = tid,
 		.signal = dump->signal.number,
 		.signal_name = cw_signal_name(dump->signal.signal),
 		.code_name =

@@ -37,8 +37,21 @@ struct cw_siginfo {
 };
 
 enum {
-	CW_SIGINFO_SIZE = 128
+	CW_SIGINFO_SIZE = 128,
+	/*
+	 * A runtime that exits after a fatal error is recorded as if it had aborted, which every
+	 * dump format can hold. The code is this, which no kernel uses, plus the exit status.
+	 */
+	CW_EXIT_CODE_BASE = 0x7800,
 };
+
+/* The status of such an exit; 0 for a real signal. */
+static inline uint8_t cw_exit_status_in(const struct cw_siginfo *info)
+{
+	bool is_exit = info->signal == CW_SIGABRT && (info->code & ~0xff) == CW_EXIT_CODE_BASE;
+
+	return is_exit ? (uint8_t)info->code : 0;
+}
 
 enum cw_signal cw_signal_meaning(const struct cw_signal_numbers *numbers, int number);
 /* "SIGSEGV"; NULL for CW_SIGNAL_OTHER. */

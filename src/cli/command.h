@@ -41,8 +41,8 @@ struct cw_invocation {
 	const struct cw_command *command;
 	struct cw_trace_options trace;
 	struct cw_load_options load;
-	const char *format; /* one of the command's `formats` */
-	bool color;
+	const char *format;        /* one of the command's `formats` */
+	bool color, colors_errors; /* on standard output, and on standard error */
 	bool all_frames;
 	bool is_unmasked;
 	/* By index in the command's `flags`: each value given, "" for a flag that takes none. */

@@ -196,7 +196,8 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 		return choose("--format", invocation->format, cw_command_formats(command)) >= 0;
 	case COLOR:
 		if (strcmp(value, "auto") != 0)
-			invocation->color = strcmp(value, "always") == 0;
+			invocation->color = invocation->colors_errors =
+				strcmp(value, "always") == 0;
 		return choose("--color", value, color_modes) >= 0;
 	case EXE:
 		trace->search.exe = value;
@@ -262,6 +263,7 @@ static bool start_invocation(const struct cw_command *command, size_t argc, stru
 			     struct lists *lists, struct cw_invocation *invocation)
 {
 	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	bool takes_color = !(no_color && *no_color) && terminal && strcmp(terminal, "dumb") != 0;
 	struct cw_progress progress = cw_terminal_progress();
 
 	*lists = (struct lists){ CW_NEW(arena, const char *, argc),
@@ -275,8 +277,8 @@ static bool start_invocation(const struct cw_command *command, size_t argc, stru
 			   .rule_files = lists->rule_files },
 		.load = { .progress = progress },
 		.format = cw_command_formats(command)[0],
-		.color = isatty(STDOUT_FILENO) && !(no_color && *no_color) && terminal &&
-			 strcmp(terminal, "dumb") != 0,
+		.color = takes_color && isatty(STDOUT_FILENO),
+		.colors_errors = takes_color && isatty(STDERR_FILENO),
 	};
 	for (size_t i = 0; i < own_flag_count(command); i++)
 		invocation->own[i].items = CW_NEW(arena, const char *, argc);

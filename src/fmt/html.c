@@ -199,6 +199,9 @@ static bool write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t mos
 		  bucket->is_new ? " new" : "", cw_printable(&arena, bucket->id));
 	write_bucket_summary(out, &arena, bucket, most);
 	fputs("<div class=\"body\">\n", out);
+	if (bucket->variants.count > 1)
+		cw_markup(out, "<h3>Causes and places</h3>\n<pre>%s</pre>\n",
+			  cw_variant_lines(&arena, bucket));
 	if (bucket->example)
 		write_example(out, &arena, bucket->example);
 	cw_markup(out, "<h3>%s %s</h3>\n<pre class=\"dumps\">%s</pre>\n",

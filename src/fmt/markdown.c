@@ -241,6 +241,8 @@ static void write_details(FILE *out, struct cw_arena *arena, const struct cw_buc
 		write_prose(out, cw_cause_phrase(arena, bucket->example));
 		fputs("\n\n", out);
 	}
+	if (bucket->variants.count > 1)
+		write_block(out, shorten(arena, cw_variant_lines(arena, bucket)));
 	fprintf(out, "<details%s><summary>Trace, and %s</summary>\n", bucket->is_new ? " open" : "",
 		cw_count_phrase(arena, bucket->count, "crash", "crashes"));
 	write_block(out, shorten(arena, cw_example_lines(arena, bucket)));

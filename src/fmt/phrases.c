@@ -77,6 +77,8 @@ const char *cw_signal_phrase(struct cw_arena *arena, const struct cw_crash *cras
 		return cw_printable(arena, crash->signal_name);
 	if (crash->signal)
 		return cw_arena_printf(arena, "signal %d", crash->signal);
+	if (crash->exit_status)
+		return cw_arena_printf(arena, "exit status %d", crash->exit_status);
 	return crash->is_signal_unknown ? "signal unknown" : NULL;
 }
 

@@ -185,6 +185,26 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 	return close_draft(arena, &draft);
 }
 
+const char *cw_variant_lines(struct cw_arena *arena, const struct cw_bucket *bucket)
+{
+	struct draft draft;
+
+	if (bucket->variants.count < 2 || !open_draft(&draft))
+		return "";
+	CW_EACH (variant, bucket->variants) {
+		const struct cw_site site = { .file = variant->file, .line = variant->line };
+
+		fprintf(draft.out, "%" PRIu64 " x %s", variant->count,
+			cw_printable(arena, *variant->kind ? variant->kind : "crash"));
+		if (*variant->file)
+			fprintf(draft.out, " at %s", cw_site_source(arena, &site));
+		if (*variant->dump)
+			fprintf(draft.out, ", as in %s", cw_printable(arena, variant->dump));
+		fputc('\n', draft.out);
+	}
+	return close_draft(arena, &draft);
+}
+
 const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket, size_t limit)
 {
 	struct draft draft;

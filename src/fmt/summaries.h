@@ -31,5 +31,7 @@ const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace
 			       struct cw_text_style style);
 /* The example's message and backtrace. */
 const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
+/* The kind and place of each of its variants, if it has several. */
+const char *cw_variant_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
 /* The first `limit` of the bucket's dumps, and how many more there are. */
 const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket, size_t limit);

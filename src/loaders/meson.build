@@ -10,6 +10,7 @@ library_sources += files(
   'io/gzip.c',
   'io/kept_pages.c',
   'io/libarchive.c',
+  'io/lost_dump.c',
   'io/source.c',
   'io/spool.c',
   'io/stream.c',

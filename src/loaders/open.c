@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/text_scan.h"
 #include "loaders/core/core.h"
+#include "loaders/io/lost_dump.h"
 #include "loaders/io/spool.h"
 #include "loaders/io/stream.h"
 #include "loaders/io/wrappings.h"
@@ -126,6 +127,18 @@ static bool refuse(const struct content *content, struct cw_error *error)
 		       compression ? ", compressed with " : "", compression ? compression : "");
 }
 
+/* As `refuse`, but for what is left of a dump whose writer failed. */
+static bool refuse_file(const struct opening *opening, const struct content *content,
+			const char *name, struct cw_error *error)
+{
+	struct cw_bytes head = cw_decoder_peek(content->top, CW_HEAD_SIZE);
+
+	if (opening->request->options->reports_lost_dumps && cw_should_be_dump(name, head))
+		return cw_fail(error, CW_MALFORMED, "it should be a dump, but it is %s",
+			       cw_describe_file(head));
+	return refuse(content, error);
+}
+
 static bool fail_by_damage(const struct content *content, struct cw_error *error)
 {
 	const struct cw_damage *damage = &content->damage;
@@ -164,9 +177,9 @@ static bool read_content(const struct opening *opening, struct content *content,
 	else if (wants_text(content))
 		done = read_text(content, input, error);
 	else if (content->format == CW_FILE_TEXT)
-		return refuse(content, error);
+		return refuse_file(opening, content, input->name, error);
 	else
-		done = refuse(content, error);
+		done = refuse_file(opening, content, input->name, error);
 
 	/* Also after a refusal: damage may have made a dump look like something else. */
 	if (done || content->format != CW_FILE_TEXT)

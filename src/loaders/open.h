@@ -12,6 +12,8 @@ struct cw_load_options {
 	size_t stream_budget;
 	/* A wrong checksum is an error, not a warning: for results that carry no warnings. */
 	bool refuse_corrupt;
+	/* A file that should be a dump, and is none, is damaged rather than of another kind. */
+	bool reports_lost_dumps;
 };
 
 /* What to open: `bytes` if they are set, else the descriptor if `is_open`, else the path. */

@@ -28,6 +28,7 @@ struct cw_crash {
 	uint32_t tid;
 	int signal;             /* the target's number; 0 if there was none, or if it is unknown */
 	bool is_signal_unknown; /* the input says only that the process dumped core */
+	uint8_t exit_status;    /* unless 0, a runtime exited with it, and sent no signal */
 	const char *signal_name, *code_name;
 	bool has_address;
 	uint64_t address;
@@ -52,7 +53,8 @@ static inline const char *cw_crash_name(const struct cw_crash *crash)
 /* A crash needs no signal: a kernel's has only a kind. */
 static inline bool cw_has_crashed(const struct cw_crash *crash)
 {
-	return crash->signal || crash->is_signal_unknown || cw_crash_name(crash);
+	return crash->signal || crash->is_signal_unknown || crash->exit_status ||
+	       cw_crash_name(crash);
 }
 
 /* Threads that can never go on. */

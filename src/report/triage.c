@@ -71,11 +71,41 @@ bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, con
 	return true;
 }
 
-bool cw_triage_add_error(struct cw_triage *triage, const char *path, const char *message)
+static int compare_variants(const void *left, const void *right)
 {
-	struct cw_triage_error error = { cw_arena_strdup(&triage->arena, path),
-					 cw_arena_strdup(&triage->arena, message) };
+	const struct cw_variant *first = left, *second = right;
+	int order = strcmp(first->file, second->file);
 
+	if (!order)
+		order = CW_COMPARE(first->line, second->line);
+	return order ? order : strcmp(first->kind, second->kind);
+}
+
+bool cw_triage_add_variant(struct cw_triage *triage, struct cw_bucket *bucket,
+			   struct cw_variant variant)
+{
+	CW_EACH (known, bucket->variants) {
+		if (compare_variants(known, &variant) != 0)
+			continue;
+		known->count += variant.count;
+		if (strcmp(variant.dump, known->dump) >= 0)
+			return true;
+
+		const char *dump = cw_arena_strdup(&triage->arena, variant.dump);
+		if (dump)
+			known->dump = dump;
+		return dump != NULL;
+	}
+	variant.kind = cw_arena_strdup(&triage->arena, variant.kind);
+	variant.file = cw_arena_strdup(&triage->arena, variant.file);
+	variant.dump = cw_arena_strdup(&triage->arena, variant.dump);
+	return !cw_out_of_memory() && cw_vector_push(&bucket->variants, variant);
+}
+
+bool cw_triage_add_error(struct cw_triage *triage, struct cw_triage_error error)
+{
+	error.path = cw_arena_strdup(&triage->arena, error.path);
+	error.message = cw_arena_strdup(&triage->arena, error.message);
 	return !cw_out_of_memory() && cw_vector_push(&triage->errors, error);
 }
 
@@ -198,6 +228,7 @@ void cw_triage_sort(struct cw_triage *triage)
 	CW_EACH (bucket, triage->buckets) {
 		cw_vector_sort(&(*bucket)->dumps, compare_texts);
 		cw_vector_sort(&(*bucket)->stacks, compare_stacks);
+		cw_vector_sort(&(*bucket)->variants, compare_variants);
 	}
 	cw_vector_sort(&triage->buckets, compare_bucket_pointers);
 	cw_vector_sort(&triage->errors, compare_errors);
@@ -223,11 +254,21 @@ size_t cw_triage_new_count(const struct cw_triage *triage)
 	return count;
 }
 
+size_t cw_triage_error_count(const struct cw_triage *triage)
+{
+	size_t count = 0;
+
+	CW_EACH (error, triage->errors)
+		count += !error->is_excused;
+	return count;
+}
+
 void cw_triage_deinit(struct cw_triage *triage)
 {
 	CW_EACH (bucket, triage->buckets) {
 		cw_vector_deinit(&(*bucket)->dumps);
 		cw_vector_deinit(&(*bucket)->stacks);
+		cw_vector_deinit(&(*bucket)->variants);
 		cw_report_destroy((*bucket)->example);
 	}
 	cw_vector_deinit(&triage->buckets);

@@ -8,6 +8,17 @@ enum {
 	CW_MAX_SHARDS = 1000000
 };
 
+/* Begins the error of a crash that is in its bucket, but whose dump could not be written. */
+#define CW_NOT_KEPT "no dump was kept: "
+
+/* The crashes of a bucket that have one kind and one place in the source. */
+struct cw_variant {
+	const char *kind, *file; /* "" if not known */
+	uint32_t line;
+	uint64_t count;
+	const char *dump; /* the first of them by name; "" if none has one */
+};
+
 struct cw_bucket {
 	const char *id, *signature;
 	uint64_t count;
@@ -17,12 +28,14 @@ struct cw_bucket {
 	uint64_t first_time, last_time; /* in seconds since 1970; 0 if not known */
 	CW_VECTOR(const char *) dumps;
 	CW_VECTOR(struct cw_folded_stack *) stacks;
+	CW_VECTOR(struct cw_variant) variants;
 	struct cw_report *example; /* the top of one crashed thread, and no more; may be NULL */
 };
 
 /* A dump that gave no report. */
 struct cw_triage_error {
 	const char *path, *message;
+	bool is_excused; /* it hides no new crash, so it fails no gate */
 };
 
 struct cw_triage {
@@ -51,7 +64,9 @@ struct cw_bucket *cw_triage_find(const struct cw_triage *triage, const char *id)
 bool cw_triage_add_dump(struct cw_triage *triage, struct cw_bucket *bucket, const char *path);
 bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, const char *names,
 			 uint64_t count);
-bool cw_triage_add_error(struct cw_triage *triage, const char *path, const char *message);
+bool cw_triage_add_variant(struct cw_triage *triage, struct cw_bucket *bucket,
+			   struct cw_variant variant);
+bool cw_triage_add_error(struct cw_triage *triage, struct cw_triage_error error);
 bool cw_triage_add_not_crashed(struct cw_triage *triage, const char *path);
 bool cw_triage_add_vanished(struct cw_triage *triage, const struct cw_bucket *bucket);
 /* Widens the bucket's times to hold this one, unless it is 0. */
@@ -66,6 +81,8 @@ void cw_triage_sort(struct cw_triage *triage);
 
 uint64_t cw_triage_crash_count(const struct cw_triage *triage);
 size_t cw_triage_new_count(const struct cw_triage *triage);
+/* Those that are not excused. */
+size_t cw_triage_error_count(const struct cw_triage *triage);
 
 void cw_triage_deinit(struct cw_triage *triage);
 #define CW_SCOPED_TRIAGE(name) \

@@ -98,6 +98,16 @@ struct cw_runtime {
 	enum cw_signal relay_signal;
 	/* The length of a function's name without the number that its compiler gave a closure. */
 	size_t (*unnumbered_length)(const char *function);
+	/*
+	 * Whether the thread, which is in the call that ends its process, is there for a fatal
+	 * error that the runtime has reported.
+	 */
+	bool (*is_fatal_exit)(struct cw_evidence *evidence);
+	/*
+	 * Parts of the names of sections, libraries and symbols; NULL ends each list. They mark a
+	 * program that may make such an exit, and one that may call ptrace.
+	 */
+	const char *const *fatal_exit_marks, *const *ptrace_marks;
 	/* The functions of each role, as fnmatch's patterns with spaces between them. */
 	const char *roles[CW_ROLES];
 };

@@ -91,6 +91,18 @@ static void cut_to_example(struct cw_report *report)
 	report->modules.count = kept;
 }
 
+static struct cw_variant variant_of(const struct cw_report *report, struct cw_occurrence occurrence)
+{
+	const struct cw_frame *frame = cw_signature_frame(report);
+	const char *kind = report->hang.kind ? report->hang.kind : cw_crash_name(&report->crash);
+
+	return (struct cw_variant){ .kind = kind ? kind : "",
+				    .file = frame && frame->site->file ? frame->site->file : "",
+				    .line = frame ? frame->site->line : 0,
+				    .count = occurrence.count,
+				    .dump = occurrence.name ? occurrence.name : "" };
+}
+
 static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
 		     const struct cw_report *report, struct cw_occurrence occurrence)
 {
@@ -101,6 +113,7 @@ static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
 	bucket->count += occurrence.count;
 	cw_bucket_add_time(bucket, occurrence.time);
 	return names && cw_triage_add_stack(triage, bucket, names, occurrence.count) &&
+	       cw_triage_add_variant(triage, bucket, variant_of(report, occurrence)) &&
 	       (!occurrence.name || cw_triage_add_dump(triage, bucket, occurrence.name));
 }
 

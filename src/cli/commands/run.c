@@ -1,3 +1,6 @@
+#include "analysis/privacy/mask.h"
+#include "base/text.h"
+#include "cli/flags.h"
 #include "cli/output/triage_report.h"
 #include "cli/terminal.h"
 #include "fmt/formats.h"
@@ -17,6 +20,7 @@ enum flag {
 	BASELINE,
 	EXPECT,
 	KEEP,
+	TIMEOUT,
 	FLAGS,
 };
 
@@ -25,8 +29,14 @@ static const struct cw_flag flags[FLAGS + 1] = {
 	[BASELINE] = { "baseline", 0, "FILE", "Excuse the buckets of an earlier JSON report" },
 	[EXPECT] = { "expect", 0, "PATTERN",
 		     "Excuse crashes by program, signature or id; repeatable" },
-	[KEEP] = { "keep", 0, "DIR", "Keep a minidump of each crash in DIR" },
+	[KEEP] = { "keep", 0, "DIR", "Keep a minidump and a report of each crash in DIR" },
+	[TIMEOUT] = { "timeout", 0, "SECONDS", "Then report all stacks, kill everything and fail" },
 };
+
+static bool is_text(const struct cw_invocation *invocation)
+{
+	return strcmp(invocation->format, "text") == 0;
+}
 
 static bool make_keep_directory(const char *path)
 {
@@ -35,10 +45,26 @@ static bool make_keep_directory(const char *path)
 	       !cw_complain("--keep %s: %s", path, strerror(errno));
 }
 
-static void show_report(const void *invocation, const struct cw_report *report)
+/* Standard output is the command's, unless `-o -` asks for it. */
+static void show_report(const void *context, const struct cw_report *report)
 {
-	cw_print_report(invocation, report);
-	cw_flush_output();
+	const struct cw_invocation *invocation = context;
+	struct cw_text_style style = { .color = invocation->colors_errors,
+				       .every_frame = invocation->trace.unfolded };
+	char *text = NULL;
+	size_t size = 0;
+
+	if (is_text(invocation) && cw_same_text(cw_own_flag(invocation, OUTPUT), "-")) {
+		cw_print_report(invocation, report);
+		cw_flush_output();
+		return;
+	}
+	/* In one write, so that the output of other processes does not cut into its lines. */
+	FILE *draft = open_memstream(&text, &size);
+	cw_write_text(draft ? draft : stderr, report, style);
+	if (draft && fclose(draft) == 0)
+		fwrite(text, 1, size, stderr);
+	free(text);
 }
 
 /* The crashes cannot be had again, so a report that cannot be written goes to standard error. */
@@ -53,28 +79,44 @@ static bool write_report(const struct cw_invocation *invocation, struct cw_watch
 	return false;
 }
 
+static bool write_summary(const struct cw_invocation *invocation, struct cw_watch *watch,
+			  struct cw_output *output)
+{
+	if (!watch->met_crash || cw_triage_crash_count(&watch->triage) < 2)
+		return true;
+	if (cw_own_flag(invocation, OUTPUT)) {
+		putchar('\n');
+		return write_report(invocation, watch, output);
+	}
+	fputc('\n', stderr);
+	cw_triage_sort(&watch->triage);
+	return ((invocation->is_unmasked || cw_mask_triage(&watch->triage)) &&
+		cw_write_triage(stderr, &watch->triage, "text",
+				(struct cw_text_style){ .color = invocation->colors_errors })) ||
+	       !cw_complain("out of memory");
+}
+
 /* Returns the exit status; or, negated, the signal to die of. */
 static int watch_command(const struct cw_invocation *invocation, struct cw_watch *watch,
 			 struct cw_output *output)
 {
+	struct cw_command_end end;
 	struct cw_error error;
-	int status;
 
-	if (strcmp(invocation->format, "text") == 0 && output->stream == stdout)
-		watch->show = show_report;
-	if (!cw_watch_command(watch, invocation->operands, &status, &error))
+	watch->shows_crashes = is_text(invocation) && output->stream == stdout;
+	if (!cw_watch_command(watch, invocation->operands, &end, &error))
 		return cw_complain("%s", error.message);
-
-	bool wants_summary = watch->met_crash && cw_triage_crash_count(&watch->triage) > 1;
-	if (watch->show && wants_summary)
-		putchar('\n');
-	if ((!watch->show || wants_summary) && !write_report(invocation, watch, output))
+	if (!(watch->shows_crashes ? write_summary : write_report)(invocation, watch, output))
 		return CW_EXIT_ERROR;
-	if (watch->met_crash)
+	if (end.interruption)
+		return -end.interruption;
+	if (watch->met_crash || end.has_timed_out)
 		return CW_EXIT_FINDING;
-	if (!WIFSIGNALED(status))
-		return WEXITSTATUS(status);
-	return cw_signal_dumps_core(WTERMSIG(status)) ? 128 + WTERMSIG(status) : -WTERMSIG(status);
+	if (!WIFSIGNALED(end.status))
+		return WEXITSTATUS(end.status);
+
+	int signal = WTERMSIG(end.status);
+	return cw_signal_dumps_core(signal) ? 128 + signal : -signal;
 }
 
 /* A shell ends a loop on Ctrl-C only if it sees the command die of it. */
@@ -102,11 +144,15 @@ static int run(const struct cw_invocation *invocation)
 		.expected = { invocation->own[EXPECT].items, invocation->own[EXPECT].count },
 		.is_unmasked = invocation->is_unmasked,
 		.lists_losses_as_stacks = strcmp(invocation->format, "folded") == 0,
+		.keeps_json = strcmp(invocation->format, "json") == 0,
+		.show = show_report,
 		.context = invocation,
 	};
 	CW_SCOPED_OUTPUT(output);
 	struct cw_error error;
 
+	if (!cw_own_number(invocation, TIMEOUT, 1, 100000000, &watch.timeout_seconds))
+		return CW_EXIT_ERROR;
 	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_REPORT,
 			    &error))
 		return cw_complain("%s", error.message);
@@ -125,13 +171,11 @@ const struct cw_command cw_command_run = {
 	.summary = "Run a command and report every crash among its descendants",
 	.usage = "[FLAGS] -- COMMAND [ARGUMENT...]",
 	.description =
-		"Needs no core files: each crash is analysed as it happens. The command's input,\n"
-		"output and signals pass through, and so does its status unless there was a "
-		"crash,\n"
-		"which gives 1. With a format other than text, or with --output, the report is "
-		"the\n"
-		"triage report of all the crashes, written when the command ends.",
-	.examples = "corewalk run -- make test\n"
+		"Needs no core files: each crash is analysed as it happens, and reported on\n"
+		"standard error. The command's input, output and signals pass through, and so\n"
+		"does its status, but a crash or a timeout gives 1. With a format other than\n"
+		"text, or with --output, one triage report is written when the command ends.",
+	.examples = "corewalk run --timeout 600 -- make test\n"
 		    "corewalk run --keep dumps --format junit -o crashes.xml -- ctest -j8\n"
 		    "corewalk run --expect '*DeathTest*' --baseline known.json -- ./unit-tests",
 	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |

@@ -30,7 +30,8 @@ enum {
 
 static const struct cw_flag flags[FLAGS + 1] = {
 	[OUTPUT] = { "output", 'o', "FILE", "Write the report to FILE, whole or not at all" },
-	[BASELINE] = { "baseline", 0, "FILE", "An earlier JSON report; exit 1 on new buckets" },
+	[BASELINE] = { "baseline", 0, "FILE",
+		       "An earlier JSON report; exit 1 on new buckets or errors" },
 	[LIST] = { "list", 0, "FILE", "More paths, one a line; '-' is standard input" },
 	[JOBS] = { "jobs", 'j', "N", "Workers at a time (default: one for each CPU)" },
 	[TIMEOUT] = { "timeout", 0, "SECONDS", "The time for one dump (default: 300)" },
@@ -160,6 +161,17 @@ static int refuse_wildcard(const char *path)
 			   path, path);
 }
 
+/* A dump that could not be read may be of a new bug. */
+static int gate_status(const struct cw_triage *triage)
+{
+	size_t errors = cw_triage_error_count(triage);
+
+	if (errors && !cw_triage_new_count(triage))
+		cw_complain("no bucket is new, but the report lists %zu error%s", errors,
+			    errors == 1 ? "" : "s");
+	return errors || cw_triage_new_count(triage) ? CW_EXIT_FINDING : CW_EXIT_OK;
+}
+
 static int report_on_all(const struct cw_invocation *invocation, struct cw_output *output)
 {
 	const char *baseline_path = cw_own_flag(invocation, BASELINE);
@@ -180,7 +192,7 @@ static int report_on_all(const struct cw_invocation *invocation, struct cw_outpu
 		return cw_complain("out of memory");
 	if (!cw_print_triage(invocation, &triage, output))
 		return CW_EXIT_ERROR;
-	return baseline_path && cw_triage_new_count(&triage) ? CW_EXIT_FINDING : CW_EXIT_OK;
+	return baseline_path ? gate_status(&triage) : CW_EXIT_OK;
 }
 
 static int run(const struct cw_invocation *invocation)

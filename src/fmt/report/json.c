@@ -356,8 +356,9 @@ static json_t *crash_json(const struct cw_crash *crash)
 
 	json_t *object = json_object();
 	put_nonzero(object, "tid", crash->tid);
-	if (crash->signal || crash->is_signal_unknown)
+	if (crash->signal || crash->is_signal_unknown || crash->exit_status)
 		put(object, "signal", json_integer(crash->signal));
+	put_nonzero(object, "exit_status", crash->exit_status);
 	put_text(object, "signal_name", crash->signal_name);
 	put_text(object, "code_name", crash->code_name);
 	if (crash->has_address)

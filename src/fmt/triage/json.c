@@ -32,6 +32,19 @@ static json_t *bucket_head(const struct cw_bucket *bucket)
 			 cw_json_text(bucket->signature), "count", (json_int_t)bucket->count);
 }
 
+static json_t *text_unless_empty(const char *text)
+{
+	return *text ? cw_json_text(text) : NULL;
+}
+
+static json_t *variant_json(const struct cw_variant *variant)
+{
+	return json_pack("{so*so*so*sIso*}", "kind", text_unless_empty(variant->kind), "file",
+			 text_unless_empty(variant->file), "line",
+			 variant->line ? json_integer(variant->line) : NULL, "count",
+			 (json_int_t)variant->count, "dump", text_unless_empty(variant->dump));
+}
+
 static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 {
 	emit(w, "{", bucket_head(bucket), JSON_EMBED);
@@ -48,6 +61,9 @@ static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 		     json_pack("{sosI}", "names", cw_json_text((*stack)->names), "count",
 			       (json_int_t)(*stack)->count),
 		     0);
+	fputs("],\n  \"variants\": [", w->out);
+	CW_EACH (variant, bucket->variants)
+		emit(w, ITEM_START(variant, bucket->variants), variant_json(variant), 0);
 	fputs("]", w->out);
 	if (bucket->example) {
 		fputs(",\n  \"example\": ", w->out);
@@ -71,8 +87,9 @@ static void emit_rest(struct writer *w, const struct cw_triage *triage)
 	fputs("],\n\"errors\": [", w->out);
 	CW_EACH (error, triage->errors)
 		emit(w, ITEM_START(error, triage->errors),
-		     json_pack("{soso}", "path", cw_json_text(error->path), "message",
-			       cw_json_text(error->message)),
+		     json_pack("{sososo*}", "path", cw_json_text(error->path), "message",
+			       cw_json_text(error->message), "excused",
+			       error->is_excused ? json_true() : NULL),
 		     0);
 	fputc(']', w->out);
 }

@@ -10,6 +10,7 @@
 #include "fmt/summaries.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,11 +53,44 @@ static json_t *message(struct writer *w, const char *text)
 	return json_pack("{ss}", "text", escaped);
 }
 
+/*
+ * SARIF forbids ".." in a URI. The file system knows where it leads past a symbolic link; for a
+ * file that is not here, the spelling decides.
+ */
+static const char *without_dots(struct writer *w, const char *path)
+{
+	char real[PATH_MAX];
+
+	if (strstr(path, "../") && realpath(path, real))
+		path = real;
+
+	char *plain = CW_NEW(&w->arena, char, strlen(path) + 2);
+	size_t size = 0;
+	if (!plain)
+		return "";
+	for (const char *part = path; *(part += strspn(part, "/"));) {
+		size_t length = strcspn(part, "/");
+
+		if (length == 2 && memcmp(part, "..", 2) == 0) {
+			while (size && plain[--size] != '/')
+				continue;
+		} else if (length != 1 || *part != '.') {
+			plain[size++] = '/';
+			memcpy(plain + size, part, length);
+			size += length;
+		}
+		part += length;
+	}
+	plain[size] = '\0';
+	return size ? plain + (*path != '/') : plain;
+}
+
 /* Code scanning shows a result in its file only if the path is relative to the checkout. */
 static json_t *artifact(struct writer *w, const char *path)
 {
 	size_t root = w->source_root ? strlen(w->source_root) : 0;
 
+	path = without_dots(w, path);
 	if (root && strncmp(path, w->source_root, root) == 0 && path[root] == '/')
 		path += root + strspn(path + root, "/");
 
@@ -114,6 +148,25 @@ static json_t *stack(struct writer *w, const struct cw_report_thread *thread)
 	return json_pack("{so}", "frames", frames);
 }
 
+static json_t *variant_locations(struct writer *w, const struct cw_bucket *bucket)
+{
+	json_t *locations = json_array();
+
+	CW_EACH (variant, bucket->variants) {
+		const struct cw_site site = { .file = *variant->file ? variant->file : NULL,
+					      .line = variant->line };
+		json_t *location = site_location(w, &site);
+
+		put(location, "id", json_integer(variant - bucket->variants.items));
+		put(location, "message",
+		    message(w, cw_arena_printf(&w->arena, "%s, %s", variant->kind,
+					       cw_count_phrase(&w->arena, variant->count, "crash",
+							       "crashes"))));
+		append(locations, location);
+	}
+	return locations;
+}
+
 /* The rule is the signature's first word, the kind of crash. */
 static const char *note_rule(struct writer *w, const struct cw_bucket *bucket)
 {
@@ -143,6 +196,8 @@ static json_t *result(struct writer *w, const struct cw_triage *triage,
 
 	if (triage->has_baseline)
 		put(object, "baselineState", json_string(bucket->is_new ? "new" : "unchanged"));
+	if (bucket->variants.count > 1)
+		put(object, "relatedLocations", variant_locations(w, bucket));
 	if (thread)
 		put(object, "stacks", json_pack("[o]", stack(w, thread)));
 	return object;

@@ -48,6 +48,7 @@ static void write_bucket(struct cw_text *text, const struct cw_bucket *bucket, i
 	fputc('\n', text->out);
 	if (bucket->example)
 		write_cause(text, indent, bucket->example);
+	write_lines(text, indent, CW_INK_PLACE, cw_variant_lines(&text->scratch, bucket), SIZE_MAX);
 	write_lines(text, indent, CW_INK_FAINT, cw_times_phrase(&text->scratch, bucket), 1);
 	write_lines(text, indent, CW_INK_FAINT, cw_dump_lines(&text->scratch, bucket, LISTED_DUMPS),
 		    SIZE_MAX);

@@ -356,6 +356,7 @@ static void read_crash(struct reader *r, const json_t *object)
 	r->report->crash = (struct cw_crash){
 		.tid = get_number(r, object, "tid"),
 		.signal = (int)(get_number(r, object, "signal") & INT_MAX),
+		.exit_status = (uint8_t)get_number(r, object, "exit_status"),
 		.signal_name = get_text(r, object, "signal_name"),
 		.code_name = get_text(r, object, "code_name"),
 		.has_address = peek_text(r, object, "address") != NULL,
@@ -373,7 +374,7 @@ static void read_crash(struct reader *r, const json_t *object)
 	};
 
 	r->report->crash.is_signal_unknown =
-		object && !r->report->crash.signal &&
+		object && !r->report->crash.signal && !r->report->crash.exit_status &&
 		(get(r, object, "signal", JSON_INTEGER) || !r->report->crash.saved_kind);
 
 	const struct cw_report_thread *crashed = cw_report_crashed_thread(r->report);

@@ -1,5 +1,6 @@
 #include "loaders/saved/triage_json.h"
 
+#include "base/text.h"
 #include "loaders/saved/report_json.h"
 
 #include <string.h>
@@ -108,6 +109,22 @@ static bool read_stack(struct merger *m, const json_t *value)
 		cw_fail_memory(m->error));
 }
 
+static bool read_variant(struct merger *m, const json_t *value)
+{
+	struct cw_variant variant = { .kind = "", .file = "", .dump = "" };
+	json_int_t line = 0, count;
+
+	if (!read_field(value, "variant", "{s?s}", "kind", &variant.kind, m->error) ||
+	    !read_field(value, "variant", "{s?s}", "file", &variant.file, m->error) ||
+	    !read_field(value, "variant", "{s?s}", "dump", &variant.dump, m->error) ||
+	    !read_count(value, "variant", "{s?I}", "line", &line, m->error) ||
+	    !read_count(value, "variant", "{sI}", "count", &count, m->error))
+		return false;
+	variant.line = (uint32_t)line;
+	variant.count = (uint64_t)count;
+	return cw_triage_add_variant(m->triage, m->bucket, variant) || cw_fail_memory(m->error);
+}
+
 static bool read_head(struct merger *m, const json_t *value, struct cw_bucket *head)
 {
 	json_int_t count = 0, first = 0, last = 0;
@@ -148,7 +165,9 @@ static bool read_bucket(struct merger *m, const json_t *value)
 			return false;
 		cw_bucket_offer_example(m->bucket, report);
 	}
-	return read_list(m, value, "dumps", read_dump) && read_list(m, value, "stacks", read_stack);
+	return read_list(m, value, "dumps", read_dump) &&
+	       read_list(m, value, "stacks", read_stack) &&
+	       read_list(m, value, "variants", read_variant);
 }
 
 static bool read_vanished(struct merger *m, const json_t *value)
@@ -169,11 +188,14 @@ static bool read_not_crashed(struct merger *m, const json_t *value)
 
 static bool read_error(struct merger *m, const json_t *value)
 {
-	const char *path, *message;
+	struct cw_triage_error entry;
 
-	return read_field(value, "error", "{ss}", "path", &path, m->error) &&
-	       read_field(value, "error", "{ss}", "message", &message, m->error) &&
-	       (cw_triage_add_error(m->triage, path, message) || cw_fail_memory(m->error));
+	if (!read_field(value, "error", "{ss}", "path", &entry.path, m->error) ||
+	    !read_field(value, "error", "{ss}", "message", &entry.message, m->error))
+		return false;
+	entry.is_excused = json_is_true(json_object_get(value, "excused")) ||
+			   cw_starts_with(entry.message, CW_NOT_KEPT);
+	return cw_triage_add_error(m->triage, entry) || cw_fail_memory(m->error);
 }
 
 bool cw_triage_merge(struct cw_triage *triage, const json_t *document, struct cw_error *error)

@@ -239,3 +239,9 @@ bool cw_explain_go(struct cw_evidence *evidence)
 		return explain_panic(evidence, depth);
 	return explain_fatal_error(evidence, depth);
 }
+
+bool cw_go_is_fatal_exit(struct cw_evidence *evidence)
+{
+	return cw_evidence_find(evidence,
+				"runtime.fatalpanic* runtime.fatalthrow* runtime.sighandler", NULL);
+}

@@ -4,3 +4,5 @@
 
 /* Concludes the crash if it is a panic or a fatal error. */
 bool cw_explain_go(struct cw_evidence *evidence);
+/* Whether the exit ends a panic, a fatal error, or the report of a fatal signal. */
+bool cw_go_is_fatal_exit(struct cw_evidence *evidence);

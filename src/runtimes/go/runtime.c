@@ -12,6 +12,8 @@ const struct cw_runtime cw_go_runtime = {
 	.name = "Go",
 	.explain = cw_explain_go,
 	.tasks = cw_go_tasks,
+	.is_fatal_exit = cw_go_is_fatal_exit,
+	.fatal_exit_marks = (const char *const[]){ ".go.buildinfo", ".gopclntab", NULL },
 	.environment = cw_go_environment,
 	.relay_signal = CW_SIGQUIT,
 	.roles = { [CW_ROLE_START_UP] = "runtime.main" },

@@ -10,6 +10,7 @@ const struct cw_runtime cw_libc_runtime = {
 	.explain = cw_explain_libc,
 	.environment = cw_libc_environment,
 	.describe_address = cw_describe_unloaded,
+	.ptrace_marks = (const char *const[]){ "ptrace", NULL },
 	.roles = {
 		[CW_ROLE_ABORT] = "abort",
 		[CW_ROLE_SEND_SIGNAL] = "raise gsignal kill tkill tgkill pthread_kill __*kill",

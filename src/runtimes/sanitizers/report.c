@@ -134,6 +134,11 @@ bool cw_explain_sanitizer(struct cw_evidence *evidence)
 	return tool && cw_conclude(evidence, CW_CRASH_SANITIZER, "%s reported an error", tool);
 }
 
+bool cw_is_sanitizers_exit(struct cw_evidence *evidence)
+{
+	return cw_evidence_find(evidence, "__sanitizer::Die", NULL);
+}
+
 void cw_sanitizer_details(const struct cw_crash *crash, struct cw_arena *arena,
 			  struct cw_crash_details *details)
 {

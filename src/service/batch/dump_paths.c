@@ -135,7 +135,7 @@ bool cw_dump_paths_add(struct cw_dump_paths *paths, const char *path)
 	return added;
 }
 
-/* Spaces around a name are taken for a slip, unless a file has just that name. */
+/* Spaces and quotes around a name are taken for a slip, unless a file has just that name. */
 static const char *trim(char *line)
 {
 	size_t length = strlen(line);
@@ -144,7 +144,12 @@ static const char *trim(char *line)
 		return line;
 	while (length && isspace((unsigned char)line[length - 1]))
 		line[--length] = '\0';
-	return line + strspn(line, " \t");
+	line += strspn(line, " \t");
+	length = strlen(line);
+	if (length < 2 || !strchr("\"'", *line) || line[length - 1] != *line)
+		return line;
+	line[length - 1] = '\0';
+	return line + 1;
 }
 
 bool cw_dump_paths_add_list(struct cw_dump_paths *paths, const char *file, struct cw_error *error)

@@ -12,14 +12,15 @@ static bool add_example(struct cw_triage *triage, const struct cw_ledger_bucket 
 	struct cw_error error;
 
 	if (!cw_store_load_report(path, &report, &error))
-		return cw_triage_add_error(triage, path, error.message);
+		return cw_triage_add_error(triage, (struct cw_triage_error){ path, error.message });
 	*added = report->signature.text && report->signature.id &&
 		 strcmp(report->signature.id, stored->id) == 0;
 	if (*added)
 		return cw_triage_add_report(triage, report,
 					    (struct cw_occurrence){ .count = stored->count });
 	cw_report_destroy(report);
-	return cw_triage_add_error(triage, path, "it is not a report of its bucket");
+	return cw_triage_add_error(
+		triage, (struct cw_triage_error){ path, "it is not a report of its bucket" });
 }
 
 static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
@@ -51,7 +52,8 @@ bool cw_store_list(struct cw_store_view *view, struct cw_triage *triage)
 {
 	CW_EACH (crashes, view->owners) {
 		if (crashes->problem &&
-		    !cw_triage_add_error(triage, crashes->path, crashes->problem))
+		    !cw_triage_add_error(
+			    triage, (struct cw_triage_error){ crashes->path, crashes->problem }))
 			return false;
 		CW_EACH (bucket, crashes->ledger.buckets)
 			if (!add_bucket(triage, view, crashes, bucket))

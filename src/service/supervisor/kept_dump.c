@@ -1,6 +1,7 @@
 #include "service/supervisor/kept_dump.h"
 
 #include "base/arena.h"
+#include "fmt/formats.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -61,5 +62,32 @@ bool cw_kept_dump_commit(struct cw_new_file *file, const char *directory, const 
 	if (cw_new_file_commit(file, error))
 		return true;
 	unlink(file->path);
+	return false;
+}
+
+bool cw_keep_report(const char *dump_path, const struct cw_report *report, bool as_json,
+		    struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *path =
+		cw_arena_printf(&arena, "%.*s.%s", (int)(strrchr(dump_path, '.') - dump_path),
+				dump_path, as_json ? "json" : "txt");
+
+	if (!path)
+		return cw_fail_memory(error);
+
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return cw_fail_errno(error, "cannot create %s", path);
+
+	FILE *out = fdopen(fd, "w");
+	bool written = out &&
+		       cw_write_report(out, report, as_json ? "json" : "text",
+				       (struct cw_text_style){ 0 }) &&
+		       !ferror(out);
+	if ((out ? fclose(out) : close(fd)) == 0 && written)
+		return true;
+	cw_error_set_errno(error, "cannot write %s", path);
+	unlink(path);
 	return false;
 }

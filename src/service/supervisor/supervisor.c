@@ -1,46 +1,34 @@
+/* The loop over the tracees' events, the signals that we get, and the deadlines. */
 #include "service/supervisor/supervisor.h"
 
-#include "loaders/live/proc_files.h"
-#include "loaders/process_facts.h"
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/ptrace.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <time.h>
+#include "arch/signals.h"
+#include "base/clock.h"
+#include "base/thread_pool.h"
+#include "service/log.h"
+#include "service/supervisor/holding.h"
+#include "service/supervisor/launch.h"
+#include "service/supervisor/lending.h"
+#include "service/supervisor/program.h"
+
+#include <inttypes.h>
 #include <unistd.h>
 
 enum {
-	TRACE_OPTIONS =
-		PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXIT,
-	HOLD_PATIENCE_MS = 1000, /* a thread in uninterruptible sleep never stops */
-	TASK_DUMPS_CORE = 0x200, /* PF_DUMPCORE, in a task's flags */
-};
-
-/* A process that was examined, and has yet to end. */
-struct dying {
-	pid_t pid;
-	int signal;
-	void *finding;
+	MIN_WORKERS = 4,      /* some may only wait for a symbol server */
+	MIN_TIMEOUT_MS = 250, /* a process that is killed sooner was not killed for being slow */
+	LAST_EVENTS = 1000,   /* a busy daemon would never let the last round end */
+	DEATH_PATIENCE_MS = 2000,
 };
 
 struct supervisor {
-	const struct cw_supervisor_hooks *hooks;
+	struct cw_tracees tracees;
+	struct cw_holder holder;
+	struct cw_map programs;
 	pid_t command;
-	int status;
+	struct cw_command_end end;
 	bool command_ended, command_stopped, asked_to_stop;
-	sigset_t awaited;
-	CW_VECTOR(struct dying) dying;
-};
-
-/* What the caller's signals were like, for the command to inherit. */
-struct inheritance {
-	sigset_t blocked;
-	struct sigaction on_child;
+	bool is_closing; /* nothing more is examined */
+	int last_interruption;
 };
 
 bool cw_signal_dumps_core(int signal)
@@ -55,203 +43,219 @@ static bool is_terminal_stop(int signal)
 	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-static long trace(int request, pid_t tid, uintptr_t data)
+static void hold(struct supervisor *supervisor, struct cw_tracee_process *process,
+		 struct cw_occasion occasion)
 {
-	return ptrace(request, tid, NULL, (void *)data);
+	if (!supervisor->is_closing)
+		cw_hold(&supervisor->holder, process, occasion);
 }
 
-static const char *read_task_file(pid_t tid, const char *name, struct cw_arena *arena)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", (int)tid, name);
-
-	struct cw_bytes text = cw_proc_read(AT_FDCWD, path, arena);
-	return text.data ? (const char *)text.data : "";
-}
-
-struct task {
-	pid_t pid; /* 0 if it has gone */
-	uint64_t survived_signals;
-};
-
-static uint64_t signal_set(const char *status, const char *field, struct cw_arena *arena)
-{
-	const char *digits = cw_status_text(status, field, arena);
-
-	return digits ? strtoull(digits, NULL, 16) : 0;
-}
-
-static struct task read_task(pid_t tid)
-{
-	CW_SCOPED_ARENA(arena);
-	const char *status = read_task_file(tid, "status", &arena);
-
-	return (struct task){ (pid_t)cw_status_number(status, "Tgid"),
-			      signal_set(status, "SigCgt", &arena) |
-				      signal_set(status, "SigIgn", &arena) };
-}
-
-/* All threads exit with the fatal signal, but only the one that took it has this flag. */
-static bool took_fatal_signal(pid_t tid)
-{
-	enum {
-		FIELDS_BEFORE_FLAGS = 7 /* from the end of the name */
-	};
-	CW_SCOPED_ARENA(arena);
-	const char *at = strrchr(read_task_file(tid, "stat", &arena), ')');
-
-	for (int i = 0; at && i < FIELDS_BEFORE_FLAGS; i++)
-		at = strchr(at + 1, ' ');
-	return at && (strtoul(at, NULL, 10) & TASK_DUMPS_CORE);
-}
-
-/* Asks the process's threads to stop, and returns how many have not. Their stops stay unreaped. */
-static size_t interrupt_threads(const cw_tids *tids, pid_t held)
-{
-	size_t running = 0;
-
-	CW_EACH (tid, *tids) {
-		siginfo_t event = { 0 };
-		if (*tid == held ||
-		    waitid(P_PID, (id_t)*tid, &event, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
-			continue;
-		running += !event.si_pid && trace(PTRACE_INTERRUPT, *tid, 0) == 0;
-	}
-	return running;
-}
-
-static void hold_threads(pid_t pid, pid_t held)
-{
-	const struct timespec millisecond = { .tv_nsec = 1000000 };
-	cw_tids tids = { 0 };
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d", (int)pid);
-
-	int process = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (process < 0)
-		return;
-	for (int i = 0; i < HOLD_PATIENCE_MS; i++) {
-		if (!cw_proc_list_threads(process, &tids) || !interrupt_threads(&tids, held))
-			break;
-		nanosleep(&millisecond, NULL);
-	}
-	cw_vector_deinit(&tids);
-	close(process);
-}
-
-static struct dying *find_dying(struct supervisor *supervisor, pid_t pid)
-{
-	CW_EACH (dying, supervisor->dying)
-		if (dying->pid == pid)
-			return dying;
-	return NULL;
-}
-
-static void examine(struct supervisor *supervisor, pid_t pid, pid_t tid, const siginfo_t *info)
-{
-	const struct cw_supervisor_hooks *hooks = supervisor->hooks;
-	struct cw_traced_process process = { pid, tid, { (const uint8_t *)info, sizeof(*info) } };
-	CW_SCOPED_ARENA(arena);
-
-	if (!pid || find_dying(supervisor, pid) || !cw_vector_reserve(&supervisor->dying, 1))
-		return;
-
-	const char *comm = read_task_file(pid, "comm", &arena);
-	char name[64];
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(comm, "\n"), comm);
-	hold_threads(pid, tid);
-	supervisor->dying.items[supervisor->dying.count++] =
-		(struct dying){ pid, info->si_signo,
-				hooks->examine(hooks->context, &process, name) };
-}
-
-static void on_signal(struct supervisor *supervisor, pid_t tid, int signal)
-{
-	siginfo_t info;
-
-	if (!cw_signal_dumps_core(signal))
-		return;
-
-	/* The kernel has already dropped the handler of a fault that is blocked or ignored. */
-	struct task task = read_task(tid);
-	if (!(task.survived_signals & CW_BIT(signal - 1)) &&
-	    trace(PTRACE_GETSIGINFO, tid, (uintptr_t)&info) == 0)
-		examine(supervisor, task.pid, tid, &info);
-}
-
-/* A seccomp filter kills without showing its signal to a tracer, so this is the only chance. */
-static void on_exit_event(struct supervisor *supervisor, pid_t tid)
+static unsigned long event_message(pid_t tid)
 {
 	unsigned long message = 0;
 
-	trace(PTRACE_GETEVENTMSG, tid, (uintptr_t)&message);
-	int status = (int)message;
-	if (WIFSIGNALED(status) && cw_signal_dumps_core(WTERMSIG(status)) && took_fatal_signal(tid))
-		examine(supervisor, read_task(tid).pid, tid,
-			&(siginfo_t){ .si_signo = WTERMSIG(status), .si_code = SI_KERNEL });
+	cw_ptrace(PTRACE_GETEVENTMSG, tid, (uintptr_t)&message);
+	return message;
+}
+
+static void on_signal(struct supervisor *supervisor, struct cw_tracee *tracee, int signal)
+{
+	struct cw_occasion occasion = { CW_FATAL_SIGNAL, .tid = tracee->tid };
+
+	/* The kernel has already dropped the handler of a fault that is blocked or ignored. */
+	if (!cw_signal_dumps_core(signal) || cw_task_has_signal(tracee->tid, "SigCgt", signal) ||
+	    cw_task_has_signal(tracee->tid, "SigIgn", signal))
+		cw_restart_at_signal(&tracee->restart, tracee->process->pid, tracee->tid, signal);
+	else if (cw_ptrace(PTRACE_GETSIGINFO, tracee->tid, (uintptr_t)&occasion.signal) == 0)
+		hold(supervisor, tracee->process, occasion);
+}
+
+static bool may_be_timeout(const struct supervisor *supervisor,
+			   const struct cw_tracee_process *process, int signal)
+{
+	return (signal == SIGKILL || signal == SIGTERM) && process->pid != supervisor->command &&
+	       !supervisor->last_interruption &&
+	       cw_milliseconds() - process->started_ms >= MIN_TIMEOUT_MS;
+}
+
+/* The thread's stack and the process's memory are still there. */
+static void on_exit_event(struct supervisor *supervisor, struct cw_tracee *tracee)
+{
+	struct cw_tracee_process *process = tracee->process;
+	int status = (int)event_message(tracee->tid);
+	struct cw_occasion occasion = { .signal.si_code = SI_KERNEL };
+
+	occasion.signal.si_signo = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	if (WIFEXITED(status) && WEXITSTATUS(status) && (process->traits & CW_MAY_EXIT_FATALLY)) {
+		occasion.reason = CW_ERROR_EXIT;
+		occasion.signal.si_signo = SIGABRT;
+		occasion.signal.si_code = CW_EXIT_CODE_BASE + WEXITSTATUS(status);
+	} else if (may_be_timeout(supervisor, process, occasion.signal.si_signo)) {
+		occasion.reason = CW_KILLED;
+	} else if (cw_signal_dumps_core(occasion.signal.si_signo) &&
+		   (cw_task_flags(tracee->tid) & CW_TASK_DUMPS_CORE)) {
+		/* A seccomp filter kills without showing its signal to a tracer. */
+		occasion.reason = CW_FATAL_SIGNAL;
+		occasion.tid = tracee->tid;
+	} else {
+		return;
+	}
+	hold(supervisor, process, occasion);
+}
+
+/* A thread that calls execve takes the main thread's id, and no event tells of its old one. */
+static void on_exec(struct supervisor *supervisor, struct cw_tracee *tracee)
+{
+	struct cw_tracee *former =
+		cw_tracees_find(&supervisor->tracees, (pid_t)event_message(tracee->tid));
+
+	if (former && former != tracee) {
+		cw_resume_waiters(&supervisor->tracees, former->tid);
+		cw_tracees_remove(&supervisor->tracees, former);
+	}
+	tracee->has_exited = false;
+	tracee->restart = (struct cw_restart){ 0 };
+	tracee->process->traits = cw_program_traits(&supervisor->programs, tracee->tid);
+	cw_check_privileges(tracee->tid);
+}
+
+static void on_system_call(struct supervisor *supervisor, struct cw_tracee *tracee)
+{
+	struct __ptrace_syscall_info call;
+	bool is_compat;
+
+	if (!cw_task_system_call(tracee->tid, &call, &is_compat))
+		return;
+	cw_restart_at_system_call(&tracee->restart, tracee->tid, &call);
+	cw_lend_at_system_call(&supervisor->tracees, tracee, &call, is_compat);
+}
+
+static void look_at_stop(struct supervisor *supervisor, struct cw_tracee *tracee, int status)
+{
+	int event = cw_stop_event(status);
+
+	if (cw_is_system_call_stop(status))
+		on_system_call(supervisor, tracee);
+	else if (!event)
+		on_signal(supervisor, tracee, WSTOPSIG(status));
+	else if (cw_is_group_stop(status))
+		cw_restart_at_group_stop(&tracee->restart, tracee->tid);
+	else if (event == PTRACE_EVENT_STOP)
+		cw_restart_at_signal(&tracee->restart, tracee->process->pid, tracee->tid, 0);
+	else if (event == PTRACE_EVENT_EXIT)
+		on_exit_event(supervisor, tracee);
+	else if (event == PTRACE_EVENT_EXEC)
+		on_exec(supervisor, tracee);
+	else /* a new thread or process, listed while its parent still runs the same program */
+		cw_tracees_get(&supervisor->tracees, (pid_t)event_message(tracee->tid));
 }
 
 static void on_stop(struct supervisor *supervisor, pid_t tid, int status)
 {
-	int signal = WSTOPSIG(status), event = status >> 16;
-	bool is_group_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+	struct cw_tracee *tracee = cw_tracees_get(&supervisor->tracees, tid);
 
 	if (tid == supervisor->command)
-		supervisor->command_stopped = is_group_stop;
-	if (!event)
-		on_signal(supervisor, tid, signal);
-	else if (event == PTRACE_EVENT_EXIT)
-		on_exit_event(supervisor, tid);
-	trace(is_group_stop ? PTRACE_LISTEN : PTRACE_CONT, tid, event ? 0 : (uintptr_t)signal);
+		supervisor->command_stopped = cw_is_group_stop(status);
+	/* A command that asked its parent to trace it is lent to us. */
+	if (!tracee || tracee->is_lent) {
+		cw_continue(tid, status, false);
+		return;
+	}
+	tracee->stop = status;
+	tracee->awaited = 0;
+	look_at_stop(supervisor, tracee, status);
+	if (supervisor->end.has_timed_out && supervisor->is_closing)
+		kill(tracee->process->pid, SIGKILL);
+	else if (supervisor->end.has_timed_out)
+		hold(supervisor, tracee->process, (struct cw_occasion){ CW_TIMED_OUT });
+
+	if (tracee->process->phase == CW_TAKING_SIGNAL)
+		cw_release(&supervisor->holder, tracee->process);
+	else if (tracee->process->phase == CW_RUNNING)
+		cw_resume(&supervisor->tracees, tracee);
 }
 
-static void settle(struct supervisor *supervisor, struct dying *dying, int signal)
+static void on_process_end(struct supervisor *supervisor, struct cw_tracee_process *process,
+			   int status)
 {
-	const struct cw_supervisor_hooks *hooks = supervisor->hooks;
-
-	hooks->ended(hooks->context, dying->pid, signal, dying->finding);
-	*dying = supervisor->dying.items[--supervisor->dying.count];
-}
-
-/* `is_process` tells the end of a whole process from that of one of its threads. */
-static void on_end(struct supervisor *supervisor, pid_t tid, int status, bool is_process)
-{
-	const struct cw_supervisor_hooks *hooks = supervisor->hooks;
-	struct dying *dying = find_dying(supervisor, tid);
+	const struct cw_supervisor_hooks *hooks = supervisor->holder.hooks;
 
 	/* One that was killed while it was being examined had crashed all the same. */
-	if (dying)
-		settle(supervisor, dying, WIFSIGNALED(status) ? dying->signal : 0);
-	else if (is_process && WIFSIGNALED(status) && cw_signal_dumps_core(WTERMSIG(status)))
-		hooks->ended(hooks->context, tid, WTERMSIG(status), NULL);
+	if (process->was_held)
+		cw_settle(&supervisor->holder, process,
+			  process->occasion.reason == CW_FATAL_SIGNAL && !WIFSIGNALED(status));
+	else if (WIFSIGNALED(status) && cw_signal_dumps_core(WTERMSIG(status)))
+		hooks->ended(hooks->context,
+			     &(struct cw_occasion){ CW_FATAL_SIGNAL, process->pid,
+						    .signal.si_signo = WTERMSIG(status) },
+			     NULL, false);
+}
+
+static void on_end(struct supervisor *supervisor, pid_t tid, int status)
+{
+	struct cw_tracee *tracee = cw_tracees_find(&supervisor->tracees, tid);
+
 	if (tid == supervisor->command) {
 		supervisor->command_ended = true;
-		supervisor->status = status;
+		supervisor->end.status = status;
+	}
+	if (!tracee) {
+		cw_holder_end_worker(&supervisor->holder, tid);
+		return;
+	}
+	if (tid == tracee->process->pid)
+		on_process_end(supervisor, tracee->process, status);
+	cw_tracees_remove(&supervisor->tracees, tracee);
+	cw_resume_waiters(&supervisor->tracees, tid);
+}
+
+static void forget_ended_processes(struct supervisor *supervisor)
+{
+	for (size_t i = supervisor->tracees.processes.count; i--;) {
+		struct cw_tracee_process *process = supervisor->tracees.processes.items[i];
+
+		if (process->thread_count)
+			continue;
+		cw_settle(&supervisor->holder, process, false);
+		cw_tracees_remove_process(&supervisor->tracees, process);
 	}
 }
 
-/* Handles one tracee's event, if any has one. */
+/* Handles one child's or tracee's event, if any has one. */
 static bool take_event(struct supervisor *supervisor)
 {
 	siginfo_t event = { 0 };
 	int status;
 
-	/* Look before reaping, while /proc still tells a thread from a process. */
+	/* Look before reaping, which lets the parent of a borrower go on. */
 	if (waitid(P_ALL, 0, &event, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !event.si_pid)
 		return false;
-
-	pid_t tid = event.si_pid;
-	bool was_killed = event.si_code == CLD_KILLED || event.si_code == CLD_DUMPED;
-	bool is_process = was_killed && read_task(tid).pid == tid;
-	if (waitpid(tid, &status, WNOHANG | __WALL) != tid)
+	if (event.si_code != CLD_TRAPPED)
+		cw_reclaim(&supervisor->tracees, event.si_pid);
+	if (waitpid(event.si_pid, &status, WNOHANG | __WALL) != event.si_pid)
 		return true;
-	if (WIFSTOPPED(status))
-		on_stop(supervisor, tid, status);
-	else
-		on_end(supervisor, tid, status, is_process);
+	if (WIFSTOPPED(status)) {
+		on_stop(supervisor, event.si_pid, status);
+	} else {
+		on_end(supervisor, event.si_pid, status);
+		forget_ended_processes(supervisor);
+	}
 	return true;
+}
+
+/* A process that is held can take no signal, and its parent may be waiting for it. */
+static void note_interruption(struct supervisor *supervisor, int signal)
+{
+	const struct cw_tracee *command =
+		cw_tracees_find(&supervisor->tracees, supervisor->command);
+	struct sigaction action;
+
+	if (sigaction(signal, NULL, &action) != 0 || action.sa_handler == SIG_IGN)
+		return;
+	supervisor->last_interruption = signal;
+	if (supervisor->command_ended || (command && command->process->was_held))
+		supervisor->end.interruption = signal;
+	cw_holder_hurry(&supervisor->holder);
 }
 
 static void pass_on(struct supervisor *supervisor, const siginfo_t *info)
@@ -266,105 +270,122 @@ static void pass_on(struct supervisor *supervisor, const siginfo_t *info)
 		return;
 	if (is_terminal_stop(signal) || signal == SIGCONT)
 		supervisor->asked_to_stop = signal != SIGCONT;
-	if (from_outside || is_hang_up)
+	if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP)
+		note_interruption(supervisor, signal);
+	if ((from_outside || is_hang_up) && !supervisor->command_ended)
 		kill(supervisor->command, signal);
 }
 
-static void supervise(struct supervisor *supervisor)
+static void await_signal(struct supervisor *supervisor, int64_t until_ms)
 {
-	enum {
-		LAST_EVENTS = 1000 /* a busy daemon would never let the last round end */
-	};
-	const struct timespec at_once = { 0 };
+	int64_t wait_ms = CW_MIN(CW_MAX(until_ms - cw_milliseconds(), 0), INT32_MAX);
+	struct timespec timeout = { (time_t)(wait_ms / 1000), (long)(wait_ms % 1000) * 1000000 };
 	siginfo_t info;
+	sigset_t all;
 
-	while (!supervisor->command_ended) {
-		bool busy = take_event(supervisor);
-		/* The shell waits for us to stop too. No tracee moves without us, so we go last. */
-		if (!busy && supervisor->asked_to_stop && supervisor->command_stopped) {
-			supervisor->asked_to_stop = false;
-			raise(SIGSTOP);
-		} else if (!supervisor->command_ended &&
-			   sigtimedwait(&supervisor->awaited, &info, busy ? &at_once : NULL) > 0) {
-			pass_on(supervisor, &info);
-		}
+	sigfillset(&all);
+	if (sigtimedwait(&all, &info, &timeout) > 0)
+		pass_on(supervisor, &info);
+}
+
+/* Does what is due or, if nothing is, waits until something may be. */
+static void step(struct supervisor *supervisor, int64_t until_ms)
+{
+	bool was_busy = cw_holder_is_busy(&supervisor->holder), has_moved = take_event(supervisor);
+	int64_t next_ms = cw_holder_advance(&supervisor->holder), now_ms = cw_milliseconds();
+
+	has_moved |= was_busy != cw_holder_is_busy(&supervisor->holder);
+	CW_EACH (tracee, supervisor->tracees.threads) {
+		int64_t check_ms = (*tracee)->stop ? INT64_MAX
+						   : cw_restart_check_time(&(*tracee)->restart,
+									   (*tracee)->tid, now_ms);
+
+		next_ms = CW_MIN(next_ms, check_ms);
 	}
+	/* The shell waits for us to stop too. No tracee moves without us, so we go last. */
+	if (!has_moved && supervisor->asked_to_stop && supervisor->command_stopped) {
+		supervisor->asked_to_stop = false;
+		raise(SIGSTOP);
+	} else {
+		await_signal(supervisor, has_moved ? 0 : CW_MIN(next_ms, until_ms));
+	}
+}
+
+static void finish_examinations(struct supervisor *supervisor)
+{
+	while (cw_holder_is_busy(&supervisor->holder))
+		step(supervisor, INT64_MAX);
+}
+
+static bool traces_any(const struct supervisor *supervisor)
+{
+	CW_EACH (tracee, supervisor->tracees.threads)
+		if (!(*tracee)->is_lent)
+			return true;
+	return false;
+}
+
+/* All are stopped before any is killed, so that each is seen where it hung. */
+static void time_out(struct supervisor *supervisor, uint64_t seconds)
+{
+	cw_log("timed out after %" PRIu64 " s", seconds);
+	supervisor->end.has_timed_out = supervisor->holder.freezes = true;
+	CW_EACH (tracee, supervisor->tracees.threads)
+		if (!(*tracee)->is_lent && !(*tracee)->has_exited)
+			hold(supervisor, (*tracee)->process, (struct cw_occasion){ CW_TIMED_OUT });
+	finish_examinations(supervisor);
+
+	supervisor->is_closing = true;
+	CW_EACH (tracee, supervisor->tracees.threads)
+		if (!(*tracee)->is_lent || cw_is_alive(*tracee))
+			kill((*tracee)->process->pid, SIGKILL);
+	CW_EACH (process, supervisor->tracees.processes)
+		cw_release(&supervisor->holder, *process);
+
+	int64_t deadline_ms = cw_milliseconds() + DEATH_PATIENCE_MS;
+	while (traces_any(supervisor) && cw_milliseconds() < deadline_ms)
+		step(supervisor, deadline_ms);
+}
+
+static void supervise(struct supervisor *supervisor, uint64_t timeout_seconds)
+{
+	int64_t deadline_ms =
+		timeout_seconds ? cw_milliseconds() + (int64_t)timeout_seconds * 1000 : INT64_MAX;
+
+	cw_tracees_get(&supervisor->tracees, supervisor->command);
+	while (!supervisor->command_ended && cw_milliseconds() < deadline_ms)
+		step(supervisor, deadline_ms);
+	if (!supervisor->command_ended)
+		time_out(supervisor, timeout_seconds);
 	for (int i = 0; i < LAST_EVENTS && take_event(supervisor); i++)
 		continue;
-	while (supervisor->dying.count)
-		settle(supervisor, supervisor->dying.items, supervisor->dying.items[0].signal);
-}
-
-/* Waits until it is traced, then becomes the command; otherwise it sends back the errno. */
-__attribute__((noreturn)) static void become_command(char *const *command, int channel,
-						     const struct inheritance *inheritance)
-{
-	char release;
-
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	sigaction(SIGCHLD, &inheritance->on_child, NULL);
-	if (read(channel, &release, 1) == 1) {
-		sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
-		execvp(command[0], command);
-		send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
-	}
-	_exit(127);
-}
-
-static bool trace_command(struct supervisor *supervisor, int channel, const char *name,
-			  struct cw_error *error)
-{
-	int problem;
-
-	if (trace(PTRACE_SEIZE, supervisor->command, TRACE_OPTIONS) != 0) {
-		cw_error_set_errno(
-			error, "cannot trace the command (is corewalk itself being traced, or "
-			       "does a seccomp profile or kernel.yama.ptrace_scope forbid it?)");
-		kill(supervisor->command, SIGKILL);
-		waitpid(supervisor->command, NULL, 0);
-		return false;
-	}
-	send(channel, "", 1, MSG_NOSIGNAL);
-	supervise(supervisor);
-	if (recv(channel, &problem, sizeof(problem), MSG_DONTWAIT) != sizeof(problem))
-		return true;
-	errno = problem;
-	return cw_fail_errno(error, "cannot run %s", name);
-}
-
-static bool run_command(struct supervisor *supervisor, char *const *command,
-			const struct inheritance *inheritance, struct cw_error *error)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return cw_fail_errno(error, "cannot run %s", command[0]);
-	supervisor->command = fork();
-	if (supervisor->command == 0) {
-		close(ends[0]);
-		become_command(command, ends[1], inheritance);
+	supervisor->is_closing = true;
+	finish_examinations(supervisor);
+	CW_EACH (process, supervisor->tracees.processes) {
+		cw_release(&supervisor->holder, *process);
+		cw_settle(&supervisor->holder, *process, false);
 	}
 
-	bool done = supervisor->command > 0 || cw_fail_errno(error, "cannot run %s", command[0]);
-	close(ends[1]);
-	done = done && trace_command(supervisor, ends[0], command[0], error);
-	close(ends[0]);
-	return done;
+	int status = supervisor->end.status;
+	if (WIFSIGNALED(status) && WTERMSIG(status) == supervisor->last_interruption)
+		supervisor->end.interruption = supervisor->last_interruption;
 }
 
-bool cw_supervise(char *const *command, const struct cw_supervisor_hooks *hooks, int *status,
+bool cw_supervise(char *const *command, uint64_t timeout_seconds,
+		  const struct cw_supervisor_hooks *hooks, struct cw_command_end *end,
 		  struct cw_error *error)
 {
-	struct supervisor supervisor = { .hooks = hooks };
-	struct inheritance inheritance;
+	struct supervisor supervisor = { 0 };
+	struct cw_launch launch;
 
-	/* They stay blocked afterwards, so that a late one cannot cost the report. */
-	sigfillset(&supervisor.awaited);
-	sigprocmask(SIG_BLOCK, &supervisor.awaited, &inheritance.blocked);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inheritance.on_child);
-
-	bool done = run_command(&supervisor, command, &inheritance, error);
-	cw_vector_deinit(&supervisor.dying);
-	*status = supervisor.status;
-	return done;
+	if (!cw_launch(command, &launch, error))
+		return false;
+	supervisor.command = launch.pid;
+	supervisor.holder = (struct cw_holder){ &supervisor.tracees, hooks,
+						CW_MAX(cw_cpu_count(), MIN_WORKERS) };
+	supervise(&supervisor, timeout_seconds);
+	*end = supervisor.end;
+	cw_tracees_deinit(&supervisor.tracees);
+	cw_map_deinit(&supervisor.programs);
+	return cw_launch_finish(&launch, command[0], error);
 }

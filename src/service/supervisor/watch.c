@@ -3,95 +3,25 @@
 #include "analysis/privacy/mask.h"
 #include "analysis/signature/buckets.h"
 #include "analysis/signature/signature.h"
-#include "fmt/report/json.h"
-#include "loaders/saved/report_json.h"
 #include "service/log.h"
+#include "service/supervisor/examination.h"
 #include "service/supervisor/kept_dump.h"
-#include "service/supervisor/supervisor.h"
-#include "service/workers.h"
-#include "tasks/shrink/shrink.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 
-/* What is known of a process that is about to die. */
-struct crash {
-	char name[64];
-	struct cw_new_file dump;  /* for --keep; it gets a name once the crash is known to count */
-	struct cw_error not_kept; /* why it cannot be kept */
-	struct cw_report *report; /* NULL if the analysis failed */
-	struct cw_error error;
-};
-
-struct analysis_job {
-	struct cw_dump *dump;
-	struct cw_trace_options options;
-	FILE *kept; /* NULL if no dump is to be written */
-};
-
-/*
- * Runs in a worker: the process's files and memory are as little to be trusted as a dump. Its
- * output is the error that writing the dump gave, and then the report.
- */
-static bool analyze(void *context, FILE *out, struct cw_error *error)
-{
-	const struct analysis_job *job = context;
-	struct cw_report *report = NULL;
-	struct cw_error not_kept = { CW_OK };
-
-	if (job->kept &&
-	    cw_shrink(job->dump, &job->options, CW_DUMP_MINIDUMP, job->kept, &report, &not_kept) &&
-	    (fflush(job->kept) == 0 || cw_fail_errno(&not_kept, "cannot write the dump")))
-		not_kept.code = CW_OK;
-	/* An analysis alone may fit where the copy of the dump did not. */
-	cw_clear_out_of_memory();
-	if (!report && !cw_trace(job->dump, &job->options, &report, error))
-		return false;
-	fwrite(&not_kept, sizeof(not_kept), 1, out);
-
-	bool written = cw_write_json(out, report) || cw_fail_memory(error);
-	cw_report_destroy(report);
-	return written;
-}
-
-static void read_result(struct crash *crash, const char *output, size_t size)
-{
-	const size_t skipped = sizeof(crash->not_kept);
-
-	if (size < skipped)
-		return;
-	if (crash->dump.stream) {
-		memcpy(&crash->not_kept, output, skipped);
-		crash->not_kept.message[sizeof(crash->not_kept.message) - 1] = '\0';
-	}
-	cw_report_from_json_text(
-		(struct cw_bytes){ (const uint8_t *)output + skipped, size - skipped },
-		&crash->report, &crash->error);
-}
-
-static void *examine(void *context, const struct cw_traced_process *process, const char *name)
+static void *examine(void *context, const struct cw_occasion *occasion, pid_t *worker)
 {
 	const struct cw_watch *watch = context;
-	const char *directory = watch->keep_directory;
-	struct crash *crash = cw_alloc(1, sizeof(*crash));
-	struct analysis_job job = { .options = *watch->options };
-	char *output = NULL;
-	size_t size;
+	struct cw_examination *examination = cw_alloc(1, sizeof(*examination));
 
-	if (!crash)
-		return NULL;
 	cw_clear_out_of_memory();
-	snprintf(crash->name, sizeof(crash->name), "%s", name);
-	if (directory && cw_kept_dump_open(&crash->dump, directory, &crash->not_kept))
-		job.kept = crash->dump.stream;
-	job.options.search.progress = job.options.symbols.progress = (struct cw_progress){ 0 };
-	if (cw_load_traced_process(process, &job.dump, &job.options.search.process_root,
-				   &crash->error) &&
-	    cw_run_confined(analyze, &job, CW_DEFAULT_WORKER_LIMITS, &output, &size, &crash->error))
-		read_result(crash, output, size);
-	free(output);
-	cw_dump_destroy(job.dump);
-	return crash;
+	if (examination)
+		*worker = cw_examination_start(
+			examination, occasion, watch->options,
+			occasion->reason == CW_KILLED ? NULL : watch->keep_directory);
+	return examination;
 }
 
 static bool matches(const char *pattern, const char *text)
@@ -99,7 +29,7 @@ static bool matches(const char *pattern, const char *text)
 	return text && fnmatch(pattern, text, 0) == 0;
 }
 
-static bool is_expected(const char *pattern, const struct crash *crash)
+static bool is_expected(const char *pattern, const struct cw_examination *crash)
 {
 	const struct cw_report *report = crash->report;
 
@@ -111,7 +41,7 @@ static bool is_expected(const char *pattern, const struct crash *crash)
 	       (report->process.exe && matches(pattern, basename(report->process.exe)));
 }
 
-static bool is_excused(const struct cw_watch *watch, const struct crash *crash)
+static bool is_excused(const struct cw_watch *watch, const struct cw_examination *crash)
 {
 	const char *id = crash->report ? crash->report->signature.id : NULL;
 
@@ -122,14 +52,14 @@ static bool is_excused(const struct cw_watch *watch, const struct crash *crash)
 }
 
 /* The whole report for the first crash of a bucket, and a line for any other. */
-static void announce(const struct cw_watch *watch, const struct crash *crash, const char *label,
-		     bool excused)
+static void announce(const struct cw_watch *watch, const struct cw_examination *crash,
+		     const char *label, bool excused)
 {
 	const struct cw_signature *signature = &crash->report->signature;
 	const struct cw_bucket *bucket = cw_triage_find(&watch->triage, signature->id);
 	bool was_shown = bucket && (bucket->is_new || !watch->triage.has_baseline);
 
-	if (watch->show && !excused && !was_shown)
+	if (watch->shows_crashes && !excused && !was_shown)
 		watch->show(watch->context, crash->report);
 	else
 		cw_log("%s crashed%s: %s", label, excused ? ", as expected" : "", signature->text);
@@ -139,33 +69,48 @@ static bool note_lost_dump(struct cw_watch *watch, struct cw_bucket *bucket, con
 			   const char *message)
 {
 	cw_log("%s: %s", label, message);
-	return cw_triage_add_error(&watch->triage, label, message) &&
+	return cw_triage_add_error(&watch->triage,
+				   (struct cw_triage_error){ label, message, true }) &&
 	       (!watch->lists_losses_as_stacks ||
 		cw_triage_add_stack(&watch->triage, bucket, "[no dump was kept]", 0));
 }
 
-static bool record_report(struct cw_watch *watch, struct crash *crash, pid_t pid, const char *label,
-			  bool excused)
+/* Returns the dump's path; NULL if it could not be kept. */
+static const char *keep(const struct cw_watch *watch, struct cw_examination *examination, pid_t pid)
+{
+	struct cw_new_file *dump = &examination->dump;
+	struct cw_error error;
+
+	if (examination->not_kept.code != CW_OK ||
+	    !cw_kept_dump_commit(dump, watch->keep_directory, examination->name, pid,
+				 &examination->not_kept))
+		return NULL;
+	cw_log("kept %s", dump->path);
+	examination->report->dump.path = cw_arena_strdup(&examination->report->arena, dump->path);
+	if (!cw_keep_report(dump->path, examination->report, watch->keeps_json, &error))
+		cw_log("%s", error.message);
+	return dump->path;
+}
+
+static bool add_to_bucket(struct cw_watch *watch, struct cw_examination *crash, pid_t pid,
+			  const char *label, bool excused)
 {
 	struct cw_report *report = crash->report;
-	const char *directory = excused ? NULL : watch->keep_directory;
-	bool is_kept =
-		directory && crash->not_kept.code == CW_OK &&
-		cw_kept_dump_commit(&crash->dump, directory, crash->name, pid, &crash->not_kept);
-	const char *name = is_kept ? crash->dump.path : label;
-	char loss[sizeof(crash->not_kept.message) + 32];
-
-	snprintf(loss, sizeof(loss), "no dump was kept: %s", crash->not_kept.message);
-	if (directory && !is_kept)
-		cw_warn(&report->warnings, "%s", loss);
-	announce(watch, crash, label, excused);
-	if (is_kept)
-		cw_log("kept %s", name);
-
+	bool wants_dump = watch->keep_directory && !excused;
+	const char *path = wants_dump ? keep(watch, crash, pid) : NULL, *name = path ? path : label;
 	struct cw_bucket *bucket =
 		cw_triage_bucket(&watch->triage, report->signature.id, report->signature.text);
-	if (!bucket || (directory && !is_kept && !note_lost_dump(watch, bucket, label, loss)))
+
+	if (!bucket)
 		return false;
+	if (wants_dump && !path) {
+		char loss[sizeof(crash->not_kept.message) + sizeof(CW_NOT_KEPT)];
+
+		snprintf(loss, sizeof(loss), CW_NOT_KEPT "%s", crash->not_kept.message);
+		cw_warn(&report->warnings, "%s", loss);
+		if (!note_lost_dump(watch, bucket, label, loss))
+			return false;
+	}
 	bucket->is_new |= watch->triage.has_baseline && !excused;
 	report->dump.path = cw_arena_strdup(&report->arena, name);
 	crash->report = NULL;
@@ -173,7 +118,7 @@ static bool record_report(struct cw_watch *watch, struct crash *crash, pid_t pid
 }
 
 /* A process chooses its own name, which goes into labels and into the name of its dump. */
-static void mask_crash(struct crash *crash)
+static void mask_crash(struct cw_examination *crash)
 {
 	struct cw_report *report = crash->report;
 	const char *name = cw_masked_text(report, crash->name, &report->arena);
@@ -183,43 +128,126 @@ static void mask_crash(struct crash *crash)
 	cw_mask_report(report, false);
 }
 
-static bool record(struct cw_watch *watch, pid_t pid, int signal, struct crash *crash)
+static bool has_signature(const struct cw_report *report)
 {
-	char label[sizeof(crash->name) + 16], message[sizeof(crash->error.message) + 128];
-	bool excused = is_excused(watch, crash);
+	return report && report->signature.id && report->signature.text;
+}
 
-	if (crash->report && !watch->is_unmasked)
-		mask_crash(crash);
-	if (cw_out_of_memory())
-		return false;
-	snprintf(label, sizeof(label), "%s[%d]", crash->name, (int)pid);
+static const char *why_no_trace(const struct cw_examination *examination)
+{
+	return *examination->error.message ? examination->error.message
+					   : "it could not be examined";
+}
+
+static bool record_crash(struct cw_watch *watch, const struct cw_occasion *occasion,
+			 struct cw_examination *crash, const char *label, bool excused)
+{
+	char message[sizeof(crash->error.message) + 128];
+	int signal = occasion->signal.si_signo;
+
 	watch->met_crash |= !excused;
-	if (crash->report && crash->report->signature.id && crash->report->signature.text)
-		return record_report(watch, crash, pid, label, excused);
-
+	if (has_signature(crash->report)) {
+		announce(watch, crash, label, excused);
+		return add_to_bucket(watch, crash, occasion->pid, label, excused);
+	}
 	snprintf(message, sizeof(message),
 		 "crashed with signal %d (%s), but there is no trace%s: %s", signal,
 		 strsignal(signal), watch->keep_directory ? " and no dump was kept" : "",
-		 *crash->error.message ? crash->error.message : "it could not be examined");
+		 why_no_trace(crash));
 	cw_log("%s %s", label, message);
-	return cw_triage_add_error(&watch->triage, label, message);
+	return cw_triage_add_error(&watch->triage,
+				   (struct cw_triage_error){ label, message, excused });
 }
 
-static void ended(void *context, pid_t pid, int signal, void *examined)
+static uint64_t hash_stacks(const struct cw_examination *examination)
+{
+	uint64_t hash = cw_hash(CW_HASH_SEED, examination->name, strlen(examination->name));
+
+	CW_EACH_BACKTRACE (backtrace, examination->report)
+		CW_EACH (frame, *backtrace)
+			hash = cw_hash(hash, &frame->site->offset, sizeof(frame->site->offset));
+	return hash;
+}
+
+/* A test suite may kill its servers many times, so each set of stacks is shown once. */
+static bool show_killed(struct cw_watch *watch, const struct cw_occasion *occasion,
+			const struct cw_examination *killed, const char *label)
+{
+	if (!killed->report)
+		return true;
+
+	uint64_t key = hash_stacks(killed);
+	bool was_shown = cw_map_get(&watch->shown_stacks, key);
+	cw_log("%s was killed by %s after %.1f s, which is no crash; it stood %s", label,
+	       occasion->signal.si_signo == SIGKILL ? "SIGKILL" : "SIGTERM",
+	       (double)occasion->age_ms / 1000, was_shown ? "where an earlier one did" : "here:");
+	if (!was_shown)
+		watch->show(watch->context, killed->report);
+	return cw_map_put(&watch->shown_stacks, key, watch);
+}
+
+/* A hang that is proved has a bucket. Nothing excuses the timeout, so it is an error too. */
+static bool record_timed_out(struct cw_watch *watch, pid_t pid, struct cw_examination *hung,
+			     const char *label, bool excused)
+{
+	char message[64];
+
+	snprintf(message, sizeof(message), "still running at the timeout of %" PRIu64 " s",
+		 watch->timeout_seconds);
+	if (!hung->report)
+		cw_log("%s was %s, but there is no trace: %s", label, message, why_no_trace(hung));
+	else
+		watch->show(watch->context, hung->report);
+	if (has_signature(hung->report)) {
+		if (!add_to_bucket(watch, hung, pid, label, excused))
+			return false;
+	} else if (hung->report && watch->keep_directory && !keep(watch, hung, pid)) {
+		cw_log("%s: " CW_NOT_KEPT "%s", label, hung->not_kept.message);
+	}
+	return cw_triage_add_error(&watch->triage, (struct cw_triage_error){ label, message });
+}
+
+static bool record(struct cw_watch *watch, const struct cw_occasion *occasion,
+		   struct cw_examination *examination)
+{
+	char label[sizeof(examination->name) + 16];
+	bool excused = is_excused(watch, examination);
+
+	if (examination->report && !watch->is_unmasked)
+		mask_crash(examination);
+	if (cw_out_of_memory())
+		return false;
+	snprintf(label, sizeof(label), "%s[%d]", examination->name, (int)occasion->pid);
+	if (occasion->reason == CW_KILLED)
+		return show_killed(watch, occasion, examination, label);
+	if (occasion->reason == CW_TIMED_OUT)
+		return record_timed_out(watch, occasion->pid, examination, label, excused);
+	if (occasion->reason == CW_ERROR_EXIT && !examination->report) {
+		if (examination->error.code)
+			cw_log("%s exited with an error, and could not be checked for a crash: %s",
+			       label, examination->error.message);
+		return true;
+	}
+	return record_crash(watch, occasion, examination, label, excused);
+}
+
+static void ended(void *context, const struct cw_occasion *occasion, void *finding,
+		  bool has_survived)
 {
 	struct cw_watch *watch = context;
-	struct crash unexamined = { .name = "process" };
-	struct crash *crash = examined ? examined : &unexamined;
+	struct cw_examination unexamined = { .name = "process" };
+	struct cw_examination *examination = finding ? finding : &unexamined;
 
 	cw_clear_out_of_memory();
-	if (signal)
-		watch->has_lost_crash |= !record(watch, pid, signal, crash) || cw_out_of_memory();
-	cw_new_file_discard(&crash->dump);
-	cw_report_destroy(crash->report);
-	free(examined);
+	cw_examination_collect(examination);
+	if (!has_survived && !examination->is_ordinary_exit)
+		watch->has_lost_crash |=
+			!record(watch, occasion, examination) || cw_out_of_memory();
+	cw_examination_deinit(examination);
+	free(finding);
 }
 
-bool cw_watch_command(struct cw_watch *watch, char *const *command, int *status,
+bool cw_watch_command(struct cw_watch *watch, char *const *command, struct cw_command_end *end,
 		      struct cw_error *error)
 {
 	struct cw_supervisor_hooks hooks = { examine, ended, watch };
@@ -230,6 +258,8 @@ bool cw_watch_command(struct cw_watch *watch, char *const *command, int *status,
 		return cw_fail_memory(error);
 	watch->triage.has_baseline = watch->baseline || watch->expected.count;
 	watch->triage.signature_version = CW_SIGNATURE_VERSION;
-	return cw_supervise(command, &hooks, status, error) &&
-	       (!watch->has_lost_crash || cw_fail_memory(error));
+
+	bool done = cw_supervise(command, watch->timeout_seconds, &hooks, end, error);
+	cw_map_deinit(&watch->shown_stacks);
+	return done && (!watch->has_lost_crash || cw_fail_memory(error));
 }

@@ -3,10 +3,13 @@
 
 #include "analysis/trace.h"
 #include "report/triage.h"
+#include "service/supervisor/supervisor.h"
 
 struct cw_watch {
 	const struct cw_trace_options *options;
-	const char *keep_directory; /* for a minidump of each crash; or NULL */
+	uint64_t timeout_seconds;   /* 0 for none */
+	const char *keep_directory; /* for a minidump and a report of each crash; or NULL */
+	bool keeps_json;            /* rather than text */
 	/* Crashes are excused by a bucket of the baseline, which may be NULL, or by a pattern. */
 	const struct cw_triage *baseline;
 	struct {
@@ -16,15 +19,20 @@ struct cw_watch {
 	bool is_unmasked;
 	/* A dump that could not be kept is an error, which the folded format cannot show. */
 	bool lists_losses_as_stacks;
-	/* Optional: gets the first report of each bucket. Any other crash is logged in a line. */
+	/*
+	 * Gets the reports of processes that were killed or timed out, and with `shows_crashes` the
+	 * first of each bucket. Any other crash is logged in a line.
+	 */
 	void (*show)(const void *context, const struct cw_report *report);
 	const void *context;
+	bool shows_crashes;
 
-	struct cw_triage triage; /* the result; deinit it whatever the outcome */
-	bool met_crash;          /* that was not excused */
-	bool has_lost_crash;     /* for lack of memory */
+	struct cw_triage triage;    /* the result; deinit it whatever the outcome */
+	bool met_crash;             /* that was not excused */
+	bool has_lost_crash;        /* for lack of memory */
+	struct cw_map shown_stacks; /* of the processes that did not crash */
 };
 
-/* Returns when the command has ended, with its wait status. */
-bool cw_watch_command(struct cw_watch *watch, char *const *command, int *status,
+/* Returns when the command has ended. */
+bool cw_watch_command(struct cw_watch *watch, char *const *command, struct cw_command_end *end,
 		      struct cw_error *error);

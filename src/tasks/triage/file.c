@@ -12,8 +12,9 @@ bool cw_add_file_error(struct cw_triage *triage, const char *path, const char *m
 {
 	json_t *texts[] = { cw_json_text(path), cw_json_text(message) };
 	bool added = texts[0] && texts[1] &&
-		     cw_triage_add_error(triage, json_string_value(texts[0]),
-					 json_string_value(texts[1]));
+		     cw_triage_add_error(triage,
+					 (struct cw_triage_error){ json_string_value(texts[0]),
+								   json_string_value(texts[1]) });
 
 	json_decref(texts[0]);
 	json_decref(texts[1]);
@@ -66,7 +67,7 @@ static bool add_input(void *context, struct cw_input *input, const struct cw_err
 bool cw_triage_file(const char *path, const struct cw_trace_options *options,
 		    struct cw_triage *triage, struct cw_error *error)
 {
-	const struct cw_load_options load = { .refuse_corrupt = true };
+	const struct cw_load_options load = { .refuse_corrupt = true, .reports_lost_dumps = true };
 	struct cw_input_request request = { .path = strcmp(path, "-") == 0 ? "./-" : path,
 					    .kinds = CW_INPUT_DUMP | CW_SAVED_BUNDLE,
 					    .options = &load };
