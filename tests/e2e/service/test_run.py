@@ -54,10 +54,9 @@ def test_the_command_inherits_signals_and_descriptors_unchanged():
 def test_a_crash_that_the_command_hides_is_reported(program):
     result = corewalk("run", "--", "sh", "-c", f"echo before; sh -c '{program}; true'; echo after",
                       status=1)
-    lines = result.stdout.splitlines()
-    assert (lines[0], lines[-1]) == ("before", "after")
-    assert "crashed: write through a null pointer" in lines[1]
-    assert re.search(r"#0 +fault +signals.c:\d+", result.stdout)
+    assert result.stdout == "before\nafter\n"
+    assert "crashed: write through a null pointer" in result.stderr
+    assert re.search(r"#0 +fault +signals.c:\d+", result.stderr)
 
 
 def test_a_signal_that_is_survived_is_no_crash(program):
@@ -85,7 +84,9 @@ def test_parallel_crashes_are_all_counted(program):
 
 def test_kept_dumps_hold_every_thread(program, tmp_path):
     [bucket] = watch("--keep", "kept/dumps", "--", program, "among-threads", status=1)["buckets"]
-    [dump] = (tmp_path / "kept" / "dumps").iterdir()
+    dump, beside = sorted((tmp_path / "kept" / "dumps").iterdir())
+    assert beside == dump.with_suffix(".json")
+    assert json.loads(beside.read_text())["signature"]["id"] == bucket["id"]
     assert bucket["dumps"] == [f"kept/dumps/{dump.name}"]
     report = trace(dump)
     assert report["signature"]["id"] == bucket["id"]
@@ -97,7 +98,7 @@ def test_a_pattern_excuses_a_crash(program, tmp_path, pattern, status):
     report = watch("--expect", pattern, "--keep", "kept", "sh", "-c", f"{program}; exit 5",
                    status=status)
     assert [bucket["new"] for bucket in report["buckets"]] == [status == 1]
-    assert len(list((tmp_path / "kept").iterdir())) == (status == 1)
+    assert len(list((tmp_path / "kept").iterdir())) == (2 if status == 1 else 0)
 
 
 def test_a_baseline_excuses_only_its_buckets(program):
@@ -139,7 +140,7 @@ def test_a_daemon_outlives_the_command():
     (["no-such-command"], "cannot run no-such-command: No such file"),
     (["--keep", "/dev/null/dumps", "true"], "--keep"),
     (["--baseline", "absent", "true"], "absent: cannot open"),
-    ([COREWALK, "run", "true"], "cannot trace the command"),
+    (["strace", "-f", "-o", "/dev/null", COREWALK, "run", "true"], "cannot trace the command"),
 ])
 def test_what_cannot_be_run(arguments, complaint):
     # The inner corewalk is traced, where LeakSanitizer cannot work.
@@ -148,6 +149,6 @@ def test_what_cannot_be_run(arguments, complaint):
 
 
 def test_a_full_disk_is_named_as_such():
-    result = run("sh", "-c", '"$@" >/dev/full', "sh", COREWALK, "run", "--", "sh", "-c",
+    result = run("sh", "-c", '"$@" >/dev/full', "sh", COREWALK, "run", "-o-", "sh", "-c",
                  "kill -SEGV $$", status=2, env={**os.environ, "LC_ALL": "C"})
     assert "cannot write the output: No space left" in result.stderr
