@@ -14,6 +14,7 @@ library_sources += files(
   'cause/waiting.c',
   'interpreted.c',
   'kernel.c',
+  'live_tasks.c',
   'locals.c',
   'privacy/credentials.c',
   'privacy/environment.c',

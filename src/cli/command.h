@@ -43,6 +43,7 @@ struct cw_invocation {
 	struct cw_load_options load;
 	const char *format;        /* one of the command's `formats` */
 	bool color, colors_errors; /* on standard output, and on standard error */
+	const char *jit_map_path;
 	bool all_frames;
 	bool is_unmasked;
 	/* By index in the command's `flags`: each value given, "" for a flag that takes none. */

@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include "base/text_file.h"
 #include "cli/terminal.h"
 #include "fmt/formats.h"
 
@@ -18,6 +19,7 @@ enum shared_flag {
 	EXE,
 	SYSROOT,
 	DEBUG_DIR,
+	JIT_MAP,
 	NO_CACHE,
 	MAX_FRAMES,
 	UNWIND,
@@ -51,6 +53,8 @@ static const struct {
 	[DEBUG_DIR] = { CW_FLAGS_SEARCH,
 			{ "debug-dir", 0, "DIR",
 			  "Also search DIR for modules and symbols; repeatable" } },
+	[JIT_MAP] = { CW_FLAGS_SEARCH,
+		      { "jit-map", 0, "FILE", "A perf map, to name code that lies in no module" } },
 	[NO_CACHE] = { CW_FLAGS_SEARCH,
 		       { "no-cache", 0, NULL, "Neither read nor write the symbol index" } },
 	[MAX_FRAMES] = { CW_FLAGS_WALK,
@@ -176,8 +180,18 @@ static bool is_directory(const char *flag, const char *path)
 	return S_ISDIR(status.st_mode) || !cw_complain("%s %s: not a folder", flag, path);
 }
 
+/* It is read here, once, as it may be a pipe. */
+static bool read_jit_map(const char *path, struct cw_arena *arena, struct cw_search_options *search)
+{
+	struct cw_error error;
+
+	search->jit_map = cw_read_text_file(path, arena, &error);
+	return search->jit_map || !cw_complain("--jit-map: %s", error.message);
+}
+
 /* The lists that repeatable flags fill; none can be longer than the command line. */
 struct lists {
+	struct cw_arena *arena;
 	const char **debug_dirs, **rule_files;
 	struct cw_path_map *source_maps;
 };
@@ -208,6 +222,9 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 	case DEBUG_DIR:
 		lists->debug_dirs[trace->search.debug_dir_count++] = value;
 		return is_directory("--debug-dir", value);
+	case JIT_MAP:
+		invocation->jit_map_path = value;
+		return read_jit_map(value, lists->arena, &trace->search);
 	case NO_CACHE:
 		trace->symbols.cache = CW_CACHE_OFF;
 		return true;
@@ -266,7 +283,7 @@ static bool start_invocation(const struct cw_command *command, size_t argc, stru
 	bool takes_color = !(no_color && *no_color) && terminal && strcmp(terminal, "dumb") != 0;
 	struct cw_progress progress = cw_terminal_progress();
 
-	*lists = (struct lists){ CW_NEW(arena, const char *, argc),
+	*lists = (struct lists){ arena, CW_NEW(arena, const char *, argc),
 				 CW_NEW(arena, const char *, argc),
 				 CW_NEW(arena, struct cw_path_map, argc) };
 	*invocation = (struct cw_invocation){

@@ -18,6 +18,7 @@ void cw_dump_destroy(struct cw_dump *dump)
 	cw_vector_deinit(&dump->listed_modules);
 	cw_vector_deinit(&dump->found_modules);
 	cw_vector_deinit(&dump->auxv);
+	cw_vector_deinit(&dump->code_names);
 	cw_vector_deinit(&dump->touched);
 	cw_warnings_deinit(&dump->warnings);
 	cw_arena_deinit(&dump->arena);

@@ -59,6 +59,12 @@ struct cw_listed_module {
 
 typedef CW_VECTOR(struct cw_listed_module) cw_listed_modules;
 
+/* The name of code that lies in no module, at the address by which a frame is looked up. */
+struct cw_code_name {
+	uint64_t address;
+	const char *symbol;
+};
+
 struct cw_auxv_entry {
 	uint64_t type, value;
 };
@@ -96,6 +102,11 @@ struct cw_dump {
 
 	uint32_t pid; /* 0 if unknown; the strings are NULL then */
 	const char *name, *cmdline;
+	struct {
+		uint32_t pid;               /* in its own namespace; 0 unless the process is live */
+		uint32_t uid;               /* that owns the files that it makes */
+		uint64_t seconds_from_boot; /* to its start */
+	} live;
 	struct cw_siginfo signal; /* number 0: nothing crashed */
 
 	CW_VECTOR(struct cw_thread) threads;   /* the one that took the signal comes first */
@@ -105,6 +116,7 @@ struct cw_dump {
 	/* Of an excerpt, the program first: only for a minidump's other readers. */
 	cw_listed_modules found_modules;
 	CW_VECTOR(struct cw_auxv_entry) auxv;
+	CW_VECTOR(struct cw_code_name) code_names; /* sorted; only an excerpt has any */
 
 	struct cw_range environment; /* where its strings lie; empty unless the dump says */
 	/* NUL-terminated strings, given apart from memory. An excerpt lists those it has left. */

@@ -18,7 +18,9 @@
  *   modules   u32 count, and for each: u64 start, u64 end, string path, string build id,
  *             u8 whether that is a prefix
  *   private   absent unless the environment was known. A string of KIND=TEXT and a NUL for each
- *             private text of the report that the dump still holds, such as a user's name in a path
+ *             private text of the report that the dump still holds, such as a user's name in a
+ * path. It is empty, and CW_OWN_LACKS_ENVIRONMENT set, if it is there only for the next names may
+ * be absent. u32 count, and for each: u64 address in no module, string symbol
  */
 #pragma once
 
@@ -36,6 +38,7 @@ enum {
 	CW_OWN_HAS_ADDRESS = 1 << 3,
 	CW_OWN_HAS_SENDER = 1 << 4,
 	CW_OWN_HAS_SYSTEM_CALL = 1 << 5,
+	CW_OWN_LACKS_ENVIRONMENT = 1 << 6,
 };
 
 /* Beside a mapping's access: its path is left out, being that of the mapping before. */

@@ -59,6 +59,7 @@ static void take_process(struct reader *reader)
 
 	facts->truncated = flags & CW_OWN_TRUNCATED;
 	facts->mappings_complete = flags & CW_OWN_MAPPINGS_COMPLETE;
+	facts->lists_environment = !(flags & CW_OWN_LACKS_ENVIRONMENT);
 	facts->pid = (uint32_t)cw_take(cursor, 4);
 	facts->name = take_text(reader);
 	facts->cmdline = take_text(reader);
@@ -144,6 +145,15 @@ static void take_module(struct reader *reader)
 	cw_vector_push(&reader->facts.listed_modules, module);
 }
 
+static void take_code_name(struct reader *reader)
+{
+	struct cw_code_name name = { .address = cw_take(&reader->cursor, 8) };
+
+	name.symbol = take_text(reader);
+	if (name.symbol)
+		cw_vector_push(&reader->facts.code_names, name);
+}
+
 static void take_list(struct reader *reader, size_t limit, void (*take)(struct reader *reader))
 {
 	for (size_t left = take_count(reader, limit); left && !reader->cursor.failed; left--)
@@ -171,20 +181,25 @@ void cw_apply_own_record(struct cw_dump *dump, struct cw_bytes record)
 
 	bool lists_environment = reader.cursor.pos < record.size;
 	struct cw_bytes listed = lists_environment ? take_sized(&reader) : (struct cw_bytes){ 0 };
+	if (cw_cursor_left(&reader.cursor))
+		take_list(&reader, CW_MAX_CODE_NAMES, take_code_name);
 	if (reader.cursor.failed) {
 		cw_warn(&dump->warnings, "corewalk's own record in the dump is damaged");
 	} else {
 		dump->is_own = true;
-		dump->lists_environment = lists_environment;
+		dump->lists_environment = lists_environment && reader.facts.lists_environment;
 		dump->listed_environment = cw_dump_keep(dump, listed);
 		cw_dump_copy_facts(dump, &reader.facts);
 		SWAP(dump->threads, reader.facts.threads);
 		SWAP(dump->mappings, reader.facts.mappings);
 		SWAP(dump->listed_modules, reader.facts.listed_modules);
+		SWAP(dump->code_names, reader.facts.code_names);
+		cw_vector_sort(&dump->code_names, cw_compare_keys);
 		if (reader.facts.truncated)
 			cw_warn(&dump->warnings, "this dump was made from a truncated one");
 	}
 	cw_vector_deinit(&reader.facts.threads);
+	cw_vector_deinit(&reader.facts.code_names);
 	cw_vector_deinit(&reader.facts.mappings);
 	cw_vector_deinit(&reader.facts.listed_modules);
 }

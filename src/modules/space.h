@@ -19,6 +19,7 @@ struct cw_search_options {
 	const char *exe, *sysroot;
 	const char *const *debug_dirs;
 	size_t debug_dir_count;
+	const char *jit_map; /* the text of a perf map, in place of the process's own; or NULL */
 	/*
 	 * A live process's root (/proc/PID/root) as an open directory, or 0. It is tried before the
 	 * host, and unlike a sysroot it leaves the host's debug files in reach.

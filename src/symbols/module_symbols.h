@@ -18,6 +18,8 @@ struct cw_symbols {
 		struct cw_module_symbols **items; /* by the module's index; NULL until used */
 		size_t count;
 	} modules;
+	const struct cw_generated_code *generated; /* NULL until the next is opened */
+	void *generated_code;
 	/*
 	 * An answer in whose course this went up may be wrong, and must be worked out again: it
 	 * is the number of indexes that have proved damaged, and are no longer used.

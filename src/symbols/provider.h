@@ -8,7 +8,19 @@ struct cw_module_symbols;
 struct cw_symbol_entry;
 struct cw_symbol_table;
 
+/* Code that lies in no module. It is opened for the first address there that is executable. */
+struct cw_generated_code {
+	void *(*open)(struct cw_space *space, struct cw_symbols *symbols);
+	void (*close)(void *opened);
+	/* A frame's `symbol` is enough to give the same answer from the dump's `code_names`. */
+	struct cw_source_frames (*lookup)(void *opened, uint64_t address, struct cw_arena *arena);
+	/* Where the process has the .eh_frame for that code; empty if that is not known. */
+	struct cw_range (*eh_frame)(void *opened, uint64_t address);
+};
+
 struct cw_symbol_provider {
+	const struct cw_generated_code *generated; /* of one provider at most */
+
 	/*
 	 * The runtime's own table of the module's functions; NULL, and quickly so, if there is
 	 * none. Where it names an address, nothing else is read. The next three come with this one.

@@ -37,6 +37,8 @@ void cw_symbols_destroy(struct cw_symbols *symbols)
 		cw_plt_close((*own)->plt);
 		cw_module_symbols_close(*own);
 	}
+	if (symbols->generated_code)
+		symbols->generated->close(symbols->generated_code);
 	cw_vector_deinit(&symbols->peeked);
 	cw_arena_deinit(&symbols->arena);
 	free(symbols);
@@ -213,12 +215,39 @@ static struct cw_source_frames lookup_in_module(struct cw_module_symbols *own, u
 	return others;
 }
 
+/* NULL unless the address, which lies in no module, may be code. */
+static void *generated_code_at(struct cw_symbols *symbols, uint64_t address)
+{
+	const struct cw_dump *dump = symbols->space->dump;
+
+	if (!cw_space_is_code(symbols->space, address) &&
+	    (dump->mappings_complete || !symbols->space->search.jit_map))
+		return NULL;
+	CW_EACH (provider, symbols->providers) {
+		if (!symbols->generated && (*provider)->generated) {
+			symbols->generated = (*provider)->generated;
+			symbols->generated_code = symbols->generated->open(symbols->space, symbols);
+		}
+	}
+	return symbols->generated_code;
+}
+
+struct cw_range cw_symbols_generated_eh_frame(struct cw_symbols *symbols, uint64_t address)
+{
+	void *code = generated_code_at(symbols, address);
+
+	return code ? symbols->generated->eh_frame(code, address) : (struct cw_range){ 0 };
+}
+
 struct cw_source_frames cw_symbols_peek(struct cw_symbols *symbols, uint64_t address)
 {
 	struct cw_module_symbols *own =
 		cw_module_symbols(symbols, cw_space_module_at(symbols->space, address));
 	unsigned damaged = symbols->damaged_indexes;
 
+	if (!own && generated_code_at(symbols, address))
+		return symbols->generated->lookup(symbols->generated_code, address,
+						  &symbols->arena);
 	if (!own)
 		return (struct cw_source_frames){ 0 };
 

@@ -65,6 +65,9 @@ bool cw_symbols_find(struct cw_symbols *symbols, struct cw_module *module, const
 /* The module's .debug_frame, inflated. */
 struct cw_bytes cw_symbols_debug_frame(struct cw_symbols *symbols, struct cw_module *module);
 
+/* Where the process has the .eh_frame of code that lies in no module; or an empty range. */
+struct cw_range cw_symbols_generated_eh_frame(struct cw_symbols *symbols, uint64_t address);
+
 /* Whether a runtime's own table names the module's functions. It has one name for each. */
 bool cw_symbols_has_runtime_table(struct cw_symbols *symbols, struct cw_module *module);
 /* That table, if it is this provider's; else NULL. */

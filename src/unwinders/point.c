@@ -29,25 +29,34 @@ struct cw_point *cw_point_at(struct cw_unwinder *unwinder, uint64_t pc, bool int
 	return point;
 }
 
+static bool find_cfi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint64_t address,
+			  struct cw_rule *rule)
+{
+	return module ? cw_cfi_rule(unwinder, module, address, rule)
+		      : cw_cfi_generated_rule(unwinder, address, rule);
+}
+
 const struct cw_rule *cw_point_table_rule(struct cw_unwinder *unwinder, struct cw_point *point)
 {
 	static const struct {
 		enum cw_method method;
 		cw_table_fn *find;
+		bool needs_no_module;
 	} tables[] = {
-		{ CW_METHOD_CFI, cw_cfi_rule },
+		{ CW_METHOD_CFI, find_cfi_rule, true },
 		{ CW_METHOD_CFI, cw_breakpad_rule },
 		{ CW_METHOD_EHABI, cw_ehabi_rule },
 	};
 
-	if (point->table_sought || !point->module)
+	if (point->table_sought || (!point->module && !point->is_code))
 		return point->table_rule;
 	point->table_sought = true;
 
 	uint64_t address = cw_plain_pc(unwinder->arch, point->pc) - !point->interrupted;
 	for (size_t i = 0; i < CW_COUNT(tables) && !point->table_rule; i++) {
 		struct cw_rule rule = { 0 };
-		if (cw_method_allowed(unwinder, tables[i].method) &&
+		if ((point->module || tables[i].needs_no_module) &&
+		    cw_method_allowed(unwinder, tables[i].method) &&
 		    tables[i].find(unwinder, point->module, address, &rule)) {
 			point->table_rule = cw_arena_copy(&unwinder->arena, &rule, 1, sizeof(rule));
 			point->table_method = (uint8_t)tables[i].method;

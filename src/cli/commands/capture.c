@@ -1,8 +1,8 @@
+#include "analysis/live_tasks.h"
 #include "cli/flags.h"
 #include "cli/output/output.h"
 #include "cli/terminal.h"
 #include "fmt/dump/minidump.h"
-#include "loaders/live/process.h"
 #include "tasks/shrink/excerpt.h"
 
 enum {
@@ -23,7 +23,7 @@ static bool capture(pid_t pid, struct cw_trace_options options, struct cw_output
 	/* What to keep does not depend on debug files, and the process may not wait for them. */
 	options.search.offline = true;
 
-	bool done = cw_load_process(pid, &dump, &options.search.process_root, error) &&
+	bool done = cw_load_process_with_tasks(pid, &options.search, &dump, error) &&
 		    cw_excerpt_take(dump, &options, CW_EXCERPT_GENEROUS, &excerpt, error) &&
 		    cw_write_minidump(output->stream, excerpt.dump, error) &&
 		    cw_output_commit(output, error);

@@ -1,6 +1,6 @@
+#include "analysis/live_tasks.h"
 #include "cli/flags.h"
 #include "cli/terminal.h"
-#include "loaders/live/process.h"
 #include "tasks/report_input.h"
 
 #include <inttypes.h>
@@ -40,7 +40,7 @@ static int trace_process(const struct cw_invocation *invocation, const char *pid
 
 	if (!cw_parse_number("--pid", pid_text, 1, INT32_MAX, &pid))
 		return CW_EXIT_ERROR;
-	if (cw_load_process((pid_t)pid, &dump, &options.search.process_root, &error) &&
+	if (cw_load_process_with_tasks((pid_t)pid, &options.search, &dump, &error) &&
 	    cw_trace(dump, &options, &report, &error))
 		status = cw_print_report(invocation, report);
 	else

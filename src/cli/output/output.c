@@ -124,6 +124,7 @@ static bool check_inputs(const struct cw_output *output, const struct cw_invocat
 		if (!cw_output_check_input(output, trace->rule_files[i], error))
 			return false;
 	return cw_output_check_input(output, trace->search.exe, error) &&
+	       cw_output_check_input(output, invocation->jit_map_path, error) &&
 	       (!output->is_file || cw_output_check_input(output, "-", error));
 }
 

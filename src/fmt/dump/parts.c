@@ -24,6 +24,9 @@ static void put_process(struct cw_out *out, const struct cw_dump *dump)
 	cw_put(out, 4,
 	       (dump->truncated ? CW_OWN_TRUNCATED : 0) |
 		       (dump->mappings_complete ? CW_OWN_MAPPINGS_COMPLETE : 0) |
+		       (dump->code_names.count && !dump->lists_environment
+				? CW_OWN_LACKS_ENVIRONMENT
+				: 0) |
 		       (signal->has_code ? CW_OWN_HAS_CODE : 0) |
 		       (signal->has_address ? CW_OWN_HAS_ADDRESS : 0) |
 		       (signal->has_sender ? CW_OWN_HAS_SENDER : 0) |
@@ -76,6 +79,17 @@ static void put_mappings(struct cw_out *out, const struct cw_dump *dump)
 	}
 }
 
+static void put_code_names(struct cw_out *out, const struct cw_dump *dump)
+{
+	if (!dump->lists_environment)
+		put_string(out, NULL);
+	cw_put(out, 4, dump->code_names.count);
+	CW_EACH (name, dump->code_names) {
+		cw_put(out, 8, name->address);
+		put_string(out, name->symbol);
+	}
+}
+
 void cw_put_own_record(struct cw_out *out, const struct cw_dump *dump)
 {
 	cw_put(out, 4, CW_OWN_RECORD_VERSION);
@@ -98,6 +112,8 @@ void cw_put_own_record(struct cw_out *out, const struct cw_dump *dump)
 	}
 	if (dump->lists_environment)
 		put_sized(out, dump->listed_environment.data, dump->listed_environment.size);
+	if (dump->code_names.count)
+		put_code_names(out, dump);
 }
 
 void cw_put_auxv(struct cw_out *out, const struct cw_dump *dump)

@@ -19,6 +19,7 @@
 enum {
 	MAX_NOTE_SIZE = 1024,
 	HEADER_SIZE = 4096,
+	STAT_START_FIELD = 22,
 	STAT_ENVIRONMENT_FIELD = 50,
 };
 
@@ -29,6 +30,8 @@ struct live {
 	int thread;  /* that of a living thread: the main thread may have ended */
 	int root;
 	cw_tids tids;
+	cw_stopped_process_fn *visit; /* or NULL */
+	void *context;
 };
 
 static int open_directory(int parent, const char *prefix, pid_t id)
@@ -51,6 +54,16 @@ static bool fail_to_read(const char *what, struct cw_error *error)
 	return cw_fail_errno(error, "cannot read its %s", what);
 }
 
+static uint32_t last_number(const char *status, const char *field)
+{
+	struct cw_bytes numbers = cw_status_field(cw_bytes_of(status), field);
+	uint64_t last = 0;
+
+	while (cw_take_number(&numbers, 10, &last))
+		continue;
+	return (uint32_t)last;
+}
+
 static bool open_process(struct live *live, pid_t pid, struct cw_error *error)
 {
 	struct cw_dump *dump = live->dump;
@@ -66,6 +79,10 @@ static bool open_process(struct live *live, pid_t pid, struct cw_error *error)
 		return fail_to_read("status", error);
 	dump->format = CW_DUMP_LIVE;
 	dump->pid = cw_status_number(status, "Tgid");
+	dump->live.pid = last_number(status, "NStgid");
+	if (!dump->live.pid)
+		dump->live.pid = dump->pid;
+	dump->live.uid = last_number(status, "Uid");
 	dump->path = cw_arena_printf(&dump->arena, "/proc/%" PRIu32, dump->pid);
 	/* It has an address space, and so a size, unless it is the kernel's or has ended. */
 	if (!cw_status_number(status, "VmSize") && cw_proc_thread_state(live->process, pid))
@@ -100,14 +117,18 @@ static bool read_target(struct live *live, struct cw_error *error)
 	return true;
 }
 
-static void find_environment(struct live *live)
+static void read_start_and_environment(struct live *live)
 {
 	const char *stat = (const char *)cw_proc_read(live->thread, "stat", &live->scratch).data;
 	const char *field = stat ? strrchr(stat, ')') : NULL; /* the end of the second */
 	char *end;
 
-	for (int number = 2; field && number < STAT_ENVIRONMENT_FIELD; number++)
+	for (int number = 2; field && number < STAT_ENVIRONMENT_FIELD; number++) {
+		if (number == STAT_START_FIELD)
+			live->dump->live.seconds_from_boot =
+				strtoull(field, NULL, 10) / (uint64_t)sysconf(_SC_CLK_TCK);
 		field = strchr(field + 1, ' ');
+	}
 	if (!field)
 		return;
 	live->dump->environment.start = strtoull(field, &end, 10);
@@ -148,7 +169,7 @@ static bool read_process(struct live *live, const cw_tids *tids, struct cw_error
 		return fail_to_read("threads", error);
 	if (!read_target(live, error) || !open_memory(live, error) || !read_mappings(live, error))
 		return false;
-	find_environment(live);
+	read_start_and_environment(live);
 	dump->cmdline =
 		cw_join_arguments(dump, cw_proc_read(live->thread, "cmdline", &live->scratch));
 	cw_parse_auxv(dump, cw_proc_read(live->thread, "auxv", &live->scratch));
@@ -255,6 +276,8 @@ static bool copy_paused(void *context, const cw_tids *tids, struct cw_error *err
 	CW_EACH (tid, *tids)
 		add_thread(live, *tid);
 	snapshot_stacks(live->dump);
+	if (live->visit)
+		live->visit(live->context, live->dump, live->root);
 	/* The tracing thread has its own flag. */
 	return cw_check_memory(error);
 }
@@ -308,9 +331,17 @@ static bool end(struct live *live, bool done, struct cw_dump **ret, int *root,
 
 bool cw_load_process(pid_t pid, struct cw_dump **ret, int *root, struct cw_error *error)
 {
+	return cw_load_process_visiting(pid, NULL, NULL, ret, root, error);
+}
+
+bool cw_load_process_visiting(pid_t pid, cw_stopped_process_fn *visit, void *context,
+			      struct cw_dump **ret, int *root, struct cw_error *error)
+{
 	struct live live;
 	bool done = begin(&live, pid, error);
 
+	live.visit = visit;
+	live.context = context;
 	if (done && (pid_t)live.dump->pid == getpid())
 		done = cw_fail(error, CW_USAGE, "a process cannot stop itself");
 	done = done && cw_pause_process(live.process, copy_paused, &live, error);
@@ -332,13 +363,8 @@ static void add_traced_threads(struct live *live, pid_t first)
 static void translate_own_pid(struct live *live)
 {
 	struct cw_dump *dump = live->dump;
-	struct cw_bytes pids =
-		cw_status_field(cw_proc_read(live->process, "status", &live->scratch), "NSpid");
-	uint64_t last = UINT64_MAX;
 
-	while (cw_take_number(&pids, 10, &last))
-		continue;
-	if (dump->signal.has_sender && dump->signal.sender_pid == last)
+	if (dump->signal.has_sender && dump->signal.sender_pid == dump->live.pid)
 		dump->signal.sender_pid = dump->pid;
 }
 

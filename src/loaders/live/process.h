@@ -20,6 +20,12 @@ struct cw_traced_process {
  */
 bool cw_load_process(pid_t pid, struct cw_dump **ret, int *root, struct cw_error *error);
 
+typedef void cw_stopped_process_fn(void *context, struct cw_dump *dump, int root);
+
+/* The same, but `visit` runs before the process goes on. The memory that it reads is kept. */
+bool cw_load_process_visiting(pid_t pid, cw_stopped_process_fn *visit, void *context,
+			      struct cw_dump **ret, int *root, struct cw_error *error);
+
 /*
  * The same for a caller that is the tracer, and holds the threads stopped for as long as it uses
  * the dump. A thread that it does not hold is listed with what /proc tells of it.

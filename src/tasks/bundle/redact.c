@@ -49,6 +49,11 @@ static const struct cw_site *redact_site(struct cw_disclosure *disclosure, struc
 {
 	CW_SCOPED_ARENA(scratch);
 
+	/* The names of generated code hold the paths of scripts. */
+	if (!site.module) {
+		site.function = cw_anonymous(&disclosure->identity, site.function, &scratch);
+		site.symbol = cw_anonymous(&disclosure->identity, site.symbol, &scratch);
+	}
 	site.module = cw_anonymous(&disclosure->identity, site.module, &scratch);
 	site.file = cw_anonymous(&disclosure->identity, site.file, &scratch);
 	if (!site.module && !cw_may_show_fault(disclosure, site.pc))

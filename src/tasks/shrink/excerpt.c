@@ -1,5 +1,6 @@
 #include "tasks/shrink/excerpt.h"
 
+#include "base/map.h"
 #include "dump/limits.h"
 #include "dump/process_layout.h"
 #include "tasks/shrink/extra_memory.h"
@@ -112,6 +113,31 @@ static void copy_process(struct cw_dump *dump, const struct cw_analysis *analysi
 		cw_vector_push(&dump->auxv, *entry);
 }
 
+/* The map that named such code may be gone when the excerpt is read. */
+static void copy_code_names(struct cw_dump *dump, const struct cw_analysis *analysis)
+{
+	struct cw_map seen = { 0 };
+
+	CW_EACH (thread, analysis->threads) {
+		CW_EACH (frame, thread->stack.frames) {
+			uint64_t address = cw_lookup_address(frame);
+			if (cw_space_module_at(analysis->space, address) ||
+			    cw_map_get(&seen, address) || !cw_map_put(&seen, address, frame))
+				continue;
+
+			struct cw_source_frames calls = cw_symbols_peek(analysis->symbols, address);
+			if (calls.count)
+				cw_vector_push(
+					&dump->code_names,
+					(struct cw_code_name){
+						address, cw_arena_strdup(&dump->arena,
+									 calls.items[0].symbol) });
+		}
+	}
+	cw_vector_sort(&dump->code_names, cw_compare_keys);
+	cw_map_deinit(&seen);
+}
+
 static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 		 enum cw_excerpt_scope scope, struct cw_error *error)
 {
@@ -133,6 +159,7 @@ static bool fill(struct cw_excerpt *excerpt, struct cw_analysis *analysis,
 			excerpt->dump, cw_ordered_thread(analysis, 0)->float_registers);
 	copy_mappings(excerpt->dump, analysis->dump);
 	copy_modules(excerpt->dump, analysis->space);
+	copy_code_names(excerpt->dump, analysis);
 	excerpt->dump->lists_environment = !analysis->report->private_texts.lacks_environment;
 	cw_scrub(analysis, excerpt->dump, excerpt->memory);
 	if (!cw_check_memory(error))

@@ -24,7 +24,8 @@ struct module_tables {
 
 enum {
 	PAIR_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4,
-	PAIR_SIZE = 8
+	PAIR_SIZE = 8,
+	MAX_GENERATED_SIZE = 16 << 20,
 };
 
 static struct cw_cfi_section section_of(const struct cw_dump *dump, struct cw_bytes bytes,
@@ -181,6 +182,39 @@ bool cw_cfi_rule(struct cw_unwinder *unwinder, struct cw_module *module, uint64_
 	if (!found || !cw_cfi_run(arch, &table->section, &fde, address, rule))
 		return false;
 	rule->function = cw_plain_pc(unwinder->arch, fde.range.start + module->bias);
+	return true;
+}
+
+static struct table *generated_table(struct cw_unwinder *unwinder, struct cw_range loaded)
+{
+	struct cw_dump *dump = unwinder->space->dump;
+	uint64_t key = ~loaded.start; /* unlike any module's index */
+	struct module_tables *tables = cw_map_get(&unwinder->cfi_tables, key);
+
+	if (tables)
+		return &tables->eh_frame;
+
+	size_t size = (size_t)CW_MIN(loaded.end - loaded.start, MAX_GENERATED_SIZE);
+	uint8_t *bytes = CW_NEW(&unwinder->arena, uint8_t, size);
+	tables = CW_NEW(&unwinder->arena, struct module_tables, 1);
+	if (!bytes || !tables || !cw_map_put(&unwinder->cfi_tables, key, tables))
+		return NULL;
+	size = cw_dump_read(dump, loaded.start, bytes, size);
+	tables->eh_frame.section = section_of(dump, (struct cw_bytes){ bytes, size }, loaded.start);
+	return &tables->eh_frame;
+}
+
+bool cw_cfi_generated_rule(struct cw_unwinder *unwinder, uint64_t address, struct cw_rule *rule)
+{
+	struct cw_range loaded = cw_symbols_generated_eh_frame(unwinder->symbols, address);
+	struct table *table = loaded.start < loaded.end ? generated_table(unwinder, loaded) : NULL;
+	struct cw_fde fde;
+
+	if (!table || !find_through_index(unwinder, table, address, &fde) ||
+	    !covers(unwinder->arch, &fde, address) ||
+	    !cw_cfi_run(unwinder->arch, &table->section, &fde, address, rule))
+		return false;
+	rule->function = cw_plain_pc(unwinder->arch, fde.range.start);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import jsonschema
 import pytest
@@ -77,3 +78,24 @@ def test_a_compressed_core_from_a_pipe(crashed):
 
 def test_one_thread_comes_without_goroutines(crashed):
     assert "tasks" not in trace("--thread", trace(crashed[0])["crash"]["tid"], crashed[0])
+
+
+def test_a_live_process_is_seen_at_one_moment(program, tmp_path):
+    stacks = {"sleep": ["runtime.gopark", "time.Sleep", *["main.napDeeply"] * 4],
+              "chan receive": ["runtime.gopark", "runtime.chanrecv", "runtime.chanrecv1",
+                               "main.awaitTimer"]}
+    with subprocess.Popen([program, "live"], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            reports = [trace("--pid", process.pid) for _ in range(3)]
+            corewalk("capture", process.pid, "-o", tmp_path / "live.dmp")
+        finally:
+            process.kill()
+    for report in *reports, trace(tmp_path / "live.dmp"):
+        restless = [task for task in report["tasks"]
+                    if task.get("creator", {}).get("function") == "main.main"]
+        assert len(restless) == 200
+        for task in restless:
+            if task["state"] in stacks:
+                assert functions(task) == stacks[task["state"]] + ["main.restless",
+                                                                   "runtime.goexit"]
