@@ -9,6 +9,7 @@ static const struct fuzz_target targets[] = {
 	{ "core", .run_pair = fuzz_trace },
 	{ "minidump", .run_pair = fuzz_trace },
 	{ "module", .run_pair = fuzz_trace },
+	{ "python", .run_pair = fuzz_trace },
 	{ "tables", .run_pair = fuzz_walk },
 	{ "code", .run_pair = fuzz_walk },
 	{ "symbols", .run_pair = fuzz_symbols },

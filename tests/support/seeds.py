@@ -7,6 +7,7 @@ from support import specimens
 from support.breakpad import symbol_file
 from support.go import go_build
 from support.harness import CORPUS, ROOT, build, corewalk, crash, run
+from support.python import DEBIAN, SOURCES as PYTHON_SOURCES
 from support.specimens import program_of, sections, shrunk, unpack
 
 # As in fuzz.h and dumps.c.
@@ -136,6 +137,13 @@ def go(folder):
         yield pair(b"", image, in_program=table[start:start + size])
 
 
+def python(folder):
+    """The shrunk dump is mostly the interpreter's frames, code objects and line tables."""
+    whole = crash(folder, DEBIAN, PYTHON_SOURCES / "bugs.py", "collect")
+    small = shrunk(whole, DEBIAN, "minidump")
+    yield pair(small.read_bytes(), DEBIAN.read_bytes(), choices=WITH_LOCALS | WRITTEN)
+
+
 def breakpad(folder):
     yield symbol_file(build(CORPUS / "saved" / "ledger.c", folder, "-O2", "-g"))[1].encode()
     yield (b"MODULE Linux arm64 0 a\nPUBLIC m 1000 0 first\nFUNC m 1040 80 0 f(int)\n"
@@ -199,5 +207,5 @@ def triage(folder):
 
 
 TARGETS = {make.__name__: make for make in (
-    core, minidump, module, tables, code, symbols, index, go, breakpad, names, expression, ehabi,
-    decoders, rules, saved, triage)}
+    core, minidump, module, tables, code, symbols, index, go, python, breakpad, names, expression,
+    ehabi, decoders, rules, saved, triage)}

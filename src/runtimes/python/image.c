@@ -1,5 +1,6 @@
 #include "runtimes/python/image.h"
 
+#include "base/text.h"
 #include "symbols/elf/read_symbols.h"
 
 enum {
@@ -115,14 +116,23 @@ static bool learn_layout(struct cw_python *python, struct cw_warnings *warnings)
 	return false;
 }
 
+/* No file is opened only to look, unless its name promises: a broken walk may not have got to it.
+ */
+static bool may_hold_interpreter(struct cw_python *python, struct cw_module *module)
+{
+	return cw_symbols_were_used(python->symbols, module) ||
+	       cw_starts_with(module->name, "python") ||
+	       cw_starts_with(module->name, "libpython") ||
+	       (module->is_main && cw_module_status(python->space, module) <= CW_MODULE_UNVERIFIED);
+}
+
 bool cw_python_find(struct cw_python *python, struct cw_space *space, struct cw_symbols *symbols,
 		    struct cw_warnings *warnings)
 {
 	python->space = space;
 	python->symbols = symbols;
-	/* An interpreter that runs anything is on a stack, so no other file needs to be opened. */
 	CW_EACH (module, space->modules) {
-		uint64_t runtime = cw_symbols_were_used(symbols, module)
+		uint64_t runtime = may_hold_interpreter(python, module)
 					   ? find_runtime(space, symbols, module)
 					   : 0;
 
