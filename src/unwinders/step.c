@@ -243,7 +243,7 @@ static bool search_stack(struct cw_unwinder *unwinder, enum cw_step_result failu
 		unwinder->zeroed_slot = 0;
 		return true;
 	}
-	return failure > CW_AT_NULL && cw_resume(unwinder, frame, failure != CW_STUCK, caller);
+	return failure > CW_AT_NULL && cw_resume_walk(unwinder, frame, failure != CW_STUCK, caller);
 }
 
 static enum cw_stop stop_for(struct cw_unwinder *unwinder, enum cw_step_result failure,

@@ -221,8 +221,8 @@ static bool resume_at_symbol(struct cw_unwinder *unwinder, const struct cw_step 
 	return false;
 }
 
-bool cw_resume(struct cw_unwinder *unwinder, const struct cw_step *frame, bool is_broken,
-	       struct cw_step *caller)
+bool cw_resume_walk(struct cw_unwinder *unwinder, const struct cw_step *frame, bool is_broken,
+		    struct cw_step *caller)
 {
 	const struct cw_point *point = cw_point_of(unwinder, frame);
 
