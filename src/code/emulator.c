@@ -4,9 +4,6 @@
 
 enum {
 	MAX_INSTRUCTION_SIZE = 16,
-	MAX_ACCESSOR_STEPS = 100,
-	MAX_ACCESSOR_DEPTH = 4,
-	ACCESSOR_SP = 0x800, /* in the null page, where it can alias nothing real */
 };
 
 void cw_emulator_init(struct cw_emulator *emulator, struct cw_space *space,
@@ -46,11 +43,6 @@ static void store(struct cw_emulator *emulator, uint64_t address, unsigned size,
 	emulator->stores[at].size = (uint8_t)size;
 	emulator->stores[at].is_known = value != NULL;
 	emulator->stores[at].value = value ? *value : 0;
-}
-
-static void store_word(struct cw_emulator *emulator, uint64_t address, uint64_t value)
-{
-	store(emulator, address, emulator->space->dump->word, &value);
 }
 
 static bool load(const struct cw_emulator *emulator, uint64_t address, unsigned size, uint64_t *ret)
@@ -266,96 +258,4 @@ const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct
 	if (!arch->format(&code, text, sizeof(text)))
 		return NULL;
 	return cw_arena_strdup(arena, text);
-}
-
-struct accessor {
-	struct cw_emulator emulator;
-	uint64_t pc;
-	uint64_t returns[MAX_ACCESSOR_DEPTH];
-	size_t depth;
-	unsigned result; /* the scratch register that was written last */
-};
-
-/* The tables name no argument register, so the argument goes wherever an ABI could want it. */
-static void pass_argument(struct cw_emulator *emulator, uint64_t argument)
-{
-	const struct cw_arch *arch = emulator->space->dump->arch;
-
-	for (unsigned reg = 0; reg < arch->register_count; reg++) {
-		if (!(arch->callee_saved & CW_BIT(reg)))
-			cw_emulator_set(emulator, reg, argument);
-	}
-	cw_emulator_set(emulator, arch->sp, (uint64_t)ACCESSOR_SP - arch->stack_bias);
-	store_word(emulator, ACCESSOR_SP + arch->call_push, argument);
-}
-
-/* An epilogue writes only preserved registers, so of the others the result is written last. */
-static void note_result(struct accessor *run, const struct cw_insn *insn)
-{
-	const struct cw_arch *arch = run->emulator.space->dump->arch;
-
-	for (size_t i = 0; i < insn->op_count; i++) {
-		const struct cw_op *op = &insn->ops[i];
-
-		if (op->kind != CW_OP_STORE && op->kind != CW_OP_COMPARE && op->reg < CW_MAX_REGS &&
-		    op->reg != arch->sp && op->reg != arch->link &&
-		    !(arch->callee_saved & CW_BIT(op->reg)))
-			run->result = op->reg;
-	}
-	if (insn->clobbers)
-		run->result = CW_NO_REG;
-}
-
-static bool run_one(struct accessor *run, struct cw_insn *insn)
-{
-	if (!cw_instruction_at(run->emulator.space, run->pc, insn) || insn->predicates ||
-	    insn->is_system_call || insn->condition != CW_ALWAYS)
-		return false;
-	cw_emulator_run(&run->emulator, insn);
-	note_result(run, insn);
-	run->pc += insn->size;
-	return true;
-}
-
-static bool enter_call(struct accessor *run)
-{
-	const struct cw_arch *arch = run->emulator.space->dump->arch;
-	uint64_t sp;
-
-	if (run->depth == MAX_ACCESSOR_DEPTH || !cw_emulator_get(&run->emulator, arch->sp, &sp))
-		return false;
-	run->returns[run->depth++] = run->pc;
-	if (arch->call_push) {
-		cw_emulator_set(&run->emulator, arch->sp, sp - arch->call_push);
-		store_word(&run->emulator, sp - arch->call_push, run->pc);
-	}
-	return true;
-}
-
-bool cw_call_accessor(struct cw_space *space, uint64_t function, uint64_t argument, uint64_t *ret)
-{
-	struct accessor run = { .pc = function, .result = CW_NO_REG };
-	struct cw_insn insn, slot;
-
-	cw_emulator_init(&run.emulator, space, NULL);
-	run.emulator.reads = CW_READS_ALL;
-	pass_argument(&run.emulator, argument);
-	for (int step = 0; step < MAX_ACCESSOR_STEPS && run_one(&run, &insn); step++) {
-		uint64_t target;
-		bool has_target = cw_emulator_target(&run.emulator, &insn, &target);
-
-		if (insn.flow == CW_FLOW_NEXT)
-			continue;
-		if (insn.delay == CW_DELAY_ALWAYS && !run_one(&run, &slot))
-			return false;
-		if (insn.flow == CW_FLOW_RETURN && !run.depth)
-			return cw_emulator_get(&run.emulator, run.result, ret);
-		if (insn.flow == CW_FLOW_RETURN)
-			target = run.returns[--run.depth];
-		else if (insn.flow == CW_FLOW_STOP || !has_target ||
-			 (insn.flow == CW_FLOW_CALL && !enter_call(&run)))
-			return false;
-		run.pc = target;
-	}
-	return false;
 }

@@ -71,9 +71,3 @@ struct cw_block cw_block_of_transfer(struct cw_space *space, uint64_t end);
 
 /* As assembly or, where there is no formatter, as a description; NULL if neither can be done. */
 const char *cw_instruction_text(struct cw_space *space, uint64_t address, struct cw_arena *arena);
-
-/*
- * What a function of one argument returns, if it has no side effects and takes no decisions: an
- * accessor, optimised or not.
- */
-bool cw_call_accessor(struct cw_space *space, uint64_t function, uint64_t argument, uint64_t *ret);

@@ -1,4 +1,5 @@
 library_sources += files(
+  'accessor.c',
   'call_site.c',
   'callee.c',
   'context.c',

@@ -23,7 +23,10 @@ from support import shared
 from support.harness import CORPUS, ROOT, run
 
 CASES = CORPUS / "cases"
-NAMES = sorted(path.parent.name for path in CASES.glob("*/expect.json"))
+# These need large packages.
+HEAVY = {"boost-system-error", "node-heap-limit"}
+NAMES = [pytest.param(name, marks=pytest.mark.full) if name in HEAVY else name
+         for name in sorted(path.parent.name for path in CASES.glob("*/expect.json"))]
 # What these are about is something that only the kernel's writer does.
 KERNEL_ONLY = {"many-mappings", "truncated-core"}
 

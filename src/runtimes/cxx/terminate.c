@@ -5,6 +5,7 @@
  */
 #include "runtimes/cxx/terminate.h"
 
+#include "code/accessor.h"
 #include "code/emulator.h"
 #include "symbols/demangle.h"
 
@@ -241,7 +242,10 @@ static const char *read_what(struct cw_evidence *evidence, const struct exceptio
 		return NULL;
 	uint64_t what = entry_of(
 		evidence, cw_evidence_word(evidence, cw_evidence_word(evidence, base, 0), 2));
-	return cw_call_accessor(evidence->space, what, base, &text)
+	/* The terminate handler catches the exception to print this text. */
+	const struct cw_regs *handler =
+		exception->catcher ? cw_evidence_frame(evidence, exception->catcher)->regs : NULL;
+	return cw_call_accessor(evidence->code, what, base, handler, &text)
 		       ? cw_evidence_string(evidence, text)
 		       : NULL;
 }

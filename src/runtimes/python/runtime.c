@@ -1,4 +1,5 @@
 /* CPython. docs/python.md says how its frames are found. */
+#include "runtimes/python/fatal_error.h"
 #include "runtimes/python/gil.h"
 #include "runtimes/python/placement.h"
 #include "runtimes/python/variables.h"
@@ -147,6 +148,7 @@ static const struct cw_interpreter interpreter = {
 
 const struct cw_runtime cw_python_runtime = {
 	.name = "Python",
+	.explain = cw_explain_python_fatal_error,
 	.expand = &interpreter,
 	.roles = { [CW_ROLE_PLUMBING] = CALL_PLUMBING },
 };

@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "runtimes/rust/allocation.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -227,6 +228,11 @@ static bool conclude_panic(struct cw_evidence *evidence, const struct panic *pan
 	return cw_conclude(evidence, CW_CRASH_RUST_PANIC, "Rust %s", panic->text);
 }
 
+static bool conclude_out_of_memory(struct cw_evidence *evidence)
+{
+	return cw_conclude(evidence, CW_CRASH_OUT_OF_MEMORY, "Rust could not allocate memory");
+}
+
 bool cw_explain_rust(struct cw_evidence *evidence)
 {
 	struct panic panic = { 0 };
@@ -236,13 +242,14 @@ bool cw_explain_rust(struct cw_evidence *evidence)
 	    evidence->signal.signal != CW_SIGTRAP)
 		return false;
 	if (cw_evidence_find(evidence, "alloc::alloc::handle_alloc_error*", NULL))
-		return cw_conclude(evidence, CW_CRASH_OUT_OF_MEMORY,
-				   "Rust could not allocate memory");
+		return conclude_out_of_memory(evidence);
 
 	bool is_named = cw_evidence_find(evidence, "std::panicking::*panic_with_hook", &depth);
 	if (!(is_named ? search_frame(evidence, depth, &panic)
 		       : search_unnamed_frames(evidence, &panic)))
-		return is_named && cw_conclude(evidence, CW_CRASH_RUST_PANIC, "Rust panic");
+		return is_named ? cw_conclude(evidence, CW_CRASH_RUST_PANIC, "Rust panic")
+				: cw_rust_allocation_failed(evidence) &&
+					  conclude_out_of_memory(evidence);
 	return conclude_panic(evidence, &panic);
 }
 

@@ -1,7 +1,7 @@
 /* A sanitizer's report. AddressSanitizer keeps its report in memory; the others only print. */
 #include "runtimes/sanitizers/report.h"
 
-#include "base/text_scan.h"
+#include "runtimes/sanitizers/stacks.h"
 
 #include <string.h>
 
@@ -9,46 +9,58 @@ enum {
 	PAGE = 4096,
 	MAX_REPORT = 64 * 1024,
 	REPORTING_FRAMES = 10,
+	DYING_FRAMES = 3,
 };
 
 static const char summary_label[] = "SUMMARY: ";
 
-/* The last summary in the report at `address`: with halt_on_error=0 there may be earlier ones. */
-static uint64_t find_summary(struct cw_evidence *evidence, uint64_t address)
-{
-	const char *report =
-		cw_space_read_string(evidence->space, address, MAX_REPORT, evidence->scratch);
-	uint64_t found = 0;
+struct report {
+	struct cw_bytes body; /* what comes before the summary */
+	const char *summary;
+};
 
-	for (const char *at = report; at && (at = strstr(at, summary_label)); at++)
-		found = address + (uint64_t)(at - report);
-	return found;
+/* The last report in the text at `address`: with halt_on_error=0 there may be earlier ones. */
+static bool read_report(struct cw_evidence *evidence, uint64_t address, struct report *ret)
+{
+	const char *text =
+		cw_space_read_string(evidence->space, address, MAX_REPORT, evidence->scratch);
+
+	*ret = (struct report){ 0 };
+	for (const char *at = text; at && (at = strstr(at, summary_label)); at++) {
+		const char *start = ret->summary ? ret->summary : text;
+
+		ret->body = (struct cw_bytes){ (const uint8_t *)start, (size_t)(at - start) };
+		ret->summary = at + strlen(summary_label);
+	}
+	return ret->summary != NULL;
 }
 
 /* The report is copied to fresh pages for the callbacks, and the process dies holding the copy. */
-static bool is_report(struct cw_evidence *evidence, uint64_t slot, uint64_t address, void *context)
+static bool is_report(struct cw_evidence *evidence, uint64_t slot, uint64_t address, void *report)
 {
-	const char **summary = context;
-
 	(void)slot;
 	if (address % PAGE || !cw_evidence_is_data(evidence, address))
 		return false;
 	const char *start = cw_evidence_text(evidence, address, 32);
-	if (!start || (!strstr(start, "==") && !strstr(start, "Sanitizer")))
-		return false;
-	uint64_t found = find_summary(evidence, address);
-	*summary = found ? cw_evidence_string(evidence, found + strlen(summary_label)) : NULL;
-	return *summary != NULL;
+	return start && (strstr(start, "==") || strstr(start, "Sanitizer")) &&
+	       read_report(evidence, address, report);
 }
 
-static bool conclude_from_summary(struct cw_evidence *evidence, const char *summary)
+static bool find_report(struct cw_evidence *evidence, struct report *ret)
 {
+	return cw_evidence_search(evidence, cw_evidence_stack(evidence, 0, REPORTING_FRAMES),
+				  is_report, ret);
+}
+
+static bool conclude_from_report(struct cw_evidence *evidence, const struct report *report)
+{
+	const char *summary = report->summary;
 	int tool = (int)strcspn(summary, ":\n");
 	const char *error = summary + tool + strspn(summary + tool, ": ");
-	struct cw_bytes lines = cw_bytes_of(summary), line = cw_take_line(&lines);
 
 	cw_set_message(evidence,
-		       cw_arena_strndup(evidence->scratch, (const char *)line.data, line.size));
+		       cw_arena_printf(evidence->scratch, "%.*s%s", (int)strcspn(summary, "\n"),
+				       summary, cw_block_stacks(evidence, report->body)));
 	return cw_conclude(evidence, CW_CRASH_SANITIZER, "%.*s reported %.*s", tool, summary,
 			   (int)strcspn(error, " \n"), error);
 }
@@ -70,6 +82,22 @@ static bool conclude_from_handler(struct cw_evidence *evidence, const char *hand
 		*at = '-';
 	return cw_conclude(evidence, CW_CRASH_SANITIZER, "UndefinedBehaviorSanitizer reported %s",
 			   check);
+}
+
+/* An intercepted _exit takes fewer of the runtime's frames than a report does. */
+static const struct cw_module *exiting_library(const struct cw_evidence *evidence)
+{
+	const struct cw_module *module =
+		cw_space_module_at(evidence->space, cw_evidence_frame(evidence, 0)->pc);
+
+	for (size_t depth = 0; module && depth < DYING_FRAMES; depth++) {
+		const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth);
+
+		if (!frame || !cw_range_has(module->range, frame->pc) ||
+		    (depth < 2 && cw_evidence_function(evidence, depth)))
+			return NULL;
+	}
+	return module;
 }
 
 /* The runtime may be a stripped library. */
@@ -95,6 +123,8 @@ static const char *tool_on_stack(const struct cw_evidence *evidence)
 	    !cw_evidence_function(evidence, depth + 2))
 		caller = cw_space_module_at(evidence->space,
 					    cw_evidence_frame(evidence, depth + 1)->pc);
+	else if (cw_exit_status_in(&evidence->signal))
+		caller = exiting_library(evidence);
 	for (size_t i = 0; i < CW_COUNT(tools); i++) {
 		if (is_dying && cw_evidence_find(evidence, tools[i].functions, NULL))
 			return tools[i].tool;
@@ -111,14 +141,17 @@ static bool may_be_stripped_runtime(struct cw_evidence *evidence)
 	struct cw_elf_file *file = program ? cw_module_file(evidence->space, program) : NULL;
 	size_t depth;
 
-	return file && cw_elf_section(file, ".preinit_array") &&
-	       cw_evidence_find_role(evidence, CW_ROLE_ABORT, &depth) &&
+	if (!file || !cw_elf_section(file, ".preinit_array"))
+		return false;
+	if (cw_exit_status_in(&evidence->signal))
+		return !cw_evidence_function(evidence, 0);
+	return cw_evidence_find_role(evidence, CW_ROLE_ABORT, &depth) &&
 	       !cw_evidence_function(evidence, depth + 1);
 }
 
 bool cw_explain_sanitizer(struct cw_evidence *evidence)
 {
-	const char *summary;
+	struct report report;
 
 	if (evidence->signal.signal != CW_SIGABRT)
 		return false;
@@ -128,15 +161,17 @@ bool cw_explain_sanitizer(struct cw_evidence *evidence)
 	const struct cw_site *handler = cw_evidence_find(evidence, "__ubsan_handle_*", NULL);
 	if (handler)
 		return conclude_from_handler(evidence, handler->function);
-	if (cw_evidence_search(evidence, cw_evidence_stack(evidence, 0, REPORTING_FRAMES),
-			       is_report, &summary))
-		return conclude_from_summary(evidence, summary);
+	if (find_report(evidence, &report))
+		return conclude_from_report(evidence, &report);
 	return tool && cw_conclude(evidence, CW_CRASH_SANITIZER, "%s reported an error", tool);
 }
 
 bool cw_is_sanitizers_exit(struct cw_evidence *evidence)
 {
-	return cw_evidence_find(evidence, "__sanitizer::Die", NULL);
+	struct report report;
+
+	return tool_on_stack(evidence) ||
+	       (may_be_stripped_runtime(evidence) && find_report(evidence, &report));
 }
 
 void cw_sanitizer_details(const struct cw_crash *crash, struct cw_arena *arena,

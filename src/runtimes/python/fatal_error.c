@@ -1,0 +1,101 @@
+/*
+ * Py_FatalError prints its arguments and keeps no copy. They are constants that the caller loaded,
+ * or are still in the preserved registers that the function moved them to.
+ */
+#include "runtimes/python/fatal_error.h"
+
+#include "code/callee.h"
+#include "code/emulator.h"
+#include "runtimes/log_message.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+	MAX_PROLOGUE = 256,   /* bytes */
+	FIRST_MARKER = 0x100, /* stands for a register's value at the entry, plus its number */
+};
+
+/* The name of the function that failed comes with the message, but for old callers. */
+struct arguments {
+	const char *function, *message;
+	bool is_format, is_ambiguous;
+};
+
+static void add_argument(struct cw_evidence *evidence, struct arguments *found, uint64_t address)
+{
+	const char *text = cw_evidence_string(evidence, address);
+
+	if (!text || (unsigned char)*text < ' ')
+		return;
+
+	bool is_name = fnmatch("*[!A-Za-z0-9_]*", text, 0) != 0;
+	const char **part = is_name ? &found->function : &found->message;
+	if (!is_name && found->is_format && !strchr(text, '%'))
+		return;
+	found->is_ambiguous |= *part && strcmp(*part, text) != 0;
+	*part = text;
+}
+
+/* Runs the function from its entry to its pc, if no branch lies between. */
+static void add_preserved(struct cw_evidence *evidence, size_t depth, struct arguments *found)
+{
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth);
+	uint64_t scratch = cw_scratch_registers(evidence->dump->arch),
+		 pc = cw_evidence_pc(evidence, frame), value;
+	struct cw_emulator emulator;
+	struct cw_symbol symbol;
+	struct cw_insn insn;
+
+	if (!frame->regs || !cw_symbols_at(evidence->symbols, frame->pc - 1, &symbol) ||
+	    frame->pc - symbol.range.start > MAX_PROLOGUE)
+		return;
+	cw_emulator_init(&emulator, evidence->space, NULL);
+	for (unsigned reg = 0; reg < CW_MAX_REGS; reg++)
+		if (scratch & CW_BIT(reg))
+			cw_emulator_set(&emulator, reg, FIRST_MARKER + reg);
+	for (uint64_t at = symbol.range.start | symbol.mode; at < pc; at += insn.size) {
+		if (!cw_instruction_at(evidence->space, at, &insn) ||
+		    (insn.flow != CW_FLOW_NEXT && insn.flow != CW_FLOW_CALL))
+			return;
+		cw_emulator_run(&emulator, &insn);
+		if (insn.flow == CW_FLOW_CALL)
+			emulator.known &= ~scratch;
+	}
+	for (unsigned reg = 0; reg < CW_MAX_REGS; reg++)
+		if (cw_emulator_get(&emulator, reg, &value) && value - FIRST_MARKER < CW_MAX_REGS &&
+		    cw_regs_has(frame->regs, reg))
+			add_argument(evidence, found, frame->regs->value[reg]);
+}
+
+bool cw_explain_python_fatal_error(struct cw_evidence *evidence)
+{
+	size_t depth;
+
+	if (evidence->signal.signal != CW_SIGABRT)
+		return false;
+
+	const struct cw_site *site = cw_evidence_find(
+		evidence, "Py_FatalError _Py_FatalErrorFunc _Py_FatalErrorFormat", &depth);
+	if (!site)
+		return false;
+
+	struct arguments found = { .is_format =
+					   strcmp(site->function, "_Py_FatalErrorFormat") == 0 };
+	if (!cw_is_inlined(site)) {
+		struct cw_constants constants = cw_constant_arguments(evidence, depth + 1);
+
+		add_preserved(evidence, depth, &found);
+		CW_EACH (address, constants)
+			add_argument(evidence, &found, *address);
+	}
+	if (!found.message && strcmp(site->function, "Py_FatalError") == 0)
+		found = (struct arguments){ .message = found.function,
+					    .is_ambiguous = found.is_ambiguous };
+	if (found.message && !found.is_ambiguous)
+		cw_set_message(evidence, found.function
+						 ? cw_arena_printf(evidence->scratch, "%s: %s",
+								   found.function, found.message)
+						 : found.message);
+	return cw_conclude(evidence, CW_CRASH_ABORT, "fatal error in the Python interpreter");
+}

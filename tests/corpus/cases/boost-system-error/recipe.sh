@@ -1,0 +1,2 @@
+g++ -O2 -g -pthread -o prog "$src/prog.cc"
+crash ./prog

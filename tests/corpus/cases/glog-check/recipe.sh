@@ -1,0 +1,2 @@
+keep_frames g++ -o prog "$src/prog.cc" -lglog
+crash ./prog
