@@ -1,5 +1,6 @@
 #include "modules/verify.h"
 
+#include "dump/scrubbed.h"
 #include "modules/dynamic.h"
 #include "modules/layout.h"
 #include "modules/toolchain_notes.h"
@@ -107,6 +108,10 @@ static bool same_constants(struct cw_space *space, const struct cw_elf_file *fil
 			cw_elf_first_bytes_at(file, address, sizeof(dumped) - skipped);
 		size_t size = cw_dump_read(space->dump, address + bias, dumped, bytes.size);
 
+		/* A constant may happen to spell a part of the environment. */
+		for (size_t i = 0; space->dump->is_own && i < size; i++)
+			if (dumped[i] == CW_SCRUBBED_BYTE)
+				dumped[i] = bytes.data[i];
 		if (!cw_is_blank((struct cw_bytes){ dumped, size }) &&
 		    memcmp(dumped, bytes.data, size) != 0)
 			return false;

@@ -3,12 +3,7 @@
 
 #include "analysis/trace.h"
 #include "dump/copied_memory.h"
-
-/*
- * What takes a value's place. Text stays text of the same length, and a pointer that was
- * overwritten with text stays as bad as it was, so the cause is found as before.
- */
-#define CW_SCRUBBED_BYTE '*'
+#include "dump/scrubbed.h"
 
 /*
  * `copy`, whose memory is `memory`, was made from the analysis's dump. Afterwards its memory,
