@@ -79,6 +79,11 @@ static enum cw_outcome step_by_table(struct cw_unwinder *unwinder, const struct 
 	enum cw_outcome outcome = cw_rule_apply(unwinder, rule, frame, caller);
 	if (yields_to_code(unwinder, point, frame, outcome == CW_PROPOSED ? caller : NULL))
 		return CW_NO_ANSWER;
+	/* AArch64's libffi keeps its frame record in its caller's frame, at any word. */
+	if (unwinder->arch->word == 8 && rule->cfa.kind == CW_VALUE &&
+	    rule->cfa.base != unwinder->arch->sp &&
+	    (rule->cfa.offset - unwinder->arch->cfa_offset) % unwinder->arch->stack_alignment)
+		caller->exceptions |= CW_SP_IS_WORD_ALIGNED;
 	if (outcome == CW_PROPOSED)
 		caller->changes_stack |= switches_stack(unwinder, rule, frame, caller);
 	return outcome;
