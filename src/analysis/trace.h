@@ -16,6 +16,12 @@ struct cw_trace_options {
 	struct cw_report_filter filter;
 	bool unfolded; /* list every round of a cycle */
 	bool registers, locals;
+	bool keeps_to_own_frames;       /* the locals of the program's own frames are enough */
+	const char *const *expressions; /* to print */
+	size_t expression_count;
+	/* Locals, source and expressions are for this frame of the first thread alone. */
+	bool has_frame;
+	uint64_t frame; /* as text numbers it */
 
 	unsigned source_lines; /* to show on each side of the crash */
 	const struct cw_path_map *source_maps;

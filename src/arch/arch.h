@@ -167,6 +167,11 @@ struct cw_arch {
 
 	const struct cw_system_call_abi *system_calls; /* see system_calls.h */
 	uint8_t thread_pointer;                        /* its register; 0 if dumps lack it */
+	enum {
+		CW_TLS_UNKNOWN,
+		CW_TLS_ABOVE, /* variant I: variables follow the two words at the thread pointer */
+		CW_TLS_BELOW, /* variant II: they end at the thread pointer */
+	} tls_layout;
 	uint32_t exit_call; /* the number of the system call that ends a thread */
 
 	enum cw_long_double long_double; /* its format, if it is wider than a double */

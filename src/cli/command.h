@@ -25,6 +25,7 @@ enum {
 	CW_FLAGS_DETAIL = 1 << 3,    /* --thread, --crashed, --locals, --registers, --source... */
 	CW_FLAGS_SIGNATURE = 1 << 4, /* --rules, --explain */
 	CW_FLAGS_MASK = 1 << 5,      /* --no-mask */
+	CW_FLAGS_PRINT = 1 << 6,     /* --print */
 };
 
 #define CW_STORE_FLAG                                                                \

@@ -45,3 +45,28 @@ bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *f
 	return kept || !filter->thread ||
 	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, filter->thread);
 }
+
+bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, size_t *ret,
+			    struct cw_error *error)
+{
+	const struct cw_backtrace *backtrace = cw_report_backtrace(report, 0);
+	const struct cw_frame *cycle = NULL;
+	uint64_t next = 0;
+
+	for (size_t i = 0; backtrace && i < backtrace->count && next <= number; i++, next++) {
+		const struct cw_frame *frame = &backtrace->items[i];
+
+		*ret = i;
+		if (next == number)
+			return true;
+		if (frame->repeat_times)
+			cycle = frame;
+		if (cycle && (size_t)(frame - cycle) + 1 == cycle->repeat_frames)
+			next += (uint64_t)cycle->repeat_frames * (cycle->repeat_times - 1);
+	}
+	if (next > number)
+		return cw_fail(error, CW_USAGE,
+			       "frame %" PRIu64 " is folded away; --max-frames 0 lists it", number);
+	return cw_fail(error, CW_USAGE, "there is no frame %" PRIu64 ": the thread has %" PRIu64,
+		       number, next);
+}

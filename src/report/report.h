@@ -132,6 +132,18 @@ struct cw_signature {
 	} explanation;
 };
 
+/* What an expression of --print came to. */
+struct cw_printed_value {
+	const char *expression, *type, *value;
+	const char *error; /* in place of a type and a value */
+	uint32_t column;   /* of the error, in bytes from 1 */
+};
+
+struct cw_printed_values {
+	struct cw_printed_value *items;
+	size_t count;
+};
+
 struct cw_report_module {
 	const char *name, *path, *build_id, *status;
 	const char *package, *version;
@@ -173,6 +185,7 @@ struct cw_report {
 	struct cw_hang hang;
 	struct cw_samples samples;
 	struct cw_signature signature;
+	struct cw_printed_values values;
 	struct {
 		struct cw_report_thread *items; /* the crashed one first */
 		size_t count;

@@ -19,6 +19,12 @@ struct cw_variant {
 	const char *dump; /* the first of them by name; "" if none has one */
 };
 
+/* What --print gave for one crash. */
+struct cw_crash_value {
+	const char *dump, *expression, *value;
+	const char *masked; /* the value, less that dump's secrets */
+};
+
 struct cw_bucket {
 	const char *id, *signature;
 	uint64_t count;
@@ -29,6 +35,7 @@ struct cw_bucket {
 	CW_VECTOR(const char *) dumps;
 	CW_VECTOR(struct cw_folded_stack *) stacks;
 	CW_VECTOR(struct cw_variant) variants;
+	CW_VECTOR(struct cw_crash_value) values;
 	struct cw_report *example; /* the top of one crashed thread, and no more; may be NULL */
 };
 
@@ -67,6 +74,8 @@ bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, con
 bool cw_triage_add_variant(struct cw_triage *triage, struct cw_bucket *bucket,
 			   struct cw_variant variant);
 bool cw_triage_add_error(struct cw_triage *triage, struct cw_triage_error error);
+bool cw_triage_add_value(struct cw_triage *triage, struct cw_bucket *bucket,
+			 struct cw_crash_value value);
 bool cw_triage_add_not_crashed(struct cw_triage *triage, const char *path);
 bool cw_triage_add_vanished(struct cw_triage *triage, const struct cw_bucket *bucket);
 /* Widens the bucket's times to hold this one, unless it is 0. */

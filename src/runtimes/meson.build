@@ -1,8 +1,12 @@
 library_sources += files(
   'abseil/runtime.c',
   'clang/runtime.c',
+  'cxx/nodes.c',
+  'cxx/parts.c',
   'cxx/printers.c',
   'cxx/runtime.c',
+  'cxx/sequences.c',
+  'cxx/strings.c',
   'cxx/terminate.c',
   'evidence.c',
   'faulting_insn.c',

@@ -94,6 +94,10 @@ struct cw_runtime {
 	/* Visits each NAME=VALUE of the environment that it keeps, if the process holds it. */
 	void (*environment)(struct cw_space *space, struct cw_symbols *symbols,
 			    cw_variable_fn *visit, void *context);
+	/* Where a thread has the thread-local variables of a shared library. */
+	bool (*find_thread_locals)(struct cw_space *space, struct cw_symbols *symbols,
+				   const struct cw_module *module, uint64_t thread_pointer,
+				   uint64_t *ret);
 	/* What its crashing thread sends round the others, until the last one aborts; or 0. */
 	enum cw_signal relay_signal;
 	/* The length of a function's name without the number that its compiler gave a closure. */

@@ -14,6 +14,7 @@ void cw_value_context_deinit(struct cw_value_context *context)
 	cw_map_deinit(&context->scopes);
 	cw_map_deinit(&context->stores);
 	cw_map_deinit(&context->dynamic_types);
+	cw_map_deinit(&context->qualified_names);
 	cw_arena_deinit(&context->scratch);
 }
 

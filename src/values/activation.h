@@ -18,10 +18,11 @@ struct cw_value_context {
 	bool (*returns_twice)(const char *function); /* whose name may be NULL */
 
 	struct cw_arena scratch;
-	struct cw_map scopes;        /* by address */
-	struct cw_map stores;        /* by the function's entry */
-	struct cw_map dynamic_types; /* the printers', by the address of a type's descriptor */
-	int budget;                  /* of operations, for the variable at hand */
+	struct cw_map scopes;          /* by address */
+	struct cw_map stores;          /* by the function's entry */
+	struct cw_map dynamic_types;   /* the printers', by the address of a type's descriptor */
+	struct cw_map qualified_names; /* by the address of a DIE */
+	int budget;                    /* of operations, for the variable at hand */
 };
 
 void cw_value_context_deinit(struct cw_value_context *context);

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/cursor.h"
+#include "base/utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -100,20 +101,6 @@ bool cw_write_float(FILE *out, const struct cw_dump *dump, struct cw_bytes bytes
 	return true;
 }
 
-/* The length of the UTF-8 sequence that starts `text`; 0 if none does. */
-static size_t sequence_length(const uint8_t *text, size_t size)
-{
-	size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-
-	if (text[0] < 0xc2 || text[0] > 0xf4 || length > size)
-		return 0;
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-	}
-	return length;
-}
-
 void cw_write_quoted(FILE *out, struct cw_bytes text, char quote)
 {
 	static const char special[] = "\a\b\f\n\r\t\v\\", letters[] = "abfnrtv\\";
@@ -122,7 +109,8 @@ void cw_write_quoted(FILE *out, struct cw_bytes text, char quote)
 	for (size_t i = 0; i < text.size; i++) {
 		uint8_t byte = text.data[i];
 		const char *escape = byte ? strchr(special, byte) : NULL;
-		size_t length = sequence_length(text.data + i, text.size - i);
+		struct cw_bytes rest = { text.data + i, text.size - i };
+		size_t length = byte < 0x80 ? 0 : cw_utf8_decode(rest, &(uint32_t){ 0 });
 
 		if (length)
 			i += fwrite(text.data + i, 1, length, out) ? length - 1 : 0;
@@ -134,4 +122,18 @@ void cw_write_quoted(FILE *out, struct cw_bytes text, char quote)
 			fputc(byte, out);
 	}
 	fputc(quote, out);
+}
+
+void cw_write_wide_string(FILE *out, struct cw_bytes text, size_t width, bool big_endian)
+{
+	fputs(width == 2 ? "u\"" : "L\"", out);
+	for (size_t i = 0; i + width <= text.size; i += width) {
+		unsigned code = (unsigned)cw_load(text.data + i, width, big_endian);
+
+		if (code < ' ' || code > '~')
+			fprintf(out, code > 0xffff ? "\\U%08x" : "\\u%04x", code);
+		else
+			fprintf(out, code == '"' || code == '\\' ? "\\%c" : "%c", (int)code);
+	}
+	fputc('"', out);
 }

@@ -15,3 +15,5 @@ bool cw_write_float(FILE *out, const struct cw_dump *dump, struct cw_bytes bytes
 		    bool is_long_double);
 /* Between two `quote`s. UTF-8 stays as it is in a string. */
 void cw_write_quoted(FILE *out, struct cw_bytes text, char quote);
+/* A string of characters of 2 or 4 bytes each. All but ASCII are universal character names. */
+void cw_write_wide_string(FILE *out, struct cw_bytes text, size_t width, bool big_endian);

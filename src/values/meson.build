@@ -1,6 +1,7 @@
 library_sources += files(
   'activation.c',
   'array.c',
+  'container.c',
   'die.c',
   'dwarf_expression.c',
   'entry_value.c',
@@ -9,6 +10,7 @@ library_sources += files(
   'location.c',
   'print.c',
   'print_number.c',
+  'qualified_name.c',
   'scope.c',
   'stale.c',
   'type.c',

@@ -67,7 +67,7 @@ static bool print_bytes(FILE *out, const struct cw_dump *dump, struct cw_type ty
 	} else if (encoding == CW_ENCODING_BOOLEAN && value <= 1) {
 		fputs(value ? "true" : "false", out);
 	} else if (cw_type_is_char(type)) {
-		cw_write_quoted(out, bytes, '\'');
+		cw_write_quoted(out, (struct cw_bytes){ &(uint8_t){ (uint8_t)value }, 1 }, '\'');
 	} else if (bytes.size <= 16 && encoding != CW_ENCODING_OTHER) {
 		cw_write_integer(out, bytes, dump->big_endian, encoding == CW_ENCODING_SIGNED);
 	} else {

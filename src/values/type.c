@@ -27,8 +27,17 @@ struct cw_type cw_type_of_die(Dwarf_Die *die, Dwarf_CU *user)
 						    : (struct cw_type){ 0 };
 }
 
+struct cw_type cw_pointer_to(struct cw_type type, uint8_t size)
+{
+	type.pointers++;
+	type.pointer_size = size;
+	return type;
+}
+
 enum cw_type_kind cw_type_kind(struct cw_type type)
 {
+	if (type.pointers || type.basic)
+		return type.pointers ? CW_TYPE_POINTER : CW_TYPE_NUMBER;
 	switch (dwarf_tag(&type.plain)) {
 	case DW_TAG_base_type:
 	case DW_TAG_subrange_type:
@@ -57,6 +66,8 @@ enum cw_type_kind cw_type_kind(struct cw_type type)
 
 const char *cw_type_name(struct cw_type type)
 {
+	if (type.pointers || type.basic)
+		return type.pointers ? "" : type.basic->name;
 	return dwarf_diename(&type.plain) ?: "";
 }
 
@@ -64,6 +75,8 @@ uint64_t cw_type_size(struct cw_type type)
 {
 	uint64_t size, count;
 
+	if (type.pointers || type.basic)
+		return type.pointers ? type.pointer_size : type.basic->size;
 	if (dwarf_aggregate_size(&type.plain, &size))
 		return 0;
 	if (!type.indexed)
@@ -81,6 +94,8 @@ enum cw_encoding cw_type_encoding(struct cw_type type)
 	bool is_biased = dwarf_hasattr(&type.plain, DW_AT_GNU_bias);
 	uint64_t encoding = DW_ATE_signed;
 
+	if (type.basic)
+		return type.basic->encoding;
 	/* An enumeration or a subrange has the encoding of the type that it is made from. */
 	for (int i = 0; i < MAX_DERIVATIONS && type.plain.addr &&
 			!cw_dw_number(&type.plain, DW_AT_encoding, &encoding);
@@ -108,7 +123,8 @@ enum cw_encoding cw_type_encoding(struct cw_type type)
 
 bool cw_type_is_char(struct cw_type type)
 {
-	const char *name = dwarf_tag(&type.plain) == DW_TAG_base_type ? cw_type_name(type) : "";
+	const char *name =
+		type.basic || dwarf_tag(&type.plain) == DW_TAG_base_type ? cw_type_name(type) : "";
 
 	return (!strcasecmp(name, "char") || !strcmp(name, "char8_t") ||
 		!strcmp(name, "character")) &&
@@ -117,12 +133,16 @@ bool cw_type_is_char(struct cw_type type)
 
 bool cw_type_is_incomplete(struct cw_type type)
 {
-	return !type.plain.addr || cw_dw_flag(&type.plain, DW_AT_declaration);
+	return !type.pointers && !type.basic &&
+	       (!type.plain.addr || cw_dw_flag(&type.plain, DW_AT_declaration));
 }
 
 struct cw_type cw_type_target(struct cw_type type)
 {
-	return cw_type_of_die(&type.plain, type.user);
+	if (!type.pointers)
+		return cw_type_of_die(&type.plain, type.user);
+	type.pointers--;
+	return type;
 }
 
 struct cw_type cw_type_argument(struct cw_type type, size_t index)
@@ -226,4 +246,70 @@ static bool find_member(struct cw_type type, const char *name, int *budget, stru
 bool cw_find_member(struct cw_type type, const char *name, struct cw_member *ret)
 {
 	return find_member(type, name, &(int){ MAX_SEARCHED_BASES }, ret);
+}
+
+/* The Itanium ABI's expression is: dup, deref, a constant, minus, deref, plus. */
+static bool read_vtable_slot(Dwarf_Die *base, uint64_t *ret)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_attr(base, DW_AT_data_member_location, &attribute) ||
+	    dwarf_getlocation(&attribute, &ops, &count) || count != 6 || ops[3].atom != DW_OP_minus)
+		return false;
+	*ret = ops[2].atom >= DW_OP_lit0 && ops[2].atom <= DW_OP_lit31
+		       ? (uint64_t)(ops[2].atom - DW_OP_lit0)
+		       : ops[2].number;
+	return true;
+}
+
+bool cw_next_virtual_base(struct cw_type type, struct cw_member *base)
+{
+	Dwarf_Die *die = &base->position;
+
+	while (!(die->addr ? dwarf_siblingof(die, die) : dwarf_child(&type.plain, die))) {
+		if (dwarf_tag(die) == DW_TAG_inheritance && read_vtable_slot(die, &base->offset)) {
+			base->type = cw_type_of_die(die, type.user);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool cw_find_discriminant(struct cw_type type, const struct cw_member *part, struct cw_member *ret)
+{
+	Dwarf_Die die = part->position;
+
+	return cw_dw_follow(&die, DW_AT_discr, &die) && read_member(die, type.user, ret);
+}
+
+struct cw_type cw_variant_for(struct cw_type type, const struct cw_member *part, uint64_t value,
+			      uint64_t mask)
+{
+	struct cw_type fallback = { 0 };
+	Dwarf_Die parent = part->position;
+	uint64_t own;
+
+	CW_EACH_CHILD (variant, &parent) {
+		struct cw_type found = { .declared = *variant,
+					 .plain = *variant,
+					 .user = type.user };
+
+		if (dwarf_tag(variant) != DW_TAG_variant)
+			continue;
+		if (dwarf_hasattr(variant, DW_AT_discr_list))
+			return (struct cw_type){ 0 };
+		if (!dwarf_hasattr(variant, DW_AT_discr_value)) {
+			/* Without a discriminant, a variant is certain only if it is alone. */
+			if (fallback.plain.addr)
+				return (struct cw_type){ 0 };
+			fallback = found;
+		} else if (!cw_dw_number(variant, DW_AT_discr_value, &own)) {
+			return (struct cw_type){ 0 };
+		} else if (!((own ^ value) & mask)) {
+			return found;
+		}
+	}
+	return fallback;
 }

@@ -3,11 +3,16 @@
 
 #include "symbols/dwarf/libdw.h"
 
+/* A number that DWARF need not describe, for casts in a stripped program. */
+struct cw_basic_type;
+
 /* A handle, whose fields are for readers of DWARF alone. A zeroed one is void. */
 struct cw_type {
 	Dwarf_Die declared, plain; /* with and without typedefs and qualifiers */
 	Dwarf_CU *user;            /* the unit that it was reached from */
 	unsigned indexed;          /* for a row of an array: how many dimensions to leave out */
+	const struct cw_basic_type *basic; /* in place of the DIEs */
+	uint8_t pointers, pointer_size;    /* the levels that cw_pointer_to has added */
 };
 
 enum cw_type_kind {
@@ -32,6 +37,12 @@ enum cw_encoding {
 	CW_ENCODING_OTHER, /* fixed-point, decimal, or stored less a bias */
 };
 
+struct cw_basic_type {
+	const char *name;
+	uint8_t size;
+	enum cw_encoding encoding;
+};
+
 /* A struct's member or base, or an enumerator. */
 struct cw_member {
 	const char *name; /* NULL for a base or an anonymous member */
@@ -47,6 +58,8 @@ struct cw_member {
 /* The type that a DIE is, and the one that it has. */
 struct cw_type cw_type_from_die(Dwarf_Die *die, Dwarf_CU *user);
 struct cw_type cw_type_of_die(Dwarf_Die *die, Dwarf_CU *user);
+
+struct cw_type cw_pointer_to(struct cw_type type, uint8_t size);
 
 enum cw_type_kind cw_type_kind(struct cw_type type);
 /* Without its namespaces; "" if it has none. */
@@ -69,3 +82,11 @@ bool cw_next_member(struct cw_type type, struct cw_member *member);
 	for (struct cw_member member = { 0 }; cw_next_member(type, &(member));)
 /* Also in bases and anonymous members. The offset counts from the start of `type`. */
 bool cw_find_member(struct cw_type type, const char *name, struct cw_member *ret);
+/* Steps through the virtual bases. Each one's offset is in the vtable, `offset` before its start.
+ */
+bool cw_next_virtual_base(struct cw_type type, struct cw_member *base);
+/* The member that chooses among a variant part's variants. False if there is only one. */
+bool cw_find_discriminant(struct cw_type type, const struct cw_member *part, struct cw_member *ret);
+/* The variant for that value of it, as a type that has only members. Void if none is known. */
+struct cw_type cw_variant_for(struct cw_type type, const struct cw_member *part, uint64_t value,
+			      uint64_t mask);

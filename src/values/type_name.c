@@ -162,11 +162,18 @@ const char *cw_type_text(struct cw_type type, struct cw_arena *arena)
 {
 	CW_SCOPED_ARENA(scratch);
 	struct writer writer = { &scratch, MAX_STEPS, type.user };
-	const char *text =
-		type.indexed ? declare(&writer, &type.plain,
-				       with_dimensions(&writer, &type.plain, type.indexed, ""))
-			     : spell(&writer, type.declared, "");
+	const char *stars = "", *text;
 
+	for (unsigned i = 0; i < type.pointers; i++)
+		stars = concatenate(&writer, stars, "*", "");
+	if (type.basic)
+		text = join(&writer, type.basic->name, stars);
+	else if (type.indexed)
+		text = declare(&writer, &type.plain,
+			       with_dimensions(&writer, &type.plain, type.indexed,
+					       grouped(&writer, stars)));
+	else
+		text = spell(&writer, type.declared, stars);
 	return cw_arena_printf(arena, "%.*s%s", MAX_TYPE_TEXT, text,
 			       strlen(text) > MAX_TYPE_TEXT ? "..." : "");
 }

@@ -2,6 +2,13 @@
 
 #include "base/cursor.h"
 
+#include <stdio.h>
+
+enum {
+	MAX_SEARCHED_PARTS = 64,
+	MAX_PATH_NAME = 32,
+};
+
 struct cw_typed_value cw_variable_value(const struct cw_activation *frame, Dwarf_Die *variable,
 					struct cw_assembled *room)
 {
@@ -27,12 +34,84 @@ struct cw_typed_value cw_listed_member(struct cw_typed_value whole, const struct
 	return whole;
 }
 
-struct cw_typed_value cw_member(struct cw_typed_value whole, const char *name)
+struct cw_typed_value cw_virtual_base(struct cw_typed_value whole, const struct cw_member *base)
 {
+	struct cw_space *space = whole.context->space;
+	uint8_t word = space->dump->word;
+	uint64_t vtable, offset;
+
+	if (whole.place.assembled ||
+	    !cw_space_read_number(space, whole.place.address, word, &vtable) ||
+	    !cw_space_read_number(space, vtable - base->offset, word, &offset))
+		return cw_void_value(whole);
+	return cw_value_at(whole, base->type,
+			   whole.place.address + (uint64_t)cw_sign_extend(offset, word * 8U));
+}
+
+struct cw_typed_value cw_active_variant(struct cw_typed_value whole, const struct cw_member *part)
+{
+	struct cw_member discriminant;
+	uint64_t value = 0, mask = 0;
+
+	if (cw_find_discriminant(whole.type, part, &discriminant)) {
+		if (!cw_as_integer(cw_listed_member(whole, &discriminant), &value))
+			return cw_void_value(whole);
+		mask = CW_BITS(0, CW_MIN(cw_type_size(discriminant.type) * 8 - 1, 63));
+	}
+	whole.type = cw_variant_for(whole.type, part, value, mask);
+	return whole;
+}
+
+/* Where a member lies may depend on the value: in a virtual base, or in a variant. */
+static struct cw_typed_value find_member(struct cw_typed_value whole, const char *name, int *budget)
+{
+	struct cw_typed_value found = cw_void_value(whole);
 	struct cw_member member;
 
-	return cw_find_member(whole.type, name, &member) ? cw_listed_member(whole, &member)
-							 : cw_void_value(whole);
+	if (cw_is_void(whole) || whole.type.pointers || --*budget < 0)
+		return found;
+	if (cw_find_member(whole.type, name, &member))
+		return cw_listed_member(whole, &member);
+	CW_EACH_MEMBER(inner, whole.type)
+	{
+		if (inner.is_variant_part)
+			found = find_member(cw_active_variant(whole, &inner), name, budget);
+		else if (!inner.name)
+			found = find_member(cw_listed_member(whole, &inner), name, budget);
+		else if (!strcmp(inner.name, name))
+			found = cw_listed_member(whole, &inner);
+		if (!cw_is_void(found))
+			return found;
+	}
+	for (struct cw_member base = { 0 };
+	     cw_is_void(found) && cw_next_virtual_base(whole.type, &base);)
+		found = find_member(cw_virtual_base(whole, &base), name, budget);
+	return found;
+}
+
+struct cw_typed_value cw_member(struct cw_typed_value whole, const char *name)
+{
+	return find_member(whole, name, &(int){ MAX_SEARCHED_PARTS });
+}
+
+struct cw_typed_value cw_member_at(struct cw_typed_value whole, const char *paths)
+{
+	struct cw_typed_value part = whole;
+
+	for (;;) {
+		size_t length = strcspn(paths, ".|");
+		char name[MAX_PATH_NAME];
+		struct cw_member member;
+
+		snprintf(name, sizeof(name), "%.*s", (int)length, paths);
+		part = cw_find_member(part.type, name, &member) ? cw_listed_member(part, &member)
+								: cw_void_value(whole);
+		paths += length;
+		if (!*paths || (*paths == '|' && !cw_is_void(part)))
+			return part;
+		if (*paths++ == '|')
+			part = whole;
+	}
 }
 
 static bool is_address(enum cw_type_kind kind)

@@ -10,20 +10,7 @@ enum {
 	CONTROL_EMPTY = 128,
 	SAME_SIZE_GROW = 8,
 	MAX_BUCKET_BITS = 40,
-	MAX_BUCKETS = 4096, /* that are looked at */
-	MAX_ENTRIES = CW_MAX_PRINTED_ELEMENTS + 1,
 };
-
-struct entries {
-	struct cw_typed_value keys[MAX_ENTRIES], values[MAX_ENTRIES];
-	size_t count;
-	int budget;
-};
-
-static bool wants_more(struct entries *entries)
-{
-	return entries->count < MAX_ENTRIES && entries->budget-- > 0;
-}
 
 /* False for a nil pointer too. */
 static bool follow_member(struct cw_typed_value whole, const char *name, struct cw_typed_value *ret)
@@ -33,7 +20,7 @@ static bool follow_member(struct cw_typed_value whole, const char *name, struct 
 }
 
 /* Keys and values lie in pairs, or in an array each. */
-static void add_slot(struct entries *entries, struct cw_typed_value group, unsigned index)
+static void visit_slot(struct cw_visit *visit, struct cw_typed_value group, unsigned index)
 {
 	struct cw_typed_value slot = cw_element(cw_member(group, "slots"), index);
 	struct cw_typed_value key = cw_member(slot, "key"), value = cw_member(slot, "elem");
@@ -44,26 +31,25 @@ static void add_slot(struct entries *entries, struct cw_typed_value group, unsig
 		if (cw_is_void(value))
 			value = cw_element(cw_member(group, "elems"), index);
 	}
-	if (!cw_is_void(key) && !cw_is_void(value) && entries->count < MAX_ENTRIES) {
-		entries->keys[entries->count] = key;
-		entries->values[entries->count++] = value;
-	}
+	cw_yield_entry(visit, key, value);
 }
 
-static void add_bucket(struct entries *entries, struct cw_typed_value bucket)
+static void visit_bucket(struct cw_visit *visit, struct cw_typed_value bucket)
 {
-	do {
+	while (cw_enter_node(visit, bucket)) {
 		struct cw_typed_value tops = cw_element(cw_member(bucket, "tophash"), 0);
 		uint64_t hash;
 
 		for (unsigned i = 0; i < SLOTS; i++)
 			if (cw_as_integer(cw_advance(tops, i), &hash) && hash >= MIN_TOP_HASH)
-				add_slot(entries, bucket, i);
-	} while (follow_member(bucket, "overflow", &bucket) && wants_more(entries));
+				visit_slot(visit, bucket, i);
+		if (!follow_member(bucket, "overflow", &bucket))
+			return;
+	}
 }
 
 /* While a map grows, the entries that it has not moved yet are in the old buckets. */
-static void add_buckets(struct entries *entries, struct cw_typed_value map)
+static void visit_buckets(struct cw_visit *visit, struct cw_typed_value map)
 {
 	struct cw_typed_value first;
 	uint64_t bits, flags;
@@ -72,46 +58,46 @@ static void add_buckets(struct entries *entries, struct cw_typed_value map)
 	    !cw_as_integer(cw_member(map, "flags"), &flags))
 		return;
 	if (follow_member(map, "buckets", &first))
-		for (uint64_t i = 0; i < CW_BIT(bits) && wants_more(entries); i++)
-			add_bucket(entries, cw_advance(first, i));
+		for (uint64_t i = 0; i < CW_BIT(bits) && !visit->state; i++)
+			visit_bucket(visit, cw_advance(first, i));
 	if (follow_member(map, "oldbuckets", &first))
-		for (uint64_t i = 0;
-		     i < CW_BIT(bits) >> !(flags & SAME_SIZE_GROW) && wants_more(entries); i++)
-			add_bucket(entries, cw_advance(first, i));
+		for (uint64_t i = 0; i < CW_BIT(bits) >> !(flags & SAME_SIZE_GROW) && !visit->state;
+		     i++)
+			visit_bucket(visit, cw_advance(first, i));
 }
 
-static void add_group(struct entries *entries, struct cw_typed_value group)
+static void visit_group(struct cw_visit *visit, struct cw_typed_value group)
 {
 	uint64_t controls;
 
-	if (!cw_as_integer(cw_member(group, "ctrl"), &controls))
+	if (!cw_enter_node(visit, group) || !cw_as_integer(cw_member(group, "ctrl"), &controls))
 		return;
 	for (unsigned i = 0; i < SLOTS; i++)
 		if (!(controls >> i * 8 & CONTROL_EMPTY))
-			add_slot(entries, group, i);
+			visit_slot(visit, group, i);
 }
 
-static void add_table(struct entries *entries, struct cw_typed_value table)
+static void visit_table(struct cw_visit *visit, struct cw_typed_value table)
 {
 	struct cw_typed_value groups = cw_member(table, "groups"), first;
 	uint64_t last;
 
 	if (follow_member(groups, "data", &first) &&
 	    cw_as_integer(cw_member(groups, "lengthMask"), &last))
-		for (uint64_t i = 0; i <= last && wants_more(entries); i++)
-			add_group(entries, cw_advance(first, i));
+		for (uint64_t i = 0; i <= last && !visit->state; i++)
+			visit_group(visit, cw_advance(first, i));
 }
 
 /* In a small map the pointer to the directory leads to one group instead. */
-static void add_only_group(struct entries *entries, struct cw_typed_value directory)
+static void visit_only_group(struct cw_visit *visit, struct cw_typed_value directory)
 {
 	struct cw_typed_value table = cw_value_at(directory, cw_type_target(directory.type), 0);
 
 	directory.type = cw_type_target(cw_member(cw_member(table, "groups"), "data").type);
-	add_group(entries, directory);
+	visit_group(visit, directory);
 }
 
-static void add_tables(struct entries *entries, struct cw_typed_value map)
+static void visit_tables(struct cw_visit *visit, struct cw_typed_value map)
 {
 	struct cw_typed_value directory;
 	uint64_t length, previous = 0;
@@ -120,14 +106,14 @@ static void add_tables(struct entries *entries, struct cw_typed_value map)
 	    !cw_as_integer(cw_member(map, "dirLen"), &length))
 		return;
 	if (!length)
-		add_only_group(entries, directory);
-	for (uint64_t i = 0; i < length && wants_more(entries); i++) {
+		visit_only_group(visit, directory);
+	for (uint64_t i = 0; i < CW_MIN(length, CW_MAX_VISITED_NODES) && !visit->state; i++) {
 		struct cw_typed_value table = cw_dereference(cw_advance(directory, i));
 
 		if (cw_is_void(table))
 			return;
 		if (table.place.address != previous) /* the directory may list a table many times */
-			add_table(entries, table);
+			visit_table(visit, table);
 		previous = table.place.address;
 	}
 }
@@ -140,36 +126,18 @@ bool cw_is_go_map(struct cw_type type)
 	return cw_starts_with(name, "hash<") || cw_starts_with(name, "map<");
 }
 
-bool cw_print_go_map(struct cw_printing *printing, struct cw_typed_value pointer)
+bool cw_visit_go_map(struct cw_typed_value pointer, struct cw_visit *visit)
 {
-	struct entries entries = { .budget = MAX_BUCKETS };
 	struct cw_typed_value map = cw_dereference(pointer);
-	uint64_t length;
-	size_t count = 0;
 
 	if (cw_is_void(map))
 		return false;
-	if (!map.place.address) {
-		fputs("nil", printing->out);
-		return true;
-	}
-	if (cw_as_integer(cw_member(map, "used"), &length))
-		add_tables(&entries, map);
-	else if (cw_as_integer(cw_member(map, "count"), &length))
-		add_buckets(&entries, map);
+	visit->is_map = true;
+	if (cw_as_integer(cw_member(map, "used"), &visit->count))
+		visit_tables(visit, map);
+	else if (cw_as_integer(cw_member(map, "count"), &visit->count))
+		visit_buckets(visit, map);
 	else
-		return false;
-	/* The map's own count confirms that its layout is understood and no write was under way. */
-	if (entries.count != CW_MIN(length, MAX_ENTRIES))
-		return false;
-
-	fputc('{', printing->out);
-	while (count < entries.count && cw_begin_item(printing, &count, CW_MAX_PRINTED_ELEMENTS)) {
-		fputc('[', printing->out);
-		cw_print(printing, entries.keys[count - 1]);
-		fputs("] = ", printing->out);
-		cw_print(printing, entries.values[count - 1]);
-	}
-	fputc('}', printing->out);
+		return !map.place.address;
 	return true;
 }

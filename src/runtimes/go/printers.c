@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runtimes/go/dialect.h"
 #include "runtimes/go/maps.h"
+#include "values/die.h"
 
 static bool print_nil(struct cw_printing *printing)
 {
@@ -31,7 +32,7 @@ static void print_held_value(struct cw_printing *printing, struct cw_typed_value
 {
 	struct cw_typed_value target = cw_dereference(value);
 
-	if (!printing->in_struct && cw_starts_with(cw_type_name(value.type), "*") &&
+	if (printing->levels && cw_starts_with(cw_type_name(value.type), "*") &&
 	    !cw_is_go_map(value.type) && !cw_is_void(target) && target.place.address) {
 		fputc('&', printing->out);
 		value = target;
@@ -73,28 +74,56 @@ static bool print_interface(struct cw_printing *printing, struct cw_typed_value 
 	return true;
 }
 
+static bool is_go_type(struct cw_type type)
+{
+	return type.plain.addr && cw_dw_language(&type.plain, type.user) == DW_LANG_Go;
+}
+
 /* Any named type may be a string, a slice or a map, so the name does not choose the printer. */
 static bool print_value(struct cw_printing *printing, struct cw_typed_value value)
 {
-	bool is_in_go = value.frame && value.frame->dialect == &cw_go_dialect;
-	uint64_t kind;
+	uint64_t kind, address;
 
-	if (is_in_go && cw_is_go_map(value.type))
-		return cw_print_go_map(printing, value);
+	if (!value.frame || !is_go_type(value.type))
+		return false;
+	if (cw_is_go_map(value.type))
+		return cw_as_integer(value, &address) && !address && print_nil(printing);
 	if (cw_type_kind(value.type) != CW_TYPE_STRUCT || !cw_go_kind(value.type, &kind))
 		return false;
 	if (kind == CW_GO_KIND_STRING)
 		return cw_print_counted_string(printing, cw_member(value, "str"),
 					       cw_member(value, "len"));
 	if (kind == CW_GO_KIND_SLICE)
-		return is_in_go && print_slice(printing, value);
+		return print_slice(printing, value);
 
 	bool has_methods = !strcmp(cw_type_name(value.type), "runtime.iface");
-	return is_in_go && (has_methods || !strcmp(cw_type_name(value.type), "runtime.eface")) &&
+	return (has_methods || !strcmp(cw_type_name(value.type), "runtime.eface")) &&
 	       print_interface(printing, value, has_methods);
 }
 
+static bool visit_value(struct cw_typed_value value, struct cw_visit *visit)
+{
+	uint64_t kind;
+
+	if (!is_go_type(value.type))
+		return false;
+	if (cw_is_go_map(value.type))
+		return cw_visit_go_map(value, visit);
+	if (cw_type_kind(value.type) != CW_TYPE_STRUCT || !cw_go_kind(value.type, &kind) ||
+	    (kind != CW_GO_KIND_STRING && kind != CW_GO_KIND_SLICE))
+		return false;
+
+	struct cw_typed_value first = cw_dereference(cw_member_at(value, "array|str"));
+	uint64_t capacity;
+	if (cw_is_void(first) || !cw_as_integer(cw_member(value, "len"), &visit->count))
+		return false;
+	if (cw_as_integer(cw_member(value, "cap"), &capacity) && capacity < visit->count)
+		visit->state = CW_VISIT_DAMAGED;
+	cw_yield_run(visit, first, visit->count);
+	return true;
+}
+
 const struct cw_printer cw_go_printers[] = {
-	{ "", print_value },
+	{ "", print_value, visit_value },
 	{ 0 },
 };
