@@ -40,6 +40,7 @@ library_sources += files(
   'libc/assertion.c',
   'libc/environment.c',
   'libc/runtime.c',
+  'libc/thread_locals.c',
   'libc/unloaded.c',
   'linux/cause.c',
   'linux/frame_records.c',

@@ -162,14 +162,25 @@ static enum cw_presence push_cfa(struct cw_evaluation *run)
 	return push_generic(run, caller->sp + (uint64_t)arch->cfa_offset);
 }
 
-static enum cw_presence push_indexed_address(struct cw_evaluation *run, const Dwarf_Op *op)
+static enum cw_presence push_indexed(struct cw_evaluation *run, const Dwarf_Op *op, uint64_t bias)
 {
 	Dwarf_Attribute entry;
-	Dwarf_Addr address;
+	Dwarf_Addr number;
 
-	if (dwarf_getlocation_attr(run->attribute, op, &entry) || dwarf_formaddr(&entry, &address))
+	if (dwarf_getlocation_attr(run->attribute, op, &entry) ||
+	    (dwarf_formaddr(&entry, &number) && dwarf_formudata(&entry, &number)))
 		return CW_UNAVAILABLE;
-	return push_generic(run, address + run->frame->scopes->module->bias);
+	return push_generic(run, number + bias);
+}
+
+static enum cw_presence push_thread_local(struct cw_evaluation *run)
+{
+	uint64_t address;
+
+	return cw_thread_local_address(run->frame->context, run->frame->scopes->module,
+				       cw_operand_pop(&run->stack), &address)
+		       ? push_generic(run, address)
+		       : CW_UNAVAILABLE;
 }
 
 static enum cw_presence compute(const struct cw_activation *frame, Dwarf_Attribute *attribute,
@@ -210,7 +221,13 @@ static enum cw_presence step(struct cw_evaluation *run, const Dwarf_Op *op)
 		return push_generic(run, op->number + run->frame->scopes->module->bias);
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
-		return push_indexed_address(run, op);
+		return push_indexed(run, op, run->frame->scopes->module->bias);
+	case DW_OP_constx:
+	case DW_OP_GNU_const_index:
+		return push_indexed(run, op, 0);
+	case DW_OP_form_tls_address:
+	case DW_OP_GNU_push_tls_address:
+		return push_thread_local(run);
 	case DW_OP_breg0 ... DW_OP_breg31:
 		return push_register(run, op->atom - DW_OP_breg0, op->number);
 	case DW_OP_bregx:

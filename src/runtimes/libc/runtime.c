@@ -2,12 +2,14 @@
 #include "runtimes/libc/abort.h"
 #include "runtimes/libc/assertion.h"
 #include "runtimes/libc/environment.h"
+#include "runtimes/libc/thread_locals.h"
 #include "runtimes/libc/unloaded.h"
 
 const struct cw_runtime cw_libc_runtime = {
 	.name = "the C library",
 	.read_details = cw_assertion_details,
 	.explain = cw_explain_libc,
+	.find_thread_locals = cw_libc_thread_locals,
 	.environment = cw_libc_environment,
 	.describe_address = cw_describe_unloaded,
 	.ptrace_marks = (const char *const[]){ "ptrace", NULL },

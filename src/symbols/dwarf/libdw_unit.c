@@ -66,3 +66,31 @@ bool cw_symbols_libdw_unit(struct cw_symbols *symbols, struct cw_module *module,
 		return false;
 	return type != DW_UT_skeleton || find_split_half(own, address, ret);
 }
+
+static void visit_units(struct cw_module_symbols *own, Dwarf *dwarf,
+			void (*visit)(void *context, Dwarf_Die *unit), void *context)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Die root;
+	uint8_t type;
+
+	for (Dwarf_CU *unit = NULL; dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, NULL);) {
+		if (!root.addr)
+			continue;
+		if (type != DW_UT_skeleton || dwarf != own->libdw.dwarf)
+			visit(context, &root);
+		else if (dwarf_ranges(&root, 0, &base, &start, &end) > 0 && find_split_half(own, start, &root))
+			visit_units(own, dwarf_cu_getdwarf(root.cu), visit, context);
+	}
+}
+
+void cw_symbols_each_libdw_unit(struct cw_symbols *symbols, struct cw_module *module,
+				void (*visit)(void *context, Dwarf_Die *unit), void *context)
+{
+	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
+
+	if (!own || !open_dwarf(own))
+		return;
+	visit_units(own, own->libdw.dwarf, visit, context);
+	visit_units(own, own->libdw_alt.dwarf, visit, context);
+}
