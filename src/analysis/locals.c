@@ -1,34 +1,47 @@
-/* Lists the arguments and local variables of a thread's frames. */
+/* Lists the arguments and local variables of the threads' frames. */
 #include "analysis/locals.h"
 
-#include "runtimes/roles.h"
-#include "runtimes/runtime.h"
+#include "analysis/listed_calls.h"
 #include "values/print.h"
 #include "values/type_name.h"
-#include "values/variables.h"
 
-static bool returns_twice(const char *function)
+struct reader {
+	struct cw_report *report;
+	struct cw_value_context context;
+	struct cw_map type_texts; /* by the address of a type's DIE */
+};
+
+static const char *type_text(struct reader *reader, struct cw_type type)
 {
-	return cw_has_role(cw_runtimes, function, CW_ROLE_RETURN_TWICE);
+	const char *text = cw_map_get(&reader->type_texts, (uintptr_t)type.declared.addr);
+
+	if (!text) {
+		text = cw_type_text(type, &reader->report->arena);
+		if (text)
+			cw_map_put(&reader->type_texts, (uintptr_t)type.declared.addr, text);
+	}
+	return text;
 }
 
-static void read_frame(struct cw_report *report, struct cw_frame *frame,
-		       const struct cw_activation *activation, size_t inline_depth)
+static void read_frame(struct reader *reader, struct cw_backtrace *frames, size_t index)
 {
-	struct cw_arena *arena = &report->arena;
-	struct cw_locals locals;
-	size_t count = cw_list_locals(activation, frame->site, inline_depth, &locals);
+	struct cw_arena *arena = &reader->report->arena;
+	struct cw_frame *frame = &frames->items[index];
+	struct cw_listed_call call;
+	size_t count = cw_open_listed_call(&reader->context, frames, index, &call)
+			       ? call.locals.variables.count
+			       : 0;
 	struct cw_variable *variables = count ? CW_NEW(arena, struct cw_variable, count) : NULL;
 
-	if (!variables || !cw_frame_details(report, frame))
+	if (!variables || !cw_frame_details(reader->report, frame))
 		return;
 	for (size_t i = 0; i < count; i++) {
 		struct cw_assembled room;
-		struct cw_local local = cw_local_at(&locals, i, &room);
+		struct cw_local local = cw_local_at(&call.locals, i, &room);
 
 		variables[i] = (struct cw_variable){
 			.name = cw_arena_strdup(arena, local.name),
-			.type = cw_type_text(local.type, arena),
+			.type = type_text(reader, local.type),
 			.value = local.stale ?: cw_value_text(local.value, arena),
 			.argument = local.is_argument,
 		};
@@ -37,41 +50,44 @@ static void read_frame(struct cw_report *report, struct cw_frame *frame,
 	frame->details->variables.count = count;
 }
 
-void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thread *thread)
+static void read_thread(struct reader *reader, struct cw_backtrace *frames, bool keeps_to_own)
 {
-	struct cw_value_context context = {
-		.space = analysis->space,
-		.symbols = analysis->symbols,
-		.code = analysis->code,
-		.stack = &thread->stack,
-		.float_registers = thread->thread->float_registers,
-		.returns_twice = returns_twice,
-	};
-	struct cw_report_thread *listed = thread->listed;
-	size_t inline_depth = 0, tail_call = 0;
-
-	CW_EACH_RUNTIME (runtime) {
-		if (runtime->printers)
-			cw_vector_push(&context.printers, runtime->printers);
-		if (runtime->dialect)
-			cw_vector_push(&context.dialects, runtime->dialect);
-	}
-	for (size_t i = 0; i < CW_MIN(listed->frames.count, CW_MAX_FRAMES_WITH_VARIABLES); i++) {
-		struct cw_frame *frame = &listed->frames.items[i];
-		struct cw_activation activation;
-
-		/* An interpreted frame got its variables when it was listed. */
-		if (frame->site->kind == CW_FRAME_INTERPRETED)
-			continue;
-		if (!inline_depth)
-			tail_call = frame->method == CW_METHOD_TAILCALL ? tail_call + 1 : 0;
-		if (cw_activate(&context, frame->physical, tail_call, &activation))
-			read_frame(analysis->report, frame, &activation, inline_depth);
-		inline_depth = cw_is_inlined(frame->site) ? inline_depth + 1 : 0;
-	}
-	if (listed->frames.count > CW_MAX_FRAMES_WITH_VARIABLES)
-		cw_warn(&analysis->report->warnings,
+	for (size_t i = 0; i < CW_MIN(frames->count, CW_MAX_FRAMES_WITH_VARIABLES); i++)
+		if (!keeps_to_own || frames->items[i].site->is_own)
+			read_frame(reader, frames, i);
+	if (frames->count > CW_MAX_FRAMES_WITH_VARIABLES)
+		cw_warn(&reader->report->warnings,
 			"variables are shown for the first %d frames of a thread only",
 			CW_MAX_FRAMES_WITH_VARIABLES);
-	cw_value_context_deinit(&context);
+}
+
+/* Interpreted frames got their variables when they were listed. */
+static void drop_other_variables(struct cw_report *report, const struct cw_frame *chosen)
+{
+	CW_EACH_BACKTRACE (backtrace, report)
+		CW_EACH (frame, *backtrace)
+			if (frame != chosen && frame->details) {
+				frame->details->variables.items = NULL;
+				frame->details->variables.count = 0;
+			}
+}
+
+void cw_read_variables(struct cw_analysis *analysis, const struct cw_frame *chosen)
+{
+	struct reader reader = { analysis->report };
+
+	if (chosen)
+		drop_other_variables(analysis->report, chosen);
+	cw_start_value_context(analysis, &reader.context);
+	CW_EACH (thread, analysis->threads) {
+		struct cw_backtrace *frames = &thread->listed->frames;
+
+		cw_turn_to_thread(&reader.context, thread);
+		if (!chosen)
+			read_thread(&reader, frames, analysis->options->keeps_to_own_frames);
+		else if (thread == analysis->threads.items)
+			read_frame(&reader, frames, (size_t)(chosen - frames->items));
+	}
+	cw_map_deinit(&reader.type_texts);
+	cw_value_context_deinit(&reader.context);
 }

@@ -6,5 +6,5 @@ enum {
 	CW_MAX_FRAMES_WITH_VARIABLES = 1024 /* of each thread */
 };
 
-/* Adds the arguments and local variables to the thread's listed frames. */
-void cw_read_variables(struct cw_analysis *analysis, const struct cw_traced_thread *thread);
+/* Adds the arguments and local variables to the listed frames, or to one of the first thread's. */
+void cw_read_variables(struct cw_analysis *analysis, const struct cw_frame *chosen);

@@ -25,6 +25,7 @@ struct quoting {
 	const struct cw_trace_options *options;
 	struct cw_space *space;
 	struct cw_symbols *symbols;
+	struct cw_frame *chosen; /* the only one to quote, or NULL */
 	bool found_a_file;
 };
 
@@ -272,41 +273,58 @@ static void warn_of_no_source(struct cw_report *report, const struct cw_frame *f
 			"no source can be shown: no frame near the crash has a line");
 }
 
+static size_t quote_frames(struct quoting *job, struct cw_frame *frames, size_t count, bool are_own)
+{
+	size_t quoted = 0;
+
+	for (size_t i = 0; i < count && quoted < QUOTED_FRAMES; i++) {
+		const struct cw_site *site = frames[i].site;
+
+		if (site->is_own == are_own && site->file && site->line &&
+		    (job->chosen || !frames[i].is_plumbing))
+			quoted += quote_frame(job, &frames[i]);
+	}
+	return quoted;
+}
+
 static void quote_crash(struct quoting *job)
 {
 	struct cw_report *report = job->report;
 	struct cw_report_thread *thread = cw_report_crashed_thread(report);
-	size_t first = thread ? report->crash.origin_frame : 0, quoted = 0;
+	size_t first = thread ? report->crash.origin_frame : 0;
 
 	if (!thread && report->threads.count)
 		thread = &report->threads.items[0];
 	if (!thread || first >= thread->frames.count)
 		return;
 
-	struct cw_frame *frames = thread->frames.items + first;
-	size_t count = CW_MIN(thread->frames.count - first, SEARCHED_FRAMES);
-	for (size_t i = 0; i < count && quoted < QUOTED_FRAMES; i++) {
-		if (frames[i].site->file && frames[i].site->line && !frames[i].is_plumbing)
-			quoted += quote_frame(job, &frames[i]);
-	}
+	struct cw_frame *frames = job->chosen ?: thread->frames.items + first;
+	size_t count = job->chosen ? 1 : CW_MIN(thread->frames.count - first, SEARCHED_FRAMES);
+	/* A library's lines are shown only where none of the program's can be. */
+	if (!quote_frames(job, frames, count, true))
+		quote_frames(job, frames, count, false);
 	if (!job->found_a_file)
 		warn_of_no_source(report, frames, count);
 }
 
-void cw_quote_source(struct cw_analysis *analysis)
+void cw_quote_source(struct cw_analysis *analysis, struct cw_frame *chosen)
 {
 	quote_crash(&(struct quoting){ analysis->report, analysis->options, analysis->space,
-				       analysis->symbols });
+				       analysis->symbols, chosen });
 }
 
 bool cw_quote_saved_source(struct cw_report *report, const struct cw_trace_options *options,
 			   struct cw_error *error)
 {
 	struct cw_saved_space saved = { 0 };
-	bool ok = cw_saved_space_init(&saved, report, options, error);
+	struct cw_frame *chosen = NULL;
+	bool ok = (!options->has_frame ||
+		   cw_find_numbered_frame(report, options->frame, &chosen, error)) &&
+		  cw_saved_space_init(&saved, report, options, error);
 
 	if (ok)
-		quote_crash(&(struct quoting){ report, options, saved.space, saved.symbols });
+		quote_crash(
+			&(struct quoting){ report, options, saved.space, saved.symbols, chosen });
 	cw_saved_space_deinit(&saved);
 	return ok;
 }

@@ -7,6 +7,7 @@
 #include "analysis/backtrace.h"
 #include "analysis/cause/blame.h"
 #include "analysis/cause/cause.h"
+#include "analysis/expressions.h"
 #include "analysis/kernel.h"
 #include "analysis/locals.h"
 #include "analysis/privacy/private_texts.h"
@@ -305,15 +306,22 @@ static bool filter_threads(struct cw_analysis *analysis, struct cw_error *error)
 }
 
 /* These are only about what the filter kept. */
-static void add_details(struct cw_analysis *analysis)
+static bool add_details(struct cw_analysis *analysis, struct cw_error *error)
 {
-	CW_EACH (thread, analysis->threads)
-		if (analysis->options->locals)
-			cw_read_variables(analysis, thread);
+	struct cw_frame *chosen = NULL;
+
+	if (analysis->options->has_frame &&
+	    !cw_find_numbered_frame(analysis->report, analysis->options->frame, &chosen, error))
+		return false;
+	if (analysis->options->locals)
+		cw_read_variables(analysis, chosen);
+	if (analysis->options->expression_count)
+		cw_print_expressions(analysis, chosen);
 	if (analysis->options->source_lines)
-		cw_quote_source(analysis);
+		cw_quote_source(analysis, chosen);
 	if (!analysis->dump->kernel)
 		cw_find_private_texts(analysis);
+	return true;
 }
 
 /* Frees all that depends on which bytes of the dump were at hand. */
@@ -334,7 +342,8 @@ static bool open_modules(struct cw_analysis *analysis, struct cw_error *error)
 {
 	const struct cw_trace_options *options = analysis->options;
 	struct cw_walk_options walk = { .methods = options->methods,
-					.all_registers = options->registers || options->locals };
+					.all_registers = options->registers || options->locals ||
+							 options->expression_count };
 
 	if (!cw_space_create(analysis->dump, &options->search, &analysis->space, error))
 		return false;
@@ -361,8 +370,7 @@ static bool analyze_once(struct cw_analysis *analysis, struct cw_error *error)
 		return cw_fail_memory(error);
 	if (!report_on_threads(analysis, error) || !filter_threads(analysis, error))
 		return false;
-	add_details(analysis);
-	return true;
+	return add_details(analysis, error);
 }
 
 /* A file that is rewritten meanwhile may have given the names of another build. */

@@ -1,8 +1,10 @@
 #include "cli/flags.h"
 
 #include "base/text_file.h"
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "fmt/formats.h"
+#include "values/expression/parse.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -27,6 +29,8 @@ enum shared_flag {
 	CRASHED,
 	ALL_FRAMES,
 	LOCALS,
+	PRINT,
+	FRAME,
 	REGISTERS,
 	SOURCE,
 	SOURCE_MAP,
@@ -67,6 +71,11 @@ static const struct {
 	[ALL_FRAMES] = { CW_FLAGS_DETAIL,
 			 { "all-frames", 0, NULL, "Show every frame, plumbing too" } },
 	[LOCALS] = { CW_FLAGS_DETAIL, { "locals", 0, NULL, "Show arguments and local variables" } },
+	[PRINT] = { CW_FLAGS_DETAIL | CW_FLAGS_PRINT,
+		    { "print", 0, "EXPRESSION",
+		      "Show a value, such as order->lines[2]; repeatable" } },
+	[FRAME] = { CW_FLAGS_DETAIL,
+		    { "frame", 0, "N", "Apply --locals, --source and --print to this frame" } },
 	[REGISTERS] = { CW_FLAGS_DETAIL,
 			{ "registers", 0, NULL, "Show the registers of every frame" } },
 	[SOURCE] = { CW_FLAGS_DETAIL,
@@ -189,10 +198,19 @@ static bool read_jit_map(const char *path, struct cw_arena *arena, struct cw_sea
 	return search->jit_map || !cw_complain("--jit-map: %s", error.message);
 }
 
+static bool is_expression(const char *source)
+{
+	CW_SCOPED_ARENA(arena);
+	struct cw_expression_error error;
+
+	return cw_parse_expression(source, &arena, &error) ||
+	       !cw_complain_of_expression(source, error.at, error.message ?: "out of memory");
+}
+
 /* The lists that repeatable flags fill; none can be longer than the command line. */
 struct lists {
 	struct cw_arena *arena;
-	const char **debug_dirs, **rule_files;
+	const char **debug_dirs, **rule_files, **expressions;
 	struct cw_path_map *source_maps;
 };
 
@@ -250,6 +268,12 @@ static bool take_shared_flag(const struct cw_command *command, enum shared_flag 
 	case LOCALS:
 		trace->locals = true;
 		return true;
+	case PRINT:
+		lists->expressions[trace->expression_count++] = value;
+		return is_expression(value);
+	case FRAME:
+		trace->has_frame = true;
+		return cw_parse_number("--frame", value, 0, UINT32_MAX, &trace->frame);
 	case REGISTERS:
 		trace->registers = true;
 		return true;
@@ -285,11 +309,13 @@ static bool start_invocation(const struct cw_command *command, size_t argc, stru
 
 	*lists = (struct lists){ arena, CW_NEW(arena, const char *, argc),
 				 CW_NEW(arena, const char *, argc),
+				 CW_NEW(arena, const char *, argc),
 				 CW_NEW(arena, struct cw_path_map, argc) };
 	*invocation = (struct cw_invocation){
 		.command = command,
 		.trace = { .search = { .debug_dirs = lists->debug_dirs, .progress = progress },
 			   .symbols = { .progress = progress },
+			   .expressions = lists->expressions,
 			   .source_maps = lists->source_maps,
 			   .rule_files = lists->rule_files },
 		.load = { .progress = progress },
@@ -369,6 +395,8 @@ enum cw_parse_result cw_parse_arguments(const struct cw_command *command, int ar
 			return CW_PARSE_FAILED;
 	}
 
+	invocation->trace.keeps_to_own_frames =
+		!invocation->all_frames && !cw_same_text(invocation->format, "json");
 	invocation->operands = argv + optind;
 	invocation->operand_count = (size_t)(argc - optind);
 	if (invocation->operand_count < command->min_operands)

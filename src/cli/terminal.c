@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include "base/clock.h"
+#include "base/utf8.h"
 #include "fmt/clean_text.h"
 #include "fmt/formats.h"
 #include "service/log.h"
@@ -105,14 +106,37 @@ bool cw_finish_output(void)
 	return !ferror(stdout);
 }
 
+int cw_complain_of_expression(const char *source, size_t at, const char *message)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *before = cw_printable(&arena, cw_arena_strndup(&arena, source, at));
+	int width = 0;
+
+	for (; *before; before++)
+		width += !cw_is_utf8_continuation((uint8_t)*before);
+	cw_complain("--print: %s", message);
+	fprintf(stderr, "    %s\n    %*s^\n", cw_printable(&arena, source), width, "");
+	return CW_EXIT_ERROR;
+}
+
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)
 {
+	bool shows_all = invocation->all_frames || invocation->trace.has_frame;
 	struct cw_text_style style = { .color = invocation->color,
-				       .every_frame =
-					       invocation->trace.unfolded || invocation->all_frames,
-				       .shows_plumbing = invocation->all_frames };
+				       .every_frame = invocation->trace.unfolded || shows_all,
+				       .shows_plumbing = shows_all };
 
 	cw_end_progress();
 	bool written = cw_write_report(stdout, report, invocation->format, style);
-	return written ? CW_EXIT_OK : cw_complain("out of memory");
+	int status = written ? CW_EXIT_OK : cw_complain("out of memory");
+
+	/* Errors that a saved report brought along are not this command's. */
+	if (!invocation->trace.expression_count)
+		return status;
+	fflush(stdout);
+	CW_EACH (printed, report->values)
+		if (printed->error)
+			status = cw_complain_of_expression(printed->expression, printed->column - 1,
+							   printed->error);
+	return status;
 }

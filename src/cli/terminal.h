@@ -29,3 +29,5 @@ bool cw_finish_output(void);
 
 /* Writes a report to standard output in the invocation's format; returns the exit status. */
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report);
+/* Quotes the expression, with a caret under that offset. Returns CW_EXIT_ERROR. */
+int cw_complain_of_expression(const char *source, size_t at, const char *message);

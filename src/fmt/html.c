@@ -151,6 +151,8 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 	cw_markup(out, "<h1>%s</h1>\n<p class=\"lead\">%s</p>\n", title,
 		  cw_cause_phrase(&arena, report));
 	write_message(out, &arena, report);
+	if (report->values.count)
+		cw_markup(out, "<pre class=\"message\">%s</pre>\n", cw_value_lines(&arena, report));
 	write_facts(out, &arena, report);
 	write_notes(out, &arena, report);
 	for (size_t i = 0; i < groups.count; i++)

@@ -197,6 +197,7 @@ bool cw_write_markdown(FILE *out, const struct cw_report *report, struct cw_text
 	CW_SCOPED_ARENA(arena);
 
 	write_head(out, &arena, report);
+	write_block(out, cw_value_lines(&arena, report));
 	style.color = false;
 	write_stacks(out, &arena, report, style);
 	if (report->warnings.list.count)

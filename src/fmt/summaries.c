@@ -172,6 +172,22 @@ const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace
 	return close_draft(arena, &draft);
 }
 
+const char *cw_value_lines(struct cw_arena *arena, const struct cw_report *report)
+{
+	struct draft draft;
+
+	if (!report->values.count || !open_draft(&draft))
+		return "";
+	CW_EACH (printed, report->values) {
+		fprintf(draft.out, "%s = %s", cw_printable(arena, printed->expression),
+			cw_printable(arena, cw_printed_text(printed, arena)));
+		if (printed->type)
+			fprintf(draft.out, "  (%s)", cw_printable(arena, printed->type));
+		fputc('\n', draft.out);
+	}
+	return close_draft(arena, &draft);
+}
+
 const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket)
 {
 	const struct cw_report *example = bucket->example;
@@ -211,8 +227,17 @@ const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket
 
 	if (!open_draft(&draft))
 		return "";
-	for (size_t i = 0; i < CW_MIN(bucket->dumps.count, limit); i++)
+	/* Values were asked for, so none is left out. Both lists are sorted by dump. */
+	limit = bucket->values.count ? SIZE_MAX : limit;
+	for (size_t i = 0, next = 0; i < CW_MIN(bucket->dumps.count, limit); i++) {
 		fprintf(draft.out, "%s\n", cw_printable(arena, bucket->dumps.items[i]));
+		for (; next < bucket->values.count &&
+		       strcmp(bucket->values.items[next].dump, bucket->dumps.items[i]) <= 0;
+		     next++)
+			fprintf(draft.out, "  %s = %s\n",
+				cw_printable(arena, bucket->values.items[next].expression),
+				cw_printable(arena, bucket->values.items[next].value));
+	}
 	if (bucket->dumps.count > limit)
 		fprintf(draft.out, "... and %zu more\n", bucket->dumps.count - limit);
 	return close_draft(arena, &draft);

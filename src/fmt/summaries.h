@@ -26,6 +26,8 @@ const char *cw_count_phrase(struct cw_arena *arena, uint64_t count, const char *
 /* These are whole lines, each ending in a newline; "" if there are none. */
 
 const char *cw_printable_lines(struct cw_arena *arena, const char *text);
+/* What --print gave. */
+const char *cw_value_lines(struct cw_arena *arena, const struct cw_report *report);
 /* As in the text report. `backtrace` may be NULL. */
 const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace *backtrace,
 			       struct cw_text_style style);

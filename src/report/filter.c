@@ -46,7 +46,7 @@ bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *f
 	       cw_fail(error, CW_USAGE, "there is no thread %" PRIu32, filter->thread);
 }
 
-bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, size_t *ret,
+bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, struct cw_frame **ret,
 			    struct cw_error *error)
 {
 	const struct cw_backtrace *backtrace = cw_report_backtrace(report, 0);
@@ -54,9 +54,9 @@ bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, siz
 	uint64_t next = 0;
 
 	for (size_t i = 0; backtrace && i < backtrace->count && next <= number; i++, next++) {
-		const struct cw_frame *frame = &backtrace->items[i];
+		struct cw_frame *frame = &backtrace->items[i];
 
-		*ret = i;
+		*ret = frame;
 		if (next == number)
 			return true;
 		if (frame->repeat_times)

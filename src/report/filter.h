@@ -17,6 +17,6 @@ bool cw_filter_keeps(const struct cw_report_filter *filter, uint32_t tid, bool i
 /* Fails if the report lacks the thread that was asked for. */
 bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *filter,
 		      struct cw_error *error);
-/* The index of the first thread's frame that text gives this number. */
-bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, size_t *ret,
+/* The first thread's frame that text gives this number. */
+bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, struct cw_frame **ret,
 			    struct cw_error *error);

@@ -76,6 +76,12 @@ struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_fr
 	return frame->details;
 }
 
+const char *cw_printed_text(const struct cw_printed_value *printed, struct cw_arena *arena)
+{
+	return printed->value
+		       ?: cw_arena_printf(arena, "<error: %s>", printed->error ?: "no value");
+}
+
 const char *cw_private_kind_name(enum cw_private_kind kind)
 {
 	static const char *const names[CW_PRIVATE_KINDS] = { "secret", "memory", "user", "home",

@@ -235,6 +235,8 @@ struct cw_backtrace *cw_report_backtrace(const struct cw_report *report, size_t 
 
 /* The frame's details, made on first use; NULL when memory runs out. */
 struct cw_frame_details *cw_frame_details(struct cw_report *report, struct cw_frame *frame);
+/* Its value, or its error in angle brackets. */
+const char *cw_printed_text(const struct cw_printed_value *printed, struct cw_arena *arena);
 const char *cw_private_kind_name(enum cw_private_kind kind);
 /* Lists a copy, unless it is listed. */
 void cw_report_add_private(struct cw_report *report, enum cw_private_kind kind,

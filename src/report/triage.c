@@ -49,6 +49,21 @@ bool cw_triage_add_dump(struct cw_triage *triage, struct cw_bucket *bucket, cons
 	return copy && cw_vector_push(&bucket->dumps, copy);
 }
 
+bool cw_triage_add_value(struct cw_triage *triage, struct cw_bucket *bucket,
+			 struct cw_crash_value value)
+{
+	struct cw_arena *arena = &triage->arena;
+	struct cw_crash_value copy = {
+		cw_arena_strdup(arena, value.dump),
+		cw_arena_strdup(arena, value.expression),
+		cw_arena_strdup(arena, value.value),
+		cw_arena_strdup(arena, value.masked),
+	};
+
+	return copy.dump && copy.expression && copy.value && copy.masked &&
+	       cw_vector_push(&bucket->values, copy);
+}
+
 bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, const char *names,
 			 uint64_t count)
 {
@@ -179,6 +194,13 @@ static int compare_texts(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+static int compare_values(const void *left, const void *right)
+{
+	const struct cw_crash_value *first = left, *second = right;
+
+	return strcmp(first->dump, second->dump) ?: strcmp(first->expression, second->expression) ?: strcmp(first->value, second->value);
+}
+
 static int compare_stacks(const void *left, const void *right)
 {
 	const struct cw_folded_stack *const *first = left, *const *second = right;
@@ -227,6 +249,7 @@ void cw_triage_sort(struct cw_triage *triage)
 {
 	CW_EACH (bucket, triage->buckets) {
 		cw_vector_sort(&(*bucket)->dumps, compare_texts);
+		cw_vector_sort(&(*bucket)->values, compare_values);
 		cw_vector_sort(&(*bucket)->stacks, compare_stacks);
 		cw_vector_sort(&(*bucket)->variants, compare_variants);
 	}
@@ -267,6 +290,7 @@ void cw_triage_deinit(struct cw_triage *triage)
 {
 	CW_EACH (bucket, triage->buckets) {
 		cw_vector_deinit(&(*bucket)->dumps);
+		cw_vector_deinit(&(*bucket)->values);
 		cw_vector_deinit(&(*bucket)->stacks);
 		cw_vector_deinit(&(*bucket)->variants);
 		cw_report_destroy((*bucket)->example);

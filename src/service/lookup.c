@@ -16,7 +16,8 @@
 
 static bool needs_memory(const struct cw_trace_options *options)
 {
-	return options->locals || options->registers || options->methods || options->unfolded;
+	return options->locals || options->expression_count || options->registers ||
+	       options->methods || options->unfolded;
 }
 
 static bool asks_for_more(const struct cw_trace_options *options)

@@ -3,6 +3,7 @@
 #include "analysis/signature/signature.h"
 #include "analysis/source.h"
 #include "base/memory.h"
+#include "base/text_scan.h"
 #include "report/site_pool.h"
 #include "tasks/resymbolize/resymbolize.h"
 
@@ -38,7 +39,7 @@ static uint64_t physical_depth(const struct cw_report_thread *thread)
 
 static bool wants_stack_contents(const struct cw_trace_options *options)
 {
-	return options->locals || options->registers;
+	return options->locals || options->registers || options->expression_count;
 }
 
 /* The stored backtrace was made from the whole dump, so a new one has to earn its place. */
@@ -111,6 +112,23 @@ static void adopt_frames(struct cw_report *report, struct cw_report_thread *stor
 	cw_site_pool_deinit(&sites);
 }
 
+static void adopt_values(struct cw_report *report, const struct cw_report *fresh)
+{
+	struct cw_arena *arena = &report->arena;
+
+	report->values.items = cw_arena_copy(arena, fresh->values.items, fresh->values.count,
+					     sizeof(struct cw_printed_value));
+	report->values.count = report->values.items ? fresh->values.count : 0;
+	CW_EACH (printed, report->values) {
+		printed->expression = cw_arena_strdup(arena, printed->expression);
+		printed->type = cw_arena_strdup(arena, printed->type);
+		printed->value = cw_arena_strdup(arena, printed->value);
+		printed->error = cw_arena_strdup(arena, printed->error);
+	}
+	CW_EACH (entry, fresh->private_texts)
+		cw_report_add_private(report, entry->kind, cw_bytes_of(entry->text));
+}
+
 /* The stored names stay, for the modules whose files are not here. */
 static void keep_stored_names(struct cw_report_thread *fresh, const struct cw_report_thread *stored)
 {
@@ -152,13 +170,24 @@ static bool walk_again(struct cw_input *saved, const struct cw_trace_options *op
 		.unfolded = options->unfolded,
 		.registers = options->registers && !saved->is_blanked,
 		.locals = options->locals && !saved->is_blanked,
+		.keeps_to_own_frames = options->keeps_to_own_frames,
+		.expressions = options->expressions,
+		.expression_count = saved->is_blanked ? 0 : options->expression_count,
+		.has_frame = options->has_frame,
+		.frame = options->frame,
+		.filter.thread = options->has_frame || options->expression_count
+					 ? options->filter.thread
+					 : 0,
 	};
 
 	if (!cw_trace(saved->dump, &walk, &fresh, error))
 		return false;
-	for (size_t i = 0; i < CW_MIN(report->threads.count, fresh->threads.count); i++) {
+	if (walk.expression_count)
+		adopt_values(report, fresh);
+	for (size_t i = 0; i < report->threads.count && fresh->threads.count; i++) {
 		struct cw_report_thread *stored = &report->threads.items[i];
-		struct cw_report_thread *walked = &fresh->threads.items[i];
+		struct cw_report_thread *walked =
+			&fresh->threads.items[CW_MIN(i, fresh->threads.count - 1)];
 		if (walked->tid != stored->tid || !is_preferred(saved, options, walked, stored))
 			continue;
 		keep_stored_names(walked, stored);
@@ -190,7 +219,7 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 		return false;
 	if (wants_stack_contents(options) && (!saved->dump || saved->is_blanked))
 		cw_warn(&report->warnings,
-			"--locals and --registers need the contents of the stacks, "
+			"--print, --locals and --registers need the contents of the stacks, "
 			"which only a dump or a bundle made with --full has");
 	if (cw_out_of_memory())
 		return cw_fail_memory(error);

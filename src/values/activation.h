@@ -15,7 +15,8 @@ struct cw_value_context {
 	const struct cw_module *only_module; /* if set, the DWARF of no other is opened */
 	CW_VECTOR(const struct cw_printer *) printers;
 	CW_VECTOR(const struct cw_dialect *) dialects;
-	const struct cw_thread *thread; /* whose stack it is; NULL if thread-locals are not needed */
+	const struct cw_thread
+		*thread; /* whose stack it is; NULL if thread-locals are not needed */
 	bool (*find_thread_locals)(struct cw_space *space, struct cw_symbols *symbols,
 				   const struct cw_module *module, uint64_t thread_pointer,
 				   uint64_t *ret);

@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "values/dialect.h"
 #include "values/entry_value.h"
+#include "values/thread_local.h"
 
 enum cw_presence cw_read_register(const struct cw_activation *frame, uint64_t dwarf, uint8_t *ret,
 				  size_t size)

@@ -1,6 +1,7 @@
 #include "values/thread_local.h"
 
-/* The psABI fixes where the program's own block lies, from the size and alignment of its segment. */
+/* The psABI fixes where the program's own block lies, from the size and alignment of its segment.
+ */
 static bool find_programs_block(struct cw_space *space, uint64_t thread_pointer, uint64_t *ret)
 {
 	const struct cw_elf_file *file = cw_module_file(space, space->main);
@@ -12,7 +13,8 @@ static bool find_programs_block(struct cw_space *space, uint64_t thread_pointer,
 			continue;
 
 		/* The alignment is the last field of a program header. */
-		uint64_t end = file->segment_table.offset + i * file->segment_table.entry_size + cw_elf_record_size(file, ELF_T_PHDR);
+		uint64_t end = file->segment_table.offset + i * file->segment_table.entry_size +
+			       cw_elf_record_size(file, ELF_T_PHDR);
 		struct cw_bytes field = cw_elf_bytes(file, end - file->word, file->word);
 		if (field.size != file->word)
 			return false;
@@ -36,13 +38,18 @@ bool cw_thread_local_address(struct cw_value_context *context, struct cw_module 
 	const struct cw_arch *arch = context->space->dump->arch;
 	const struct cw_regs *regs = context->thread ? &context->thread->regs : NULL;
 
-	if (!regs || !arch || !arch->tls_layout || !cw_regs_has(regs, arch->thread_pointer))
+	if (!regs || !arch || !arch->tls_layout || !arch->thread_pointer ||
+	    !cw_regs_has(regs, arch->thread_pointer))
 		return false;
 
 	uint64_t pointer = regs->value[arch->thread_pointer];
-	bool is_found = pointer && (module->is_main ? find_programs_block(context->space, pointer, ret)
-					: context->find_thread_locals &&
-						  context->find_thread_locals(context->space, context->symbols, module, pointer, ret));
+	bool is_found =
+		pointer &&
+		(module->is_main
+			 ? find_programs_block(context->space, pointer, ret)
+			 : context->find_thread_locals &&
+				   context->find_thread_locals(context->space, context->symbols,
+							       module, pointer, ret));
 	if (is_found)
 		*ret += offset;
 	return is_found;

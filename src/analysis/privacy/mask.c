@@ -141,6 +141,8 @@ static void mask_texts(struct cw_report *report)
 	mask(report, &report->kernel.log);
 	mask(report, &report->hang.summary);
 	mask(report, &report->signature.text);
+	CW_EACH (printed, report->values)
+		mask(report, &printed->value);
 	CW_EACH (warning, report->warnings.list)
 		mask(report, warning);
 	CW_EACH (thread, report->threads)
@@ -182,6 +184,8 @@ bool cw_mask_triage(struct cw_triage *triage)
 		struct cw_report *example = (*bucket)->example;
 
 		(*bucket)->signature = cw_masked_text(example, (*bucket)->signature, arena);
+		CW_EACH (value, (*bucket)->values)
+			value->value = value->masked;
 		if (example)
 			cw_mask_report(example, false);
 	}

@@ -86,6 +86,8 @@ static void collect_texts(struct finder *finder)
 			if (frame->details)
 				CW_EACH (variable, frame->details->variables)
 					add_text(finder, variable->value, false);
+	CW_EACH (printed, report->values)
+		add_text(finder, printed->value, false);
 	finder->quotes_memory = finder->texts.count;
 	add_name(finder, report->process.name);
 	CW_EACH (thread, report->threads)

@@ -1,5 +1,6 @@
 #include "analysis/signature/buckets.h"
 
+#include "analysis/privacy/mask.h"
 #include "analysis/signature/signature.h"
 
 #include <string.h>
@@ -103,6 +104,23 @@ static struct cw_variant variant_of(const struct cw_report *report, struct cw_oc
 				    .dump = occurrence.name ? occurrence.name : "" };
 }
 
+/* Only now are this dump's secrets at hand: a bucket keeps those of its example alone. */
+static bool add_values(struct cw_triage *triage, struct cw_bucket *bucket,
+		       const struct cw_report *report, const char *dump)
+{
+	CW_SCOPED_ARENA(arena);
+
+	CW_EACH (printed, report->values) {
+		const char *text = cw_printed_text(printed, &arena);
+		struct cw_crash_value value = { dump, printed->expression, text,
+						cw_masked_text(report, text, &arena) };
+
+		if (!cw_triage_add_value(triage, bucket, value))
+			return false;
+	}
+	return true;
+}
+
 static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
 		     const struct cw_report *report, struct cw_occurrence occurrence)
 {
@@ -114,7 +132,8 @@ static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
 	cw_bucket_add_time(bucket, occurrence.time);
 	return names && cw_triage_add_stack(triage, bucket, names, occurrence.count) &&
 	       cw_triage_add_variant(triage, bucket, variant_of(report, occurrence)) &&
-	       (!occurrence.name || cw_triage_add_dump(triage, bucket, occurrence.name));
+	       (!occurrence.name || (cw_triage_add_dump(triage, bucket, occurrence.name) &&
+				     add_values(triage, bucket, report, occurrence.name)));
 }
 
 bool cw_triage_add_report(struct cw_triage *triage, struct cw_report *report,

@@ -66,6 +66,7 @@ static const struct cw_go_abi go_abi = {
 
 const struct cw_arch cw_arch_aarch64 = {
 	.name = "aarch64",
+	.tls_layout = CW_TLS_ABOVE,
 	.big_endian_name = "aarch64_be",
 	.elf_machine = EM_AARCH64,
 	.word = 8,

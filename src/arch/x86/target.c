@@ -144,6 +144,7 @@ static const struct cw_go_abi go_abi_32 = { .g_dwarf = -1 };
 
 const struct cw_arch cw_arch_x86_64 = {
 	LONG_MODE,
+	.tls_layout = CW_TLS_BELOW,
 	.name = "x86_64",
 	.exit_call = 60,
 	.word = 8,

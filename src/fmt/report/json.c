@@ -378,6 +378,23 @@ static json_t *crash_json(const struct cw_crash *crash)
 	return object;
 }
 
+static json_t *values_json(const struct cw_printed_values *values)
+{
+	json_t *list = json_array();
+
+	CW_EACH (printed, *values) {
+		json_t *object = json_object();
+
+		put_text(object, "expression", printed->expression);
+		put_text(object, "type", printed->type);
+		put_text(object, "value", printed->value);
+		put_text(object, "error", printed->error);
+		put_nonzero(object, "column", printed->column);
+		append(list, object);
+	}
+	return list;
+}
+
 static json_t *hang_json(const struct cw_hang *hang)
 {
 	json_t *object = json_object();
@@ -468,6 +485,8 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	if (report->samples.count)
 		emit(&w, ",\n  \"samples\": ", samples_json(&report->samples), 0);
 	emit(&w, ",\n  \"signature\": ", signature_json(&report->signature), 0);
+	if (report->values.count)
+		emit(&w, ",\n  \"values\": ", values_json(&report->values), 0);
 	if (report->private_texts.is_listed)
 		emit(&w, ",\n  \"private\": ", private_json(report), 0);
 	emit_text(&w, ",\n  \"threads\": [");

@@ -100,6 +100,8 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 	write_field(&text, "interpreter: ", report->process.activity);
 	write_package(&text, report);
 	write_signature(&text, &report->signature);
+	if (report->values.count)
+		fprintf(out, "\n%s", cw_value_lines(&text.scratch, report));
 	write_field(&text, "tainted: ", cw_taint_phrase(report));
 	write_field(&text, "modules: ", cw_kernel_modules_phrase(&text.scratch, report));
 

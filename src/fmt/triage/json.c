@@ -45,6 +45,14 @@ static json_t *variant_json(const struct cw_variant *variant)
 			 (json_int_t)variant->count, "dump", text_unless_empty(variant->dump));
 }
 
+static json_t *value_json(const struct cw_crash_value *value)
+{
+	return json_pack("{sosososo*}", "dump", cw_json_text(value->dump), "expression",
+			 cw_json_text(value->expression), "value", cw_json_text(value->value),
+			 "masked",
+			 strcmp(value->value, value->masked) ? cw_json_text(value->masked) : NULL);
+}
+
 static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 {
 	emit(w, "{", bucket_head(bucket), JSON_EMBED);
@@ -55,6 +63,10 @@ static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 	fputs(",\n  \"dumps\": [", w->out);
 	CW_EACH (path, bucket->dumps)
 		emit(w, ITEM_START(path, bucket->dumps), cw_json_text(*path), 0);
+	if (bucket->values.count)
+		fputs("],\n  \"values\": [", w->out);
+	CW_EACH (value, bucket->values)
+		emit(w, ITEM_START(value, bucket->values), value_json(value), 0);
 	fputs("],\n  \"stacks\": [", w->out);
 	CW_EACH (stack, bucket->stacks)
 		emit(w, ITEM_START(stack, bucket->stacks),

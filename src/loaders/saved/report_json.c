@@ -119,6 +119,18 @@ static void read_variable(struct reader *r, const json_t *object, struct cw_vari
 	variable->argument = get_flag(r, object, "argument");
 }
 
+static void read_printed_value(struct reader *r, const json_t *object,
+			       struct cw_printed_value *printed)
+{
+	printed->expression = get_text(r, object, "expression");
+	printed->type = get_text(r, object, "type");
+	printed->value = get_text(r, object, "value");
+	printed->error = get_text(r, object, "error");
+	printed->column = get_number(r, object, "column");
+	if (!printed->expression)
+		reject(r, "expression");
+}
+
 static void read_source_line(struct reader *r, const json_t *object, struct cw_source_line *line)
 {
 	line->number = get_number(r, object, "line");
@@ -457,6 +469,7 @@ static void read_report(struct reader *r, const json_t *root)
 		cw_warn(&report->warnings, "%s", sentence_at(r, warnings, i, "warnings"));
 	READ_LIST(r, root, "threads", report->threads, read_thread);
 	READ_LIST(r, root, "tasks", report->tasks, read_task);
+	READ_LIST(r, root, "values", report->values, read_printed_value);
 	READ_LIST(r, root, "modules", report->modules, read_module);
 	read_crash(r, get(r, root, "crash", JSON_OBJECT));
 	read_hang(r, get(r, root, "hang", JSON_OBJECT));

@@ -125,6 +125,19 @@ static bool read_variant(struct merger *m, const json_t *value)
 	return cw_triage_add_variant(m->triage, m->bucket, variant) || cw_fail_memory(m->error);
 }
 
+static bool read_value(struct merger *m, const json_t *object)
+{
+	struct cw_crash_value value = { 0 };
+
+	if (!read_field(object, "value", "{ss}", "dump", &value.dump, m->error) ||
+	    !read_field(object, "value", "{ss}", "expression", &value.expression, m->error) ||
+	    !read_field(object, "value", "{ss}", "value", &value.value, m->error) ||
+	    !read_field(object, "value", "{s?s}", "masked", &value.masked, m->error))
+		return false;
+	value.masked = value.masked ?: value.value;
+	return cw_triage_add_value(m->triage, m->bucket, value) || cw_fail_memory(m->error);
+}
+
 static bool read_head(struct merger *m, const json_t *value, struct cw_bucket *head)
 {
 	json_int_t count = 0, first = 0, last = 0;
@@ -166,6 +179,7 @@ static bool read_bucket(struct merger *m, const json_t *value)
 		cw_bucket_offer_example(m->bucket, report);
 	}
 	return read_list(m, value, "dumps", read_dump) &&
+	       read_list(m, value, "values", read_value) &&
 	       read_list(m, value, "stacks", read_stack) &&
 	       read_list(m, value, "variants", read_variant);
 }

@@ -18,7 +18,8 @@ static bool match_entry(void *context, const struct cw_link_map_entry *entry)
 {
 	struct search *search = context;
 
-	if (entry->bias == search->module->bias && cw_range_has(search->module->range, entry->dynamic))
+	if (entry->bias == search->module->bias &&
+	    cw_range_has(search->module->range, entry->dynamic))
 		search->link_map = entry->address;
 	return !search->link_map && --search->budget > 0;
 }
@@ -35,12 +36,14 @@ static uint64_t find_link_map(struct cw_space *space, const struct cw_module *mo
 	struct cw_link_map map = { space->dump, program, bias, match_entry, &search };
 	CW_EACH (segment, program->segments)
 		if (segment->type == PT_DYNAMIC)
-			cw_link_map_walk(&map, cw_link_map_rendezvous(&map, segment->address + bias, bias));
+			cw_link_map_walk(
+				&map, cw_link_map_rendezvous(&map, segment->address + bias, bias));
 	cw_map_deinit(&map.seen);
 	return search.link_map;
 }
 
-/* For debuggers, a symbol describes a field by three numbers: its bits, its count and its offset. */
+/* For debuggers, a symbol describes a field by three numbers: its bits, its count and its offset.
+ */
 static bool read_field(struct cw_space *space, struct cw_symbols *symbols, const char *description,
 		       uint64_t record, uint64_t *ret)
 {
@@ -48,7 +51,8 @@ static bool read_field(struct cw_space *space, struct cw_symbols *symbols, const
 	uint64_t offset;
 
 	CW_EACH (module, space->modules)
-		if ((cw_starts_with(module->name, "libc.so") || cw_starts_with(module->name, "libpthread")) &&
+		if ((cw_starts_with(module->name, "libc.so") ||
+		     cw_starts_with(module->name, "libpthread")) &&
 		    cw_symbols_find(symbols, module, description, &symbol))
 			return cw_space_read_number(space, symbol.range.start + 8, 4, &offset) &&
 			       cw_space_read_number(space, record + offset, space->dump->word, ret);
@@ -56,9 +60,11 @@ static bool read_field(struct cw_space *space, struct cw_symbols *symbols, const
 }
 
 /* The thread's vector has two words for each module, and its length before them. */
-static bool find_dynamic_block(struct cw_dump *dump, uint64_t thread_pointer, uint64_t id, uint64_t *ret)
+static bool find_dynamic_block(struct cw_dump *dump, uint64_t thread_pointer, uint64_t id,
+			       uint64_t *ret)
 {
-	uint64_t vector = cw_dump_word_at(dump, thread_pointer, dump->arch->tls_layout == CW_TLS_BELOW);
+	uint64_t vector =
+		cw_dump_word_at(dump, thread_pointer, dump->arch->tls_layout == CW_TLS_BELOW);
 
 	if (!id || id > MAX_LIBRARIES || id > cw_dump_word_at(dump, vector, -2))
 		return false;
@@ -72,10 +78,12 @@ bool cw_libc_thread_locals(struct cw_space *space, struct cw_symbols *symbols,
 {
 	uint64_t link_map = find_link_map(space, module), offset, id;
 
-	if (!link_map || !read_field(space, symbols, "_thread_db_link_map_l_tls_offset", link_map, &offset))
+	if (!link_map ||
+	    !read_field(space, symbols, "_thread_db_link_map_l_tls_offset", link_map, &offset))
 		return false;
 	if (offset && offset < MAX_STATIC_OFFSET) {
-		*ret = thread_pointer + (space->dump->arch->tls_layout == CW_TLS_BELOW ? -offset : offset);
+		*ret = thread_pointer +
+		       (space->dump->arch->tls_layout == CW_TLS_BELOW ? -offset : offset);
 		return true;
 	}
 	return read_field(space, symbols, "_thread_db_link_map_l_tls_modid", link_map, &id) &&

@@ -74,12 +74,14 @@ static void visit_units(struct cw_module_symbols *own, Dwarf *dwarf,
 	Dwarf_Die root;
 	uint8_t type;
 
-	for (Dwarf_CU *unit = NULL; dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, NULL);) {
+	for (Dwarf_CU *unit = NULL;
+	     dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, NULL);) {
 		if (!root.addr)
 			continue;
 		if (type != DW_UT_skeleton || dwarf != own->libdw.dwarf)
 			visit(context, &root);
-		else if (dwarf_ranges(&root, 0, &base, &start, &end) > 0 && find_split_half(own, start, &root))
+		else if (dwarf_ranges(&root, 0, &base, &start, &end) > 0 &&
+			 find_split_half(own, start, &root))
 			visit_units(own, dwarf_cu_getdwarf(root.cu), visit, context);
 	}
 }

@@ -84,6 +84,7 @@ static void redact_report(struct cw_disclosure *disclosure)
 	hide_names(disclosure, &report->process.exe);
 	hide_names(disclosure, &report->signature.text);
 	report->signature.explanation.count = 0;
+	report->values.count = 0;
 	hide_names(disclosure, &report->crash.summary);
 	hide_names(disclosure, &report->crash.message);
 	hide_names(disclosure, &report->crash.pointer.summary);

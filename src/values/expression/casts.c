@@ -10,31 +10,33 @@ enum {
 };
 
 static const struct cw_basic_type basic_types[] = {
-	{ "char", 1, CW_ENCODING_SIGNED },      { "short", 2, CW_ENCODING_SIGNED },
-	{ "short int", 2, CW_ENCODING_SIGNED }, { "int", 4, CW_ENCODING_SIGNED },
-	{ "long", WORD, CW_ENCODING_SIGNED },   { "long int", WORD, CW_ENCODING_SIGNED },
-	{ "long long", 8, CW_ENCODING_SIGNED }, { "long long int", 8, CW_ENCODING_SIGNED },
-	{ "signed", 4, CW_ENCODING_SIGNED }, { "unsigned", 4, CW_ENCODING_UNSIGNED },
-	{ "bool", 1, CW_ENCODING_BOOLEAN },     { "_Bool", 1, CW_ENCODING_BOOLEAN },
-	{ "float", 4, CW_ENCODING_FLOAT },      { "double", 8, CW_ENCODING_FLOAT },
-	{ "int8_t", 1, CW_ENCODING_SIGNED },    { "uint8_t", 1, CW_ENCODING_UNSIGNED },
-	{ "int16_t", 2, CW_ENCODING_SIGNED },   { "uint16_t", 2, CW_ENCODING_UNSIGNED },
-	{ "int32_t", 4, CW_ENCODING_SIGNED },   { "uint32_t", 4, CW_ENCODING_UNSIGNED },
-	{ "int64_t", 8, CW_ENCODING_SIGNED },   { "uint64_t", 8, CW_ENCODING_UNSIGNED },
-	{ "ssize_t", WORD, CW_ENCODING_SIGNED }, { "size_t", WORD, CW_ENCODING_UNSIGNED },
+	{ "char", 1, CW_ENCODING_SIGNED },        { "short", 2, CW_ENCODING_SIGNED },
+	{ "short int", 2, CW_ENCODING_SIGNED },   { "int", 4, CW_ENCODING_SIGNED },
+	{ "long", WORD, CW_ENCODING_SIGNED },     { "long int", WORD, CW_ENCODING_SIGNED },
+	{ "long long", 8, CW_ENCODING_SIGNED },   { "long long int", 8, CW_ENCODING_SIGNED },
+	{ "signed", 4, CW_ENCODING_SIGNED },      { "unsigned", 4, CW_ENCODING_UNSIGNED },
+	{ "bool", 1, CW_ENCODING_BOOLEAN },       { "_Bool", 1, CW_ENCODING_BOOLEAN },
+	{ "float", 4, CW_ENCODING_FLOAT },        { "double", 8, CW_ENCODING_FLOAT },
+	{ "int8_t", 1, CW_ENCODING_SIGNED },      { "uint8_t", 1, CW_ENCODING_UNSIGNED },
+	{ "int16_t", 2, CW_ENCODING_SIGNED },     { "uint16_t", 2, CW_ENCODING_UNSIGNED },
+	{ "int32_t", 4, CW_ENCODING_SIGNED },     { "uint32_t", 4, CW_ENCODING_UNSIGNED },
+	{ "int64_t", 8, CW_ENCODING_SIGNED },     { "uint64_t", 8, CW_ENCODING_UNSIGNED },
+	{ "ssize_t", WORD, CW_ENCODING_SIGNED },  { "size_t", WORD, CW_ENCODING_UNSIGNED },
 	{ "intptr_t", WORD, CW_ENCODING_SIGNED }, { "uintptr_t", WORD, CW_ENCODING_UNSIGNED },
 };
 
 bool cw_find_basic_type(struct cw_value_context *context, const char *name, struct cw_type *ret)
 {
 	bool is_unsigned = cw_starts_with(name, "unsigned ");
-	const char *rest = is_unsigned || cw_starts_with(name, "signed ") ? strchr(name, ' ') + 1 : name;
+	const char *rest =
+		is_unsigned || cw_starts_with(name, "signed ") ? strchr(name, ' ') + 1 : name;
 
 	*ret = (struct cw_type){ 0 };
 	for (size_t i = 0; i < CW_COUNT(basic_types); i++) {
 		const struct cw_basic_type *known = &basic_types[i];
 		struct cw_basic_type type = { name, known->size ?: context->space->dump->word,
-					      is_unsigned ? CW_ENCODING_UNSIGNED : known->encoding };
+					      is_unsigned ? CW_ENCODING_UNSIGNED
+							  : known->encoding };
 
 		if (!strcmp(known->name, rest))
 			ret->basic = cw_arena_copy(&context->scratch, &type, 1, sizeof(type));
@@ -64,7 +66,8 @@ static bool is_integral(struct cw_type type)
 }
 
 /* Each unit has its own DIE for a class, so its name and size stand for it. */
-static struct cw_typed_value find_base(struct cw_typed_value whole, struct cw_type wanted, int *budget)
+static struct cw_typed_value find_base(struct cw_typed_value whole, struct cw_type wanted,
+				       int *budget)
 {
 	struct cw_typed_value found = cw_void_value(whole);
 
@@ -76,7 +79,8 @@ static struct cw_typed_value find_base(struct cw_typed_value whole, struct cw_ty
 	for (struct cw_member base = { 0 }; cw_is_void(found) && cw_next_member(whole.type, &base);)
 		if (!base.name)
 			found = find_base(cw_listed_member(whole, &base), wanted, budget);
-	for (struct cw_member base = { 0 }; cw_is_void(found) && cw_next_virtual_base(whole.type, &base);)
+	for (struct cw_member base = { 0 };
+	     cw_is_void(found) && cw_next_virtual_base(whole.type, &base);)
 		found = find_base(cw_virtual_base(whole, &base), wanted, budget);
 	return found;
 }
@@ -113,7 +117,8 @@ bool cw_cast(struct cw_typed_value *value, struct cw_type type)
 		value->type = is_same ? type : value->type;
 		return is_same;
 	}
-	if (kind == CW_TYPE_ARRAY && cw_as_array(*value, &array) == CW_PRESENT && !array.first.place.assembled)
+	if (kind == CW_TYPE_ARRAY && cw_as_array(*value, &array) == CW_PRESENT &&
+	    !array.first.place.assembled)
 		number = array.first.place.address;
 	else if (!is_integral(value->type))
 		return false;
@@ -121,7 +126,8 @@ bool cw_cast(struct cw_typed_value *value, struct cw_type type)
 		*value = cw_void_value(*value);
 		return true;
 	}
-	if (number && cw_type_kind(type) == CW_TYPE_POINTER && convert_object(&target, cw_type_target(type)))
+	if (number && cw_type_kind(type) == CW_TYPE_POINTER &&
+	    convert_object(&target, cw_type_target(type)))
 		number = target.place.address;
 	if (cw_type_kind(type) == CW_TYPE_NUMBER && cw_type_encoding(type) == CW_ENCODING_BOOLEAN)
 		number = number != 0;

@@ -25,9 +25,11 @@ struct evaluator {
 	const char *lost; /* what to show in place of the value */
 };
 
-static bool evaluate(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret);
+static bool evaluate(struct evaluator *run, const struct cw_expression *node,
+		     struct cw_typed_value *ret);
 
-__attribute__((format(printf, 3, 4))) static bool fail(struct evaluator *run, const struct cw_expression *node, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static bool
+fail(struct evaluator *run, const struct cw_expression *node, const char *format, ...)
 {
 	va_list arguments;
 
@@ -54,7 +56,8 @@ static const char *type_of(struct evaluator *run, struct cw_typed_value value)
 }
 
 /* For asking only whether a value is a container, and of what kind. */
-static bool refuse_item(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item)
+static bool refuse_item(struct cw_visit *visit, struct cw_typed_value key,
+			struct cw_typed_value item)
 {
 	(void)visit;
 	(void)key;
@@ -71,7 +74,8 @@ static struct cw_typed_value completed(struct evaluator *run, struct cw_typed_va
 	    cw_visit_container(value, &(struct cw_visit){ refuse_item }))
 		return value;
 
-	const char *name = cw_arena_printf(&run->context->scratch, "struct ::%s", cw_qualified_name(run->context, &value.type.plain));
+	const char *name = cw_arena_printf(&run->context->scratch, "struct ::%s",
+					   cw_qualified_name(run->context, &value.type.plain));
 	if (name && cw_find_type(run->from, name, &defined) == CW_FOUND)
 		value.type.plain = defined.plain;
 	return value;
@@ -80,7 +84,8 @@ static struct cw_typed_value completed(struct evaluator *run, struct cw_typed_va
 /* The last of a name hides the others. */
 static bool find_local(struct cw_locals *locals, const char *name, struct cw_local *ret)
 {
-	struct cw_assembled *room = locals ? CW_NEW(&locals->frame->context->scratch, struct cw_assembled, 1) : NULL;
+	struct cw_assembled *room =
+		locals ? CW_NEW(&locals->frame->context->scratch, struct cw_assembled, 1) : NULL;
 
 	for (size_t i = room ? locals->variables.count : 0; i-- > 0;) {
 		const char *listed = dwarf_diename(&locals->variables.dies[i]);
@@ -107,10 +112,12 @@ bool cw_is_in_scope(struct cw_locals *locals, const char *name)
 {
 	struct cw_local local;
 
-	return find_local(locals, name, &local) || (find_local(locals, "this", &local) && has_member(local, name));
+	return find_local(locals, name, &local) ||
+	       (find_local(locals, "this", &local) && has_member(local, name));
 }
 
-static bool follow(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *value)
+static bool follow(struct evaluator *run, const struct cw_expression *node,
+		   struct cw_typed_value *value)
 {
 	struct cw_typed_value pointer = *value;
 	enum cw_type_kind kind = cw_type_kind(pointer.type);
@@ -121,7 +128,8 @@ static bool follow(struct evaluator *run, const struct cw_expression *node, stru
 		if (!cw_dereference_smart(pointer, value))
 			return pointer.place.assembled && cw_presence_of(pointer) != CW_PRESENT
 				       ? lose(run, pointer)
-				       : fail(run, node, "%s is not a pointer", type_of(run, pointer));
+				       : fail(run, node, "%s is not a pointer",
+					      type_of(run, pointer));
 	} else if (cw_type_kind(cw_type_target(pointer.type)) == CW_TYPE_VOID)
 		return fail(run, node, "a pointer to void needs a cast");
 	else
@@ -133,10 +141,13 @@ static bool follow(struct evaluator *run, const struct cw_expression *node, stru
 }
 
 /* As in Go and Rust, and in debuggers, a dot also goes through pointers. */
-static bool select_member(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *value)
+static bool select_member(struct evaluator *run, const struct cw_expression *node,
+			  struct cw_typed_value *value)
 {
 	/* The fields of a tuple are numbered. */
-	const char *name = cw_arena_printf(&run->context->scratch, "%s%s", isdigit((unsigned char)*node->text) ? "__" : "", node->text);
+	const char *name =
+		cw_arena_printf(&run->context->scratch, "%s%s",
+				isdigit((unsigned char)*node->text) ? "__" : "", node->text);
 	struct cw_typed_value whole = *value, inner;
 
 	for (int i = 0; name && i < MAX_INDIRECTIONS; i++) {
@@ -148,18 +159,21 @@ static bool select_member(struct evaluator *run, const struct cw_expression *nod
 				return true;
 			break;
 		}
-		if (kind != CW_TYPE_STRUCT && kind != CW_TYPE_POINTER && kind != CW_TYPE_REFERENCE && kind != CW_TYPE_ARRAY)
+		if (kind != CW_TYPE_STRUCT && kind != CW_TYPE_POINTER &&
+		    kind != CW_TYPE_REFERENCE && kind != CW_TYPE_ARRAY)
 			break;
 		if (!follow(run, node, &whole))
 			return false;
 	}
 	if (cw_type_is_incomplete(whole.type))
-		return fail(run, node, "the debug information does not define %s", type_of(run, whole));
+		return fail(run, node, "the debug information does not define %s",
+			    type_of(run, whole));
 	return fail(run, node, "%s has no member named %s", type_of(run, whole), node->text);
 }
 
 /* `is_typed` is false for a symbol, which has only a place. */
-static bool look_up(struct evaluator *run, const struct cw_expression *name, struct cw_typed_value *ret, bool *is_typed)
+static bool look_up(struct evaluator *run, const struct cw_expression *name,
+		    struct cw_typed_value *ret, bool *is_typed)
 {
 	struct cw_local local;
 
@@ -168,18 +182,24 @@ static bool look_up(struct evaluator *run, const struct cw_expression *name, str
 	    (find_local(run->locals, "this", &local) && has_member(local, name->text))) {
 		*ret = local.value;
 		run->lost = local.stale;
-		return !local.stale && (!strcmp(local.name, name->text) || select_member(run, name, ret));
+		return !local.stale &&
+		       (!strcmp(local.name, name->text) || select_member(run, name, ret));
 	}
 
 	enum cw_search_result result = cw_find_global(run->from, name->text, ret);
 	*is_typed = result == CW_FOUND;
 	if (result == CW_AMBIGUOUS)
-		return fail(run, name, "several variables are named %s; add its scope, or choose a frame in its file with --frame", name->text);
-	return result != CW_NOT_FOUND || fail(run, name, "no variable named %s is in scope", name->text);
+		return fail(run, name,
+			    "several variables are named %s; add its scope, or choose a frame in "
+			    "its file with --frame",
+			    name->text);
+	return result != CW_NOT_FOUND ||
+	       fail(run, name, "no variable named %s is in scope", name->text);
 }
 
 /* A name here may be a symbol's. */
-static bool evaluate_place(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret, bool *is_typed)
+static bool evaluate_place(struct evaluator *run, const struct cw_expression *node,
+			   struct cw_typed_value *ret, bool *is_typed)
 {
 	*is_typed = true;
 	if (node->kind != CW_EXPRESSION_NAME)
@@ -191,23 +211,27 @@ static bool evaluate_place(struct evaluator *run, const struct cw_expression *no
 	return cw_type_kind(ret->type) != CW_TYPE_REFERENCE || follow(run, node, ret);
 }
 
-static bool evaluate_name(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate_name(struct evaluator *run, const struct cw_expression *node,
+			  struct cw_typed_value *ret)
 {
 	bool is_typed;
 
 	return evaluate_place(run, node, ret, &is_typed) &&
-	       (is_typed || fail(run, node, "the type of %s is not known; cast it, as in (int)%s", node->text, node->text));
+	       (is_typed || fail(run, node, "the type of %s is not known; cast it, as in (int)%s",
+				 node->text, node->text));
 }
 
 /* A package's name and a dot may be part of a global's name. */
-static bool evaluate_member(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate_member(struct evaluator *run, const struct cw_expression *node,
+			    struct cw_typed_value *ret)
 {
 	if (evaluate(run, node->operand, ret))
 		return select_member(run, node, ret);
 	if (run->lost || node->operand->kind != CW_EXPRESSION_NAME)
 		return false;
 
-	const char *name = cw_arena_printf(&run->context->scratch, "%s.%s", node->operand->text, node->text);
+	const char *name =
+		cw_arena_printf(&run->context->scratch, "%s.%s", node->operand->text, node->text);
 	return name && cw_find_global(run->from, name, ret) == CW_FOUND;
 }
 
@@ -222,13 +246,15 @@ struct comparison {
 	bool differs;
 };
 
-static bool compare_character(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item)
+static bool compare_character(struct cw_visit *visit, struct cw_typed_value key,
+			      struct cw_typed_value item)
 {
 	struct comparison *comparison = visit->context;
 	uint64_t code;
 
 	(void)key;
-	comparison->differs = !*comparison->rest || cw_type_size(item.type) != 1 || !cw_as_integer(item, &code) ||
+	comparison->differs = !*comparison->rest || cw_type_size(item.type) != 1 ||
+			      !cw_as_integer(item, &code) ||
 			      (uint8_t)code != (uint8_t)*comparison->rest++;
 	return !comparison->differs;
 }
@@ -244,7 +270,8 @@ static bool is_key(const struct lookup *lookup, struct cw_typed_value key)
 	return cw_visit_container(key, &visit) && !visit.state && !*comparison.rest;
 }
 
-static bool take_match(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item)
+static bool take_match(struct cw_visit *visit, struct cw_typed_value key,
+		       struct cw_typed_value item)
 {
 	struct lookup *lookup = visit->context;
 
@@ -252,13 +279,14 @@ static bool take_match(struct cw_visit *visit, struct cw_typed_value key, struct
 	return visit->is_map && !is_key(lookup, key);
 }
 
-static bool append_character(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item)
+static bool append_character(struct cw_visit *visit, struct cw_typed_value key,
+			     struct cw_typed_value item)
 {
 	uint64_t code;
 
 	(void)key;
-	return cw_type_size(item.type) == 1 && cw_as_integer(item, &code) && code && visit->index < UINT16_MAX &&
-	       fputc((uint8_t)code, visit->context) != EOF;
+	return cw_type_size(item.type) == 1 && cw_as_integer(item, &code) && code &&
+	       visit->index < UINT16_MAX && fputc((uint8_t)code, visit->context) != EOF;
 }
 
 /* A string that is itself a key; NULL for any other value. */
@@ -277,7 +305,8 @@ static const char *read_string(struct cw_typed_value value)
 	return copy;
 }
 
-static bool evaluate_key(struct evaluator *run, const struct cw_expression *node, struct lookup *ret)
+static bool evaluate_key(struct evaluator *run, const struct cw_expression *node,
+			 struct lookup *ret)
 {
 	struct cw_typed_value key;
 
@@ -290,13 +319,16 @@ static bool evaluate_key(struct evaluator *run, const struct cw_expression *node
 	if (cw_as_integer(key, &ret->number))
 		return true;
 	if (cw_type_kind(key.type) != CW_TYPE_STRUCT)
-		return cw_presence_of(key) == CW_PRESENT && cw_type_encoding(key.type) > CW_ENCODING_BOOLEAN
-			       ? fail(run, node, "an index must be an integer or a string") : lose(run, key);
+		return cw_presence_of(key) == CW_PRESENT &&
+				       cw_type_encoding(key.type) > CW_ENCODING_BOOLEAN
+			       ? fail(run, node, "an index must be an integer or a string")
+			       : lose(run, key);
 	ret->string = read_string(key);
 	return ret->string || fail(run, node, "an index must be an integer or a string");
 }
 
-static bool index_container(struct evaluator *run, const struct cw_expression *node, bool is_map, struct lookup *lookup, struct cw_typed_value *value)
+static bool index_container(struct evaluator *run, const struct cw_expression *node, bool is_map,
+			    struct lookup *lookup, struct cw_typed_value *value)
 {
 	struct cw_visit visit = { take_match, lookup, .first = is_map ? 0 : lookup->number };
 
@@ -307,16 +339,19 @@ static bool index_container(struct evaluator *run, const struct cw_expression *n
 		return true;
 	case CW_VISIT_GOING:
 		return is_map ? fail(run, node, "the map has no such key")
-			      : fail(run, node, "the index is past the end: the size is %" PRIu64, visit.index);
+			      : fail(run, node, "the index is past the end: the size is %" PRIu64,
+				     visit.index);
 	case CW_VISIT_TOO_LONG:
-		return fail(run, node, "only the first %d nodes of a container are searched", CW_MAX_VISITED_NODES);
+		return fail(run, node, "only the first %d nodes of a container are searched",
+			    CW_MAX_VISITED_NODES);
 	default:
 		run->lost = visit.state == CW_VISIT_DAMAGED ? "<damaged>" : "<unavailable>";
 		return false;
 	}
 }
 
-static bool evaluate_index(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate_index(struct evaluator *run, const struct cw_expression *node,
+			   struct cw_typed_value *ret)
 {
 	struct lookup lookup = { 0 };
 	struct cw_typed_value whole, inner;
@@ -328,7 +363,8 @@ static bool evaluate_index(struct evaluator *run, const struct cw_expression *no
 		bool is_container = cw_visit_container(whole, &probe);
 		enum cw_type_kind kind = cw_type_kind(whole.type);
 		/* A pointer type that has a name of its own is a reference or a box. */
-		bool is_indexable = kind == CW_TYPE_ARRAY || (kind == CW_TYPE_POINTER && !*cw_type_name(whole.type)) ||
+		bool is_indexable = kind == CW_TYPE_ARRAY ||
+				    (kind == CW_TYPE_POINTER && !*cw_type_name(whole.type)) ||
 				    strstr(cw_type_name(whole.type), "[], ");
 
 		if (lookup.string && (is_container ? !probe.is_map : is_indexable))
@@ -336,12 +372,14 @@ static bool evaluate_index(struct evaluator *run, const struct cw_expression *no
 		*ret = whole;
 		if (is_container)
 			return index_container(run, node, probe.is_map, &lookup, ret);
-		if (kind != CW_TYPE_ARRAY && kind != CW_TYPE_POINTER && !cw_dereference_smart(whole, &inner))
+		if (kind != CW_TYPE_ARRAY && kind != CW_TYPE_POINTER &&
+		    !cw_dereference_smart(whole, &inner))
 			break;
 		if (!follow(run, node, ret))
 			return false;
 		if (is_indexable) {
-			*ret = kind == CW_TYPE_ARRAY ? cw_element(whole, lookup.number) : cw_advance(*ret, lookup.number);
+			*ret = kind == CW_TYPE_ARRAY ? cw_element(whole, lookup.number)
+						     : cw_advance(*ret, lookup.number);
 			return kind == CW_TYPE_ARRAY || !lookup.number || cw_type_size(ret->type) ||
 			       fail(run, node, "the size of %s is not known", type_of(run, *ret));
 		}
@@ -352,7 +390,8 @@ static bool evaluate_index(struct evaluator *run, const struct cw_expression *no
 		       : fail(run, node, "%s has no elements", type_of(run, whole));
 }
 
-static bool evaluate_address(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate_address(struct evaluator *run, const struct cw_expression *node,
+			     struct cw_typed_value *ret)
 {
 	bool is_typed;
 
@@ -360,11 +399,13 @@ static bool evaluate_address(struct evaluator *run, const struct cw_expression *
 		return false;
 	if (ret->place.assembled || ret->place.bits)
 		return fail(run, node, "this value has no address");
-	*ret = cw_constant(*ret, cw_pointer_to(ret->type, run->context->space->dump->word), ret->place.address);
+	*ret = cw_constant(*ret, cw_pointer_to(ret->type, run->context->space->dump->word),
+			   ret->place.address);
 	return true;
 }
 
-static bool evaluate_cast(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate_cast(struct evaluator *run, const struct cw_expression *node,
+			  struct cw_typed_value *ret)
 {
 	struct cw_type type;
 	enum cw_search_result result = cw_find_basic_type(run->context, node->text, &type)
@@ -373,7 +414,10 @@ static bool evaluate_cast(struct evaluator *run, const struct cw_expression *nod
 	bool is_typed;
 
 	if (result != CW_FOUND)
-		return fail(run, node, result == CW_AMBIGUOUS ? "several types are named %s" : "no type is named %s", node->text);
+		return fail(run, node,
+			    result == CW_AMBIGUOUS ? "several types are named %s"
+						   : "no type is named %s",
+			    node->text);
 	for (uint64_t i = 0; i < node->number; i++)
 		type = cw_pointer_to(type, run->context->space->dump->word);
 	if (!evaluate_place(run, node->operand, ret, &is_typed))
@@ -390,7 +434,8 @@ static bool evaluate_cast(struct evaluator *run, const struct cw_expression *nod
 	return !cw_is_void(*ret) || lose(run, operand);
 }
 
-static bool evaluate_number(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate_number(struct evaluator *run, const struct cw_expression *node,
+			    struct cw_typed_value *ret)
 {
 	static const struct cw_basic_type types[] = {
 		{ "unsigned long long", 8, CW_ENCODING_UNSIGNED },
@@ -402,7 +447,8 @@ static bool evaluate_number(struct evaluator *run, const struct cw_expression *n
 	return true;
 }
 
-static bool take_step(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool take_step(struct evaluator *run, const struct cw_expression *node,
+		      struct cw_typed_value *ret)
 {
 	switch (node->kind) {
 	case CW_EXPRESSION_NAME:
@@ -424,7 +470,8 @@ static bool take_step(struct evaluator *run, const struct cw_expression *node, s
 	}
 }
 
-static bool evaluate(struct evaluator *run, const struct cw_expression *node, struct cw_typed_value *ret)
+static bool evaluate(struct evaluator *run, const struct cw_expression *node,
+		     struct cw_typed_value *ret)
 {
 	run->context->budget = OPERATIONS_PER_STEP;
 	if (!take_step(run, node, ret))
@@ -448,7 +495,8 @@ bool cw_evaluate(const struct cw_expression *expression, const struct cw_viewpoi
 	/* A pointer is shown with what it leads to, so that needs its definition too. */
 	struct cw_typed_value target = cw_dereference(ret->value);
 	if (!cw_is_void(target) && cw_type_is_incomplete(target.type))
-		ret->value.type = cw_pointer_to(completed(&run, target).type, from->context->space->dump->word);
+		ret->value.type = cw_pointer_to(completed(&run, target).type,
+						from->context->space->dump->word);
 	from->context->budget = OPERATIONS_PER_STEP;
 	return true;
 }

@@ -85,7 +85,8 @@ static bool are_same(Dwarf_Die *left, Dwarf_Die *right)
 static void consider(struct search *search, Dwarf_Die *die, Dwarf_Die *parent)
 {
 	struct cw_value_context *context = search->from->context;
-	struct candidate found = { *die, .module = search->module, .rank = rank_scopes(search, die) };
+	struct candidate found = { *die, .module = search->module,
+				   .rank = rank_scopes(search, die) };
 	bool is_defined = search->wants_type ? !dwarf_hasattr(die, DW_AT_declaration)
 					     : dwarf_hasattr(die, DW_AT_location) ||
 						       dwarf_hasattr(die, DW_AT_const_value);
@@ -101,7 +102,8 @@ static void consider(struct search *search, Dwarf_Die *die, Dwarf_Die *parent)
 		search->has_rival &= !is_defined;
 	} else if (is_defined && found.rank == best->rank) {
 		search->has_rival |= !are_same(die, &best->die) ||
-				     strcmp(cw_qualified_name(context, die), cw_qualified_name(context, &best->die)) != 0;
+				     strcmp(cw_qualified_name(context, die),
+					    cw_qualified_name(context, &best->die)) != 0;
 	}
 }
 
@@ -114,7 +116,8 @@ static bool is_tagged(int tag)
 static bool is_wanted(const struct search *search, Dwarf_Die *die, int tag)
 {
 	if (search->wants_type)
-		return is_tagged(tag) || (!search->wants_tag && (tag == DW_TAG_typedef || tag == DW_TAG_base_type));
+		return is_tagged(tag) ||
+		       (!search->wants_tag && (tag == DW_TAG_typedef || tag == DW_TAG_base_type));
 	return tag == DW_TAG_variable || tag == DW_TAG_enumerator ||
 	       (tag == DW_TAG_member && dwarf_hasattr(die, DW_AT_const_value));
 }
@@ -127,7 +130,8 @@ static void search_scope(struct search *search, Dwarf_Die *scope, unsigned nesti
 				tag == DW_TAG_enumeration_type ||
 				(is_tagged(tag) && search->last != search->name);
 
-		if (is_wanted(search, child, tag) && cw_same_text(dwarf_diename(child), search->last))
+		if (is_wanted(search, child, tag) &&
+		    cw_same_text(dwarf_diename(child), search->last))
 			consider(search, child, scope);
 		if (is_scope && nesting < MAX_NESTING)
 			search_scope(search, child, nesting + 1);
@@ -164,7 +168,8 @@ static void search_module(struct search *search, struct cw_module *module)
 {
 	search->module = module;
 	if (module)
-		cw_symbols_each_libdw_unit(search->from->context->symbols, module, search_unit, search);
+		cw_symbols_each_libdw_unit(search->from->context->symbols, module, search_unit,
+					   search);
 }
 
 enum cw_search_result cw_find_type(const struct cw_viewpoint *from, const char *name,
@@ -188,11 +193,13 @@ enum cw_search_result cw_find_type(const struct cw_viewpoint *from, const char *
 }
 
 /* A location outside any function needs only its module. A tail call too has no frame. */
-static const struct cw_activation *activate_module(struct cw_value_context *context, struct cw_module *module)
+static const struct cw_activation *activate_module(struct cw_value_context *context,
+						   struct cw_module *module)
 {
 	static const struct cw_dialect plain = { 0 };
 	struct cw_activation *frame = CW_NEW(&context->scratch, struct cw_activation, 1);
-	struct cw_scopes *scopes = cw_arena_alloc(&context->scratch, 1, sizeof(*scopes) + sizeof(Dwarf_Die));
+	struct cw_scopes *scopes =
+		cw_arena_alloc(&context->scratch, 1, sizeof(*scopes) + sizeof(Dwarf_Die));
 
 	if (!frame || !scopes)
 		return NULL;
@@ -201,7 +208,8 @@ static const struct cw_activation *activate_module(struct cw_value_context *cont
 	return frame;
 }
 
-static bool find_exported(struct cw_space *space, struct cw_module *module, const char *name, GElf_Sym *ret)
+static bool find_exported(struct cw_space *space, struct cw_module *module, const char *name,
+			  GElf_Sym *ret)
 {
 	const struct cw_elf_file *file = module ? cw_module_file(space, module) : NULL;
 	const struct cw_section *table = file ? cw_elf_section(file, ".dynsym") : NULL;
@@ -223,7 +231,8 @@ static bool find_exported(struct cw_space *space, struct cw_module *module, cons
 static bool locate_symbol(struct cw_value_context *context, struct cw_module *module,
 			  const char *name, bool is_exported, struct cw_place *ret)
 {
-	static const struct cw_assembled lost = { .presence = { [0 ... CW_MAX_ASSEMBLED - 1] = CW_UNAVAILABLE } };
+	static const struct cw_assembled lost = { .presence = { [0 ... CW_MAX_ASSEMBLED - 1] =
+									CW_UNAVAILABLE } };
 	struct cw_symbol symbol;
 	GElf_Sym exported;
 
@@ -235,7 +244,8 @@ static bool locate_symbol(struct cw_value_context *context, struct cw_module *mo
 		*ret = (struct cw_place){ .address = symbol.range.start };
 		return true;
 	}
-	if (module != context->space->main && locate_symbol(context, context->space->main, name, true, ret))
+	if (module != context->space->main &&
+	    locate_symbol(context, context->space->main, name, true, ret))
 		return true;
 	*ret = (struct cw_place){ .address = exported.st_value + module->bias };
 	if (GELF_ST_TYPE(exported.st_info) == STT_TLS &&
@@ -248,10 +258,12 @@ static const char *symbol_of(Dwarf_Die *variable)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(variable, DW_AT_linkage_name, &attribute)) ?: dwarf_diename(variable);
+	return dwarf_formstring(dwarf_attr_integrate(variable, DW_AT_linkage_name, &attribute))
+		       ?: dwarf_diename(variable);
 }
 
-static bool value_of(struct cw_value_context *context, struct candidate *found, struct cw_typed_value *ret)
+static bool value_of(struct cw_value_context *context, struct candidate *found,
+		     struct cw_typed_value *ret)
 {
 	const struct cw_activation *frame = activate_module(context, found->module);
 	struct cw_assembled *room = CW_NEW(&context->scratch, struct cw_assembled, 1);
@@ -263,7 +275,8 @@ static bool value_of(struct cw_value_context *context, struct candidate *found, 
 		ret->type = cw_type_from_die(&found->enumeration, found->enumeration.cu);
 		ret->place = cw_locate(frame, &found->die, cw_type_size(ret->type), room);
 	} else if (is_external(&found->die) && !found->module->is_main) {
-		locate_symbol(context, context->space->main, symbol_of(&found->die), true, &ret->place);
+		locate_symbol(context, context->space->main, symbol_of(&found->die), true,
+			      &ret->place);
 	}
 	return true;
 }
@@ -288,7 +301,8 @@ enum cw_search_result cw_find_global(const struct cw_viewpoint *from, const char
 			search.best = *declared;
 		if (search.best.rank && search.best.rank / 4 >= declared->rank / 4)
 			return value_of(context, &search.best, ret) ? CW_FOUND : CW_NOT_FOUND;
-		if (!locate_symbol(context, module, declared->rank ? symbol_of(&declared->die) : search.name,
+		if (!locate_symbol(context, module,
+				   declared->rank ? symbol_of(&declared->die) : search.name,
 				   declared->rank, &place))
 			continue;
 		*ret = (struct cw_typed_value){ .context = context };

@@ -21,7 +21,8 @@ static const struct cw_expression *parse_unary(struct parser *parser);
 
 static void *fail(struct parser *parser, const char *message)
 {
-	*parser->error = (struct cw_expression_error){ message, (size_t)(parser->next - parser->source) };
+	*parser->error =
+		(struct cw_expression_error){ message, (size_t)(parser->next - parser->source) };
 	return NULL;
 }
 
@@ -47,7 +48,8 @@ static struct cw_expression *begin(struct parser *parser, enum cw_expression_kin
 
 	peek(parser);
 	if (node)
-		*node = (struct cw_expression){ kind, (size_t)(parser->next - parser->source), .operand = operand };
+		*node = (struct cw_expression){ kind, (size_t)(parser->next - parser->source),
+						.operand = operand };
 	return node;
 }
 
@@ -89,7 +91,8 @@ static const struct cw_expression *parse_number(struct parser *parser, struct cw
 	node->number = strtoull(parser->next, &end, 0);
 	end += strspn(end, "uUlL");
 	if (errno || is_in_word(*end))
-		return fail(parser, errno ? "this number needs more than 64 bits" : "this is not a number");
+		return fail(parser,
+			    errno ? "this number needs more than 64 bits" : "this is not a number");
 	node->number = node->is_negative ? -node->number : node->number;
 	parser->next = end;
 	return node;
@@ -105,10 +108,12 @@ static const struct cw_expression *parse_quoted(struct parser *parser, struct cw
 		return NULL;
 	for (parser->next++; *parser->next != quote; parser->next++) {
 		bool is_escape = *parser->next == '\\';
-		const char *letter = is_escape && parser->next[1] ? strchr(letters, parser->next[1]) : NULL;
+		const char *letter =
+			is_escape && parser->next[1] ? strchr(letters, parser->next[1]) : NULL;
 
 		if (!*parser->next || (is_escape && !letter))
-			return fail(parser, is_escape ? "this escape is unknown" : "a closing quote is missing");
+			return fail(parser, is_escape ? "this escape is unknown"
+						      : "a closing quote is missing");
 		text[length++] = *(letter ? &escaped[letter - letters] : parser->next);
 		parser->next += is_escape;
 	}
@@ -142,7 +147,8 @@ static const struct cw_expression *parse_primary(struct parser *parser)
 	return node->text ? node : fail(parser, "expected a name");
 }
 
-static const struct cw_expression *parse_member(struct parser *parser, const struct cw_expression *whole)
+static const struct cw_expression *parse_member(struct parser *parser,
+						const struct cw_expression *whole)
 {
 	struct cw_expression *node = begin(parser, CW_EXPRESSION_MEMBER, whole);
 
@@ -152,7 +158,8 @@ static const struct cw_expression *parse_member(struct parser *parser, const str
 	return node->text ? node : fail(parser, "expected the name of a member");
 }
 
-static const struct cw_expression *parse_index(struct parser *parser, const struct cw_expression *whole)
+static const struct cw_expression *parse_index(struct parser *parser,
+					       const struct cw_expression *whole)
 {
 	struct cw_expression *node = begin(parser, CW_EXPRESSION_INDEX, whole);
 
