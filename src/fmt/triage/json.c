@@ -6,6 +6,7 @@
 #include "fmt/report/json.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct writer {
 	FILE *out;
