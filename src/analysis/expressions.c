@@ -51,7 +51,7 @@ static bool evaluate(struct job *job, const struct cw_expression *expression, st
 	struct cw_viewpoint from = { &job->context, frame ? job->call.activation.scopes : &none,
 				     frame ? frame->site->function : NULL };
 
-	return cw_evaluate(expression, &from, frame ? &job->call.locals : NULL, ret, error);
+	return cw_expression_value(expression, &from, frame ? &job->call.locals : NULL, ret, error);
 }
 
 static struct cw_printed_value print_expression(struct job *job, const char *source)

@@ -1,7 +1,7 @@
 #include "cli/flags.h"
 
-#include "base/text_file.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/terminal.h"
 #include "fmt/formats.h"
 #include "values/expression/parse.h"

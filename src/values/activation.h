@@ -16,7 +16,7 @@ struct cw_value_context {
 	CW_VECTOR(const struct cw_printer *) printers;
 	CW_VECTOR(const struct cw_dialect *) dialects;
 	const struct cw_thread
-		*thread; /* whose stack it is; NULL if thread-locals are not needed */
+		*thread; /* whose stack it is; optional, along with what follows it */
 	bool (*find_thread_locals)(struct cw_space *space, struct cw_symbols *symbols,
 				   const struct cw_module *module, uint64_t thread_pointer,
 				   uint64_t *ret);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "values/print.h"
 
-static bool is_dumped(struct cw_visit *visit, struct cw_typed_value value)
+static bool is_dumped(struct cw_item_visit *visit, struct cw_typed_value value)
 {
 	const struct cw_dump *dump = value.context->space->dump;
 	uint64_t address = value.place.address;
@@ -17,7 +17,8 @@ static bool is_dumped(struct cw_visit *visit, struct cw_typed_value value)
 	return false;
 }
 
-bool cw_yield_entry(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item)
+bool cw_yield_entry(struct cw_item_visit *visit, struct cw_typed_value key,
+		    struct cw_typed_value item)
 {
 	if (visit->state)
 		return false;
@@ -30,12 +31,12 @@ bool cw_yield_entry(struct cw_visit *visit, struct cw_typed_value key, struct cw
 	return !visit->state;
 }
 
-bool cw_yield(struct cw_visit *visit, struct cw_typed_value item)
+bool cw_yield(struct cw_item_visit *visit, struct cw_typed_value item)
 {
 	return cw_yield_entry(visit, cw_void_value(item), item);
 }
 
-bool cw_yield_run(struct cw_visit *visit, struct cw_typed_value first, uint64_t count)
+bool cw_yield_run(struct cw_item_visit *visit, struct cw_typed_value first, uint64_t count)
 {
 	uint64_t i = CW_MIN(count, visit->first - CW_MIN(visit->first, visit->index));
 
@@ -44,7 +45,7 @@ bool cw_yield_run(struct cw_visit *visit, struct cw_typed_value first, uint64_t 
 	return !visit->state;
 }
 
-bool cw_enter_node(struct cw_visit *visit, struct cw_typed_value node)
+bool cw_enter_node(struct cw_item_visit *visit, struct cw_typed_value node)
 {
 	if (visit->state || !is_dumped(visit, node))
 		return false;
@@ -56,7 +57,7 @@ bool cw_enter_node(struct cw_visit *visit, struct cw_typed_value node)
 	return !visit->state;
 }
 
-bool cw_visit_container(struct cw_typed_value container, struct cw_visit *visit)
+bool cw_visit_container(struct cw_typed_value container, struct cw_item_visit *visit)
 {
 	const char *name = cw_type_name(container.type);
 	bool is_known = false;

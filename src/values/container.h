@@ -16,9 +16,10 @@ enum cw_visit_state {
 };
 
 /* The visitor fills in the first group, and zeroes the rest. */
-struct cw_visit {
+struct cw_item_visit {
 	/* The key is void except in a map. False stops the visit. */
-	bool (*take)(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item);
+	bool (*take)(struct cw_item_visit *visit, struct cw_typed_value key,
+		     struct cw_typed_value item);
 	void *context;
 	uint64_t first; /* the index of the first item to take */
 
@@ -30,12 +31,13 @@ struct cw_visit {
 };
 
 /* False, with nothing taken, unless a printer knows the value as a container. */
-bool cw_visit_container(struct cw_typed_value container, struct cw_visit *visit);
+bool cw_visit_container(struct cw_typed_value container, struct cw_item_visit *visit);
 
 /* The rest is for printers. Each returns whether the visit goes on. */
-bool cw_yield(struct cw_visit *visit, struct cw_typed_value item);
-bool cw_yield_entry(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item);
+bool cw_yield(struct cw_item_visit *visit, struct cw_typed_value item);
+bool cw_yield_entry(struct cw_item_visit *visit, struct cw_typed_value key,
+		    struct cw_typed_value item);
 /* `count` items that lie one after another. */
-bool cw_yield_run(struct cw_visit *visit, struct cw_typed_value first, uint64_t count);
+bool cw_yield_run(struct cw_item_visit *visit, struct cw_typed_value first, uint64_t count);
 /* Precedes reading a node or a block, which must be in the dump and not have been met before. */
-bool cw_enter_node(struct cw_visit *visit, struct cw_typed_value node);
+bool cw_enter_node(struct cw_item_visit *visit, struct cw_typed_value node);

@@ -315,7 +315,8 @@ struct listing {
 	size_t count;
 };
 
-static bool list_item(struct cw_visit *visit, struct cw_typed_value key, struct cw_typed_value item)
+static bool list_item(struct cw_item_visit *visit, struct cw_typed_value key,
+		      struct cw_typed_value item)
 {
 	struct listing *listing = visit->context;
 	struct cw_printing *printing = listing->printing;
@@ -340,7 +341,7 @@ static bool print_container(struct cw_printing *printing, struct cw_typed_value 
 		[CW_VISIT_NOT_DUMPED] = "<unavailable>",
 	};
 	struct listing listing = { printing };
-	struct cw_visit visit = { list_item, &listing };
+	struct cw_item_visit visit = { list_item, &listing };
 
 	if (!cw_visit_container(container, &visit))
 		return false;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-struct cw_visit;
+struct cw_item_visit;
 
 /* One value's text, as it is being written. */
 struct cw_printing {
@@ -23,7 +23,7 @@ struct cw_printer {
 	const char *prefix; /* of the names of the types that it is asked about */
 	bool (*print)(struct cw_printing *printing, struct cw_typed_value value);
 	/* For a container: sets the visit's `count` and `is_map`, and yields the items. */
-	bool (*visit)(struct cw_typed_value container, struct cw_visit *visit);
+	bool (*visit)(struct cw_typed_value container, struct cw_item_visit *visit);
 	/* What a smart pointer leads to, or a wrapper holds; at address 0 if it is empty. */
 	bool (*dereference)(struct cw_typed_value pointer, struct cw_typed_value *ret);
 };

@@ -103,4 +103,5 @@ const struct cw_arch cw_arch_aarch64 = {
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
 	.decode = cw_aarch64_decode,
+	.thread_pointer = CW_AARCH64_TPIDR,
 };

@@ -157,6 +157,7 @@ const struct cw_arch cw_arch_x86_64 = {
 		  .prpsinfo_name = 40 },
 	.signal_frames = signal_frames_64,
 	.minidump_contexts = minidump_contexts_64,
+	.thread_pointer = CW_X86_FS_BASE,
 };
 
 const struct cw_arch cw_arch_x32 = {

@@ -37,7 +37,7 @@ static const struct layout layouts[] = {
 
 /* The parts of a node at address 0. */
 struct walk {
-	struct cw_visit *visit;
+	struct cw_item_visit *visit;
 	struct cw_typed_value next, left, key, item;
 };
 
@@ -100,7 +100,7 @@ static bool read_link(struct walk *walk, struct cw_typed_value link, uint64_t no
 /* A list is a tree with no left children. */
 static void walk_nodes(struct walk *walk, uint64_t node, uint64_t end, unsigned height)
 {
-	struct cw_visit *visit = walk->visit;
+	struct cw_item_visit *visit = walk->visit;
 	uint64_t left;
 
 	if (height > MAX_TREE_HEIGHT)
@@ -114,7 +114,7 @@ static void walk_nodes(struct walk *walk, uint64_t node, uint64_t end, unsigned 
 	}
 }
 
-static bool visit_nodes(struct cw_typed_value container, bool is_map, struct cw_visit *visit)
+static bool visit_nodes(struct cw_typed_value container, bool is_map, struct cw_item_visit *visit)
 {
 	for (const struct layout *layout = layouts; layout < layouts + CW_COUNT(layouts);
 	     layout++) {
@@ -139,12 +139,12 @@ static bool visit_nodes(struct cw_typed_value container, bool is_map, struct cw_
 	return false;
 }
 
-bool cw_visit_cxx_nodes(struct cw_typed_value container, struct cw_visit *visit)
+bool cw_visit_cxx_nodes(struct cw_typed_value container, struct cw_item_visit *visit)
 {
 	return visit_nodes(container, false, visit);
 }
 
-bool cw_visit_cxx_map(struct cw_typed_value map, struct cw_visit *visit)
+bool cw_visit_cxx_map(struct cw_typed_value map, struct cw_item_visit *visit)
 {
 	return visit_nodes(map, true, visit);
 }

@@ -3,5 +3,5 @@
 
 #include "values/container.h"
 
-bool cw_visit_cxx_nodes(struct cw_typed_value container, struct cw_visit *visit);
-bool cw_visit_cxx_map(struct cw_typed_value map, struct cw_visit *visit);
+bool cw_visit_cxx_nodes(struct cw_typed_value container, struct cw_item_visit *visit);
+bool cw_visit_cxx_map(struct cw_typed_value map, struct cw_item_visit *visit);

@@ -11,14 +11,14 @@ enum {
 	MAX_ALTERNATIVES = 256
 };
 
-static bool visit_adaptor(struct cw_typed_value adaptor, struct cw_visit *visit)
+static bool visit_adaptor(struct cw_typed_value adaptor, struct cw_item_visit *visit)
 {
 	struct cw_typed_value inner = cw_member_at(adaptor, "c");
 
 	return cw_visit_cxx_deque(inner, visit) || cw_visit_cxx_vector(inner, visit);
 }
 
-static bool visit_pair(struct cw_typed_value pair, struct cw_visit *visit)
+static bool visit_pair(struct cw_typed_value pair, struct cw_item_visit *visit)
 {
 	struct cw_typed_value first = cw_member_at(pair, "first"),
 			      second = cw_member_at(pair, "second");
@@ -31,7 +31,7 @@ static bool visit_pair(struct cw_typed_value pair, struct cw_visit *visit)
 	return true;
 }
 
-static bool visit_tuple(struct cw_typed_value tuple, struct cw_visit *visit)
+static bool visit_tuple(struct cw_typed_value tuple, struct cw_item_visit *visit)
 {
 	struct cw_typed_value element = cw_cxx_tuple_element(tuple, 0);
 

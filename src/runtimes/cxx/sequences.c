@@ -15,8 +15,8 @@ static bool read_part(struct cw_typed_value whole, const char *paths, uint64_t *
 	return cw_as_integer(cw_cxx_part(whole, paths), ret);
 }
 
-static void yield_elements(struct cw_visit *visit, struct cw_typed_value element, uint64_t size,
-			   uint64_t count)
+static void yield_elements(struct cw_item_visit *visit, struct cw_typed_value element,
+			   uint64_t size, uint64_t count)
 {
 	uint64_t i = CW_MIN(count, visit->first - CW_MIN(visit->first, visit->index));
 
@@ -25,7 +25,7 @@ static void yield_elements(struct cw_visit *visit, struct cw_typed_value element
 		element.place.address += size;
 }
 
-bool cw_visit_cxx_array(struct cw_typed_value array, struct cw_visit *visit)
+bool cw_visit_cxx_array(struct cw_typed_value array, struct cw_item_visit *visit)
 {
 	struct cw_typed_value elements = cw_member_at(array, "_M_elems|__elems_");
 	struct cw_array shape;
@@ -45,7 +45,7 @@ bool cw_visit_cxx_array(struct cw_typed_value array, struct cw_visit *visit)
 	return true;
 }
 
-bool cw_visit_cxx_vector(struct cw_typed_value vector, struct cw_visit *visit)
+bool cw_visit_cxx_vector(struct cw_typed_value vector, struct cw_item_visit *visit)
 {
 	struct cw_typed_value first =
 		cw_dereference(cw_cxx_part(vector, "_M_impl._M_start|__begin_"));
@@ -61,7 +61,7 @@ bool cw_visit_cxx_vector(struct cw_typed_value vector, struct cw_visit *visit)
 	return true;
 }
 
-bool cw_visit_cxx_bit_vector(struct cw_typed_value vector, struct cw_visit *visit)
+bool cw_visit_cxx_bit_vector(struct cw_typed_value vector, struct cw_item_visit *visit)
 {
 	static const struct cw_basic_type boolean = { "bool", 1, CW_ENCODING_BOOLEAN };
 	const struct cw_dump *dump = vector.context->space->dump;
@@ -93,7 +93,7 @@ bool cw_visit_cxx_bit_vector(struct cw_typed_value vector, struct cw_visit *visi
 }
 
 /* `slot` is in the deque's table of blocks, and the elements begin `skipped` from its start. */
-static void yield_blocks(struct cw_visit *visit, struct cw_typed_value slot, uint64_t size,
+static void yield_blocks(struct cw_item_visit *visit, struct cw_typed_value slot, uint64_t size,
 			 uint64_t each, uint64_t skipped)
 {
 	visit->index = CW_MIN(visit->first, visit->count);
@@ -129,7 +129,7 @@ static bool is_sound(struct position position, uint64_t block_size)
 }
 
 static bool visit_gnu_deque(struct cw_typed_value deque, struct cw_typed_value slot, uint64_t size,
-			    struct cw_visit *visit)
+			    struct cw_item_visit *visit)
 {
 	struct position start, end;
 
@@ -151,7 +151,7 @@ static bool visit_gnu_deque(struct cw_typed_value deque, struct cw_typed_value s
 	return true;
 }
 
-bool cw_visit_cxx_deque(struct cw_typed_value deque, struct cw_visit *visit)
+bool cw_visit_cxx_deque(struct cw_typed_value deque, struct cw_item_visit *visit)
 {
 	struct cw_typed_value slot =
 		cw_dereference(cw_member_at(deque, "_M_impl._M_start._M_node|__map_.__begin_"));

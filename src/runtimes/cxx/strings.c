@@ -155,7 +155,7 @@ bool cw_print_cxx_string(struct cw_printing *printing, struct cw_typed_value str
 	return true;
 }
 
-bool cw_visit_cxx_string(struct cw_typed_value string, struct cw_visit *visit)
+bool cw_visit_cxx_string(struct cw_typed_value string, struct cw_item_visit *visit)
 {
 	struct text text;
 

@@ -20,7 +20,7 @@ static bool follow_member(struct cw_typed_value whole, const char *name, struct 
 }
 
 /* Keys and values lie in pairs, or in an array each. */
-static void visit_slot(struct cw_visit *visit, struct cw_typed_value group, unsigned index)
+static void visit_slot(struct cw_item_visit *visit, struct cw_typed_value group, unsigned index)
 {
 	struct cw_typed_value slot = cw_element(cw_member(group, "slots"), index);
 	struct cw_typed_value key = cw_member(slot, "key"), value = cw_member(slot, "elem");
@@ -34,7 +34,7 @@ static void visit_slot(struct cw_visit *visit, struct cw_typed_value group, unsi
 	cw_yield_entry(visit, key, value);
 }
 
-static void visit_bucket(struct cw_visit *visit, struct cw_typed_value bucket)
+static void visit_bucket(struct cw_item_visit *visit, struct cw_typed_value bucket)
 {
 	while (cw_enter_node(visit, bucket)) {
 		struct cw_typed_value tops = cw_element(cw_member(bucket, "tophash"), 0);
@@ -49,7 +49,7 @@ static void visit_bucket(struct cw_visit *visit, struct cw_typed_value bucket)
 }
 
 /* While a map grows, the entries that it has not moved yet are in the old buckets. */
-static void visit_buckets(struct cw_visit *visit, struct cw_typed_value map)
+static void visit_buckets(struct cw_item_visit *visit, struct cw_typed_value map)
 {
 	struct cw_typed_value first;
 	uint64_t bits, flags;
@@ -66,7 +66,7 @@ static void visit_buckets(struct cw_visit *visit, struct cw_typed_value map)
 			visit_bucket(visit, cw_advance(first, i));
 }
 
-static void visit_group(struct cw_visit *visit, struct cw_typed_value group)
+static void visit_group(struct cw_item_visit *visit, struct cw_typed_value group)
 {
 	uint64_t controls;
 
@@ -77,7 +77,7 @@ static void visit_group(struct cw_visit *visit, struct cw_typed_value group)
 			visit_slot(visit, group, i);
 }
 
-static void visit_table(struct cw_visit *visit, struct cw_typed_value table)
+static void visit_table(struct cw_item_visit *visit, struct cw_typed_value table)
 {
 	struct cw_typed_value groups = cw_member(table, "groups"), first;
 	uint64_t last;
@@ -89,7 +89,7 @@ static void visit_table(struct cw_visit *visit, struct cw_typed_value table)
 }
 
 /* In a small map the pointer to the directory leads to one group instead. */
-static void visit_only_group(struct cw_visit *visit, struct cw_typed_value directory)
+static void visit_only_group(struct cw_item_visit *visit, struct cw_typed_value directory)
 {
 	struct cw_typed_value table = cw_value_at(directory, cw_type_target(directory.type), 0);
 
@@ -97,7 +97,7 @@ static void visit_only_group(struct cw_visit *visit, struct cw_typed_value direc
 	visit_group(visit, directory);
 }
 
-static void visit_tables(struct cw_visit *visit, struct cw_typed_value map)
+static void visit_tables(struct cw_item_visit *visit, struct cw_typed_value map)
 {
 	struct cw_typed_value directory;
 	uint64_t length, previous = 0;
@@ -126,7 +126,7 @@ bool cw_is_go_map(struct cw_type type)
 	return cw_starts_with(name, "hash<") || cw_starts_with(name, "map<");
 }
 
-bool cw_visit_go_map(struct cw_typed_value pointer, struct cw_visit *visit)
+bool cw_visit_go_map(struct cw_typed_value pointer, struct cw_item_visit *visit)
 {
 	struct cw_typed_value map = cw_dereference(pointer);
 

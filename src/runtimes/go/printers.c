@@ -101,7 +101,7 @@ static bool print_value(struct cw_printing *printing, struct cw_typed_value valu
 	       print_interface(printing, value, has_methods);
 }
 
-static bool visit_value(struct cw_typed_value value, struct cw_visit *visit)
+static bool visit_value(struct cw_typed_value value, struct cw_item_visit *visit)
 {
 	uint64_t kind;
 

@@ -41,7 +41,7 @@ static bool read_buffer(struct cw_typed_value owner, struct cw_typed_value *firs
 	       read_wrapped(cw_member_at(owner, "buf.inner.ptr|buf.ptr"), &first->place.address);
 }
 
-static bool visit_vec(struct cw_typed_value vec, struct cw_visit *visit)
+static bool visit_vec(struct cw_typed_value vec, struct cw_item_visit *visit)
 {
 	struct cw_typed_value first;
 	uint64_t capacity;
@@ -56,7 +56,7 @@ static bool visit_vec(struct cw_typed_value vec, struct cw_visit *visit)
 }
 
 /* Before 1.67 the items ran from `tail` to `head`. */
-static bool visit_deque(struct cw_typed_value deque, struct cw_visit *visit)
+static bool visit_deque(struct cw_typed_value deque, struct cw_item_visit *visit)
 {
 	struct cw_typed_value first;
 	uint64_t capacity, start, end;
@@ -78,7 +78,7 @@ static bool visit_deque(struct cw_typed_value deque, struct cw_visit *visit)
 	return true;
 }
 
-static bool visit_string(struct cw_typed_value string, struct cw_visit *visit)
+static bool visit_string(struct cw_typed_value string, struct cw_item_visit *visit)
 {
 	return visit_vec(cw_member(string, "vec"), visit);
 }
@@ -102,7 +102,7 @@ static bool print_str(struct cw_printing *printing, struct cw_typed_value str)
 				       cw_member(str, "length"));
 }
 
-static bool visit_slice(struct cw_typed_value slice, struct cw_visit *visit)
+static bool visit_slice(struct cw_typed_value slice, struct cw_item_visit *visit)
 {
 	struct cw_typed_value first = cw_dereference(cw_member(slice, "data_ptr"));
 
@@ -113,7 +113,7 @@ static bool visit_slice(struct cw_typed_value slice, struct cw_visit *visit)
 }
 
 /* A table's slots lie below its control bytes, the first one highest. */
-static bool visit_table(struct cw_typed_value table, bool is_map, struct cw_visit *visit)
+static bool visit_table(struct cw_typed_value table, bool is_map, struct cw_item_visit *visit)
 {
 	struct cw_typed_value slot = cw_value_at(table, cw_type_argument(table.type, 0), 0);
 	uint64_t size = cw_type_size(slot.type), controls, last, control;
@@ -139,12 +139,12 @@ static bool visit_table(struct cw_typed_value table, bool is_map, struct cw_visi
 	return true;
 }
 
-static bool visit_hash_map(struct cw_typed_value map, struct cw_visit *visit)
+static bool visit_hash_map(struct cw_typed_value map, struct cw_item_visit *visit)
 {
 	return visit_table(cw_member_at(map, "base.table|table"), true, visit);
 }
 
-static bool visit_hash_set(struct cw_typed_value set, struct cw_visit *visit)
+static bool visit_hash_set(struct cw_typed_value set, struct cw_item_visit *visit)
 {
 	return visit_table(cw_member_at(set, "base.map.table|map.table"), false, visit);
 }

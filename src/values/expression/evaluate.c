@@ -56,7 +56,7 @@ static const char *type_of(struct evaluator *run, struct cw_typed_value value)
 }
 
 /* For asking only whether a value is a container, and of what kind. */
-static bool refuse_item(struct cw_visit *visit, struct cw_typed_value key,
+static bool refuse_item(struct cw_item_visit *visit, struct cw_typed_value key,
 			struct cw_typed_value item)
 {
 	(void)visit;
@@ -71,7 +71,7 @@ static struct cw_typed_value completed(struct evaluator *run, struct cw_typed_va
 	struct cw_type defined;
 
 	if (cw_type_kind(value.type) != CW_TYPE_STRUCT || !cw_type_is_incomplete(value.type) ||
-	    cw_visit_container(value, &(struct cw_visit){ refuse_item }))
+	    cw_visit_container(value, &(struct cw_item_visit){ refuse_item }))
 		return value;
 
 	const char *name = cw_arena_printf(&run->context->scratch, "struct ::%s",
@@ -246,7 +246,7 @@ struct comparison {
 	bool differs;
 };
 
-static bool compare_character(struct cw_visit *visit, struct cw_typed_value key,
+static bool compare_character(struct cw_item_visit *visit, struct cw_typed_value key,
 			      struct cw_typed_value item)
 {
 	struct comparison *comparison = visit->context;
@@ -262,7 +262,7 @@ static bool compare_character(struct cw_visit *visit, struct cw_typed_value key,
 static bool is_key(const struct lookup *lookup, struct cw_typed_value key)
 {
 	struct comparison comparison = { lookup->string };
-	struct cw_visit visit = { compare_character, &comparison };
+	struct cw_item_visit visit = { compare_character, &comparison };
 	uint64_t number;
 
 	if (!lookup->string)
@@ -270,7 +270,7 @@ static bool is_key(const struct lookup *lookup, struct cw_typed_value key)
 	return cw_visit_container(key, &visit) && !visit.state && !*comparison.rest;
 }
 
-static bool take_match(struct cw_visit *visit, struct cw_typed_value key,
+static bool take_match(struct cw_item_visit *visit, struct cw_typed_value key,
 		       struct cw_typed_value item)
 {
 	struct lookup *lookup = visit->context;
@@ -279,7 +279,7 @@ static bool take_match(struct cw_visit *visit, struct cw_typed_value key,
 	return visit->is_map && !is_key(lookup, key);
 }
 
-static bool append_character(struct cw_visit *visit, struct cw_typed_value key,
+static bool append_character(struct cw_item_visit *visit, struct cw_typed_value key,
 			     struct cw_typed_value item)
 {
 	uint64_t code;
@@ -294,7 +294,7 @@ static const char *read_string(struct cw_typed_value value)
 {
 	char *text = NULL;
 	size_t size;
-	struct cw_visit visit = { append_character, open_memstream(&text, &size) };
+	struct cw_item_visit visit = { append_character, open_memstream(&text, &size) };
 	bool is_string = visit.context && cw_visit_container(value, &visit) && !visit.state;
 
 	if (!visit.context || fclose(visit.context))
@@ -330,7 +330,7 @@ static bool evaluate_key(struct evaluator *run, const struct cw_expression *node
 static bool index_container(struct evaluator *run, const struct cw_expression *node, bool is_map,
 			    struct lookup *lookup, struct cw_typed_value *value)
 {
-	struct cw_visit visit = { take_match, lookup, .first = is_map ? 0 : lookup->number };
+	struct cw_item_visit visit = { take_match, lookup, .first = is_map ? 0 : lookup->number };
 
 	cw_visit_container(*value, &visit);
 	switch (visit.state) {
@@ -359,7 +359,7 @@ static bool evaluate_index(struct evaluator *run, const struct cw_expression *no
 	if (!evaluate(run, node->operand, &whole) || !evaluate_key(run, node->index, &lookup))
 		return false;
 	for (int i = 0; i < MAX_INDIRECTIONS; i++) {
-		struct cw_visit probe = { refuse_item };
+		struct cw_item_visit probe = { refuse_item };
 		bool is_container = cw_visit_container(whole, &probe);
 		enum cw_type_kind kind = cw_type_kind(whole.type);
 		/* A pointer type that has a name of its own is a reference or a box. */
@@ -480,8 +480,9 @@ static bool evaluate(struct evaluator *run, const struct cw_expression *node,
 	return cw_type_kind(ret->type) != CW_TYPE_REFERENCE || follow(run, node, ret);
 }
 
-bool cw_evaluate(const struct cw_expression *expression, const struct cw_viewpoint *from,
-		 struct cw_locals *locals, struct cw_local *ret, struct cw_expression_error *error)
+bool cw_expression_value(const struct cw_expression *expression, const struct cw_viewpoint *from,
+			 struct cw_locals *locals, struct cw_local *ret,
+			 struct cw_expression_error *error)
 {
 	struct evaluator run = { from, from->context, locals, error };
 

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from support import variables
-from support.harness import CORPUS, build, corewalk, crash, need, run, trace
+from support.harness import CORPUS, build, corewalk, crash, run, trace
+from support.symbols import need
 
 CXX_SOURCE = CORPUS / "values" / "containers.cc"
 CXX_TRUTH = {
@@ -101,14 +102,16 @@ def test_gdbs_pretty_printers_give_the_same_elements(gnu_core):
     output = run("gdb", "-nx", "-batch", gnu_core.with_name("prog"), gnu_core,
                  *(word for line in commands for word in ("-ex", line))).stdout
     sizes = r"of length \d+, capacity \d+|with \d+ elements?|\d+ (?=')"
-    theirs = [literals(re.sub(sizes, "", text)) for text in re.findall(r"^\$\d+ = (.*)", output, re.M)]
+    texts = re.findall(r"^\$\d+ = (.*)", output, re.M)
+    theirs = [literals(re.sub(sizes, "", text)) for text in texts]
     found = variables.ours(gnu_core)["fill"]
     assert [literals(found[name]) for name in names] == theirs
 
 
 def test_text_keeps_to_the_programs_frames(gnu_core):
     def listed(*flags):
-        return set(re.findall(r"^ +(?:arg|local) +(\w+) =", corewalk(*flags, gnu_core).stdout, re.M))
+        text = corewalk(*flags, gnu_core).stdout
+        return set(re.findall(r"^ +(?:arg|local) +(\w+) =", text, re.M))
 
     frames = trace(gnu_core)["threads"][0]["frames"]
     number = [frame.get("function") for frame in frames].index("shop::Till::ring")

@@ -43,7 +43,8 @@ def test_locals_globals_and_thread_locals(core):
     assert values(trace(core, *flags_for(TRUTH), status=2)) == TRUTH
 
 
-@pytest.mark.parametrize("flags", ["-g -gsplit-dwarf", "-gdwarf-4 -fdebug-types-section", "-g -flto"])
+@pytest.mark.parametrize("flags", ["-g -gsplit-dwarf", "-gdwarf-4 -fdebug-types-section",
+                                   "-g -flto"])
 def test_other_layouts_of_dwarf(tmp_path, monkeypatch, flags):
     monkeypatch.chdir(tmp_path)
     core = crash(tmp_path, build_program(tmp_path, *flags.split()), "select 1")
@@ -114,7 +115,7 @@ def test_triage_has_a_masked_value_for_each_crash(core, tmp_path):
 def test_run_masks_values(core):
     environment = {**os.environ, "DB_PASSWORD": SECRET}
     output = corewalk("run", "--print", "query", "--", core.with_name("prog"), f"login {SECRET}",
-                      env=environment, status=1).stdout
+                      env=environment, status=1).stderr
     assert 'query = "login ***"' in output
 
 
