@@ -1,6 +1,6 @@
 fuzz_targets = static_library(
   'fuzz-targets',
-  files('dumps.c', 'machines.c', 'support.c', 'symbols.c', 'targets.c', 'texts.c'),
+  files('dumps.c', 'jit.c', 'machines.c', 'support.c', 'symbols.c', 'targets.c', 'texts.c'),
   include_directories: source_root,
   dependencies: linked + on_demand,
   build_by_default: false,

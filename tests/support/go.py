@@ -18,9 +18,9 @@ def go_build(folder, package, *flags, **variables):
     return folder / "prog"
 
 
-def die(folder, program, way):
+def die(folder, program, *arguments):
     """Returns the core and what Go printed."""
-    result = run(ROOT / "scripts" / "dump-core", program, way, cwd=folder,
+    result = run(ROOT / "scripts" / "dump-core", program, *arguments, cwd=folder,
                  env={**os.environ, "GOTRACEBACK": "crash", "GOMAXPROCS": "4"})
     return folder / "core", result.stderr
 

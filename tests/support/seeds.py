@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support import specimens
 from support.breakpad import symbol_file
-from support.go import go_build
+from support.go import die, go_build
 from support.harness import CORPUS, ROOT, build, corewalk, crash, run
 from support.python import DEBIAN, SOURCES as PYTHON_SOURCES
 from support.specimens import program_of, sections, shrunk, unpack
@@ -144,6 +144,19 @@ def python(folder):
     yield pair(small.read_bytes(), DEBIAN.read_bytes(), choices=WITH_LOCALS | WRITTEN)
 
 
+def goroutines(folder):
+    folder /= "goroutines"
+    folder.mkdir(exist_ok=True)
+    program = go_build(folder, "goroutines", "-ldflags=-s -w")
+    dump = shrunk(die(folder, program, "crash", "2")[0], program, "minidump")
+    yield pair(dump.read_bytes(), program.read_bytes())
+
+
+def jit(folder):
+    yield b"1000 40 JS:*get size /app/a.js:3:14\n0x1010 8 _ZN1a1bEv\n1000 10 Script:~ :1:1\n"
+    yield build(CORPUS / "sample" / "store.c", folder, "-c", name="registered.o").read_bytes()
+
+
 def breakpad(folder):
     yield symbol_file(build(CORPUS / "saved" / "ledger.c", folder, "-O2", "-g"))[1].encode()
     yield (b"MODULE Linux arm64 0 a\nPUBLIC m 1000 0 first\nFUNC m 1040 80 0 f(int)\n"
@@ -208,4 +221,4 @@ def triage(folder):
 
 TARGETS = {make.__name__: make for make in (
     core, minidump, module, tables, code, symbols, index, go, python, breakpad, names, expression,
-    ehabi, decoders, rules, saved, triage)}
+    ehabi, decoders, rules, saved, triage, goroutines, jit)}

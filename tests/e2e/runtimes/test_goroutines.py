@@ -1,8 +1,14 @@
 """Goroutines of stripped programs. The truth is the dump that Go's own runtime prints."""
+import http.client
 import json
+import os
+import platform
 import re
 import shutil
+import signal
+import socket
 import subprocess
+import time
 
 import jsonschema
 import pytest
@@ -48,15 +54,19 @@ def test_text_shows_each_stack_once(crashed):
     assert group.count("main.consume") == 1 and "created by main.block (main.go:" in group
 
 
-def test_each_wait_has_the_address_that_the_program_printed(crashed):
+def assert_waits_as_printed(report, printed):
     kinds = {"consume": "channel", "produce": "channel", "lock": "mutex", "read": "rwlock",
              "write": "rwlock"}
     expected = {(name, kinds[name], address)
-                for name, address in re.findall(r"(\w+)=(\w+)", crashed[1].splitlines()[0])}
+                for name, address in re.findall(r"(\w+)=(\w+)", printed.splitlines()[0])}
     found = {(name, task["waits"]["for"], task["waits"]["address"])
-             for task in trace(crashed[0])["tasks"] for name in kinds
+             for task in report["tasks"] for name in kinds
              if f"main.{name}" in functions(task) and "address" in task["waits"]}
     assert found == expected
+
+
+def test_each_wait_has_the_address_that_the_program_printed(crashed):
+    assert_waits_as_printed(trace(crashed[0]), crashed[1])
 
 
 def test_a_lock_is_named_by_its_variable(tmp_path):
@@ -99,3 +109,39 @@ def test_a_live_process_is_seen_at_one_moment(program, tmp_path):
             if task["state"] in stacks:
                 assert functions(task) == stacks[task["state"]] + ["main.restless",
                                                                    "runtime.goexit"]
+
+
+@pytest.mark.full
+def test_the_web_server_of_gos_own_pprof(tmp_path):
+    (tmp_path / "profile").write_text("goroutine profile: total 1\n1 @ 0x1 0x2\n")
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    pprof = run(GO, "tool", "-n", "pprof", timeout=600).stdout.strip()
+    with subprocess.Popen(["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", pprof, "-no_browser",
+                           f"-http=127.0.0.1:{port}", "profile"], cwd=tmp_path, text=True,
+                          stderr=subprocess.PIPE,
+                          env={**os.environ, "GOTRACEBACK": "crash"}) as server:
+        try:
+            next(line for line in server.stderr if "Serving" in line)
+            time.sleep(0.5)
+            clients = [http.client.HTTPConnection("127.0.0.1", port) for _ in range(50)]
+            for client in clients:
+                client.request("GET", "/ui/top")
+                client.getresponse().read()
+            time.sleep(0.5)
+        finally:
+            server.send_signal(signal.SIGABRT)
+        printed = server.stderr.read()
+    found = reported_goroutines(trace(next(tmp_path.glob("core*"))))
+    assert found == printed_goroutines(printed)
+    assert [each["state"] for each in found.values()].count("IO wait") == len(clients) + 1
+
+
+@pytest.mark.full
+def test_a_32_bit_program(tmp_path):
+    if platform.machine() != "x86_64":
+        pytest.skip("this machine does not run it")
+    core, printed = die(tmp_path, go_build(tmp_path, "goroutines", "-ldflags=-s -w", GOARCH="386"),
+                        "crash")
+    assert_as_printed(trace(core), printed)
+    assert_waits_as_printed(trace(core), printed)
