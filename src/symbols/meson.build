@@ -10,6 +10,7 @@ library_sources += files(
   'dwarf/die.c',
   'dwarf/libdw_handle.c',
   'dwarf/libdw_split.c',
+  'dwarf/libdw_type_units.c',
   'dwarf/libdw_unit.c',
   'dwarf/lines.c',
   'dwarf/merged.c',

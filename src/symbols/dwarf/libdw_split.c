@@ -6,6 +6,7 @@
 #include "symbols/dwarf/libdw_split.h"
 
 #include "symbols/dwarf/die.h"
+#include "symbols/dwarf/libdw_type_units.h"
 
 enum {
 	ID_SIZE = 8,
@@ -147,8 +148,11 @@ static void open_split(struct cw_libdw_handle *handle, struct cw_split_unit *spl
 	sections[CW_DEBUG_ADDR] = skeleton_share(unit->skeleton, CW_DEBUG_ADDR, CW_AT_ADDR_BASE);
 	sections[CW_DEBUG_RANGES] =
 		skeleton_share(unit->skeleton, CW_DEBUG_RANGES, CW_AT_GNU_RANGES_BASE);
-	if (sections[CW_DEBUG_INFO].size && detach(&handle->arena, unit, sections))
-		cw_libdw_begin(handle, split->source_file, sections);
+	if (!sections[CW_DEBUG_INFO].size || !detach(&handle->arena, unit, sections))
+		return;
+	if (split->package && split->package->type_index.size)
+		cw_add_packaged_type_units(split->package, &handle->arena, sections);
+	cw_libdw_begin(handle, split->source_file, sections);
 }
 
 bool cw_libdw_split_unit(struct cw_libdw_handle *module, struct cw_split_unit *split,

@@ -16,6 +16,7 @@ void cw_split_source_init(struct cw_split_source *source, struct cw_space *space
 void cw_split_source_deinit(struct cw_split_source *source)
 {
 	cw_debug_section_close(&source->package_index);
+	cw_debug_section_close(&source->type_index);
 	cw_dwarf_file_close(&source->package);
 	cw_elf_file_close(source->package_elf);
 	pthread_mutex_destroy(&source->lock);
@@ -47,6 +48,7 @@ static void empty(struct cw_split_unit *split)
 	cw_dwarf_file_close(&split->file);
 	cw_elf_file_close(split->elf);
 	split->elf = NULL;
+	split->package = NULL;
 }
 
 static bool open_verified(struct cw_split_source *source, struct cw_dwarf_file *file,
@@ -108,6 +110,7 @@ static bool open_package(struct cw_split_source *source)
 			cw_dwarf_file_open_rest(&source->package, source->package_elf, ".dwo");
 			cw_debug_section_open(&source->package_index, source->package_elf,
 					      "cu_index");
+			cw_debug_section_open(&source->type_index, source->package_elf, "tu_index");
 		}
 	}
 	source->package_was_sought = true;
@@ -121,6 +124,7 @@ static enum cw_dwarf_section column_section(uint64_t id, bool is_standard)
 {
 	enum {
 		INFO = 1,
+		TYPES = 2, /* only in the GNU version */
 		ABBREV = 3,
 		LOCATIONS = 5,
 		STR_OFFSETS = 6,
@@ -129,6 +133,8 @@ static enum cw_dwarf_section column_section(uint64_t id, bool is_standard)
 
 	if (id == INFO)
 		return CW_DEBUG_INFO;
+	if (id == TYPES)
+		return CW_DEBUG_TYPES;
 	if (id == ABBREV)
 		return CW_DEBUG_ABBREV;
 	if (id == LOCATIONS)
@@ -138,12 +144,11 @@ static enum cw_dwarf_section column_section(uint64_t id, bool is_standard)
 	return id == RNGLISTS && is_standard ? CW_DEBUG_RNGLISTS : CW_ALL_DEBUG_SECTIONS;
 }
 
-static void borrow(struct cw_debug_section *part, struct cw_debug_section *whole, uint64_t offset,
-		   uint64_t size)
+static struct cw_bytes share_of(struct cw_debug_section *whole, uint64_t offset, uint64_t size)
 {
 	struct cw_cursor cursor = cw_debug_section_cursor(whole, offset, size, false);
 
-	cw_debug_section_borrow(part, cw_take_bytes(&cursor, size));
+	return cw_take_bytes(&cursor, size);
 }
 
 /* The unit's row in the index, from 1; 0 if it has none. */
@@ -160,32 +165,54 @@ static uint64_t find_row(struct cw_cursor *index, uint64_t slots, uint64_t id)
 	return 0;
 }
 
-/* Makes the unit's share of each section look like a .dwo file of its own. */
-static bool find_in_package(struct cw_split_source *source, struct cw_dwarf_unit *skeleton,
-			    struct cw_split_unit *split)
+static bool find_shares(struct cw_split_source *source, struct cw_debug_section *table, uint64_t id,
+			struct cw_bytes ret[CW_ALL_DEBUG_SECTIONS])
 {
 	struct cw_debug_section *sections = source->package.sections;
-	struct cw_cursor index = cw_cursor_over(cw_debug_section_whole(&source->package_index),
-						source->package.big_endian);
+	struct cw_cursor index =
+		cw_cursor_over(cw_debug_section_whole(table), source->package.big_endian);
 	bool is_standard = cw_take(&index, 4) != 2;
 	uint64_t columns = cw_take(&index, 4);
 	uint64_t rows = cw_take(&index, 4);
 	uint64_t slots = cw_take(&index, 4);
 	uint64_t headings = index.pos + slots * 12;
-	uint64_t row = find_row(&index, slots, skeleton->dwo_id);
+	uint64_t row = find_row(&index, slots, id);
 
-	split->source_file = source->package_elf;
-	split->file.big_endian = source->package.big_endian;
-	for (uint64_t i = 0; row && i < columns && !index.failed; i++) {
+	if (!row)
+		return false;
+	memset(ret, 0, CW_ALL_DEBUG_SECTIONS * sizeof(*ret));
+	for (uint64_t i = 0; i < columns && !index.failed; i++) {
 		uint64_t cell = headings + i * 4;
-		enum cw_dwarf_section id = column_section(cw_take_at(&index, cell, 4), is_standard);
+		enum cw_dwarf_section section =
+			column_section(cw_take_at(&index, cell, 4), is_standard);
 		uint64_t offset = cw_take_at(&index, cell + row * columns * 4, 4);
 		uint64_t size = cw_take_at(&index, cell + (rows + row) * columns * 4, 4);
-		if (id != CW_ALL_DEBUG_SECTIONS)
-			borrow(&split->file.sections[id], &sections[id], offset, size);
+		if (section != CW_ALL_DEBUG_SECTIONS)
+			ret[section] = share_of(&sections[section], offset, size);
 	}
-	borrow(&split->file.sections[CW_DEBUG_STR], &sections[CW_DEBUG_STR], 0,
-	       sections[CW_DEBUG_STR].size);
+	ret[CW_DEBUG_STR] = share_of(&sections[CW_DEBUG_STR], 0, sections[CW_DEBUG_STR].size);
+	return true;
+}
+
+bool cw_package_type_unit(struct cw_split_source *source, uint64_t signature,
+			  struct cw_bytes ret[CW_ALL_DEBUG_SECTIONS])
+{
+	return find_shares(source, &source->type_index, signature, ret);
+}
+
+/* Makes the unit's share of each section look like a .dwo file of its own. */
+static bool find_in_package(struct cw_split_source *source, struct cw_dwarf_unit *skeleton,
+			    struct cw_split_unit *split)
+{
+	struct cw_bytes shares[CW_ALL_DEBUG_SECTIONS];
+
+	if (!find_shares(source, &source->package_index, skeleton->dwo_id, shares))
+		return false;
+	split->source_file = source->package_elf;
+	split->package = source;
+	split->file.big_endian = source->package.big_endian;
+	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++)
+		cw_debug_section_borrow(&split->file.sections[i], shares[i]);
 	if (find_unit(split, skeleton))
 		return true;
 	empty(split);

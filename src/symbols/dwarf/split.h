@@ -13,7 +13,7 @@ struct cw_split_source {
 	bool package_was_sought;
 	struct cw_elf_file *package_elf;
 	struct cw_dwarf_file package;
-	struct cw_debug_section package_index;
+	struct cw_debug_section package_index, type_index;
 	atomic_bool met_corrupt_file; /* a compressed section of it is damaged */
 };
 
@@ -24,6 +24,7 @@ void cw_split_source_deinit(struct cw_split_source *source);
 struct cw_split_unit {
 	const struct cw_elf_file *source_file; /* the .dwo file or the package */
 	struct cw_elf_file *elf;               /* NULL in a package */
+	struct cw_split_source *package;       /* NULL outside one */
 	struct cw_dwarf_file file;
 	struct cw_dwarf_reader reader;
 	struct cw_dwarf_unit *unit;
@@ -33,3 +34,7 @@ struct cw_split_unit {
 struct cw_split_unit *cw_split_unit_open(struct cw_split_source *source,
 					 struct cw_dwarf_unit *skeleton);
 void cw_split_unit_close(struct cw_split_unit *split);
+
+/* Gives the share of each section that a package's type unit has. False if it has no such unit. */
+bool cw_package_type_unit(struct cw_split_source *source, uint64_t signature,
+			  struct cw_bytes ret[CW_ALL_DEBUG_SECTIONS]);

@@ -146,3 +146,21 @@ def test_rust(tmp_path):
     assert shown(found, RUST_TRUTH) == RUST_TRUTH
     assert sorted(found["prices"][1:-1].split(", ")) == ['["cake"] = 5', '["tea"] = 3']
     assert printed(core, RUST_EXPRESSIONS) == RUST_EXPRESSIONS
+
+
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+def test_type_units_of_a_package_may_come_from_another_file(tmp_path, monkeypatch, version):
+    need("clang++-19", "llvm-dwp-14")
+    monkeypatch.chdir(tmp_path)
+    types = "struct Point { int x, y; }; struct Line { Point ends[2]; long width; };\n"
+    (tmp_path / "first.cc").write_text("int other_strings;" + types + "Line unused;")
+    (tmp_path / "second.cc").write_text(
+        types + "int main() { Line line{{{1, 2}, {3, 4}}, 5}; return *(volatile int *)16; }")
+    run("clang++-19", version, "-gsplit-dwarf", "-fdebug-types-section", "-c", "first.cc",
+        "second.cc")
+    run("clang++-19", "first.o", "second.o", "-o", "prog")
+    run("llvm-dwp-14", "-o", "prog.dwp", "first.dwo", "second.dwo")
+    for part in tmp_path.glob("*.dwo"):
+        part.unlink()
+    truth = {"line": "{.ends = {{.x = 1, .y = 2}, {.x = 3, .y = 4}}, .width = 5}"}
+    assert printed(crash(tmp_path, tmp_path / "prog"), truth) == truth
