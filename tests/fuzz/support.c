@@ -55,9 +55,10 @@ void fuzz_check_printable(const char *text, size_t size)
 		EXPECT((uint8_t)text[i] >= ' ' || text[i] == '\n' || text[i] == '\t');
 }
 
-static bool write_plain_text(FILE *out, const struct cw_report *report)
+static bool write_json(FILE *out, const struct cw_report *report, struct cw_text_style style)
 {
-	return cw_write_text(out, report, (struct cw_text_style){ 0 });
+	(void)style;
+	return cw_write_json(out, report);
 }
 
 static void check_json(struct cw_bytes text, const struct cw_report *report)
@@ -71,18 +72,19 @@ static void check_json(struct cw_bytes text, const struct cw_report *report)
 
 void fuzz_check_report(const struct cw_report *report)
 {
-	static bool (*const writers[])(FILE *, const struct cw_report *) = {
-		write_plain_text, cw_write_json, cw_write_markdown, cw_write_html
-	};
+	static bool (*const writers[])(FILE *, const struct cw_report *,
+				       struct cw_text_style) = { cw_write_text, write_json,
+								 cw_write_markdown, cw_write_html };
 
 	for (size_t i = 0; i < CW_COUNT(writers); i++) {
 		char *text;
 		size_t size;
 		FILE *out = open_memstream(&text, &size);
 
-		EXPECT(out && writers[i](out, report) && fclose(out) == 0);
+		EXPECT(out && writers[i](out, report, (struct cw_text_style){ 0 }) &&
+		       fclose(out) == 0);
 		fuzz_check_printable(text, size);
-		if (writers[i] == cw_write_json)
+		if (writers[i] == write_json)
 			check_json((struct cw_bytes){ (uint8_t *)text, size }, report);
 		free(text);
 	}

@@ -1,5 +1,7 @@
 #include "loaders/core/plan.h"
 
+#include <elf.h>
+
 enum {
 	/* A stack that lies inside a heap ends well before the mapping does. */
 	MAX_STACK_BYTES = 64 << 20,
@@ -62,6 +64,25 @@ static void add_stack_hint(const struct cw_core *core, uint64_t sp, hint_list *h
 	add_hint(hints, focus, range, true);
 }
 
+/* The program's own code, and the largest segment, which is what overruns the budget. */
+static struct cw_pointer_targets pointer_targets(const struct cw_core *core)
+{
+	struct cw_pointer_targets targets = { .word = core->dump->word,
+					      .big_endian = core->dump->big_endian };
+	uint64_t entry = 0, largest = 0;
+
+	cw_dump_auxv(core->dump, AT_ENTRY, &entry);
+	CW_EACH (load, core->loads) {
+		if (cw_range_has(load->range, entry))
+			targets.code = load->range;
+		if (load->file_size > largest) {
+			largest = load->file_size;
+			targets.heap = load->range;
+		}
+	}
+	return targets;
+}
+
 void cw_core_plan(const struct cw_core *core)
 {
 	hint_list hints = { 0 };
@@ -73,6 +94,7 @@ void cw_core_plan(const struct cw_core *core)
 	CW_EACH (thread, core->dump->threads)
 		if (cw_thread_sp(core->dump, thread, &sp))
 			add_stack_hint(core, sp, &hints);
+	core->source->targets = pointer_targets(core);
 	core->source->plan(core->source, hints.items, hints.count);
 	cw_vector_deinit(&hints);
 }

@@ -1,11 +1,17 @@
 #include "loaders/io/kept_pages.h"
 
+#include "base/cursor.h"
+
 #include <string.h>
 
 enum {
 	UNHINTED = CW_PAGE_RANKS - 1,
 	/* A vital page is worth as much as another that is 2^6 times nearer to its focus. */
 	VITAL_BONUS = 6,
+	/* By what they hold, pages rank after the deepest stack and 2 MiB at each edge. */
+	HAS_RETURN_ADDRESS = 10,
+	HAS_ONLY_POINTERS = 11,
+	HAS_POINTER = 12,
 	MAX_ZERO_RUNS = 1 << 20,
 };
 
@@ -75,6 +81,27 @@ static unsigned rank_of(const struct cw_kept_pages *kept, uint64_t number)
 	return rank;
 }
 
+/* The stacks of fibers and tasks lie anywhere in a heap, and so do the lists of them. */
+static unsigned rank_by_content(const struct cw_pointer_targets *targets, const uint8_t *bytes)
+{
+	uint64_t code_size = targets->code.end - targets->code.start;
+	uint64_t heap_size = targets->heap.end - targets->heap.start;
+	size_t pointers = 0, zeros = 0;
+
+	for (size_t at = 0; at < CW_PAGE_BYTES; at += targets->word) {
+		uint64_t value = cw_load(bytes + at, targets->word, targets->big_endian);
+
+		if (value - targets->code.start < code_size)
+			return HAS_RETURN_ADDRESS;
+		pointers += value - targets->heap.start < heap_size;
+		zeros += !value;
+	}
+	if (!pointers)
+		return UNHINTED;
+	return (pointers + zeros) * targets->word == CW_PAGE_BYTES ? HAS_ONLY_POINTERS
+								   : HAS_POINTER;
+}
+
 static bool note_zeros(struct cw_kept_pages *kept, uint64_t number)
 {
 	return kept->zeros.count < MAX_ZERO_RUNS &&
@@ -109,6 +136,10 @@ void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint
 	unsigned rank = rank_of(kept, number);
 	if (kept->only_hints && (rank == UNHINTED || cw_kept_page(kept, number)))
 		return;
+	if (!kept->only_hints && kept->targets.word && rank > HAS_RETURN_ADDRESS) {
+		unsigned by_content = rank_by_content(&kept->targets, bytes);
+		rank = CW_MIN(rank, by_content);
+	}
 
 	struct cw_kept_page page = { number, find_room(kept, rank) };
 	if (!page.bytes)

@@ -26,7 +26,8 @@ struct cw_kept_pages {
 	size_t room;                          /* pages that this pass may still add */
 	CW_VECTOR(size_t) by_rank[CW_PAGE_RANKS];
 	CW_VECTOR(struct cw_hint) hints[2]; /* by `vital`; in page numbers, sorted */
-	bool only_hints;                    /* as in every pass but the first */
+	struct cw_pointer_targets targets;
+	bool only_hints; /* as in every pass but the first */
 };
 
 /* Settles what is kept, for good, and lets the next pass keep `budget` bytes more. */

@@ -10,6 +10,13 @@ struct cw_hint {
 	bool vital; /* stacks in use and module headers, as against heaps */
 };
 
+/* By these, a page tells whether it may hold a stack or lead to one. Zeroed, none does. */
+struct cw_pointer_targets {
+	struct cw_range code, heap; /* addresses */
+	uint8_t word;
+	bool big_endian;
+};
+
 struct cw_source {
 	/* Returns how many bytes from `offset` on are at hand, up to `size`. */
 	size_t (*read)(struct cw_source *source, uint64_t offset, void *buffer, size_t size);
@@ -28,7 +35,8 @@ struct cw_source {
 
 	/* Optional: whether the file has been overwritten since it was opened. */
 	bool (*is_overwritten)(struct cw_source *source);
-	unsigned shares; /* its holders, less one */
+	struct cw_pointer_targets targets; /* `plan` takes them with its hints */
+	unsigned shares;                   /* its holders, less one */
 };
 
 static inline struct cw_source *cw_source_share(struct cw_source *source)

@@ -154,7 +154,10 @@ static size_t read_stream(struct cw_source *source, uint64_t offset, void *buffe
 
 static void plan(struct cw_source *source, const struct cw_hint *hints, size_t count)
 {
-	cw_kept_pages_set_hints(&((struct stream *)source)->kept, hints, count);
+	struct cw_kept_pages *kept = &((struct stream *)source)->kept;
+
+	kept->targets = source->targets;
+	cw_kept_pages_set_hints(kept, hints, count);
 }
 
 static void finish(struct cw_source *source, uint64_t expected_size)

@@ -86,6 +86,14 @@ def test_a_compressed_core_from_a_pipe(crashed):
     assert_as_printed(json.loads(run("sh", "-c", piped, COREWALK).stdout), crashed[1])
 
 
+@pytest.mark.full
+def test_a_pipe_brings_goroutines_from_the_middle_of_a_large_heap(program, tmp_path):
+    core, printed = die(tmp_path, program, "large", "5000")
+    report = json.loads(run("sh", "-c", f'cat {core} | "$0" trace --json -', COREWALK).stdout)
+    assert_as_printed(report, printed)
+    assert_waits_as_printed(report, printed)
+
+
 def test_one_thread_comes_without_goroutines(crashed):
     assert "tasks" not in trace("--thread", trace(crashed[0])["crash"]["tid"], crashed[0])
 

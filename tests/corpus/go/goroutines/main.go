@@ -1,7 +1,8 @@
-// Goroutines that wait in every common way. usage: prog crash|asleep|asleep-elsewhere|live [COUNT]
+// Goroutines that wait in every common way. usage: prog crash|large|asleep|asleep-elsewhere|live [COUNT]
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"runtime"
@@ -17,6 +18,7 @@ var (
 	writers  sync.RWMutex
 	orders   = make(chan int)
 	replies  = make(chan int)
+	ballast  [][]byte
 )
 
 func consume(c chan int) { <-c }
@@ -124,6 +126,11 @@ func main() {
 	case "asleep-elsewhere":
 		go consume(orders)
 		produce(replies)
+	case "large":
+		ballast = append(ballast, bytes.Repeat([]byte("x"), 200<<20))
+		block(count)
+		ballast = append(ballast, bytes.Repeat([]byte("y"), 200<<20))
+		panic("the end")
 	case "live":
 		block(count)
 		for i := 0; i < 200; i++ {
