@@ -22,18 +22,24 @@ def listed_tasks(console):
     """The pids that ps printed, but its own."""
     table = console.split("@TASKS")[1].split("@MODULES")[0]
     return {int(pid) for pid, name in re.findall(r"^ *(\d+) \S+ +(.*?)\r?$", table, re.M)
-            if not name.endswith("ps")}
+            if not name.startswith("{ps}")}
 
 
 def functions(stack):
-    """Of a thread or a task of a report made with --no-fold: its physical frames."""
+    """Of a thread or a task of a report made with --max-frames 0: its physical frames."""
     return [plain(frame.get("function", "?")) for frame in stack["frames"]
             if not frame["inlined"] and frame["method"] != "tailcall"]
 
 
 def expected_frames(console):
-    """The console's, and the caller of the module's leaf, which arm64's own unwinder loses."""
+    """The console's, less two faults of arm64's own unwinder."""
     names = sure_frames(console)
+    # After a function's last call, it names the function that follows.
+    if "sysrq triggered crash" in console:
+        names[names.index("__handle_sysrq") - 1] = "sysrq_handle_crash"
+    # It loses the caller of a function that has not saved its frame record.
+    if "Insufficient stack space" in console:
+        names.insert(names.index("crashme_recurse"), "crashme_recurse")
     if "crashme_leaf" in names and "crashme_middle" not in names:
         names.insert(names.index("crashme_leaf") + 1, "crashme_middle")
     return names

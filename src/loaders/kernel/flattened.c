@@ -10,6 +10,7 @@
 enum {
 	FILE_HEADER_SIZE = 4096,
 	RECORD_HEADER_SIZE = 16,
+	LARGEST_PADDING = 64 << 10,
 };
 
 struct flattened {
@@ -17,6 +18,18 @@ struct flattened {
 	struct cw_source *file;
 	CW_VECTOR(struct cw_extent) records; /* sorted; of two at one offset, the later counts */
 };
+
+/* makedumpfile leaves out padding, which is zeros. A larger hole is data that was cut off. */
+static uint64_t hole_after(const struct flattened *flat, const struct cw_extent *record,
+			   uint64_t at)
+{
+	const struct cw_extent *next = record + 1;
+
+	if (next == flat->records.items + flat->records.count ||
+	    next->range.start - record->range.end > LARGEST_PADDING)
+		return 0;
+	return next->range.start - at;
+}
 
 static size_t read_flattened(struct cw_source *source, uint64_t offset, void *buffer, size_t size)
 {
@@ -26,8 +39,16 @@ static size_t read_flattened(struct cw_source *source, uint64_t offset, void *bu
 	while (done < size) {
 		uint64_t at = offset + done;
 		const struct cw_extent *record = cw_vector_floor(&flat->records, at);
-		if (!record || at >= record->range.end)
+		if (!record)
 			break;
+		if (at >= record->range.end) {
+			size_t hole = (size_t)CW_MIN(size - done, hole_after(flat, record, at));
+			if (!hole)
+				break;
+			memset((uint8_t *)buffer + done, 0, hole);
+			done += hole;
+			continue;
+		}
 
 		size_t wanted = (size_t)CW_MIN(size - done, record->range.end - at);
 		size_t got =

@@ -19,7 +19,8 @@ enum {
 
 	DESCRIPTOR_SIZE = 24,
 	LARGEST_BLOCK = 64 << 10,
-	CHUNK_SIZE = 4096, /* of the bitmap */
+	LARGEST_BITMAP = 1 << 30, /* for 32 TiB of memory */
+	CHUNK_SIZE = 4096,        /* of the bitmap */
 };
 
 /* In the header's status, and in each page's flags. */
@@ -258,8 +259,8 @@ static bool read_headers(struct kdump *file, struct cw_dump *dump, struct cw_err
 
 	/* The first bitmap has the pages that exist, and the second those that were dumped. */
 	file->block_size = (size_t)block;
-	file->bitmap_size = bitmaps_size / 2;
-	file->bitmap = bitmaps + file->bitmap_size;
+	file->bitmap_size = CW_MIN(bitmaps_size / 2, LARGEST_BITMAP);
+	file->bitmap = bitmaps + bitmaps_size / 2;
 	file->descriptors = bitmaps + bitmaps_size;
 	if (!cw_vector_push(&file->ranks, 0))
 		return cw_fail_memory(error);

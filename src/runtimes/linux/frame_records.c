@@ -4,6 +4,7 @@
 #include "dump/kernel.h"
 #include "runtimes/roles.h"
 #include "unwinders/chains/frame_pointer.h"
+#include "unwinders/point.h"
 
 enum {
 	RECORD_SIZE = 16,
@@ -16,24 +17,27 @@ struct record {
 	uint64_t address, fp, pc;
 };
 
-static bool may_be_exception_entry(struct cw_unwinder *unwinder, const struct cw_step *frame)
+/* Whether the frame is in the assembly that takes an exception, or returns from one. */
+static enum cw_proof is_entry_code(struct cw_unwinder *unwinder, const struct cw_step *frame)
 {
+	static const char names[] =
+		"vectors el[01][ht]_[36][24]_* __bad_stack ret_to_kernel ret_to_user";
 	struct cw_symbol function;
 
-	return !cw_symbols_at(unwinder->symbols, frame->regs.value[CW_AARCH64_PC] - 1, &function) ||
-	       cw_matches_any("el1[ht]_64_* __bad_stack", function.name);
+	if (!cw_symbols_at(unwinder->symbols,
+			   frame->regs.value[CW_AARCH64_PC] - !frame->interrupted, &function))
+		return CW_UNPROVABLE;
+	return cw_matches_any(names, function.name) && !cw_matches_any("*_handler", function.name)
+		       ? CW_PROVEN
+		       : CW_DISPROVEN;
 }
 
 /* Whether the record lies in a pt_regs; then `ret` has the registers. */
-static bool read_exception(struct cw_unwinder *unwinder, const struct cw_step *frame,
-			   struct record record, struct cw_regs *ret)
+static bool read_exception(struct cw_dump *dump, struct record record, struct cw_regs *ret)
 {
-	struct cw_dump *dump = unwinder->space->dump;
 	uint64_t saved = record.address - dump->kernel->exception_record_offset, value;
 	struct cw_regs regs = { 0 };
 
-	if (frame->interrupted || !may_be_exception_entry(unwinder, frame))
-		return false;
 	for (unsigned reg = 0; reg < SAVED_REGISTERS; reg++) {
 		if (!cw_dump_read_number(dump, saved + (uint64_t)8 * reg, 8, &value))
 			return false;
@@ -52,15 +56,18 @@ enum cw_outcome cw_step_kernel_record(struct cw_unwinder *unwinder, const struct
 {
 	struct cw_dump *dump = unwinder->space->dump;
 	struct record record = { frame->regs.value[CW_AARCH64_FP] };
+	enum cw_proof is_entry = is_entry_code(unwinder, frame);
 
 	/* A leaf has no record, nor has a function in its prologue: the code tells. */
-	if ((frame->interrupted && cw_regs_has(&frame->regs, CW_AARCH64_LR)) ||
-	    !cw_regs_has(&frame->regs, CW_AARCH64_FP) || !record.address || record.address % 8)
+	if ((frame->interrupted && is_entry != CW_PROVEN) ||
+	    !cw_regs_has(&frame->regs, CW_AARCH64_FP))
 		return CW_NO_ANSWER;
+	if (!(record.address & CW_BIT(63))) /* as user space left it */
+		return is_entry == CW_PROVEN ? CW_OUTERMOST : CW_NO_ANSWER;
 	if (!cw_dump_read_number(dump, record.address, 8, &record.fp) ||
 	    !cw_dump_read_number(dump, record.address + 8, 8, &record.pc))
 		return CW_MEMORY_MISSING;
-	if (read_exception(unwinder, frame, record, &caller->regs)) {
+	if (is_entry != CW_DISPROVEN && read_exception(dump, record, &caller->regs)) {
 		caller->method = CW_METHOD_EXCEPTION;
 		caller->interrupted = true;
 		return CW_PROPOSED;
@@ -68,6 +75,8 @@ enum cw_outcome cw_step_kernel_record(struct cw_unwinder *unwinder, const struct
 	if (!record.fp && !record.pc)
 		return CW_OUTERMOST;
 
+	/* Until entry code has saved it, the interrupted pc is in a register that no dump has. */
+	caller->gap = frame->interrupted;
 	caller->method = CW_METHOD_FP;
 	caller->return_slot = record.address + 8;
 	cw_regs_set(&caller->regs, CW_AARCH64_FP, record.fp);

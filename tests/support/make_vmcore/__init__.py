@@ -1,0 +1,1 @@
+"""Makes a stock Debian kernel crash under qemu, for scripts/make-vmcore."""
