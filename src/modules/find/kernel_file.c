@@ -134,6 +134,13 @@ static bool relocate(struct relocator *relocator, struct cw_dump *dump,
 		if (file->sections.items[i].flags & SHF_ALLOC)
 			relocator->addresses[i] = NOWHERE + (i << 24);
 	place_sections(relocator, dump, cw_kernel_module_at(dump->kernel, module->range.start));
+	for (size_t i = 0; i < file->sections.count; i++) {
+		uint64_t header = file->section_table.offset + i * sizeof(Elf64_Shdr);
+		if (header > file->size || file->size - header < sizeof(Elf64_Shdr))
+			return false;
+		cw_store(relocator->image + header + offsetof(Elf64_Shdr, sh_addr), 8,
+			 file->big_endian, relocator->addresses[i]);
+	}
 	CW_EACH (section, file->sections)
 		if (section->type == SHT_RELA && cw_starts_with(section->name, ".rela.debug_") &&
 		    !relocate_section(relocator, section))
@@ -155,7 +162,8 @@ struct cw_elf_file *cw_relocate_kernel_module(struct cw_space *space,
 		.image = cw_alloc(1, whole.size + 1),
 	};
 	struct cw_elf_file *copy = NULL;
-	bool is_ready = whole.size && relocator.symbols && relocator.addresses && relocator.image;
+	bool is_ready = whole.size && file->word == 8 && relocator.symbols && relocator.addresses &&
+			relocator.image;
 
 	if (is_ready)
 		memcpy(relocator.image, whole.data, whole.size);
