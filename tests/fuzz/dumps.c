@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "code/context.h"
+#include "loaders/kernel/btf.h"
 #include "loaders/load.h"
 #include "runtimes/providers.h"
 #include "tasks/shrink/shrink.h"
@@ -150,4 +151,15 @@ void fuzz_walk(const struct fuzz_pair *pair)
 		walk_from_many_places(space, pair->choices);
 	cw_space_destroy(space);
 	cw_dump_destroy(dump);
+}
+
+void fuzz_btf(struct cw_bytes input)
+{
+	struct cw_btf btf;
+
+	if (cw_btf_parse(&btf, input, false))
+		EXPECT(cw_btf_whole_size(input, false) <= input.size);
+	cw_btf_offset(&btf, "task", "thread.sp");
+	cw_btf_size(&btf, "task");
+	cw_btf_deinit(&btf);
 }

@@ -46,6 +46,7 @@ void fuzz_index(const struct fuzz_pair *pair);
 void fuzz_go(const struct fuzz_pair *pair);
 void fuzz_breakpad(struct cw_bytes input);
 void fuzz_jit(struct cw_bytes input);
+void fuzz_btf(struct cw_bytes input);
 void fuzz_names(struct cw_bytes input);
 void fuzz_expression(struct cw_bytes input);
 void fuzz_ehabi(struct cw_bytes input);

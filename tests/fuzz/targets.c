@@ -8,6 +8,7 @@
 static const struct fuzz_target targets[] = {
 	{ "core", .run_pair = fuzz_trace },
 	{ "minidump", .run_pair = fuzz_trace },
+	{ "kernel", .run_pair = fuzz_trace },
 	{ "module", .run_pair = fuzz_trace },
 	{ "python", .run_pair = fuzz_trace },
 	{ "goroutines", .run_pair = fuzz_trace },
@@ -18,6 +19,7 @@ static const struct fuzz_target targets[] = {
 	{ "go", .run_pair = fuzz_go },
 	{ "breakpad", fuzz_breakpad },
 	{ "jit", fuzz_jit },
+	{ "btf", fuzz_btf },
 	{ "names", fuzz_names },
 	{ "expression", fuzz_expression },
 	{ "ehabi", fuzz_ehabi },

@@ -3,7 +3,7 @@ import os
 import struct
 from pathlib import Path
 
-from support import specimens
+from support import specimens, vmcores
 from support.breakpad import symbol_file
 from support.go import die, go_build
 from support.harness import CORPUS, ROOT, build, corewalk, crash, run
@@ -66,6 +66,35 @@ def core(folder):
 
 def minidump(folder):
     return shrunk_crashes(folder, "minidump")
+
+
+def kernel(folder):
+    """A dump is too large to mutate whole, so each seed aims at one structure."""
+    for name in "amd64-irq", "arm64-irq":
+        dump, _ = vmcores.stored(name)
+        image = vmcores.to_elf(dump)
+        addresses = sorted(dump.pages)
+        first = len(image) - len(addresses) * vmcores.PAGE
+        yield pair(image, b"", in_first=range(first), choices=WRITTEN)
+        tables = [dump.physical(dump.info(f"SYMBOL({symbol})")) // vmcores.PAGE * vmcores.PAGE
+                  for symbol in ("printk_rb_static", "kallsyms_names", "swapper_pg_dir")]
+        places = [first + addresses.index(table) * vmcores.PAGE for table in tables]
+        for mark in b"crashme\0\0\0\0", b"crashme_leaf\0", b"kthreadd\0\0", b"Kernel panic - ":
+            places.append(image.rindex(mark) // vmcores.PAGE * vmcores.PAGE)
+        for place in places:
+            yield pair(image, b"", in_first=range(place, place + vmcores.PAGE))
+    for method in "zlib", "lzo", "zstd":
+        yield pair(vmcores.to_kdump(dump, method), b"", in_first=range(160 << 10))
+    yield pair(vmcores.flatten(vmcores.to_kdump(dump, "zstd")), b"", in_first=range(4096, 4200))
+
+
+def btf(folder):
+    """struct task { struct { int sp; } thread; }, within an anonymous union."""
+    strings = b"\0task\0thread\0sp\0"
+    types = struct.pack("<22I", 0, 1 << 24, 4, 32, 0, 4 << 24 | 1, 4, 13, 1, 0,
+                        0, 5 << 24 | 1, 4, 6, 2, 0, 1, 4 << 24 | 1, 4, 0, 3, 0)
+    yield struct.pack("<H2B5I", 0xeb9f, 1, 0, 24, 0, len(types), len(types),
+                      len(strings)) + types + strings
 
 
 def module(folder):
@@ -221,4 +250,4 @@ def triage(folder):
 
 TARGETS = {make.__name__: make for make in (
     core, minidump, module, tables, code, symbols, index, go, python, breakpad, names, expression,
-    ehabi, decoders, rules, saved, triage, goroutines, jit)}
+    ehabi, decoders, rules, saved, triage, goroutines, jit, kernel, btf)}

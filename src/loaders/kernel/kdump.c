@@ -171,9 +171,12 @@ static bool next_page(struct cw_container *container, uint64_t address, uint64_t
 	struct kdump *file = (struct kdump *)container;
 	uint64_t number = address / file->block_size;
 
-	for (; !has_block(file, number); number++)
+	for (; !has_block(file, number); number++) {
 		if (!file->held_chunk)
 			return false;
+		if (!cw_load(file->chunk + number / 64 * 8 % CHUNK_SIZE, 8, false))
+			number |= 63;
+	}
 	*ret = CW_MAX(address, number * file->block_size);
 	return true;
 }

@@ -74,7 +74,8 @@ static bool translate(struct kernel_memory *memory, uint64_t address, uint64_t *
 
 	if (memory->paging.page_bits)
 		return walk_tables(memory, address, ret);
-	return container->translate && container->translate(container, address, ret) &&
+	/* A symbol that is not found has the address 0. */
+	return address && container->translate && container->translate(container, address, ret) &&
 	       *ret % CW_KERNEL_PAGE == 0;
 }
 

@@ -67,6 +67,8 @@ bool cw_read_bundle(struct cw_bundle_files *files, struct cw_input *bundle, stru
 		dump->dump = NULL;
 		return true;
 	}
+	if (bundle->report->kernel.release) /* its memory is never packed */
+		return true;
 	cw_warn(&bundle->report->warnings,
 		"the bundle's dump is not used, so its stacks cannot be walked again: %s",
 		bad_dump->code ? bad_dump->message : "it is missing or cut off");

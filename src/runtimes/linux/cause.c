@@ -6,6 +6,7 @@
 #include "runtimes/roles.h"
 
 #define BUG_PREFIX "BUG() at "
+#define LOST_PLACE "; its frames are gone, but it was in "
 
 static const char machinery[] = "panic vpanic nmi_panic crash_kexec __crash_kexec machine_kexec "
 				"oops_end die __stack_chk_fail check_panic_on_warn";
@@ -75,8 +76,43 @@ static void explain_panic(struct cw_evidence *evidence, const char *message)
 		return;
 	}
 	move_origin(evidence, panic->is_raised_by_exception);
-	cw_conclude(evidence, panic->kind, "%s",
-		    hung.pid ? hung.line + strlen("INFO: ") : panic->summary);
+	cw_conclude(evidence, panic->kind, "%s", panic->summary);
+	if (hung.pid)
+		cw_set_message(evidence,
+			       cw_arena_printf(evidence->scratch, "%s\n%s", hung.line, message));
+}
+
+/* x86-64 empties the stack of a task that an oops kills, and then only the log has the place. */
+static void mention_lost_place(struct cw_evidence *evidence)
+{
+	const struct cw_kernel *kernel = evidence->dump->kernel;
+	const char *line =
+		cw_find_line((struct cw_log_span){ kernel, 0, kernel->log.count }, "RIP: 0010:");
+	const char *function = line ? strstr(line, "0010:") + strlen("0010:") : "?";
+
+	cw_conclude(evidence, evidence->crash->kind, "%s" LOST_PLACE "%.*s",
+		    evidence->crash->summary, (int)strcspn(function, "+."), function);
+}
+
+static void explain_fatal_oops(struct cw_evidence *evidence, const struct cw_last_words *words)
+{
+	const char *bug = cw_find_line(words->oops, "kernel BUG at ");
+	struct cw_crash *crash = evidence->crash;
+
+	move_origin(evidence, true);
+	if (bug) {
+		const char *place = strstr(bug, "BUG at ") + strlen("BUG at ");
+		cw_conclude(evidence, CW_CRASH_KERNEL_BUG, BUG_PREFIX "%.*s",
+			    (int)strcspn(place, "!"), place);
+		cw_set_message(evidence, bug);
+	} else {
+		cw_explain_oops(evidence, words->oops);
+	}
+	if (crash->summary && depth_past(evidence, "rewind_stack_and_make_dead"))
+		mention_lost_place(evidence);
+	if (words->panic && crash->message)
+		cw_set_message(evidence, cw_arena_printf(evidence->scratch, "%s\n%s",
+							 crash->message, words->panic));
 }
 
 bool cw_explain_linux(struct cw_evidence *evidence)
@@ -85,22 +121,10 @@ bool cw_explain_linux(struct cw_evidence *evidence)
 		return false;
 
 	struct cw_last_words words = cw_read_last_words(evidence->dump->kernel);
-	const char *bug = cw_find_line(words.oops, "kernel BUG at ");
 
-	if (words.oops.end) {
-		move_origin(evidence, true);
-		if (bug) {
-			const char *place = strstr(bug, " at ") + strlen(" at ");
-			cw_conclude(evidence, CW_CRASH_KERNEL_BUG, BUG_PREFIX "%.*s",
-				    (int)strcspn(place, "!"), place);
-			cw_set_message(evidence, bug);
-		} else {
-			cw_explain_oops(evidence, words.oops);
-		}
-		if (words.panic)
-			cw_set_message(evidence,
-				       cw_arena_printf(evidence->scratch, "%s\n%s",
-						       evidence->crash->message, words.panic));
+	if (words.oops.end &&
+	    (!words.has_killed_vital_task || depth_past(evidence, "make_task_dead"))) {
+		explain_fatal_oops(evidence, &words);
 	} else if (words.panic) {
 		explain_panic(evidence, words.panic);
 	} else {
@@ -115,8 +139,13 @@ bool cw_explain_linux(struct cw_evidence *evidence)
 void cw_read_linux_details(const struct cw_crash *crash, struct cw_arena *arena,
 			   struct cw_crash_details *details)
 {
+	const char *lost = crash->summary ? strstr(crash->summary, LOST_PLACE) : NULL;
+
 	(void)arena;
-	if (crash->kind == CW_CRASH_KERNEL_BUG && crash->summary &&
-	    cw_starts_with(crash->summary, BUG_PREFIX))
+	if (!crash->summary || crash->signal)
+		return;
+	if (lost)
+		details->condition = lost + strlen(LOST_PLACE);
+	else if (crash->kind == CW_CRASH_KERNEL_BUG && cw_starts_with(crash->summary, BUG_PREFIX))
 		details->location = basename(crash->summary + strlen(BUG_PREFIX));
 }

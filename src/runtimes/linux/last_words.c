@@ -44,7 +44,9 @@ struct cw_last_words cw_read_last_words(const struct cw_kernel *kernel)
 		end++;
 	if (end < kernel->log.count)
 		words.panic = text_at(kernel, end) + strlen(PANIC_PREFIX);
-	if (!words.panic || strstr(words.panic, "Fatal exception"))
+	words.has_killed_vital_task =
+		words.panic && cw_starts_with(words.panic, "Attempted to kill");
+	if (!words.panic || words.has_killed_vital_task || strstr(words.panic, "Fatal exception"))
 		words.oops = find_oops(kernel, end);
 	return words;
 }

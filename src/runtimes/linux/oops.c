@@ -21,6 +21,8 @@ static const struct fault {
 	{ "probably for non-canonical address", CW_CRASH_NON_CANONICAL_ADDRESS },
 	{ "general protection fault", CW_CRASH_SEGMENTATION_FAULT, "general protection fault" },
 	{ "divide error", CW_CRASH_DIVISION_BY_ZERO, "division by zero, or one that overflows" },
+	{ "Kernel BUG at", CW_CRASH_KERNEL_BUG, "BUG()" },
+	{ "Oops - BUG", CW_CRASH_KERNEL_BUG, "BUG()" },
 	{ "invalid opcode", CW_CRASH_ILLEGAL_INSTRUCTION, "illegal instruction" },
 	{ "Undefined instruction", CW_CRASH_ILLEGAL_INSTRUCTION, "illegal instruction" },
 };

@@ -49,6 +49,11 @@ const char *const *cw_bundle_contents(const struct cw_bundle *bundle, struct cw_
 	*next++ = "the versions of this system and its kernel";
 	if (report->crash.message)
 		*next++ = cw_arena_printf(arena, "the crash message: %s", report->crash.message);
+	if (report->kernel.release)
+		*next++ = report->kernel.log ? "the names and traces of the kernel's tasks, and "
+					       "THE END OF ITS LOG"
+					     : "the names and traces of the kernel's tasks; none "
+					       "of its memory or log";
 	if (bundle->dump && bundle->keeps_stacks)
 		*next++ = "the registers and stacks AS THEY WERE, with any secrets that they hold";
 	else if (bundle->dump)

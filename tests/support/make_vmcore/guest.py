@@ -61,7 +61,8 @@ def guest_files(kernel: Kernel, boot: Boot, module: Path | None) -> dict[str, by
 def init_script(crash: str, boot: Boot, arguments: str) -> bytes:
     script = PROLOGUE + WATCHDOGS.get(crash, "")
     if boot.route == "kdump":
-        script += f"load-capture '{arguments} quiet nr_cpus=1 irqpoll reset_devices' || fail kexec\n"
+        arguments += " quiet nr_cpus=1 irqpoll reset_devices"
+        script += f"load-capture '{arguments}' || fail kexec\n"
     script += "sleep 1000 &\necho @TASKS; ps; echo @MODULES; cat /proc/modules; echo @CRASH\n"
     trigger = ("echo c >/proc/sysrq-trigger" if crash == "sysrq"
                else f"echo {crash} >/sys/module/crashme/parameters/how")

@@ -1,0 +1,232 @@
+"""Kernel dumps: stored ones against their consoles, and the same with parts changed or missing."""
+import gzip
+import json
+import re
+import tarfile
+
+import jsonschema
+import pytest
+
+from support import vmcores
+from support.harness import ROOT, corewalk, run, trace
+from support.kernel_console import expected_frames, functions, listed_tasks
+
+CAUSES = {
+    "amd64-irq": ("null-pointer", "crashme_leaf"),
+    "amd64-la57-null": ("null-pointer", "crashme_leaf"),
+    "amd64-bug": ("kernel-bug", "crashme_leaf"),
+    "amd64-overflow": ("stack-overflow", "crashme_recurse"),
+    "amd64-kdump-sysrq": ("kernel-panic", "sysrq_handle_crash"),
+    "amd64-6.12-sysrq": ("kernel-panic", "sysrq_handle_crash"),
+    "arm64-irq": ("null-pointer", "crashme_leaf"),
+}
+
+
+def saved(folder, content, name="vmcore"):
+    (folder / name).write_bytes(content)
+    return folder / name
+
+
+def report_on(folder, dump, *flags):
+    return trace(saved(folder, vmcores.to_elf(dump)), *flags)
+
+
+def origin(report):
+    return report["threads"][0]["frames"][report["crash"].get("origin_frame", 0)]["function"]
+
+
+def check_against_console(report, console):
+    wanted, crashed = expected_frames(console), report["threads"][0]
+    assert functions(crashed)[-len(wanted):] == wanted
+    cpu, pid, name = re.findall(r"CPU: (\d+) .*PID: (\d+) Comm: (\S+)", console)[-1]
+    assert (crashed["cpu"], crashed["tid"], crashed["name"]) == (int(cpu), int(pid), name)
+    assert listed_tasks(console) <= {each.get("id", each.get("tid"))
+                                     for each in report["threads"] + report["tasks"]}
+    assert {each["stop"] for each in report["threads"] + report["tasks"]} == {"outermost"}
+    assert ({module["name"] for module in report["modules"]}
+            == {"vmlinux", *re.findall(r"^(\w+) \d+ \d+ .* Live", console, re.M)})
+    assert f"Linux version {report['kernel']['release']} " in console
+    assert report["warnings"] == []
+
+
+@pytest.mark.parametrize("name", CAUSES)
+def test_report_agrees_with_the_console(tmp_path, name):
+    dump, console = vmcores.stored(name)
+    report = report_on(tmp_path, dump, "--max-frames", 0)
+    check_against_console(report, console)
+    assert (report["crash"]["kind"], origin(report)) == CAUSES[name]
+    assert f" in {CAUSES[name][1]}" in report["signature"]["text"]
+    assert report["crash"].get("in_interrupt", False) == name.endswith("irq")
+    assert len(report["threads"]) == 2
+    for line in report["kernel"]["log"].splitlines()[-10:]:
+        assert line in console
+    jsonschema.validate(report, json.loads((ROOT / "data" / "report.schema.json").read_text()))
+
+
+def test_text_leads_with_the_cause(tmp_path):
+    lines = corewalk(saved(tmp_path, vmcores.to_elf(vmcores.stored("amd64-irq")[0]))).stdout
+    assert re.match(r"kernel 6\.1\.\S+ crashed on CPU \d, in an interrupt: "
+                    r"write through a null pointer\n", lines)
+    assert ": memory-error in crashme_leaf < crashme_middle" in lines
+    assert re.search(r"crashme_leaf .* exception frame", lines)
+    assert re.search(r"^tainted: D?OE\nmodules: .*crashme", lines, re.M)
+
+
+def test_bug_has_its_file_and_line(tmp_path):
+    dump, console = vmcores.stored("amd64-bug")
+    place = re.search(r"kernel BUG at (\S+)!", console)[1]
+    assert report_on(tmp_path, dump)["crash"]["summary"] == f"BUG() at {place}"
+
+
+def test_lockup_is_signed_by_what_the_watchdog_interrupted(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.replace(b"Fatal exception in interrupt", b"softlockup: hung tasks")
+    report = report_on(tmp_path, dump)
+    assert report["signature"]["text"].startswith("kernel-lockup in crashme_leaf")
+
+
+def test_hung_task_is_signed_in_place_of_its_watchdog(tmp_path):
+    dump, _ = vmcores.stored("amd64-kdump-sysrq")
+    dump.replace(b"sysrq triggered crash", b"hung_task: blocked")
+    dump.replace(b"crashme: loading out-of-tree module taints kernel.",
+                 b"INFO: task kthreadd:2 blocked for more than 9 s.")
+    report = report_on(tmp_path, dump)
+    assert [task["id"] for task in report["tasks"] if task.get("blamed")] == [2]
+
+
+@pytest.mark.parametrize("line, kind, summary", [
+    (b"BUG: unable to handle page fault for address: ffff888800001000", "unmapped-address",
+     "write at 0xffff888800001000, which is not mapped"),
+    (b"BUG: kernel NULL pointer dereference, address: 0000000000000018", "null-pointer",
+     "write through a null pointer, at offset 0x18"),
+    (b"fault, probably for non-canonical address 0xdead000000000122:", "non-canonical-address",
+     "write at 0xdead000000000122, which is no valid address"),
+    (b"divide error: 0000", "division-by-zero", "division by zero, or one that overflows"),
+])
+def test_causes_of_an_oops(tmp_path, line, kind, summary):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.replace(b"BUG: kernel NULL pointer dereference, address: 0000000000000000", line)
+    crash = report_on(tmp_path, dump)["crash"]
+    assert (crash["kind"], crash["summary"]) == (kind, summary)
+
+
+@pytest.mark.parametrize("encode", [
+    *(pytest.param(lambda dump, method=method: vmcores.to_kdump(dump, method), id=method)
+      for method in vmcores.FLAGS),
+    pytest.param(lambda dump: vmcores.flatten(vmcores.to_kdump(dump, "zlib")), id="flattened"),
+    pytest.param(lambda dump: vmcores.flatten(vmcores.to_elf(dump)), id="flattened-elf"),
+    pytest.param(lambda dump: gzip.compress(vmcores.to_elf(dump), 1), id="gzip"),
+])
+def test_formats(tmp_path, encode):
+    dump, console = vmcores.stored("amd64-irq")
+    check_against_console(trace(saved(tmp_path, encode(dump))), console)
+
+
+def test_vmcoreinfo_is_found_in_memory(tmp_path):
+    dump, console = vmcores.stored("amd64-irq")
+    text = dump.notes[dump.notes.index(b"OSRELEASE="):].ljust(vmcores.PAGE, b"\0")
+    name = dump.physical(dump.info("SYMBOL(init_uts_ns)"))
+    for address in name, name + 200:
+        dump.pages.setdefault(address - address % vmcores.PAGE, bytes(vmcores.PAGE))
+    dump.write(name + 130, re.match(rb"OSRELEASE=(.*)", text)[1] + b"\0")
+    dump.pages[0x1000] = text.replace(b"OSRELEASE=6", b"OSRELEASE=5")  # of an earlier boot
+    dump.pages[0x2000] = text
+    dump.notes = dump.notes.replace(b"VMCOREINFO", b"OTHER-NOTE")
+    check_against_console(report_on(tmp_path, dump), console)
+
+
+def test_without_btf_the_cause_and_the_kernels_frames_remain(tmp_path):
+    dump, console = vmcores.stored("amd64-kdump-sysrq")
+    dump.replace(b"\x9f\xeb\x01\x00\x18\x00\x00\x00", bytes(8))
+    report = report_on(tmp_path, dump)
+    wanted = expected_frames(console)
+    assert functions(report["threads"][0])[-len(wanted):] == wanted
+    assert report["threads"][0]["name"] == "init" and "tasks" not in report
+    assert "no BTF" in report["warnings"][0]
+
+
+def test_older_kernel_gives_its_cause_and_no_names(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.notes = dump.notes.replace(b"kallsyms", b"whatever")
+    report = report_on(tmp_path, dump)
+    assert report["crash"]["kind"] == "null-pointer"
+    assert not any("function" in frame for frame in report["threads"][0]["frames"])
+    assert "Linux 6.0" in report["warnings"][0]
+
+
+def test_other_architecture_gives_its_release(tmp_path):
+    dump, console = vmcores.stored("amd64-irq")
+    dump.notes = dump.notes.replace(b"init_top_pgt", b"some_top_pgt")
+    report = report_on(tmp_path, dump)
+    assert f"Linux version {report['kernel']['release']} " in console
+    assert any("x86-64 and arm64" in warning for warning in report["warnings"])
+
+
+def test_filtered_task_costs_only_itself(tmp_path):
+    dump, console = vmcores.stored("amd64-irq")
+    dump.pages = {at: page for at, page in dump.pages.items() if b"kcompactd0\0" not in page}
+    report = report_on(tmp_path, dump)
+    assert "kcompactd0" not in [task["name"] for task in report["tasks"]]
+    assert len(report["tasks"]) >= len(listed_tasks(console)) - 4
+    assert any("some tasks are missing" in warning for warning in report["warnings"])
+
+
+@pytest.mark.parametrize("encode", [vmcores.to_elf, lambda dump: vmcores.to_kdump(dump, "zlib")])
+def test_truncated_dump_says_so(tmp_path, encode):
+    content = encode(vmcores.stored("amd64-irq")[0])
+    for share in 0.3, 0.99:
+        report = trace(saved(tmp_path, content[:int(len(content) * share)]))
+        assert report["dump"]["truncated"] and "truncated" in report["warnings"][0]
+    result = corewalk(saved(tmp_path, content[:600]), status=None)
+    assert "cut off" in result.stdout + result.stderr
+
+
+def test_triage_buckets_one_bug_across_boots_and_architectures(tmp_path):
+    names = ["amd64-la57-null", "amd64-irq", "arm64-irq", "amd64-bug"]
+    for number, name in enumerate(names):
+        (folder := tmp_path / "crash" / f"20260101120{number}").mkdir(parents=True)
+        dump, console = vmcores.stored(name)
+        saved(folder, vmcores.to_kdump(dump, "zlib"), f"dump.{folder.name}")
+        saved(folder, console.encode(), f"dmesg.{folder.name}")
+    output = corewalk("triage", "--json", tmp_path / "crash").stdout
+    assert [bucket["count"] for bucket in json.loads(output)["buckets"]] == [3, 1]
+    assert "RAX: " not in output
+
+
+def test_bundle_has_the_report_and_no_memory(tmp_path):
+    dump, console = vmcores.stored("amd64-irq")
+    path = saved(tmp_path, vmcores.to_elf(dump))
+    corewalk("bundle", path, "-o", tmp_path / "bundle.tar.xz")
+    with tarfile.open(tmp_path / "bundle.tar.xz") as bundle:
+        assert sorted(bundle.getnames()) == ["manifest.json", "report.json", "summary.md"]
+    report = trace(tmp_path / "bundle.tar.xz")
+    check_against_console(report, console)
+    assert "log" not in report["kernel"] and report["threads"][0]["registers"] == {}
+    assert "cannot be shrunk" in corewalk("shrink", path, "-o", tmp_path / "a", status=2).stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("arguments", [
+    ["--arch", "amd64"], ["--arch", "arm64"], ["--via", "kdump", "--formats", "elf,zlib,lzo,flat"]])
+def test_fresh_dumps(tmp_path, arguments):
+    dumps = run(ROOT / "scripts" / "make-vmcore", tmp_path, "irq", *arguments, "--timeout", 900,
+                timeout=1800).stdout.split()
+    module, = tmp_path.glob("*.ko")
+    module.rename(tmp_path / "crashme.ko")
+    source = (ROOT / "tests/support/make_vmcore/crashme.c").read_text().splitlines()
+    assert dumps
+    for path in dumps:
+        report = trace(path, "--max-frames", 0)
+        check_against_console(report, next(tmp_path.glob("*.log")).read_text())
+        fault = report["threads"][0]["frames"][report["crash"].get("origin_frame", 0)]
+        assert source[fault["line"] - 1].strip() == "*nowhere = 1;"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("crash, function, arguments", [
+    ("lockup", "crashme_spin", ["--arch", "arm64"]), ("hung", "crashme_wait", ["--via", "kdump"])])
+def test_fresh_lockups(tmp_path, crash, function, arguments):
+    report = trace(run(ROOT / "scripts" / "make-vmcore", tmp_path, crash, *arguments, "--formats",
+                       "zlib", "--timeout", 900, timeout=1800).stdout.strip())
+    assert report["signature"]["text"].startswith(f"kernel-lockup in {function}")
+    assert (report["tasks"][0]["state"] == "uninterruptible sleep") == (crash == "hung")
