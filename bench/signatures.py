@@ -1,12 +1,13 @@
 #!/usr/bin/python3
 """Measures how well buckets match bugs, as a pairwise F-measure. Fails below 0.98."""
+import argparse
 import json
 import subprocess
 import sys
 from collections import defaultdict
 from typing import Any, Sequence
 
-from support import bug_corpus
+from support import bug_corpus, library_corpus
 from support.bug_corpus import Crash
 
 TARGET = 0.98
@@ -27,7 +28,7 @@ def print_mistakes(crashes: Sequence[Crash], report: dict[str, Any], everything:
     bugs: dict[str, set[str]] = defaultdict(set)
     for crash in crashes:
         signature = signatures.get(str(crash.core), "(no report)")
-        builds[crash.bug][signature].append(crash.core.stem.partition(".")[2])
+        builds[crash.bug][signature].append(crash.build)
         bugs[signature].add(crash.bug)
     for bug, found in builds.items():
         if len(found) > 1 or everything:
@@ -39,25 +40,49 @@ def print_mistakes(crashes: Sequence[Crash], report: dict[str, Any], everything:
             print(f"\nmerged in '{signature}': {', '.join(sorted(merged))}")
 
 
-def main() -> int:
-    flags = bug_corpus.parser(__doc__)
-    flags.add_argument("--verbose", action="store_true", help="list every bug and every build")
-    options = flags.parse_args()
-    builds = {**bug_corpus.SIX_BUILDS, **bug_corpus.OTHER_BUILDS}
-    crashes = bug_corpus.make_crashes(options.folder, builds)
-    report = json.loads(subprocess.check_output(
+def triage(options: argparse.Namespace, crashes: Sequence[Crash]) -> dict[str, Any]:
+    report: dict[str, Any] = json.loads(subprocess.check_output(
         [options.corewalk, "triage", "--json", *(crash.core for crash in crashes)],
         env=bug_corpus.environment(options.folder.resolve() / "cache")))
+    return report
+
+
+def measure_own_bugs(options: argparse.Namespace) -> bool:
+    builds = {**bug_corpus.SIX_BUILDS, **bug_corpus.OTHER_BUILDS}
+    crashes = bug_corpus.make_crashes(options.folder, builds)
+    report = triage(options, crashes)
 
     six = [crash for crash in crashes if crash.build in bug_corpus.SIX_BUILDS]
-    print("| Builds | Bugs | Dumps | Buckets | Precision | Recall | F |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
     f_measure = print_row("The six", six, report)
     for name in bug_corpus.OTHER_BUILDS:
         others = [crash for crash in crashes if crash.build == name]
         print_row(f"The six and {name}", six + others, report)
     print_mistakes(crashes if options.verbose else six, report, options.verbose)
-    return 0 if f_measure >= TARGET else 1
+    return f_measure >= TARGET
+
+
+def measure_library_bugs(options: argparse.Namespace, half: str) -> bool:
+    crashes = library_corpus.make_crashes(options.folder, half)
+    report = triage(options, crashes)
+
+    f_measure = print_row(f"Libraries, {half} half", crashes, report)
+    print_mistakes(crashes, report, options.verbose)
+    return f_measure >= TARGET and bug_corpus.score(crashes, report).precision == 1
+
+
+def main() -> int:
+    corpora = ["own", *library_corpus.HALVES]
+    flags = bug_corpus.parser(__doc__)
+    flags.add_argument("--verbose", action="store_true", help="list every bug and every build")
+    flags.add_argument("--corpus", choices=corpora, action="append",
+                       help="the programs' own bugs, or a half of those in libraries")
+    options = flags.parse_args()
+
+    print("| Builds | Bugs | Dumps | Buckets | Precision | Recall | F |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    passed = [measure_own_bugs(options) if corpus == "own"
+              else measure_library_bugs(options, corpus) for corpus in options.corpus or corpora]
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

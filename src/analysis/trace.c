@@ -12,6 +12,7 @@
 #include "analysis/locals.h"
 #include "analysis/privacy/private_texts.h"
 #include "analysis/signature/ownership.h"
+#include "analysis/signature/reporters.h"
 #include "analysis/signature/signature.h"
 #include "analysis/source.h"
 #include "analysis/tasks.h"
@@ -277,6 +278,7 @@ static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *err
 		reach_verdict(&lister);
 	cw_list_tasks(&lister, (struct cw_listing_style){ .unfolded = style.unfolded });
 	if (cw_report_crashed_thread(report)) {
+		cw_mark_reporters(report, analysis->code);
 		ok = cw_sign(report, options, error);
 		if (style.unfolded)
 			unfold_crashed_thread(&lister, style);

@@ -83,6 +83,8 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 {
 	fputs("<dl>\n", out);
 	write_fact(out, arena, "Signature", report->signature.text);
+	write_fact(out, arena, "Weak",
+		   report->signature.is_weak ? "other bugs may have this signature too" : NULL);
 	CW_EACH (sentence, report->signature.explanation)
 		write_fact(out, arena, "", *sentence);
 	write_fact(out, arena, "Id", report->signature.id);

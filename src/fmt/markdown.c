@@ -104,6 +104,8 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_block(out, cw_printable_lines(arena, report->crash.message));
 	fputc('\n', out);
 	write_fact(out, "Signature", report->signature.text);
+	write_fact(out, "Weak",
+		   report->signature.is_weak ? "other bugs may have this signature too" : NULL);
 	write_fact(out, "Signature id", report->signature.id);
 	CW_EACH (sentence, report->signature.explanation) {
 		fputs("  ", out);

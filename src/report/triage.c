@@ -1,6 +1,7 @@
 #include "report/triage.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -176,17 +177,52 @@ void cw_bucket_offer_example(struct cw_bucket *bucket, struct cw_report *example
 	bucket->example = example;
 }
 
-bool cw_triage_compare(struct cw_triage *triage, const struct cw_triage *baseline)
+void cw_triage_move_crashes(struct cw_triage *triage, struct cw_bucket *from, struct cw_bucket *to)
 {
-	triage->has_baseline = true;
-	triage->vanished.count = 0;
-	CW_EACH (bucket, triage->buckets)
-		(*bucket)->is_new = !cw_triage_find(baseline, (*bucket)->id);
-	CW_EACH (known, baseline->buckets)
-		if (!cw_triage_find(triage, (*known)->id) &&
-		    !cw_triage_add_vanished(triage, *known))
-			return false;
-	return true;
+	to->count += from->count;
+	to->is_new |= from->is_new;
+	cw_bucket_add_time(to, from->first_time);
+	cw_bucket_add_time(to, from->last_time);
+	CW_EACH (path, from->dumps)
+		(void)cw_vector_push(&to->dumps, *path);
+	CW_EACH (value, from->values)
+		(void)cw_vector_push(&to->values, *value);
+	CW_EACH (stack, from->stacks)
+		cw_triage_add_stack(triage, to, (*stack)->names, (*stack)->count);
+	CW_EACH (variant, from->variants)
+		cw_triage_add_variant(triage, to, *variant);
+	if (from->example && !to->example) {
+		to->example = from->example;
+		from->example = NULL;
+	}
+	from->is_moved = true;
+}
+
+static void deinit_bucket(struct cw_bucket *bucket)
+{
+	cw_vector_deinit(&bucket->dumps);
+	cw_vector_deinit(&bucket->values);
+	cw_vector_deinit(&bucket->stacks);
+	cw_vector_deinit(&bucket->variants);
+	cw_report_destroy(bucket->example);
+}
+
+void cw_triage_drop_moved(struct cw_triage *triage)
+{
+	size_t kept = 0;
+
+	cw_map_deinit(&triage->buckets_by_id);
+	triage->buckets_by_id = (struct cw_map){ 0 };
+	CW_EACH (item, triage->buckets) {
+		struct cw_bucket *bucket = *item;
+		if (bucket->is_moved) {
+			deinit_bucket(bucket);
+			continue;
+		}
+		triage->buckets.items[kept++] = bucket;
+		cw_map_put(&triage->buckets_by_id, key_of(triage, bucket->id), bucket);
+	}
+	triage->buckets.count = kept;
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -231,6 +267,17 @@ static int compare_bucket_pointers(const void *left, const void *right)
 	return compare_buckets(*(struct cw_bucket *const *)left, *(struct cw_bucket *const *)right);
 }
 
+static bool was_met(const struct cw_triage *triage, const char *id)
+{
+	if (cw_triage_find(triage, id))
+		return true;
+	CW_EACH (bucket, triage->buckets)
+		if ((*bucket)->example &&
+		    cw_same_text((*bucket)->example->signature.version1.id, id))
+			return true;
+	return false;
+}
+
 /* Shards each list what they did not meet: it has vanished only if none of them met it. */
 static void sort_vanished(struct cw_triage *triage)
 {
@@ -239,7 +286,7 @@ static void sort_vanished(struct cw_triage *triage)
 	cw_vector_sort(&triage->vanished, compare_buckets);
 	CW_EACH (bucket, triage->vanished) {
 		bool repeats = kept && strcmp(triage->vanished.items[kept - 1].id, bucket->id) == 0;
-		if (!repeats && !cw_triage_find(triage, bucket->id))
+		if (!repeats && !was_met(triage, bucket->id))
 			triage->vanished.items[kept++] = *bucket;
 	}
 	triage->vanished.count = kept;
@@ -288,13 +335,8 @@ size_t cw_triage_error_count(const struct cw_triage *triage)
 
 void cw_triage_deinit(struct cw_triage *triage)
 {
-	CW_EACH (bucket, triage->buckets) {
-		cw_vector_deinit(&(*bucket)->dumps);
-		cw_vector_deinit(&(*bucket)->values);
-		cw_vector_deinit(&(*bucket)->stacks);
-		cw_vector_deinit(&(*bucket)->variants);
-		cw_report_destroy((*bucket)->example);
-	}
+	CW_EACH (bucket, triage->buckets)
+		deinit_bucket(*bucket);
 	cw_vector_deinit(&triage->buckets);
 	cw_vector_deinit(&triage->errors);
 	cw_vector_deinit(&triage->not_crashed);

@@ -29,6 +29,7 @@ struct cw_bucket {
 	const char *id, *signature;
 	uint64_t count;
 	bool is_new;
+	bool is_moved;
 	bool is_weak;     /* as its signature is */
 	bool is_version1; /* it came from an older report, and could not be signed again */
 	uint64_t first_time, last_time; /* in seconds since 1970; 0 if not known */
@@ -83,8 +84,10 @@ void cw_bucket_add_time(struct cw_bucket *bucket, uint64_t time);
 /* Keeps the better of this example and the bucket's, whichever came first. */
 void cw_bucket_offer_example(struct cw_bucket *bucket, struct cw_report *example);
 
-/* Marks the buckets that the baseline lacks, and notes those that only it has. */
-bool cw_triage_compare(struct cw_triage *triage, const struct cw_triage *baseline);
+/* Gives all of one bucket's crashes to another. Call the next once all are moved. */
+void cw_triage_move_crashes(struct cw_triage *triage, struct cw_bucket *from, struct cw_bucket *to);
+void cw_triage_drop_moved(struct cw_triage *triage);
+
 /* Puts everything in the order of the reports, which does not depend on the order of arrival. */
 void cw_triage_sort(struct cw_triage *triage);
 

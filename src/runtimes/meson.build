@@ -19,6 +19,7 @@ library_sources += files(
   'go/image.c',
   'go/layout.c',
   'go/maps.c',
+  'go/names.c',
   'go/panic.c',
   'go/printers.c',
   'go/records.c',

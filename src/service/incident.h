@@ -64,6 +64,7 @@ struct cw_finding {
 	struct cw_label label;
 	struct cw_owner owner;
 	const char *bucket, *signature;
+	bool is_weak;     /* the signature is */
 	const char *text; /* the cause and the crashed thread, printable */
 	struct cw_bytes report, dump;
 	char *storage;

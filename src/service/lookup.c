@@ -1,5 +1,6 @@
 #include "service/lookup.h"
 
+#include "analysis/signature/signature.h"
 #include "base/file.h"
 #include "fmt/report/json.h"
 #include "loaders/saved/report_json.h"
@@ -8,7 +9,7 @@
 #include "service/hook/systemd_cores.h"
 #include "service/log.h"
 #include "service/sandbox.h"
-#include "service/store/store.h"
+#include "service/store/listing.h"
 #include "tasks/report_input.h"
 
 #include <pwd.h>
@@ -109,6 +110,7 @@ static void improve(const struct cw_stored_crash *crash, const struct cw_trace_o
 		stored->signature.version,
 		cw_arena_strdup(&fresh->arena, stored->signature.id),
 		cw_arena_strdup(&fresh->arena, stored->signature.text),
+		stored->signature.is_weak,
 	};
 	if (!cw_out_of_memory() && count_names_and_lines(fresh) > count_names_and_lines(stored))
 		*report = fresh;
@@ -123,6 +125,11 @@ static bool report_on_stored(const struct cw_stored_crash *crash,
 		return revisit_crash(crash, options, report, error);
 	if (!cw_store_load_report(crash->report_path, report, error))
 		return false;
+	if ((*report)->signature.version == 1 && !cw_sign(*report, options, error)) {
+		cw_report_destroy(*report);
+		*report = NULL;
+		return false;
+	}
 	improve(crash, options, report);
 	/* Whichever report is left is whole. */
 	cw_clear_out_of_memory();
@@ -169,7 +176,7 @@ bool cw_report_on_recorded_crash(const char *store, const char *wanted,
 	if (!cw_store_view(store, &view, error))
 		return false;
 
-	bool is_stored = cw_store_find(&view, wanted, &crash);
+	bool is_stored = cw_store_find_listed(&view, wanted, &crash);
 	if (!(is_stored && store) && find_unstored(wanted, crash.label, &incident))
 		return report_on_incident(&incident, options, report, error);
 	if (is_stored)
@@ -193,7 +200,7 @@ bool cw_open_stored_crash(const char *store, const char *wanted, const struct cw
 
 	if (!cw_store_view(store, &view, error))
 		return false;
-	if (!cw_store_find(&view, wanted, &crash))
+	if (!cw_store_find_listed(&view, wanted, &crash))
 		return cw_fail(error, CW_USAGE,
 			       "no such file or stored crash; see 'corewalk list'");
 	if (is_foreign(crash.owner))

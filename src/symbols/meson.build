@@ -22,6 +22,7 @@ library_sources += files(
   'elf/import_table.c',
   'elf/plt.c',
   'elf/read_symbols.c',
+  'elf/references.c',
   'elf/sizeless.c',
   'elf/symbol_table.c',
   'icf/resolve.c',

@@ -209,8 +209,8 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 	if (!cw_resymbolize(report, options, &changed, error))
 		return false;
 
-	bool needs_signing = changed || !report->signature.version || options->rule_file_count ||
-			     options->explain_signature;
+	bool needs_signing = changed || report->signature.version < CW_SIGNATURE_VERSION ||
+			     options->rule_file_count || options->explain_signature;
 	if (needs_signing && cw_report_crashed_thread(report) && !cw_sign(report, options, error))
 		return false;
 	if (!cw_filter_report(report, &options->filter, error))

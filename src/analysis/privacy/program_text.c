@@ -60,7 +60,7 @@ void cw_program_text_list_names(struct cw_program_text *program)
 			add_name(program, frame->site->symbol);
 		}
 	}
-	add_name(program, cw_crash_location(&program->arena, &report->crash));
+	add_name(program, cw_read_crash_details(&program->arena, &report->crash).location);
 	if (report->crash.kind == CW_CRASH_UNCAUGHT_EXCEPTION)
 		add_name(program, cw_stable_detail(&program->arena, &report->crash));
 }

@@ -1,6 +1,7 @@
 #include "analysis/signature/buckets.h"
 
 #include "analysis/privacy/mask.h"
+#include "analysis/signature/ownership.h"
 #include "analysis/signature/signature.h"
 
 #include <string.h>
@@ -78,6 +79,7 @@ static void cut_to_example(struct cw_report *report)
 {
 	struct cw_report_thread *thread = cw_report_crashed_thread(report);
 	size_t kept = 0;
+	bool has_library = false;
 
 	report->process.cmdline = NULL;
 	report->threads.count = thread ? 1 : 0;
@@ -86,9 +88,14 @@ static void cut_to_example(struct cw_report *report)
 		cut_thread(thread);
 	if (!thread || report->crash.origin_frame >= thread->frames.count)
 		report->crash.origin_frame = 0;
-	CW_EACH (module, report->modules)
-		if (thread && is_on_stack(thread, module))
-			report->modules.items[kept++] = *module;
+	/* One library stays in any case, to show that the program is not static. */
+	CW_EACH (module, report->modules) {
+		bool is_library = cw_is_shared_library(report, module);
+		if (!thread || !(is_on_stack(thread, module) || (is_library && !has_library)))
+			continue;
+		has_library |= is_library;
+		report->modules.items[kept++] = *module;
+	}
 	report->modules.count = kept;
 }
 
@@ -127,7 +134,9 @@ static bool count_in(struct cw_triage *triage, struct cw_bucket *bucket,
 	CW_SCOPED_ARENA(arena);
 	const char *names = flame_graph_stack(&arena, report);
 
-	triage->signature_version = report->signature.version;
+	triage->signature_version = CW_SIGNATURE_VERSION;
+	bucket->is_weak |= report->signature.is_weak;
+	bucket->is_version1 = report->signature.version == 1;
 	bucket->count += occurrence.count;
 	cw_bucket_add_time(bucket, occurrence.time);
 	return names && cw_triage_add_stack(triage, bucket, names, occurrence.count) &&

@@ -13,6 +13,7 @@ struct judge {
 	const struct cw_signature_rules *rules;
 	struct cw_arena arena;
 	bool program_has_source;
+	bool program_has_names; /* for all its compiled functions, as it is static and has some */
 	/* A program that was built in a folder of packages is not a library for that. */
 	const struct cw_rule_pattern *home_of_main;
 };
@@ -40,18 +41,40 @@ bool cw_is_main_module(const struct cw_report *report, const struct cw_report_mo
 	       (cw_same_text(module->path, exe) || cw_same_text(module->name, basename(exe)));
 }
 
+bool cw_is_shared_library(const struct cw_report *report, const struct cw_report_module *module)
+{
+	return module->path && strchr(module->path, '/') && !cw_is_main_module(report, module);
+}
+
+bool cw_is_static_program(const struct cw_report *report)
+{
+	CW_EACH (module, report->modules)
+		if (cw_is_shared_library(report, module))
+			return false;
+	return true;
+}
+
+struct cw_rule_query cw_rule_query_for(const struct cw_report *report, const struct cw_site *site,
+				       const char *name)
+{
+	const struct cw_report_module *module = cw_module_of(report, site);
+
+	return (struct cw_rule_query){
+		.site = site,
+		.name = site->function ? name : NULL,
+		.path = module && cw_is_shared_library(report, module) ? module->path : NULL,
+		.actions = ~0U,
+	};
+}
+
 static const struct cw_rule_pattern *match(struct judge *judge, const struct cw_site *site,
 					   unsigned actions)
 {
-	const struct cw_report_module *module = cw_module_of(judge->report, site);
-	struct cw_rule_query query = {
-		.site = site,
-		.name = site->function ? cw_stable_name(&judge->arena, site) : NULL,
-		.path = module && !cw_is_main_module(judge->report, module) ? module->path : NULL,
-		.actions = actions,
-		.is_built_in = true,
-	};
+	struct cw_rule_query query =
+		cw_rule_query_for(judge->report, site, cw_stable_name(&judge->arena, site));
 
+	query.actions = actions;
+	query.is_built_in = true;
 	return cw_signature_rules_match(judge->rules, &query);
 }
 
@@ -74,6 +97,8 @@ static bool is_own(struct judge *judge, const struct cw_site *site)
 	pattern = match(judge, site, CW_BIT(CW_RULE_LIBRARY));
 	if (pattern && pattern != judge->home_of_main)
 		return false;
+	if (!site->function && judge->program_has_names && is_in_program(judge, site))
+		return false;
 	/* In a program with debug information, code that has none came from an archive. */
 	return site->file || !judge->program_has_source || !is_in_program(judge, site);
 }
@@ -81,11 +106,14 @@ static bool is_own(struct judge *judge, const struct cw_site *site)
 static void study_program(struct judge *judge, const struct cw_backtrace *backtrace)
 {
 	size_t count = CW_MIN(backtrace->count, CONTEXT_FRAMES);
+	bool is_static = cw_is_static_program(judge->report);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct cw_site *site = backtrace->items[i].site;
-		if (!site->file || !is_in_program(judge, site) ||
-		    !cw_has_role(cw_runtimes, site->function, CW_ROLE_MAIN))
+		if (!is_in_program(judge, site))
+			continue;
+		judge->program_has_names |= is_static && site->function;
+		if (!site->file || !cw_has_role(cw_runtimes, site->function, CW_ROLE_MAIN))
 			continue;
 
 		const struct cw_rule_pattern *home = match(judge, site, CW_BIT(CW_RULE_LIBRARY));

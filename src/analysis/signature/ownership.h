@@ -12,3 +12,8 @@ void cw_mark_own_frames_by(struct cw_report *report, const struct cw_signature_r
 const struct cw_report_module *cw_module_of(const struct cw_report *report,
 					    const struct cw_site *site);
 bool cw_is_main_module(const struct cw_report *report, const struct cw_report_module *module);
+bool cw_is_shared_library(const struct cw_report *report, const struct cw_report_module *module);
+bool cw_is_static_program(const struct cw_report *report);
+/* Asks all the rules about a site whose stable name is `name`. */
+struct cw_rule_query cw_rule_query_for(const struct cw_report *report, const struct cw_site *site,
+				       const char *name);

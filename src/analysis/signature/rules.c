@@ -233,16 +233,22 @@ struct search {
 	uint32_t best; /* the number of the last pattern that has matched */
 };
 
+static bool is_wanted(const struct cw_rule_query *query, const struct cw_signature_rule *rule)
+{
+	if (!(query->actions & CW_BIT(rule->action)))
+		return false;
+	if (rule->file)
+		return !query->is_built_in;
+	/* The runtimes' names mean nothing in an interpreted language. */
+	return query->site->kind != CW_FRAME_INTERPRETED || rule->action < CW_RULE_LIBRARY ||
+	       rule->subject == CW_SUBJECT_FILE;
+}
+
 static void search_chain(struct search *search, uint32_t number, struct name name)
 {
-	const struct cw_rule_query *query = search->query;
-
 	while (number > search->best) {
 		const struct cw_rule_pattern *pattern = &search->rules->patterns.items[number - 1];
-		bool is_wanted = (query->actions & CW_BIT(pattern->rule->action)) &&
-				 !(query->is_built_in && pattern->rule->file);
-
-		if (is_wanted &&
+		if (is_wanted(search->query, pattern->rule) &&
 		    (matches(pattern, name.stable) ||
 		     (pattern->is_of_full_name && name.full && matches(pattern, name.full))))
 			search->best = number;

@@ -1,7 +1,6 @@
 #include "analysis/signature/terms.h"
 
 #include "base/text.h"
-#include "runtimes/runtime.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 enum {
 	MAX_NAME = 400,
 	MAX_DETAIL = 120,
+	MAX_TWINS = 3,
 };
 
 /* Past the bracket that closes the one at `at`. */
@@ -122,7 +122,51 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site)
 	return cw_arena_printf(arena, "%s+0x%" PRIx64, site->module, site->offset);
 }
 
-static struct cw_crash_details read_details(struct cw_arena *arena, const struct cw_crash *crash)
+static const char *unnumbered_name(struct cw_arena *arena, const char *function)
+{
+	const char *name = stable_name(arena, function);
+
+	CW_EACH_RUNTIME (runtime)
+		if (name && runtime->unnumbered_length && name[runtime->unnumbered_length(name)])
+			name = cw_arena_strndup(arena, name, runtime->unnumbered_length(name));
+	return name;
+}
+
+/* The least of the names of the site and its twins that comes after `after`; NULL if none does. */
+static const char *next_twin(struct cw_arena *arena, const struct cw_site *site, const char *after)
+{
+	const char *least = NULL;
+
+	for (size_t i = 0; i <= site->twins.count; i++) {
+		const char *name =
+			unnumbered_name(arena, i ? site->twins.items[i - 1] : site->function);
+		if (name && (!after || strcmp(name, after) > 0) &&
+		    (!least || strcmp(name, least) < 0))
+			least = name;
+	}
+	return least;
+}
+
+bool cw_is_unsure_term(struct cw_arena *arena, const struct cw_site *site)
+{
+	return site->function && site->is_ambiguous &&
+	       (!site->twins.count || next_twin(arena, site, next_twin(arena, site, NULL)));
+}
+
+const char *cw_function_term(struct cw_arena *arena, const struct cw_site *site)
+{
+	if (!site->function)
+		return cw_stable_name(arena, site);
+	if (!cw_is_unsure_term(arena, site))
+		return unnumbered_name(arena, site->function);
+
+	const char *name = next_twin(arena, site, NULL), *term = name;
+	for (unsigned i = 1; i < MAX_TWINS && term && (name = next_twin(arena, site, name)); i++)
+		term = cw_arena_printf(arena, "%s|%s", term, name);
+	return term ? cw_arena_printf(arena, "%s?", term) : NULL;
+}
+
+struct cw_crash_details cw_read_crash_details(struct cw_arena *arena, const struct cw_crash *crash)
 {
 	struct cw_crash_details details = { 0 };
 
@@ -139,7 +183,7 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 	enum cw_crash_kind kind = crash->kind;
 
 	if (cw_crash_kind_has(kind, CW_IS_MEMORY_ERROR) ||
-	    read_details(arena, crash).is_memory_error ||
+	    cw_read_crash_details(arena, crash).is_memory_error ||
 	    (!name && (strcmp(signal, "SIGSEGV") == 0 || strcmp(signal, "SIGBUS") == 0)))
 		return "memory-error";
 	if (kind == CW_CRASH_BAD_RETURN)
@@ -154,7 +198,7 @@ const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash)
 
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash)
 {
-	struct cw_crash_details details = read_details(arena, crash);
+	struct cw_crash_details details = cw_read_crash_details(arena, crash);
 
 	/* The file tells apart crashes that inlining has put in one function. Lines move. */
 	if (details.location)
@@ -163,9 +207,4 @@ const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *cras
 	return cw_arena_strndup(arena,
 				details.type ? stable_name(arena, details.type) : details.condition,
 				MAX_DETAIL);
-}
-
-const char *cw_crash_location(struct cw_arena *arena, const struct cw_crash *crash)
-{
-	return read_details(arena, crash).location;
 }

@@ -1,7 +1,7 @@
 /* The terms of a signature, each reduced to what every build of a program agrees on. */
 #pragma once
 
-#include "report/report.h"
+#include "runtimes/runtime.h"
 
 /*
  * The function without template arguments, tags or a compiler's name for a lambda; failing that
@@ -9,11 +9,15 @@
  */
 const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site);
 
+/* The same without a closure's number. Functions that were folded into one are all named. */
+const char *cw_function_term(struct cw_arena *arena, const struct cw_site *site);
+/* Whether that term stands for several functions. */
+bool cw_is_unsure_term(struct cw_arena *arena, const struct cw_site *site);
+
 /* The crash's kind, with those that one bug may show in turn made one. */
 const char *cw_stable_kind(struct cw_arena *arena, const struct cw_crash *crash);
 
-/* Where in the source a runtime says that it happened, as "main.rs:4:9"; or NULL. */
-const char *cw_crash_location(struct cw_arena *arena, const struct cw_crash *crash);
+struct cw_crash_details cw_read_crash_details(struct cw_arena *arena, const struct cw_crash *crash);
 
 /* The part of the crash's last words that tells bugs apart and holds no data; NULL if none does. */
 const char *cw_stable_detail(struct cw_arena *arena, const struct cw_crash *crash);

@@ -156,7 +156,7 @@ static int run(const struct cw_invocation *invocation)
 	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_REPORT,
 			    &error))
 		return cw_complain("%s", error.message);
-	if ((baseline_path && !cw_load_baseline(baseline_path, &baseline)) ||
+	if ((baseline_path && !cw_load_baseline(baseline_path, &invocation->trace, &baseline)) ||
 	    (watch.keep_directory && !make_keep_directory(watch.keep_directory)))
 		return CW_EXIT_ERROR;
 

@@ -1,3 +1,4 @@
+#include "analysis/signature/baseline.h"
 #include "analysis/signature/signature.h"
 #include "base/thread_pool.h"
 #include "cli/flags.h"
@@ -134,15 +135,17 @@ static bool analyze_dumps(const struct cw_invocation *invocation, const struct c
 	return done;
 }
 
-static bool merge_reports(char *const *paths, struct cw_triage *triage)
+static bool merge_reports(const struct cw_invocation *invocation, struct cw_triage *triage)
 {
 	__attribute__((cleanup(cw_merge_deinit))) struct cw_merge merge = { triage };
 	struct cw_error error;
 
-	for (; *paths; paths++)
+	for (char *const *paths = invocation->operands; *paths; paths++)
 		if (!cw_merge_add(&merge, *paths, &error))
 			return !cw_complain("%s: %s", *paths, error.message);
-	return cw_merge_check(&merge, &error) || !cw_complain("%s", error.message);
+	return (cw_merge_check(&merge, &error) &&
+		cw_upgrade_buckets(triage, &invocation->trace, &error)) ||
+	       !cw_complain("%s", error.message);
 }
 
 static bool fill(const struct cw_invocation *invocation, const struct cw_output *output,
@@ -151,7 +154,7 @@ static bool fill(const struct cw_invocation *invocation, const struct cw_output 
 	if (!cw_own_flag(invocation, MERGE))
 		return analyze_dumps(invocation, output, triage);
 	triage->signature_version = baseline->signature_version;
-	return merge_reports(invocation->operands, triage);
+	return merge_reports(invocation, triage);
 }
 
 static int refuse_wildcard(const char *path)
@@ -183,7 +186,7 @@ static int report_on_all(const struct cw_invocation *invocation, struct cw_outpu
 	if (wildcard == CW_WILDCARD_LIKELY ||
 	    (wildcard == CW_WILDCARD_POSSIBLE && strcmp(invocation->format, "json") != 0))
 		return refuse_wildcard(output->path);
-	if ((baseline_path && !cw_load_baseline(baseline_path, &baseline)) ||
+	if ((baseline_path && !cw_load_baseline(baseline_path, &invocation->trace, &baseline)) ||
 	    !fill(invocation, output, &triage, &baseline))
 		return CW_EXIT_ERROR;
 	if (wildcard == CW_WILDCARD_POSSIBLE && !cw_supersedes(&triage, output->path))

@@ -5,11 +5,12 @@
 #include "fmt/formats.h"
 #include "tasks/triage/merge.h"
 
-bool cw_load_baseline(const char *path, struct cw_triage *baseline)
+bool cw_load_baseline(const char *path, const struct cw_trace_options *options,
+		      struct cw_triage *baseline)
 {
 	struct cw_error error;
 
-	return cw_read_baseline(path, baseline, &error) ||
+	return cw_read_baseline(path, options, baseline, &error) ||
 	       !cw_complain("%s: %s", path, error.message);
 }
 

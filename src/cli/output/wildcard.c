@@ -81,7 +81,7 @@ bool cw_supersedes(struct cw_triage *triage, const char *path)
 {
 	CW_SCOPED_TRIAGE(earlier);
 
-	if (!cw_load_baseline(path, &earlier))
+	if (!cw_load_baseline(path, &(struct cw_trace_options){ 0 }, &earlier))
 		return false;
 	cw_triage_sort(triage);
 	CW_EACH (old, earlier.buckets) {

@@ -55,6 +55,8 @@ static void write_signature(struct cw_text *text, const struct cw_signature *sig
 		return;
 	fprintf(text->out, "signature %s", cw_printable(&text->scratch, signature->id));
 	write_field(text, ": ", signature->text ? signature->text : "");
+	if (signature->is_weak)
+		fputs("  weak: other bugs may have this signature too\n", text->out);
 	CW_EACH (sentence, signature->explanation)
 		write_field(text, "  ", *sentence);
 }

@@ -58,6 +58,9 @@ static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 {
 	emit(w, "{", bucket_head(bucket), JSON_EMBED);
 	fprintf(w->out, ", \"new\": %s", bucket->is_new ? "true" : "false");
+	fprintf(w->out, ", \"weak\": %s", bucket->is_weak ? "true" : "false");
+	if (bucket->is_version1)
+		fputs(", \"signature_version\": 1", w->out);
 	if (bucket->last_time)
 		fprintf(w->out, ", \"first_time\": %" PRIu64 ", \"last_time\": %" PRIu64,
 			bucket->first_time, bucket->last_time);

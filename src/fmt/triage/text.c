@@ -44,6 +44,7 @@ static void write_bucket(struct cw_text *text, const struct cw_bucket *bucket, i
 	fprintf(text->out, "\n%*" PRIu64 "  ", width, bucket->count);
 	cw_text_ink(text, CW_INK_FAINT, "%s  ", bucket->id);
 	cw_text_ink(text, CW_INK_ALARM, "%s", bucket->is_new ? "NEW  " : "");
+	cw_text_ink(text, CW_INK_CAUTION, "%s", bucket->is_weak ? "WEAK  " : "");
 	cw_text_ink(text, CW_INK_STRONG, "%s", bucket->signature);
 	fputc('\n', text->out);
 	if (bucket->example)

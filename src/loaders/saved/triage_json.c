@@ -74,6 +74,7 @@ struct merger {
 	struct cw_triage *triage;
 	struct cw_bucket *bucket; /* the one being read */
 	struct cw_error *error;
+	int version; /* of the document's signatures */
 };
 
 /* A list that is absent is empty. */
@@ -141,18 +142,22 @@ static bool read_value(struct merger *m, const json_t *object)
 static bool read_head(struct merger *m, const json_t *value, struct cw_bucket *head)
 {
 	json_int_t count = 0, first = 0, last = 0;
-	int is_new = false;
+	int is_new = false, is_weak = false, version = m->version;
 
 	head->signature = "";
 	if (!read_field(value, "bucket", "{ss}", "id", &head->id, m->error) ||
 	    !read_field(value, "bucket", "{s?s}", "signature", &head->signature, m->error) ||
 	    !read_field(value, "bucket", "{s?b}", "new", &is_new, m->error) ||
+	    !read_field(value, "bucket", "{s?b}", "weak", &is_weak, m->error) ||
+	    !read_field(value, "bucket", "{s?i}", "signature_version", &version, m->error) ||
 	    !read_count(value, "bucket", "{s?I}", "count", &count, m->error) ||
 	    !read_count(value, "bucket", "{s?I}", "first_time", &first, m->error) ||
 	    !read_count(value, "bucket", "{s?I}", "last_time", &last, m->error))
 		return false;
 	head->count = (uint64_t)count;
 	head->is_new = is_new;
+	head->is_weak = is_weak;
+	head->is_version1 = version == 1;
 	head->first_time = (uint64_t)first;
 	head->last_time = (uint64_t)last;
 	return true;
@@ -171,6 +176,8 @@ static bool read_bucket(struct merger *m, const json_t *value)
 		return cw_fail_memory(m->error);
 	m->bucket->count += head.count;
 	m->bucket->is_new |= head.is_new;
+	m->bucket->is_weak |= head.is_weak;
+	m->bucket->is_version1 |= head.is_version1;
 	cw_bucket_add_time(m->bucket, head.first_time);
 	cw_bucket_add_time(m->bucket, head.last_time);
 	if (example) {
@@ -221,12 +228,14 @@ bool cw_triage_merge(struct cw_triage *triage, const json_t *document, struct cw
 	if (!read_field(document, "triage report", "{so}", "buckets", &buckets, error) ||
 	    !read_field(document, "triage report", "{s?i}", "signature_version", &version, error))
 		return false;
-	if (version && triage->signature_version && (unsigned)version != triage->signature_version)
+	m.version = version;
+	if (version > 1 && triage->signature_version &&
+	    (unsigned)version != triage->signature_version)
 		return cw_fail(error, CW_UNSUPPORTED,
 			       "its signatures are of version %d, and do not compare with version "
 			       "%u; triage its dumps again",
 			       version, triage->signature_version);
-	if (version)
+	if (version > 1)
 		triage->signature_version = (unsigned)version;
 	triage->has_baseline |= json_object_get(document, "vanished") != NULL;
 	return read_list(&m, document, "buckets", read_bucket) &&

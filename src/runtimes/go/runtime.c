@@ -2,6 +2,7 @@
 
 #include "runtimes/go/dialect.h"
 #include "runtimes/go/environment.h"
+#include "runtimes/go/names.h"
 #include "runtimes/go/panic.h"
 #include "runtimes/go/printers.h"
 #include "runtimes/go/table.h"
@@ -16,7 +17,10 @@ const struct cw_runtime cw_go_runtime = {
 	.fatal_exit_marks = (const char *const[]){ ".go.buildinfo", ".gopclntab", NULL },
 	.environment = cw_go_environment,
 	.relay_signal = CW_SIGQUIT,
-	.roles = { [CW_ROLE_START_UP] = "runtime.main" },
+	.roles = { [CW_ROLE_MAIN] = "main.main",
+		   [CW_ROLE_NORETURN] = "runtime.gopanic",
+		   [CW_ROLE_START_UP] = "runtime.main" },
+	.unnumbered_length = cw_go_unnumbered_length,
 	.symbols = &cw_go_symbols,
 	.unwind = &cw_go_unwind_method,
 	.printers = cw_go_printers,

@@ -1,16 +1,10 @@
 #include "runtimes/rust/merging.h"
 
-#include "base/cursor.h"
 #include "base/text.h"
-#include "symbols/elf/linked_code.h"
+#include "symbols/elf/references.h"
 
 enum {
 	LONGEST_MERGED = 512, /* bytes; larger functions are hardly ever alike */
-	/* How far away references are sought. Merging works within one unit, whose code is
-	 * together. */
-	SEARCH_REACH = 256 << 10,
-	DECODING_REACH = 64 << 10,
-	DISPLACEMENT_SIZE = 4,
 	SMALLEST_PAGE = 4096,
 };
 
@@ -51,56 +45,10 @@ static bool refers_to_a_location(const struct cw_linked_code *code, struct cw_ra
 	return false;
 }
 
-/* Instructions of any length are slow to decode, but they end with the distance to their target. */
-static size_t count_displacements(const struct cw_linked_code *code, struct cw_range range,
-				  uint64_t target)
-{
-	struct cw_bytes bytes =
-		cw_elf_first_bytes_at(code->file, range.start, (size_t)(range.end - range.start));
-	size_t count = 0;
-	uint32_t distance = (uint32_t)(target - range.start) - DISPLACEMENT_SIZE;
-
-	for (size_t i = 0; i + DISPLACEMENT_SIZE <= bytes.size; i++, distance--)
-		count += bytes.data[i] == (uint8_t)distance &&
-			 cw_load(bytes.data + i, DISPLACEMENT_SIZE, false) == distance;
-	return count;
-}
-
-static size_t count_references(const struct cw_linked_code *code, struct cw_range range,
-			       uint64_t target)
-{
-	struct cw_insn insn;
-	size_t count = 0;
-
-	if (code->arch->code_alignment == 1)
-		return count_displacements(code, range, target);
-	for (uint64_t at = range.start; at < range.end;) {
-		bool is_code = cw_linked_code_decode(code, at, &insn);
-		count += is_code && insn.target == target &&
-			 (cw_insn_is_direct(&insn, CW_FLOW_CALL) ||
-			  cw_insn_is_direct(&insn, CW_FLOW_JUMP));
-		at += is_code ? insn.size : code->arch->code_alignment;
-	}
-	return count;
-}
-
 /* Each of the merged functions was used somewhere. With no use in sight, pointers lead there. */
 static bool has_one_use(const struct cw_linked_code *code, struct cw_range function)
 {
-	const struct cw_section *section = cw_linked_code_section(code, function.start);
-	uint64_t reach = code->arch->code_alignment == 1 ? SEARCH_REACH : DECODING_REACH;
-
-	if (!section || function.end > section->address + section->size)
-		return false;
-
-	struct cw_range before = {
-		function.start - CW_MIN(reach, function.start - section->address), function.start
-	};
-	struct cw_range after = { function.end,
-				  CW_MIN(function.end + reach, section->address + section->size) };
-	return count_references(code, before, function.start) +
-		       count_references(code, after, function.start) ==
-	       1;
+	return cw_references_near(code, function, function.start).count == 1;
 }
 
 static bool is_rust_symbol(const char *symbol)

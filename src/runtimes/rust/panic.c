@@ -256,7 +256,10 @@ bool cw_explain_rust(struct cw_evidence *evidence)
 void cw_rust_panic_details(const struct cw_crash *crash, struct cw_arena *arena,
 			   struct cw_crash_details *details)
 {
-	(void)arena;
-	if (crash->summary && cw_starts_with(crash->summary, panic_at))
-		details->location = basename(crash->summary + strlen(panic_at));
+	if (!crash->summary || !cw_starts_with(crash->summary, panic_at))
+		return;
+
+	const char *place = crash->summary + strlen(panic_at);
+	details->location = basename(place);
+	details->path = cw_arena_strndup(arena, place, strcspn(place, ":"));
 }

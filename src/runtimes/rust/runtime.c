@@ -8,5 +8,6 @@ const struct cw_runtime cw_rust_runtime = {
 	.symbols = &cw_rust_symbols,
 	.read_details = cw_rust_panic_details,
 	.explain = cw_explain_rust,
+	.roles = { [CW_ROLE_NORETURN] = "core::panicking::* std::panicking::begin_panic" },
 	.printers = cw_rust_printers,
 };

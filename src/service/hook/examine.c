@@ -20,7 +20,7 @@ enum {
 struct trailer {
 	uint64_t dump_size, report_size, text_size;
 	char bucket[CW_ID_LENGTH + 1], signature[512], name[64], exe[256];
-	uint8_t was_privileged;
+	uint8_t was_privileged, is_weak;
 };
 
 struct job {
@@ -100,6 +100,7 @@ static bool write_finding(const struct job *job, struct cw_report *report, bool 
 	fputc('\0', out);
 	trailer.text_size = position(out) - trailer.dump_size - trailer.report_size;
 
+	trailer.is_weak = report->signature.is_weak;
 	copy_text(trailer.bucket, sizeof(trailer.bucket), report->signature.id);
 	copy_text(trailer.signature, sizeof(trailer.signature), report->signature.text);
 	copy_text(trailer.name, sizeof(trailer.name), report->process.name);
@@ -195,6 +196,7 @@ static bool read_finding(struct cw_incident *incident, const struct cw_examinati
 	finding->text = finding->storage + size - trailer.text_size;
 	finding->bucket = cw_arena_strdup(arena, trailer.bucket);
 	finding->signature = cw_arena_strndup(arena, trailer.signature, sizeof(trailer.signature));
+	finding->is_weak = trailer.is_weak;
 	finding->label.name =
 		text_or(arena, incident->label.name, trailer.name, sizeof(trailer.name));
 	finding->label.exe = text_or(arena, incident->label.exe, trailer.exe, sizeof(trailer.exe));

@@ -52,7 +52,7 @@ static void keep(struct cw_ledger_bucket *bucket, const struct cw_kept *crash)
 {
 	struct cw_kept *items = bucket->kept.items;
 
-	if (bucket->kept.count == CW_KEPT_PER_BUCKET)
+	if (bucket->kept.count >= (bucket->is_weak ? CW_KEPT_PER_WEAK_BUCKET : CW_KEPT_PER_BUCKET))
 		cw_ledger_drop(bucket, 1);
 
 	size_t index = bucket->kept.count++;
@@ -62,7 +62,8 @@ static void keep(struct cw_ledger_bucket *bucket, const struct cw_kept *crash)
 }
 
 struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *bucket_id,
-				       const char *signature, const struct cw_kept *crash)
+				       const char *signature, bool is_weak,
+				       const struct cw_kept *crash)
 {
 	struct cw_ledger_bucket *bucket = bucket_for(ledger, bucket_id, signature);
 	const char *id = cw_arena_strdup(&ledger->arena, crash->label.id);
@@ -72,6 +73,7 @@ struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *buc
 			--ledger->recent.count * sizeof(*ledger->recent.items));
 	if (!bucket || !id || !cw_vector_push(&ledger->recent, id))
 		return NULL;
+	bucket->is_weak |= is_weak;
 	bucket->count++;
 	bucket->first_time = CW_MIN(bucket->first_time, crash->label.time);
 	bucket->last_time = CW_MAX(bucket->last_time, crash->label.time);
@@ -84,6 +86,8 @@ static bool can_evict(enum cw_eviction kind, const struct cw_ledger_bucket *buck
 {
 	if (kind == CW_EVICT_DUMPS)
 		return kept->has_dump;
+	if (kind == CW_EVICT_DUPLICATES && bucket->is_weak)
+		return false;
 	return (kind == CW_EVICT_REPORTS || bucket->kept.count > 1) &&
 	       strcmp(kept->label.id, spared) != 0;
 }

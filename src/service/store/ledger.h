@@ -9,6 +9,7 @@
 
 enum {
 	CW_KEPT_PER_BUCKET = 4,
+	CW_KEPT_PER_WEAK_BUCKET = 32, /* each may be another bug */
 	CW_RECENT_IDS = 256,
 };
 
@@ -20,9 +21,10 @@ struct cw_kept {
 
 struct cw_ledger_bucket {
 	const char *id, *signature;
+	bool is_weak;
 	uint64_t count, first_time, last_time; /* times as in a label */
 	struct {
-		struct cw_kept items[CW_KEPT_PER_BUCKET]; /* the oldest first */
+		struct cw_kept items[CW_KEPT_PER_WEAK_BUCKET]; /* the oldest first */
 		size_t count;
 	} kept;
 };
@@ -42,7 +44,8 @@ void cw_ledger_deinit(struct cw_ledger *ledger);
 bool cw_ledger_has(const struct cw_ledger *ledger, const char *id);
 /* Counts the crash and returns its bucket; NULL when memory runs out. The strings are borrowed. */
 struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *bucket_id,
-				       const char *signature, const struct cw_kept *crash);
+				       const char *signature, bool is_weak,
+				       const struct cw_kept *crash);
 /* NULL if that crash is not kept. */
 struct cw_kept *cw_ledger_find(const struct cw_ledger *ledger, const char *id);
 void cw_ledger_drop(struct cw_ledger_bucket *bucket, size_t index);
@@ -51,6 +54,7 @@ void cw_ledger_drop(struct cw_ledger_bucket *bucket, size_t index);
 enum cw_eviction {
 	CW_EVICT_DUPLICATES,
 	CW_EVICT_DUMPS,
+	CW_EVICT_LOOKALIKES, /* crashes that share a weak signature */
 	CW_EVICT_REPORTS,
 };
 

@@ -38,12 +38,13 @@ static bool read_bucket(struct cw_ledger *ledger, json_t *object)
 	if (json_unpack(object, "{sssssIsIsIso}", "id", &id, "signature", &signature, "count",
 			&count, "first_time", &first, "last_time", &last, "crashes",
 			&crashes) != 0 ||
-	    !json_is_array(crashes) || json_array_size(crashes) > CW_KEPT_PER_BUCKET)
+	    !json_is_array(crashes) || json_array_size(crashes) > CW_KEPT_PER_WEAK_BUCKET)
 		return false;
 
 	struct cw_ledger_bucket bucket = {
 		.id = cw_arena_strdup(&ledger->arena, id),
 		.signature = cw_arena_strdup(&ledger->arena, signature),
+		.is_weak = json_is_true(json_object_get(object, "weak")),
 		.count = (uint64_t)count,
 		.first_time = (uint64_t)first,
 		.last_time = (uint64_t)last,
@@ -134,10 +135,10 @@ static json_t *bucket_json(const struct cw_ledger_bucket *bucket)
 
 	CW_EACH (kept, bucket->kept)
 		crashes = appended(crashes, kept_json(kept));
-	return json_pack("{sssosIsIsIso}", "id", bucket->id, "signature",
-			 cw_json_text(bucket->signature), "count", (json_int_t)bucket->count,
-			 "first_time", (json_int_t)bucket->first_time, "last_time",
-			 (json_int_t)bucket->last_time, "crashes", crashes);
+	return json_pack("{sssosbsIsIsIso}", "id", bucket->id, "signature",
+			 cw_json_text(bucket->signature), "weak", bucket->is_weak, "count",
+			 (json_int_t)bucket->count, "first_time", (json_int_t)bucket->first_time,
+			 "last_time", (json_int_t)bucket->last_time, "crashes", crashes);
 }
 
 char *cw_ledger_text(const struct cw_ledger *ledger)

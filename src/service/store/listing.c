@@ -1,5 +1,6 @@
 #include "service/store/listing.h"
 
+#include "analysis/signature/baseline.h"
 #include "analysis/signature/buckets.h"
 
 #include <string.h>
@@ -33,6 +34,7 @@ static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
 
 	if (!bucket)
 		return false;
+	bucket->is_weak |= stored->is_weak;
 	cw_bucket_add_time(bucket, stored->first_time / CW_MICROSECONDS);
 	cw_bucket_add_time(bucket, stored->last_time / CW_MICROSECONDS);
 	for (size_t i = stored->kept.count; i--;) {
@@ -59,5 +61,22 @@ bool cw_store_list(struct cw_store_view *view, struct cw_triage *triage)
 			if (!add_bucket(triage, view, crashes, bucket))
 				return false;
 	}
-	return !cw_out_of_memory();
+
+	struct cw_error error;
+	return cw_upgrade_buckets(triage, &(struct cw_trace_options){ 0 }, &error);
+}
+
+bool cw_store_find_listed(struct cw_store_view *view, const char *wanted,
+			  struct cw_stored_crash *ret)
+{
+	CW_SCOPED_TRIAGE(triage);
+
+	if (cw_store_find(view, wanted, ret))
+		return true;
+	if (!wanted || wanted[strspn(wanted, "0123456789abcdef")] || !cw_store_list(view, &triage))
+		return false;
+	CW_EACH (bucket, triage.buckets)
+		if (cw_id_matches((*bucket)->id, wanted) && (*bucket)->dumps.count)
+			return cw_store_find(view, (*bucket)->dumps.items[0], ret);
+	return false;
 }

@@ -6,3 +6,6 @@
 
 /* False when memory runs out. */
 bool cw_store_list(struct cw_store_view *view, struct cw_triage *triage);
+/* As cw_store_find, but also by the id under which a bucket of an older version is listed. */
+bool cw_store_find_listed(struct cw_store_view *view, const char *wanted,
+			  struct cw_stored_crash *ret);

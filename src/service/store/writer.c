@@ -289,8 +289,8 @@ static bool count_crash(struct addition *add, uint64_t *count, struct cw_error *
 
 	cw_sweep(add->directory, &add->ledger);
 
-	const struct cw_ledger_bucket *bucket =
-		cw_ledger_add(&add->ledger, finding->bucket, finding->signature, &crash);
+	const struct cw_ledger_bucket *bucket = cw_ledger_add(
+		&add->ledger, finding->bucket, finding->signature, finding->is_weak, &crash);
 	if (!bucket)
 		return cw_fail_memory(error);
 	*count = bucket->count;

@@ -1,6 +1,7 @@
 #include "service/supervisor/watch.h"
 
 #include "analysis/privacy/mask.h"
+#include "analysis/signature/baseline.h"
 #include "analysis/signature/buckets.h"
 #include "analysis/signature/signature.h"
 #include "service/log.h"
@@ -43,12 +44,11 @@ static bool is_expected(const char *pattern, const struct cw_examination *crash)
 
 static bool is_excused(const struct cw_watch *watch, const struct cw_examination *crash)
 {
-	const char *id = crash->report ? crash->report->signature.id : NULL;
-
 	CW_EACH (pattern, watch->expected)
 		if (is_expected(*pattern, crash))
 			return true;
-	return id && watch->baseline && cw_triage_find(watch->baseline, id);
+	return crash->report && watch->baseline &&
+	       cw_find_in_baseline(watch->baseline, crash->report);
 }
 
 /* The whole report for the first crash of a bucket, and a line for any other. */
@@ -57,7 +57,8 @@ static void announce(const struct cw_watch *watch, const struct cw_examination *
 {
 	const struct cw_signature *signature = &crash->report->signature;
 	const struct cw_bucket *bucket = cw_triage_find(&watch->triage, signature->id);
-	bool was_shown = bucket && (bucket->is_new || !watch->triage.has_baseline);
+	bool was_shown =
+		bucket && !signature->is_weak && (bucket->is_new || !watch->triage.has_baseline);
 
 	if (watch->shows_crashes && !excused && !was_shown)
 		watch->show(watch->context, crash->report);

@@ -1,6 +1,8 @@
 #include "tasks/resymbolize/resymbolize.h"
 
 #include "analysis/saved_space.h"
+#include "analysis/signature/ownership.h"
+#include "analysis/signature/reporters.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/text_scan.h"
@@ -53,6 +55,8 @@ static void add(struct job *job, struct cw_frame frame, const struct cw_site *si
 static void add_places(struct job *job, struct cw_frame frame, struct cw_site site,
 		       struct cw_source_frames places)
 {
+	bool is_noreturn = site.is_noreturn, is_reporter = site.is_reporter;
+
 	for (size_t i = 0; i < places.count; i++) {
 		site.function = places.items[i].function;
 		site.symbol = places.items[i].symbol;
@@ -60,6 +64,9 @@ static void add_places(struct job *job, struct cw_frame frame, struct cw_site si
 		site.line = places.items[i].line;
 		site.is_ambiguous = places.items[i].is_ambiguous;
 		site.twins = places.items[i].twins;
+		site.has_ownership = false;
+		site.is_noreturn = is_noreturn && i + 1 == places.count;
+		site.is_reporter = is_reporter && site.is_noreturn;
 		site.kind = cw_frame_kind(i + 1 < places.count, frame.method);
 		add(job, frame, &site);
 		frame.gap = false;
@@ -301,6 +308,8 @@ static void run(struct job *job)
 	prepare_symbols(job);
 	CW_EACH_BACKTRACE (backtrace, report)
 		rename_frames(job, backtrace);
+	job->changed |= cw_mark_reporters(report, job->saved.code);
+	cw_mark_own_frames(report);
 	CW_EACH (module, report->modules)
 		update_module(job, module);
 	CW_EACH (text, job->saved.space->warnings.list)

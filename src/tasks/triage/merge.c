@@ -1,5 +1,6 @@
 #include "tasks/triage/merge.h"
 
+#include "analysis/signature/baseline.h"
 #include "analysis/signature/signature.h"
 #include "loaders/load.h"
 #include "loaders/saved/triage_json.h"
@@ -21,14 +22,16 @@ static json_t *read_document(const char *path, uint64_t *digest, struct cw_error
 	return cw_triage_parse(input.text, error);
 }
 
-bool cw_read_baseline(const char *path, struct cw_triage *baseline, struct cw_error *error)
+bool cw_read_baseline(const char *path, const struct cw_trace_options *options,
+		      struct cw_triage *baseline, struct cw_error *error)
 {
 	uint64_t digest;
 	json_t *document = read_document(path, &digest, error);
 
 	baseline->signature_version = CW_SIGNATURE_VERSION;
 
-	bool done = document && cw_triage_merge(baseline, document, error);
+	bool done = document && cw_triage_merge(baseline, document, error) &&
+		    cw_sign_old_examples(baseline, options, error);
 	json_decref(document);
 	return done;
 }

@@ -1,12 +1,14 @@
 /* Reads saved triage reports: a baseline, or the shards of one run. Messages leave out the path. */
 #pragma once
 
+#include "analysis/trace.h"
 #include "base/error.h"
 #include "base/map.h"
 #include "report/triage.h"
 
 /* Into an empty triage. */
-bool cw_read_baseline(const char *path, struct cw_triage *baseline, struct cw_error *error);
+bool cw_read_baseline(const char *path, const struct cw_trace_options *options,
+		      struct cw_triage *baseline, struct cw_error *error);
 
 /* Set `triage` in a zeroed one. */
 struct cw_merge {

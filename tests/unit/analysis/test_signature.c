@@ -5,8 +5,9 @@
 
 /*
  * A frame is written "function", "function@module" or "@module", after any of these marks:
- * '?' doubtful, '!' after a gap, '~' no source file, '^' a signal trampoline, and digits for the
- * first frame of a cycle of that many frames and 1,000 rounds. "-" is a pc in no module.
+ * '?' doubtful, '!' after a gap, '~' no source file, '^' a signal trampoline, '*' never returns,
+ * '#' a reporter, and digits for the first frame of a cycle of that many frames and 1,000 rounds.
+ * "-" is a pc in no module.
  */
 static void make_frame(struct cw_report *report, const char *text, struct cw_frame *frame)
 {
@@ -15,10 +16,12 @@ static void make_frame(struct cw_report *report, const char *text, struct cw_fra
 	REQUIRE(site);
 	frame->site = site;
 	site->file = "/src/app.c";
-	for (; strchr("?!~^123456789", *text); text++) {
+	for (; strchr("?!~^*#123456789", *text); text++) {
 		frame->doubtful |= *text == '?';
 		frame->gap |= *text == '!';
 		site->is_signal_trampoline |= *text == '^';
+		site->is_noreturn |= *text == '*' || *text == '#';
+		site->is_reporter |= *text == '#';
 		if (*text == '~')
 			site->file = NULL;
 		if (*text >= '1' && *text <= '9') {
@@ -35,6 +38,15 @@ static void make_frame(struct cw_report *report, const char *text, struct cw_fra
 	site->offset = 0x10 + (uint64_t)(frame - report->threads.items->frames.items);
 }
 
+static const struct cw_report_module modules[] = {
+	{ "app", "/usr/bin/app" },
+	{ "linux-vdso.so.1" },
+	{ "libc.so.6", "/lib/libc.so.6" },
+	{ "libz.so", "/build/libz.so" },
+	{ "libdb.so.5", "/usr/lib/libdb.so.5" },
+	{ "libgone.so", "/build/libgone.so", .status = "missing" },
+};
+
 static struct cw_report *make_report(struct cw_crash crash, const char *const *frames)
 {
 	struct cw_report *report = cw_report_create();
@@ -50,7 +62,10 @@ static struct cw_report *make_report(struct cw_crash crash, const char *const *f
 	thread->frames.count = count;
 	report->threads.items = thread;
 	report->threads.count = 1;
-	report->modules.count = 4;
+	report->modules.items =
+		cw_arena_copy(&report->arena, modules, CW_COUNT(modules), sizeof(*modules));
+	report->modules.count = CW_COUNT(modules);
+	report->process.exe = modules[0].path;
 	report->process.name = "app";
 	report->crash = crash;
 	report->crash.signal = 11;
@@ -64,7 +79,8 @@ static bool signs_as(const char *expected, struct cw_crash crash, const char *co
 	struct cw_report *report = make_report(crash, frames);
 
 	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
-	bool right = strcmp(report->signature.text, expected) == 0;
+	bool right = strcmp(report->signature.text, expected) == 0 &&
+		     report->signature.is_weak == (strstr(expected, "somewhere") != NULL);
 	if (!right)
 		fprintf(stderr, "\nexpected '%s', got '%s'\n", expected, report->signature.text);
 	cw_report_destroy(report);
@@ -76,6 +92,7 @@ static bool signs_as(const char *expected, struct cw_crash crash, const char *co
 #define SIGNS(expected, crash, ...) CU_ASSERT(signs_as(expected, crash, FRAMES(__VA_ARGS__)))
 #define FAULT(expected, ...) \
 	SIGNS("memory-error in " expected, KIND(CW_CRASH_NULL_POINTER), __VA_ARGS__)
+#define WEAK(expected, ...) FAULT(expected ", somewhere in app", __VA_ARGS__)
 
 TEST(two_frames_name_a_bug)
 {
@@ -120,7 +137,7 @@ TEST(a_library_under_test_is_not_skipped)
 TEST(a_reserved_name_with_source_is_the_programs_own)
 {
 	FAULT("__rotate < a", "__rotate", "a", "b");
-	FAULT("__grid_MOD_fill < a", "~__grid_MOD_fill", "a", "b");
+	FAULT("__grid_MOD_fill < a", "~__grid_MOD_fill", "~a", "~b");
 }
 
 TEST(a_terminate_handler_goes_with_the_throw)
@@ -137,29 +154,96 @@ TEST(a_handler_is_passed_over)
 	struct cw_crash crash = { .kind = CW_CRASH_NULL_POINTER, .origin_frame = 3 };
 
 	SIGNS("memory-error in a < b", crash, "raise", "on_fault", "@libc.so.6", "a", "b");
-	SIGNS("memory-error in read", crash, "raise", "on_fault", "sigreturn", "read@libc.so.6");
+	SIGNS("memory-error in read, somewhere in app", crash, "raise", "on_fault", "sigreturn",
+	      "read@libc.so.6");
 	crash.origin_frame = 99;
 	SIGNS("memory-error in a < b", crash, "a", "b");
 }
 
-TEST(only_the_programs_own_frames_are_taken_from_beyond_a_gap)
+TEST(lost_frames_end_a_signature_or_weaken_it)
 {
-	FAULT("a < b", "@libc.so.6", "!a", "b", "main");
-	FAULT("main (app.c)", "@libc.so.6", "!main", "_start");
 	FAULT("a", "@libc.so.6", "a", "!b");
-	FAULT("libc.so.6+0x10", "@libc.so.6", "!~_start");
-	FAULT("libc.so.6+0x10", "@libc.so.6", "!__libc_start_main@libc.so.6", "~_start");
-	FAULT("libc.so.6+0x10", "@libc.so.6", "~_start");
+	WEAK("a < b", "@libc.so.6", "!a", "b", "main");
+	WEAK("main (app.c)", "@libc.so.6", "!main", "_start");
+	WEAK("db_get", "~db_get@libdb.so.5", "!a");
+	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_NULL_POINTER), "-", "!a");
+	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_NULL_POINTER), "@libc.so.6",
+	      "~_start");
 	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_BAD_JUMP), "-", "!~_start");
 	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_BAD_JUMP), "-",
 	      "!start_thread@libc.so.6");
+}
+
+TEST(own_frames_follow_the_place_in_a_library)
+{
+	FAULT("hash < db_get < a < b", "~hash@libdb.so.5", "~find@libdb.so.5", "~db_get@libdb.so.5",
+	      "a", "b", "c");
+	FAULT("db_get < a", "~@libdb.so.5", "~db_get@libdb.so.5", "a", "main");
+	FAULT("libdb < main (app.c)", "~@libdb.so.5", "~@libdb.so.5", "main");
+	FAULT("a < b", "a", "~db_each@libdb.so.5", "b");
+	FAULT("inflate < gunzip < a", "~inflate@libz.so", "~gunzip@libz.so", "~unpack@libz.so", "a",
+	      "b");
+}
+
+TEST(without_an_own_frame_or_a_file_it_is_weak)
+{
+	WEAK("flush < tick", "~flush@libdb.so.5", "~tick@libdb.so.5", "start_thread@libc.so.6");
+	WEAK("libgone.so+0x10 < a < b", "~@libgone.so", "a", "b");
+	WEAK("a < b", "-", "a", "b");
+	SIGNS("memory-error in a < b", KIND(CW_CRASH_NULL_CALL), "-", "a", "b");
+}
+
+TEST(what_never_returns_is_seen_through)
+{
+	struct cw_crash crash = KIND(CW_CRASH_ABORT);
+
+	SIGNS("abort in a < b", crash, "abort", "*leave", "emit", "#give_up", "a", "b");
+	SIGNS("abort in a < b", crash, "abort", "~*stop@libdb.so.5", "a", "b");
+	SIGNS("abort in leave < give_up < a", crash, "abort", "*leave", "*give_up", "a", "b");
+	SIGNS("abort in give_up < main (app.c)", crash, "abort", "#give_up", "main");
+}
+
+TEST(a_threads_entry_is_known_by_its_callers)
+{
+	FAULT("a", "a", "pump", "start_thread@libc.so.6", "@libc.so.6");
+	FAULT("get < pump", "get", "pump", "start_thread@libc.so.6");
+	FAULT("main.a < main.TestList", "main.a", "main.TestList", "testing.tRunner");
+}
+
+TEST(folded_functions_are_named_together)
+{
+	static const char *const twins[] = { "area" };
+	struct cw_report *report = make_report(KIND(CW_CRASH_NULL_POINTER), FRAMES("volume", "b"));
+	struct cw_site *site = cw_edit_site(report->threads.items->frames.items);
+
+	site->is_ambiguous = true;
+	site->twins = (struct cw_names){ twins, 1 };
+	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
+	CU_ASSERT_STRING_EQUAL(report->signature.text,
+			       "memory-error in area|volume? < b, somewhere in app");
+	CU_ASSERT(report->signature.is_weak);
+	cw_report_destroy(report);
+}
+
+TEST(stacks_that_wait_are_a_set)
+{
+	struct cw_report *report = make_report(
+		KIND(CW_CRASH_UNKNOWN), FRAMES("@libc.so.6", "pay", "x", "lock", "audit", "y"));
+	struct cw_frame *frames = report->threads.items->frames.items;
+	const struct cw_backtrace one = { frames, 3 }, other = { frames + 3, 3 };
+	const struct cw_backtrace *stacks[] = { &one, &other };
+
+	REQUIRE(cw_sign_stacks(report, &(struct cw_trace_options){ 0 }, "deadlock", stacks, 2,
+			       NULL));
+	CU_ASSERT_STRING_EQUAL(report->signature.text, "deadlock in lock < audit, pay");
+	cw_report_destroy(report);
 }
 
 TEST(a_signal_trampoline_is_never_used)
 {
 	FAULT("main.f < main.g", "runtime.sigtramp", "^runtime.sigreturn", "main.f", "main.g");
 	FAULT("main.f < main.g", "runtime.sigtramp", "^~@app", "~main.f", "main.g");
-	FAULT("runtime.futex", "^runtime.sigreturn", "runtime.futex");
+	WEAK("runtime.futex", "^runtime.sigreturn", "runtime.futex");
 	SIGNS("stack-overflow in on_signal", KIND(CW_CRASH_STACK_OVERFLOW), "2on_signal",
 	      "^restore");
 }
@@ -197,8 +281,7 @@ TEST(unproven_frames_stay_out)
 {
 	FAULT("a < b", "a", "?stale", "b");
 	FAULT("a", "a", "!b", "c");
-	FAULT("a < b", "-", "a", "b");
-	FAULT("strlen", "strlen@libc.so.6", "?a");
+	WEAK("strlen", "strlen@libc.so.6", "?a");
 	SIGNS("memory-error somewhere in app", KIND(CW_CRASH_BAD_JUMP), "-");
 }
 
@@ -261,6 +344,8 @@ TEST(names_lose_what_compilers_spell_differently)
 	FAULT("ns::name", "ns::(anonymous namespace)::name[abi:cxx11]");
 	FAULT("f::{lambda}", "f(int)::{lambda(int)#2}::operator()");
 	FAULT("f::{lambda}", "f::$_0::operator()");
+	FAULT("main.serve.func", "main.serve.func2.1");
+	FAULT("main.func1", "main.func1");
 	FAULT("main.(*Tree).Walk", "main.(*Tree[go.shape.int]).Walk");
 	FAULT("<app::Tree as app::Walk>::walk", "<app::Tree<T> as app::Walk>::walk");
 	FAULT("app::Tree::walk", "<app::Tree<u8>>::walk::<u32>");
@@ -279,8 +364,9 @@ TEST(ids_do_not_drift)
 	struct cw_report *report = make_report(KIND(CW_CRASH_NULL_POINTER), FRAMES("a", "b"));
 
 	REQUIRE(cw_sign(report, &(struct cw_trace_options){ 0 }, NULL));
-	CU_ASSERT_EQUAL(report->signature.version, 1);
-	CU_ASSERT_STRING_EQUAL(report->signature.id, "7f97b308ec5f");
+	CU_ASSERT_EQUAL(report->signature.version, 2);
+	CU_ASSERT_STRING_EQUAL(report->signature.id, "381cd8b04de2");
+	CU_ASSERT_STRING_EQUAL(report->signature.version1.id, "7f97b308ec5f");
 	CU_ASSERT_PTR_EQUAL(cw_signature_frame(report), report->threads.items->frames.items);
 	cw_report_destroy(report);
 }

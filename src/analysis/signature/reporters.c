@@ -1,0 +1,261 @@
+#include "analysis/signature/reporters.h"
+
+#include "base/text.h"
+#include "code/call_site.h"
+#include "code/callee.h"
+#include "runtimes/roles.h"
+#include "symbols/elf/references.h"
+
+#include <string.h>
+
+enum {
+	MAX_FRAMES = 48,   /* physical ones */
+	MAX_RETURNING = 6, /* frames in a row that may lie between two that never return */
+	BODY_BUDGET = 1500,
+	EPILOGUE_BUDGET = 16,
+};
+
+struct walk {
+	struct cw_code_context *code;
+	struct cw_frame *frames[MAX_FRAMES + 1]; /* from the origin out */
+	size_t count;
+	bool ends[MAX_FRAMES]; /* control never comes back from that frame */
+};
+
+static bool has_role(const struct cw_site *site, enum cw_role role)
+{
+	return cw_has_role(cw_runtimes, site->function, role) ||
+	       (site->symbol && cw_has_role(cw_runtimes, site->symbol, role));
+}
+
+static void list_frames(struct walk *walk, struct cw_backtrace *backtrace, size_t origin)
+{
+	for (size_t i = origin; i < backtrace->count && walk->count <= MAX_FRAMES; i++) {
+		struct cw_frame *frame = &backtrace->items[i];
+		if (frame->doubtful || frame->site->is_signal_trampoline ||
+		    (i > origin && frame->gap))
+			return;
+		if (frame->site->kind == CW_FRAME_NATIVE)
+			walk->frames[walk->count++] = frame;
+	}
+}
+
+static bool find_symbol(struct walk *walk, size_t depth, struct cw_symbol *ret)
+{
+	const struct cw_frame *frame = walk->frames[depth];
+
+	return cw_symbols_at(walk->code->symbols, frame->site->pc - !frame->interrupted, ret);
+}
+
+/* Reports leave the mode bits out of a pc. Code with no symbol is taken to have them all. */
+static uint64_t pc_of(struct walk *walk, size_t depth)
+{
+	struct cw_symbol symbol;
+	bool is_named = walk->code->arch->mode_bits && find_symbol(walk, depth, &symbol);
+
+	return walk->frames[depth]->site->pc |
+	       (is_named ? symbol.mode : walk->code->arch->mode_bits);
+}
+
+/* The call that made the frame. */
+static bool find_call(struct walk *walk, size_t depth, struct cw_call_site *ret)
+{
+	return depth + 1 < walk->count && !walk->frames[depth + 1]->interrupted &&
+	       cw_code_begin(walk->code) && cw_call_before(walk->code, pc_of(walk, depth + 1), ret);
+}
+
+/* Whether the function that starts here is one that ended further in. */
+static bool has_ended(struct walk *walk, size_t depth, uint64_t entry)
+{
+	struct cw_symbol symbol;
+
+	for (size_t i = 0; entry && i < depth; i++)
+		if (walk->ends[i] && find_symbol(walk, i, &symbol) &&
+		    symbol.range.start == cw_plain_pc(walk->code->arch, entry))
+			return true;
+	return false;
+}
+
+/* As after a logger's last write: with no more ado, it calls what has ended the process. */
+static bool goes_on_to_end(struct walk *walk, size_t depth)
+{
+	uint64_t address = pc_of(walk, depth);
+	struct cw_call_site call;
+
+	for (unsigned i = 0; i < EPILOGUE_BUDGET && cw_code_begin(walk->code); i++) {
+		const struct cw_insn *insn = cw_insn_at(walk->code, address);
+		if (!insn || (insn->flow != CW_FLOW_NEXT && insn->flow != CW_FLOW_CALL))
+			return false;
+		address = cw_insn_end(walk->code, address, insn);
+		if (insn->flow == CW_FLOW_CALL && cw_call_before(walk->code, address, &call) &&
+		    has_ended(walk, depth, call.callee))
+			return true;
+	}
+	return false;
+}
+
+struct body {
+	uint64_t last_call; /* the return address of the frame's call, if that never returns */
+	uint64_t end;       /* of the function; 0 if it is not known */
+};
+
+static enum cw_visit_result visit_call(struct cw_explorer *explorer, const struct cw_path *path,
+				       uint64_t return_address)
+{
+	const struct body *body = explorer->context;
+	uint64_t after = cw_plain_pc(explorer->code->arch, return_address);
+
+	(void)path;
+	return after == body->last_call || after == body->end ? CW_PRUNE : CW_CONTINUE;
+}
+
+/* A path that returns with another sp than it came with has run on into the next function. */
+static enum cw_visit_result visit_exit(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_path_exit *exit)
+{
+	const struct cw_arch *arch = explorer->code->arch;
+	struct cw_value entry_cfa = cw_value_plus(cw_initial(arch->sp), arch->call_push);
+	bool has_run_on = exit->kind <= CW_VIA_IMPORT && path->calls &&
+			  exit->cfa.atom == entry_cfa.atom && !cw_value_equal(exit->cfa, entry_cfa);
+
+	return has_run_on ? CW_PRUNE : CW_DONE;
+}
+
+/* The caller's compiler knew as much, if it put nothing after the call. */
+static bool is_called_last(struct walk *walk, size_t depth)
+{
+	struct cw_symbol caller;
+
+	return depth + 1 < walk->count && find_symbol(walk, depth + 1, &caller) &&
+	       caller.range.end == walk->frames[depth + 1]->site->pc;
+}
+
+static bool never_returns(struct walk *walk, size_t depth)
+{
+	static const struct cw_visitor visitor = { .call = visit_call, .exit = visit_exit };
+	struct body body = { 0 };
+	struct cw_call_site call;
+	struct cw_symbol symbol;
+	uint64_t entry = find_call(walk, depth, &call) ? call.callee : 0;
+
+	/* A function's cold part has a symbol, but no entry, of its own. */
+	if (find_symbol(walk, depth, &symbol)) {
+		body.end = symbol.range.end;
+		if (!strstr(symbol.name, ".cold"))
+			entry = symbol.range.start | symbol.mode;
+	}
+	if (!entry)
+		return is_called_last(walk, depth);
+	/* A call through a pointer may go elsewhere another time. */
+	if (depth && walk->ends[depth - 1] && find_call(walk, depth - 1, &call) && call.callee)
+		body.last_call = walk->frames[depth]->site->pc;
+
+	struct cw_explorer explorer = { .code = walk->code,
+					.visitor = &visitor,
+					.context = &body,
+					.budget = BODY_BUDGET,
+					.knows_callees = true };
+	return cw_code_begin(walk->code) && !cw_explore_function(&explorer, entry) &&
+	       explorer.budget && !explorer.met_unknown_bytes;
+}
+
+/* Inlining makes many calls of one in the source. */
+static bool is_same_line(struct cw_symbols *symbols, uint64_t left, uint64_t right)
+{
+	struct cw_source_frames one = cw_symbols_lookup(symbols, left);
+	struct cw_source_frames other = cw_symbols_lookup(symbols, right);
+
+	return one.count && other.count && one.items->line &&
+	       one.items->line == other.items->line &&
+	       cw_same_text(one.items->file, other.items->file);
+}
+
+/* A function with one caller is that caller's own way to fail, and may be the very bug. */
+static bool has_other_callers(struct walk *walk, size_t depth)
+{
+	struct cw_code_context *code = walk->code;
+	struct cw_call_site call;
+
+	if (!find_call(walk, depth, &call))
+		return false;
+
+	uint64_t address = cw_plain_pc(code->arch, call.address), target = call.insn->target;
+	struct cw_module *module = cw_space_module_at(code->space, address);
+	if (!module || (call.insn->target_reg != CW_NO_REG &&
+			!cw_slot_of(code, call.address, call.target, &target)))
+		return false;
+
+	struct cw_linked_code linked = { code->arch, cw_module_file(code->space, module),
+					 call.address & code->arch->mode_bits };
+	if (!linked.file || !cw_elf_has_code(linked.file))
+		return false;
+
+	uint64_t at = address - module->bias;
+	struct cw_references others =
+		cw_references_near(&linked, (struct cw_range){ at, at + call.insn->size },
+				   cw_plain_pc(code->arch, target) - module->bias);
+	for (size_t i = 0; i < others.count; i++)
+		if (!is_same_line(code->symbols, address, others.items[i] + module->bias))
+			return true;
+	return false;
+}
+
+static bool is_trap(const struct cw_crash *crash)
+{
+	return crash->kind == CW_CRASH_TRAP || crash->kind == CW_CRASH_ILLEGAL_INSTRUCTION;
+}
+
+/* A fault is no report: only a signal that the process chose has one behind it. */
+static bool may_be_reported(const struct cw_crash *crash)
+{
+	return crash->kind != CW_CRASH_STACK_OVERFLOW && crash->kind != CW_CRASH_EXTERNAL_SIGNAL &&
+	       (is_trap(crash) || !crash->has_address);
+}
+
+static bool is_outermost(const struct cw_site *site)
+{
+	return has_role(site, CW_ROLE_MAIN) || has_role(site, CW_ROLE_START_UP) ||
+	       has_role(site, CW_ROLE_EXIT);
+}
+
+bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
+{
+	struct cw_backtrace *backtrace = cw_crashed_backtrace(report);
+	struct walk walk = { code };
+	size_t returning = 0, first = 0;
+	bool changed = false;
+
+	if (!backtrace || !code || !code->arch || !code->arch->decode ||
+	    !may_be_reported(&report->crash))
+		return false;
+	list_frames(&walk, backtrace, report->crash.origin_frame);
+	walk.count = CW_MIN(walk.count, MAX_FRAMES);
+
+	/* What a runtime is known by name to do needs no analysis. */
+	for (size_t i = 0; i < walk.count && !is_outermost(walk.frames[i]->site); i++) {
+		walk.ends[i] = has_role(walk.frames[i]->site, CW_ROLE_NORETURN);
+		first = walk.ends[i] ? i + 1 : first;
+	}
+	for (size_t i = first; i < walk.count && returning < MAX_RETURNING; i++) {
+		struct cw_site *site = cw_edit_site(walk.frames[i]);
+		if (is_outermost(site))
+			break;
+
+		bool ends_here = i ? walk.ends[i - 1] || (first && goes_on_to_end(&walk, i))
+				   : is_trap(&report->crash);
+		/* With no names, the first that never returns is taken for abort. */
+		bool may_be_first = !first && !site->function;
+		walk.ends[i] = (ends_here || may_be_first) && never_returns(&walk, i);
+		returning = walk.ends[i] ? 0 : returning + 1;
+		if (!walk.ends[i])
+			continue;
+		first = i + 1;
+		/* The failing part of a function that does return. */
+		if (site->symbol && strstr(site->symbol, ".part."))
+			continue;
+		changed |= !site->is_noreturn;
+		site->is_noreturn = true;
+		site->is_reporter |= has_other_callers(&walk, i);
+	}
+	return changed;
+}

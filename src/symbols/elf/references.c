@@ -1,0 +1,64 @@
+#include "symbols/elf/references.h"
+
+#include "base/cursor.h"
+
+enum {
+	/* The code of one unit lies together, and most uses are within their unit. */
+	SEARCH_REACH = 256 << 10,
+	DECODING_REACH = 64 << 10,
+	DISPLACEMENT_SIZE = 4,
+	LONGEST_PADDING = 16, /* the zeros in it would pass for a distance to the next function */
+};
+
+/* Instructions of any length are slow to decode, but they end with the distance to their target. */
+static void find_displacements(const struct cw_linked_code *code, struct cw_range range,
+			       uint64_t target, struct cw_references *found)
+{
+	struct cw_bytes bytes =
+		cw_elf_first_bytes_at(code->file, range.start, (size_t)(range.end - range.start));
+	uint32_t distance = (uint32_t)(target - range.start) - DISPLACEMENT_SIZE;
+
+	for (size_t i = 0; i + DISPLACEMENT_SIZE <= bytes.size; i++, distance--)
+		if (bytes.data[i] == (uint8_t)distance &&
+		    cw_load(bytes.data + i, DISPLACEMENT_SIZE, false) == distance &&
+		    distance >= LONGEST_PADDING && found->count < CW_LISTED_REFERENCES)
+			found->items[found->count++] = range.start + i;
+}
+
+static void find_references(const struct cw_linked_code *code, struct cw_range range,
+			    uint64_t target, struct cw_references *found)
+{
+	struct cw_insn insn;
+
+	if (code->arch->code_alignment == 1) {
+		find_displacements(code, range, target, found);
+		return;
+	}
+	for (uint64_t at = range.start; at < range.end && found->count < CW_LISTED_REFERENCES;) {
+		bool is_code = cw_linked_code_decode(code, at, &insn);
+		if (is_code && insn.target == target &&
+		    (cw_insn_is_direct(&insn, CW_FLOW_CALL) ||
+		     cw_insn_is_direct(&insn, CW_FLOW_JUMP)))
+			found->items[found->count++] = at;
+		at += is_code ? insn.size : code->arch->code_alignment;
+	}
+}
+
+struct cw_references cw_references_near(const struct cw_linked_code *code, struct cw_range range,
+					uint64_t target)
+{
+	const struct cw_section *section = cw_linked_code_section(code, range.start);
+	uint64_t reach = code->arch->code_alignment == 1 ? SEARCH_REACH : DECODING_REACH;
+	struct cw_references found = { 0 };
+
+	if (!section || range.end > section->address + section->size)
+		return found;
+
+	struct cw_range before = { range.start - CW_MIN(reach, range.start - section->address),
+				   range.start };
+	struct cw_range after = { range.end,
+				  CW_MIN(range.end + reach, section->address + section->size) };
+	find_references(code, before, target, &found);
+	find_references(code, after, target, &found);
+	return found;
+}

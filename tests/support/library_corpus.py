@@ -1,0 +1,72 @@
+"""Builds the programs of tests/corpus/library_bugs, whose bugs die inside real libraries."""
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Callable, Sequence
+
+from support.bug_corpus import CLANG, CLANGXX, ROOT, Crash, dump_core
+
+SOURCES = ROOT / "tests" / "corpus" / "library_bugs"
+HALVES = ("first", "second")
+CRATES = Path("/usr/share/cargo/registry")
+
+BUILDS = {
+    "c": ["gcc -g -O0", "gcc -g -O2", f"{CLANG} -g -O2"],
+    "cc": ["g++ -g -O0", "g++ -g -O2", f"{CLANGXX} -g -O1"],
+    "rs": ["/usr/bin/rustc -g", "/usr/bin/rustc -g -O", "/usr/bin/rustc -g -Copt-level=1"],
+    "go": ["go build", "go build -gcflags=-N", "go build -ldflags=-w"],
+}
+
+
+def packages(source: Path) -> list[str]:
+    found = re.search(r"packages: ([-\w. ]+)", source.read_text())
+    return found[1].split() if found else []
+
+
+def compile_c(command: list[str], source: Path, program: Path) -> None:
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages(source)],
+                                    text=True).split()
+    subprocess.run([*command, "-w", "-pthread", "-o", program, source, *flags], check=True)
+
+
+def compile_rust(command: list[str], source: Path, program: Path) -> None:
+    command = [*command, "-Cpanic=abort", "--cap-lints=allow", "-L", str(program.parent)]
+    for crate in packages(source):
+        home = max(CRATES.glob(f"{crate}-[0-9]*"))
+        subprocess.run([*command, "--edition=2018", "--crate-type=lib", "--crate-name", crate,
+                        '--cfg=feature="std"', "--out-dir", program.parent,
+                        home / "src" / "lib.rs"], check=True)
+    subprocess.run([*command, "--edition=2021", "-o", program, source,
+                    *(f"--extern={crate}" for crate in packages(source))], check=True)
+
+
+def compile_go(command: list[str], source: Path, program: Path) -> None:
+    for file in (source, SOURCES / "driver.go"):
+        shutil.copy(file, program.parent)
+    subprocess.run([*command, "-o", program, source.name, "driver.go"], cwd=program.parent,
+                   env={**os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode",
+                        "CGO_ENABLED": "0"}, check=True)
+
+
+COMPILERS: dict[str, Callable[[list[str], Path, Path], None]] = {
+    "c": compile_c, "cc": compile_c, "rs": compile_rust, "go": compile_go}
+
+
+def make_crashes(folder: Path, half: str, languages: Sequence[str] = tuple(BUILDS)) -> list[Crash]:
+    """Crashes each bug in each build, every time with another variant. Keeps what is there."""
+    crashes = []
+    for language in languages:
+        for variant, build in enumerate(BUILDS[language]):
+            name = f"{language}{variant}"
+            program = folder.resolve() / half / "programs" / name / "bugs"
+            if not program.exists():
+                program.parent.mkdir(parents=True, exist_ok=True)
+                COMPILERS[language](build.split(), SOURCES / half / f"bugs.{language}", program)
+            for bug in sorted(subprocess.check_output([program], text=True).split()):
+                core = folder.resolve() / half / "cores" / f"{bug}.{name}.core"
+                if not core.exists():
+                    dump_core(program, bug, variant, core)
+                crashes.append(Crash(bug, name, program, core))
+    return crashes
