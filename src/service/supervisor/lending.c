@@ -31,10 +31,11 @@ static void adopt_helper(struct cw_tracees *tracees, const struct cw_tracee *par
 static void announce(struct cw_tracee_process *tracer)
 {
 	char name[CW_TASK_NAME_SIZE];
+	bool is_news = !tracer->is_helper && !tracer->is_known_tracer;
 
-	if (tracer->is_helper || tracer->is_known_tracer)
-		return;
 	tracer->is_known_tracer = true;
+	if (!is_news)
+		return;
 	cw_task_name(tracer->pid, name);
 	cw_log("%s[%d] uses ptrace, and a process has only one tracer: crashes of those that it "
 	       "traces are not reported",
@@ -91,7 +92,13 @@ void cw_resume(struct cw_tracees *tracees, struct cw_tracee *tracee)
 		return;
 	tracee->stop = 0;
 	tracee->has_exited = cw_stop_event(status) == PTRACE_EVENT_EXIT;
-	if (tracee->borrower && !tracee->has_exited) {
+	if (tracee->has_exited && !tracee->process->is_known_tracer) {
+		/*
+		 * A traced zombie is hidden from its parent's wait, though its pidfd is already
+		 * readable. Only a borrower stays traced to the end, for cw_reclaim.
+		 */
+		tracee->is_gone = cw_ptrace(PTRACE_DETACH, tracee->tid, 0) == 0;
+	} else if (tracee->borrower && !tracee->has_exited) {
 		tracee->start_time = cw_task_start_time(tracee->tid);
 		tracee->restart = (struct cw_restart){ 0 };
 		tracee->is_lent = cw_ptrace(PTRACE_DETACH, tracee->tid,

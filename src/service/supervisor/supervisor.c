@@ -85,6 +85,7 @@ static void on_exit_event(struct supervisor *supervisor, struct cw_tracee *trace
 	int status = (int)event_message(tracee->tid);
 	struct cw_occasion occasion = { .signal.si_code = SI_KERNEL };
 
+	process->status = status;
 	occasion.signal.si_signo = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	if (WIFEXITED(status) && WEXITSTATUS(status) && (process->traits & CW_MAY_EXIT_FATALLY)) {
 		occasion.reason = CW_ERROR_EXIT;
@@ -169,15 +170,16 @@ static void on_stop(struct supervisor *supervisor, pid_t tid, int status)
 	else if (supervisor->end.has_timed_out)
 		hold(supervisor, tracee->process, (struct cw_occasion){ CW_TIMED_OUT });
 
-	if (tracee->process->phase == CW_TAKING_SIGNAL)
+	enum cw_phase phase = tracee->process->phase;
+	if (phase == CW_TAKING_SIGNAL && cw_stop_event(status) != PTRACE_EVENT_EXIT)
 		cw_release(&supervisor->holder, tracee->process);
-	else if (tracee->process->phase == CW_RUNNING)
+	else if (phase == CW_TAKING_SIGNAL || phase == CW_RUNNING)
 		cw_resume(&supervisor->tracees, tracee);
 }
 
-static void on_process_end(struct supervisor *supervisor, struct cw_tracee_process *process,
-			   int status)
+static void on_process_end(struct supervisor *supervisor, struct cw_tracee_process *process)
 {
+	int status = process->status;
 	const struct cw_supervisor_hooks *hooks = supervisor->holder.hooks;
 
 	/* One that was killed while it was being examined had crashed all the same. */
@@ -199,25 +201,35 @@ static void on_end(struct supervisor *supervisor, pid_t tid, int status)
 		supervisor->command_ended = true;
 		supervisor->end.status = status;
 	}
-	if (!tracee) {
+	if (tracee) {
+		tracee->is_gone = true;
+		tracee->process->status = status;
+	} else {
 		cw_holder_end_worker(&supervisor->holder, tid);
-		return;
 	}
-	if (tid == tracee->process->pid)
-		on_process_end(supervisor, tracee->process, status);
-	cw_tracees_remove(&supervisor->tracees, tracee);
-	cw_resume_waiters(&supervisor->tracees, tid);
 }
 
-static void forget_ended_processes(struct supervisor *supervisor)
+/* Backwards, as the last entry takes the place of one that is removed. */
+static void forget_ended(struct supervisor *supervisor)
 {
-	for (size_t i = supervisor->tracees.processes.count; i--;) {
-		struct cw_tracee_process *process = supervisor->tracees.processes.items[i];
+	struct cw_tracees *tracees = &supervisor->tracees;
+
+	for (size_t i = tracees->threads.count; i--;) {
+		struct cw_tracee *tracee = tracees->threads.items[i];
+
+		if (!tracee->is_gone)
+			continue;
+		tracee->stop = 0;
+		cw_resume_waiters(tracees, tracee->tid);
+		cw_tracees_remove(tracees, tracee);
+	}
+	for (size_t i = tracees->processes.count; i--;) {
+		struct cw_tracee_process *process = tracees->processes.items[i];
 
 		if (process->thread_count)
 			continue;
-		cw_settle(&supervisor->holder, process, false);
-		cw_tracees_remove_process(&supervisor->tracees, process);
+		on_process_end(supervisor, process);
+		cw_tracees_remove_process(tracees, process);
 	}
 }
 
@@ -234,12 +246,11 @@ static bool take_event(struct supervisor *supervisor)
 		cw_reclaim(&supervisor->tracees, event.si_pid);
 	if (waitpid(event.si_pid, &status, WNOHANG | __WALL) != event.si_pid)
 		return true;
-	if (WIFSTOPPED(status)) {
+	if (WIFSTOPPED(status))
 		on_stop(supervisor, event.si_pid, status);
-	} else {
+	else
 		on_end(supervisor, event.si_pid, status);
-		forget_ended_processes(supervisor);
-	}
+	forget_ended(supervisor);
 	return true;
 }
 
@@ -294,6 +305,7 @@ static void step(struct supervisor *supervisor, int64_t until_ms)
 	bool was_busy = cw_holder_is_busy(&supervisor->holder), has_moved = take_event(supervisor);
 	int64_t next_ms = cw_holder_advance(&supervisor->holder), now_ms = cw_milliseconds();
 
+	forget_ended(supervisor);
 	has_moved |= was_busy != cw_holder_is_busy(&supervisor->holder);
 	CW_EACH (tracee, supervisor->tracees.threads) {
 		int64_t check_ms = (*tracee)->stop ? INT64_MAX
@@ -341,9 +353,11 @@ static void time_out(struct supervisor *supervisor, uint64_t seconds)
 			kill((*tracee)->process->pid, SIGKILL);
 	CW_EACH (process, supervisor->tracees.processes)
 		cw_release(&supervisor->holder, *process);
+	forget_ended(supervisor);
 
 	int64_t deadline_ms = cw_milliseconds() + DEATH_PATIENCE_MS;
-	while (traces_any(supervisor) && cw_milliseconds() < deadline_ms)
+	while ((traces_any(supervisor) || !supervisor->command_ended) &&
+	       cw_milliseconds() < deadline_ms)
 		step(supervisor, deadline_ms);
 }
 

@@ -27,6 +27,7 @@ struct cw_tracee_process {
 	size_t thread_count;
 	unsigned traits; /* enum cw_program_trait */
 	int64_t started_ms;
+	int status;     /* as from waitpid, of the thread that ended last */
 	bool is_helper; /* a program made it only to trace that program's own threads */
 	bool is_known_tracer;
 
@@ -43,6 +44,7 @@ struct cw_tracee {
 	struct cw_tracee_process *process;
 	int stop;        /* the wait status of a stop that it is still in; else 0 */
 	bool has_exited; /* it is past its last stop */
+	bool is_gone;    /* and nothing more will be heard of it */
 	struct cw_restart restart;
 
 	/* See lending.h. */

@@ -298,8 +298,8 @@ def test_an_assertion_in_gos_c_code_is_found_in_its_own_thread(crashed):
 
 
 @pytest.mark.parametrize("variant, name, truth", [
-    ("asan", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*[^ ]")),
-    ("asan-stripped", "freed", ("sanitizer", "AddressSanitizer: heap-use-after-free .*")),
+    ("asan", "freed", ("sanitizer", "(?s)AddressSanitizer: heap-use-after-free .*[^ ]")),
+    ("asan-stripped", "freed", ("sanitizer", "(?s)AddressSanitizer: heap-use-after-free .*")),
     ("asan", "null", ("null-pointer", "AddressSanitizer: SEGV .*"))])
 def test_address_sanitizer(crashed, variant, name, truth):
     check_words(truth, *crashed(variant, name))
@@ -315,7 +315,8 @@ WORDS = [("libc", "assertion", causes.LIBC_WORDS), ("libc-stripped", "smash", ca
          ("rust-stripped", "formatted", causes.RUST_PANICS), ("go", "error", causes.GO_PANICS),
          ("rust-unwinding", "cannot_unwind", {"cannot_unwind": causes.CANNOT_UNWIND}),
          ("musl", "assertion", causes.LIBC_WORDS),
-         ("asan", "freed", {"freed": ("sanitizer", "AddressSanitizer: heap-use-after-free .*")})]
+         ("asan", "freed",
+          {"freed": ("sanitizer", "(?s)AddressSanitizer: heap-use-after-free .*")})]
 
 
 @pytest.mark.parametrize("variant, name, truths", WORDS, ids=[row[0] for row in WORDS])

@@ -57,6 +57,10 @@ def test_only_a_handled_signal_interrupts_a_call(call, number, result):
     assert run(*command).stdout == corewalk("run", *command).stdout == result + "\n"
 
 
+def test_a_child_can_be_waited_for_once_its_pidfd_is_readable():
+    assert run(program("pidfd")).stdout == corewalk("run", program("pidfd")).stdout == "0\n"
+
+
 @pytest.mark.parametrize("flags", ["-fsanitize=address", "-fsanitize=leak",
                                    "-fsanitize=address -static-libasan -s"])
 def test_leak_checking_works(flags):
