@@ -105,7 +105,7 @@ void cw_resume(struct cw_tracees *tracees, struct cw_tracee *tracee)
 					    (uintptr_t)cw_stop_signal(status)) == 0;
 	} else {
 		cw_continue(tracee->tid, status,
-			    tracee->restart.is_followed ||
+			    cw_restart_follows(&tracee->restart) ||
 				    (tracee->process->traits & CW_MAY_USE_PTRACE));
 	}
 	if (tracee->borrower)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@ enum {
 	RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
 	CALL_ARGUMENTS = 6,
 	WAKE_AGAIN_MS = 10,
+	WATCHED_CALLS = 32,
 };
 
 enum timeout_form {
@@ -106,11 +108,12 @@ static int64_t timeout_of(pid_t pid, pid_t tid, enum timeout_form form, unsigned
 	return milliseconds_in(timespec[0], timespec[1]);
 }
 
-/* Nothing tells when the call began, so its time counts from its first interruption. */
+/* The time of a call whose start was not seen counts from its first interruption. */
 static void set_deadline(struct cw_restart *restart, pid_t pid, pid_t tid, const char *call_text)
 {
 	unsigned long arguments[CALL_ARGUMENTS];
 	char *rest;
+	int64_t start_ms = restart->entered_ms ? restart->entered_ms : cw_milliseconds();
 	long number = strtol(call_text, &rest, 10);
 
 	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
@@ -122,10 +125,10 @@ static void set_deadline(struct cw_restart *restart, pid_t pid, pid_t tid, const
 							 : 0;
 
 		if (timeout > 0)
-			*restart =
-				(struct cw_restart){ .is_followed = true,
-						     .deadline_ms = cw_milliseconds() + timeout + 1,
-						     .timeout_result = call->result };
+			restart->call =
+				(struct cw_restarted_call){ .is_followed = true,
+							    .deadline_ms = start_ms + timeout + 1,
+							    .timeout_result = call->result };
 	}
 }
 
@@ -135,10 +138,10 @@ void cw_restart_at_signal(struct cw_restart *restart, pid_t pid, pid_t tid, int 
 	struct __ptrace_syscall_info info;
 	bool is_compat;
 
-	if (restart->keeps_error || (!restart->is_followed && !was_interrupted(tid)))
+	if (restart->call.keeps_error || (!restart->call.is_followed && !was_interrupted(tid)))
 		return;
 	if (cw_task_has_signal(tid, "SigCgt", signal)) {
-		*restart = (struct cw_restart){ 0 };
+		restart->call = (struct cw_restarted_call){ 0 };
 		return;
 	}
 
@@ -149,46 +152,65 @@ void cw_restart_at_signal(struct cw_restart *restart, pid_t pid, pid_t tid, int 
 	/* The descriptor is closed whatever the result. */
 	if (strtol(call_text, NULL, 10) == (is_compat ? CW_COMPAT_CLOSE : SYS_close))
 		return;
-	if (!restart->is_followed && !is_compat)
+	if (!restart->call.is_followed && !is_compat)
 		set_deadline(restart, pid, tid, call_text);
-	restart->is_about_to_enter = restart->is_followed;
+	restart->call.is_about_to_enter = restart->call.is_followed;
+	restart->watched_calls = WATCHED_CALLS;
 	set_result(tid, -RESTART_UNLESS_HANDLED);
+}
+
+void cw_restart_at_fork(struct cw_restart *restart, pid_t tid)
+{
+	if (!cw_task_has_signal(tid, "SigCgt", SIGCHLD))
+		restart->watched_calls = WATCHED_CALLS;
+}
+
+/* A thread that reaps a child has had its signal. */
+static void note_entry(struct cw_restart *restart, uint64_t number)
+{
+	if (restart->watched_calls)
+		restart->watched_calls = number == SYS_wait4 || number == SYS_waitid
+						 ? 0
+						 : restart->watched_calls - 1;
+	restart->entered_ms = restart->watched_calls ? cw_milliseconds() : 0;
 }
 
 void cw_restart_at_group_stop(struct cw_restart *restart, pid_t tid)
 {
 	bool has_error = was_interrupted(tid);
 
-	*restart = (struct cw_restart){ 0 };
-	restart->is_followed = restart->keeps_error = has_error;
+	restart->call = (struct cw_restarted_call){ 0 };
+	restart->call.is_followed = restart->call.keeps_error = has_error;
 }
 
 void cw_restart_at_system_call(struct cw_restart *restart, pid_t tid,
 			       const struct __ptrace_syscall_info *call)
 {
-	bool goes_on = restart->is_about_to_enter;
+	bool goes_on = restart->call.is_about_to_enter;
 
-	if (!restart->is_followed)
+	if (call->op == PTRACE_SYSCALL_INFO_ENTRY)
+		note_entry(restart, call->entry.nr);
+	if (!restart->call.is_followed)
 		return;
-	restart->is_about_to_enter = false;
+	restart->call.is_about_to_enter = false;
 	if (call->op == PTRACE_SYSCALL_INFO_EXIT) {
 		bool is_woken = call->exit.rval == -EINTR;
 
-		goes_on = is_woken && cw_milliseconds() < restart->deadline_ms;
+		goes_on = is_woken && cw_milliseconds() < restart->call.deadline_ms;
 		/* A connect that is made again finds its first attempt under way. */
 		if ((is_woken && !goes_on) || call->exit.rval == -EALREADY)
-			set_result(tid, restart->timeout_result);
+			set_result(tid, restart->call.timeout_result);
 	}
 	if (!goes_on)
-		*restart = (struct cw_restart){ 0 };
+		restart->call = (struct cw_restarted_call){ 0 };
 }
 
 int64_t cw_restart_check_time(const struct cw_restart *restart, pid_t tid, int64_t now_ms)
 {
-	if (!restart->deadline_ms)
+	if (!restart->call.deadline_ms)
 		return INT64_MAX;
-	if (now_ms < restart->deadline_ms)
-		return restart->deadline_ms;
+	if (now_ms < restart->call.deadline_ms)
+		return restart->call.deadline_ms;
 	cw_ptrace(PTRACE_INTERRUPT, tid, 0);
 	return now_ms + WAKE_AGAIN_MS;
 }

@@ -46,6 +46,10 @@ static bool is_terminal_stop(int signal)
 static void hold(struct supervisor *supervisor, struct cw_tracee_process *process,
 		 struct cw_occasion occasion)
 {
+	/* What looked like the process's exit was only one thread's. */
+	if (occasion.reason == CW_FATAL_SIGNAL && process->occasion.reason == CW_ERROR_EXIT &&
+	    process->phase == CW_RUNNING)
+		cw_settle(&supervisor->holder, process, false);
 	if (!supervisor->is_closing)
 		cw_hold(&supervisor->holder, process, occasion);
 }
@@ -120,6 +124,14 @@ static void on_exec(struct supervisor *supervisor, struct cw_tracee *tracee)
 	cw_check_privileges(tracee->tid);
 }
 
+/* It is listed now, while its parent still runs the same program. */
+static void on_new_task(struct supervisor *supervisor, struct cw_tracee *parent, int event)
+{
+	cw_tracees_get(&supervisor->tracees, (pid_t)event_message(parent->tid));
+	if (event != PTRACE_EVENT_CLONE)
+		cw_restart_at_fork(&parent->restart, parent->tid);
+}
+
 static void on_system_call(struct supervisor *supervisor, struct cw_tracee *tracee)
 {
 	struct __ptrace_syscall_info call;
@@ -147,8 +159,8 @@ static void look_at_stop(struct supervisor *supervisor, struct cw_tracee *tracee
 		on_exit_event(supervisor, tracee);
 	else if (event == PTRACE_EVENT_EXEC)
 		on_exec(supervisor, tracee);
-	else /* a new thread or process, listed while its parent still runs the same program */
-		cw_tracees_get(&supervisor->tracees, (pid_t)event_message(tracee->tid));
+	else
+		on_new_task(supervisor, tracee, event);
 }
 
 static void on_stop(struct supervisor *supervisor, pid_t tid, int status)
