@@ -27,6 +27,7 @@ library_sources += files(
   'recursion.c',
   'saved_space.c',
   'signature/baseline.c',
+  'signature/blamed_tasks.c',
   'signature/buckets.c',
   'signature/choose.c',
   'signature/ownership.c',

@@ -1,6 +1,7 @@
 #include "analysis/signature/buckets.h"
 
 #include "analysis/privacy/mask.h"
+#include "analysis/signature/blamed_tasks.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/signature.h"
 
@@ -8,6 +9,7 @@
 
 enum {
 	EXAMPLE_FRAMES = 64,
+	EXAMPLE_TASKS = 8,
 	GRAPH_FRAMES = 128,
 	GRAPH_NAME = 200,
 };
@@ -51,17 +53,34 @@ static const char *flame_graph_stack(struct cw_arena *arena, const struct cw_rep
 	return names;
 }
 
+static void cut_backtrace(struct cw_backtrace *backtrace)
+{
+	if (backtrace->count > EXAMPLE_FRAMES) {
+		backtrace->count = EXAMPLE_FRAMES;
+		backtrace->stop = CW_STOP_LIMIT;
+	}
+	for (size_t i = 0; i < backtrace->count; i++) {
+		struct cw_frame *frame = &backtrace->items[i];
+		if (frame->repeat_frames > backtrace->count - i)
+			frame->repeat_frames = frame->repeat_times = 0;
+	}
+}
+
 static void cut_thread(struct cw_report_thread *thread)
 {
-	if (thread->frames.count > EXAMPLE_FRAMES) {
-		thread->frames.count = EXAMPLE_FRAMES;
-		thread->frames.stop = CW_STOP_LIMIT;
-	}
 	thread->registers.count = 0;
-	for (size_t i = 0; i < thread->frames.count; i++) {
-		struct cw_frame *frame = &thread->frames.items[i];
-		if (frame->repeat_frames > thread->frames.count - i)
-			frame->repeat_frames = frame->repeat_times = 0;
+	cut_backtrace(&thread->frames);
+}
+
+static void cut_tasks(struct cw_report *report)
+{
+	CW_SCOPED_ARENA(arena);
+	struct cw_blamed_tasks blamed = cw_distinct_blamed_tasks(&arena, report);
+
+	report->tasks.count = CW_MIN(blamed.count, EXAMPLE_TASKS);
+	for (size_t i = 0; i < report->tasks.count; i++) {
+		report->tasks.items[i] = *blamed.items[i];
+		cut_backtrace(&report->tasks.items[i].frames);
 	}
 }
 
@@ -83,7 +102,7 @@ static void cut_to_example(struct cw_report *report)
 
 	report->process.cmdline = NULL;
 	report->threads.count = thread ? 1 : 0;
-	report->tasks.count = 0;
+	cut_tasks(report);
 	if (thread)
 		cut_thread(thread);
 	if (!thread || report->crash.origin_frame >= thread->frames.count)

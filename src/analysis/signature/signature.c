@@ -1,5 +1,6 @@
 #include "analysis/signature/signature.h"
 
+#include "analysis/signature/blamed_tasks.h"
 #include "analysis/signature/choose.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/terms.h"
@@ -89,13 +90,31 @@ static bool add_version1(struct cw_report *report, const struct cw_trace_options
 	return true;
 }
 
+/* The thread that reported their deadlock is the runtime's, and the same for every program. */
+static bool sign_tasks(struct cw_report *report, const struct cw_trace_options *options,
+		       struct cw_blamed_tasks tasks, struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	const struct cw_backtrace **stacks =
+		CW_NEW(&arena, const struct cw_backtrace *, tasks.count);
+
+	if (!stacks)
+		return cw_fail_memory(error);
+	for (size_t i = 0; i < tasks.count; i++)
+		stacks[i] = &tasks.items[i]->frames;
+	return cw_sign_stacks(report, options, "deadlock", stacks, tasks.count, error);
+}
+
 bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 	     struct cw_error *error)
 {
 	SCOPED_RULES(rules);
 	SCOPED_SIGNER(signer) = { report, &rules, CW_SIGNATURE_VERSION,
 				  .explains = options->explain_signature };
+	struct cw_blamed_tasks blamed = cw_distinct_blamed_tasks(&signer.arena, report);
 
+	if (blamed.count)
+		return sign_tasks(report, options, blamed, error);
 	report->signature = (struct cw_signature){ 0 };
 	if (!load_rules(&rules, CW_CURRENT_RULES, options, error))
 		return false;

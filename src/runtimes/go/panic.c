@@ -1,6 +1,8 @@
 /* Go's panics and fatal errors, read from the frames of the functions that report them. */
 #include "runtimes/go/panic.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -26,6 +28,8 @@ enum {
 	LAST_FLAGS = 15,
 	MAX_REPANICS = 64,
 };
+
+static const char deadlock_text[] = "all goroutines are asleep - deadlock!";
 
 struct panic {
 	struct cw_range frame; /* gopanic's, which holds the record */
@@ -219,10 +223,19 @@ static bool explain_fatal_error(struct cw_evidence *evidence, size_t depth)
 	if (!strcmp(text, "stack overflow"))
 		return cw_conclude(evidence, CW_CRASH_STACK_OVERFLOW,
 				   "stack overflow in a goroutine");
+	if (!strcmp(text, deadlock_text))
+		return cw_conclude(evidence, CW_CRASH_GO_FATAL_ERROR,
+				   "a deadlock of all its goroutines");
 	if (strstr(text, "out of memory"))
 		return cw_conclude(evidence, CW_CRASH_OUT_OF_MEMORY,
 				   "Go could not allocate memory");
 	return cw_conclude(evidence, CW_CRASH_GO_FATAL_ERROR, "fatal error in Go's runtime");
+}
+
+bool cw_is_go_deadlock(const struct cw_crash *crash)
+{
+	return crash->kind == CW_CRASH_GO_FATAL_ERROR &&
+	       cw_same_text(crash->message, deadlock_text);
 }
 
 bool cw_explain_go(struct cw_evidence *evidence)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "dump/limits.h"
+#include "runtimes/go/panic.h"
 #include "runtimes/go/records.h"
 #include "runtimes/go/table.h"
 #include "runtimes/go/wait_reasons.h"
@@ -26,12 +27,6 @@ struct goroutine_task {
 	const struct cw_go_goroutine *goroutine;
 	struct cw_go_waits *waits;
 };
-
-static bool is_deadlock(const struct cw_crash *crash)
-{
-	return crash->kind == CW_CRASH_GO_FATAL_ERROR && crash->message &&
-	       cw_starts_with(crash->message, "all goroutines are asleep");
-}
 
 /* As isSystemGoroutine has it. The runtime defines some functions of other packages. */
 static bool is_runtimes_own(struct cw_symbols *symbols, const struct cw_go_goroutine *goroutine)
@@ -139,7 +134,8 @@ static bool add_goroutine(struct lister *lister, const struct listed_goroutine *
 			  .stack = goroutine->stack,
 			  .creator_pc = goroutine->creator_pc,
 			  .creator_id = goroutine->creator_id,
-			  .blamed = !listed->is_runtimes_own && is_deadlock(lister->search->crash),
+			  .blamed = !listed->is_runtimes_own &&
+				    cw_is_go_deadlock(lister->search->crash),
 			  .find_wait = waits ? find_wait : NULL },
 		.goroutine = goroutine,
 		.waits = &lister->waits,
@@ -175,7 +171,7 @@ void cw_go_tasks(struct cw_task_search *search)
 {
 	bool has_go = false, has_goroutines = false;
 
-	if (search->wants_only_blamed && !is_deadlock(search->crash))
+	if (search->wants_only_blamed && !cw_is_go_deadlock(search->crash))
 		return;
 	CW_EACH (module, search->space->modules) {
 		const struct cw_go_table *table = cw_go_table_if_open(search->symbols, module);

@@ -153,3 +153,24 @@ def test_a_32_bit_program(tmp_path):
                         "crash")
     assert_as_printed(trace(core), printed)
     assert_waits_as_printed(trace(core), printed)
+
+
+def test_under_run(program, tmp_path):
+    corewalk("run", "--json", "-o", tmp_path / "found.json", "--", program, "asleep", status=None,
+             env={**os.environ, "GOTRACEBACK": "crash"})
+    assert "main.consume" in (tmp_path / "found.json").read_text()
+
+
+def test_a_deadlock_is_signed_by_the_programs_blocked_frames(program, tmp_path):
+    def signature(way, *flags):
+        folder = tmp_path / way
+        if not folder.exists():
+            folder.mkdir()
+            die(folder, program, way)
+        return trace(*flags, folder / "core")["signature"]["text"]
+
+    assert "main.consume" in signature("asleep") and "runtime." not in signature("asleep")
+    assert "main.produce" in signature("asleep-elsewhere")
+    assert signature("asleep", "--crashed", "--max-frames", "1") == signature("asleep")
+    (tmp_path / "saved.json").write_text(json.dumps(trace("--crashed", tmp_path / "asleep/core")))
+    assert trace("--explain", tmp_path / "saved.json")["signature"]["text"] == signature("asleep")
