@@ -30,6 +30,7 @@ library_sources += files(
   'signature/blamed_tasks.c',
   'signature/buckets.c',
   'signature/choose.c',
+  'signature/kernel.c',
   'signature/ownership.c',
   'signature/patterns.c',
   'signature/reporters.c',

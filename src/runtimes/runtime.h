@@ -44,6 +44,7 @@ struct cw_crash_details {
 	const char *type;      /* of an exception */
 	const char *location;  /* in the source, as "main.rs:4:9" */
 	const char *path;      /* the same, with its folders */
+	const char *waiting;   /* patterns of the functions in which any hung task may be waiting */
 	bool is_memory_error;
 };
 

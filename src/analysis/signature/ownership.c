@@ -86,6 +86,8 @@ static bool is_in_program(const struct judge *judge, const struct cw_site *site)
 
 static bool is_own(struct judge *judge, const struct cw_site *site)
 {
+	if (judge->report->kernel.release)
+		return site->module != NULL;
 	if ((!site->module && !site->function) || site->is_signal_trampoline ||
 	    cw_has_role(cw_runtimes, site->function, CW_ROLE_START_UP))
 		return false;

@@ -2,6 +2,7 @@
 
 #include "analysis/signature/blamed_tasks.h"
 #include "analysis/signature/choose.h"
+#include "analysis/signature/kernel.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/terms.h"
 #include "analysis/signature/version1.h"
@@ -122,7 +123,10 @@ bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 	if (!cw_has_crashed(&report->crash))
 		return true;
 	if (take_crash(&signer)) {
-		cw_choose_crash_terms(&signer);
+		if (report->kernel.release)
+			cw_choose_kernel_terms(&signer);
+		else
+			cw_choose_crash_terms(&signer);
 		store_signature(&signer, choose_detail(&signer));
 	}
 	return add_version1(report, options, signer.decisive, error) &&

@@ -183,6 +183,8 @@ const char *cw_compose_signature(struct cw_signer *signer, const char *detail)
 		const char *joint = signer->is_set ? ", " : " < ";
 		text = cw_arena_printf(arena, "%s%s%s", text, i ? joint : " in ", signer->terms[i]);
 	}
+	if (signer->module && text)
+		text = cw_arena_printf(arena, "%s [%s]", text, signer->module);
 	if (signer->version > 1 && signer->is_weak && program && text)
 		return cw_arena_printf(arena, "%s, somewhere in %s", text, program);
 	return text;

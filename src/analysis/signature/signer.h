@@ -38,6 +38,7 @@ struct cw_signer {
 	const char *kind;
 	const char *terms[CW_MAX_TERMS];
 	size_t term_count;
+	const char *module;       /* of a kernel: the first that has one of the terms */
 	bool is_set, is_location; /* what the terms are, if not a chain of calls */
 	bool is_weak;
 	size_t decisive; /* the innermost frame that tells this bug from others */

@@ -14,6 +14,12 @@ static const char interrupt_entries[] = "asm_sysvec_* asm_common_interrupt asm_e
 					"el[01][ht]_*_irq el[01][ht]_*_fiq "
 					"handle_softirqs __do_softirq";
 
+static const char waiting_functions[] =
+	"__switch_to __schedule schedule schedule_timeout* schedule_preempt_disabled io_schedule* "
+	"*wait_for_completion* *wait_for_common* *mutex_lock* rwsem_down_* down __down *down_read* "
+	"*down_write* "
+	"__down_common bit_wait* *wait_on_bit* folio_wait_bit*";
+
 static const struct panic {
 	const char *start; /* of its message */
 	enum cw_crash_kind kind;
@@ -146,6 +152,8 @@ void cw_read_linux_details(const struct cw_crash *crash, struct cw_arena *arena,
 		return;
 	if (lost)
 		details->condition = lost + strlen(LOST_PLACE);
+	else if (crash->kind == CW_CRASH_KERNEL_LOCKUP)
+		details->waiting = waiting_functions;
 	else if (crash->kind == CW_CRASH_KERNEL_BUG && cw_starts_with(crash->summary, BUG_PREFIX))
 		details->location = basename(crash->summary + strlen(BUG_PREFIX));
 }

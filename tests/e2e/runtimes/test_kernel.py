@@ -1,6 +1,7 @@
 """Kernel dumps: stored ones against their consoles, and the same with parts changed or missing."""
 import gzip
 import json
+import random
 import re
 import tarfile
 
@@ -8,7 +9,7 @@ import jsonschema
 import pytest
 
 from support import vmcores
-from support.harness import ROOT, corewalk, run, trace
+from support.harness import ROOT, corewalk, in_order, run, trace
 from support.kernel_console import expected_frames, functions, listed_tasks
 
 CAUSES = {
@@ -67,7 +68,7 @@ def test_text_leads_with_the_cause(tmp_path):
     lines = corewalk(saved(tmp_path, vmcores.to_elf(vmcores.stored("amd64-irq")[0]))).stdout
     assert re.match(r"kernel 6\.1\.\S+ crashed on CPU \d, in an interrupt: "
                     r"write through a null pointer\n", lines)
-    assert ": memory-error in crashme_leaf < crashme_middle" in lines
+    assert ": memory-error in crashme_leaf < crashme_middle [crashme]\n" in lines
     assert re.search(r"crashme_leaf .* exception frame", lines)
     assert re.search(r"^tainted: D?OE\nmodules: .*crashme", lines, re.M)
 
@@ -92,6 +93,7 @@ def test_hung_task_is_signed_in_place_of_its_watchdog(tmp_path):
                  b"INFO: task kthreadd:2 blocked for more than 9 s.")
     report = report_on(tmp_path, dump)
     assert [task["id"] for task in report["tasks"] if task.get("blamed")] == [2]
+    assert report["signature"]["text"].startswith("kernel-lockup in kthreadd")
 
 
 @pytest.mark.parametrize("line, kind, summary", [
@@ -179,6 +181,27 @@ def test_truncated_dump_says_so(tmp_path, encode):
         assert report["dump"]["truncated"] and "truncated" in report["warnings"][0]
     result = corewalk(saved(tmp_path, content[:600]), status=None)
     assert "cut off" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("name", ["amd64-irq", "arm64-irq"])
+def test_any_pages_may_be_missing_or_spoiled(tmp_path, name):
+    chance = random.Random(name)
+    whole = report_on(tmp_path, vmcores.stored(name)[0])
+    true_pcs = [frame["pc"] for frame in whole["threads"][0]["frames"]]
+    for attempt in range(8):
+        dump, _ = vmcores.stored(name)
+        # Most pages are BTF's and kallsyms', whose loss would hide all else.
+        tables = dump.physical(dump.info("SYMBOL(kallsyms_offsets)"))
+        others = [at for at in dump.pages if not tables - vmcores.PAGE < at < tables + (10 << 20)]
+        for address in chance.sample(others, 12):
+            if attempt % 2:
+                dump.pages[address] = chance.randbytes(vmcores.PAGE)
+            else:
+                del dump.pages[address]
+        crashed = report_on(tmp_path, dump)["threads"][0]
+        if not attempt % 2 and crashed["crashed"]:
+            assert in_order([frame["pc"] for frame in crashed["frames"]
+                             if not frame.get("doubtful")], true_pcs)
 
 
 def test_triage_buckets_one_bug_across_boots_and_architectures(tmp_path):
