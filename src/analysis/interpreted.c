@@ -1,5 +1,6 @@
 #include "analysis/interpreted.h"
 
+#include "base/text.h"
 #include "runtimes/roles.h"
 
 static void find_interpreter(struct cw_expansion *expansion, struct cw_analysis *analysis)
@@ -105,4 +106,21 @@ void cw_expansion_deinit(struct cw_expansion *expansion)
 	if (expansion->interpreter)
 		expansion->interpreter->close(expansion->state);
 	cw_vector_deinit(&expansion->calls);
+}
+
+bool cw_is_inlined_scope(const struct cw_site *site)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->expand && cw_same_text(site->language, runtime->expand->language))
+			return cw_matches_any(runtime->expand->inlined_scopes, site->function);
+	return false;
+}
+
+bool cw_is_interpreters_module(const struct cw_report_module *module)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (module && runtime->expand &&
+		    runtime->expand->has_module(module->name, module->path))
+			return true;
+	return false;
 }

@@ -28,3 +28,7 @@ struct cw_site cw_interpreted_site(const struct cw_expansion *expansion,
 void cw_mark_plumbing(const struct cw_expansion *expansion, const struct cw_space *space,
 		      struct cw_frame *frames, size_t count);
 void cw_expansion_deinit(struct cw_expansion *expansion);
+
+/* These two need no dump, so they serve a saved report too. */
+bool cw_is_inlined_scope(const struct cw_site *site);
+bool cw_is_interpreters_module(const struct cw_report_module *module);

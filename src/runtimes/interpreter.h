@@ -24,6 +24,10 @@ typedef CW_VECTOR(struct cw_interpreted_call) cw_interpreted_calls;
 
 struct cw_interpreter {
 	const char *language;
+	/* Parts of a function that only some versions give a frame, as fnmatch's patterns. */
+	const char *inlined_scopes;
+	/* Whether a module is wholly the interpreter's. The path may be NULL. */
+	bool (*has_module)(const char *name, const char *path);
 	/*
 	 * Its state, or NULL if the process does not hold it or it cannot be read. It is asked of
 	 * every dump, so it must decline cheaply. The report gets its warnings and its activity.

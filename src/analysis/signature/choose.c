@@ -1,5 +1,6 @@
 #include "analysis/signature/choose.h"
 
+#include "analysis/interpreted.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/terms.h"
 #include "base/text.h"
@@ -32,7 +33,8 @@ static enum provenance provenance_of(struct cw_signer *signer, size_t index)
 
 	if (signer->frames[index].doubtful || site->is_signal_trampoline || !match->name)
 		return UNUSABLE;
-	if (cw_is_runtime_match(match) || cw_has_role(cw_runtimes, match->name, CW_ROLE_START_UP))
+	if (cw_is_runtime_match(match) || cw_has_role(cw_runtimes, match->name, CW_ROLE_START_UP) ||
+	    cw_is_inlined_scope(site))
 		return RUNTIME;
 	if (is_users && (match->action == CW_RULE_KEEP || match->action == CW_RULE_LIBRARY))
 		return match->action == CW_RULE_KEEP ? OWN : LIBRARY;
@@ -216,12 +218,23 @@ static void use_library_name(struct cw_signer *signer, size_t index)
 	cw_explain_frame(signer, index, "used by its library's name, as it has none itself", NULL);
 }
 
+/* Beneath an interpreted program, the interpreter's own functions differ with each build of it. */
+static bool may_be_place(struct cw_signer *signer, size_t index, size_t end, bool has_own)
+{
+	const struct cw_site *site = site_at(signer, index);
+
+	return provenance_of(signer, index) == LIBRARY &&
+	       !(has_own && site_at(signer, end)->kind == CW_FRAME_INTERPRETED &&
+		 site->kind != CW_FRAME_INTERPRETED &&
+		 cw_is_interpreters_module(cw_module_of(signer->report, site)));
+}
+
 /* Where in a library it died, and how the program got in there. */
 static void choose_place(struct cw_signer *signer, size_t start, size_t end, bool has_own)
 {
 	size_t first = start, entry = has_own ? find_entry(signer, start, end) : end;
 
-	while (first < end && provenance_of(signer, first) != LIBRARY)
+	while (first < end && !may_be_place(signer, first, end, has_own))
 		explain_skip(signer, first++);
 	if (first == end)
 		return;

@@ -112,15 +112,19 @@ static void expand(void *opened, const struct cw_traced_thread *thread, cw_inter
 	}
 }
 
+/* Builds differ in which standard modules they link in. */
+static bool has_module(const char *name, const char *path)
+{
+	return cw_matches_any("python python[0-9]* libpython* libffi* _cffi_backend* _ctypes.*",
+			      name) ||
+	       (path && strstr(path, "/lib-dynload/"));
+}
+
 static bool includes(void *opened, const struct cw_module *module, const char *function)
 {
 	const struct state *state = opened;
 
-	if (!module)
-		return false;
-	if (cw_matches_any("python python[0-9]* libpython* libffi* _cffi_backend* _ctypes.*",
-			   module->name) ||
-	    (module->path && strstr(module->path, "/lib-dynload/")))
+	if (module && has_module(module->name, module->path))
 		return true;
 	/* A program that has the interpreter linked in has functions of its own too. */
 	return module == state->python.module &&
@@ -139,6 +143,8 @@ static void read_variables(void *opened, const struct cw_interpreted_call *call,
 
 static const struct cw_interpreter interpreter = {
 	.language = "python",
+	.inlined_scopes = "<listcomp> <dictcomp> <setcomp>",
+	.has_module = has_module,
 	.open = open_python,
 	.expand = expand,
 	.includes = includes,

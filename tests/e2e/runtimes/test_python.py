@@ -157,6 +157,24 @@ def test_after_a_handler_or_a_fork(python, way, tmp_path):
         "string_at", "load_order", way, "main", "<module>"]
 
 
+@pytest.mark.parametrize("bug", ["load_user", "load_order"])
+def test_the_signature_is_the_same_on_every_interpreter(python, bug, tmp_path):
+    core = crash(tmp_path, python, BUGS, bug)
+    report = trace(core)
+    wanted = f"memory-error in string_at (__init__.py) < {bug} (bugs.py)"
+    assert report["signature"]["text"] == wanted
+    assert {frame.get("file") for frame in report["threads"][0]["frames"]
+            if frame["own"]} == {str(BUGS)}
+    stripped = trace("--sysroot", stripped_root(report, tmp_path), core)
+    assert stripped["signature"]["text"] == wanted
+
+
+def test_an_overflow_is_signed_by_its_python_cycle(tmp_path):
+    report = trace(crash(tmp_path, DEBIAN, BUGS, "overflow"))
+    assert report["signature"]["text"] == "stack-overflow in overflow (bugs.py), {lambda} (bugs.py)"
+    assert len(report["threads"][0]["frames"]) < 1000
+
+
 def test_an_asyncio_server(python, tmp_path):
     server = examine(crash(tmp_path, python, SOURCES / "witness.py"))
     assert tracebacks(server.report) == server.truth
