@@ -47,6 +47,14 @@ static uint64_t hash_shown(const struct cw_stack_group *stack, struct cw_text_st
 	return stack->blame ? 0 : hash_text(hash_text(hash, stack->kind), stack->state);
 }
 
+/* Only a variable parts a group: each of many tasks may wait for an object of its own. */
+static const char *task_activity(struct cw_arena *arena, const struct cw_wait *wait)
+{
+	return wait->name ? cw_arena_printf(arena, "waits %s %s",
+					    cw_wait_kind_phrase(wait->kind, true), wait->name)
+			  : NULL;
+}
+
 /* The report's stack at that index, as a group of its own. */
 static struct cw_stack_group stack_at(struct cw_arena *arena, const struct cw_report *report,
 				      size_t index, uint64_t *ret_id)
@@ -55,10 +63,13 @@ static struct cw_stack_group stack_at(struct cw_arena *arena, const struct cw_re
 		const struct cw_report_task *task =
 			&report->tasks.items[index - report->threads.count];
 		*ret_id = task->id;
-		return (struct cw_stack_group){
-			&task->frames,    .kind = task->kind, .creator = task->creator,
-			.tid = task->tid, .name = task->name, .state = task->state
-		};
+		return (struct cw_stack_group){ &task->frames,
+						.kind = task->kind,
+						.creator = task->creator,
+						.tid = task->tid,
+						.name = task->name,
+						.state = task->state,
+						.activity = task_activity(arena, &task->waits) };
 	}
 
 	const struct cw_report_thread *thread = &report->threads.items[index];

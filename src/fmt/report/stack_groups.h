@@ -15,7 +15,7 @@ struct cw_stack_group {
 	const char *state;             /* of tasks; or NULL */
 	const struct cw_site *creator; /* likewise */
 	uint32_t tid;                  /* of the thread that is on the first task's stack; or 0 */
-	const char *activity;          /* of threads; or NULL */
+	const char *activity;          /* what it holds or waits for; or NULL */
 };
 
 struct cw_stack_groups {

@@ -13,10 +13,12 @@ import time
 import jsonschema
 import pytest
 
+from support import hook
 from support.go import GO, die, go_build, printed_goroutines, reported_goroutines
 from support.harness import COREWALK, ROOT, corewalk, functions, run, trace
 
 pytestmark = pytest.mark.skipif(not shutil.which(GO), reason="go is not installed")
+specimens, store = hook.specimens, hook.store
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +75,7 @@ def test_a_lock_is_named_by_its_variable(tmp_path):
     core, _ = die(tmp_path, go_build(tmp_path, "goroutines", "-ldflags=-w"), "crash")
     names = {task.get("waits", {}).get("name") for task in trace(core)["tasks"]}
     assert names == {None, "main.accounts", "main.readers", "main.writers"}
+    assert "waits for mutex main.accounts" in corewalk("trace", core).stdout
 
 
 @pytest.mark.parametrize("command", [["shrink"], ["shrink", "--to", "core"], ["bundle"]])
@@ -153,6 +156,10 @@ def test_a_32_bit_program(tmp_path):
                         "crash")
     assert_as_printed(trace(core), printed)
     assert_waits_as_printed(trace(core), printed)
+
+
+def test_under_the_hook(crashed, store):
+    assert_as_printed(store.show(store.pipe("abort", core=crashed[0].read_bytes())), crashed[1])
 
 
 def test_under_run(program, tmp_path):
