@@ -1,6 +1,7 @@
 #include "loaders/kernel/modules.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "base/text_scan.h"
 #include "dump/limits.h"
 #include "loaders/kernel/variables.h"
@@ -160,6 +161,14 @@ static uint64_t search_for_list(const struct cw_kernel_reader *reader, const str
 	return 0;
 }
 
+static bool log_lists_modules(const struct cw_kernel *kernel)
+{
+	CW_EACH (line, kernel->log)
+		if (cw_starts_with(line->text, "Modules linked in: "))
+			return true;
+	return false;
+}
+
 static void add_loaded_modules(const struct cw_kernel_reader *reader, module_list *modules)
 {
 	struct cw_dump *dump = reader->dump;
@@ -175,9 +184,9 @@ static void add_loaded_modules(const struct cw_kernel_reader *reader, module_lis
 		add_module(dump, &layout, link - layout.list, modules);
 		link = cw_dump_word_at(dump, link, 0);
 	}
-	if (link != head)
-		cw_warn(&dump->warnings,
-			"the list of modules breaks off, so frames in the others have no names");
+	if (link != head || (!head && log_lists_modules(reader->kernel)))
+		cw_warn(&dump->warnings, "the list of modules is damaged or not all in the dump: "
+					 "frames in the missing ones have no names");
 }
 
 static struct cw_bytes image_build_id(const struct cw_kernel_reader *reader)

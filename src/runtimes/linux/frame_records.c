@@ -8,6 +8,7 @@
 
 enum {
 	RECORD_SIZE = 16,
+	MAX_UNKNOWN_CALLERS = 1024,
 	SAVED_REGISTERS = CW_AARCH64_PSTATE + 1,
 	/* Since Linux 6.13 an exception's record is blank, and this word follows it. */
 	MARKS_EXCEPTION = 2,
@@ -51,21 +52,38 @@ static bool read_exception(struct cw_dump *dump, struct record record, struct cw
 	return true;
 }
 
+/* As in BPF, a module that the dump does not list, or a page that it lacks. */
+static bool is_in_unknown_code(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	uint64_t pc = frame->regs.value[CW_AARCH64_PC];
+
+	return cw_space_is_code(unwinder->space, pc) != cw_has_code_bytes(unwinder->code, pc);
+}
+
+static bool read_record(struct cw_dump *dump, uint64_t address, struct record *ret)
+{
+	ret->address = address;
+	return cw_dump_read_number(dump, address, 8, &ret->fp) &&
+	       cw_dump_read_number(dump, address + 8, 8, &ret->pc);
+}
+
 enum cw_outcome cw_step_kernel_record(struct cw_unwinder *unwinder, const struct cw_step *frame,
 				      struct cw_step *caller)
 {
 	struct cw_dump *dump = unwinder->space->dump;
-	struct record record = { frame->regs.value[CW_AARCH64_FP] };
+	uint64_t fp = frame->regs.value[CW_AARCH64_FP];
 	enum cw_proof is_entry = is_entry_code(unwinder, frame);
+	struct record record, outer;
 
 	/* A leaf has no record, nor has a function in its prologue: the code tells. */
-	if ((frame->interrupted && is_entry != CW_PROVEN) ||
+	if ((frame->interrupted && is_entry != CW_PROVEN && !is_in_unknown_code(unwinder, frame)) ||
 	    !cw_regs_has(&frame->regs, CW_AARCH64_FP))
 		return CW_NO_ANSWER;
-	if (!(record.address & CW_BIT(63))) /* as user space left it */
+	if (!(fp & CW_BIT(63))) /* as user space left it */
 		return is_entry == CW_PROVEN ? CW_OUTERMOST : CW_NO_ANSWER;
-	if (!cw_dump_read_number(dump, record.address, 8, &record.fp) ||
-	    !cw_dump_read_number(dump, record.address + 8, 8, &record.pc))
+	/* A search would have to guess the sp, and then can find one return address twice. */
+	caller->exceptions = CW_FORBIDS_SEARCH;
+	if (!read_record(dump, fp, &record))
 		return CW_MEMORY_MISSING;
 	if (is_entry != CW_DISPROVEN && read_exception(dump, record, &caller->regs)) {
 		caller->method = CW_METHOD_EXCEPTION;
@@ -75,8 +93,15 @@ enum cw_outcome cw_step_kernel_record(struct cw_unwinder *unwinder, const struct
 	if (!record.fp && !record.pc)
 		return CW_OUTERMOST;
 
-	/* Until entry code has saved it, the interrupted pc is in a register that no dump has. */
+	/* The record may be the caller's, and entry code may not have saved the interrupted pc. */
 	caller->gap = frame->interrupted;
+	for (unsigned left = MAX_UNKNOWN_CALLERS;
+	     left && !cw_space_is_code(unwinder->space, cw_return_pc(dump, record.pc) - 1) &&
+	     record.fp > record.address && read_record(dump, record.fp, &outer);
+	     left--) {
+		record = outer;
+		caller->gap = true;
+	}
 	caller->method = CW_METHOD_FP;
 	caller->return_slot = record.address + 8;
 	cw_regs_set(&caller->regs, CW_AARCH64_FP, record.fp);
