@@ -15,6 +15,9 @@ void cw_value_context_deinit(struct cw_value_context *context)
 	cw_map_deinit(&context->stores);
 	cw_map_deinit(&context->dynamic_types);
 	cw_map_deinit(&context->qualified_names);
+	cw_map_deinit(&context->variable_lists);
+	cw_map_deinit(&context->tail_calls);
+	cw_map_deinit(&context->call_sites);
 	cw_arena_deinit(&context->scratch);
 }
 
@@ -39,17 +42,34 @@ const struct cw_scopes *cw_scopes_at(struct cw_value_context *context, uint64_t 
 	return scopes;
 }
 
-static bool find_tail_call(const struct cw_value_context *context, size_t caller, size_t which,
+struct tail_calls {
+	uint64_t callee, return_address;
+	size_t count;
+	uint64_t pcs[MAX_TAIL_CALLS];
+};
+
+static bool find_tail_call(struct cw_value_context *context, size_t caller, size_t which,
 			   uint64_t *ret)
 {
-	const struct cw_stack_frame *frames = context->stack->frames.items;
-	uint64_t pcs[MAX_TAIL_CALLS];
-
-	if (!caller ||
-	    which > cw_symbols_tail_calls(context->symbols, cw_lookup_address(&frames[caller - 1]),
-					  frames[caller].pc, pcs, CW_COUNT(pcs)))
+	if (!caller)
 		return false;
-	*ret = pcs[which - 1];
+
+	const struct cw_stack_frame *frames = context->stack->frames.items;
+	uint64_t ends[] = { cw_lookup_address(&frames[caller - 1]), frames[caller].pc };
+	uint64_t key = cw_hash(CW_HASH_SEED, ends, sizeof(ends));
+	struct tail_calls *calls = cw_map_get(&context->tail_calls, key);
+
+	if (!calls || calls->callee != ends[0] || calls->return_address != ends[1]) {
+		calls = CW_NEW(&context->scratch, struct tail_calls, 1);
+		if (!calls || !cw_map_put(&context->tail_calls, key, calls))
+			return false;
+		*calls = (struct tail_calls){ ends[0], ends[1] };
+		calls->count = cw_symbols_tail_calls(context->symbols, ends[0], ends[1], calls->pcs,
+						     MAX_TAIL_CALLS);
+	}
+	if (which > calls->count)
+		return false;
+	*ret = calls->pcs[which - 1];
 	return true;
 }
 

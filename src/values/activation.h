@@ -27,7 +27,9 @@ struct cw_value_context {
 	struct cw_map stores;          /* by the function's entry */
 	struct cw_map dynamic_types;   /* the printers', by the address of a type's descriptor */
 	struct cw_map qualified_names; /* by the address of a DIE */
-	int budget;                    /* of operations, for the variable at hand */
+	struct cw_map variable_lists;  /* by the address of a site */
+	struct cw_map tail_calls, call_sites; /* by a hash of the callee and the caller */
+	int budget;                           /* of operations, for the variable at hand */
 };
 
 void cw_value_context_deinit(struct cw_value_context *context);

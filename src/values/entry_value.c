@@ -86,23 +86,9 @@ static bool resolve(struct cw_value_context *context, Dwarf_Die *named, struct c
 }
 
 /* If the site calls some other function, that one jumped here with arguments of its own. */
-static bool calls(const struct cw_activation *caller, Dwarf_Die *site,
-		  const struct cw_activation *callee, uint64_t entry, cw_compute_fn *compute)
+static bool is_entry(const struct cw_activation *frame, uint64_t target, uint64_t entry)
 {
-	const struct cw_arch *arch = caller->context->space->dump->arch;
-	Dwarf_Attribute attribute;
-	Dwarf_Die named;
-	uint64_t target;
-
-	if (callee_of(site, &named)) {
-		if (!find_entry(&named, caller->scopes->module, &target) &&
-		    !resolve(caller->context, &named, callee->scopes->module, &target))
-			return false;
-	} else if (!either(site, DW_AT_call_target, DW_AT_GNU_call_site_target, &attribute) ||
-		   compute(caller, &attribute, &target) != CW_PRESENT) {
-		return false;
-	}
-	return !((target ^ entry) & ~arch->mode_bits);
+	return !((target ^ entry) & ~frame->context->space->dump->arch->mode_bits);
 }
 
 struct tail_search {
@@ -180,30 +166,74 @@ static bool passes(Dwarf_Die *passed, uint64_t dwarf_register, Dwarf_Die *parame
 	       named.addr == parameter->addr;
 }
 
+/* What the code alone says of a call. Many threads make the same ones. */
+struct call {
+	const struct cw_scopes *callee, *caller;
+	Dwarf_Die site; /* zeroed if its arguments cannot be the callee's */
+	uint64_t entry;
+	bool is_indirect;
+};
+
+static bool describe_call(const struct cw_activation *callee, const struct cw_activation *caller,
+			  struct call *call)
+{
+	struct cw_value_context *context = callee->context;
+	Dwarf_Die function = callee->scopes->items[0], outer = caller->scopes->items[0], named;
+	struct site_search search = {
+		.return_address = caller->scopes->address + 1,
+		.tail_call_size = caller->tail_call ? context->space->dump->arch->max_call_size : 0,
+	};
+	uint64_t target;
+
+	if (!find_entry(&function, callee->scopes->module, &call->entry) ||
+	    !any_call_site(&outer, 0, returns_there, &search) ||
+	    may_have_reentered(callee, call->entry))
+		return false;
+	call->site = search.found;
+	call->is_indirect = !callee_of(&call->site, &named);
+	return call->is_indirect || ((find_entry(&named, caller->scopes->module, &target) ||
+				      resolve(context, &named, callee->scopes->module, &target)) &&
+				     is_entry(callee, target, call->entry));
+}
+
+static struct call *find_call(const struct cw_activation *callee,
+			      const struct cw_activation *caller)
+{
+	struct cw_value_context *context = callee->context;
+	const struct cw_scopes *ends[] = { callee->scopes, caller->scopes };
+	uint64_t key = cw_hash(CW_HASH_SEED, (const void *)ends, sizeof(ends));
+	struct call *call = cw_map_get(&context->call_sites, key);
+
+	if (!call || call->callee != ends[0] || call->caller != ends[1]) {
+		call = CW_NEW(&context->scratch, struct call, 1);
+		if (!call || !cw_map_put(&context->call_sites, key, call))
+			return NULL;
+		*call = (struct call){ ends[0], ends[1] };
+		if (!describe_call(callee, caller, call))
+			call->site = (Dwarf_Die){ 0 };
+	}
+	return call->site.addr ? call : NULL;
+}
+
 bool cw_entry_value(const struct cw_activation *frame, uint64_t dwarf_register,
 		    Dwarf_Die *parameter, cw_compute_fn *compute, uint64_t *ret)
 {
-	Dwarf_Die function = frame->scopes->items[0];
 	struct cw_activation caller;
 	Dwarf_Attribute value;
-	uint64_t entry;
+	uint64_t target;
 
-	if (frame->nesting == MAX_ENTRY_NESTING || !find_caller(frame, &caller) ||
-	    !find_entry(&function, frame->scopes->module, &entry))
+	if (frame->nesting == MAX_ENTRY_NESTING || !frame->scopes->count ||
+	    !find_caller(frame, &caller))
 		return false;
 	caller.nesting = frame->nesting + 1;
 
-	struct site_search search = {
-		.return_address = caller.scopes->address + 1,
-		.tail_call_size =
-			caller.tail_call ? frame->context->space->dump->arch->max_call_size : 0,
-	};
-	function = caller.scopes->items[0];
-	if (!any_call_site(&function, 0, returns_there, &search) ||
-	    !calls(&caller, &search.found, frame, entry, compute) ||
-	    may_have_reentered(frame, entry))
+	struct call *call = find_call(frame, &caller);
+	if (!call || (call->is_indirect && (!either(&call->site, DW_AT_call_target,
+						    DW_AT_GNU_call_site_target, &value) ||
+					    compute(&caller, &value, &target) != CW_PRESENT ||
+					    !is_entry(frame, target, call->entry))))
 		return false;
-	CW_EACH_CHILD (passed, &search.found) {
+	CW_EACH_CHILD (passed, &call->site) {
 		if (passes(passed, dwarf_register, parameter) &&
 		    either(passed, DW_AT_call_value, DW_AT_GNU_call_site_value, &value))
 			return compute(&caller, &value, ret) == CW_PRESENT;

@@ -28,18 +28,18 @@ static const struct cw_print_limits ample = {
 	.string = MAX_STRING, .elements = 200, .text = 8192, .levels = 4
 };
 
+static const char *const absences[] = {
+	[CW_OPTIMIZED_OUT] = "<optimized out>",
+	[CW_UNAVAILABLE] = "<unavailable>",
+	[CW_SYNTHETIC] = "<synthetic pointer>",
+	[CW_NOT_ALLOCATED] = "<not allocated>",
+};
+
 /* The functions that return a presence have written nothing unless it is CW_PRESENT. */
 static void print_if_absent(struct cw_printing *printing, enum cw_presence presence)
 {
-	static const char *const texts[] = {
-		[CW_OPTIMIZED_OUT] = "<optimized out>",
-		[CW_UNAVAILABLE] = "<unavailable>",
-		[CW_SYNTHETIC] = "<synthetic pointer>",
-		[CW_NOT_ALLOCATED] = "<not allocated>",
-	};
-
 	if (presence != CW_PRESENT)
-		fputs(texts[presence], printing->out);
+		fputs(absences[presence], printing->out);
 }
 
 bool cw_begin_item(struct cw_printing *printing, size_t *count, size_t limit)
@@ -405,19 +405,22 @@ static bool print_synthetic(struct cw_printing *printing, struct cw_typed_value 
 static const char *value_text(struct cw_typed_value value, const struct cw_print_limits *limits,
 			      struct cw_arena *arena)
 {
+	enum cw_presence presence = cw_presence_of(value);
 	char *text = NULL;
 	size_t size;
+
+	if (presence != CW_PRESENT && presence != CW_SYNTHETIC)
+		return absences[presence];
+
 	struct cw_printing printing = { open_memstream(&text, &size), limits,
 					.levels = limits->levels };
-	enum cw_presence presence = cw_presence_of(value);
-
 	if (!printing.out) {
 		cw_note_out_of_memory();
 		return NULL;
 	}
 	if (presence == CW_PRESENT)
 		cw_print(&printing, value);
-	else if (presence != CW_SYNTHETIC || !print_synthetic(&printing, value))
+	else if (!print_synthetic(&printing, value))
 		print_if_absent(&printing, presence);
 	if (fclose(printing.out) || !text)
 		cw_note_out_of_memory();

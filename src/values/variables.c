@@ -132,6 +132,36 @@ static void apply_dialect(struct cw_locals *locals)
 	locals->variables.count = kept;
 }
 
+/* Many frames have the same site. */
+struct known_list {
+	const struct cw_scopes *scopes;
+	size_t inline_depth, count;
+	Dwarf_Die dies[];
+};
+
+static void list_variables(struct cw_locals *locals, size_t inline_depth)
+{
+	struct cw_value_context *context = locals->frame->context;
+	struct known_list *known = cw_map_get(&context->variable_lists, (uintptr_t)locals->site);
+	struct cw_die_list *variables = &locals->variables;
+
+	if (known && known->scopes == locals->frame->scopes &&
+	    known->inline_depth == inline_depth) {
+		variables->count = known->count;
+		memcpy(variables->dies, known->dies, known->count * sizeof(Dwarf_Die));
+		return;
+	}
+	add_in_source_order(variables, &locals->scopes, DW_TAG_formal_parameter);
+	add_in_source_order(variables, &locals->scopes, DW_TAG_variable);
+	known = cw_arena_alloc(&context->scratch, 1,
+			       sizeof(*known) + variables->count * sizeof(Dwarf_Die));
+	if (!known)
+		return;
+	*known = (struct known_list){ locals->frame->scopes, inline_depth, variables->count };
+	memcpy(known->dies, variables->dies, known->count * sizeof(Dwarf_Die));
+	cw_map_put(&context->variable_lists, (uintptr_t)locals->site, known);
+}
+
 size_t cw_list_locals(const struct cw_activation *frame, const struct cw_site *site,
 		      size_t inline_depth, struct cw_locals *ret)
 {
@@ -143,8 +173,7 @@ size_t cw_list_locals(const struct cw_activation *frame, const struct cw_site *s
 	/* Without a file, the DWARF may be that of another function with identical code. */
 	if (!ret->scopes.count || !site->file)
 		return 0;
-	add_in_source_order(&ret->variables, &ret->scopes, DW_TAG_formal_parameter);
-	add_in_source_order(&ret->variables, &ret->scopes, DW_TAG_variable);
+	list_variables(ret, inline_depth);
 	apply_dialect(ret);
 	return ret->variables.count;
 }

@@ -51,6 +51,7 @@ void fuzz_names(struct cw_bytes input);
 void fuzz_expression(struct cw_bytes input);
 void fuzz_ehabi(struct cw_bytes input);
 void fuzz_decoders(struct cw_bytes input);
+void fuzz_printed(struct cw_bytes input);
 void fuzz_rules(struct cw_bytes input);
 void fuzz_saved(struct cw_bytes input);
 void fuzz_triage(struct cw_bytes input);

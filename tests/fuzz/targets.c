@@ -24,6 +24,7 @@ static const struct fuzz_target targets[] = {
 	{ "expression", fuzz_expression },
 	{ "ehabi", fuzz_ehabi },
 	{ "decoders", fuzz_decoders },
+	{ "printed", fuzz_printed },
 	{ "rules", fuzz_rules },
 	{ "saved", fuzz_saved },
 	{ "triage", fuzz_triage },

@@ -1,10 +1,23 @@
-/* The text that users hand in: rule files, saved reports and triage reports. */
+/* The text that users hand in: expressions, rule files, saved reports and triage reports. */
 #include "fuzz.h"
 
 #include "analysis/signature/rules.h"
 #include "fmt/formats.h"
 #include "loaders/saved/triage_json.h"
 #include "tasks/report_input.h"
+#include "values/expression/parse.h"
+
+void fuzz_printed(struct cw_bytes input)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *source = cw_arena_strndup(&arena, (const char *)input.data, input.size) ?: "";
+	struct cw_expression_error error;
+	const struct cw_expression *name =
+		cw_first_name(cw_parse_expression(source, &arena, &error));
+
+	fuzz_touch(name ? name->text : error.message);
+	EXPECT(error.at <= strlen(source));
+}
 
 void fuzz_rules(struct cw_bytes input)
 {

@@ -221,6 +221,11 @@ def decoders(folder):
                 yield bytes([choice | flags]) + program.read_bytes()[start:start + 64]
 
 
+def printed(folder):
+    yield from (b"order->lines[2].item", b"*(const struct a::b<int> **)&::x", b'm["a\\n"][-0x1u]',
+                b"(unsigned long)(t.0)['c']")
+
+
 def rules(folder):
     lines = (ROOT / "data" / "signature.rules").read_bytes().splitlines(keepends=True)
     yield from (b"".join(lines[start:start + 8]) for start in range(0, len(lines), 8))
@@ -250,4 +255,4 @@ def triage(folder):
 
 TARGETS = {make.__name__: make for make in (
     core, minidump, module, tables, code, symbols, index, go, python, breakpad, names, expression,
-    ehabi, decoders, rules, saved, triage, goroutines, jit, kernel, btf)}
+    ehabi, decoders, printed, rules, saved, triage, goroutines, jit, kernel, btf)}

@@ -97,6 +97,11 @@ bool cw_debug_info_verify(struct cw_debug_info *info, enum cw_verification which
 	       (!info->file.alt || cw_dwarf_file_verify(&info->alt, which));
 }
 
+struct cw_dwarf_file *cw_debug_info_file(struct cw_debug_info *info)
+{
+	return &info->file;
+}
+
 bool cw_debug_info_met_corrupt_split(const struct cw_debug_info *info)
 {
 	return info->splits.met_corrupt_file;

@@ -28,6 +28,9 @@ bool cw_debug_info_verify(struct cw_debug_info *info, enum cw_verification which
 /* Whether a compressed section of a split unit's file was damaged, so that it counts as missing. */
 bool cw_debug_info_met_corrupt_split(const struct cw_debug_info *info);
 
+/* Its sections, and through them dwz's, which libdw shares so that none is inflated twice. */
+struct cw_dwarf_file *cw_debug_info_file(struct cw_debug_info *info);
+
 /* The number of the unit with that code, or CW_NONE. It lists as many units as that takes. */
 uint32_t cw_debug_info_unit_at(struct cw_debug_info *info, unsigned worker, uint64_t address);
 /* Lists all units that have code, and gives how many there are and who owns which addresses. */

@@ -82,29 +82,63 @@ void cw_libdw_begin(struct cw_libdw_handle *handle, const struct cw_elf_file *li
 		handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
 }
 
-static void inflate_section(void *context, size_t index, unsigned worker)
+static bool has_references_between_units(struct cw_bytes abbreviations)
 {
-	struct cw_dwarf_file *file = context;
+	struct cw_cursor table = cw_cursor_over(abbreviations, false);
 
-	(void)worker;
-	cw_debug_section_whole(&file->sections[index]);
+	while (!table.failed) {
+		if (!cw_take_uleb(&table)) /* the code; 0 ends a unit's table */
+			continue;
+		cw_take_uleb(&table); /* the tag */
+		cw_take(&table, 1);   /* whether it has children */
+		for (uint64_t name = 1; name;) {
+			name = cw_take_uleb(&table);
+
+			uint64_t form = cw_take_uleb(&table);
+			if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 ||
+			    form == DW_FORM_indirect)
+				return true;
+			if (form == DW_FORM_implicit_const)
+				cw_take_sleb(&table);
+		}
+	}
+	return false;
 }
 
-void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *file,
-		   const struct cw_libdw_handle *alt)
-{
+struct inflation {
+	struct cw_dwarf_file *file;
+	bool defers_units;
 	struct cw_bytes sections[CW_ALL_DEBUG_SECTIONS];
+};
 
-	if (!file)
-		return;
-	handle->is_damaged = !cw_dwarf_file_open(&handle->file, file, "");
-	handle->is_damaged |= !cw_dwarf_file_open_rest(&handle->file, file, "");
-	cw_run_jobs(inflate_section, &handle->file, CW_ALL_DEBUG_SECTIONS);
-	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++) {
-		sections[i] = cw_debug_section_whole(&handle->file.sections[i]);
-		handle->is_damaged |= cw_debug_section_failed(&handle->file.sections[i]);
-	}
-	cw_libdw_begin(handle, file, sections);
+/* Lines and the table of addresses are read without libdw. */
+static void inflate_section(void *context, size_t index, unsigned worker)
+{
+	struct inflation *job = context;
+	struct cw_debug_section *section = &job->file->sections[index];
+
+	(void)worker;
+	if (index == CW_DEBUG_INFO && job->defers_units)
+		job->sections[index] = (struct cw_bytes){ section->data, section->size };
+	else if (index != CW_DEBUG_LINE && index != CW_DEBUG_ARANGES)
+		job->sections[index] = cw_debug_section_whole(section);
+}
+
+void cw_libdw_open(struct cw_libdw_handle *handle, const struct cw_elf_file *elf,
+		   struct cw_dwarf_file *file, const struct cw_libdw_handle *alt)
+{
+	const struct cw_debug_section *units = &file->sections[CW_DEBUG_INFO];
+	struct inflation job = { file };
+
+	/* Any of dwz's units may be needed, and that file has no `alt`. */
+	job.defers_units = alt && units->ready < units->size &&
+			   !has_references_between_units(
+				   cw_debug_section_whole(&file->sections[CW_DEBUG_ABBREV]));
+	handle->is_damaged = !cw_dwarf_file_open_rest(file, elf, "");
+	cw_run_jobs(inflate_section, &job, CW_ALL_DEBUG_SECTIONS);
+	for (size_t i = 0; i < CW_ALL_DEBUG_SECTIONS; i++)
+		handle->is_damaged |= cw_debug_section_failed(&file->sections[i]);
+	cw_libdw_begin(handle, elf, job.sections);
 	if (handle->dwarf && alt && alt->dwarf)
 		dwarf_setalt(handle->dwarf, alt->dwarf);
 }
@@ -120,7 +154,6 @@ void cw_libdw_close(struct cw_libdw_handle *handle)
 	}
 	dwarf_end(handle->dwarf);
 	elf_end(handle->elf);
-	cw_dwarf_file_close(&handle->file);
 	cw_arena_deinit(&handle->arena);
 	*handle = (struct cw_libdw_handle){ 0 };
 }

@@ -3,6 +3,14 @@
 #include "symbols/dwarf/libdw_split.h"
 #include "symbols/module_symbols.h"
 
+static void warn_of_damage(struct cw_module_symbols *own)
+{
+	cw_warn(&own->symbols->space->warnings,
+		"the debug information of %s cannot be inflated in full: some variables are "
+		"missing",
+		own->module->name);
+}
+
 static Dwarf *open_dwarf(struct cw_module_symbols *own)
 {
 	struct cw_space *space = own->symbols->space;
@@ -11,30 +19,46 @@ static Dwarf *open_dwarf(struct cw_module_symbols *own)
 		return own->libdw.dwarf;
 	own->tried.libdw = true;
 
-	const struct cw_elf_file *debug = cw_module_debug_file(space, own->module);
-	if (!debug || !cw_elf_has_dwarf(debug))
+	struct cw_debug_info *info = cw_module_debug_info(own);
+	if (!info)
 		return NULL;
-	cw_libdw_open(&own->libdw_alt, cw_module_alt_file(space, own->module), NULL);
-	cw_libdw_open(&own->libdw, debug, &own->libdw_alt);
-	if (own->libdw.is_damaged || own->libdw_alt.is_damaged)
-		cw_warn(&space->warnings,
-			"the debug information of %s cannot be inflated in full: some variables "
-			"are missing",
-			own->module->name);
+
+	struct cw_dwarf_file *file = cw_debug_info_file(info);
+	if (file->alt)
+		cw_libdw_open(&own->libdw_alt, cw_module_alt_file(space, own->module), file->alt,
+			      NULL);
+	cw_libdw_open(&own->libdw, cw_module_debug_file(space, own->module), file, &own->libdw_alt);
+	if (own->libdw.is_damaged || own->libdw_alt.is_damaged ||
+	    !cw_debug_info_verify(info, CW_VERIFY_SMALL))
+		warn_of_damage(own);
 	return own->libdw.dwarf;
 }
 
-/* The first way needs .debug_aranges. */
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *ret)
+/* An `end` of 0 stands for all of them. */
+static bool inflate_units(struct cw_module_symbols *own, uint64_t end)
 {
-	bool found = dwarf_addrdie(dwarf, address, ret) && dwarf_haspc(ret, address) > 0;
+	struct cw_debug_section *units = &cw_debug_info_file(own->info)->sections[CW_DEBUG_INFO];
 
-	for (Dwarf_CU *unit = NULL; !found;) {
-		if (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, ret, NULL))
-			return false;
-		found = dwarf_haspc(ret, address) > 0;
-	}
-	return true;
+	cw_debug_section_to(units, end ?: units->size);
+	if (cw_debug_section_failed(units))
+		warn_of_damage(own);
+	return !cw_debug_section_failed(units);
+}
+
+/* Takes the unit that the frame's names came from. */
+static bool find_unit(struct cw_module_symbols *own, uint64_t address, Dwarf_Die *ret)
+{
+	uint32_t number = cw_debug_info_unit_at(own->info, 0, address);
+	size_t header_size;
+	Dwarf_Off next;
+
+	if (number == CW_NONE)
+		return false;
+
+	uint64_t offset = cw_debug_info_unit_offset(own->info, number);
+	return inflate_units(own, cw_dwarf_next_unit(cw_debug_info_file(own->info), offset)) &&
+	       !dwarf_nextcu(own->libdw.dwarf, offset, &next, &header_size, NULL, NULL, NULL) &&
+	       dwarf_offdie(own->libdw.dwarf, offset + header_size, ret);
 }
 
 /* Takes the file that the frame's names came from. */
@@ -61,7 +85,7 @@ bool cw_symbols_libdw_unit(struct cw_symbols *symbols, struct cw_module *module,
 	Dwarf *dwarf = own ? open_dwarf(own) : NULL;
 	uint8_t type;
 
-	if (!dwarf || !find_unit(dwarf, address, ret) ||
+	if (!dwarf || !find_unit(own, address, ret) ||
 	    dwarf_cu_info(ret->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
 		return false;
 	return type != DW_UT_skeleton || find_split_half(own, address, ret);
@@ -91,7 +115,7 @@ void cw_symbols_each_libdw_unit(struct cw_symbols *symbols, struct cw_module *mo
 {
 	struct cw_module_symbols *own = cw_module_symbols(symbols, module);
 
-	if (!own || !open_dwarf(own))
+	if (!own || !open_dwarf(own) || !inflate_units(own, 0))
 		return;
 	visit_units(own, own->libdw.dwarf, visit, context);
 	visit_units(own, own->libdw_alt.dwarf, visit, context);

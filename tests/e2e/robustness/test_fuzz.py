@@ -9,7 +9,7 @@ from support.harness import ROOT, run
 from support.specimens import built_tool
 
 FAILURES = ROOT / "tests" / "fuzz" / "failures"
-QUICK_TO_SEED = ["tables", "expression", "ehabi", "decoders", "rules", "saved", "triage"]
+QUICK_TO_SEED = ["tables", "expression", "ehabi", "decoders", "printed", "rules", "saved", "triage"]
 
 
 def replay(target, inputs, folder):
