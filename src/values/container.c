@@ -51,7 +51,8 @@ bool cw_enter_node(struct cw_item_visit *visit, struct cw_typed_value node)
 		return false;
 	if (cw_map_get(&visit->nodes, node.place.address))
 		visit->state = CW_VISIT_DAMAGED;
-	else if (visit->nodes.count == CW_MAX_VISITED_NODES ||
+	else if (visit->nodes.count ==
+			 (visit->is_search ? CW_MAX_SEARCHED_NODES : CW_MAX_PRINTED_NODES) ||
 		 !cw_map_put(&visit->nodes, node.place.address, visit))
 		visit->state = CW_VISIT_TOO_LONG;
 	return !visit->state;

@@ -4,7 +4,8 @@
 #include "values/value.h"
 
 enum {
-	CW_MAX_VISITED_NODES = 1 << 20
+	CW_MAX_PRINTED_NODES = 4096,
+	CW_MAX_SEARCHED_NODES = 1 << 20,
 };
 
 enum cw_visit_state {
@@ -22,6 +23,7 @@ struct cw_item_visit {
 		     struct cw_typed_value item);
 	void *context;
 	uint64_t first; /* the index of the first item to take */
+	bool is_search; /* it may pass many more nodes than are ever printed */
 
 	bool is_map;
 	uint64_t count; /* that the container claims; UINT64_MAX if it keeps none */

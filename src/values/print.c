@@ -352,6 +352,33 @@ static bool print_container(struct cw_printing *printing, struct cw_typed_value 
 	return true;
 }
 
+struct characters {
+	uint8_t text[MAX_STRING + 1];
+	size_t count, limit;
+};
+
+static bool take_character(struct cw_item_visit *visit, struct cw_typed_value key,
+			   struct cw_typed_value item)
+{
+	struct characters *characters = visit->context;
+
+	(void)key;
+	return cw_read_value(item, &characters->text[characters->count], 1) == CW_PRESENT &&
+	       ++characters->count <= characters->limit;
+}
+
+bool cw_print_container_as_string(struct cw_printing *printing, struct cw_typed_value container)
+{
+	struct characters characters = { .limit = printing->limits->string };
+	struct cw_item_visit visit = { take_character, &characters };
+
+	if (!cw_visit_container(container, &visit) ||
+	    (visit.state && characters.count <= characters.limit))
+		return false;
+	print_text(printing, characters.text, characters.count);
+	return true;
+}
+
 bool cw_dereference_smart(struct cw_typed_value pointer, struct cw_typed_value *ret)
 {
 	const char *name = cw_type_name(pointer.type);

@@ -47,5 +47,6 @@ void cw_print_elements(struct cw_printing *printing, struct cw_typed_value first
 void cw_print_pointee(struct cw_printing *printing, struct cw_typed_value target);
 /* These are false, with nothing written, if the text cannot be read. */
 bool cw_print_string(struct cw_printing *printing, struct cw_typed_value first, uint64_t count);
+bool cw_print_container_as_string(struct cw_printing *printing, struct cw_typed_value container);
 bool cw_print_counted_string(struct cw_printing *printing, struct cw_typed_value pointer,
 			     struct cw_typed_value length);

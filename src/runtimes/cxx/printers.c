@@ -179,6 +179,10 @@ static bool print_weak_pointer(struct cw_printing *printing, struct cw_typed_val
 const struct cw_printer cw_cxx_printers[] = {
 	{ "basic_string<", cw_print_cxx_string, cw_visit_cxx_string },
 	{ "basic_string_view<", cw_print_cxx_string, cw_visit_cxx_string },
+	/* Buffers read as text, in which a secret can also be found and masked. */
+	{ "array<char,", cw_print_container_as_string },
+	{ "vector<char,", cw_print_container_as_string },
+	{ "deque<char,", cw_print_container_as_string },
 	{ "array<", .visit = cw_visit_cxx_array },
 	{ "vector<bool,", .visit = cw_visit_cxx_bit_vector },
 	{ "vector<", .visit = cw_visit_cxx_vector },

@@ -107,7 +107,7 @@ static void visit_tables(struct cw_item_visit *visit, struct cw_typed_value map)
 		return;
 	if (!length)
 		visit_only_group(visit, directory);
-	for (uint64_t i = 0; i < CW_MIN(length, CW_MAX_VISITED_NODES) && !visit->state; i++) {
+	for (uint64_t i = 0; i < length && cw_enter_node(visit, cw_advance(directory, i)); i++) {
 		struct cw_typed_value table = cw_dereference(cw_advance(directory, i));
 
 		if (cw_is_void(table))

@@ -65,6 +65,71 @@ static bool is_integral(struct cw_type type)
 		cw_type_encoding(type) <= CW_ENCODING_BOOLEAN && cw_type_size(type) <= 8);
 }
 
+static bool is_float(struct cw_type type)
+{
+	return cw_type_kind(type) == CW_TYPE_NUMBER &&
+	       cw_type_encoding(type) == CW_ENCODING_FLOAT &&
+	       (cw_type_size(type) == sizeof(float) || cw_type_size(type) == sizeof(double));
+}
+
+union single_bits {
+	uint32_t bits;
+	float number;
+};
+
+union double_bits {
+	uint64_t bits;
+	double number;
+};
+
+static bool read_real(struct cw_typed_value value, long double *ret)
+{
+	size_t size = cw_type_size(value.type);
+	uint8_t bytes[sizeof(double)];
+	uint64_t bits;
+
+	if (cw_as_integer(value, &bits)) {
+		*ret = cw_type_encoding(value.type) == CW_ENCODING_SIGNED
+			       ? (long double)(int64_t)bits
+			       : (long double)bits;
+		return true;
+	}
+	if (!is_float(value.type) || cw_read_value(value, bytes, size) != CW_PRESENT)
+		return false;
+	bits = cw_load(bytes, size, value.context->space->dump->big_endian);
+	*ret = size == sizeof(float) ? (union single_bits){ (uint32_t)bits }.number
+				     : (union double_bits){ bits }.number;
+	return true;
+}
+
+/* To or from a floating-point number. */
+static bool convert_number(struct cw_typed_value *value, struct cw_type type)
+{
+	long double real;
+	uint64_t bits;
+
+	if (cw_type_kind(type) != CW_TYPE_NUMBER || cw_type_kind(value->type) == CW_TYPE_POINTER ||
+	    !(is_float(type) || is_integral(type)) ||
+	    !(is_float(value->type) || is_integral(value->type)))
+		return false;
+	if (!read_real(*value, &real)) {
+		*value = cw_void_value(*value);
+		return true;
+	}
+	if (is_float(type))
+		bits = cw_type_size(type) == sizeof(float)
+			       ? (union single_bits){ .number = (float)real }.bits
+			       : (union double_bits){ .number = (double)real }.bits;
+	else if (cw_type_encoding(type) == CW_ENCODING_BOOLEAN)
+		bits = real != 0;
+	else if (real >= -0x1p63L && real < 0x1p63L)
+		bits = (uint64_t)(int64_t)real;
+	else
+		return false;
+	*value = cw_constant(*value, type, bits);
+	return true;
+}
+
 /* Each unit has its own DIE for a class, so its name and size stand for it. */
 static struct cw_typed_value find_base(struct cw_typed_value whole, struct cw_type wanted,
 				       int *budget)
@@ -109,14 +174,10 @@ bool cw_cast(struct cw_typed_value *value, struct cw_type type)
 
 	if (cw_type_kind(type) == CW_TYPE_STRUCT)
 		return kind == CW_TYPE_STRUCT && convert_object(value, type);
-	if (!is_integral(type)) {
-		bool is_same = kind == CW_TYPE_NUMBER && cw_type_kind(type) == kind &&
-			       cw_type_size(type) == cw_type_size(value->type) &&
-			       cw_type_encoding(type) == cw_type_encoding(value->type);
-
-		value->type = is_same ? type : value->type;
-		return is_same;
-	}
+	if (is_float(type) || is_float(value->type))
+		return convert_number(value, type);
+	if (!is_integral(type))
+		return false;
 	if (kind == CW_TYPE_ARRAY && cw_as_array(*value, &array) == CW_PRESENT &&
 	    !array.first.place.assembled)
 		number = array.first.place.address;

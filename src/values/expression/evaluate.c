@@ -171,6 +171,17 @@ static bool select_member(struct evaluator *run, const struct cw_expression *nod
 	return fail(run, node, "%s has no member named %s", type_of(run, whole), node->text);
 }
 
+/* Where a function's name begins with its package's, so do those of that package's globals. */
+static const char *name_in_package(struct evaluator *run, const char *name)
+{
+	const char *function = run->from->function ?: "";
+	const char *dot = strchr(strrchr(function, '/') ?: function, '.');
+
+	return dot ? cw_arena_printf(&run->context->scratch, "%.*s.%s", (int)(dot - function),
+				     function, name)
+		   : NULL;
+}
+
 /* `is_typed` is false for a symbol, which has only a place. */
 static bool look_up(struct evaluator *run, const struct cw_expression *name,
 		    struct cw_typed_value *ret, bool *is_typed)
@@ -187,6 +198,10 @@ static bool look_up(struct evaluator *run, const struct cw_expression *name,
 	}
 
 	enum cw_search_result result = cw_find_global(run->from, name->text, ret);
+	const char *in_package = result == CW_NOT_FOUND ? name_in_package(run, name->text) : NULL;
+
+	if (in_package)
+		result = cw_find_global(run->from, in_package, ret);
 	*is_typed = result == CW_FOUND;
 	if (result == CW_AMBIGUOUS)
 		return fail(run, name,
@@ -330,7 +345,8 @@ static bool evaluate_key(struct evaluator *run, const struct cw_expression *node
 static bool index_container(struct evaluator *run, const struct cw_expression *node, bool is_map,
 			    struct lookup *lookup, struct cw_typed_value *value)
 {
-	struct cw_item_visit visit = { take_match, lookup, .first = is_map ? 0 : lookup->number };
+	struct cw_item_visit visit = { take_match, lookup, .first = is_map ? 0 : lookup->number,
+				       .is_search = true };
 
 	cw_visit_container(*value, &visit);
 	switch (visit.state) {
@@ -343,7 +359,7 @@ static bool index_container(struct evaluator *run, const struct cw_expression *n
 				     visit.index);
 	case CW_VISIT_TOO_LONG:
 		return fail(run, node, "only the first %d nodes of a container are searched",
-			    CW_MAX_VISITED_NODES);
+			    CW_MAX_SEARCHED_NODES);
 	default:
 		run->lost = visit.state == CW_VISIT_DAMAGED ? "<damaged>" : "<unavailable>";
 		return false;

@@ -67,6 +67,7 @@ static int fill()
 	std::wstring wide = L"wide";
 	std::string_view view = std::string_view(lengthy).substr(2, 6);
 	std::vector<int> numbers{ 1, 7, 9 }, none, many(1000, 5);
+	std::vector<char> buffer{ 'h', 'i' };
 	std::vector<bool> bits{ true, false, true };
 	std::vector<std::string> words{ "a", "b" };
 	std::vector<User> users{ { 1, "ann" }, { 2, "bob" } };

@@ -23,7 +23,7 @@ CXX_TRUTH = {
     "diamond": "{.left = 2, .root = 1, .right = 3, .own = 4}",
     "right": "ADDRESS -> {.right = 3, .root = 1}",
     "till": "{.total = 250, .grade = '1', .coins = {1, 2}}",
-    "cyclic": "{1, 2, <damaged>}", "reversed": "{<damaged>}",
+    "cyclic": "{1, 2, <damaged>}", "reversed": "{<damaged>}", "buffer": '"hi"',
 }
 CXX_EXPRESSIONS = {
     "many[999]": "6", "long_queue[2998]": "1", "bits[2]": "true", "chains[1][1]": "3",
@@ -32,6 +32,7 @@ CXX_EXPRESSIONS = {
     "*some": "30", "tuple[2]": "3.5", "pair.second": "'x'", "right->root": "1",
     "((Right *)&diamond)->right": "3", "((Diamond *)right)->own": "4", "total": "250",
     "this->coins[1]": "2", "stock": "7", "::stock": "8", "shop::Till::opened": "9",
+    "(int)tuple[2]": "3", "(float)total": "250",
     "cyclic[2]": "<damaged>", "numbers[3]": None, 'prices["pie"]': None,
 }
 RUST_TRUTH = {
@@ -163,4 +164,15 @@ def test_type_units_of_a_package_may_come_from_another_file(tmp_path, monkeypatc
     for part in tmp_path.glob("*.dwo"):
         part.unlink()
     truth = {"line": "{.ends = {{.x = 1, .y = 2}, {.x = 3, .y = 4}}, .width = 5}"}
+    assert printed(crash(tmp_path, tmp_path / "prog"), truth) == truth
+
+
+def test_go(tmp_path):
+    compiler = os.environ.get("COREWALK_GO", "go")
+    need(compiler)
+    run(compiler, "build", "-gcflags=-N -l", "-o", tmp_path / "prog",
+        CORPUS / "go" / "print" / "main.go", env={**os.environ, "CGO_ENABLED": "0"})
+    truth = {"*first": '{.prices = {["tea"] = 3}, .items = {"a", "b"}}', "first.items[1]": '"b"',
+             'first.prices["tea"]': "3", "doubled[43210]": "86420", "doubled[-1]": None,
+             "main.limit": "78", "limit": "78"}
     assert printed(crash(tmp_path, tmp_path / "prog"), truth) == truth

@@ -122,3 +122,10 @@ def test_run_masks_values(core):
 def test_a_compressed_core_gives_the_same_values(core, tmp_path):
     run("zstd", "-q", core, "-o", tmp_path / "core.zst")
     assert values(trace(tmp_path / "core.zst", *flags_for(TRUTH), status=2)) == TRUTH
+
+
+@pytest.mark.parametrize("command", ["shrink", "bundle --full"])
+def test_a_smaller_copy_keeps_the_locals(core, tmp_path, command):
+    corewalk(*command.split(), core, "-o", tmp_path / "copy")
+    truth = {"shadowed": "3", "index": "1"}
+    assert values(trace(tmp_path / "copy", *flags_for(truth))) == truth
