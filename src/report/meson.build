@@ -4,6 +4,7 @@ library_sources += files(
   'frame.c',
   'report.c',
   'site_pool.c',
+  'thin_tasks.c',
   'triage.c',
   'unwind_method.c',
   'wait.c',

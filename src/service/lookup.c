@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "fmt/report/json.h"
 #include "loaders/saved/report_json.h"
+#include "report/thin_tasks.h"
 #include "service/hook/examine.h"
 #include "service/hook/journal.h"
 #include "service/hook/systemd_cores.h"
@@ -61,6 +62,8 @@ static bool revisit_job(void *context, FILE *out, struct cw_error *error)
 		return false;
 	if (needs_memory(&revisit->options))
 		report->dump.path = revisit->path;
+
+	cw_thin_tasks(report, CW_STORED_TASK_FRAMES);
 
 	bool written = cw_write_json(out, report) || cw_fail_memory(error);
 	cw_report_destroy(report);

@@ -1,6 +1,7 @@
 unit_suites = []
 subdir('base')
 subdir('arch')
+subdir('report')
 subdir('loaders')
 subdir('modules')
 subdir('symbols')

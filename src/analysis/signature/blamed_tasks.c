@@ -1,15 +1,7 @@
 #include "analysis/signature/blamed_tasks.h"
 
 #include "base/map.h"
-
-static uint64_t hash_pcs(const struct cw_backtrace *backtrace)
-{
-	uint64_t hash = CW_HASH_SEED;
-
-	CW_EACH (frame, *backtrace)
-		hash = cw_hash(hash, &frame->site->pc, sizeof(frame->site->pc));
-	return hash;
-}
+#include "report/thin_tasks.h"
 
 struct cw_blamed_tasks cw_distinct_blamed_tasks(struct cw_arena *arena,
 						const struct cw_report *report)
@@ -21,7 +13,7 @@ struct cw_blamed_tasks cw_distinct_blamed_tasks(struct cw_arena *arena,
 		if (!task->blamed)
 			continue;
 
-		uint64_t hash = hash_pcs(&task->frames);
+		uint64_t hash = cw_hash_pcs(&task->frames);
 		if (!cw_map_get(&seen, hash) && cw_map_put(&seen, hash, task))
 			(void)cw_vector_push(&found, task);
 	}

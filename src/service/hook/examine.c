@@ -4,6 +4,7 @@
 #include "base/text_scan.h"
 #include "fmt/report/json.h"
 #include "fmt/report/text.h"
+#include "report/thin_tasks.h"
 #include "service/hook/incident_report.h"
 #include "service/sandbox.h"
 
@@ -53,14 +54,15 @@ static bool write_report(FILE *out, struct cw_report *report, uint64_t limit,
 {
 	off_t start = ftello(out);
 
+	cw_thin_tasks(report, CW_STORED_TASK_FRAMES);
 	if (!cw_write_json(out, report))
 		return cw_fail_memory(error);
 	if (position(out) - (uint64_t)start <= limit)
 		return true;
 	if (report->tasks.count) {
 		cw_warn(&report->warnings,
-			"%zu %ss are left out, as too many for the store; raise --quota",
-			report->tasks.count, report->tasks.items[0].kind);
+			"the %ss are left out, as too many for the store; raise --quota",
+			report->tasks.items[0].kind);
 		report->tasks.count = 0;
 		fseeko(out, start, SEEK_SET);
 		return write_report(out, report, limit, error);

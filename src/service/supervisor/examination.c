@@ -4,6 +4,7 @@
 #include "fmt/report/json.h"
 #include "loaders/live/process.h"
 #include "loaders/saved/report_json.h"
+#include "report/thin_tasks.h"
 #include "service/supervisor/kept_dump.h"
 #include "service/workers.h"
 #include "tasks/shrink/shrink.h"
@@ -75,6 +76,8 @@ static bool analyze(void *context, FILE *out, struct cw_error *error)
 	if (!report && !cw_trace(job->dump, &job->options, &report, error))
 		return false;
 	fwrite(&head, sizeof(head), 1, out);
+
+	cw_thin_tasks(report, CW_STORED_TASK_FRAMES);
 
 	bool written = cw_write_json(out, report) || cw_fail_memory(error);
 	cw_report_destroy(report);

@@ -1,6 +1,7 @@
 #include "tasks/bundle/bundle.h"
 
 #include "analysis/signature/signature.h"
+#include "report/thin_tasks.h"
 #include "tasks/bundle/packages.h"
 #include "tasks/bundle/redact.h"
 #include "tasks/report_input.h"
@@ -41,6 +42,7 @@ static bool redact(struct cw_report *report, struct cw_analysis *analysis,
 	*ret = (struct cw_bundle){ .report = report, .keeps_stacks = request->keeps_stacks };
 	if (request->drops_message && !drop_message(report, request->options, error))
 		return false;
+	cw_thin_tasks(report, CW_BUNDLED_TASK_FRAMES);
 	cw_find_packages(report, request->options->search.sysroot);
 	return cw_redact(report, analysis, request->keeps_stacks, &ret->dump, error);
 }

@@ -1,0 +1,3 @@
+unit_suites += files(
+  'test_thin_tasks.c',
+)
