@@ -54,6 +54,7 @@ void cw_check_details(const struct cw_crash *crash, struct cw_arena *arena,
 		return;
 
 	const char *condition = crash->message + strlen(check_failed);
+	details->was_plain_abort = true;
 	details->condition = cw_arena_strndup(arena, condition, condition_length(condition));
 }
 

@@ -46,6 +46,8 @@ struct cw_crash_details {
 	const char *path;      /* the same, with its folders */
 	const char *waiting;   /* patterns of the functions in which any hung task may be waiting */
 	bool is_memory_error;
+	bool is_reported_later; /* as a leak is, so that the stack says nothing of the bug */
+	bool was_plain_abort;   /* to the release that made version-1 signatures */
 };
 
 /* A copy of the environment gives each variable's size; the C strings of the original have this. */

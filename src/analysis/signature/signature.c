@@ -127,6 +127,8 @@ bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 			cw_choose_kernel_terms(&signer);
 		else
 			cw_choose_crash_terms(&signer);
+		signer.is_weak |=
+			cw_read_crash_details(&signer.arena, &report->crash).is_reported_later;
 		store_signature(&signer, choose_detail(&signer));
 	}
 	return add_version1(report, options, signer.decisive, error) &&

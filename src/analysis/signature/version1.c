@@ -146,10 +146,15 @@ static void choose_terms(struct cw_signer *signer)
 
 const char *cw_version1_id(struct cw_signer *signer)
 {
+	bool was_abort =
+		cw_read_crash_details(&signer->arena, &signer->report->crash).was_plain_abort;
+
+	if (was_abort)
+		signer->kind = cw_crash_kind_name(CW_CRASH_ABORT);
 	signer->is_weak = true;
 	choose_terms(signer);
 
-	const char *detail = signer->is_location
+	const char *detail = signer->is_location || was_abort
 				     ? NULL
 				     : cw_stable_detail(&signer->arena, &signer->report->crash);
 	const char *text = cw_compose_signature(signer, detail);

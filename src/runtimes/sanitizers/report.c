@@ -1,6 +1,7 @@
 /* A sanitizer's report. AddressSanitizer keeps its report in memory; the others only print. */
 #include "runtimes/sanitizers/report.h"
 
+#include "base/text.h"
 #include "runtimes/sanitizers/stacks.h"
 
 #include <string.h>
@@ -180,4 +181,8 @@ void cw_sanitizer_details(const struct cw_crash *crash, struct cw_arena *arena,
 	(void)arena;
 	details->is_memory_error |= crash->kind == CW_CRASH_SANITIZER && crash->message &&
 				    strstr(crash->message, "AddressSanitizer");
+	details->is_reported_later |=
+		crash->kind == CW_CRASH_SANITIZER && crash->summary &&
+		(cw_starts_with(crash->summary, "LeakSanitizer") ||
+		 (crash->exit_status && cw_starts_with(crash->summary, "ThreadSanitizer")));
 }

@@ -50,8 +50,10 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, idle, NULL);
-	if (strcmp(way, "leak") == 0)
+	if (strcmp(way, "leak") == 0) {
 		leak(NULL);
+		exit(0);
+	}
 	if (strcmp(way, "exit") == 0)
 		exit(3);
 	if (strcmp(way, "quick-exit") == 0)

@@ -92,6 +92,14 @@ def test_a_hidden_sanitizer_error_is_a_crash(flags, way, kind, function):
                for name in functions(bucket["example"]["threads"][0]))
 
 
+def test_no_baseline_excuses_a_leak():
+    """Its stack is the same for every leak of the program."""
+    leak = program("sanitized", "-fsanitize=address"), "leak"
+    hidden(*leak, status=1)
+    os.rename("report.json", "known.json")
+    hidden(*leak, flags=["--baseline=known.json"], status=1)
+
+
 @pytest.mark.parametrize("way, kind, message", [
     ("nil", "null-pointer", "nil pointer dereference"), ("panic", "go-panic", "no such shard"),
     ("unlock", "go-fatal-error", "unlock of unlocked mutex"),
