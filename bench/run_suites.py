@@ -86,7 +86,7 @@ def main() -> int:
     for name in sys.argv[2:] or SUITES:
         with tempfile.TemporaryDirectory() as path:
             suite = SUITES[name](Path(path))
-            alone, watched = (run_suite(prefix, suite, Path(path)) for prefix in ([], watch))
+            alone, watched = run_suite([], suite, Path(path)), run_suite(watch, suite, Path(path))
         agrees = bool(alone.results) and alone[:2] == watched[:2]
         all_agree &= agrees
         print(f"| {name} | {len(alone.results)} | {alone.status} | {'yes' if agrees else 'NO'} | "

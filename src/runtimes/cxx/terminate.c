@@ -5,6 +5,7 @@
  */
 #include "runtimes/cxx/terminate.h"
 
+#include "base/text.h"
 #include "code/accessor.h"
 #include "code/emulator.h"
 #include "symbols/demangle.h"
@@ -232,6 +233,33 @@ static uint64_t entry_of(struct cw_evidence *evidence, uint64_t function)
 		       : cw_evidence_word(evidence, function, 0);
 }
 
+static bool is_printed_what(struct cw_evidence *evidence, uint64_t slot, uint64_t value,
+			    void *context)
+{
+	const char **text = context;
+
+	if (!slot || !cw_space_module_at(evidence->space, value) ||
+	    !cw_same_text(cw_evidence_string(evidence, value), "uncaught") ||
+	    !cw_evidence_string(evidence, cw_evidence_word(evidence, slot, 1)))
+		return false;
+	*text = cw_evidence_string(evidence, cw_evidence_word(evidence, slot, 2));
+	return *text != NULL;
+}
+
+/* libc++abi's handler passes "uncaught", the type and the text to a variadic function that aborts.
+ */
+static const char *printed_what(struct cw_evidence *evidence)
+{
+	const char *text;
+	size_t depth;
+
+	if (!cw_evidence_find_role(evidence, CW_ROLE_ABORT, &depth) ||
+	    !cw_evidence_search(evidence, cw_evidence_stack(evidence, depth + 1, 1),
+				is_printed_what, &text))
+		return NULL;
+	return text;
+}
+
 /* what() is virtual, after the two destructors, so only its code knows where the text is. */
 static const char *read_what(struct cw_evidence *evidence, const struct exception *exception)
 {
@@ -247,7 +275,7 @@ static const char *read_what(struct cw_evidence *evidence, const struct exceptio
 		exception->catcher ? cw_evidence_frame(evidence, exception->catcher)->regs : NULL;
 	return cw_call_accessor(evidence->code, what, base, handler, &text)
 		       ? cw_evidence_string(evidence, text)
-		       : NULL;
+		       : printed_what(evidence);
 }
 
 static const char *read_value(struct cw_evidence *evidence, const struct exception *exception,

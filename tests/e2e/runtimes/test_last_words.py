@@ -100,6 +100,13 @@ def test_what_that_branches_or_builds(tmp_path, flags, way):
     assert report["crash"]["message"] == f"{way.title()}: lost 7 rows"
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("way", ["cached", "built", "chosen"])
+def test_what_with_llvms_library(tmp_path, way):
+    thrower = program(LOGGERS / "what.cc", "-O2", "-stdlib=libc++", compiler="clang++-14")
+    assert report_of(tmp_path, thrower, way)["crash"]["message"] == f"{way.title()}: lost 7 rows"
+
+
 @pytest.mark.parametrize("flags, symbolize", [("", 1), ("", 0), ("-static-libasan -s", 1)])
 def test_who_freed_and_allocated_a_block(tmp_path, flags, symbolize):
     sanitized = program(CORPUS / "run" / "sanitized.c", "-g", "-fsanitize=address",
