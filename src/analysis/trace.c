@@ -7,6 +7,7 @@
 #include "analysis/backtrace.h"
 #include "analysis/cause/blame.h"
 #include "analysis/cause/cause.h"
+#include "analysis/cause/exiting.h"
 #include "analysis/expressions.h"
 #include "analysis/kernel.h"
 #include "analysis/locals.h"
@@ -286,6 +287,7 @@ static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *err
 	for (size_t i = report->threads.count; i < analysis->threads.count; i++)
 		list_thread(&lister, i, style);
 	cw_lister_deinit(&lister);
+	cw_find_exiting_thread(report);
 	cw_mark_own_frames(report);
 	return ok;
 }

@@ -4,9 +4,11 @@
 #include "analysis/cause/original_signal.h"
 #include "analysis/cause/sent_signal.h"
 #include "analysis/cause/waiting.h"
+#include "analysis/pointer/pointer.h"
 #include "runtimes/faulting_insn.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A runtime ends the process with an abort or, failing that, with a trap or a deliberate fault. */
 static bool explain_by_runtime(struct cw_evidence *evidence)
@@ -24,6 +26,14 @@ static bool explain(struct cw_evidence *evidence)
 {
 	return cw_explain_known_sender(evidence) || explain_by_runtime(evidence) ||
 	       cw_explain_fault(evidence) || cw_explain_bare_signal(evidence);
+}
+
+static void find_overrun(struct cw_evidence *evidence)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->find_overrun &&
+		    runtime->find_overrun(evidence, &evidence->crash->heap))
+			return;
 }
 
 /* The report's signal is the last one, so the summary must tell of the first. */
@@ -53,6 +63,18 @@ static void mention_handler(struct cw_evidence *evidence, const struct cw_eviden
 	else if (evidence->signal.signal != CW_SIGABRT)
 		cw_conclude(evidence, crash->kind, "%s; its handler raised the signal again",
 			    crash->summary);
+}
+
+/* Both summaries end alike. */
+static void mention_handler_in_both(struct cw_evidence *evidence, const struct cw_evidence *death)
+{
+	struct cw_crash *crash = evidence->crash;
+	size_t length = crash->summary ? strlen(crash->summary) : 0;
+
+	mention_handler(evidence, death);
+	if (crash->pointer.summary && crash->summary)
+		crash->pointer.summary = cw_arena_printf(
+			evidence->arena, "%s%s", crash->pointer.summary, crash->summary + length);
 }
 
 /* What the handler said as it died, such as a runtime's report of the fault. */
@@ -109,8 +131,11 @@ void cw_find_cause(struct cw_analysis *analysis, const struct cw_traced_thread *
 		report->crash.address = evidence.signal.address;
 	}
 	explain(&evidence);
+	cw_explain_pointer(&evidence);
+	if (report->crash.kind == CW_CRASH_HEAP_CORRUPTION)
+		find_overrun(&evidence);
 	if (evidence.was_handled) {
-		mention_handler(&evidence, &death);
+		mention_handler_in_both(&evidence, &death);
 		take_handlers_message(&evidence, death);
 	}
 }

@@ -2,6 +2,8 @@
 #include "runtimes/libc/abort.h"
 #include "runtimes/libc/assertion.h"
 #include "runtimes/libc/environment.h"
+#include "runtimes/libc/freed.h"
+#include "runtimes/libc/overrun.h"
 #include "runtimes/libc/thread_locals.h"
 #include "runtimes/libc/unloaded.h"
 
@@ -13,6 +15,8 @@ const struct cw_runtime cw_libc_runtime = {
 	.environment = cw_libc_environment,
 	.describe_address = cw_describe_unloaded,
 	.ptrace_marks = (const char *const[]){ "ptrace", NULL },
+	.find_freed = cw_find_freed_block,
+	.find_overrun = cw_find_overrun_block,
 	.roles = {
 		[CW_ROLE_ABORT] = "abort",
 		[CW_ROLE_SEND_SIGNAL] = "raise gsignal kill tkill tgkill pthread_kill __*kill",

@@ -1,5 +1,6 @@
 #include "analysis/cause/faults/bad_transfer.h"
 
+#include "analysis/cause/faults/landmark.h"
 #include "analysis/cause/faults/null_slot.h"
 #include "code/call_site.h"
 #include "code/instructions.h"
@@ -44,11 +45,8 @@ static bool explain_by_target(struct cw_evidence *evidence, const char *arrival,
 {
 	struct cw_address_description found;
 
-	CW_EACH_RUNTIME (runtime)
-		if (runtime->describe_address &&
-		    runtime->describe_address(evidence, target, &found))
-			return cw_conclude(evidence, found.kind, "%s %s", arrival, found.text);
-	return false;
+	return cw_describe_address(evidence, target, &found) &&
+	       cw_conclude(evidence, found.kind, "%s %s", arrival, found.text);
 }
 
 static bool explain_by_slot(struct cw_evidence *evidence, uint64_t slot)

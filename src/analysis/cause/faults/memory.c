@@ -1,6 +1,7 @@
 #include "analysis/cause/faults/memory.h"
 
 #include "analysis/cause/faults/bad_transfer.h"
+#include "analysis/cause/faults/landmark.h"
 #include "analysis/cause/faults/null_pointer.h"
 #include "analysis/cause/faults/stack_overflow.h"
 #include "base/text.h"
@@ -67,28 +68,54 @@ static const char *owner_of(const struct cw_evidence *evidence, const struct cw_
 	return cw_arena_printf(evidence->scratch, ", in %s", module ? module->name : mapping->path);
 }
 
+/* The mapping, if the address lies just past its end; else NULL. */
+static const struct cw_mapping *overrun_mapping(const struct cw_mapping *mapping, uint64_t address)
+{
+	return mapping && address - mapping->range.end < NEAR_END ? mapping : NULL;
+}
+
 static bool explain_mapped(struct cw_fault *fault, const struct cw_mapping *mapping)
 {
 	struct cw_evidence *evidence = fault->evidence;
 	const char *owner = owner_of(evidence, mapping, fault->address);
+	const struct cw_mapping *below = mapping == evidence->dump->mappings.items
+						 ? NULL
+						 : overrun_mapping(mapping - 1, fault->address);
+	bool ends_stack = below && cw_is_own_stack(evidence, below);
 
 	if ((mapping->access & (CW_READ | CW_WRITE)) == CW_READ && direction_of(fault) != READING)
-		return cw_conclude(evidence, CW_CRASH_READ_ONLY_WRITE,
-				   "write to read-only memory at 0x%" PRIx64 "%s", fault->address,
-				   owner);
+		return cw_conclude(
+			evidence, CW_CRASH_READ_ONLY_WRITE,
+			"write to read-only memory at 0x%" PRIx64 "%s%s", fault->address, owner,
+			cw_is_in_string_literal(evidence, fault->address) ? ": a string literal"
+									  : "");
 	if (!mapping->access || cw_fault_is(fault, "SEGV_ACCERR") ||
 	    cw_fault_is(fault, "SEGV_PKUERR"))
 		return cw_conclude(evidence, CW_CRASH_PROTECTED_MEMORY,
 				   "%s protected memory at 0x%" PRIx64 "%s", action(fault),
-				   fault->address, owner);
+				   fault->address,
+				   ends_stack ? ", just past the end of the stack" : owner);
 	return false;
+}
+
+/* A clause on what an unmapped address is near, or once was; or nothing. */
+static const char *whereabouts(struct cw_evidence *evidence, uint64_t address)
+{
+	const struct cw_mapping *below =
+		overrun_mapping(cw_vector_floor(&evidence->dump->mappings, address), address);
+	struct cw_address_description found;
+
+	if (cw_describe_address(evidence, address, &found))
+		return cw_arena_printf(evidence->scratch, ", in %s", found.text) ?: "";
+	if (!below)
+		return "";
+	return cw_is_own_stack(evidence, below) ? ", just past the end of the stack"
+						: ", just past the end of a mapping";
 }
 
 static bool explain_unmapped(struct cw_fault *fault)
 {
 	struct cw_evidence *evidence = fault->evidence;
-	const struct cw_mapping *below = cw_vector_floor(&evidence->dump->mappings, fault->address);
-	bool overran = below && fault->address - below->range.end < NEAR_END;
 
 	if (!evidence->signal.has_address && cw_is_non_canonical(fault->address))
 		return cw_conclude(evidence, CW_CRASH_NON_CANONICAL_ADDRESS,
@@ -100,7 +127,7 @@ static bool explain_unmapped(struct cw_fault *fault)
 				   fault->address);
 	return cw_conclude(evidence, CW_CRASH_UNMAPPED_ADDRESS, "%s unmapped address %s%s",
 			   action(fault), cw_address_text(evidence, fault->address),
-			   overran ? ", just past the end of a mapping" : "");
+			   whereabouts(evidence, fault->address));
 }
 
 static bool explain_bus_error(struct cw_fault *fault)

@@ -1,0 +1,425 @@
+#include "analysis/pointer/expression.h"
+
+#include "analysis/pointer/callee_name.h"
+#include "analysis/pointer/unit_search.h"
+#include "base/text.h"
+#include "code/imports.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_TERMS = 2048,
+	MAX_TEXT = 240,
+};
+
+/* An address: a named pointer or, with no text, a plain number; and what was added to that. */
+struct term {
+	struct cw_pointer_expression pointer;
+	uint64_t offset; /* the constants */
+	bool is_indexed;
+	uint64_t scaled;             /* the indexes, in bytes */
+	struct cw_named_index index; /* and one more, whose value is lost */
+};
+
+struct spelling {
+	const struct cw_speller *speller;
+	struct cw_arena *arena;
+	struct cw_space *space;
+	int budget;
+};
+
+static bool spell(struct spelling *spelling, struct cw_origin *origin, bool is_called,
+		  struct term *ret);
+
+static struct term plain_number(uint64_t number)
+{
+	return (struct term){ { .has_value = true, .value = number } };
+}
+
+static bool value_of(const struct spelling *spelling, const struct term *term, uint64_t *ret)
+{
+	*ret = cw_arch_address(spelling->space->dump->arch,
+			       term->pointer.value + term->offset + term->scaled);
+	return term->pointer.has_value && !term->index.name;
+}
+
+static bool is_exact(const struct term *term)
+{
+	return term->pointer.text && !term->offset && !term->is_indexed;
+}
+
+/* The functions that the trace went into have no variables that the reader knows. */
+static bool is_in_scope(const struct spelling *spelling, const struct cw_origin *origin)
+{
+	return origin->call == &spelling->speller->call->code;
+}
+
+static void adopt_selector(struct cw_pointer_expression *pointer, const char *text,
+			   const struct cw_selector *selector)
+{
+	pointer->text = text;
+	pointer->type = selector->type;
+	pointer->shown_type = selector->shown_type;
+	pointer->is_sequence = selector->is_sequence;
+}
+
+static bool spell_holder(struct spelling *spelling, const struct cw_holder *holder,
+			 const struct term *address, bool is_called, struct term *ret)
+{
+	struct cw_selection_request request = { spelling->arena, address->index, is_called };
+	struct cw_selector selector = { "" };
+
+	if (holder->type.plain.addr
+		    ? !cw_select_pointer(&request, holder->type, holder->offset, &selector)
+		    : holder->offset != 0)
+		return false;
+	if ((address->is_indexed && !selector.has_subscript) ||
+	    (address->index.name && !selector.has_named_index))
+		return false;
+	*ret = (struct term){ { .function = holder->function,
+				.has_value = holder->has_value && !address->index.name,
+				.value = holder->value } };
+	adopt_selector(&ret->pointer,
+		       cw_arena_printf(spelling->arena, "%s%s", holder->name, selector.text),
+		       &selector);
+	return ret->pointer.text != NULL;
+}
+
+static bool has_target(const struct term *term)
+{
+	return cw_type_kind(cw_type_target(term->pointer.type)) != CW_TYPE_VOID;
+}
+
+/* One that has changed since is of no use. A `void *` counts only if there is no better. */
+static bool spell_register(struct spelling *spelling, struct cw_origin *origin, uint64_t pc,
+			   bool is_called, struct term *ret)
+{
+	struct cw_holder holder;
+	bool found = false;
+	uint64_t value;
+
+	for (size_t position = 0; is_in_scope(spelling, origin) && !(found && has_target(ret)) &&
+				  cw_next_register_holder(spelling->speller->holders, origin->reg,
+							  pc, &position, &holder);) {
+		struct term term;
+
+		if (!holder.type.plain.addr ||
+		    (holder.has_value && cw_origin_value(origin, &value) &&
+		     value != holder.value) ||
+		    !spell_holder(spelling, &holder, &(struct term){ 0 }, is_called, &term))
+			continue;
+		if (!found || has_target(&term))
+			*ret = term;
+		found = true;
+	}
+	return found;
+}
+
+/* Through copies, which also widen it. */
+static const char *index_name(struct spelling *spelling, struct cw_origin *origin, uint64_t *stride)
+{
+	for (; origin && is_in_scope(spelling, origin); origin = origin->base ?: origin->index) {
+		struct cw_holder holder;
+
+		for (size_t position = 0;
+		     cw_next_register_holder(spelling->speller->holders, origin->reg,
+					     origin->use->address, &position, &holder);)
+			if (cw_type_kind(holder.type) == CW_TYPE_NUMBER ||
+			    cw_type_kind(holder.type) == CW_TYPE_ENUM)
+				return holder.name;
+		if (!cw_origin_is(origin, CW_OP_SET) || origin->op->constant ||
+		    (origin->base && origin->index))
+			break;
+		*stride <<= origin->op->shift % 64;
+	}
+	return NULL;
+}
+
+/* `sum` is NULL for an address, whose value no register holds. */
+static bool add_index(struct spelling *spelling, struct cw_origin *index, unsigned shift,
+		      struct cw_origin *sum, struct term *term)
+{
+	uint64_t value, partial;
+
+	term->is_indexed = true;
+	if (cw_origin_value(index, &value)) {
+		term->scaled += value << shift % 64;
+	} else if (cw_origin_value(sum, &value) && value_of(spelling, term, &partial)) {
+		term->scaled += value - partial;
+	} else if (!term->index.name) {
+		term->index.stride = CW_BIT(shift % 64);
+		term->index.name = index_name(spelling, index, &term->index.stride);
+		return term->index.name != NULL;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* A number that is the address of nothing was an index. */
+static bool may_be_base(const struct spelling *spelling, const struct term *term)
+{
+	uint64_t value;
+
+	if (term->pointer.text)
+		return term->pointer.type.plain.addr != NULL;
+	return value_of(spelling, term, &value) &&
+	       (cw_space_module_at(spelling->space, value) ||
+		cw_dump_mapping_at(spelling->space->dump, value));
+}
+
+static bool spell_sum(struct spelling *spelling, struct cw_origin *sum, bool is_called,
+		      struct term *ret)
+{
+	struct cw_origin *base = sum->base, *index = sum->index;
+	const struct cw_op *op = sum->op;
+
+	*ret = plain_number(0);
+	if (!base && !op->shift) {
+		base = index;
+		index = NULL;
+	}
+
+	bool is_spelled = !base || spell(spelling, base, is_called, ret);
+	if (index && !op->shift && !(is_spelled && may_be_base(spelling, ret))) {
+		is_spelled = spell(spelling, index, false, ret) && may_be_base(spelling, ret);
+		index = base;
+	}
+	ret->offset += (uint64_t)op->constant;
+	return is_spelled && (!index || add_index(spelling, index, op->shift,
+						  op->kind == CW_OP_SET ? sum : NULL, ret));
+}
+
+/* `element` is NULL for the first, where the source has no subscript. */
+static const char *dereferenced(struct cw_arena *arena, const struct cw_pointer_expression *pointer,
+				const char *element, const char *selector)
+{
+	const char *text = pointer->text;
+	const char *grouped = *text == '*' ? cw_arena_printf(arena, "(%s)", text) ?: "" : text;
+
+	if (element)
+		return cw_arena_printf(arena, "%s[%s]%s", grouped, element, selector);
+	if (cw_type_kind(pointer->type) == CW_TYPE_REFERENCE)
+		return cw_arena_printf(arena, "%s%s", grouped, selector);
+	if (*selector == '.')
+		return cw_arena_printf(arena, "%s->%s", grouped, selector + 1);
+	return cw_arena_printf(arena, *selector ? "(*%s)%s" : "*%s%s", text, selector);
+}
+
+/* A constant offset past the object may as well come from a cast to a larger one. */
+static bool may_be_array(const struct spelling *spelling, const struct term *address,
+			 struct cw_type target, uint64_t size)
+{
+	const struct cw_pointer_expression *pointer = &address->pointer;
+
+	if (cw_type_kind(pointer->type) != CW_TYPE_POINTER || !strcmp(pointer->text, "this") ||
+	    address->scaled % size || (int64_t)(address->offset + address->scaled) < 0)
+		return false;
+	return address->offset < size || cw_type_kind(target) != CW_TYPE_STRUCT ||
+	       pointer->is_sequence ||
+	       !cw_may_be_header(&spelling->speller->holders->frame, target);
+}
+
+static bool select_through(struct spelling *spelling, const struct term *address, bool is_called,
+			   struct term *ret)
+{
+	const struct cw_pointer_expression *pointer = &address->pointer;
+	struct cw_type target = cw_defined_type(cw_type_target(pointer->type));
+	uint64_t size = cw_type_size(target), offset = address->offset + address->scaled;
+	struct cw_selection_request request = { spelling->arena, address->index, is_called, true,
+						!strcmp(pointer->text, "this") };
+	struct cw_selector selector;
+	const char *element = NULL;
+
+	bool is_within = !pointer->is_sequence && (int64_t)offset >= 0 &&
+			 (offset < size || cw_type_kind(target) == CW_TYPE_STRUCT) &&
+			 cw_select_pointer(&request, target, offset, &selector) &&
+			 (!address->is_indexed || selector.has_subscript) &&
+			 (!address->index.name || selector.has_named_index);
+	if (!is_within) {
+		request = (struct cw_selection_request){ spelling->arena, .is_called = is_called };
+		if (!size || !may_be_array(spelling, address, target, size) ||
+		    (address->index.name && (address->index.stride != size || offset >= size)) ||
+		    !cw_select_pointer(&request, target, offset % size, &selector))
+			return false;
+		element = address->index.name
+				  ?: cw_arena_printf(spelling->arena, "%" PRIu64, offset / size);
+	}
+	*ret = (struct term){ { .function = pointer->function } };
+	adopt_selector(&ret->pointer,
+		       dereferenced(spelling->arena, pointer, element, selector.text), &selector);
+	ret->pointer.has_value =
+		value_of(spelling, address, &offset) &&
+		cw_space_read_number(spelling->space, offset, spelling->space->dump->word,
+				     &ret->pointer.value);
+	return ret->pointer.text != NULL;
+}
+
+/* An index that leaves its array must not name the variable next to it. */
+static bool find_holder(struct spelling *spelling, const struct term *address,
+			struct cw_holder *ret)
+{
+	struct cw_holders *holders = spelling->speller->holders;
+	const struct cw_arch *arch = spelling->space->dump->arch;
+	uint64_t start = cw_arch_address(arch, address->pointer.value + address->offset);
+	struct cw_holder first;
+
+	return address->pointer.has_value &&
+	       cw_find_memory_holder(holders, cw_arch_address(arch, start + address->scaled),
+				     ret) &&
+	       (!address->scaled || (cw_find_memory_holder(holders, start, &first) &&
+				     cw_same_text(first.name, ret->name)));
+}
+
+static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool is_called,
+		       struct term *ret)
+{
+	struct cw_code_context *code = spelling->speller->calls->evidence->code;
+	struct cw_holder holder;
+	struct term address;
+	uint64_t slot, value;
+
+	if (load->op->size != code->arch->word)
+		return false;
+	if (spell_sum(spelling, load, false, &address)) {
+		if (address.pointer.text)
+			return select_through(spelling, &address, is_called, ret);
+		if (find_holder(spelling, &address, &holder))
+			return spell_holder(spelling, &holder, &address, is_called, ret);
+		if (value_of(spelling, &address, &slot) &&
+		    cw_import_at(code, slot, &(struct cw_import){ 0 }) &&
+		    cw_relocated_pointer(code, slot, &value)) {
+			*ret = plain_number(value);
+			return true;
+		}
+	}
+	return spell(spelling, cw_origin_of_spill(load), is_called, ret);
+}
+
+static bool spell_call(struct spelling *spelling, struct cw_origin *result, bool is_called,
+		       struct term *ret)
+{
+	struct cw_calls *calls = spelling->speller->calls;
+	struct cw_origin *target = cw_origin_of_target(result->call, result->definition);
+	struct term function;
+
+	if (target && spell(spelling, target, true, &function) && is_exact(&function)) {
+		struct cw_type type = cw_type_target(cw_type_target(function.pointer.type));
+		const char *text = function.pointer.text;
+
+		*ret = (struct term){ { cw_arena_printf(spelling->arena,
+							*text == '*' ? "(%s)()" : "%s()", text),
+					function.pointer.function, type, type } };
+		return ret->pointer.text && cw_is_address_type(type);
+	}
+
+	struct cw_callee callee = cw_identify_callee(calls, result);
+	if ((callee.is_accessor || !is_in_scope(spelling, result)) &&
+	    spell(spelling,
+		  cw_origin_in_callee(result,
+				      cw_graph_of(calls, cw_skip_stub(calls, callee.entry))),
+		  is_called, ret))
+		return true;
+	*ret = (struct term){ 0 };
+	if (!callee.name || !is_in_scope(spelling, result) ||
+	    !cw_result_type(calls, &callee, &ret->pointer.type))
+		return false;
+	ret->pointer.shown_type = ret->pointer.type;
+	ret->pointer.text = cw_arena_printf(spelling->arena, "%s()", callee.name);
+	return ret->pointer.text != NULL;
+}
+
+/* As a loop steps through an array. */
+static bool spell_stepped(struct spelling *spelling, struct cw_origin *origin, struct term *ret)
+{
+	uint64_t first, value;
+
+	if (!spell(spelling, origin->base, false, ret) || !value_of(spelling, ret, &first) ||
+	    !cw_origin_value(origin, &value))
+		return false;
+	ret->is_indexed = true;
+	ret->scaled += value - first;
+	return true;
+}
+
+static bool spell_either(struct spelling *spelling, struct cw_origin *origin, bool is_called,
+			 struct term *ret)
+{
+	struct term other;
+
+	return spell(spelling, origin->base, is_called, ret) &&
+	       spell(spelling, origin->index, is_called, &other) &&
+	       cw_same_text(ret->pointer.text, other.pointer.text) &&
+	       (ret->pointer.text || ret->pointer.value == other.pointer.value) &&
+	       ret->offset == other.offset && ret->scaled == other.scaled &&
+	       cw_same_text(ret->index.name, other.index.name);
+}
+
+static bool spell_definition(struct spelling *spelling, struct cw_origin *origin, bool is_called,
+			     struct term *ret)
+{
+	switch (cw_trace_origin(origin)) {
+	case CW_ORIGIN_ENTRY:
+		return spell_register(spelling, origin, origin->definition->address, is_called,
+				      ret);
+	case CW_ORIGIN_CALL:
+		return spell_call(spelling, origin, is_called, ret);
+	case CW_ORIGIN_STEPPED:
+		return spell_stepped(spelling, origin, ret);
+	case CW_ORIGIN_EITHER:
+		return spell_either(spelling, origin, is_called, ret);
+	default:
+		if (cw_origin_is(origin, CW_OP_LOAD))
+			return spell_load(spelling, origin, is_called, ret);
+		return cw_origin_is(origin, CW_OP_SET) &&
+		       spell_sum(spelling, origin, is_called, ret);
+	}
+}
+
+/* Each step of a path must give what the code got there, as far as both are known. */
+static bool agrees(const struct spelling *spelling, struct cw_origin *origin, struct term *term)
+{
+	uint64_t actual, evaluated;
+
+	if (!cw_origin_value(origin, &actual) || term->index.name)
+		return true;
+	if (value_of(spelling, term, &evaluated))
+		return evaluated == actual;
+	term->pointer.has_value = true;
+	term->pointer.value = actual - term->offset - term->scaled;
+	return true;
+}
+
+static bool spell(struct spelling *spelling, struct cw_origin *origin, bool is_called,
+		  struct term *ret)
+{
+	*ret = (struct term){ 0 };
+	if (!origin || --spelling->budget < 0)
+		return false;
+	if (cw_origin_is_frame_base(origin))
+		return ret->pointer.has_value = cw_origin_value(origin, &ret->pointer.value);
+	return (spell_register(spelling, origin, origin->use->address, is_called, ret) ||
+		spell_definition(spelling, origin, is_called, ret)) &&
+	       agrees(spelling, origin, ret);
+}
+
+bool cw_spell_pointer(const struct cw_speller *speller, struct cw_origin *origin,
+		      struct cw_pointer_expression *ret)
+{
+	struct cw_evidence *evidence = speller->calls->evidence;
+	struct spelling spelling = { speller, evidence->scratch, evidence->space, MAX_TERMS };
+	struct term term;
+
+	if (!spell(&spelling, origin, speller->is_called, &term) || !is_exact(&term) ||
+	    spelling.budget < 0 || strlen(term.pointer.text) > MAX_TEXT)
+		return false;
+	*ret = term.pointer;
+	/* A smart pointer to an array is null itself; a container only has no elements. */
+	if (ret->is_sequence && !cw_find_method(ret->shown_type, "get", &(struct cw_type){ 0 })) {
+		ret->text =
+			cw_arena_printf(evidence->scratch,
+					*ret->text == '*' ? "(%s).data()" : "%s.data()", ret->text);
+		ret->shown_type = ret->type;
+	}
+	return ret->text != NULL;
+}

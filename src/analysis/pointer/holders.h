@@ -1,0 +1,38 @@
+/* Which variable a register or an address stands for, in the scope of a stopped call. */
+#pragma once
+
+#include "analysis/pointer/calls.h"
+#include "values/value.h"
+
+struct cw_scoped_variable {
+	Dwarf_Die die, scope;
+	const char *name, *function;
+};
+
+struct cw_holders {
+	struct cw_activation frame;
+	const char *function; /* the innermost that is the program's own */
+	/* The innermost first. Those of inlined library functions are left out. */
+	CW_VECTOR(struct cw_scoped_variable) variables;
+};
+
+/* A place in a variable. */
+struct cw_holder {
+	const char *name;
+	const char *function; /* NULL for a global */
+	struct cw_type type;
+	uint64_t offset;
+	bool has_value; /* of the word there, at the stop */
+	uint64_t value;
+};
+
+/* False unless the call is of the program's own C or C++. Deinit them in either case. */
+bool cw_list_holders(struct cw_calls *calls, const struct cw_call *call, struct cw_holders *ret);
+void cw_holders_deinit(struct cw_holders *holders);
+
+/* Steps a zeroed `position` through those that the register holds before the instruction at `pc`.
+ */
+bool cw_next_register_holder(struct cw_holders *holders, unsigned reg, uint64_t pc,
+			     size_t *position, struct cw_holder *ret);
+/* The local or global variable whose bytes include the address. */
+bool cw_find_memory_holder(struct cw_holders *holders, uint64_t address, struct cw_holder *ret);

@@ -1,0 +1,197 @@
+#include "runtimes/libc/freed.h"
+
+#include "runtimes/libc/arena.h"
+
+enum {
+	MAX_CACHED_CHUNK = 1040,
+	CACHE_BINS = 64,
+	MAX_CACHED = 256, /* in one bin of a thread's cache; 7 unless it is tuned */
+	FAST_BINS = 10,
+	BINS = 127,
+	MAX_LISTED_CHUNKS = 8192, /* that one search follows */
+};
+
+struct search {
+	struct cw_evidence *evidence;
+	const struct cw_malloc_state *state;
+	struct cw_chunk_run run;
+	uint64_t address;
+	size_t budget;
+};
+
+/* Since 2.32 a single link is mixed with its own address. False if it leads out of the heaps. */
+static bool follow_link(const struct search *search, uint64_t slot, uint64_t *ret)
+{
+	uint64_t stored = cw_evidence_word(search->evidence, slot, 0);
+	const uint64_t readings[] = { stored ^ (slot >> 12), stored };
+	struct cw_chunk_run run;
+
+	for (size_t i = 0; i < CW_COUNT(readings); i++) {
+		*ret = readings[i];
+		if (!*ret || (!(*ret % CW_CHUNK_ALIGNMENT) &&
+			      (cw_range_has(search->run.range, *ret) ||
+			       cw_run_at(search->evidence, search->state, *ret, &run))))
+			return true;
+	}
+	return false;
+}
+
+static bool holds(const struct search *search, uint64_t chunk, uint64_t size)
+{
+	return size >= CW_MIN_CHUNK && !(size % CW_CHUNK_ALIGNMENT) &&
+	       chunk < search->run.range.end && size <= search->run.range.end - chunk &&
+	       search->address - (chunk + CW_CHUNK_HEADER) < size - 8;
+}
+
+/* Before 2.34 a cached chunk's key is the address of the cache: its counts, then its lists. */
+static bool is_listed_by(const struct search *search, uint64_t cache, uint64_t chunk, uint64_t size)
+{
+	uint64_t cache_size = cw_chunk_size(search->evidence, cache - CW_CHUNK_HEADER);
+	uint64_t counts = cache_size - CW_CHUNK_HEADER - (uint64_t)CACHE_BINS * 8;
+
+	if (counts != CACHE_BINS && counts != (uint64_t)2 * CACHE_BINS)
+		return false;
+
+	uint64_t entry = cw_evidence_word(search->evidence, cache + counts,
+					  (int)((size - CW_MIN_CHUNK) / CW_CHUNK_ALIGNMENT));
+	for (int i = 0; i < MAX_CACHED && entry && entry != chunk + CW_CHUNK_HEADER; i++)
+		if (!follow_link(search, entry, &entry))
+			return false;
+	return entry == chunk + CW_CHUNK_HEADER;
+}
+
+/* Since then it is a random number that the library keeps. Allocating the chunk clears it. */
+static bool is_cached(const struct search *search, uint64_t chunk, uint64_t size)
+{
+	struct cw_evidence *evidence = search->evidence;
+	uint64_t key = cw_evidence_word(evidence, chunk, CW_CHUNK_SECOND_LINK), next;
+	int bits = __builtin_popcountll(key);
+
+	if (cw_dump_mapping_at(evidence->dump, key))
+		return is_listed_by(search, key, chunk, size);
+	return key >> 40 && bits > 12 && bits < 52 &&
+	       follow_link(search, chunk + CW_CHUNK_HEADER, &next) &&
+	       (next ? cw_chunk_size(evidence, next - CW_CHUNK_HEADER) == size &&
+				cw_evidence_word(evidence, next, 1) == key
+		     : cw_evidence_word(evidence, chunk, CW_CHUNK_LINK) != 0) &&
+	       cw_find_in_library(evidence, search->state, key);
+}
+
+static uint64_t find_cached(struct search *search)
+{
+	uint64_t chunk = search->address - search->address % CW_CHUNK_ALIGNMENT - CW_CHUNK_HEADER;
+
+	for (; chunk >= search->run.range.start && search->address - chunk < MAX_CACHED_CHUNK + 8;
+	     chunk -= CW_CHUNK_ALIGNMENT) {
+		uint64_t size = cw_chunk_size(search->evidence, chunk);
+
+		if (size <= MAX_CACHED_CHUNK && holds(search, chunk, size) &&
+		    is_cached(search, chunk, size))
+			return chunk;
+	}
+	return 0;
+}
+
+static uint64_t find_in_fast_bins(struct search *search)
+{
+	for (int bin = 0; bin < FAST_BINS; bin++) {
+		uint64_t chunk = cw_evidence_word(search->evidence, search->run.arena,
+						  CW_ARENA_FAST_BINS + bin);
+		uint64_t size = CW_MIN_CHUNK + (uint64_t)bin * CW_CHUNK_ALIGNMENT;
+
+		for (; chunk && search->budget; search->budget--) {
+			if (holds(search, chunk, size) &&
+			    cw_chunk_size(search->evidence, chunk) == size)
+				return chunk;
+			if (!follow_link(search, chunk + CW_CHUNK_HEADER, &chunk))
+				break;
+		}
+	}
+	return 0;
+}
+
+/* The chunk after a binned one repeats its size. */
+static bool is_binned(const struct search *search, uint64_t chunk)
+{
+	const struct cw_evidence *evidence = search->evidence;
+	uint64_t size = cw_chunk_size(evidence, chunk);
+
+	return holds(search, chunk, size) && cw_evidence_word(evidence, chunk + size, 0) == size &&
+	       !(cw_evidence_word(evidence, chunk + size, 1) & CW_PREVIOUS_IN_USE);
+}
+
+static uint64_t find_in_bins(struct search *search)
+{
+	for (int bin = 0; bin < BINS; bin++) {
+		uint64_t head =
+			search->run.arena + (uint64_t)(CW_ARENA_BINS + 2 * bin - CW_CHUNK_LINK) * 8;
+		uint64_t chunk = cw_evidence_word(search->evidence, head, CW_CHUNK_LINK);
+
+		for (; chunk && chunk != head && search->budget; search->budget--) {
+			if (is_binned(search, chunk))
+				return chunk;
+			chunk = cw_evidence_word(search->evidence, chunk, CW_CHUNK_LINK);
+		}
+	}
+	return 0;
+}
+
+/* Most of the top chunk was never allocated, so a block's old header must be there. */
+static uint64_t find_in_top(struct search *search)
+{
+	uint64_t top = cw_evidence_word(search->evidence, search->run.arena, CW_ARENA_TOP);
+	uint64_t chunk = search->address - CW_CHUNK_HEADER;
+
+	if (!cw_range_has(search->run.range, top) || chunk < top || chunk % CW_CHUNK_ALIGNMENT ||
+	    !holds(search, chunk, cw_chunk_size(search->evidence, chunk)))
+		return 0;
+	return chunk;
+}
+
+/* Only the lists that lead to a chunk are recorded as needed memory. */
+static uint64_t find_by(struct search *search, uint64_t (*find)(struct search *search))
+{
+	struct cw_dump *dump = search->evidence->dump;
+	bool recording = dump->recording;
+
+	dump->recording = false;
+	search->budget = MAX_LISTED_CHUNKS;
+
+	uint64_t chunk = find(search);
+	dump->recording = recording;
+	search->budget = MAX_LISTED_CHUNKS;
+	return chunk && recording ? find(search) : chunk;
+}
+
+bool cw_find_freed_block(struct cw_evidence *evidence, uint64_t address, struct cw_heap_block *ret)
+{
+	struct cw_malloc_state state;
+	struct search search = { evidence, &state, .address = address };
+	bool recording = evidence->dump->recording;
+
+	evidence->dump->recording = false;
+
+	bool is_in_heap = cw_find_malloc_state(evidence, &state) &&
+			  cw_run_at(evidence, &state, address, &search.run);
+	evidence->dump->recording = recording;
+	if (!is_in_heap)
+		return false;
+
+	uint64_t chunk = find_by(&search, find_cached) ?: find_by(&search, find_in_fast_bins) ?:
+			 find_by(&search, find_in_bins) ?: find_by(&search, find_in_top);
+	if (!chunk)
+		return false;
+	if (recording && cw_find_malloc_state(evidence, &state))
+		cw_run_at(evidence, &state, address, &search.run);
+
+	/* A block that was merged into the one before it keeps its old header. */
+	uint64_t size = cw_chunk_size(evidence, chunk), own = address - CW_CHUNK_HEADER;
+	if (own > chunk && !(own % CW_CHUNK_ALIGNMENT) && size > MAX_CACHED_CHUNK &&
+	    holds(&search, own, cw_chunk_size(evidence, own)) &&
+	    cw_chunk_size(evidence, own) <= chunk + size - own) {
+		chunk = own;
+		size = cw_chunk_size(evidence, own);
+	}
+	*ret = cw_block_of_chunk("freed", chunk, chunk + size == search.run.range.end ? 0 : size);
+	return true;
+}

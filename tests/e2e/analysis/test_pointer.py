@@ -1,0 +1,87 @@
+"""The name of the bad pointer. What is right for each case stands beside it in its source."""
+import json
+
+import pytest
+
+from support import null_pointers
+from support.cross import emulate
+from support.dumps import need
+from support.harness import build, corewalk, crash, run, trace
+from support.null_pointers import COMPILERS, NOTHING, SOURCES
+
+# Optimised code has overwritten the pointer that the loop began with.
+MAY_BE_LOST = {"loop"}
+
+
+def wrong_names(source, name_of, may_be_lost):
+    names = {case: (name_of(case), right) for case, right in null_pointers.cases(source).items()}
+    return {case: name for case, (name, right) in names.items()
+            if name not in right and not (name == NOTHING and case in may_be_lost)}
+
+
+def expression(*arguments):
+    return trace(*arguments)["crash"].get("pointer", {}).get("expression", NOTHING)
+
+
+@pytest.mark.parametrize("language", SOURCES)
+@pytest.mark.parametrize("compiler, level", [
+    ("gcc", "-O2"), ("clang", "-O0"),
+    pytest.param("gcc", "-O0", marks=pytest.mark.full),
+    pytest.param("clang", "-O2", marks=pytest.mark.full)])
+def test_each_null_pointer_is_named(tmp_path, language, compiler, level):
+    source = SOURCES[language]
+    program = build(source, tmp_path, "-g", level, compiler=COMPILERS[compiler][language])
+    assert not wrong_names(source, lambda case: expression(crash(tmp_path, program, case)),
+                           MAY_BE_LOST if level == "-O2" else ())
+
+
+@pytest.mark.parametrize("level", ["-O2", pytest.param("-O0", marks=pytest.mark.full)])
+def test_each_null_pointer_is_named_on_aarch64(tmp_path, level):
+    need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    program = build(SOURCES["c"], tmp_path, "-g", level, "-static",
+                    compiler="aarch64-linux-gnu-gcc")
+
+    def name_of(case):
+        core = emulate("aarch64", program, case).rename(tmp_path / "emulated")
+        return expression(core, "--exe", program)
+
+    # The neutral operations have no multiplication, by which this target scales an index.
+    may_be_lost = MAY_BE_LOST | {"variable_index"} if level == "-O2" else ()
+    assert not wrong_names(SOURCES["c"], name_of, may_be_lost)
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return build(SOURCES["c"], tmp_path_factory.mktemp("pointer"), "-g", "-O2")
+
+
+@pytest.mark.parametrize("case, headline", [
+    ("chain", "order->buyer->work is null; reading its member floor"),
+    ("other_chain", "order->buyer->home is null; writing its member floor"),
+    ("function_pointer", "order->on_paid is null; calling it"),
+    ("to_strlen", "order->buyer->name is null; passing it to strlen"),
+    ("member_to_library", "customer->home is null; passing its member lock to pthread_mutex_lock"),
+])
+def test_the_headline_tells_what_was_done_with_it(tmp_path, program, case, headline):
+    text = corewalk("trace", crash(tmp_path, program, case)).stdout
+    assert text.splitlines()[0].endswith(f" crashed: {headline} (SIGSEGV)")
+
+
+def test_the_name_survives_saving_shrinking_and_bundling(tmp_path, program):
+    core = crash(tmp_path, program, "chain")
+    report = trace(core)
+    pointer = report["crash"]["pointer"]
+    assert (pointer["type"], pointer["function"]) == ("struct address *", "chain")
+    assert report["crash"]["summary"] == "read through a null pointer, offset 0x18"
+
+    (tmp_path / "saved.json").write_text(json.dumps(report))
+    corewalk("shrink", core, "-o", tmp_path / "small.dmp")
+    corewalk("bundle", core, "-o", tmp_path / "bundle")
+    run("zstd", "-q", core)
+    for name in ("saved.json", "small.dmp", "bundle", "core.zst"):
+        assert trace(tmp_path / name)["crash"]["pointer"] == pointer, name
+
+
+def test_a_program_without_debug_information_gets_no_name(tmp_path):
+    program = build(SOURCES["c"], tmp_path, "-O2")
+    assert expression(crash(tmp_path, program, "chain")) == NOTHING
