@@ -43,6 +43,7 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 	fputc('\n', text->out);
 	if (crash->message)
 		write_message(text, crash->message);
+	write_field(text, "fault: ", crash->pointer.summary ? crash->summary : NULL);
 	write_field(text, "instruction: ", crash->instruction);
 	write_field(text, "pointer: ", cw_pointer_phrase(&text->scratch, crash));
 	write_field(text, "heap: ", cw_heap_phrase(&text->scratch, crash));
