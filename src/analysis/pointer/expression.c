@@ -271,6 +271,22 @@ static bool find_holder(struct spelling *spelling, const struct term *address,
 				     cw_same_text(first.name, ret->name)));
 }
 
+/* The compiler goes straight to a caller's variable, where the inlined source has a pointer. */
+static bool spell_by_inner_pointer(struct spelling *spelling, const struct cw_holder *object,
+				   const struct term *address, bool is_called, struct term *ret)
+{
+	struct cw_holder inner;
+	struct term through;
+	uint64_t slot;
+
+	if (address->is_indexed || !value_of(spelling, address, &slot) ||
+	    !cw_find_inner_pointer(spelling->speller->holders, object, slot, &inner) ||
+	    !spell_holder(spelling, &inner, &(struct term){ 0 }, false, &through))
+		return false;
+	through.offset = slot - inner.value;
+	return select_through(spelling, &through, is_called, ret);
+}
+
 static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool is_called,
 		       struct term *ret)
 {
@@ -285,7 +301,9 @@ static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool i
 		if (address.pointer.text)
 			return select_through(spelling, &address, is_called, ret);
 		if (find_holder(spelling, &address, &holder))
-			return spell_holder(spelling, &holder, &address, is_called, ret);
+			return spell_by_inner_pointer(spelling, &holder, &address, is_called,
+						      ret) ||
+			       spell_holder(spelling, &holder, &address, is_called, ret);
 		if (value_of(spelling, &address, &slot) &&
 		    cw_import_at(code, slot, &(struct cw_import){ 0 }) &&
 		    cw_relocated_pointer(code, slot, &value)) {

@@ -191,3 +191,22 @@ bool cw_find_memory_holder(struct cw_holders *holders, uint64_t address, struct 
 	}
 	return find_global(holders, address, ret);
 }
+
+bool cw_find_inner_pointer(struct cw_holders *holders, const struct cw_holder *object,
+			   uint64_t address, struct cw_holder *ret)
+{
+	CW_EACH (variable, holders->variables) {
+		struct cw_assembled room;
+
+		if (!object->function || variable->function == object->function)
+			break;
+		*ret = (struct cw_holder){ variable->name, variable->function };
+		read_word(value_of(holders, &variable->die, &room), ret);
+
+		enum cw_type_kind kind = cw_type_kind(ret->type);
+		if (ret->has_value && (kind == CW_TYPE_POINTER || kind == CW_TYPE_REFERENCE) &&
+		    address - ret->value < cw_type_size(cw_type_target(ret->type)))
+			return true;
+	}
+	return false;
+}

@@ -36,3 +36,6 @@ bool cw_next_register_holder(struct cw_holders *holders, unsigned reg, uint64_t 
 			     size_t *position, struct cw_holder *ret);
 /* The local or global variable whose bytes include the address. */
 bool cw_find_memory_holder(struct cw_holders *holders, uint64_t address, struct cw_holder *ret);
+/* A pointer by which a function that is inlined into the object's own reaches the address. */
+bool cw_find_inner_pointer(struct cw_holders *holders, const struct cw_holder *object,
+			   uint64_t address, struct cw_holder *ret);

@@ -52,13 +52,13 @@ static const char *describe_use(struct cw_calls *calls, const struct cw_bad_use 
 	if (step->is_passed && flow != CW_FLOW_NEXT) {
 		const char *callee = cw_identify_current_callee(calls, step->call).name;
 
-		if (callee && use->address && cw_member_at(target, use->address, &member) &&
+		if (callee && use->address && cw_member_at_offset(target, use->address, &member) &&
 		    member.offset && !cw_is_reserved_name(member.name))
 			return cw_arena_printf(arena, "passing its member %s to %s", member.name,
 					       callee);
 		if (callee)
 			return cw_arena_printf(arena, "passing it to %s", callee);
-	} else if (cw_member_at(target, use->address, &member)) {
+	} else if (cw_member_at_offset(target, use->address, &member)) {
 		if (member.is_artificial)
 			return cw_arena_printf(arena, "%s its virtual table pointer", verb);
 		if (!cw_is_reserved_name(member.name))

@@ -212,7 +212,7 @@ bool cw_select_pointer(const struct cw_selection_request *request, struct cw_typ
 	return true;
 }
 
-bool cw_member_at(struct cw_type type, uint64_t offset, struct cw_member *ret)
+bool cw_member_at_offset(struct cw_type type, uint64_t offset, struct cw_member *ret)
 {
 	for (int i = 0; i < MAX_BASES && cw_type_kind(type) == CW_TYPE_STRUCT; i++) {
 		size_t count = 0;

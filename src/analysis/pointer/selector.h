@@ -30,7 +30,7 @@ struct cw_selector {
 bool cw_select_pointer(const struct cw_selection_request *request, struct cw_type type,
 		       uint64_t offset, struct cw_selector *ret);
 /* The one member that has the offset, also in bases; false in a union. */
-bool cw_member_at(struct cw_type type, uint64_t offset, struct cw_member *ret);
+bool cw_member_at_offset(struct cw_type type, uint64_t offset, struct cw_member *ret);
 /* A member function of a class or of its bases. Gives the type that it returns. */
 bool cw_find_method(struct cw_type type, const char *name, struct cw_type *ret);
 /* Whether only the implementation of the language may use the name. */
