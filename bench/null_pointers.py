@@ -107,7 +107,7 @@ def main() -> int:
     crashes = [*written_crashes(options.corewalk, folder),
                *planted_crashes(options.corewalk, folder, options.faults, options.seed)]
     for crash in crashes:
-        if crash.verdict != "right":
+        if crash.name not in crash.right:
             print(f"{crash.verdict}: {crash.program}, {crash.build}, {crash.case}: {crash.name}, "
                   f"for {crash.right[0]}", file=sys.stderr)
     total = print_table(crashes)

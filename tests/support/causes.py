@@ -20,7 +20,7 @@ FAULTS = {
     "bad_return": ("bad-return", "return to a corrupt address, 0x12345678"),
     "text_return": ("bad-return", 'return to a corrupt address, 0x(41)+, which spells "A+"'),
     "read_only": ("read-only-write",
-                  "write to read-only memory at {address}, in prog(: a string literal)?"),
+                  "write to read-only memory at {address}, in prog: a string literal"),
     "protected_read": ("protected-memory", "read of protected memory at {address}"),
     "unmapped": ("unmapped-address", "read of unmapped address {address}"),
     "non_canonical": ("non-canonical-address",

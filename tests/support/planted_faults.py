@@ -35,8 +35,6 @@ PROGRAMS = [
     Program("lua5.4", "src/l[!u]*.c src/lua.c src/lundump.c src/lutf8lib.c",
             [str(FOLDER / "planted" / "workload.lua")], ["-lm"]),
     Program("cjson", "cJSON.c test.c", flags=["-lm"]),
-    Program("bzip2", "blocksort.c bzip2.c bzlib.c huffman.c *table.c *compress.c",
-            ["-c", "LICENSE"]),
     Program("libyaml", "src/*.c tests/run-dumper.c", ["examples/anchors.yaml"],
             ["-Iinclude", '-DYAML_VERSION_STRING=""', "-DYAML_VERSION_MAJOR=0",
              "-DYAML_VERSION_MINOR=0", "-DYAML_VERSION_PATCH=0"]),
