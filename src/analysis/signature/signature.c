@@ -114,7 +114,7 @@ bool cw_sign(struct cw_report *report, const struct cw_trace_options *options,
 				  .explains = options->explain_signature };
 	struct cw_blamed_tasks blamed = cw_distinct_blamed_tasks(&signer.arena, report);
 
-	if (blamed.count)
+	if (blamed.count && !report->kernel.release)
 		return sign_tasks(report, options, blamed, error);
 	report->signature = (struct cw_signature){ 0 };
 	if (!load_rules(&rules, CW_CURRENT_RULES, options, error))

@@ -147,6 +147,15 @@ def test_without_btf_the_cause_and_the_kernels_frames_remain(tmp_path):
     assert "no BTF" in report["warnings"][0]
 
 
+def test_running_kernel_has_no_crash(tmp_path):
+    dump, console = vmcores.stored("arm64-irq")
+    dump.replace(b"Kernel panic - not syncing", b"All is well")
+    report = report_on(tmp_path, dump)
+    assert report["crash"] is None and report["signature"] is None
+    assert [thread["cpu"] for thread in report["threads"]] == [0, 1]
+    assert listed_tasks(console) <= {task["id"] for task in report["tasks"]}
+
+
 def test_older_kernel_gives_its_cause_and_no_names(tmp_path):
     dump, _ = vmcores.stored("amd64-irq")
     dump.notes = dump.notes.replace(b"kallsyms", b"whatever")
