@@ -42,8 +42,9 @@ def test_run_keep(spill, tmp_path, way):
     (tmp_path / "later").write_text(VALUE)
     variables = environment(SPILL="x") if "env" in way or "later" in way else environment()
     corewalk("run", "--keep", "kept", "--", spill, way, cwd=tmp_path, env=variables, status=1)
-    [kept] = (tmp_path / "kept").iterdir()
-    assert runs_in(kept.read_bytes()) == [] and runs_in(kept.name) == []
+    dump, report = (tmp_path / "kept").iterdir()
+    for kept in dump, report:
+        assert runs_in(kept.read_bytes()) == [] and runs_in(kept.name) == []
 
 
 @pytest.mark.parametrize("size", [8, 9, 12])

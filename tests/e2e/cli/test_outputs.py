@@ -281,9 +281,10 @@ def test_a_dump_that_cannot_be_kept_is_mentioned(form):
 
 def test_a_dump_is_kept_though_its_folder_was_removed_or_its_name_taken():
     corewalk("run", "--keep", "kept", "sh", "-c", "ulimit -c 0; rmdir kept; exec ./prog", status=1)
-    assert len(os.listdir("kept")) == 1
+    assert sorted(path.suffix for path in Path("kept").iterdir()) == [".dmp", ".txt"]
     script = "ulimit -c 0; ln -s nowhere more/prog.$$.dmp; exec ./prog"
     corewalk("run", "--keep", "more", "sh", "-c", script, status=1)
-    second, first = sorted(Path("more").iterdir())
+    second, first = sorted(Path("more").glob("*.dmp"))
     assert first.is_symlink() and second.name.endswith(".2.dmp")
     assert "store_row" in corewalk(second).stdout
+    assert "store_row" in second.with_suffix(".txt").read_text()

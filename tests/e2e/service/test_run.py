@@ -143,7 +143,7 @@ def test_a_daemon_outlives_the_command():
     (["strace", "-f", "-o", "/dev/null", COREWALK, "run", "true"], "cannot trace the command"),
 ])
 def test_what_cannot_be_run(arguments, complaint):
-    # The inner corewalk is traced, where LeakSanitizer cannot work.
+    # The inner corewalk is traced by strace, where LeakSanitizer cannot work.
     environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
     assert complaint in corewalk("run", *arguments, status=2, env=environment).stderr
 
