@@ -302,7 +302,8 @@ static void use_own(struct cw_signer *signer, size_t index, struct chain *chain)
 	chain->count++;
 	chain->weight += weight;
 	chain->has_returning |= !site->is_noreturn;
-	chain->has_clear_owner |= site->file || is_in_program(signer, site) || is_smashed(signer);
+	chain->has_clear_owner |= site->file || is_in_program(signer, site) || is_smashed(signer) ||
+				  !signer->report->process.exe;
 	chain->module = site->module;
 }
 

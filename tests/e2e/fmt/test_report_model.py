@@ -10,7 +10,8 @@ SCHEMA = json.loads((ROOT / "data/report.schema.json").read_text())
 
 
 def frame(function, **more):
-    return {"pc": "0x10", "function": function, "inlined": False, "method": "cfi", **more}
+    return {"pc": "0x10", "function": function, "inlined": False, "method": "cfi", "own": True,
+            **more}
 
 
 def thread(tid, *frames):

@@ -111,3 +111,5 @@ def test_store(stored):
     bucket = buckets_by_function(ledger)[NULL[0]]
     for name in [bucket["id"], *(crash["id"] for crash in bucket["crashes"])]:
         assert_null_crash(output("show", "--json", "--store", "store", name))
+    listed = buckets_by_function(output("list", "--json", "--store", "store"))[NULL[0]]["id"]
+    assert output("show", "--json", "--store", "store", listed)["signature"]["id"] == listed

@@ -77,6 +77,15 @@ def test_a_crash_loop_keeps_its_first_and_latest_and_counts_all(store):
     assert store.ids(".json") == store.ids(".dmp") == {ids[0], *ids[-3:]}
 
 
+def test_crashes_with_a_weak_signature_are_not_taken_for_repeats(store):
+    program = build(CRASHER, store.folder, "-g")
+    core = crash(store.folder, program).read_bytes()
+    program.unlink()
+    ids = {store.pipe(core=core) for _ in range(6)}
+    assert [bucket["weak"] for bucket in store.buckets()] == [True]
+    assert store.ids(".json") == ids
+
+
 def test_crashes_at_once_are_all_counted(store, specimens):
     command = list(map(str, store.pipe_command()))
     with contextlib.ExitStack() as stack:
