@@ -9,12 +9,14 @@
 #include "analysis/cause/cause.h"
 #include "analysis/cause/exiting.h"
 #include "analysis/expressions.h"
+#include "analysis/hang/signature.h"
+#include "analysis/hang/verdict.h"
+#include "analysis/hang/waits.h"
 #include "analysis/kernel.h"
 #include "analysis/locals.h"
 #include "analysis/privacy/private_texts.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/reporters.h"
-#include "analysis/signature/signature.h"
 #include "analysis/source.h"
 #include "analysis/tasks.h"
 #include "code/context.h"
@@ -261,6 +263,53 @@ static void unfold_crashed_thread(struct cw_lister *lister, struct cw_listing_st
 		*origin = 0;
 }
 
+/* A process that someone else ended may have hung, even in the handler of a crash. */
+static bool may_have_hung(const struct cw_analysis *analysis)
+{
+	const struct cw_dump *dump = analysis->dump;
+
+	return !dump->kernel && (cw_may_hang(&analysis->report->crash) ||
+				 (dump->signal.has_sender && dump->signal.sender_pid != dump->pid));
+}
+
+/* A hang is a matter of all the threads, so those that the filter drops are walked after all. */
+static void walk_spared_threads(struct cw_analysis *analysis)
+{
+	struct cw_traced_thread *threads = analysis->threads.items;
+	size_t walked = analysis->threads.count;
+
+	analysis->threads.count = analysis->dump->threads.count;
+	for (size_t i = analysis->threads.count; i-- > 0;) {
+		const struct cw_thread *thread = cw_ordered_thread(analysis, i);
+
+		if (walked && threads[walked - 1].thread == thread)
+			threads[i] = threads[--walked];
+		else
+			walk_thread(analysis, thread, i);
+	}
+}
+
+static void find_hang(struct cw_analysis *analysis)
+{
+	struct cw_report *report = analysis->report;
+	size_t origin = cw_find_waits(analysis);
+
+	cw_find_hang(report);
+	if (cw_is_hung(report) && cw_report_crashed_thread(report))
+		report->crash.origin_frame = origin;
+}
+
+/* The crashed thread is listed whole already. */
+static void list_stuck_threads(struct cw_lister *lister, struct cw_listing_style style)
+{
+	struct cw_analysis *analysis = lister->analysis;
+
+	CW_EACH (traced, analysis->threads)
+		if (!traced->listed->crashed &&
+		    cw_hang_blames(&analysis->report->hang, traced->listed))
+			cw_list_frames(lister, traced, style);
+}
+
 /* From the walked stacks to the verdict, the signature and every thread's frames. */
 static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *error)
 {
@@ -270,22 +319,29 @@ static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *err
 	struct cw_report *report = analysis->report;
 	bool ok = true;
 
-	/* The thread to blame may be one that was not walked. */
+	/* Threads that were not walked may yet be needed. */
 	report->threads.items =
-		CW_NEW(&report->arena, struct cw_report_thread, analysis->threads.count + 1);
+		CW_NEW(&report->arena, struct cw_report_thread, analysis->dump->threads.count + 1);
 	if (!report->threads.items)
 		return cw_fail_memory(error);
 	if (has_crash(analysis->dump))
 		reach_verdict(&lister);
 	cw_list_tasks(&lister, (struct cw_listing_style){ .unfolded = style.unfolded });
-	if (cw_report_crashed_thread(report)) {
+	if (cw_report_crashed_thread(report))
 		cw_mark_reporters(report, analysis->code);
-		ok = cw_sign(report, options, error);
-		if (style.unfolded)
-			unfold_crashed_thread(&lister, style);
-	}
+	if (may_have_hung(analysis))
+		walk_spared_threads(analysis);
 	for (size_t i = report->threads.count; i < analysis->threads.count; i++)
 		list_thread(&lister, i, style);
+	if (may_have_hung(analysis))
+		find_hang(analysis);
+	list_stuck_threads(&lister, (struct cw_listing_style){ 0 });
+	if (cw_report_culprit(report))
+		ok = cw_sign_verdict(report, options, error);
+	if (style.unfolded)
+		list_stuck_threads(&lister, style);
+	if (style.unfolded && cw_report_crashed_thread(report))
+		unfold_crashed_thread(&lister, style);
 	cw_lister_deinit(&lister);
 	cw_find_exiting_thread(report);
 	cw_mark_own_frames(report);
@@ -299,8 +355,11 @@ static bool filter_threads(struct cw_analysis *analysis, struct cw_error *error)
 	size_t kept = 0;
 
 	CW_EACH (traced, analysis->threads) {
+		bool is_blamed = traced == analysis->threads.items ||
+				 cw_hang_blames(&analysis->report->hang, traced->listed);
+
 		traced->listed = &analysis->report->threads.items[kept];
-		if (cw_filter_keeps(filter, traced->thread->tid, traced == analysis->threads.items))
+		if (cw_filter_keeps(filter, traced->thread->tid, is_blamed))
 			analysis->threads.items[kept++] = *traced;
 		else
 			cw_stack_deinit(&traced->stack);

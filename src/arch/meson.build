@@ -26,6 +26,7 @@ library_sources += files(
   's390/opcodes.c',
   's390/target.c',
   'signals.c',
+  'system_calls.c',
   'sparc/decode.c',
   'sparc/target.c',
   'x86/decode.c',

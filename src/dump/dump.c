@@ -136,6 +136,18 @@ const struct cw_signal_numbers *cw_dump_signals(const struct cw_dump *dump)
 	return dump->arch ? dump->arch->signals : NULL;
 }
 
+void cw_thread_load_status(const struct cw_dump *dump, struct cw_thread *thread,
+			   struct cw_bytes note)
+{
+	const struct cw_arch *arch = dump->arch;
+	size_t at = arch->core.prstatus_entry_value;
+
+	cw_regs_load(&thread->regs, &arch->core.prstatus_regs, note, dump->big_endian);
+	thread->has_entry_value = at && at + arch->reg_size <= note.size;
+	if (thread->has_entry_value)
+		thread->entry_value = cw_load(note.data + at, arch->reg_size, dump->big_endian);
+}
+
 bool cw_thread_sp(const struct cw_dump *dump, const struct cw_thread *thread, uint64_t *ret)
 {
 	const struct cw_arch *arch = dump->arch;

@@ -20,7 +20,6 @@ struct cw_thread {
 	/* What the result's register held on entry to the kernel, as Linux's orig_rax does. */
 	uint64_t entry_value;
 	bool has_entry_value;
-	uint64_t run_time;               /* of a live thread, in nanoseconds; 0 if unknown */
 	struct cw_bytes float_registers; /* NT_FPREGSET as it is; empty if the dump has none */
 	uint32_t cpu;                    /* in a kernel's dump */
 };
@@ -160,5 +159,8 @@ const struct cw_mapping *cw_dump_mapping_at(const struct cw_dump *dump, uint64_t
 bool cw_dump_auxv(const struct cw_dump *dump, uint64_t type, uint64_t *ret);
 /* The target's numbering of signals; NULL stands for the common one. */
 const struct cw_signal_numbers *cw_dump_signals(const struct cw_dump *dump);
+/* Sets the registers and the entry value that an NT_PRSTATUS note holds. */
+void cw_thread_load_status(const struct cw_dump *dump, struct cw_thread *thread,
+			   struct cw_bytes note);
 /* The address that the thread's stack pointer stands for. */
 bool cw_thread_sp(const struct cw_dump *dump, const struct cw_thread *thread, uint64_t *ret);

@@ -11,7 +11,7 @@
  *   process   u32 flags, u32 pid, string name, string command line
  *   signal    u32 number, u32 code, u64 address, u32 sender's pid or refused system call,
  *             u32 sender's uid
- *   registers u32 count, and for each: string name
+ *   registers u32 count, and for each: string name. One of them may be the thread's entry value
  *   threads   u32 count, and for each: u32 tid, string name, string NT_FPREGSET, u64 known bits,
  *             u64 each known value
  *   mappings  u32 count, and for each: u64 start, u64 end, u64 offset, u8 access, string path
@@ -25,6 +25,7 @@
 #pragma once
 
 #define CW_OWN_NOTE_OWNER "COREWALK"
+#define CW_OWN_ENTRY_VALUE "(entry)"
 
 enum {
 	CW_OWN_RECORD_TYPE = 0x43570001,

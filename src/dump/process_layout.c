@@ -1,5 +1,7 @@
 #include "dump/process_layout.h"
 
+#include "arch/system_calls.h"
+
 #include <elf.h>
 
 enum {
@@ -41,6 +43,22 @@ struct cw_range cw_stack_in_use(struct cw_dump *dump, uint64_t sp)
 		used = FIBER_STACK;
 	return cw_range_overlap(region, grows_up ? cw_range_around(sp, used, CW_RED_ZONE)
 						 : cw_range_around(sp, CW_RED_ZONE, used));
+}
+
+struct cw_range cw_awaited_memory(const struct cw_dump *dump, const struct cw_thread *thread)
+{
+	const struct cw_system_call_abi *abi = dump->arch ? dump->arch->system_calls : NULL;
+
+	if (!abi || !cw_regs_has(&thread->regs, abi->arguments[0]))
+		return (struct cw_range){ 0 };
+
+	uint64_t address = cw_arch_address(dump->arch, thread->regs.value[abi->arguments[0]]);
+	if (abi->arguments[0] == abi->result && thread->has_entry_value &&
+	    !cw_dump_mapping_at(dump, address))
+		address = thread->entry_value;
+	if (address % sizeof(uint32_t) || !cw_dump_mapping_at(dump, address))
+		return (struct cw_range){ 0 };
+	return cw_range_around(address, CW_FUTEX_REACH, CW_FUTEX_REACH);
 }
 
 /* The kernel puts the arguments, the environment and the program's path in a row. */

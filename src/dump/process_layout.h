@@ -13,5 +13,8 @@ enum {
  */
 struct cw_range cw_stack_in_use(struct cw_dump *dump, uint64_t sp);
 
+/* What lies around the futex that the thread may be waiting on; empty if it cannot be. */
+struct cw_range cw_awaited_memory(const struct cw_dump *dump, const struct cw_thread *thread);
+
 /* The strings of the environment that the process was started with; empty if unknown. */
 struct cw_range cw_environment_range(struct cw_dump *dump);

@@ -4,6 +4,7 @@
 #include "fmt/clean_text.h"
 #include "fmt/html.h"
 #include "fmt/markdown.h"
+#include "fmt/report/call_graph.h"
 #include "fmt/report/json.h"
 #include "fmt/report/text.h"
 #include "fmt/triage/json.h"
@@ -25,13 +26,20 @@
 	BOTH("html", cw_write_html, cw_write_triage_html) \
 	TRIAGE_ONLY("junit", NULL, cw_write_triage_junit) \
 	TRIAGE_ONLY("sarif", NULL, cw_write_triage_sarif) \
-	TRIAGE_ONLY("folded", NULL, write_folded)
+	BOTH("folded", write_folded_report, write_folded)
 // clang-format on
 
 static bool write_json(FILE *out, const struct cw_report *report, struct cw_text_style style)
 {
 	(void)style;
 	return cw_write_json(out, report);
+}
+
+static bool write_folded_report(FILE *out, const struct cw_report *report,
+				struct cw_text_style style)
+{
+	(void)style;
+	return cw_write_folded_stacks(out, report);
 }
 
 static bool write_folded(FILE *out, const struct cw_triage *triage)

@@ -5,6 +5,8 @@
 #include "fmt/clean_text.h"
 #include "fmt/markup.h"
 #include "fmt/phrases.h"
+#include "fmt/report/call_graph.h"
+#include "fmt/report/waits.h"
 #include "fmt/summaries.h"
 
 #include <inttypes.h>
@@ -62,6 +64,10 @@ static void write_backtrace(FILE *out, struct cw_arena *arena, const struct cw_b
 
 static void write_message(FILE *out, struct cw_arena *arena, const struct cw_report *report)
 {
+	const char *waits = cw_wait_lines(arena, report);
+
+	if (*waits)
+		cw_markup(out, "<pre class=\"message\">%s</pre>\n", waits);
 	if (report->crash.message)
 		cw_markup(out, "<pre class=\"message\">%s</pre>\n",
 			  cw_printable_lines(arena, report->crash.message));
@@ -93,6 +99,7 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 	write_fact(out, arena, "Heap", cw_heap_phrase(arena, &report->crash));
 	write_fact(out, arena, "Note", cw_exit_phrase(arena, &report->crash));
 	write_fact(out, arena, "Interpreter", report->process.activity);
+	write_fact(out, arena, "Note", cw_hang_note(arena, report));
 	write_fact(out, arena, "Program", report->process.exe);
 	write_fact(out, arena, "Architecture", report->dump.arch);
 	write_fact(out, arena, "Tainted", cw_taint_phrase(report));
@@ -114,6 +121,8 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 		cw_markup(out, " (%s)", cw_printable(arena, group->activity));
 	if (group->remark)
 		fprintf(out, " <span class=\"faint\">%s</span>", group->remark);
+	if (group->doing)
+		cw_markup(out, " <span class=\"faint\">%s</span>", group->doing);
 	fputs("</summary>\n<div class=\"body\">", out);
 	write_backtrace(out, arena, group->backtrace, style);
 	if (group->creator)
@@ -157,6 +166,7 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 		cw_markup(out, "<pre class=\"message\">%s</pre>\n", cw_value_lines(&arena, report));
 	write_facts(out, &arena, report);
 	write_notes(out, &arena, report);
+	cw_write_call_graph_html(out, report);
 	for (size_t i = 0; i < groups.count; i++)
 		write_group(out, &arena, &groups.items[i], style, i < OPEN_GROUPS);
 	if (report->kernel.log)
@@ -191,7 +201,7 @@ static void write_example(FILE *out, struct cw_arena *arena, const struct cw_rep
 	write_message(out, arena, example);
 	cw_markup(out, "<h3>Trace of %s <code>%s</code></h3>\n", cw_process_phrase(arena, example),
 		  cw_printable(arena, example->dump.path));
-	write_backtrace(out, arena, cw_crashed_backtrace(example), (struct cw_text_style){ 0 });
+	write_backtrace(out, arena, cw_culprit_backtrace(example), (struct cw_text_style){ 0 });
 	write_notes(out, arena, example);
 }
 

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
+#include "fmt/report/call_graph.h"
+#include "fmt/report/waits.h"
 #include "fmt/summaries.h"
 
 #include <ctype.h>
@@ -101,6 +103,7 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	fprintf(out, " %s%s", cw_outcome_phrase(arena, report), *cause ? ": " : "");
 	write_prose(out, cause);
 	fputc('\n', out);
+	write_block(out, cw_wait_lines(arena, report));
 	write_block(out, cw_printable_lines(arena, report->crash.message));
 	fputc('\n', out);
 	write_fact(out, "Signature", report->signature.text);
@@ -116,6 +119,7 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_fact(out, "Heap", cw_heap_phrase(arena, &report->crash));
 	write_fact(out, "Note", cw_exit_phrase(arena, &report->crash));
 	write_fact(out, "Interpreter", report->process.activity);
+	write_fact(out, "Note", cw_hang_note(arena, report));
 	write_fact(out, "Program", report->process.exe);
 	write_fact(out, "Architecture", report->dump.arch);
 	write_fact(out, "Tainted", cw_taint_phrase(report));
@@ -150,6 +154,11 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 	if (group->remark)
 		fprintf(out, " (%s)", group->remark);
 	fputc('\n', out);
+	if (group->doing) {
+		fputc('\n', out);
+		write_code(out, group->doing);
+		fputc('\n', out);
+	}
 	write_block(out, cw_backtrace_lines(arena, group->backtrace, style));
 	if (group->creator) {
 		fputc('\n', out);
@@ -162,7 +171,8 @@ static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_repo
 			 struct cw_text_style style)
 {
 	struct cw_stack_groups groups = cw_group_stacks(arena, report, style);
-	bool collapses = groups.count > 1 && cw_report_crashed_thread(report);
+	bool collapses =
+		groups.count > 1 && cw_report_crashed_thread(report) && !cw_is_hung(report);
 	const char *others = report->tasks.count ? "other stack" : "other thread";
 	size_t count = report->threads.count + report->tasks.count - 1;
 
@@ -200,6 +210,9 @@ bool cw_write_markdown(FILE *out, const struct cw_report *report, struct cw_text
 
 	write_head(out, &arena, report);
 	write_block(out, cw_value_lines(&arena, report));
+	if (report->samples.count)
+		fprintf(out, "\n### Call graph of %" PRIu32 " samples\n", report->samples.count);
+	write_block(out, cw_call_graph_lines(&arena, report));
 	style.color = false;
 	write_stacks(out, &arena, report, style);
 	if (report->warnings.list.count)

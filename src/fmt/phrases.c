@@ -126,9 +126,22 @@ const char *cw_exit_phrase(struct cw_arena *arena, const struct cw_crash *crash)
 			       crash->exiting_tid);
 }
 
+const char *cw_hang_note(struct cw_arena *arena, const struct cw_report *report)
+{
+	const struct cw_crash *crash = &report->crash;
+	const char *signal = cw_signal_phrase(arena, crash);
+
+	if (!report->hang.kind || !cw_has_crashed(crash))
+		return NULL;
+	if (!cw_is_hung(report))
+		return clause(arena, "it then hung", clause(arena, ": ", report->hang.summary));
+	return cw_arena_printf(arena, "it ended with %s%s", signal ? signal : "a signal",
+			       clause(arena, ": ", crash->summary));
+}
+
 const char *cw_verdict_summary(const struct cw_report *report)
 {
-	return cw_has_crashed(&report->crash)
+	return cw_has_crashed(&report->crash) && !cw_is_hung(report)
 		       ? (report->crash.pointer.summary ?: report->crash.summary)
 		       : report->hang.summary;
 }
@@ -142,10 +155,10 @@ const char *cw_outcome_phrase(struct cw_arena *arena, const struct cw_report *re
 			arena,
 			cw_arena_printf(arena, "crashed on CPU %" PRIu32 "%s", crashed->cpu,
 					report->crash.in_interrupt ? ", in an interrupt" : ""));
+	if (cw_is_hung(report))
+		return report->hang.cycle.count ? "is deadlocked" : "hangs";
 	if (cw_has_crashed(&report->crash))
 		return "crashed";
-	if (report->hang.kind)
-		return "hangs";
 	return report->threads.count ? "did not crash: this is a snapshot"
 				     : "left too little to tell what happened";
 }

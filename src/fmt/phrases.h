@@ -25,5 +25,7 @@ const char *cw_exit_phrase(struct cw_arena *arena, const struct cw_crash *crash)
 /* What follows the name of the process: "crashed". */
 const char *cw_outcome_phrase(struct cw_arena *arena, const struct cw_report *report);
 
-/* Of the crash, or else of the hang; or NULL. It is not yet printable. */
+/* Where a process both hung and died, the one that is not the verdict; or NULL. Not printable. */
+const char *cw_hang_note(struct cw_arena *arena, const struct cw_report *report);
+/* Of the crash or of the hang; or NULL. It is not yet printable. */
 const char *cw_verdict_summary(const struct cw_report *report);

@@ -6,6 +6,7 @@
 #include "dump/kernel.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
+#include "fmt/report/waits.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -36,7 +37,8 @@ const char *cw_process_phrase(struct cw_arena *arena, const struct cw_report *re
 const char *cw_cause_phrase(struct cw_arena *arena, const struct cw_report *report)
 {
 	const char *summary = report ? cw_verdict_summary(report) : NULL;
-	const char *signal = report ? cw_signal_phrase(arena, &report->crash) : NULL;
+	const char *signal =
+		report && !cw_is_hung(report) ? cw_signal_phrase(arena, &report->crash) : NULL;
 
 	if (summary && signal)
 		return phrase(arena, "%s (%s)", summary, signal);
@@ -196,7 +198,9 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 	if (!example || !open_draft(&draft))
 		return "";
 	fputs(cw_printable_lines(arena, example->crash.message), draft.out);
-	fputs(cw_backtrace_lines(arena, cw_crashed_backtrace(example), (struct cw_text_style){ 0 }),
+	if (example->hang.kind)
+		fputs(cw_wait_lines(arena, example), draft.out);
+	fputs(cw_backtrace_lines(arena, cw_culprit_backtrace(example), (struct cw_text_style){ 0 }),
 	      draft.out);
 	return close_draft(arena, &draft);
 }

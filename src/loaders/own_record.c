@@ -5,6 +5,10 @@
 #include "dump/own_record.h"
 #include "loaders/process_facts.h"
 
+enum {
+	ENTRY_VALUE = CW_MAX_REGS /* in place of a register's number */
+};
+
 struct reader {
 	struct cw_cursor cursor;
 	struct cw_dump *dump;
@@ -89,6 +93,8 @@ static void take_register_names(struct reader *reader)
 		for (uint8_t reg = 0; name && arch && reg < arch->register_count; reg++)
 			if (arch->registers[reg].name && !strcmp(arch->registers[reg].name, name))
 				reader->registers[i] = reg;
+		if (name && !strcmp(name, CW_OWN_ENTRY_VALUE))
+			reader->registers[i] = ENTRY_VALUE;
 	}
 }
 
@@ -101,8 +107,12 @@ static void take_thread(struct reader *reader)
 	for (uint64_t known = cw_take(&reader->cursor, 8); known; known &= known - 1) {
 		unsigned reg = reader->registers[__builtin_ctzll(known)];
 		uint64_t value = cw_take(&reader->cursor, 8);
-		if (reg != CW_NO_REG)
+		if (reg == ENTRY_VALUE) {
+			thread.entry_value = value;
+			thread.has_entry_value = true;
+		} else if (reg != CW_NO_REG) {
 			cw_regs_set(&thread.regs, reg, value);
+		}
 	}
 	cw_vector_push(&reader->facts.threads, thread);
 }

@@ -28,7 +28,9 @@ bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *f
 	size_t kept = 0, limit = filter->max_frames ? filter->max_frames : SIZE_MAX;
 
 	CW_EACH (thread, report->threads)
-		if (cw_filter_keeps(filter, thread->tid, thread == report->threads.items))
+		if (cw_filter_keeps(filter, thread->tid,
+				    thread == report->threads.items ||
+					    cw_hang_blames(&report->hang, thread)))
 			report->threads.items[kept++] = *thread;
 	report->threads.count = kept;
 	if (cw_filter_picks_thread(filter))

@@ -1,6 +1,7 @@
 library_sources += files(
   'crash_kind.c',
   'filter.c',
+  'folded.c',
   'frame.c',
   'report.c',
   'site_pool.c',

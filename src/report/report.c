@@ -48,6 +48,15 @@ bool cw_hang_blames(const struct cw_hang *hang, const struct cw_report_thread *t
 	return hang->kind && !hang->cycle.count && thread->waits.is_abandoned;
 }
 
+struct cw_report_thread *cw_report_culprit(const struct cw_report *report)
+{
+	if (cw_is_hung(report))
+		CW_EACH (thread, report->threads)
+			if (cw_hang_blames(&report->hang, thread))
+				return thread;
+	return cw_report_crashed_thread(report);
+}
+
 const char *cw_motion_name(enum cw_motion motion)
 {
 	static const char *const names[CW_MOTIONS] = { NULL, "still", "waking", "spinning",
@@ -56,9 +65,11 @@ const char *cw_motion_name(enum cw_motion motion)
 	return names[motion];
 }
 
-bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread)
+struct cw_backtrace *cw_culprit_backtrace(const struct cw_report *report)
 {
-	return thread->crashed || cw_hang_blames(&report->hang, thread);
+	struct cw_report_thread *thread = cw_report_culprit(report);
+
+	return thread ? &thread->frames : NULL;
 }
 
 struct cw_backtrace *cw_report_backtrace(const struct cw_report *report, size_t index)

@@ -219,9 +219,10 @@ bool cw_may_hang(const struct cw_crash *crash);
 bool cw_is_hung(const struct cw_report *report);
 /* Whether the thread is in the hang's cycle, or waits for its abandoned lock. */
 bool cw_hang_blames(const struct cw_hang *hang, const struct cw_report_thread *thread);
+/* The first thread that its hang blames, or else the crashed one; or NULL. */
+struct cw_report_thread *cw_report_culprit(const struct cw_report *report);
+struct cw_backtrace *cw_culprit_backtrace(const struct cw_report *report);
 const char *cw_motion_name(enum cw_motion motion);
-/* Whether the thread crashed, or is one of those that a hang is blamed on. */
-bool cw_report_blames(const struct cw_report *report, const struct cw_report_thread *thread);
 
 /* Counts the threads' backtraces, then the tasks'; NULL past the last. */
 struct cw_backtrace *cw_report_backtrace(const struct cw_report *report, size_t index);

@@ -150,7 +150,7 @@ void cw_bucket_add_time(struct cw_bucket *bucket, uint64_t time)
 
 static size_t frames_with_source(const struct cw_report *report)
 {
-	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
+	const struct cw_report_thread *thread = cw_report_culprit(report);
 	size_t count = 0;
 
 	for (size_t i = 0; thread && i < thread->frames.count; i++)

@@ -31,7 +31,7 @@ static const struct {
 	[CW_WAIT_POLL] = { "poll", "for events on", "for events on file descriptors", true },
 	[CW_WAIT_SLEEP] = { "sleep", "for time to pass", "for time to pass", true },
 	[CW_WAIT_SIGNAL] = { "signal", "for a signal", "for a signal", true },
-	[CW_WAIT_OTHER] = { "other", "for", "for something", true },
+	[CW_WAIT_OTHER] = { "other", "for", "in a system call" },
 };
 
 const char *cw_wait_kind_name(enum cw_wait_kind kind)

@@ -16,6 +16,8 @@ struct cw_futex_wait {
 	uint64_t address;
 	uint32_t expected;
 	bool is_private, has_timeout;
+	bool is_inline;     /* the code loads the call's number itself */
+	bool is_in_wrapper; /* it takes the number from its caller, as syscall() does */
 };
 
 struct cw_waiter {

@@ -7,6 +7,7 @@ command_sources += files(
   'hook/incident_report.c',
   'hook/journal.c',
   'hook/systemd_cores.c',
+  'hook/watchdog.c',
   'incident.c',
   'log.c',
   'lookup.c',

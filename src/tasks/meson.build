@@ -8,6 +8,8 @@ library_sources += files(
   'bundle/redact_dump.c',
   'report_input.c',
   'resymbolize/resymbolize.c',
+  'sample/motion.c',
+  'sample/sample.c',
   'shrink/excerpt.c',
   'shrink/extra_memory.c',
   'shrink/scrub.c',

@@ -1,5 +1,6 @@
 #include "tasks/report_input.h"
 
+#include "analysis/hang/signature.h"
 #include "analysis/signature/signature.h"
 #include "analysis/source.h"
 #include "base/memory.h"
@@ -211,7 +212,7 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 
 	bool needs_signing = changed || report->signature.version < CW_SIGNATURE_VERSION ||
 			     options->rule_file_count || options->explain_signature;
-	if (needs_signing && cw_report_crashed_thread(report) && !cw_sign(report, options, error))
+	if (needs_signing && cw_report_culprit(report) && !cw_sign_verdict(report, options, error))
 		return false;
 	if (!cw_filter_report(report, &options->filter, error))
 		return false;

@@ -147,6 +147,8 @@ static void mask_texts(struct cw_report *report)
 		mask(report, warning);
 	CW_EACH (thread, report->threads)
 		mask(report, &thread->name);
+	CW_EACH (stack, report->samples.stacks)
+		mask(report, &stack->names);
 	CW_EACH (task, report->tasks)
 		mask(report, &task->name);
 	CW_EACH_BACKTRACE (backtrace, report)

@@ -10,6 +10,7 @@
 enum {
 	EXAMPLE_FRAMES = 64,
 	EXAMPLE_TASKS = 8,
+	EXAMPLE_THREADS = 16,
 	GRAPH_FRAMES = 128,
 	GRAPH_NAME = 200,
 };
@@ -34,7 +35,7 @@ static char *append_name(char *end, const char *name)
 /* The calls that led to the signature's first frame; what the runtime did next is left out. */
 static const char *flame_graph_stack(struct cw_arena *arena, const struct cw_report *report)
 {
-	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
+	const struct cw_report_thread *thread = cw_report_culprit(report);
 	const struct cw_frame *blamed = cw_signature_frame(report);
 	size_t first = blamed ? (size_t)(blamed - thread->frames.items) : 0;
 	size_t count = thread ? CW_MIN(thread->frames.count - first, GRAPH_FRAMES) : 0;
@@ -84,33 +85,49 @@ static void cut_tasks(struct cw_report *report)
 	}
 }
 
-static bool is_on_stack(const struct cw_report_thread *thread,
-			const struct cw_report_module *module)
+static bool is_on_stack(const struct cw_report *report, const struct cw_report_module *module)
 {
-	CW_EACH (frame, thread->frames)
-		if (cw_range_has(module->range, frame->site->pc))
-			return true;
+	CW_EACH (thread, report->threads)
+		CW_EACH (frame, thread->frames)
+			if (cw_range_has(module->range, frame->site->pc))
+				return true;
 	return false;
+}
+
+static void keep_culprits(struct cw_report *report)
+{
+	size_t kept = 0;
+
+	CW_EACH (thread, report->threads) {
+		if (kept == EXAMPLE_THREADS ||
+		    !(cw_is_hung(report) ? cw_hang_blames(&report->hang, thread)
+					 : thread == cw_report_crashed_thread(report)))
+			continue;
+		cut_thread(thread);
+		report->threads.items[kept++] = *thread;
+	}
+	report->threads.count = kept;
 }
 
 /* An example's size is bounded, and it holds no arguments, as triage reports are passed around. */
 static void cut_to_example(struct cw_report *report)
 {
-	struct cw_report_thread *thread = cw_report_crashed_thread(report);
 	size_t kept = 0;
 	bool has_library = false;
 
 	report->process.cmdline = NULL;
-	report->threads.count = thread ? 1 : 0;
 	cut_tasks(report);
-	if (thread)
-		cut_thread(thread);
+	report->samples = (struct cw_samples){ 0 };
+	keep_culprits(report);
+
+	const struct cw_report_thread *thread = cw_report_crashed_thread(report);
 	if (!thread || report->crash.origin_frame >= thread->frames.count)
 		report->crash.origin_frame = 0;
 	/* One library stays in any case, to show that the program is not static. */
 	CW_EACH (module, report->modules) {
 		bool is_library = cw_is_shared_library(report, module);
-		if (!thread || !(is_on_stack(thread, module) || (is_library && !has_library)))
+		if (!report->threads.count ||
+		    !(is_on_stack(report, module) || (is_library && !has_library)))
 			continue;
 		has_library |= is_library;
 		report->modules.items[kept++] = *module;
@@ -121,7 +138,7 @@ static void cut_to_example(struct cw_report *report)
 static struct cw_variant variant_of(const struct cw_report *report, struct cw_occurrence occurrence)
 {
 	const struct cw_frame *frame = cw_signature_frame(report);
-	const char *kind = report->hang.kind ? report->hang.kind : cw_crash_name(&report->crash);
+	const char *kind = cw_is_hung(report) ? report->hang.kind : cw_crash_name(&report->crash);
 
 	return (struct cw_variant){ .kind = kind ? kind : "",
 				    .file = frame && frame->site->file ? frame->site->file : "",

@@ -192,11 +192,12 @@ bool cw_signature_names(const struct cw_signature *signature, const struct cw_si
 
 const struct cw_frame *cw_signature_frame(const struct cw_report *report)
 {
-	const struct cw_backtrace *backtrace = cw_crashed_backtrace(report);
+	const struct cw_report_thread *thread = cw_report_culprit(report);
+	size_t origin = thread && thread->crashed ? report->crash.origin_frame : 0;
 	const struct cw_frame *foreign = NULL;
 
-	for (size_t i = report->crash.origin_frame; backtrace && i < backtrace->count; i++) {
-		const struct cw_frame *frame = &backtrace->items[i];
+	for (size_t i = origin; thread && i < thread->frames.count; i++) {
+		const struct cw_frame *frame = &thread->frames.items[i];
 		if ((foreign && !frame->site->is_own) ||
 		    !cw_signature_names(&report->signature, frame->site))
 			continue;

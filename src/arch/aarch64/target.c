@@ -1,6 +1,7 @@
 /* AArch64, in either byte order. */
 #include "arch/aarch64/aarch64.h"
 #include "arch/go_abi.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -64,6 +65,13 @@ static const struct cw_go_abi go_abi = {
 	.saved_fp = CW_GO_FP_BELOW_SP,
 };
 
+static const struct cw_system_call_abi system_calls = {
+	.number = 8,
+	.result = 0,
+	.arguments = { 0, 1, 2, 3 },
+	.numbers = cw_generic_call_numbers,
+};
+
 const struct cw_arch cw_arch_aarch64 = {
 	.name = "aarch64",
 	.tls_layout = CW_TLS_ABOVE,
@@ -103,5 +111,6 @@ const struct cw_arch cw_arch_aarch64 = {
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
 	.decode = cw_aarch64_decode,
+	.system_calls = &system_calls,
 	.thread_pointer = CW_AARCH64_TPIDR,
 };

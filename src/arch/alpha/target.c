@@ -1,5 +1,6 @@
 /* Alpha. */
 #include "arch/alpha/alpha.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -37,6 +38,30 @@ static const struct cw_signal_frame signal_frames[] = {
 	{ .code = { 0 } },
 };
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(412),
+	[CW_CALL_FUTEX] = CW_NUMBERS(394),
+	[CW_CALL_READ] = CW_NUMBERS(3, 99, 102, 113, 120, 125, 502),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 101, 114, 121, 133),
+	[CW_CALL_LOCK] = CW_NUMBERS(92, 131),
+	[CW_CALL_POLL] = CW_NUMBERS(94, 464),
+	[CW_CALL_SELECT] = CW_NUMBERS(358, 463),
+	[CW_CALL_EPOLL] = CW_NUMBERS(409, 474, 551),
+	[CW_CALL_SLEEP] = CW_NUMBERS(340, 422),
+	[CW_CALL_PAUSE] = CW_NUMBERS(355, 357),
+	[CW_CALL_WAIT4] = CW_NUMBERS(365),
+	[CW_CALL_WAITID] = CW_NUMBERS(438),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = 0,
+	.result = 0,
+	.arguments = { 16, 17, 18, 19 },
+	.has_positive_errors = true,
+	.flags_errors_in_last_argument = true,
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_alpha = {
 	.name = "alpha",
 	.elf_machine = EM_ALPHA,
@@ -67,4 +92,6 @@ const struct cw_arch cw_arch_alpha = {
 	.signals = &signals,
 	.signal_frames = signal_frames,
 	.decode = cw_alpha_decode,
+	.system_calls = &system_calls,
+	.thread_pointer = CW_ALPHA_UNIQUE,
 };

@@ -1,6 +1,7 @@
 /* 32-bit ARM, with Thumb. Instructions are taken to be little-endian, as they are from ARMv6 on. */
 #include "arch/arm/arm.h"
 #include "arch/go_abi.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -77,6 +78,28 @@ static void mark_thumb(struct cw_regs *regs)
 
 static const struct cw_go_abi go_abi = { .g_dwarf = 10 };
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(0),
+	[CW_CALL_FUTEX] = CW_NUMBERS(240, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 145, 285, 291, 292, 297, 366),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 146, 289, 290, 296),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 221),
+	[CW_CALL_POLL] = CW_NUMBERS(168, 336, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 335, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(252, 346, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(162, 265, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 177, 179, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(114),
+	[CW_CALL_WAITID] = CW_NUMBERS(280),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = 7,
+	.result = 0,
+	.arguments = { 0, 1, 2, 3 },
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_arm = {
 	.name = "arm",
 	.big_endian_name = "armeb",
@@ -111,4 +134,5 @@ const struct cw_arch cw_arch_arm = {
 	.minidump_contexts = minidump_contexts,
 	.fix_registers = mark_thumb,
 	.decode = cw_arm_decode,
+	.system_calls = &system_calls,
 };

@@ -1,5 +1,6 @@
 /* 32-bit PA-RISC. */
 #include "arch/hppa/hppa.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -66,6 +67,28 @@ static void fix_registers(struct cw_regs *regs)
 	regs->value[CW_HPPA_NEXT_PC] &= ~(uint64_t)PRIVILEGE_BITS;
 }
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(0),
+	[CW_CALL_FUTEX] = CW_NUMBERS(210, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 35, 98, 123, 145, 184, 320),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 58, 82, 146, 183),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 202),
+	[CW_CALL_POLL] = CW_NUMBERS(168, 274, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 273, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(226, 297, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(162, 258, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 177, 179, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(7, 114),
+	[CW_CALL_WAITID] = CW_NUMBERS(235),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = 20,
+	.result = 28,
+	.arguments = { 26, 25, 24, 23 },
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_hppa = {
 	.name = "hppa",
 	.elf_machine = EM_PARISC,
@@ -100,4 +123,5 @@ const struct cw_arch cw_arch_hppa = {
 	.frame_records = frame_records,
 	.fix_registers = fix_registers,
 	.decode = cw_hppa_decode,
+	.system_calls = &system_calls,
 };

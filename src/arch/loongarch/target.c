@@ -1,6 +1,7 @@
 /* 64-bit LoongArch: registers and tables, but no code analysis. */
 #include "arch/arch.h"
 #include "arch/go_abi.h"
+#include "arch/system_calls.h"
 
 /* r1 to r31 have their own numbers, and the pc takes zero's place. */
 enum {
@@ -40,6 +41,13 @@ static const struct cw_frame_record frame_records[] = {
 
 static const struct cw_go_abi go_abi = { .g_dwarf = 22 };
 
+static const struct cw_system_call_abi system_calls = {
+	.number = 11,
+	.result = 4,
+	.arguments = { 4, 5, 6, 7 },
+	.numbers = cw_generic_call_numbers,
+};
+
 const struct cw_arch cw_arch_loongarch64 = {
 	.name = "loongarch64",
 	.elf_machine = MACHINE,
@@ -63,9 +71,12 @@ const struct cw_arch cw_arch_loongarch64 = {
 	.core = { .prstatus_size = 480,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(384, CW_RUN(RA, 31, 8, 120), CW_RUN(PC, 1, 8, 376)),
+		  .prstatus_entry_value = 368,
 		  .prpsinfo_size = 136,
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40 },
 	.signal_frames = signal_frames,
 	.frame_records = frame_records,
+	.system_calls = &system_calls,
+	.thread_pointer = 2,
 };

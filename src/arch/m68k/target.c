@@ -1,5 +1,6 @@
 /* The Motorola 68000 family: registers and tables, but no code analysis. */
 #include "arch/arch.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -45,6 +46,28 @@ static const struct cw_frame_record frame_records[] = {
 	{ .fp = CW_NO_REG },
 };
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(0),
+	[CW_CALL_FUTEX] = CW_NUMBERS(235, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 145, 361, 368, 369),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 146, 366, 367),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 239),
+	[CW_CALL_POLL] = CW_NUMBERS(168, 302, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 301, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(251, 315, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(162, 262, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 177, 179, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(7, 114),
+	[CW_CALL_WAITID] = CW_NUMBERS(277),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = D0,
+	.result = D0,
+	.arguments = { 1, 2, 3, 4 },
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_m68k = {
 	.name = "m68k",
 	.elf_machine = EM_68K,
@@ -69,9 +92,11 @@ const struct cw_arch cw_arch_m68k = {
 		  .prstatus_regs = CW_LAYOUT(150, CW_RUN(D1, 14, 4, 70), CW_RUN(D0, 1, 4, 126),
 					     CW_RUN(SP, 1, 4, 130), CW_RUN(SR, 1, 4, 138),
 					     CW_RUN(PC, 1, 4, 142)),
+		  .prstatus_entry_value = 134,
 		  .prpsinfo_size = 124,
 		  .prpsinfo_pid = 12,
 		  .prpsinfo_name = 28 },
 	.signal_frames = signal_frames,
 	.frame_records = frame_records,
+	.system_calls = &system_calls,
 };

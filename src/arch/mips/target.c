@@ -1,6 +1,7 @@
 /* MIPS: the o32, n32 and n64 ABIs, in either byte order. */
 #include "arch/go_abi.h"
 #include "arch/mips/mips.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -113,6 +114,81 @@ static const struct cw_go_abi go_abi = { .g_dwarf = 30 };
 		.callee_saved = CW_BITS(16, 23) | CW_BIT(CW_MIPS_GP) | CW_BIT(CW_MIPS_FP), \
 		.call_alignment = 16
 
+static const int16_t *const call_numbers_o32[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(253),
+	[CW_CALL_FUTEX] = CW_NUMBERS(238, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 145, 168, 175, 176, 177, 334),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 146, 178, 179, 180),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 220),
+	[CW_CALL_POLL] = CW_NUMBERS(188, 302, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 301, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(250, 313, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(166, 265, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 197, 199, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(7, 114),
+	[CW_CALL_WAITID] = CW_NUMBERS(278),
+};
+
+static const struct cw_system_call_abi system_calls_o32 = {
+	.number = 2,
+	.result = 2,
+	.arguments = { 4, 5, 6, 7 },
+	.has_positive_errors = true,
+	.flags_errors_in_last_argument = true,
+	.first_number = 4000,
+	.numbers = call_numbers_o32,
+};
+
+static const int16_t *const call_numbers_n32[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(214),
+	[CW_CALL_FUTEX] = CW_NUMBERS(194, 422),
+	[CW_CALL_READ] = CW_NUMBERS(0, 18, 42, 44, 46, 297),
+	[CW_CALL_WRITE] = CW_NUMBERS(1, 19, 43, 45),
+	[CW_CALL_LOCK] = CW_NUMBERS(70, 71, 212),
+	[CW_CALL_POLL] = CW_NUMBERS(7, 265, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(22, 264, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(209, 276, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(34, 228, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(33, 126, 128, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(59),
+	[CW_CALL_WAITID] = CW_NUMBERS(241),
+};
+
+static const struct cw_system_call_abi system_calls_n32 = {
+	.number = 2,
+	.result = 2,
+	.arguments = { 4, 5, 6, 7 },
+	.has_positive_errors = true,
+	.flags_errors_in_last_argument = true,
+	.first_number = 6000,
+	.numbers = call_numbers_n32,
+};
+
+static const int16_t *const call_numbers_n64[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(213),
+	[CW_CALL_FUTEX] = CW_NUMBERS(194),
+	[CW_CALL_READ] = CW_NUMBERS(0, 18, 42, 44, 46, 293),
+	[CW_CALL_WRITE] = CW_NUMBERS(1, 19, 43, 45),
+	[CW_CALL_LOCK] = CW_NUMBERS(70, 71),
+	[CW_CALL_POLL] = CW_NUMBERS(7, 261),
+	[CW_CALL_SELECT] = CW_NUMBERS(22, 260),
+	[CW_CALL_EPOLL] = CW_NUMBERS(209, 272, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(34, 224),
+	[CW_CALL_PAUSE] = CW_NUMBERS(33, 126, 128),
+	[CW_CALL_WAIT4] = CW_NUMBERS(59),
+	[CW_CALL_WAITID] = CW_NUMBERS(237),
+};
+
+static const struct cw_system_call_abi system_calls_n64 = {
+	.number = 2,
+	.result = 2,
+	.arguments = { 4, 5, 6, 7 },
+	.has_positive_errors = true,
+	.flags_errors_in_last_argument = true,
+	.first_number = 5000,
+	.numbers = call_numbers_n64,
+};
+
 const struct cw_arch cw_arch_mips = {
 	COMMON,
 	.name = "mipsel",
@@ -134,6 +210,7 @@ const struct cw_arch cw_arch_mips = {
 	.signal_frames = signal_frames_o32,
 	.minidump_contexts = minidump_contexts_32,
 	.fix_registers = narrow_registers,
+	.system_calls = &system_calls_o32,
 };
 
 const struct cw_arch cw_arch_mipsn32 = {
@@ -151,6 +228,7 @@ const struct cw_arch cw_arch_mipsn32 = {
 		  .prpsinfo_name = 32 },
 	.exit_call = 6058,
 	.signal_frames = signal_frames_n32,
+	.system_calls = &system_calls_n32,
 };
 
 const struct cw_arch cw_arch_mips64 = {
@@ -168,4 +246,5 @@ const struct cw_arch cw_arch_mips64 = {
 	.exit_call = 5058,
 	.signal_frames = signal_frames_n64,
 	.minidump_contexts = minidump_contexts_64,
+	.system_calls = &system_calls_n64,
 };

@@ -1,6 +1,7 @@
 /* 32-bit PowerPC, and 64-bit in both byte orders. Its two ELF ABIs differ in nothing here. */
 #include "arch/go_abi.h"
 #include "arch/ppc/ppc.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -107,6 +108,29 @@ static const struct cw_go_abi go_abi = { .g_dwarf = 30, .injected_size = 32 };
 	.inherited = CW_BIT(13), .stack_alignment = 8, .call_alignment = 16, .exit_call = 1, \
 	.code_alignment = 4, .max_call_size = 4, .decode = cw_ppc_decode
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(0),
+	[CW_CALL_FUTEX] = CW_NUMBERS(221, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 145, 330, 336, 337, 342, 344),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 146, 334, 335, 341),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 204),
+	[CW_CALL_POLL] = CW_NUMBERS(167, 281, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 280, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(238, 303, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(162, 248, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 176, 178, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(7, 114),
+	[CW_CALL_WAITID] = CW_NUMBERS(272),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = 0,
+	.result = 3,
+	.arguments = { 3, 4, 5, 6 },
+	.has_positive_errors = true,
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_ppc = {
 	COMMON,
 	.name = "ppc",
@@ -118,12 +142,14 @@ const struct cw_arch cw_arch_ppc = {
 	.core = { .prstatus_size = 268,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = USER_REGS(4, 72),
+		  .prstatus_entry_value = 208,
 		  .prpsinfo_size = 128,
 		  .prpsinfo_pid = 16,
 		  .prpsinfo_name = 32 },
 	.signal_frames = signal_frames_32,
 	.back_chains = back_chains_32,
 	.minidump_contexts = minidump_contexts_32,
+	.system_calls = &system_calls,
 };
 
 const struct cw_arch cw_arch_ppc64 = {
@@ -139,6 +165,7 @@ const struct cw_arch cw_arch_ppc64 = {
 	.core = { .prstatus_size = 504,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = USER_REGS(8, 112),
+		  .prstatus_entry_value = 384,
 		  .prpsinfo_size = 136,
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40 },
@@ -148,4 +175,5 @@ const struct cw_arch cw_arch_ppc64 = {
 	.signal_frames = signal_frames_64,
 	.back_chains = back_chains_64,
 	.minidump_contexts = minidump_contexts_64,
+	.system_calls = &system_calls,
 };

@@ -1,6 +1,7 @@
 /* 64-bit RISC-V. */
 #include "arch/go_abi.h"
 #include "arch/riscv/riscv.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -48,6 +49,13 @@ static const struct cw_minidump_context minidump_contexts[] = {
 
 static const struct cw_go_abi go_abi = { .g_dwarf = 27 };
 
+static const struct cw_system_call_abi system_calls = {
+	.number = 17,
+	.result = CW_RISCV_A0,
+	.arguments = { 10, 11, 12, 13 },
+	.numbers = cw_generic_call_numbers,
+};
+
 const struct cw_arch cw_arch_riscv64 = {
 	.name = "riscv64",
 	.elf_machine = EM_RISCV,
@@ -79,4 +87,6 @@ const struct cw_arch cw_arch_riscv64 = {
 	.frame_records = frame_records,
 	.minidump_contexts = minidump_contexts,
 	.decode = cw_riscv64_decode,
+	.system_calls = &system_calls,
+	.thread_pointer = 4,
 };

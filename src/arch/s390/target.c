@@ -1,6 +1,7 @@
 /* s390x, and its 31-bit ABI. */
 #include "arch/go_abi.h"
 #include "arch/s390/s390.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -96,6 +97,29 @@ static const uint8_t float_order[] = { 0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9,
 	.stack_alignment = 8, .call_alignment = 8, .exit_call = 1, .code_alignment = 2, \
 	.max_call_size = 6, .passed_trap_size = 4, .decode = cw_s390_decode
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(7),
+	[CW_CALL_FUTEX] = CW_NUMBERS(238, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 145, 364, 371, 372),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 146, 369, 370),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 221),
+	[CW_CALL_POLL] = CW_NUMBERS(168, 302, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 301, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(251, 312, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(162, 262, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 177, 179, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(114),
+	[CW_CALL_WAITID] = CW_NUMBERS(281),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = 1,
+	.result = 2,
+	.arguments = { 2, 3, 4, 5 },
+	.has_number_in_code = true,
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_s390x = {
 	COMMON,
 	.name = "s390x",
@@ -107,6 +131,7 @@ const struct cw_arch cw_arch_s390x = {
 	.core = { .prstatus_size = 336,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(256, GENERAL_REGS(8, 112)),
+		  .prstatus_entry_value = 320,
 		  .prpsinfo_size = 136,
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40,
@@ -114,6 +139,7 @@ const struct cw_arch cw_arch_s390x = {
 		  .extra_regs = CW_LAYOUT(136, CW_RUN(CW_S390_F0, 16, 8, 8)) },
 	.signal_frames = signal_frames_64,
 	.back_chains = back_chains_64,
+	.system_calls = &system_calls,
 };
 
 const struct cw_arch cw_arch_s390 = {
@@ -127,10 +153,12 @@ const struct cw_arch cw_arch_s390 = {
 	.core = { .prstatus_size = 224,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = CW_LAYOUT(144, GENERAL_REGS(4, 72)),
+		  .prstatus_entry_value = 208,
 		  .prpsinfo_size = 124,
 		  .prpsinfo_pid = 12,
 		  .prpsinfo_name = 28 },
 	.signal_frames = signal_frames_31,
 	.back_chains = back_chains_31,
 	.fix_registers = drop_addressing_mode,
+	.system_calls = &system_calls,
 };

@@ -1,5 +1,6 @@
 /* 64-bit SPARC. */
 #include "arch/sparc/sparc.h"
+#include "arch/system_calls.h"
 
 #include <elf.h>
 
@@ -40,6 +41,29 @@ static const struct cw_minidump_context minidump_contexts[] = {
 	{ .processor = 0 },
 };
 
+static const int16_t *const call_numbers[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(0),
+	[CW_CALL_FUTEX] = CW_NUMBERS(142),
+	[CW_CALL_READ] = CW_NUMBERS(3, 99, 113, 120, 125, 323),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 114, 121, 133),
+	[CW_CALL_LOCK] = CW_NUMBERS(92, 131),
+	[CW_CALL_POLL] = CW_NUMBERS(153, 298),
+	[CW_CALL_SELECT] = CW_NUMBERS(93, 230, 297),
+	[CW_CALL_EPOLL] = CW_NUMBERS(195, 309, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(249, 259),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 105, 107),
+	[CW_CALL_WAIT4] = CW_NUMBERS(7, 212),
+	[CW_CALL_WAITID] = CW_NUMBERS(279),
+};
+
+static const struct cw_system_call_abi system_calls = {
+	.number = 1,
+	.result = CW_SPARC_O0,
+	.arguments = { 8, 9, 10, 11 },
+	.has_positive_errors = true,
+	.numbers = call_numbers,
+};
+
 const struct cw_arch cw_arch_sparc64 = {
 	.name = "sparc64",
 	.elf_machine = EM_SPARCV9,
@@ -66,6 +90,7 @@ const struct cw_arch cw_arch_sparc64 = {
 	.core = { .prstatus_size = 408,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = CW_LAYOUT(400, CW_RUN(0, 35, 8, 112)),
+		  .prstatus_entry_value = 160 /* g6 */,
 		  .prpsinfo_size = 136,
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40 },
@@ -76,4 +101,6 @@ const struct cw_arch cw_arch_sparc64 = {
 		    .return_address = CW_SPARC_I7 },
 	.minidump_contexts = minidump_contexts,
 	.decode = cw_sparc64_decode,
+	.system_calls = &system_calls,
+	.thread_pointer = 7,
 };

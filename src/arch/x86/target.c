@@ -1,5 +1,6 @@
 /* x86-64, its x32 ABI, and i386. */
 #include "arch/go_abi.h"
+#include "arch/system_calls.h"
 #include "arch/x86/x86.h"
 
 #include <elf.h>
@@ -142,6 +143,58 @@ static const struct cw_go_abi go_abi_32 = { .g_dwarf = -1 };
 		.floats = { .first_dwarf = 17, .count = 16, .size = 16, .offset = 160 },         \
 		.decode = cw_x86_64_decode, .format = cw_x86_64_format
 
+static const int16_t *const call_numbers_64[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(219),
+	[CW_CALL_FUTEX] = CW_NUMBERS(202),
+	[CW_CALL_READ] = CW_NUMBERS(0, 19, 43, 45, 47, 288),
+	[CW_CALL_WRITE] = CW_NUMBERS(1, 20, 44, 46),
+	[CW_CALL_LOCK] = CW_NUMBERS(72, 73),
+	[CW_CALL_POLL] = CW_NUMBERS(7, 271),
+	[CW_CALL_SELECT] = CW_NUMBERS(23, 270),
+	[CW_CALL_EPOLL] = CW_NUMBERS(232, 281, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(35, 230),
+	[CW_CALL_PAUSE] = CW_NUMBERS(34, 128, 130),
+	[CW_CALL_WAIT4] = CW_NUMBERS(61),
+	[CW_CALL_WAITID] = CW_NUMBERS(247),
+};
+
+static const int16_t *const call_numbers_32[CW_CALLS] = {
+	[CW_CALL_RESTART] = CW_NUMBERS(0),
+	[CW_CALL_FUTEX] = CW_NUMBERS(240, 422),
+	[CW_CALL_READ] = CW_NUMBERS(3, 145, 364, 371, 372),
+	[CW_CALL_WRITE] = CW_NUMBERS(4, 146, 369, 370),
+	[CW_CALL_LOCK] = CW_NUMBERS(55, 143, 221),
+	[CW_CALL_POLL] = CW_NUMBERS(168, 309, 414),
+	[CW_CALL_SELECT] = CW_NUMBERS(142, 308, 413),
+	[CW_CALL_EPOLL] = CW_NUMBERS(256, 319, 441),
+	[CW_CALL_SLEEP] = CW_NUMBERS(162, 267, 407),
+	[CW_CALL_PAUSE] = CW_NUMBERS(29, 177, 179, 421),
+	[CW_CALL_WAIT4] = CW_NUMBERS(7, 114),
+	[CW_CALL_WAITID] = CW_NUMBERS(284),
+};
+
+static const struct cw_system_call_abi system_calls_64 = {
+	.number = CW_X86_AX,
+	.result = CW_X86_AX,
+	.arguments = { CW_X86_DI, CW_X86_SI, CW_X86_DX, CW_X86_R10 },
+	.numbers = call_numbers_64,
+};
+
+static const struct cw_system_call_abi system_calls_x32 = {
+	.number = CW_X86_AX,
+	.result = CW_X86_AX,
+	.arguments = { CW_X86_DI, CW_X86_SI, CW_X86_DX, CW_X86_R10 },
+	.first_number = 0x40000000,
+	.numbers = call_numbers_64,
+};
+
+static const struct cw_system_call_abi system_calls_32 = {
+	.number = CW_X86_AX,
+	.result = CW_X86_AX,
+	.arguments = { CW_X86_BX, CW_X86_CX, CW_X86_DX, CW_X86_SI },
+	.numbers = call_numbers_32,
+};
+
 const struct cw_arch cw_arch_x86_64 = {
 	LONG_MODE,
 	.tls_layout = CW_TLS_BELOW,
@@ -152,11 +205,13 @@ const struct cw_arch cw_arch_x86_64 = {
 	.core = { .prstatus_size = 336,
 		  .prstatus_pid = 32,
 		  .prstatus_regs = USER_REGS_64(112),
+		  .prstatus_entry_value = 232,
 		  .prpsinfo_size = 136,
 		  .prpsinfo_pid = 24,
 		  .prpsinfo_name = 40 },
 	.signal_frames = signal_frames_64,
 	.minidump_contexts = minidump_contexts_64,
+	.system_calls = &system_calls_64,
 	.thread_pointer = CW_X86_FS_BASE,
 };
 
@@ -168,10 +223,13 @@ const struct cw_arch cw_arch_x32 = {
 	.core = { .prstatus_size = 296,
 		  .prstatus_pid = 24,
 		  .prstatus_regs = USER_REGS_64(72),
+		  .prstatus_entry_value = 192,
 		  .prpsinfo_size = 124,
 		  .prpsinfo_pid = 12,
 		  .prpsinfo_name = 28 },
 	.signal_frames = signal_frames_x32,
+	.system_calls = &system_calls_x32,
+	.thread_pointer = CW_X86_FS_BASE,
 };
 
 const struct cw_arch cw_arch_i386 = {
@@ -197,6 +255,7 @@ const struct cw_arch cw_arch_i386 = {
 					     CW_RUN(CW_X86_SI, 2, 4, 84), ONE(BP, 4, 92),
 					     ONE(AX, 4, 96), CW_RUN(CW_I386_IP, 1, 4, 120),
 					     CW_RUN(CW_I386_FLAGS, 1, 4, 128), ONE(SP, 4, 132)),
+		  .prstatus_entry_value = 116,
 		  .prpsinfo_size = 124,
 		  .prpsinfo_pid = 12,
 		  .prpsinfo_name = 28 },
@@ -205,4 +264,5 @@ const struct cw_arch cw_arch_i386 = {
 	.minidump_contexts = minidump_contexts_32,
 	.decode = cw_i386_decode,
 	.format = cw_i386_format,
+	.system_calls = &system_calls_32,
 };

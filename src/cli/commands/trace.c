@@ -1,17 +1,28 @@
-#include "analysis/live_tasks.h"
 #include "cli/flags.h"
 #include "cli/terminal.h"
 #include "tasks/report_input.h"
+#include "tasks/sample/sample.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
 enum {
-	PID
+	PID,
+	SAMPLES,
+	INTERVAL,
+};
+
+enum {
+	MAX_SAMPLES = 100000,
+	DEFAULT_INTERVAL = 100,
+	MAX_INTERVAL = 3600 * 1000,
 };
 
 static const struct cw_flag flags[] = {
 	[PID] = { "pid", 'p', "PID", "Trace this live process, which then goes on" },
+	[SAMPLES] = { "samples", 0, "N",
+		      "Look at the process N times, and say which threads moved" },
+	[INTERVAL] = { "interval", 0, "MS", "Milliseconds between those looks (default: 100)" },
 	{ 0 },
 };
 
@@ -31,22 +42,25 @@ static int trace_file(const struct cw_invocation *invocation, const char *path)
 
 static int trace_process(const struct cw_invocation *invocation, const char *pid_text)
 {
-	struct cw_trace_options options = invocation->trace;
-	struct cw_dump *dump = NULL;
-	struct cw_report *report = NULL;
+	const char *samples_text = cw_own_flag(invocation, SAMPLES);
+	const char *interval_text = cw_own_flag(invocation, INTERVAL);
+	uint64_t pid, samples = 0, interval = DEFAULT_INTERVAL;
+	struct cw_report *report;
 	struct cw_error error;
-	uint64_t pid;
-	int status;
 
-	if (!cw_parse_number("--pid", pid_text, 1, INT32_MAX, &pid))
+	if (!cw_parse_number("--pid", pid_text, 1, INT32_MAX, &pid) ||
+	    (samples_text &&
+	     !cw_parse_number("--samples", samples_text, 1, MAX_SAMPLES, &samples)) ||
+	    (interval_text &&
+	     !cw_parse_number("--interval", interval_text, 0, MAX_INTERVAL, &interval)))
 		return CW_EXIT_ERROR;
-	if (cw_load_process_with_tasks((pid_t)pid, &options.search, &dump, &error) &&
-	    cw_trace(dump, &options, &report, &error))
-		status = cw_print_report(invocation, report);
-	else
-		status = cw_complain("process %" PRIu64 ": %s", pid, error.message);
+
+	struct cw_sampling sampling = { (uint32_t)samples, (uint32_t)interval };
+	if (!cw_sample_process((pid_t)pid, sampling, &invocation->trace, &report, &error))
+		return cw_complain("process %" PRIu64 ": %s", pid, error.message);
+
+	int status = cw_print_report(invocation, report);
 	cw_report_destroy(report);
-	cw_dump_destroy(dump);
 	return status;
 }
 
@@ -79,6 +93,10 @@ static int run(const struct cw_invocation *invocation)
 		return refuse_operands(invocation->operands);
 	if (!pid == !path)
 		return cw_complain("give either a dump or --pid; see 'corewalk trace --help'");
+	if (!pid && cw_own_flag(invocation, SAMPLES))
+		return cw_complain("--samples needs a live process: give --pid");
+	if (cw_own_flag(invocation, INTERVAL) && !cw_own_flag(invocation, SAMPLES))
+		return cw_complain("--interval needs --samples");
 	return pid ? trace_process(invocation, pid) : trace_file(invocation, path);
 }
 
@@ -86,13 +104,14 @@ const struct cw_command cw_command_trace = {
 	.name = "trace",
 	.summary = "Report on a core, a minidump, a bundle or a live process",
 	.usage = "[FLAGS] DUMP\n[FLAGS] --pid PID",
-	.description =
-		"Prints why the process died, and every thread's trace. DUMP may be compressed;\n"
-		"'-' reads standard input. The word 'trace' may be left out.",
+	.description = "Prints why the process died or hangs, and every thread's trace. DUMP may "
+		       "be compressed;\n"
+		       "'-' reads standard input. The word 'trace' may be left out.",
 	.examples = "corewalk core\n"
 		    "corewalk trace --json core.zst\n"
 		    "corewalk trace --sysroot rootfs --crashed --locals core\n"
-		    "corewalk trace --pid 1234",
+		    "corewalk trace --pid 1234\n"
+		    "corewalk trace --pid 1234 --samples 20",
 	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_DETAIL |
 			CW_FLAGS_SIGNATURE,
 	.flags = flags,

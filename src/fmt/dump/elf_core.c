@@ -49,6 +49,9 @@ static void put_thread(struct cw_out *out, struct cw_out *data, const struct cw_
 	cw_patch(data, 0, 4, (uint32_t)dump->signal.number);
 	cw_patch(data, CW_PRSTATUS_SIGNAL, 2, (uint32_t)dump->signal.number);
 	cw_patch(data, layout->prstatus_pid, 4, thread->tid);
+	if (layout->prstatus_entry_value && thread->has_entry_value)
+		cw_patch(data, layout->prstatus_entry_value, dump->arch->reg_size,
+			 thread->entry_value);
 	put_note(out, "CORE", NT_PRSTATUS, data);
 
 	if (thread->float_registers.size) {

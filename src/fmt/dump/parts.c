@@ -45,19 +45,24 @@ static void put_threads(struct cw_out *out, const struct cw_dump *dump)
 {
 	unsigned register_count = dump->arch ? dump->arch->register_count : 0;
 
-	cw_put(out, 4, register_count);
+	cw_put(out, 4, register_count + 1);
 	for (unsigned reg = 0; reg < register_count; reg++)
 		put_string(out, dump->arch->registers[reg].name);
+	put_string(out, CW_OWN_ENTRY_VALUE);
 
 	cw_put(out, 4, dump->threads.count);
 	CW_EACH (thread, dump->threads) {
 		cw_put(out, 4, thread->tid);
 		put_string(out, thread->name);
 		put_sized(out, thread->float_registers.data, thread->float_registers.size);
-		cw_put(out, 8, thread->regs.known & (CW_BIT(register_count) - 1));
+		cw_put(out, 8,
+		       (thread->regs.known & (CW_BIT(register_count) - 1)) |
+			       (thread->has_entry_value ? CW_BIT(register_count) : 0));
 		for (unsigned reg = 0; reg < register_count; reg++)
 			if (cw_regs_has(&thread->regs, reg))
 				cw_put(out, 8, thread->regs.value[reg]);
+		if (thread->has_entry_value)
+			cw_put(out, 8, thread->entry_value);
 	}
 }
 

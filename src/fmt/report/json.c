@@ -264,6 +264,8 @@ static void emit_thread(struct writer *w, const char *before, const struct cw_re
 	put(object, "crashed", json_boolean(thread->crashed));
 	put_wait(object, &thread->waits);
 	put_text(object, "motion", cw_motion_name(thread->motion));
+	if (thread->motion)
+		put(object, "moved", json_boolean(thread->motion != CW_MOTION_STILL));
 	put_text(object, "activity", thread->activity);
 	put(object, "stop", json_string(cw_stop_name(thread->frames.stop)));
 	emit(w, before, object, JSON_EMBED);

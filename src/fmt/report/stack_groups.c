@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "fmt/report/waits.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -42,6 +43,8 @@ static uint64_t hash_shown(const struct cw_stack_group *stack, struct cw_text_st
 		hash = cw_hash(hash, fields, sizeof(fields));
 	}
 	hash = hash_text(hash, stack->activity);
+	hash = hash_text(hash_text(hash, cw_wait_kind_name(stack->waits.kind)),
+			 cw_motion_name(stack->motion));
 	if (stack->creator)
 		hash = cw_hash(hash, &stack->creator->pc, sizeof(stack->creator->pc));
 	return stack->blame ? 0 : hash_text(hash_text(hash, stack->kind), stack->state);
@@ -53,6 +56,15 @@ static const char *task_activity(struct cw_arena *arena, const struct cw_wait *w
 	return wait->name ? cw_arena_printf(arena, "waits %s %s",
 					    cw_wait_kind_phrase(wait->kind, true), wait->name)
 			  : NULL;
+}
+
+static const char *blame_of(const struct cw_report *report, const struct cw_report_thread *thread)
+{
+	if (thread->crashed && !cw_is_hung(report))
+		return "crashed";
+	if (cw_hang_blames(&report->hang, thread))
+		return report->hang.cycle.count ? "deadlocked" : "stuck";
+	return NULL;
 }
 
 /* The report's stack at that index, as a group of its own. */
@@ -73,19 +85,21 @@ static struct cw_stack_group stack_at(struct cw_arena *arena, const struct cw_re
 	}
 
 	const struct cw_report_thread *thread = &report->threads.items[index];
-	const char *blame = thread->crashed ? "crashed" : "deadlocked";
 	if (report->kernel.release) {
 		const char *task = thread->name ? cw_arena_printf(arena, "%s[%" PRIu32 "]",
 								  thread->name, thread->tid)
 						: NULL;
 		*ret_id = thread->cpu;
 		return (struct cw_stack_group){ &thread->frames, .kind = "CPU", .name = task,
-						.blame = thread->crashed ? blame : NULL };
+						.blame = blame_of(report, thread) };
 	}
 	*ret_id = thread->tid;
-	return (struct cw_stack_group){ &thread->frames, .name = thread->name,
+	return (struct cw_stack_group){ &thread->frames,
+					.name = thread->name,
 					.activity = thread->activity,
-					.blame = cw_report_blames(report, thread) ? blame : NULL };
+					.blame = blame_of(report, thread),
+					.waits = thread->waits,
+					.motion = thread->motion };
 }
 
 static int compare_members(const void *left, const void *right)
@@ -143,6 +157,33 @@ static void set_title(struct cw_arena *arena, struct cw_stack_group *group, cons
 		group->remark = cw_arena_printf(arena, "on thread %" PRIu32, group->tid);
 }
 
+static const char *describe_doing(struct cw_arena *arena, const struct cw_stack_group *group)
+{
+	const char *wait = cw_wait_phrase(arena, &group->waits, 0);
+	const char *motion = cw_motion_phrase(group->motion);
+
+	return wait && motion ? cw_arena_printf(arena, "%s; %s", wait, motion) : wait ?: motion;
+}
+
+static int rank(const struct cw_stack_group *group)
+{
+	return group->blame ? 0 : 1 + (group->kind || cw_is_idle(&group->waits));
+}
+
+static void put_busy_first(struct cw_arena *arena, struct cw_stack_groups *groups)
+{
+	struct cw_stack_group *sorted = CW_NEW(arena, struct cw_stack_group, groups->count);
+	size_t count = 0;
+
+	if (!sorted)
+		return;
+	for (int wanted = 0; count < groups->count; wanted++)
+		CW_EACH (group, *groups)
+			if (rank(group) == wanted)
+				sorted[count++] = *group;
+	groups->items = sorted;
+}
+
 struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_report *report,
 				       struct cw_text_style style)
 {
@@ -164,6 +205,10 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 		}
 		if (!cw_same_text(stack.name, group->name))
 			group->name = NULL;
+		if (stack.waits.address != group->waits.address ||
+		    stack.waits.holder != group->waits.holder ||
+		    !cw_same_text(stack.waits.name, group->waits.name))
+			group->waits = (struct cw_wait){ group->waits.kind };
 		group->size++;
 		members[i].group = (size_t)(group - groups.items);
 	}
@@ -173,6 +218,11 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 	CW_EACH (group, groups) {
 		set_title(arena, group, list_ids(arena, members, group->size));
 		members += group->size;
+	}
+	if (cw_leads_with_waits(report)) {
+		CW_EACH (group, groups)
+			group->doing = describe_doing(arena, group);
+		put_busy_first(arena, &groups);
 	}
 	return groups;
 }

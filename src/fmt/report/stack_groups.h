@@ -11,15 +11,18 @@ struct cw_stack_group {
 	const char *title;             /* "Threads 1235-1297, 1300" or "500 goroutines" */
 	const char *remark;            /* "64 with the same stack" or "ids 6-505"; or NULL */
 	const char *name;              /* NULL unless they all have the same */
-	const char *blame;             /* "crashed" or "deadlocked"; else NULL */
+	const char *blame;             /* "crashed", "deadlocked" and the like; or NULL */
 	const char *state;             /* of tasks; or NULL */
 	const struct cw_site *creator; /* likewise */
 	uint32_t tid;                  /* of the thread that is on the first task's stack; or 0 */
 	const char *activity;          /* what it holds or waits for; or NULL */
+	struct cw_wait waits;          /* only its kind, unless all wait for the same */
+	enum cw_motion motion;
+	const char *doing; /* those two in words, where the report leads with waits; else NULL */
 };
 
 struct cw_stack_groups {
-	struct cw_stack_group *items; /* in the report's order */
+	struct cw_stack_group *items; /* in the report's order, but the idle after the others */
 	size_t count;
 };
 

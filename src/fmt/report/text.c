@@ -4,8 +4,10 @@
 #include "base/memory.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
+#include "fmt/report/call_graph.h"
 #include "fmt/report/stack_groups.h"
 #include "fmt/report/text_frames.h"
+#include "fmt/report/waits.h"
 #include "fmt/summaries.h"
 
 #include <inttypes.h>
@@ -38,9 +40,11 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 		   *signal = cw_signal_phrase(&text->scratch, crash);
 	fprintf(text->out, " %s%s", cw_outcome_phrase(&text->scratch, report), summary ? ": " : "");
 	cw_text_ink(text, CW_INK_ALARM, "%s", summary ? summary : "");
-	if (signal)
+	if (signal && !cw_is_hung(report))
 		fprintf(text->out, " (%s)", signal);
 	fputc('\n', text->out);
+	fputs(cw_wait_lines(&text->scratch, report), text->out);
+	write_field(text, "note: ", cw_hang_note(&text->scratch, report));
 	if (crash->message)
 		write_message(text, crash->message);
 	write_field(text, "fault: ", crash->pointer.summary ? crash->summary : NULL);
@@ -90,6 +94,7 @@ static void write_group(struct cw_text *text, const struct cw_stack_group *group
 	if (group->remark)
 		fprintf(text->out, " (%s)", group->remark);
 	fputc('\n', text->out);
+	write_field(text, "  ", group->doing);
 	cw_text_frames(text, group->backtrace);
 	if (group->creator)
 		fprintf(text->out, "  %s\n", cw_creator_phrase(&text->scratch, group->creator));
@@ -107,6 +112,9 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 		fprintf(out, "\n%s", cw_value_lines(&text.scratch, report));
 	write_field(&text, "tainted: ", cw_taint_phrase(report));
 	write_field(&text, "modules: ", cw_kernel_modules_phrase(&text.scratch, report));
+	if (report->samples.count)
+		fprintf(out, "\nCall graph of %" PRIu32 " samples\n%s", report->samples.count,
+			cw_call_graph_lines(&text.scratch, report));
 
 	struct cw_stack_groups groups = cw_group_stacks(&text.scratch, report, style);
 	CW_EACH (group, groups)

@@ -184,7 +184,7 @@ static json_t *result(struct writer *w, const struct cw_triage *triage,
 {
 	struct cw_arena *arena = &w->arena;
 	const struct cw_report_thread *thread =
-		bucket->example ? cw_report_crashed_thread(bucket->example) : NULL;
+		bucket->example ? cw_report_culprit(bucket->example) : NULL;
 	const char *text = cw_arena_printf(
 		arena, "%s: %s, %s", bucket->signature, cw_cause_phrase(arena, bucket->example),
 		cw_count_phrase(arena, bucket->count, "crash", "crashes"));

@@ -47,7 +47,7 @@ static void parse_prstatus(struct reader *reader, struct cw_bytes data)
 	if (cursor.failed || !cw_dump_has_room_for_thread(dump))
 		return;
 	if (dump->arch)
-		cw_regs_load(&thread.regs, &dump->arch->core.prstatus_regs, data, dump->big_endian);
+		cw_thread_load_status(dump, &thread, data);
 	if (!dump->threads.count)
 		dump->signal = cw_bare_signal(dump, signal);
 	if (cw_vector_push(&dump->threads, thread))

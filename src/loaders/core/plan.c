@@ -1,10 +1,13 @@
 #include "loaders/core/plan.h"
 
+#include "dump/process_layout.h"
+
 #include <elf.h>
 
 enum {
 	/* A stack that lies inside a heap ends well before the mapping does. */
 	MAX_STACK_BYTES = 64 << 20,
+	LOCK_BYTES = 4096,
 };
 
 typedef CW_VECTOR(struct cw_hint) hint_list;
@@ -83,6 +86,22 @@ static struct cw_pointer_targets pointer_targets(const struct cw_core *core)
 	return targets;
 }
 
+/* An allocator's lock is known by its arena, which takes up the next few KiB. */
+static void add_lock_hint(const struct cw_core *core, struct cw_range lock, hint_list *hints)
+{
+	uint64_t futex = lock.start + (lock.end - lock.start) / 2;
+	const struct cw_core_segment *load = cw_vector_floor(&core->loads, futex);
+
+	if (!futex || !load || futex - load->range.start >= load->file_size)
+		return;
+
+	uint64_t focus = load->offset + (futex - load->range.start);
+	add_hint(
+		hints, focus,
+		cw_range_overlap(in_file(load), cw_range_around(focus, CW_FUTEX_REACH, LOCK_BYTES)),
+		true);
+}
+
 void cw_core_plan(const struct cw_core *core)
 {
 	hint_list hints = { 0 };
@@ -94,6 +113,8 @@ void cw_core_plan(const struct cw_core *core)
 	CW_EACH (thread, core->dump->threads)
 		if (cw_thread_sp(core->dump, thread, &sp))
 			add_stack_hint(core, sp, &hints);
+	CW_EACH (thread, core->dump->threads)
+		add_lock_hint(core, cw_awaited_memory(core->dump, thread), &hints);
 	core->source->targets = pointer_targets(core);
 	core->source->plan(core->source, hints.items, hints.count);
 	cw_vector_deinit(&hints);

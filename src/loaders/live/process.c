@@ -195,8 +195,7 @@ static bool read_registers(struct cw_dump *dump, struct cw_thread *thread)
 
 	if (!size)
 		return false;
-	cw_regs_load(&thread->regs, &layout->prstatus_regs,
-		     (struct cw_bytes){ bytes, start + size }, dump->big_endian);
+	cw_thread_load_status(dump, thread, (struct cw_bytes){ bytes, start + size });
 	size = layout->extra_note ? get_note(tid, layout->extra_note, bytes, MAX_NOTE_SIZE) : 0;
 	cw_regs_load(&thread->regs, &layout->extra_regs, (struct cw_bytes){ bytes, size },
 		     dump->big_endian);
@@ -267,6 +266,21 @@ static void snapshot_stacks(struct cw_dump *dump)
 	cw_vector_deinit(&stacks);
 }
 
+/* A lock that was read later than its waiters' registers could show a deadlock that never was. */
+static void snapshot_locks(struct cw_dump *dump)
+{
+	uint8_t byte;
+
+	CW_EACH (thread, dump->threads) {
+		struct cw_range range = cw_awaited_memory(dump, thread);
+
+		if (range.start == range.end)
+			continue;
+		cw_dump_read(dump, range.start, &byte, 1);
+		cw_dump_read(dump, range.end - 1, &byte, 1);
+	}
+}
+
 static bool copy_paused(void *context, const cw_tids *tids, struct cw_error *error)
 {
 	struct live *live = context;
@@ -276,6 +290,7 @@ static bool copy_paused(void *context, const cw_tids *tids, struct cw_error *err
 	CW_EACH (tid, *tids)
 		add_thread(live, *tid);
 	snapshot_stacks(live->dump);
+	snapshot_locks(live->dump);
 	if (live->visit)
 		live->visit(live->context, live->dump, live->root);
 	/* The tracing thread has its own flag. */

@@ -1,11 +1,14 @@
 #include "runtimes/runtime.h"
 #include "runtimes/libc/abort.h"
 #include "runtimes/libc/assertion.h"
+#include "runtimes/libc/descriptor.h"
 #include "runtimes/libc/environment.h"
 #include "runtimes/libc/freed.h"
+#include "runtimes/libc/holders.h"
 #include "runtimes/libc/overrun.h"
 #include "runtimes/libc/thread_locals.h"
 #include "runtimes/libc/unloaded.h"
+#include "runtimes/libc/waits.h"
 
 const struct cw_runtime cw_libc_runtime = {
 	.name = "the C library",
@@ -17,6 +20,9 @@ const struct cw_runtime cw_libc_runtime = {
 	.ptrace_marks = (const char *const[]){ "ptrace", NULL },
 	.find_freed = cw_find_freed_block,
 	.find_overrun = cw_find_overrun_block,
+	.waits = cw_libc_waits,
+	.inner_tid = cw_libc_inner_tid,
+	.deduce_holder = cw_libc_deduce_holder,
 	.roles = {
 		[CW_ROLE_ABORT] = "abort",
 		[CW_ROLE_SEND_SIGNAL] = "raise gsignal kill tkill tgkill pthread_kill __*kill",

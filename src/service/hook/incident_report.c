@@ -4,6 +4,7 @@
 #include "base/text_scan.h"
 #include "loaders/load.h"
 #include "loaders/saved/coredumpctl.h"
+#include "service/hook/watchdog.h"
 #include "tasks/resymbolize/resymbolize.h"
 #include "tasks/shrink/shrink.h"
 
@@ -62,6 +63,8 @@ static bool report_on_core(const struct cw_incident_request *request,
 
 	bool done = dump->threads.count ? report_on_dump(request, dump, &result->report, error)
 					: cw_fail(error, CW_MALFORMED, "the core has no threads");
+	if (done)
+		cw_explain_watchdog(result->report, dump);
 	cw_dump_destroy(dump);
 	return done;
 }

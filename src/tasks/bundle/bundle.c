@@ -1,5 +1,6 @@
 #include "tasks/bundle/bundle.h"
 
+#include "analysis/hang/signature.h"
 #include "analysis/signature/signature.h"
 #include "report/thin_tasks.h"
 #include "tasks/bundle/packages.h"
@@ -32,7 +33,7 @@ static bool drop_message(struct cw_report *report, const struct cw_trace_options
 	bool had_one = report->crash.message;
 
 	report->crash.message = NULL;
-	return !had_one || cw_sign(report, options, error);
+	return !had_one || cw_sign_verdict(report, options, error);
 }
 
 static bool redact(struct cw_report *report, struct cw_analysis *analysis,

@@ -92,6 +92,8 @@ static void redact_report(struct cw_disclosure *disclosure)
 	hide_names(disclosure, &report->hang.summary);
 	CW_EACH (thread, report->threads)
 		hide_names(disclosure, &thread->name);
+	CW_EACH (stack, report->samples.stacks)
+		hide_names(disclosure, &stack->names);
 	CW_EACH (task, report->tasks) {
 		hide_names(disclosure, &task->name);
 		if (task->creator)

@@ -105,7 +105,8 @@ static void copy_process(struct cw_dump *dump, const struct cw_analysis *analysi
 	for (size_t i = 0; i < whole->threads.count; i++) {
 		const struct cw_thread *thread = cw_ordered_thread(analysis, i);
 		struct cw_thread copy = { thread->tid, cw_arena_strdup(&dump->arena, thread->name),
-					  thread->regs };
+					  thread->regs, .entry_value = thread->entry_value,
+					  .has_entry_value = thread->has_entry_value };
 
 		cw_vector_push(&dump->threads, copy);
 	}

@@ -109,6 +109,8 @@ bool cw_check_same_traces(const struct cw_report *whole, const struct cw_report 
 			return false;
 	if (!check_tasks(whole, shrunk, error))
 		return false;
+	if (!cw_same_text(whole->hang.summary, shrunk->hang.summary))
+		return cw_fail(error, CW_UNSUPPORTED, "the shrunk dump would show another hang");
 	return same_crash(&whole->crash, &shrunk->crash) ||
 	       cw_fail(error, CW_UNSUPPORTED, "the shrunk dump would give another cause");
 }

@@ -1,0 +1,130 @@
+#include "runtimes/libc/descriptor.h"
+
+#include "base/cursor.h"
+
+enum {
+	/* Words before the tid: the header and the links of the list of threads. */
+	USUAL_TID_INDEX = 26,
+	X86_64_TID_INDEX = 90,
+	DESCRIPTOR_REACH = 2560,  /* the most that it takes, and too little for two */
+	STACK_REACH = 32 * 1024,  /* it also lies at the base of any stack but the main one */
+	MAX_ROBUST_DISTANCE = 16, /* from the tid to the head of the list of robust mutexes */
+};
+
+bool cw_is_descriptor_tid(struct cw_space *space, uint64_t address)
+{
+	struct cw_dump *dump = space->dump;
+	uint64_t links = address - 2 * (uint64_t)dump->word;
+	uint64_t next = cw_dump_word_at(dump, links, 0);
+
+	return next != links && cw_dump_word_at(dump, next, 1) == links;
+}
+
+static bool read_tid(struct cw_space *space, uint64_t address, uint32_t *ret)
+{
+	uint64_t tid;
+
+	if (!cw_is_descriptor_tid(space, address) ||
+	    !cw_dump_read_number(space->dump, address, sizeof(uint32_t), &tid))
+		return false;
+	/* The kernel clears it at the thread's exit, and a join then sets it to -1. */
+	*ret = tid == UINT32_MAX ? 0 : (uint32_t)tid;
+	return *ret <= CW_MAX_TID;
+}
+
+/* 0 if that is no descriptor. Where its header is longer, it begins with a pointer to itself. */
+static uint64_t tid_address(struct cw_space *space, uint64_t descriptor)
+{
+	uint64_t word = space->dump->word;
+	bool is_long = word == 8 && descriptor &&
+		       cw_dump_word_at(space->dump, descriptor, 0) == descriptor;
+
+	if (is_long && cw_is_descriptor_tid(space, descriptor + X86_64_TID_INDEX * word))
+		return descriptor + X86_64_TID_INDEX * word;
+	return cw_is_descriptor_tid(space, descriptor + USUAL_TID_INDEX * word)
+		       ? descriptor + USUAL_TID_INDEX * word
+		       : 0;
+}
+
+bool cw_descriptor_tid(struct cw_space *space, uint64_t descriptor, uint32_t *ret)
+{
+	uint64_t address = tid_address(space, descriptor);
+
+	return address && read_tid(space, address, ret);
+}
+
+/* The head of the list of robust mutexes is followed by the offset from a link to its lock. */
+static bool is_robust_offset(const struct cw_dump *dump, uint64_t value)
+{
+	return cw_sign_extend(value, dump->word * 8) == (dump->word == 8 ? -32 : -20);
+}
+
+/* The address of the first descriptor's tid in the range; 0 if there is none. */
+static uint64_t search(struct cw_space *space, struct cw_range range)
+{
+	struct cw_dump *dump = space->dump;
+	struct cw_range dumped;
+	uint8_t chunk[1024];
+	uint32_t tid;
+
+	for (uint64_t at = range.start; at < range.end && cw_dump_next_range(dump, at, &dumped);) {
+		at = CW_MAX(at, dumped.start);
+		at += -at % dump->word;
+		if (at >= range.end || at < range.start)
+			break;
+
+		size_t got = cw_dump_read(dump, at, chunk, CW_MIN(sizeof(chunk), range.end - at));
+		for (size_t i = 0; i + dump->word <= got; i += dump->word) {
+			uint64_t head = at + i - dump->word;
+
+			if (!is_robust_offset(dump,
+					      cw_load(chunk + i, dump->word, dump->big_endian)))
+				continue;
+			for (unsigned back = dump->word; back <= MAX_ROBUST_DISTANCE; back *= 2)
+				if (read_tid(space, head - back, &tid) && tid)
+					return head - back;
+		}
+		at = got ? at + got : CW_MAX(dumped.end, at + 1);
+	}
+	return 0;
+}
+
+/* The descriptor begins at the thread pointer, or ends just before it. */
+static struct cw_range where_to_search(const struct cw_dump *dump, const struct cw_thread *thread,
+				       uint64_t pointer)
+{
+	uint64_t sp;
+
+	if (pointer)
+		return cw_range_around(pointer, DESCRIPTOR_REACH, 0);
+	if (thread->tid == dump->pid || !cw_thread_sp(dump, thread, &sp))
+		return (struct cw_range){ 0 };
+
+	const struct cw_mapping *stack = cw_dump_mapping_at(dump, sp);
+	return stack ? cw_range_overlap(stack->range, cw_range_around(sp, 0, STACK_REACH))
+		     : (struct cw_range){ 0 };
+}
+
+uint32_t cw_libc_inner_tid(struct cw_space *space, const struct cw_thread *thread)
+{
+	struct cw_dump *dump = space->dump;
+	bool recording = dump->recording;
+	uint8_t fields[MAX_ROBUST_DISTANCE + 2 * sizeof(uint64_t)];
+	uint32_t tid = 0;
+
+	if (!dump->arch)
+		return 0;
+
+	unsigned reg = dump->arch->thread_pointer;
+	uint64_t pointer = reg && cw_regs_has(&thread->regs, reg) ? thread->regs.value[reg] : 0;
+	if (pointer && cw_descriptor_tid(space, pointer, &tid))
+		return tid;
+	dump->recording = false;
+
+	uint64_t address = search(space, where_to_search(dump, thread, pointer));
+	dump->recording = recording;
+	/* A shrunk dump keeps only what leads to it again. */
+	if (address && read_tid(space, address, &tid))
+		cw_dump_read(dump, address, fields, sizeof(fields));
+	return tid;
+}
