@@ -207,7 +207,12 @@ static bool complete(struct cw_input *saved, const struct cw_trace_options *opti
 
 	if (is_worth_walking(saved, options) && !walk_again(saved, options, &changed, error))
 		return false;
-	if (!cw_resymbolize(report, options, &changed, error))
+	/* Only the dump tells where the sections of a kernel's modules lay. */
+	if (report->kernel.release &&
+	    (options->search.debug_dir_count || options->search.exe || options->search.sysroot))
+		cw_warn(&report->warnings, "a kernel's saved report gains nothing from debug "
+					   "files: give them with its dump");
+	if (!report->kernel.release && !cw_resymbolize(report, options, &changed, error))
 		return false;
 
 	bool needs_signing = changed || report->signature.version < CW_SIGNATURE_VERSION ||

@@ -234,6 +234,7 @@ def test_bundle_has_the_report_and_no_memory(tmp_path):
     report = trace(tmp_path / "bundle.tar.xz")
     check_against_console(report, console)
     assert "log" not in report["kernel"] and report["threads"][0]["registers"] == {}
+    assert "gains nothing" in trace(tmp_path / "bundle.tar.xz", "--debug-dir", ".")["warnings"][0]
     assert "cannot be shrunk" in corewalk("shrink", path, "-o", tmp_path / "a", status=2).stderr
 
 
