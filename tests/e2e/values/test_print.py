@@ -129,3 +129,19 @@ def test_a_smaller_copy_keeps_the_locals(core, tmp_path, command):
     corewalk(*command.split(), core, "-o", tmp_path / "copy")
     truth = {"shadowed": "3", "index": "1"}
     assert values(trace(tmp_path / "copy", *flags_for(truth))) == truth
+
+
+def test_a_thread_has_a_loaded_librarys_variables_once_it_uses_them(tmp_path):
+    library = build(SOURCE, tmp_path, "-g", "-DLIBRARY", "-shared", "-fPIC", name="libhidden.so")
+    source = tmp_path / "load.c"
+    source.write_text("""#include <dlfcn.h>
+        int main(int argc, char **argv) {
+            void (*use)(void) = dlsym(dlopen(argv[1], RTLD_NOW), "open_hidden");
+            if (argc > 2) use();
+            return *(volatile int *)16;
+        }""")
+    program = build(source, tmp_path)
+    for arguments, truth in (["use"], "12"), ([], "<unavailable>"):
+        core = crash(tmp_path, program, library, *arguments)
+        assert values(trace(core, "--print", "library_local")) == {"library_local": truth}
+        core.unlink()
