@@ -19,7 +19,9 @@ struct walk {
 	struct cw_code_context *code;
 	struct cw_frame *frames[MAX_FRAMES + 1]; /* from the origin out */
 	size_t count;
-	bool ends[MAX_FRAMES]; /* control never comes back from that frame */
+	uint64_t
+		entries[MAX_FRAMES]; /* of the functions that have been looked at; 0 if not known */
+	bool ends[MAX_FRAMES];       /* control never comes back from that frame */
 };
 
 static bool has_role(const struct cw_site *site, enum cw_role role)
@@ -64,14 +66,22 @@ static bool find_call(struct walk *walk, size_t depth, struct cw_call_site *ret)
 	       cw_code_begin(walk->code) && cw_call_before(walk->code, pc_of(walk, depth + 1), ret);
 }
 
-/* Whether the function that starts here is one that ended further in. */
-static bool has_ended(struct walk *walk, size_t depth, uint64_t entry)
+/* A function's cold part has a symbol, but no entry, of its own. */
+static uint64_t find_entry(struct walk *walk, size_t depth)
 {
+	struct cw_call_site call;
 	struct cw_symbol symbol;
 
+	if (find_symbol(walk, depth, &symbol) && !strstr(symbol.name, ".cold"))
+		return symbol.range.start | symbol.mode;
+	return find_call(walk, depth, &call) ? call.callee : 0;
+}
+
+/* Whether the function that starts here is one that ended further in. */
+static bool has_ended(const struct walk *walk, size_t depth, uint64_t entry)
+{
 	for (size_t i = 0; entry && i < depth; i++)
-		if (walk->ends[i] && find_symbol(walk, i, &symbol) &&
-		    symbol.range.start == cw_plain_pc(walk->code->arch, entry))
+		if (walk->ends[i] && walk->entries[i] == entry)
 			return true;
 	return false;
 }
@@ -136,14 +146,10 @@ static bool never_returns(struct walk *walk, size_t depth)
 	struct body body = { 0 };
 	struct cw_call_site call;
 	struct cw_symbol symbol;
-	uint64_t entry = find_call(walk, depth, &call) ? call.callee : 0;
+	uint64_t entry = walk->entries[depth] = find_entry(walk, depth);
 
-	/* A function's cold part has a symbol, but no entry, of its own. */
-	if (find_symbol(walk, depth, &symbol)) {
+	if (find_symbol(walk, depth, &symbol))
 		body.end = symbol.range.end;
-		if (!strstr(symbol.name, ".cold"))
-			entry = symbol.range.start | symbol.mode;
-	}
 	if (!entry)
 		return is_called_last(walk, depth);
 	/* A call through a pointer may go elsewhere another time. */
@@ -234,7 +240,10 @@ bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
 	/* What a runtime is known by name to do needs no analysis. */
 	for (size_t i = 0; i < walk.count && !is_outermost(walk.frames[i]->site); i++) {
 		walk.ends[i] = has_role(walk.frames[i]->site, CW_ROLE_NORETURN);
-		first = walk.ends[i] ? i + 1 : first;
+		if (!walk.ends[i])
+			continue;
+		walk.entries[i] = find_entry(&walk, i);
+		first = i + 1;
 	}
 	for (size_t i = first; i < walk.count && returning < MAX_RETURNING; i++) {
 		struct cw_site *site = cw_edit_site(walk.frames[i]);

@@ -1,11 +1,12 @@
 """Own frames, failure machinery that no rule names, weak signatures, and files of version 1."""
 import json
+import re
 import shutil
 
 import pytest
 
 from support.bugs import triage
-from support.harness import CORPUS, build, corewalk, crash, trace
+from support.harness import CORPUS, build, corewalk, crash, run, trace
 
 BUGS = ["open_port", "set_quota", "deposit", "withdraw"]
 # What version 1 made of them: the machinery alone, so each pair was one bucket.
@@ -59,6 +60,17 @@ def test_machinery_is_seen_through(cores):
         signature = trace(core)["signature"]
         assert (signature["text"], signature["weak"]) == (f"abort in {bug}", False)
         assert signature["version1"] == {"id": version1_id(old), "weak": True}
+
+
+def test_machinery_needs_no_names(tmp_path):
+    library = build(CORPUS / "reporters.c", tmp_path, "-O2", "-DLIBRARY", "-c", name="vault.o")
+    program = build(CORPUS / "reporters.c", tmp_path, "-O2", library)
+    stripped = tmp_path / "stripped"
+    run("strip", "-o", stripped, program)
+    for number, bug in enumerate(BUGS):
+        text = trace(crash(tmp_path, stripped, str(number)))["signature"]["text"]
+        offset = int(re.search(r"\+0x(\w+)", text)[1], 16)
+        assert run("addr2line", "-fe", program, hex(offset - 1)).stdout.split()[0] == bug
 
 
 def test_own_frames(cores):
