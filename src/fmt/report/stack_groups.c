@@ -220,8 +220,12 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 		members += group->size;
 	}
 	if (cw_leads_with_waits(report)) {
-		CW_EACH (group, groups)
+		CW_EACH (group, groups) {
 			group->doing = describe_doing(arena, group);
+			/* That line says it already. */
+			if (group->waits.kind == CW_WAIT_GIL)
+				group->activity = NULL;
+		}
 		put_busy_first(arena, &groups);
 	}
 	return groups;

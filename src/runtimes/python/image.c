@@ -145,6 +145,19 @@ bool cw_python_find(struct cw_python *python, struct cw_space *space, struct cw_
 	return python->module && learn_layout(python, warnings);
 }
 
+bool cw_python_find_in(struct cw_python *python, struct cw_space *space, struct cw_symbols *symbols,
+		       struct cw_module *module)
+{
+	struct cw_warnings unheard = { 0 };
+
+	*python = (struct cw_python){ space, symbols, module,
+				      .runtime = find_runtime(space, symbols, module) };
+
+	bool is_found = python->runtime && learn_layout(python, &unheard);
+	cw_warnings_deinit(&unheard);
+	return is_found;
+}
+
 void cw_python_deinit(struct cw_python *python)
 {
 	cw_map_deinit(&python->type_names);

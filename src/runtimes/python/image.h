@@ -28,6 +28,9 @@ struct cw_python {
 /* Fills a zeroed `python`. If it finds an interpreter that it cannot read, it says why. */
 bool cw_python_find(struct cw_python *python, struct cw_space *space, struct cw_symbols *symbols,
 		    struct cw_warnings *warnings);
+/* The same for this module alone, and in silence. */
+bool cw_python_find_in(struct cw_python *python, struct cw_space *space, struct cw_symbols *symbols,
+		       struct cw_module *module);
 void cw_python_deinit(struct cw_python *python);
 
 /* An unsigned number of 1 to 8 bytes. These all give 0 where they fail. */

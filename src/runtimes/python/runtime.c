@@ -156,5 +156,6 @@ const struct cw_runtime cw_python_runtime = {
 	.name = "Python",
 	.explain = cw_explain_python_fatal_error,
 	.expand = &interpreter,
+	.waits = cw_python_explain_wait,
 	.roles = { [CW_ROLE_PLUMBING] = CALL_PLUMBING },
 };

@@ -44,14 +44,16 @@ static uint32_t tid_by_handle(const struct finder *finder, uint64_t handle)
 }
 
 /* A state's own tid is of no use after a fork, or from outside its pid namespace. */
-static uint32_t find_tid(const struct finder *finder, uint64_t state, uint64_t handle)
+static uint32_t find_tid(const struct finder *finder, uint64_t state)
 {
 	struct cw_python *python = finder->python;
 	uint64_t tid = python->offsets[CW_PY_THREAD_TID]
 			       ? cw_python_word(python, state, CW_PY_THREAD_TID)
 			       : 0;
 
-	return cw_map_get(&finder->tids, tid) ? (uint32_t)tid : tid_by_handle(finder, handle);
+	return cw_map_get(&finder->tids, tid)
+		       ? (uint32_t)tid
+		       : tid_by_handle(finder, cw_python_word(python, state, CW_PY_THREAD_HANDLE));
 }
 
 static bool is_new(struct cw_python *python, struct cw_map *seen, uint64_t state)
@@ -61,13 +63,18 @@ static bool is_new(struct cw_python *python, struct cw_map *seen, uint64_t state
 	return !python->failed;
 }
 
+uint64_t cw_python_gil_of(struct cw_python *python, uint64_t interpreter)
+{
+	return python->build.minor <= 11
+		       ? python->runtime + python->offsets[CW_PY_RUNTIME_GIL]
+		       : cw_python_word(python, interpreter, CW_PY_INTERPRETER_GIL);
+}
+
 static void list_interpreter(const struct finder *finder, uint64_t interpreter, struct cw_map *seen,
 			     struct cw_python_threads *threads)
 {
 	struct cw_python *python = finder->python;
-	uint64_t gil = python->build.minor <= 11
-			       ? python->runtime + python->offsets[CW_PY_RUNTIME_GIL]
-			       : cw_python_word(python, interpreter, CW_PY_INTERPRETER_GIL);
+	uint64_t gil = cw_python_gil_of(python, interpreter);
 
 	threads->is_collecting |=
 		cw_python_int(python, interpreter + python->offsets[CW_PY_INTERPRETER_GC],
@@ -75,8 +82,7 @@ static void list_interpreter(const struct finder *finder, uint64_t interpreter, 
 	for (uint64_t state = cw_python_word(python, interpreter, CW_PY_INTERPRETER_THREADS);
 	     state && is_new(python, seen, state);
 	     state = cw_python_word(python, state, CW_PY_THREAD_NEXT)) {
-		uint64_t handle = cw_python_word(python, state, CW_PY_THREAD_HANDLE);
-		struct cw_python_thread thread = { find_tid(finder, state, handle), state, gil };
+		struct cw_python_thread thread = { find_tid(finder, state), state, gil };
 
 		python->failed |=
 			cw_python_word(python, state, CW_PY_THREAD_INTERPRETER) != interpreter;
@@ -85,11 +91,11 @@ static void list_interpreter(const struct finder *finder, uint64_t interpreter, 
 	}
 }
 
-bool cw_python_list_threads(struct cw_python *python, struct cw_python_threads *threads)
+static struct finder make_finder(struct cw_python *python)
 {
 	const struct cw_dump *dump = python->space->dump;
-	struct finder finder = { .python = python };
-	struct cw_map seen = { 0 };
+	struct finder finder = { python, .main_handle = cw_python_word(python, python->runtime,
+								       CW_PY_RUNTIME_MAIN_THREAD) };
 
 	CW_EACH (thread, dump->threads) {
 		struct stack_top top = { .tid = thread->tid };
@@ -100,18 +106,37 @@ bool cw_python_list_threads(struct cw_python *python, struct cw_python_threads *
 			(void)cw_vector_push(&finder.tops, top);
 	}
 	cw_vector_sort(&finder.tops, cw_compare_keys);
+	return finder;
+}
+
+static void finder_deinit(struct finder *finder)
+{
+	cw_map_deinit(&finder->tids);
+	cw_vector_deinit(&finder->tops);
+}
+
+bool cw_python_list_threads(struct cw_python *python, struct cw_python_threads *threads)
+{
+	struct finder finder = make_finder(python);
+	struct cw_map seen = { 0 };
 
 	python->failed = false;
-	finder.main_handle = cw_python_word(python, python->runtime, CW_PY_RUNTIME_MAIN_THREAD);
 	for (uint64_t interpreter =
 		     cw_python_word(python, python->runtime, CW_PY_RUNTIME_INTERPRETERS);
 	     interpreter && is_new(python, &seen, interpreter);
 	     interpreter = cw_python_word(python, interpreter, CW_PY_INTERPRETER_NEXT))
 		list_interpreter(&finder, interpreter, &seen, threads);
 	cw_vector_sort(&threads->list, cw_compare_keys);
-
 	cw_map_deinit(&seen);
-	cw_map_deinit(&finder.tids);
-	cw_vector_deinit(&finder.tops);
+	finder_deinit(&finder);
 	return !python->failed;
+}
+
+const struct cw_thread *cw_python_thread_of(struct cw_python *python, uint64_t state)
+{
+	struct finder finder = make_finder(python);
+	const struct cw_thread *thread = cw_map_get(&finder.tids, find_tid(&finder, state));
+
+	finder_deinit(&finder);
+	return thread;
 }

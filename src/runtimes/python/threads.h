@@ -16,3 +16,7 @@ struct cw_python_threads {
 
 /* False if the lists are damaged. What came before the damage is listed even so. */
 bool cw_python_list_threads(struct cw_python *python, struct cw_python_threads *threads);
+/* The thread that a state belongs to, or NULL. */
+const struct cw_thread *cw_python_thread_of(struct cw_python *python, uint64_t state);
+/* The address of the interpreter's lock. From 3.12 on, each may have its own. */
+uint64_t cw_python_gil_of(struct cw_python *python, uint64_t interpreter);

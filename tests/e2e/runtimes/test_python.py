@@ -293,6 +293,23 @@ def test_live_and_captured(python, library, tmp_path):
             process.kill()
 
 
+def test_a_deadlock_through_the_gil(python, library):
+    with subprocess.Popen([python, SOURCES / "deadlock.py", library], stdout=subprocess.PIPE,
+                          env={**os.environ, "PYTHON_GIL": "1"}) as process:
+        try:
+            assert process.stdout.readline() == b"ready\n"
+            # The second thread may still be on its way to the GIL.
+            reports = (trace("--pid", process.pid, status=None) for _ in range(20))
+            report = next(report for report in reports if "hang" in report)
+        finally:
+            process.kill()
+    threads = {python_frames(thread)[0][0]: thread for thread in report["threads"]}
+    assert report["hang"]["kind"] == "deadlock"
+    assert sorted(report["hang"]["cycle"]) == sorted(thread["tid"] for thread in threads.values())
+    waits = threads["refresh"]["waits"]
+    assert (waits["for"], waits["holder"]) == ("gil", process.pid)
+
+
 @pytest.mark.parametrize("linking", [
     ["-lpython3.11"],
     ["-no-pie", "-Wl,--export-dynamic", "-l:libpython3.11.a", "-lm", "-lz", "-lexpat"]],
