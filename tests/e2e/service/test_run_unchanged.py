@@ -168,7 +168,9 @@ def test_a_timeout_shows_and_ends_every_descendant():
     result = corewalk("run", "--timeout=1", "--keep=kept", "--json", "-o", "report.json",
                       "sh", "-c", script, status=1)
     assert "timed out after 1 s" in result.stderr and "transfer" in result.stderr
-    errors = json.loads(Path("report.json").read_text())["errors"]
+    report = json.loads(Path("report.json").read_text())
+    assert [bucket["signature"].split()[0] for bucket in report["buckets"]] == ["deadlock"]
+    errors = report["errors"]
     assert [error["path"].split("[")[0] for error in errors] == ["deadlock", "sh", "sleep"]
     assert len(list(Path("kept").glob("*.dmp"))) == 3
     stat = run("cat", f"/proc/{int(result.stdout)}/stat", status=None).stdout
