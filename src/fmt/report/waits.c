@@ -118,7 +118,10 @@ static const char *place_phrase(struct table *table, const struct cw_report_thre
 static struct row describe(struct table *table, const struct cw_report_thread *thread)
 {
 	struct cw_arena *arena = table->arena;
-	const char *wait = cw_wait_phrase(arena, &thread->waits, thread->tid) ?: "is running";
+	/* Of a thread that could not be stopped, only the pc and the sp are known. */
+	const char *otherwise =
+		thread->registers.count > 2 ? "is running" : "is in an unknown state";
+	const char *wait = cw_wait_phrase(arena, &thread->waits, thread->tid) ?: otherwise;
 	const char *motion = cw_motion_phrase(thread->motion);
 	const char *who = thread->name ? cw_arena_printf(arena, "%" PRIu32 " \"%s\"", thread->tid,
 							 thread->name)

@@ -68,6 +68,12 @@ def test_musl_gives_a_holder_only_where_it_records_one(built, tmp_path, case, ha
         process.check(trace("--pid", process.pid), "deadlock" if has_holder else None)
 
 
+def test_rusts_mutex_has_no_holder(tmp_path):
+    need("rustc")
+    with settled(tmp_path, build(SOURCES / "relock.rs", tmp_path, compiler="rustc")) as process:
+        process.check(trace("--pid", process.pid), None)
+
+
 @pytest.mark.parametrize("seeds", [range(1, 21),
                                    pytest.param(range(21, 501), marks=pytest.mark.full)])
 def test_generated_graphs(built, tmp_path, seeds):

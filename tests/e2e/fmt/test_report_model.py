@@ -34,7 +34,8 @@ def report(**more):
 
 
 TASKS = report(tasks=[task(7, "select"), task(1 << 40, "<sleep>"), task(8, "select")])
-HANG = report(hang={"kind": "deadlock", "summary": "two locks", "cycle": [2, 1]})
+HANG = report(hang={"kind": "deadlock", "summary": "two locks", "cycle": [2, 1]},
+              signature={"version": 2, "id": "0123456789ab", "text": "stuck", "weak": False})
 NO_SIGNAL = report(dump={"format": "later", "truncated": False},
                    crash={"kind": "a-later-kind", "summary": "a check failed"})
 INTERPRETED = report(threads=[thread(tid, frame(name, inlined=True, language="python"),
@@ -73,8 +74,8 @@ def test_stacks_are_grouped_by_what_is_shown(name):
 @pytest.mark.parametrize("name", ["text", "markdown", "html"])
 def test_a_verdict_needs_no_signal_and_may_blame_several_threads(name):
     text = shown(HANG, "--format", name)
-    assert "hangs" in text and "two locks" in text
-    assert text.count("deadlocked") == 2 and "Threads 3-4" in text
+    assert "is deadlocked" in text and "two locks" in text
+    assert text.replace("is deadlocked", "").count("deadlocked") == 2 and "Threads 3-4" in text
     text = shown(NO_SIGNAL, "--format", name)
     assert "a check failed" in text and "signal unknown" not in text
 
