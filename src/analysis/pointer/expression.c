@@ -25,6 +25,7 @@ struct spelling {
 	const struct cw_speller *speller;
 	struct cw_arena *arena;
 	struct cw_space *space;
+	const struct cw_activation *frame;
 	int budget;
 };
 
@@ -66,7 +67,8 @@ static void adopt_selector(struct cw_pointer_expression *pointer, const char *te
 static bool spell_holder(struct spelling *spelling, const struct cw_holder *holder,
 			 const struct term *address, bool is_called, struct term *ret)
 {
-	struct cw_selection_request request = { spelling->arena, address->index, is_called };
+	struct cw_selection_request request = { spelling->frame, spelling->arena, address->index,
+						is_called };
 	struct cw_selector selector = { "" };
 
 	if (holder->type.plain.addr
@@ -216,17 +218,20 @@ static bool may_be_array(const struct spelling *spelling, const struct term *add
 	    address->scaled % size || (int64_t)(address->offset + address->scaled) < 0)
 		return false;
 	return address->offset < size || cw_type_kind(target) != CW_TYPE_STRUCT ||
-	       pointer->is_sequence ||
-	       !cw_may_be_header(&spelling->speller->holders->frame, target);
+	       pointer->is_sequence || !cw_may_be_header(spelling->frame, target);
 }
 
 static bool select_through(struct spelling *spelling, const struct term *address, bool is_called,
 			   struct term *ret)
 {
 	const struct cw_pointer_expression *pointer = &address->pointer;
-	struct cw_type target = cw_defined_type(cw_type_target(pointer->type));
+	struct cw_type target = cw_defined_type(spelling->frame, cw_type_target(pointer->type));
 	uint64_t size = cw_type_size(target), offset = address->offset + address->scaled;
-	struct cw_selection_request request = { spelling->arena, address->index, is_called, true,
+	struct cw_selection_request request = { spelling->frame,
+						spelling->arena,
+						address->index,
+						is_called,
+						true,
 						!strcmp(pointer->text, "this") };
 	struct cw_selector selector;
 	const char *element = NULL;
@@ -237,7 +242,8 @@ static bool select_through(struct spelling *spelling, const struct term *address
 			 (!address->is_indexed || selector.has_subscript) &&
 			 (!address->index.name || selector.has_named_index);
 	if (!is_within) {
-		request = (struct cw_selection_request){ spelling->arena, .is_called = is_called };
+		request = (struct cw_selection_request){ spelling->frame, spelling->arena,
+							 .is_called = is_called };
 		if (!size || !may_be_array(spelling, address, target, size) ||
 		    (address->index.name && (address->index.stride != size || offset >= size)) ||
 		    !cw_select_pointer(&request, target, offset % size, &selector))
@@ -425,7 +431,8 @@ bool cw_spell_pointer(const struct cw_speller *speller, struct cw_origin *origin
 		      struct cw_pointer_expression *ret)
 {
 	struct cw_evidence *evidence = speller->calls->evidence;
-	struct spelling spelling = { speller, evidence->scratch, evidence->space, MAX_TERMS };
+	struct spelling spelling = { speller, evidence->scratch, evidence->space,
+				     &speller->holders->frame, MAX_TERMS };
 	struct term term;
 
 	if (!spell(&spelling, origin, speller->is_called, &term) || !is_exact(&term) ||

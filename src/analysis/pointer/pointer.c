@@ -39,9 +39,11 @@ static bool name_step(const struct cw_speller *speller, const struct cw_bad_use 
 	return ret->has_value && is_bad(speller->calls->evidence, use, ret->value);
 }
 
-static const char *describe_use(struct cw_calls *calls, const struct cw_bad_use *use,
+static const char *describe_use(const struct cw_speller *speller, const struct cw_bad_use *use,
 				const struct cw_trail_step *step, struct cw_type target)
 {
+	const struct cw_activation *frame = &speller->holders->frame;
+	struct cw_calls *calls = speller->calls;
 	struct cw_arena *arena = calls->evidence->scratch;
 	const char *verb = use->is_write ? "writing" : "reading";
 	enum cw_flow flow = step->call->code.stop->insn->flow;
@@ -52,13 +54,14 @@ static const char *describe_use(struct cw_calls *calls, const struct cw_bad_use 
 	if (step->is_passed && flow != CW_FLOW_NEXT) {
 		const char *callee = cw_identify_current_callee(calls, step->call).name;
 
-		if (callee && use->address && cw_member_at_offset(target, use->address, &member) &&
-		    member.offset && !cw_is_reserved_name(member.name))
+		if (callee && use->address &&
+		    cw_member_at_offset(frame, target, use->address, &member) && member.offset &&
+		    !cw_is_reserved_name(member.name))
 			return cw_arena_printf(arena, "passing its member %s to %s", member.name,
 					       callee);
 		if (callee)
 			return cw_arena_printf(arena, "passing it to %s", callee);
-	} else if (cw_member_at_offset(target, use->address, &member)) {
+	} else if (cw_member_at_offset(frame, target, use->address, &member)) {
 		if (member.is_artificial)
 			return cw_arena_printf(arena, "%s its virtual table pointer", verb);
 		if (!cw_is_reserved_name(member.name))
@@ -81,7 +84,7 @@ static void conclude(const struct cw_speller *speller, const struct cw_bad_use *
 	if (!step->value)
 		pointer->summary = cw_arena_printf(
 			evidence->arena, "%s is null; %s", found->text,
-			describe_use(speller->calls, use, step, cw_type_target(found->type)) ?: "");
+			describe_use(speller, use, step, cw_type_target(found->type)) ?: "");
 }
 
 static void name_pointer(struct cw_calls *calls, const struct cw_bad_use *use,

@@ -113,10 +113,11 @@ static size_t select_element(struct selecting *selecting, struct cw_type array, 
 	return 1;
 }
 
-static bool holds(const struct cw_member *member, uint64_t offset)
+static bool holds(const struct cw_activation *frame, const struct cw_member *member,
+		  uint64_t offset)
 {
 	return offset >= member->offset &&
-	       offset - member->offset < cw_type_size(cw_defined_type(member->type));
+	       offset - member->offset < cw_type_size(cw_defined_type(frame, member->type));
 }
 
 /* A last member of no elements or of one is a flexible array. */
@@ -159,7 +160,7 @@ static size_t select_member(struct selecting *selecting, struct cw_type type, ui
 		struct match match;
 
 		if (member.bits || offset < member.offset ||
-		    !(holds(&member, offset) ||
+		    !(holds(request->frame, &member, offset) ||
 		      (is_outermost && request->is_unsized && is_flexible(type, member))))
 			continue;
 
@@ -193,7 +194,8 @@ static size_t select_in(struct selecting *selecting, struct cw_type type, uint64
 	case CW_TYPE_ARRAY:
 		return select_element(selecting, type, offset, ret);
 	case CW_TYPE_STRUCT:
-		return select_member(selecting, cw_defined_type(type), offset, is_outermost, ret);
+		return select_member(selecting, cw_defined_type(selecting->request->frame, type),
+				     offset, is_outermost, ret);
 	default:
 		return 0;
 	}
@@ -212,16 +214,17 @@ bool cw_select_pointer(const struct cw_selection_request *request, struct cw_typ
 	return true;
 }
 
-bool cw_member_at_offset(struct cw_type type, uint64_t offset, struct cw_member *ret)
+bool cw_member_at_offset(const struct cw_activation *frame, struct cw_type type, uint64_t offset,
+			 struct cw_member *ret)
 {
 	for (int i = 0; i < MAX_BASES && cw_type_kind(type) == CW_TYPE_STRUCT; i++) {
 		size_t count = 0;
 
-		type = cw_defined_type(type);
+		type = cw_defined_type(frame, type);
 		CW_EACH_MEMBER(member, type)
 		{
 			/* An empty base shares its offset with what follows. */
-			if (holds(&member, offset) &&
+			if (holds(frame, &member, offset) &&
 			    (member.name ||
 			     cw_next_member(member.type, &(struct cw_member){ 0 }))) {
 				*ret = member;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "values/activation.h"
 #include "values/type.h"
 
 /* An index whose value is lost. */
@@ -11,6 +12,7 @@ struct cw_named_index {
 };
 
 struct cw_selection_request {
+	const struct cw_activation *frame; /* in whose module a declared type is sought */
 	struct cw_arena *arena;
 	struct cw_named_index index;
 	bool is_called;  /* the pointer is, which tells a union's members apart */
@@ -30,7 +32,8 @@ struct cw_selector {
 bool cw_select_pointer(const struct cw_selection_request *request, struct cw_type type,
 		       uint64_t offset, struct cw_selector *ret);
 /* The one member that has the offset, also in bases; false in a union. */
-bool cw_member_at_offset(struct cw_type type, uint64_t offset, struct cw_member *ret);
+bool cw_member_at_offset(const struct cw_activation *frame, struct cw_type type, uint64_t offset,
+			 struct cw_member *ret);
 /* A member function of a class or of its bases. Gives the type that it returns. */
 bool cw_find_method(struct cw_type type, const char *name, struct cw_type *ret);
 /* Whether only the implementation of the language may use the name. */

@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf/libdw_unit.h"
 
 enum {
 	MAX_NESTING = 8,
 	MAX_ENTRIES = 300 * 1000,
 	MAX_OTHER_ENTRIES = 30 * 1000, /* beyond the unit at hand: a few milliseconds */
-	MAX_OTHER_UNITS = 100,
 };
 
 /* `scope` is a hash of the names of the namespaces around the entry. */
@@ -18,6 +18,7 @@ struct search {
 	struct cw_type type;
 
 	long budget;
+	Dwarf_CU *searched;
 	Dwarf_Die found;
 };
 
@@ -76,19 +77,23 @@ static bool search_unit(struct search *search, Dwarf_CU *unit)
 	       search_scope(search, &root, CW_HASH_SEED, 0);
 }
 
-static bool search_other_units(struct search *search, Dwarf_CU *own)
+static void search_other_unit(void *context, Dwarf_Die *root)
 {
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die root;
+	struct search *search = context;
 
+	if (!search->found.addr && search->budget > 0 && root->cu != search->searched)
+		search_scope(search, root, CW_HASH_SEED, 0);
+}
+
+static bool search_other_units(struct search *search, const struct cw_activation *frame,
+			       Dwarf_CU *searched)
+{
 	search->budget = MAX_OTHER_ENTRIES;
-	for (int i = 0;
-	     i < MAX_OTHER_UNITS && search->budget > 0 &&
-	     !dwarf_get_units(dwarf_cu_getdwarf(own), unit, &unit, NULL, NULL, &root, NULL);
-	     i++)
-		if (unit != own && search_scope(search, &root, CW_HASH_SEED, 0))
-			return true;
-	return false;
+	search->searched = searched;
+	search->found.addr = NULL;
+	cw_symbols_each_libdw_unit(frame->context->symbols, frame->scopes->module,
+				   search_other_unit, search);
+	return search->found.addr != NULL;
 }
 
 static bool link_address_of(Dwarf_Die *variable, uint64_t *ret)
@@ -147,7 +152,8 @@ bool cw_find_global_at(const struct cw_activation *frame, uint64_t address, stru
 
 	struct search declaration = { declares_symbol, symbol.name };
 	bool is_declared = !is_defined && search_unit(&declaration, unit);
-	is_defined = is_defined || (!is_declared && is_local && search_other_units(&search, unit));
+	is_defined = is_defined ||
+		     (!is_declared && is_local && search_other_units(&search, frame, unit));
 
 	Dwarf_Die *found = is_defined ? &search.found : &declaration.found;
 	*ret = (struct cw_global){ .address = symbol.range.start };
@@ -183,7 +189,7 @@ static bool defines_type(struct search *search, Dwarf_Die *entry, uint64_t scope
 	       !cw_dw_flag(entry, DW_AT_declaration);
 }
 
-struct cw_type cw_defined_type(struct cw_type type)
+struct cw_type cw_defined_type(const struct cw_activation *frame, struct cw_type type)
 {
 	struct search search = { is_the_type, .type = type };
 
@@ -195,7 +201,7 @@ struct cw_type cw_defined_type(struct cw_type type)
 		return type;
 	search.accepts = defines_type;
 	search.name = cw_type_name(type);
-	return search_other_units(&search, type.plain.cu)
+	return search_other_units(&search, frame, type.plain.cu)
 		       ? cw_type_from_die(&search.found, search.found.cu)
 		       : type;
 }

@@ -22,6 +22,6 @@ struct cw_global {
 /* The global variable whose bytes include the address. */
 bool cw_find_global_at(const struct cw_activation *frame, uint64_t address, struct cw_global *ret);
 /* The definition of a struct that its unit only declares; else the type itself. */
-struct cw_type cw_defined_type(struct cw_type type);
+struct cw_type cw_defined_type(const struct cw_activation *frame, struct cw_type type);
 /* Whether the unit has a larger struct that a pointer to this one may really point to. */
 bool cw_may_be_header(const struct cw_activation *frame, struct cw_type type);

@@ -82,6 +82,16 @@ def test_the_name_survives_saving_shrinking_and_bundling(tmp_path, program):
         assert trace(tmp_path / name)["crash"]["pointer"] == pointer, name
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_global_and_a_class_are_found_in_another_unit(tmp_path, compiler):
+    header = "struct Shop { virtual ~Shop(); long id; long *till; }; extern Shop *shop;\n"
+    (tmp_path / "main.cc").write_text(header + "int main() { return *shop->till; }\n")
+    (tmp_path / "shop.cc").write_text(header + "Shop::~Shop() {}\nShop *shop = new Shop();\n")
+    program = build(tmp_path / "main.cc", tmp_path, tmp_path / "shop.cc", "-g", "-gz", "-O2",
+                    compiler=compiler)
+    assert expression(crash(tmp_path, program)) == "shop->till"
+
+
 def test_a_program_without_debug_information_gets_no_name(tmp_path):
     program = build(SOURCES["c"], tmp_path, "-O2")
     assert expression(crash(tmp_path, program, "chain")) == NOTHING
