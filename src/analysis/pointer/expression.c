@@ -293,6 +293,18 @@ static bool spell_by_inner_pointer(struct spelling *spelling, const struct cw_ho
 	return select_through(spelling, &through, is_called, ret);
 }
 
+/* An optimised variable may be described by the memory that it is loaded from. */
+static bool spell_based_holder(struct spelling *spelling, struct cw_origin *load, bool is_called,
+			       struct term *ret)
+{
+	struct cw_holder holder;
+
+	return is_in_scope(spelling, load) && !load->index &&
+	       cw_find_based_holder(spelling->speller->holders, load->op->base, load->op->constant,
+				    load->definition->address, &holder) &&
+	       spell_holder(spelling, &holder, &(struct term){ 0 }, is_called, ret);
+}
+
 static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool is_called,
 		       struct term *ret)
 {
@@ -305,7 +317,8 @@ static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool i
 		return false;
 	if (spell_sum(spelling, load, false, &address)) {
 		if (address.pointer.text)
-			return select_through(spelling, &address, is_called, ret);
+			return select_through(spelling, &address, is_called, ret) ||
+			       spell_based_holder(spelling, load, is_called, ret);
 		if (find_holder(spelling, &address, &holder))
 			return spell_by_inner_pointer(spelling, &holder, &address, is_called,
 						      ret) ||

@@ -110,20 +110,22 @@ static bool find_piece(const struct cw_arch *arch, const Dwarf_Op *ops, size_t c
 	return false;
 }
 
-static bool is_in_register(const struct cw_holders *holders, struct cw_scoped_variable *variable,
-			   unsigned reg, uint64_t pc, uint64_t *ret_offset)
+/* Returns how many operations describe the variable at `pc`. */
+static size_t location_at(const struct cw_holders *holders, struct cw_scoped_variable *variable,
+			  uint64_t pc, Dwarf_Op **ret)
 {
 	uint64_t linked = pc - holders->frame.scopes->module->bias;
 	Dwarf_Attribute location;
 	Dwarf_Block single;
-	Dwarf_Op *ops;
 	size_t count;
 
+	if (!dwarf_attr_integrate(&variable->die, DW_AT_location, &location) ||
+	    dwarf_getlocation_addr(&location, linked, ret, &count, 1) != 1)
+		return 0;
 	/* A location that is no list holds only within the variable's scope. */
-	return dwarf_attr_integrate(&variable->die, DW_AT_location, &location) &&
-	       dwarf_getlocation_addr(&location, linked, &ops, &count, 1) == 1 &&
-	       find_piece(holders->frame.context->space->dump->arch, ops, count, reg, ret_offset) &&
-	       (dwarf_formblock(&location, &single) || dwarf_haspc(&variable->scope, linked) > 0);
+	return dwarf_formblock(&location, &single) || dwarf_haspc(&variable->scope, linked) > 0
+		       ? count
+		       : 0;
 }
 
 static struct cw_typed_value value_of(struct cw_holders *holders, Dwarf_Die *variable,
@@ -152,12 +154,36 @@ bool cw_next_register_holder(struct cw_holders *holders, unsigned reg, uint64_t 
 	while (*position < holders->variables.count) {
 		struct cw_scoped_variable *variable = &holders->variables.items[(*position)++];
 		struct cw_assembled room;
+		Dwarf_Op *ops = NULL;
+		size_t count = location_at(holders, variable, pc, &ops);
 
 		*ret = (struct cw_holder){ variable->name, variable->function };
-		if (is_in_register(holders, variable, reg, pc, &ret->offset)) {
+		if (find_piece(holders->frame.context->space->dump->arch, ops, count, reg,
+			       &ret->offset)) {
 			read_word(value_of(holders, &variable->die, &room), ret);
 			return true;
 		}
+	}
+	return false;
+}
+
+bool cw_find_based_holder(struct cw_holders *holders, unsigned reg, int64_t offset, uint64_t pc,
+			  struct cw_holder *ret)
+{
+	const struct cw_arch *arch = holders->frame.context->space->dump->arch;
+
+	CW_EACH (variable, holders->variables) {
+		struct cw_assembled room;
+		Dwarf_Op *op;
+
+		if (location_at(holders, variable, pc, &op) != 1 || op->atom < DW_OP_breg0 ||
+		    op->atom > DW_OP_breg31 ||
+		    cw_arch_dwarf_register(arch, op->atom - DW_OP_breg0) != reg ||
+		    op->number != (uint64_t)offset)
+			continue;
+		*ret = (struct cw_holder){ variable->name, variable->function };
+		read_word(value_of(holders, &variable->die, &room), ret);
+		return ret->type.plain.addr != NULL;
 	}
 	return false;
 }

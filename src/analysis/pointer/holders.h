@@ -34,6 +34,9 @@ void cw_holders_deinit(struct cw_holders *holders);
  */
 bool cw_next_register_holder(struct cw_holders *holders, unsigned reg, uint64_t pc,
 			     size_t *position, struct cw_holder *ret);
+/* The one that the debug information places at the register plus the offset, at `pc`. */
+bool cw_find_based_holder(struct cw_holders *holders, unsigned reg, int64_t offset, uint64_t pc,
+			  struct cw_holder *ret);
 /* The local or global variable whose bytes include the address. */
 bool cw_find_memory_holder(struct cw_holders *holders, uint64_t address, struct cw_holder *ret);
 /* A pointer by which a function that is inlined into the object's own reaches the address. */

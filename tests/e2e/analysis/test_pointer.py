@@ -92,6 +92,17 @@ def test_a_global_and_a_class_are_found_in_another_unit(tmp_path, compiler):
     assert expression(crash(tmp_path, program)) == "shop->till"
 
 
+def test_an_inlined_argument_that_was_loaded_through_a_cast_is_named(tmp_path):
+    (tmp_path / "sort.c").write_text("""
+        #include <string.h>
+        static inline int by_name(char *left, char *right) { return strcmp(left, right) > 0; }
+        __attribute__((noipa)) int compare(void *a, void *b)
+        { return by_name(*(char **)a, *(char **)b); }
+        int main(int argc, char **argv) { return compare(argv, argv + argc); }""")
+    program = build(tmp_path / "sort.c", tmp_path, "-g", "-O2")
+    assert expression(crash(tmp_path, program)) == "right"
+
+
 def test_a_program_without_debug_information_gets_no_name(tmp_path):
     program = build(SOURCES["c"], tmp_path, "-O2")
     assert expression(crash(tmp_path, program, "chain")) == NOTHING

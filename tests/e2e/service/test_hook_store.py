@@ -36,7 +36,7 @@ def test_list_gives_count_times_and_cause(store):
     assert [(bucket["count"], bucket["first_time"] - NOW, bucket["last_time"] - NOW)
             for bucket in listing["buckets"]] == [(2, 1, 3), (1, 2, 2)]
     text = store.run("list", env=os.environ | {"TZ": "UTC"}).stdout
-    for words in ("3 crashes in 2 buckets", "null pointer", "store_row", "2025-06-15 15:06:41"):
+    for words in ("3 crashes in 2 buckets", "nowhere is null", "store_row", "2025-06-15 15:06:41"):
         assert words in text
 
 
