@@ -101,6 +101,9 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 	write_fact(out, arena, "Interpreter", report->process.activity);
 	write_fact(out, arena, "Note", cw_hang_note(arena, report));
 	write_fact(out, arena, "Program", report->process.exe);
+	write_fact(out, arena, "Package", cw_package_phrase(arena, report));
+	write_fact(out, arena, "System", report->process.system);
+	write_fact(out, arena, "Incident", cw_incident_phrase(arena, report));
 	write_fact(out, arena, "Architecture", report->dump.arch);
 	write_fact(out, arena, "Tainted", cw_taint_phrase(report));
 	write_fact(out, arena, "Dump", report->dump.path);
@@ -216,6 +219,9 @@ static bool write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t mos
 	if (bucket->variants.count > 1)
 		cw_markup(out, "<h3>Causes and places</h3>\n<pre>%s</pre>\n",
 			  cw_variant_lines(&arena, bucket));
+	if (bucket->deployments.count)
+		cw_markup(out, "<h3>Hosts and versions</h3>\n<pre>%s</pre>\n",
+			  cw_deployment_lines(&arena, bucket, SIZE_MAX));
 	if (bucket->example)
 		write_example(out, &arena, bucket->example);
 	cw_markup(out, "<h3>%s %s</h3>\n<pre class=\"dumps\">%s</pre>\n",

@@ -106,6 +106,7 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_block(out, cw_wait_lines(arena, report));
 	write_block(out, cw_printable_lines(arena, report->crash.message));
 	fputc('\n', out);
+	write_fact(out, "Title", report->signature.id ? cw_title_phrase(arena, report) : NULL);
 	write_fact(out, "Signature", report->signature.text);
 	write_fact(out, "Weak",
 		   report->signature.is_weak ? "other bugs may have this signature too" : NULL);
@@ -121,6 +122,9 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_fact(out, "Interpreter", report->process.activity);
 	write_fact(out, "Note", cw_hang_note(arena, report));
 	write_fact(out, "Program", report->process.exe);
+	write_fact(out, "Package", cw_package_phrase(arena, report));
+	write_fact(out, "System", report->process.system);
+	write_fact(out, "Incident", cw_incident_phrase(arena, report));
 	write_fact(out, "Architecture", report->dump.arch);
 	write_fact(out, "Tainted", cw_taint_phrase(report));
 	write_fact(out, "Modules", cw_kernel_modules_phrase(arena, report));
@@ -259,6 +263,7 @@ static void write_details(FILE *out, struct cw_arena *arena, const struct cw_buc
 	}
 	if (bucket->variants.count > 1)
 		write_block(out, shorten(arena, cw_variant_lines(arena, bucket)));
+	write_block(out, cw_deployment_lines(arena, bucket, LISTED_DUMPS));
 	fprintf(out, "<details%s><summary>Trace, and %s</summary>\n", bucket->is_new ? " open" : "",
 		cw_count_phrase(arena, bucket->count, "crash", "crashes"));
 	write_block(out, shorten(arena, cw_example_lines(arena, bucket)));

@@ -83,7 +83,7 @@ const char *cw_totals_phrase(struct cw_arena *arena, const struct cw_triage *tri
 	return text;
 }
 
-static const char *time_phrase(struct cw_arena *arena, uint64_t seconds)
+const char *cw_time_phrase(struct cw_arena *arena, uint64_t seconds)
 {
 	time_t time = (time_t)seconds;
 	struct tm parts;
@@ -98,8 +98,47 @@ const char *cw_times_phrase(struct cw_arena *arena, const struct cw_bucket *buck
 {
 	if (!bucket->last_time)
 		return "";
-	return phrase(arena, "first %s, last %s", time_phrase(arena, bucket->first_time),
-		      time_phrase(arena, bucket->last_time));
+	return phrase(arena, "first %s, last %s", cw_time_phrase(arena, bucket->first_time),
+		      cw_time_phrase(arena, bucket->last_time));
+}
+
+static const char *clause(struct cw_arena *arena, const char *label, const char *value)
+{
+	return value ? phrase(arena, ", %s %s", label, value) : "";
+}
+
+const char *cw_incident_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	const struct cw_circumstances *incident = &report->incident;
+	bool has_other_pid = incident->pid && incident->pid != report->process.pid;
+
+	if (!incident->time)
+		return NULL;
+	return phrase(arena, "%s, user %s%s%s%s%s", cw_time_phrase(arena, incident->time),
+		      incident->user ?: phrase(arena, "%" PRIu32, incident->uid),
+		      clause(arena, "unit", incident->unit),
+		      clause(arena, "container", incident->container),
+		      clause(arena, "host", incident->host),
+		      has_other_pid ? phrase(arena, ", pid %" PRIu32 " on the host", incident->pid)
+				    : "");
+}
+
+const char *cw_package_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	const struct cw_report_module *program = cw_report_program(report);
+
+	if (!program || !program->package)
+		return NULL;
+	return phrase(arena, "%s%s%s", program->package, program->version ? " " : "",
+		      program->version ?: "");
+}
+
+const char *cw_title_phrase(struct cw_arena *arena, const struct cw_report *report)
+{
+	const struct cw_frame *frame = cw_signature_frame(report);
+	const char *function = frame ? frame->site->function : NULL;
+
+	return phrase(arena, "%s: %s%s%s", cw_package_phrase(arena, report) ?: report->process.name ?: "?", cw_cause_phrase(arena, report), function ? " in " : "", function ?: "");
 }
 
 /* Text that is written to a stream and ends up in an arena. */
@@ -244,5 +283,25 @@ const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket
 	}
 	if (bucket->dumps.count > limit)
 		fprintf(draft.out, "... and %zu more\n", bucket->dumps.count - limit);
+	return close_draft(arena, &draft);
+}
+
+const char *cw_deployment_lines(struct cw_arena *arena, const struct cw_bucket *bucket,
+				size_t limit)
+{
+	size_t count = bucket->deployments.count;
+	struct draft draft;
+
+	if (!count || !open_draft(&draft))
+		return "";
+	for (size_t i = 0; i < CW_MIN(count, limit); i++) {
+		const struct cw_deployment *deployment = &bucket->deployments.items[i];
+		fprintf(draft.out, "%" PRIu64 " on %s%s, since %s\n", deployment->count,
+			*deployment->host ? cw_printable(arena, deployment->host) : "?",
+			clause(arena, "version", *deployment->version ? deployment->version : NULL),
+			cw_time_phrase(arena, deployment->first_time));
+	}
+	if (count > limit)
+		fprintf(draft.out, "and %zu more hosts or versions\n", count - limit);
 	return close_draft(arena, &draft);
 }

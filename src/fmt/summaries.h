@@ -19,6 +19,14 @@ const char *cw_kernel_modules_phrase(struct cw_arena *arena, const struct cw_rep
 const char *cw_totals_phrase(struct cw_arena *arena, const struct cw_triage *triage);
 /* "first 2026-01-31 12:00:00, last ...", in local time; "" for a bucket without times. */
 const char *cw_times_phrase(struct cw_arena *arena, const struct cw_bucket *bucket);
+/* "2026-01-31 12:00:00", in local time. */
+const char *cw_time_phrase(struct cw_arena *arena, uint64_t seconds);
+/* "2026-01-31 12:00:00, user www-data, unit nginx.service, host web1"; NULL if not known. */
+const char *cw_incident_phrase(struct cw_arena *arena, const struct cw_report *report);
+/* "nginx 1.22.1-9"; NULL if the program's package is not known. */
+const char *cw_package_phrase(struct cw_arena *arena, const struct cw_report *report);
+/* "nginx 1.22.1-9: write through a null pointer (SIGSEGV) in ngx_close", for a bug report. */
+const char *cw_title_phrase(struct cw_arena *arena, const struct cw_report *report);
 /* "1 crash", "2 crashes" */
 const char *cw_count_phrase(struct cw_arena *arena, uint64_t count, const char *one,
 			    const char *many);
@@ -37,3 +45,6 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 const char *cw_variant_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
 /* The first `limit` of the bucket's dumps, and how many more there are. */
 const char *cw_dump_lines(struct cw_arena *arena, const struct cw_bucket *bucket, size_t limit);
+/* The first `limit` of its hosts and versions, each with its count and its first time. */
+const char *cw_deployment_lines(struct cw_arena *arena, const struct cw_bucket *bucket,
+				size_t limit);

@@ -120,3 +120,12 @@ void cw_report_add_private(struct cw_report *report, enum cw_private_kind kind,
 	if (entry.text)
 		(void)cw_vector_push(&report->private_texts, entry);
 }
+
+const struct cw_report_module *cw_report_program(const struct cw_report *report)
+{
+	CW_EACH (module, report->modules)
+		if (module->path && report->process.exe &&
+		    strcmp(module->path, report->process.exe) == 0)
+			return module;
+	return NULL;
+}

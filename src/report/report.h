@@ -165,6 +165,13 @@ struct cw_private_text {
 	const char *text;
 };
 
+/* When, to whom and where a crash happened, as the system that recorded it says. */
+struct cw_circumstances {
+	uint64_t time;     /* in seconds since 1970; 0 if none of this is known */
+	uint32_t uid, pid; /* as the host numbers them */
+	const char *user, *unit, *host, *container;
+};
+
 struct cw_report {
 	struct cw_arena arena;
 	struct {
@@ -175,7 +182,9 @@ struct cw_report {
 		uint32_t pid;
 		const char *name, *exe, *cmdline;
 		const char *activity; /* of its interpreter: "a garbage collection is running" */
+		const char *system;   /* "Debian GNU/Linux 12 (bookworm)" */
 	} process;
+	struct cw_circumstances incident;
 	struct {
 		const char *release; /* NULL for a process */
 		const char *taint;   /* the kernel's letters; "" if it is untainted */
@@ -222,6 +231,8 @@ bool cw_hang_blames(const struct cw_hang *hang, const struct cw_report_thread *t
 /* The first thread that its hang blames, or else the crashed one; or NULL. */
 struct cw_report_thread *cw_report_culprit(const struct cw_report *report);
 struct cw_backtrace *cw_culprit_backtrace(const struct cw_report *report);
+/* The program's own module; NULL if it is not listed. */
+const struct cw_report_module *cw_report_program(const struct cw_report *report);
 const char *cw_motion_name(enum cw_motion motion);
 
 /* Counts the threads' backtraces, then the tasks'; NULL past the last. */

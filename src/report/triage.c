@@ -118,6 +118,29 @@ bool cw_triage_add_variant(struct cw_triage *triage, struct cw_bucket *bucket,
 	return !cw_out_of_memory() && cw_vector_push(&bucket->variants, variant);
 }
 
+static int compare_deployments(const void *left, const void *right)
+{
+	const struct cw_deployment *first = left, *second = right;
+
+	return strcmp(first->host, second->host) ?: strcmp(first->version, second->version);
+}
+
+bool cw_triage_add_deployment(struct cw_triage *triage, struct cw_bucket *bucket,
+			      struct cw_deployment deployment)
+{
+	CW_EACH (known, bucket->deployments) {
+		if (compare_deployments(known, &deployment) != 0)
+			continue;
+		known->count += deployment.count;
+		known->first_time = CW_MIN(known->first_time, deployment.first_time);
+		known->last_time = CW_MAX(known->last_time, deployment.last_time);
+		return true;
+	}
+	deployment.host = cw_arena_strdup(&triage->arena, deployment.host);
+	deployment.version = cw_arena_strdup(&triage->arena, deployment.version);
+	return !cw_out_of_memory() && cw_vector_push(&bucket->deployments, deployment);
+}
+
 bool cw_triage_add_error(struct cw_triage *triage, struct cw_triage_error error)
 {
 	error.path = cw_arena_strdup(&triage->arena, error.path);
@@ -191,6 +214,8 @@ void cw_triage_move_crashes(struct cw_triage *triage, struct cw_bucket *from, st
 		cw_triage_add_stack(triage, to, (*stack)->names, (*stack)->count);
 	CW_EACH (variant, from->variants)
 		cw_triage_add_variant(triage, to, *variant);
+	CW_EACH (deployment, from->deployments)
+		cw_triage_add_deployment(triage, to, *deployment);
 	if (from->example && !to->example) {
 		to->example = from->example;
 		from->example = NULL;
@@ -204,6 +229,7 @@ static void deinit_bucket(struct cw_bucket *bucket)
 	cw_vector_deinit(&bucket->values);
 	cw_vector_deinit(&bucket->stacks);
 	cw_vector_deinit(&bucket->variants);
+	cw_vector_deinit(&bucket->deployments);
 	cw_report_destroy(bucket->example);
 }
 
@@ -299,6 +325,7 @@ void cw_triage_sort(struct cw_triage *triage)
 		cw_vector_sort(&(*bucket)->values, compare_values);
 		cw_vector_sort(&(*bucket)->stacks, compare_stacks);
 		cw_vector_sort(&(*bucket)->variants, compare_variants);
+		cw_vector_sort(&(*bucket)->deployments, compare_deployments);
 	}
 	cw_vector_sort(&triage->buckets, compare_bucket_pointers);
 	cw_vector_sort(&triage->errors, compare_errors);

@@ -25,6 +25,12 @@ struct cw_crash_value {
 	const char *masked; /* the value, less that dump's secrets */
 };
 
+/* The crashes of a bucket on one host, in one version of the program's package. */
+struct cw_deployment {
+	const char *host, *version; /* "" if not known */
+	uint64_t count, first_time, last_time;
+};
+
 struct cw_bucket {
 	const char *id, *signature;
 	uint64_t count;
@@ -37,6 +43,7 @@ struct cw_bucket {
 	CW_VECTOR(struct cw_folded_stack *) stacks;
 	CW_VECTOR(struct cw_variant) variants;
 	CW_VECTOR(struct cw_crash_value) values;
+	CW_VECTOR(struct cw_deployment) deployments;
 	struct cw_report *example; /* the top of one crashed thread, and no more; may be NULL */
 };
 
@@ -74,6 +81,8 @@ bool cw_triage_add_stack(struct cw_triage *triage, struct cw_bucket *bucket, con
 			 uint64_t count);
 bool cw_triage_add_variant(struct cw_triage *triage, struct cw_bucket *bucket,
 			   struct cw_variant variant);
+bool cw_triage_add_deployment(struct cw_triage *triage, struct cw_bucket *bucket,
+			      struct cw_deployment deployment);
 bool cw_triage_add_error(struct cw_triage *triage, struct cw_triage_error error);
 bool cw_triage_add_value(struct cw_triage *triage, struct cw_bucket *bucket,
 			 struct cw_crash_value value);

@@ -316,6 +316,21 @@ static json_t *process_json(const struct cw_report *report)
 	put_text(object, "exe", report->process.exe);
 	put_text(object, "cmdline", report->process.cmdline);
 	put_text(object, "activity", report->process.activity);
+	put_text(object, "system", report->process.system);
+	return object;
+}
+
+static json_t *incident_json(const struct cw_circumstances *incident)
+{
+	json_t *object = json_object();
+
+	put(object, "time", json_integer((json_int_t)incident->time));
+	put(object, "uid", json_integer(incident->uid));
+	put_nonzero(object, "pid", incident->pid);
+	put_text(object, "user", incident->user);
+	put_text(object, "unit", incident->unit);
+	put_text(object, "host", incident->host);
+	put_text(object, "container", incident->container);
 	return object;
 }
 
@@ -479,6 +494,8 @@ bool cw_write_json(FILE *out, const struct cw_report *report)
 	emit_text(&w, "{\n  \"schema\": \"corewalk.report/1\"");
 	emit(&w, ",\n  \"dump\": ", dump_json(report), 0);
 	emit(&w, ",\n  \"process\": ", process_json(report), 0);
+	if (report->incident.time)
+		emit(&w, ",\n  \"incident\": ", incident_json(&report->incident), 0);
 	if (report->kernel.release)
 		emit(&w, ",\n  \"kernel\": ", kernel_json(report), 0);
 	emit(&w, ",\n  \"crash\": ", crash_json(&report->crash), 0);

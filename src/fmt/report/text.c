@@ -66,19 +66,6 @@ static void write_signature(struct cw_text *text, const struct cw_signature *sig
 		write_field(text, "  ", *sentence);
 }
 
-static void write_package(struct cw_text *text, const struct cw_report *report)
-{
-	CW_EACH (module, report->modules) {
-		if (!module->package || !module->path || !report->process.exe ||
-		    strcmp(module->path, report->process.exe) != 0)
-			continue;
-		write_field(text, "package: ",
-			    cw_arena_printf(&text->scratch, "%s %s", module->package,
-					    module->version ? module->version : ""));
-		return;
-	}
-}
-
 static void write_group(struct cw_text *text, const struct cw_stack_group *group)
 {
 	fprintf(text->out, "\n%s", cw_printable(&text->scratch, group->title));
@@ -106,7 +93,8 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 
 	write_headline(&text, report);
 	write_field(&text, "interpreter: ", report->process.activity);
-	write_package(&text, report);
+	write_field(&text, "package: ", cw_package_phrase(&text.scratch, report));
+	write_field(&text, "incident: ", cw_incident_phrase(&text.scratch, report));
 	write_signature(&text, &report->signature);
 	if (report->values.count)
 		fprintf(out, "\n%s", cw_value_lines(&text.scratch, report));

@@ -54,6 +54,15 @@ static json_t *value_json(const struct cw_crash_value *value)
 			 strcmp(value->value, value->masked) ? cw_json_text(value->masked) : NULL);
 }
 
+static json_t *deployment_json(const struct cw_deployment *deployment)
+{
+	return json_pack("{so*so*sIsIsI}", "host", text_unless_empty(deployment->host), "version",
+			 text_unless_empty(deployment->version), "count",
+			 (json_int_t)deployment->count, "first_time",
+			 (json_int_t)deployment->first_time, "last_time",
+			 (json_int_t)deployment->last_time);
+}
+
 static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 {
 	emit(w, "{", bucket_head(bucket), JSON_EMBED);
@@ -67,6 +76,11 @@ static void emit_bucket(struct writer *w, const struct cw_bucket *bucket)
 	fputs(",\n  \"dumps\": [", w->out);
 	CW_EACH (path, bucket->dumps)
 		emit(w, ITEM_START(path, bucket->dumps), cw_json_text(*path), 0);
+	if (bucket->deployments.count)
+		fputs("],\n  \"hosts\": [", w->out);
+	CW_EACH (deployment, bucket->deployments)
+		emit(w, ITEM_START(deployment, bucket->deployments), deployment_json(deployment),
+		     0);
 	if (bucket->values.count)
 		fputs("],\n  \"values\": [", w->out);
 	CW_EACH (value, bucket->values)

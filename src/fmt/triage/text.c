@@ -10,6 +10,7 @@
 enum {
 	MESSAGE_LINES = 2,
 	LISTED_DUMPS = 3,
+	LISTED_HOSTS = 5,
 };
 
 static void write_lines(struct cw_text *text, int indent, enum cw_ink ink, const char *lines,
@@ -51,6 +52,8 @@ static void write_bucket(struct cw_text *text, const struct cw_bucket *bucket, i
 		write_cause(text, indent, bucket->example);
 	write_lines(text, indent, CW_INK_PLACE, cw_variant_lines(&text->scratch, bucket), SIZE_MAX);
 	write_lines(text, indent, CW_INK_FAINT, cw_times_phrase(&text->scratch, bucket), 1);
+	write_lines(text, indent, CW_INK_FAINT,
+		    cw_deployment_lines(&text->scratch, bucket, LISTED_HOSTS), SIZE_MAX);
 	write_lines(text, indent, CW_INK_FAINT, cw_dump_lines(&text->scratch, bucket, LISTED_DUMPS),
 		    SIZE_MAX);
 }

@@ -445,6 +445,21 @@ static void read_private_texts(struct reader *r, const json_t *object)
 	}
 }
 
+static void read_incident(struct reader *r, const json_t *object)
+{
+	json_int_t time = json_integer_value(get(r, object, "time", JSON_INTEGER));
+
+	r->report->incident = (struct cw_circumstances){
+		.time = (uint64_t)CW_MAX(time, 0),
+		.uid = get_number(r, object, "uid"),
+		.pid = get_number(r, object, "pid"),
+		.user = get_text(r, object, "user"),
+		.unit = get_text(r, object, "unit"),
+		.host = get_text(r, object, "host"),
+		.container = get_text(r, object, "container"),
+	};
+}
+
 static void read_report(struct reader *r, const json_t *root)
 {
 	struct cw_report *report = r->report;
@@ -465,6 +480,8 @@ static void read_report(struct reader *r, const json_t *root)
 	report->kernel.taint = get_text(r, kernel, "taint");
 	report->kernel.log = get_text(r, kernel, "log");
 	report->process.activity = get_text(r, process, "activity");
+	report->process.system = get_text(r, process, "system");
+	read_incident(r, get(r, root, "incident", JSON_OBJECT));
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		cw_warn(&report->warnings, "%s", sentence_at(r, warnings, i, "warnings"));
 	READ_LIST(r, root, "threads", report->threads, read_thread);

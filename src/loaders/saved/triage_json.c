@@ -126,6 +126,24 @@ static bool read_variant(struct merger *m, const json_t *value)
 	return cw_triage_add_variant(m->triage, m->bucket, variant) || cw_fail_memory(m->error);
 }
 
+static bool read_deployment(struct merger *m, const json_t *value)
+{
+	struct cw_deployment deployment = { .host = "", .version = "" };
+	json_int_t count, first, last;
+
+	if (!read_field(value, "host", "{s?s}", "host", &deployment.host, m->error) ||
+	    !read_field(value, "host", "{s?s}", "version", &deployment.version, m->error) ||
+	    !read_count(value, "host", "{sI}", "count", &count, m->error) ||
+	    !read_count(value, "host", "{sI}", "first_time", &first, m->error) ||
+	    !read_count(value, "host", "{sI}", "last_time", &last, m->error))
+		return false;
+	deployment.count = (uint64_t)count;
+	deployment.first_time = (uint64_t)first;
+	deployment.last_time = (uint64_t)last;
+	return cw_triage_add_deployment(m->triage, m->bucket, deployment) ||
+	       cw_fail_memory(m->error);
+}
+
 static bool read_value(struct merger *m, const json_t *object)
 {
 	struct cw_crash_value value = { 0 };
@@ -186,6 +204,7 @@ static bool read_bucket(struct merger *m, const json_t *value)
 		cw_bucket_offer_example(m->bucket, report);
 	}
 	return read_list(m, value, "dumps", read_dump) &&
+	       read_list(m, value, "hosts", read_deployment) &&
 	       read_list(m, value, "values", read_value) &&
 	       read_list(m, value, "stacks", read_stack) &&
 	       read_list(m, value, "variants", read_variant);
