@@ -93,12 +93,31 @@ size_t cw_evidence_listed(const struct cw_evidence *evidence, size_t physical)
 	return 0;
 }
 
+/* Threads share their sites, so a listed frame's name costs no lookup. NULL if it is not listed. */
+static const struct cw_site *listed_site(const struct cw_evidence *evidence, size_t physical)
+{
+	const struct cw_report_thread *listed = evidence->thread->listed;
+
+	for (size_t i = 0; listed && i < CW_MIN(listed->frames.count, NEAR_FRAMES); i++) {
+		const struct cw_frame *frame = &listed->frames.items[i];
+
+		if (frame->physical == physical && frame->site->kind == CW_FRAME_NATIVE)
+			return frame->site;
+	}
+	return NULL;
+}
+
 const char *cw_evidence_function(const struct cw_evidence *evidence, size_t depth)
 {
 	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth);
 
 	if (!frame)
 		return NULL;
+
+	const struct cw_site *site = listed_site(evidence, evidence->origin + depth);
+	if (site && site->pc == frame->pc)
+		return site->function;
+
 	struct cw_source_frames sources =
 		cw_symbols_lookup(evidence->symbols, cw_lookup_address(frame));
 	return sources.count ? sources.items[sources.count - 1].function : NULL;

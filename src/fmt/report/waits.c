@@ -137,21 +137,37 @@ static bool is_told(const struct table *table, const struct cw_report_thread *th
 	return cw_map_get(&table->told, thread->tid);
 }
 
+static const struct cw_site *waiting_site(const struct table *table,
+					  const struct cw_report_thread *thread)
+{
+	const struct cw_frame *frame = cw_waiting_frame(table->report, thread);
+
+	return frame ? frame->site : NULL;
+}
+
+static bool are_alike(const struct table *table, const struct cw_report_thread *left,
+		      const struct cw_report_thread *right)
+{
+	const struct cw_wait *a = &left->waits, *b = &right->waits;
+
+	return a->kind == b->kind && a->address == b->address && a->holder == b->holder &&
+	       a->can_time_out == b->can_time_out && cw_same_text(a->name, b->name) &&
+	       left->motion == right->motion &&
+	       waiting_site(table, left) == waiting_site(table, right);
+}
+
 /* A thread that another waits for needs a row of its own, so that its tid can be found. */
 static void add_row(struct table *table, const struct cw_report_thread *thread, bool may_merge)
 {
-	struct row row = describe(table, thread);
-
 	cw_map_put(&table->told, thread->tid, thread);
 	for (size_t i = 0; may_merge && i < table->count; i++) {
-		if (cw_same_text(row.wait, table->rows[i].wait) &&
-		    cw_same_text(row.place, table->rows[i].place)) {
+		if (are_alike(table, thread, table->rows[i].thread)) {
 			table->rows[i].others++;
 			return;
 		}
 	}
 	if (table->count < MAX_ROWS)
-		table->rows[table->count++] = row;
+		table->rows[table->count++] = describe(table, thread);
 	else
 		table->left_out++;
 }
