@@ -35,6 +35,7 @@ library_sources += files(
   'pointer/trail.c',
   'pointer/unit_search.c',
   'privacy/credentials.c',
+  'privacy/decoded_text.c',
   'privacy/environment.c',
   'privacy/mask.c',
   'privacy/private_numbers.c',

@@ -5,6 +5,8 @@
 #include "analysis/privacy/private_texts.h"
 #include "base/text_scan.h"
 
+#include <ctype.h>
+
 #define MASK "***"
 
 static void cover(bool *is_secret, const char *text, const void *start, size_t size)
@@ -33,7 +35,25 @@ static void find_secrets(const struct cw_report *report, const char *text, bool 
 		cover(is_secret, text, at, strspn(at, "*"));
 }
 
-const char *cw_masked_text(const struct cw_report *report, const char *text, struct cw_arena *arena)
+/* A string is a credential by its variable's name, as it is by a member's. */
+static void find_named_secret(const char *name, const char *value, bool *is_secret)
+{
+	CW_SCOPED_ARENA(scratch);
+	const char *literal = value + (isalpha((unsigned char)*value) != 0);
+	const char *pair =
+		*literal == '"' ? cw_arena_printf(&scratch, "%s = %s", name, literal) : NULL;
+
+	if (!pair)
+		return;
+
+	const char *copy = pair + strlen(pair) - strlen(literal);
+	struct cw_bytes found = cw_find_credential(pair, pair);
+	if (found.size && (const char *)found.data > copy)
+		cover(is_secret, value, literal + ((const char *)found.data - copy), found.size);
+}
+
+const char *cw_masked_value(const struct cw_report *report, const char *name, const char *text,
+			    struct cw_arena *arena)
 {
 	CW_SCOPED_ARENA(scratch);
 	size_t size = text ? strlen(text) : 0;
@@ -46,6 +66,8 @@ const char *cw_masked_text(const struct cw_report *report, const char *text, str
 	if (!is_secret || !masked)
 		return NULL;
 	find_secrets(report, text, is_secret);
+	if (name)
+		find_named_secret(name, text, is_secret);
 	for (size_t i = 0; i < size; i++) {
 		if (!is_secret[i])
 			*end++ = text[i];
@@ -53,6 +75,11 @@ const char *cw_masked_text(const struct cw_report *report, const char *text, str
 			end = stpcpy(end, MASK);
 	}
 	return strcmp(masked, text) == 0 ? text : cw_arena_strdup(arena, masked);
+}
+
+const char *cw_masked_text(const struct cw_report *report, const char *text, struct cw_arena *arena)
+{
+	return cw_masked_value(report, NULL, text, arena);
 }
 
 static bool is_private_number(const struct cw_report *report, uint64_t number)
@@ -130,6 +157,11 @@ static void mask(struct cw_report *report, const char **text)
 	*text = cw_masked_text(report, *text, &report->arena);
 }
 
+static void mask_value(struct cw_report *report, const char *name, const char **value)
+{
+	*value = cw_masked_value(report, name, *value, &report->arena);
+}
+
 static void mask_texts(struct cw_report *report)
 {
 	report->process.cmdline = NULL;
@@ -142,7 +174,7 @@ static void mask_texts(struct cw_report *report)
 	mask(report, &report->hang.summary);
 	mask(report, &report->signature.text);
 	CW_EACH (printed, report->values)
-		mask(report, &printed->value);
+		mask_value(report, printed->expression, &printed->value);
 	CW_EACH (warning, report->warnings.list)
 		mask(report, warning);
 	CW_EACH (thread, report->threads)
@@ -155,7 +187,7 @@ static void mask_texts(struct cw_report *report)
 		CW_EACH (frame, *backtrace)
 			if (frame->details)
 				CW_EACH (variable, frame->details->variables)
-					mask(report, &variable->value);
+					mask_value(report, variable->name, &variable->value);
 }
 
 void cw_mask_report(struct cw_report *report, bool keeps_memory)

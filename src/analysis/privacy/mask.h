@@ -16,3 +16,6 @@ bool cw_mask_triage(struct cw_triage *triage);
  */
 const char *cw_masked_text(const struct cw_report *report, const char *text,
 			   struct cw_arena *arena);
+/* The same for the value of a variable or an expression, whose name may say that it is a secret. */
+const char *cw_masked_value(const struct cw_report *report, const char *name, const char *text,
+			    struct cw_arena *arena);

@@ -1,6 +1,7 @@
 #include "analysis/privacy/private_texts.h"
 
 #include "analysis/privacy/credentials.h"
+#include "analysis/privacy/decoded_text.h"
 #include "analysis/privacy/environment.h"
 #include "analysis/privacy/private_numbers.h"
 #include "analysis/privacy/program_text.h"
@@ -25,6 +26,7 @@ enum {
 struct report_text {
 	const char *text;
 	bool is_own_wording; /* corewalk wrote it, so ordinary values match it only by chance */
+	struct cw_decoded_text decoded; /* where `text` is what one of the report's stands for */
 };
 
 struct finder {
@@ -40,20 +42,44 @@ struct finder {
 	struct cw_arena arena;
 };
 
+static void add_entry(struct finder *finder, struct report_text entry)
+{
+	size_t size = strlen(entry.text);
+	uint8_t *flags = CW_NEW(&finder->arena, uint8_t, size);
+
+	cw_vector_push(&finder->texts, entry);
+	for (size_t at = 0; flags && at + CW_TELLING_RUN <= size; at++)
+		cw_map_put(&finder->runs, cw_run_key(entry.text + at), flags + at);
+}
+
+static void add_decoded(struct finder *finder, struct cw_decoded_text decoded)
+{
+	if (decoded.text && strlen(decoded.text) >= SHORTEST_SECRET)
+		add_entry(finder, (struct report_text){ decoded.text, .decoded = decoded });
+}
+
 static void add_text(struct finder *finder, const char *text, bool is_own_wording)
 {
+	bool big_endian = finder->program.analysis->dump->big_endian;
 	size_t size = text ? strlen(text) : 0;
 	uint64_t hash = cw_hash(CW_HASH_SEED, text, size);
 
 	if (!size || cw_map_get(&finder->texts_by_hash, hash))
 		return;
-
-	uint8_t *flags = CW_NEW(&finder->arena, uint8_t, size);
 	cw_map_put(&finder->texts_by_hash, hash, text);
-	cw_vector_push(&finder->texts, (struct report_text){ text, is_own_wording });
-	for (size_t at = 0; flags && at + CW_TELLING_RUN <= size; at++)
-		cw_map_put(&finder->runs, cw_run_key(text + at), flags + at);
-	finder->has_program_text |= !is_own_wording;
+	add_entry(finder, (struct report_text){ text, is_own_wording });
+	if (is_own_wording)
+		return;
+	finder->has_program_text = true;
+	add_decoded(finder, cw_decode_escapes(text, &finder->arena));
+	add_decoded(finder, cw_decode_numbers(text, big_endian, &finder->arena));
+}
+
+/* Lists a part of the entry's text, in the form that the report has it. */
+static void list_part(struct finder *finder, const struct report_text *entry, struct cw_bytes part)
+{
+	cw_report_add_private(finder->report, CW_PRIVATE_SECRET,
+			      entry->decoded.text ? cw_encoded_form(&entry->decoded, part) : part);
 }
 
 static void add_name(struct finder *finder, const char *name)
@@ -144,6 +170,15 @@ static bool occurs(struct finder *finder, struct cw_bytes value)
 	return false;
 }
 
+static void list_occurrences(struct finder *finder, struct cw_bytes secret)
+{
+	CW_EACH (entry, finder->texts)
+		for (const char *at = entry->text; (at = cw_find_secret(entry->text, at, secret));
+		     at += secret.size)
+			list_part(finder, entry,
+				  (struct cw_bytes){ (const uint8_t *)at, secret.size });
+}
+
 static void seek_secret(struct finder *finder, struct cw_bytes secret)
 {
 	if (secret.size < SHORTEST_SECRET || cw_is_placeholder(secret))
@@ -151,7 +186,7 @@ static void seek_secret(struct finder *finder, struct cw_bytes secret)
 	flag_runs(finder, secret, IN_VALUE | IN_SECRET);
 	if (occurs(finder, secret) && finder->secrets_sought <= MAX_SECRETS_SOUGHT &&
 	    !cw_is_in_names(&finder->program, secret))
-		cw_report_add_private(finder->report, CW_PRIVATE_SECRET, secret);
+		list_occurrences(finder, secret);
 }
 
 /* Paths share their directories, so a part of one tells something only if it is more than words. */
@@ -234,7 +269,7 @@ static void list_if_secret(struct finder *finder, const struct report_text *entr
 	if (cw_is_in_names(&finder->program, bytes) ||
 	    (may_be_chance && (entry->is_own_wording || cw_is_constant(&finder->program, bytes))))
 		return;
-	cw_report_add_private(finder->report, CW_PRIVATE_SECRET, bytes);
+	list_part(finder, entry, bytes);
 }
 
 static void list_secrets_in(struct finder *finder, const struct report_text *entry)
@@ -262,7 +297,7 @@ static void list_secrets_in(struct finder *finder, const struct report_text *ent
 	     (found = cw_find_credential(text, (const char *)found.data + found.size)).size;)
 		if (found.size >= SHORTEST_SECRET && !cw_is_in_names(&finder->program, found) &&
 		    !cw_is_constant(&finder->program, found))
-			cw_report_add_private(finder->report, CW_PRIVATE_SECRET, found);
+			list_part(finder, entry, found);
 }
 
 static void seek_name(struct finder *finder, enum cw_private_kind kind, struct cw_bytes name)

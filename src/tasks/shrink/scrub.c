@@ -156,6 +156,14 @@ static void learn_positions(struct scrubber *scrubber)
 	}
 }
 
+/* The zeros of wide characters stay, so that a string of them is still one. */
+static void overwrite(uint8_t *bytes, uint64_t size)
+{
+	for (uint64_t i = 0; i < size; i++)
+		if (bytes[i])
+			bytes[i] = CW_SCRUBBED_BYTE;
+}
+
 static struct cw_bytes scrubbed_bytes(struct scrubber *scrubber, struct cw_bytes bytes)
 {
 	cw_ranges found = find_values(scrubber, bytes);
@@ -165,8 +173,7 @@ static struct cw_bytes scrubbed_bytes(struct scrubber *scrubber, struct cw_bytes
 	if (copy) {
 		bytes.data = memcpy(copy, bytes.data, bytes.size);
 		CW_EACH (range, found)
-			memset(copy + range->start, CW_SCRUBBED_BYTE,
-			       (size_t)(range->end - range->start));
+			overwrite(copy + range->start, range->end - range->start);
 	}
 	cw_vector_deinit(&found);
 	return bytes;
@@ -196,8 +203,7 @@ static void fill(struct scrubber *scrubber, const struct cw_piece *piece, struct
 						dump->word, dump->big_endian));
 
 		if (!stays)
-			memset(piece->bytes + (at - piece->range.start), CW_SCRUBBED_BYTE,
-			       (size_t)size);
+			overwrite(piece->bytes + (at - piece->range.start), size);
 		may_stay = !stays;
 		at += size;
 	}

@@ -98,22 +98,37 @@ static void note(cw_ranges *found, struct cw_range range)
 	cw_vector_push(found, range);
 }
 
+/* The characters of UTF-8, UTF-16 and UTF-32 have 0, 1 and 3 zeros between them, if ASCII. */
+static void take_byte(struct cw_run_search *search, uint8_t byte)
+{
+	size_t gap = search->zeros;
+
+	if (!search->filled || gap == 2 || gap > 3)
+		search->filled = 1;
+	else
+		search->filled = gap == search->gap ? search->filled + 1 : 2;
+	search->window = search->window << 8 | byte;
+	search->gap = gap;
+	search->zeros = 0;
+}
+
 void cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *search,
 			uint64_t address, struct cw_bytes bytes)
 {
-	size_t filled = address == search->next_address ? search->filled : 0;
-	uint64_t window = search->window;
-
+	if (address != search->next_address)
+		search->filled = 0;
 	for (size_t i = 0; i < bytes.size; i++) {
-		window = window << 8 | bytes.data[i];
-		filled = bytes.data[i] ? filled + 1 : 0;
+		if (!bytes.data[i]) {
+			search->zeros++;
+			continue;
+		}
+		take_byte(search, bytes.data[i]);
 
-		size_t size = filled >= RUN ? value_bytes(runs, window) : 0;
-		if (size && !cw_map_get(&runs->spared, window))
-			note(&search->found, cw_range_around(address + i + 1, size, 0));
+		size_t count = search->filled >= RUN ? value_bytes(runs, search->window) : 0;
+		if (count && !cw_map_get(&runs->spared, search->window))
+			note(&search->found, cw_range_around(address + i + 1,
+							     count + (count - 1) * search->gap, 0));
 	}
-	search->window = window;
-	search->filled = filled;
 	search->next_address = address + bytes.size;
 }
 

@@ -21,11 +21,15 @@ void cw_value_runs_deinit(struct cw_value_runs *runs);
 /* A zeroed one is ready. */
 struct cw_run_search {
 	uint64_t window, next_address;
-	size_t filled;
-	cw_ranges found; /* sorted and disjoint */
+	size_t filled;     /* how many bytes of the window lie `gap` zeros apart */
+	size_t gap, zeros; /* before the window's last byte, and after it */
+	cw_ranges found;   /* sorted and disjoint */
 };
 
-/* Notes where values lie in bytes at `address`, which may go on from those of the last call. */
+/*
+ * Notes where values lie in bytes at `address`, which may go on from those of the last call. A
+ * range of wide characters includes the zeros between them.
+ */
 void cw_value_runs_find(const struct cw_value_runs *runs, struct cw_run_search *search,
 			uint64_t address, struct cw_bytes bytes);
 /* Whether the bytes have half a run, as one of two registers must that hold a run between them. */
