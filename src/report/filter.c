@@ -22,6 +22,19 @@ bool cw_filter_keeps(const struct cw_report_filter *filter, uint32_t tid, bool i
 	return filter->thread ? tid == filter->thread : is_first || !filter->crashed_only;
 }
 
+void cw_cut_backtrace(struct cw_backtrace *backtrace, size_t limit)
+{
+	if (backtrace->count <= limit)
+		return;
+	backtrace->count = limit;
+	backtrace->stop = CW_STOP_LIMIT;
+	for (size_t i = 0; i < limit; i++) {
+		struct cw_frame *frame = &backtrace->items[i];
+		if (frame->repeat_frames > limit - i)
+			frame->repeat_frames = frame->repeat_times = 0;
+	}
+}
+
 bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *filter,
 		      struct cw_error *error)
 {
@@ -36,12 +49,8 @@ bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *f
 	if (cw_filter_picks_thread(filter))
 		keep_blamed_tasks(report);
 
-	CW_EACH_BACKTRACE (backtrace, report) {
-		if (backtrace->count > limit) {
-			backtrace->count = limit;
-			backtrace->stop = CW_STOP_LIMIT;
-		}
-	}
+	CW_EACH_BACKTRACE (backtrace, report)
+		cw_cut_backtrace(backtrace, limit);
 	if (report->crash.origin_frame >= limit)
 		report->crash.origin_frame = 0;
 	return kept || !filter->thread ||

@@ -20,3 +20,5 @@ bool cw_filter_report(struct cw_report *report, const struct cw_report_filter *f
 /* The first thread's frame that text gives this number. */
 bool cw_find_numbered_frame(const struct cw_report *report, uint64_t number, struct cw_frame **ret,
 			    struct cw_error *error);
+/* Keeps the innermost frames. A folded cycle that the cut divides is no longer marked as one. */
+void cw_cut_backtrace(struct cw_backtrace *backtrace, size_t limit);

@@ -4,6 +4,7 @@
 #include "analysis/signature/blamed_tasks.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/signature.h"
+#include "report/filter.h"
 
 #include <string.h>
 
@@ -54,23 +55,10 @@ static const char *flame_graph_stack(struct cw_arena *arena, const struct cw_rep
 	return names;
 }
 
-static void cut_backtrace(struct cw_backtrace *backtrace)
-{
-	if (backtrace->count > EXAMPLE_FRAMES) {
-		backtrace->count = EXAMPLE_FRAMES;
-		backtrace->stop = CW_STOP_LIMIT;
-	}
-	for (size_t i = 0; i < backtrace->count; i++) {
-		struct cw_frame *frame = &backtrace->items[i];
-		if (frame->repeat_frames > backtrace->count - i)
-			frame->repeat_frames = frame->repeat_times = 0;
-	}
-}
-
 static void cut_thread(struct cw_report_thread *thread)
 {
 	thread->registers.count = 0;
-	cut_backtrace(&thread->frames);
+	cw_cut_backtrace(&thread->frames, EXAMPLE_FRAMES);
 }
 
 static void cut_tasks(struct cw_report *report)
@@ -81,7 +69,7 @@ static void cut_tasks(struct cw_report *report)
 	report->tasks.count = CW_MIN(blamed.count, EXAMPLE_TASKS);
 	for (size_t i = 0; i < report->tasks.count; i++) {
 		report->tasks.items[i] = *blamed.items[i];
-		cut_backtrace(&report->tasks.items[i].frames);
+		cw_cut_backtrace(&report->tasks.items[i].frames, EXAMPLE_FRAMES);
 	}
 }
 
@@ -156,7 +144,8 @@ static bool add_values(struct cw_triage *triage, struct cw_bucket *bucket,
 	CW_EACH (printed, report->values) {
 		const char *text = cw_printed_text(printed, &arena);
 		struct cw_crash_value value = { dump, printed->expression, text,
-						cw_masked_text(report, text, &arena) };
+						cw_masked_value(report, printed->expression, text,
+								&arena) };
 
 		if (!cw_triage_add_value(triage, bucket, value))
 			return false;

@@ -84,3 +84,11 @@ def test_the_filter_cuts_tasks():
     cut = json.loads(shown(TASKS, "--json", "--max-frames", "1"))
     assert [(len(each["frames"]), each["stop"]) for each in cut["tasks"]] == [(1, "limit")] * 3
     assert "tasks" not in json.loads(shown(TASKS, "--json", "--thread", "2"))
+
+
+@pytest.mark.parametrize("limit, repeats", [(2, []), (3, [{"frames": 2, "times": 9}])])
+def test_the_filter_leaves_no_cycle_that_reaches_past_the_cut(limit, repeats):
+    frames = frame("leaf"), frame("ping", repeat={"frames": 2, "times": 9}), frame("pong")
+    saved = report(threads=[thread(1, *frames, frame("main"))])
+    cut = json.loads(shown(saved, "--json", "--max-frames", limit))["threads"][0]
+    assert [each["repeat"] for each in cut["frames"] if "repeat" in each] == repeats
