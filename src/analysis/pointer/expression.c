@@ -46,7 +46,7 @@ static bool value_of(const struct spelling *spelling, const struct term *term, u
 
 static bool is_exact(const struct term *term)
 {
-	return term->pointer.text && !term->offset && !term->is_indexed;
+	return term->pointer.text && !term->offset && !term->scaled && !term->index.name;
 }
 
 /* The functions that the trace went into have no variables that the reader knows. */
@@ -203,6 +203,10 @@ static const char *dereferenced(struct cw_arena *arena, const struct cw_pointer_
 		return cw_arena_printf(arena, "%s[%s]%s", grouped, element, selector);
 	if (cw_type_kind(pointer->type) == CW_TYPE_REFERENCE)
 		return cw_arena_printf(arena, "%s%s", grouped, selector);
+	/* A lambda's captures are the members of a class with no name. */
+	if (*selector == '.' && !strcmp(text, "this") &&
+	    !*cw_type_name(cw_type_target(pointer->type)))
+		return selector + 1;
 	if (*selector == '.')
 		return cw_arena_printf(arena, "%s->%s", grouped, selector + 1);
 	return cw_arena_printf(arena, *selector ? "(*%s)%s" : "*%s%s", text, selector);
@@ -330,7 +334,8 @@ static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool i
 			return true;
 		}
 	}
-	return spell(spelling, cw_origin_of_spill(load), is_called, ret);
+	return spell(spelling, cw_origin_of_spill(load), is_called, ret) ||
+	       spell_based_holder(spelling, load, is_called, ret);
 }
 
 static bool spell_call(struct spelling *spelling, struct cw_origin *result, bool is_called,
@@ -413,6 +418,18 @@ static bool spell_definition(struct spelling *spelling, struct cw_origin *origin
 	}
 }
 
+/* An argument that is a class, or a lambda's capture, is reached by a pointer with no name. */
+static bool spell_local_address(struct spelling *spelling, struct cw_origin *origin,
+				struct term *ret)
+{
+	struct cw_holder holder;
+
+	*ret = plain_number(0);
+	return is_in_scope(spelling, origin) && cw_origin_value(origin, &ret->pointer.value) &&
+	       !cw_space_module_at(spelling->space, ret->pointer.value) &&
+	       cw_find_memory_holder(spelling->speller->holders, ret->pointer.value, &holder);
+}
+
 /* Each step of a path must give what the code got there, as far as both are known. */
 static bool agrees(const struct spelling *spelling, struct cw_origin *origin, struct term *term)
 {
@@ -436,7 +453,8 @@ static bool spell(struct spelling *spelling, struct cw_origin *origin, bool is_c
 	if (cw_origin_is_frame_base(origin))
 		return ret->pointer.has_value = cw_origin_value(origin, &ret->pointer.value);
 	return (spell_register(spelling, origin, origin->use->address, is_called, ret) ||
-		spell_definition(spelling, origin, is_called, ret)) &&
+		spell_definition(spelling, origin, is_called, ret) ||
+		spell_local_address(spelling, origin, ret)) &&
 	       agrees(spelling, origin, ret);
 }
 

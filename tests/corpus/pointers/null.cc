@@ -118,6 +118,20 @@ OPAQUE int getter(Scene *scene) /* scene->owner | get_owner() */
 	return scene->get_owner()->side;
 }
 
+OPAQUE int smart_by_value(std::unique_ptr<Shape> shape) /* shape | nothing */
+{
+	return shape->side;
+}
+
+OPAQUE int capture(Scene *scene) /* scene->owner | nothing */
+{
+	return [&]() __attribute__((noinline))
+	{
+		return scene->owner->side;
+	}
+	();
+}
+
 int main(int argc, char **argv)
 {
 	Scene scene;
@@ -142,5 +156,7 @@ int main(int argc, char **argv)
 	RUN(vector_element, HIDDEN(&scene), HIDDEN(2));
 	RUN(array_element, HIDDEN(&scene));
 	RUN(getter, HIDDEN(&scene));
+	RUN(smart_by_value, nullptr);
+	RUN(capture, HIDDEN(&scene));
 	return 1;
 }
