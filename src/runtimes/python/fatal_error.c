@@ -8,12 +8,18 @@
 #include "code/emulator.h"
 #include "runtimes/log_message.h"
 
+#include <elf.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum {
 	MAX_PROLOGUE = 256,   /* bytes */
 	FIRST_MARKER = 0x100, /* stands for a register's value at the entry, plus its number */
+	MAX_FRAME = 1024,
+	FIXED_ARGUMENTS = 2,  /* of _Py_FatalErrorFormat */
+	X86_64_ARGUMENTS = 6, /* in registers */
+	AARCH64_ARGUMENTS = 8,
 };
 
 /* The name of the function that failed comes with the message, but for old callers. */
@@ -68,6 +74,68 @@ static void add_preserved(struct cw_evidence *evidence, size_t depth, struct arg
 			add_argument(evidence, found, frame->regs->value[reg]);
 }
 
+/*
+ * Where the function saved its variable arguments. Its va_list has the address of those on the
+ * stack, and then the start (x86-64) or the end (aarch64) of the saved registers.
+ */
+static struct cw_range saved_arguments(struct cw_evidence *evidence, size_t depth)
+{
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth),
+				    *caller = cw_evidence_frame(evidence, depth + 1);
+	struct cw_dump *dump = evidence->space->dump;
+	uint64_t word = dump->word;
+
+	if (!caller || caller->sp - frame->sp > MAX_FRAME)
+		return (struct cw_range){ 0 };
+	for (uint64_t at = frame->sp; at < caller->sp; at += word) {
+		uint64_t saved = cw_dump_word_at(dump, at, 1);
+
+		if (cw_dump_word_at(dump, at, 0) != caller->sp || saved < frame->sp ||
+		    saved > caller->sp)
+			continue;
+		if (dump->elf_machine == EM_X86_64)
+			return (struct cw_range){ saved + FIXED_ARGUMENTS * word,
+						  saved + X86_64_ARGUMENTS * word };
+		if (dump->elf_machine == EM_AARCH64)
+			return (struct cw_range){
+				saved - (AARCH64_ARGUMENTS - FIXED_ARGUMENTS) * word, saved
+			};
+	}
+	return (struct cw_range){ 0 };
+}
+
+/* NULL for a conversion that the interpreter's own messages do not use. */
+static const char *convert(struct cw_evidence *evidence, char conversion, uint64_t value)
+{
+	if (conversion == 's')
+		return cw_evidence_string(evidence, value);
+	if (conversion == 'p')
+		return cw_arena_printf(evidence->scratch, "%#" PRIx64, value);
+	return conversion == 'd' || conversion == 'i'
+		       ? cw_arena_printf(evidence->scratch, "%" PRId32, (int32_t)value)
+		       : NULL;
+}
+
+/* The text ends in dots at the first argument that is not known. */
+static const char *fill_format(struct cw_evidence *evidence, size_t depth, const char *format)
+{
+	struct cw_range arguments = saved_arguments(evidence, depth);
+	struct cw_dump *dump = evidence->space->dump;
+	const char *done = "", *mark;
+
+	for (; done && (mark = strchr(format, '%')); arguments.start += dump->word) {
+		const char *value = arguments.start < arguments.end
+					    ? convert(evidence, mark[1],
+						      cw_dump_word_at(dump, arguments.start, 0))
+					    : NULL;
+
+		done = cw_arena_printf(evidence->scratch, "%s%.*s%s", done, (int)(mark - format),
+				       format, value ?: "...");
+		format = value ? mark + 2 : "";
+	}
+	return done ? cw_arena_printf(evidence->scratch, "%s%s", done, format) : NULL;
+}
+
 bool cw_explain_python_fatal_error(struct cw_evidence *evidence)
 {
 	size_t depth;
@@ -92,6 +160,8 @@ bool cw_explain_python_fatal_error(struct cw_evidence *evidence)
 	if (!found.message && strcmp(site->function, "Py_FatalError") == 0)
 		found = (struct arguments){ .message = found.function,
 					    .is_ambiguous = found.is_ambiguous };
+	if (found.message && found.is_format)
+		found.message = fill_format(evidence, depth, found.message);
 	if (found.message && !found.is_ambiguous)
 		cw_set_message(evidence, found.function
 						 ? cw_arena_printf(evidence->scratch, "%s: %s",
