@@ -199,7 +199,7 @@ static bool add_call(struct cw_lister *lister, const struct cw_interpreted_call 
 	if (!site)
 		return false;
 	listed.site = site->items;
-	if (lister->analysis->options->locals &&
+	if ((lister->analysis->options->locals || lister->analysis->options->expression_count) &&
 	    lister->frames.count < CW_MAX_FRAMES_WITH_VARIABLES &&
 	    cw_frame_details(lister->analysis->report, &listed))
 		lister->expansion.interpreter->read_variables(lister->expansion.state, call,

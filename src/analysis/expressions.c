@@ -54,15 +54,46 @@ static bool evaluate(struct job *job, const struct cw_expression *expression, st
 	return cw_expression_value(expression, &from, frame ? &job->call.locals : NULL, ret, error);
 }
 
+/* The variable of an interpreted frame, unless a frame that is shown before it has that name. */
+static const struct cw_variable *find_interpreted(struct job *job, const struct cw_expression *name)
+{
+	for (size_t i = 0; name && i < CW_MIN(job->frames->count, MAX_SEARCHED_FRAMES); i++) {
+		const struct cw_frame *frame = &job->frames->items[i];
+
+		if (!frame->site->language || !frame->details ||
+		    (job->chosen && frame != job->chosen))
+			continue;
+		CW_EACH (variable, frame->details->variables) {
+			if (strcmp(variable->name, name->text) != 0)
+				continue;
+			for (size_t inner = 0; !job->chosen && inner < i; inner++)
+				if (!job->frames->items[inner].is_plumbing &&
+				    open_call(job, &job->frames->items[inner]) &&
+				    cw_is_in_scope(&job->call.locals, name->text))
+					return NULL;
+			return variable;
+		}
+	}
+	return NULL;
+}
+
 static struct cw_printed_value print_expression(struct job *job, const char *source)
 {
 	struct cw_printed_value printed = { cw_arena_strdup(job->arena, source) };
 	struct cw_expression_error error;
 	const struct cw_expression *expression =
 		cw_parse_expression(source, &job->context.scratch, &error);
+	const struct cw_expression *name = expression ? cw_first_name(expression) : NULL;
+	const struct cw_variable *interpreted = find_interpreted(job, name);
 	struct cw_local result;
 
-	if (!expression || !evaluate(job, expression, &result, &error)) {
+	if (interpreted && name == expression) {
+		printed.type = interpreted->type;
+		printed.value = interpreted->value;
+	} else if (interpreted) {
+		printed.error = "an interpreter's variable can be printed only as a whole";
+		printed.column = (uint32_t)expression->at + 1;
+	} else if (!expression || !evaluate(job, expression, &result, &error)) {
 		printed.error = cw_arena_strdup(job->arena, error.message);
 		printed.column = (uint32_t)error.at + 1;
 	} else if (result.stale) {

@@ -61,8 +61,7 @@ static void read_thread(struct reader *reader, struct cw_backtrace *frames, bool
 			CW_MAX_FRAMES_WITH_VARIABLES);
 }
 
-/* Interpreted frames got their variables when they were listed. */
-static void drop_other_variables(struct cw_report *report, const struct cw_frame *chosen)
+void cw_drop_other_variables(struct cw_report *report, const struct cw_frame *chosen)
 {
 	CW_EACH_BACKTRACE (backtrace, report)
 		CW_EACH (frame, *backtrace)
@@ -77,7 +76,7 @@ void cw_read_variables(struct cw_analysis *analysis, const struct cw_frame *chos
 	struct reader reader = { analysis->report };
 
 	if (chosen)
-		drop_other_variables(analysis->report, chosen);
+		cw_drop_other_variables(analysis->report, chosen);
 	cw_start_value_context(analysis, &reader.context);
 	CW_EACH (thread, analysis->threads) {
 		struct cw_backtrace *frames = &thread->listed->frames;

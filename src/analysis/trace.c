@@ -380,6 +380,8 @@ static bool add_details(struct cw_analysis *analysis, struct cw_error *error)
 		cw_read_variables(analysis, chosen);
 	if (analysis->options->expression_count)
 		cw_print_expressions(analysis, chosen);
+	if (analysis->options->expression_count && !analysis->options->locals)
+		cw_drop_other_variables(analysis->report, NULL);
 	if (analysis->options->source_lines)
 		cw_quote_source(analysis, chosen);
 	if (!analysis->dump->kernel)
