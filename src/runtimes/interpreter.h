@@ -33,7 +33,7 @@ struct cw_interpreter {
 	 * every dump, so it must decline cheaply. The report gets its warnings and its activity.
 	 */
 	void *(*open)(struct cw_space *space, struct cw_symbols *symbols, struct cw_report *report);
-	/* Fills an empty list, innermost first, and sets the listed thread's activity. */
+	/* Fills an empty list, innermost first, and sets the listed thread's activity and name. */
 	void (*expand)(void *state, const struct cw_traced_thread *thread,
 		       cw_interpreted_calls *calls);
 	/* Whether native code is part of the interpreter. Either argument may be NULL. */

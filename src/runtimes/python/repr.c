@@ -1,5 +1,6 @@
 #include "runtimes/python/repr.h"
 
+#include "runtimes/python/dicts.h"
 #include "runtimes/python/objects.h"
 #include "values/literals.h"
 
@@ -184,34 +185,18 @@ static void write_set(struct writer *writer, uint64_t object)
 	fputs(table.used ? "}" : ")", writer->out);
 }
 
-/* The entries follow an index, whose numbers are as narrow as its size allows. */
-static uint64_t index_bytes(struct cw_python *python, uint64_t keys)
-{
-	if (python->build.minor >= 11)
-		return CW_BIT(cw_python_byte(python, keys, CW_PY_KEYS_SIZE) % 64);
-
-	uint64_t size = cw_python_word(python, keys, CW_PY_KEYS_SIZE);
-	return size << ((size > UINT8_MAX) + (size > UINT16_MAX) + (size > UINT32_MAX));
-}
-
 static void write_dict(struct writer *writer, uint64_t object)
 {
-	struct cw_python *python = writer->python;
-	uint64_t keys = cw_python_word(python, object, CW_PY_DICT_KEYS);
-	bool has_hashes =
-		python->build.minor <= 10 || !cw_python_byte(python, keys, CW_PY_KEYS_KIND);
+	struct cw_python_entries entries = cw_python_dict_entries(writer->python, object);
 	struct table table = {
-		.address = keys + python->offsets[CW_PY_KEYS_INDICES] + index_bytes(python, keys) +
-			   (has_hashes ? CW_PYTHON_WORD : 0),
-		.rows = cw_python_word(python, keys, CW_PY_KEYS_ENTRY_COUNT),
-		.used = cw_python_word(python, object, CW_PY_DICT_USED),
-		.row_words = has_hashes ? 3 : 2,
+		.address = entries.address,
+		/* An instance's dict keeps its values apart, and shows only its size. */
+		.rows = entries.values ? 0 : entries.rows,
+		.used = cw_python_word(writer->python, object, CW_PY_DICT_USED),
+		.row_words = entries.row_words,
 		.has_values = true,
 	};
 
-	/* An instance's dict keeps its values apart, and shows only its size. */
-	if (cw_python_word(python, object, CW_PY_DICT_VALUES))
-		table.rows = 0;
 	fputc('{', writer->out);
 	write_items(writer, table);
 	fputc('}', writer->out);

@@ -2,6 +2,7 @@
 #include "runtimes/python/fatal_error.h"
 #include "runtimes/python/gil.h"
 #include "runtimes/python/placement.h"
+#include "runtimes/python/thread_name.h"
 #include "runtimes/python/variables.h"
 #include "runtimes/roles.h"
 
@@ -76,11 +77,16 @@ static void merge_chain(const struct cw_python_chain *chain, cw_interpreted_call
 
 /* NULL, or why the chain was not added. */
 static const char *add_chain(struct state *state, const struct cw_python_thread *own,
-			     const struct cw_stack *stack, cw_interpreted_calls *calls)
+			     const struct cw_traced_thread *thread, cw_interpreted_calls *calls)
 {
 	if (!cw_python_read_chain(&state->python, own->address, &state->chain))
 		return "are damaged or not in the dump";
-	if (!cw_python_place_chain(&state->python, stack, &state->chain))
+
+	const char *name =
+		cw_python_thread_name(&state->python, &state->chain, &state->report->arena);
+	if (name)
+		thread->listed->name = name;
+	if (!cw_python_place_chain(&state->python, &thread->stack, &state->chain))
 		return "do not fit its native stack";
 	merge_chain(&state->chain, calls);
 	return NULL;
@@ -102,7 +108,7 @@ static void expand(void *opened, const struct cw_traced_thread *thread, cw_inter
 		else if (cw_python_waits_for_gil(&state->python, thread, own->gil))
 			thread->listed->activity = "waits for the GIL";
 		if (!fault)
-			fault = add_chain(state, own, &thread->stack, calls);
+			fault = add_chain(state, own, thread, calls);
 	}
 	if (fault) {
 		calls->count = 0;

@@ -4,6 +4,7 @@ import faulthandler
 import gc
 import os
 import sys
+import threading
 
 
 def load_user():
@@ -41,6 +42,30 @@ def collect():
 def overflow():
     sys.setrecursionlimit(1 << 30)
     list(map(lambda _: overflow(), [1]))
+
+
+class Worker(threading.Thread):
+    def run(self):
+        threading.Event().wait()
+
+
+def named():
+    plain, with_dict, crowded = (Worker(name=name, daemon=True) for name in ["größe", "old", "a"])
+    vars(with_dict)
+    with_dict.name = "a name that the kernel would cut"
+    for number in range(50):
+        setattr(crowded, f"field{number}", number)
+    crowded.name = "crowded"
+    for worker in plain, with_dict, crowded:
+        worker.start()
+    last = threading.Thread(target=load_order, name="pool-1")
+    last.start()
+    last.join()
+
+
+def free_none():
+    while True:
+        ctypes.pythonapi.Py_DecRef(ctypes.py_object(None))
 
 
 def main():

@@ -141,6 +141,33 @@ def test_locals(service):
         "number", "rest", "label"}
 
 
+def test_print(debian):
+    report = trace("--print", "number", "--print", "pair", "--print", "pair[0]", debian.core,
+                   status=None)
+    number, pair, item = report["values"]
+    assert (number["value"], number["type"], pair["value"]) == ("42", "int", '(1, "b")')
+    assert "only as a whole" in item["error"]
+    assert "local-value-0451" not in json.dumps(report)
+
+
+def test_threads_have_the_names_that_python_gave_them(python, tmp_path):
+    core = crash(tmp_path, python, BUGS, "named")
+    run("zstd", "-1", core, "-o", tmp_path / "core.zst")
+    corewalk("shrink", "-o", tmp_path / "small", core)
+    for dump in core, tmp_path / "core.zst", tmp_path / "small":
+        report = trace(dump)
+        names = [thread.get("name") for thread in report["threads"]
+                 if thread["tid"] != report["process"]["pid"]]
+        assert names[0] == "pool-1"
+        assert set(names[1:]) == {"größe", "a name that the kernel would cut", "crowded"}
+
+
+def test_a_fatal_error_has_its_arguments_filled_in(tmp_path):
+    printed = run("prlimit", "--core=0", DEBIAN, BUGS, "free_none", status=None).stderr
+    message = trace(crash(tmp_path, DEBIAN, BUGS, "free_none"))["crash"]["message"]
+    assert message.startswith("deallocating None") and f": {message}\n" in printed
+
+
 def test_a_running_collection(python, tmp_path):
     core = crash(tmp_path, python, BUGS, "collect")
     assert in_order(["load_order", "__del__", "collect"], functions(trace(core)["threads"][0]))
