@@ -206,6 +206,9 @@ static struct table *generated_table(struct cw_unwinder *unwinder, struct cw_ran
 
 bool cw_cfi_generated_rule(struct cw_unwinder *unwinder, uint64_t address, struct cw_rule *rule)
 {
+	if (!unwinder->symbols)
+		return false;
+
 	struct cw_range loaded = cw_symbols_generated_eh_frame(unwinder->symbols, address);
 	struct table *table = loaded.start < loaded.end ? generated_table(unwinder, loaded) : NULL;
 	struct cw_fde fde;
