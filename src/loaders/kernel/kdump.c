@@ -36,6 +36,7 @@ enum {
 
 struct kdump {
 	struct cw_container container;
+	struct cw_warnings *warnings;
 	bool big_endian;
 	size_t block_size;
 	uint64_t bitmap, bitmap_size, descriptors;
@@ -149,9 +150,13 @@ static bool read_block(struct kdump *file, uint64_t number)
 
 	uint64_t offset = cw_load(descriptor, 8, file->big_endian);
 	size_t size = (size_t)cw_load(descriptor + 8, 4, file->big_endian);
-	return offset && size <= file->block_size &&
-	       cw_source_read_all(source, offset, file->packed, size) &&
-	       unpack_block(file, cw_load(descriptor + 12, 4, file->big_endian), size);
+	if (!offset || size > file->block_size ||
+	    !cw_source_read_all(source, offset, file->packed, size))
+		return false;
+	if (unpack_block(file, cw_load(descriptor + 12, 4, file->big_endian), size))
+		return true;
+	cw_warn(file->warnings, "the dump is damaged: pages that cannot be unpacked are left out");
+	return false;
 }
 
 static bool read_page(struct cw_container *container, uint64_t address, uint8_t *page)
@@ -284,6 +289,7 @@ bool cw_open_kdump(struct cw_dump *dump, struct cw_source *source, struct cw_con
 	if (!file)
 		return cw_fail_memory(error);
 	file->container = (struct cw_container){ read_page, NULL, next_page, destroy, source };
+	file->warnings = &dump->warnings;
 	if (!read_headers(file, dump, error)) {
 		destroy(&file->container);
 		return false;
