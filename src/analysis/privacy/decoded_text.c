@@ -97,6 +97,28 @@ static const char *put_integer(struct decoder *decoder, const char *at, bool big
 	return end;
 }
 
+/* The length of a word of hex digits that is too long for an integer, or 0. */
+static size_t hex_string_length(const char *at)
+{
+	enum {
+		HEX_DIGITS = 16,
+		DECIMAL_DIGITS = 20,
+	};
+	size_t length = strspn(at, "0123456789abcdefABCDEF");
+	bool is_decimal = length <= DECIMAL_DIGITS && strspn(at, "0123456789") == length;
+
+	return length < HEX_DIGITS || is_decimal ? 0 : length;
+}
+
+static const char *put_hex_string(struct decoder *decoder, const char *at)
+{
+	uint32_t byte;
+
+	for (const char *end; (end = read_digits(at, 2, 16, &byte)); at = end)
+		put(decoder, (uint8_t)byte, at, end);
+	return at;
+}
+
 static bool is_character_literal(const char *at)
 {
 	if (*at != '\'' || !at[1])
@@ -115,7 +137,9 @@ struct cw_decoded_text cw_decode_numbers(const char *text, bool big_endian, stru
 	for (const char *at = text; *at;) {
 		bool is_in_name = at > text && (isalnum((unsigned char)at[-1]) || at[-1] == '_');
 
-		if (!is_in_name && isdigit((unsigned char)at[*at == '-']))
+		if (!is_in_name && hex_string_length(at))
+			at = put_hex_string(&decoder, at);
+		else if (!is_in_name && isdigit((unsigned char)at[*at == '-']))
 			at = put_integer(&decoder, at, big_endian);
 		else if (is_character_literal(at))
 			at = put_character(&decoder, at + 1) + 1;

@@ -6,6 +6,8 @@
 #include "base/text_scan.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #define MASK "***"
 
@@ -108,6 +110,19 @@ static const char *without_private_numbers(struct cw_report *report, const char 
 	return text;
 }
 
+/* A kernel pads an address to its full width, and writes no "0x". */
+static const char *without_padded_address(struct cw_report *report, const char *text)
+{
+	char digits[2 * sizeof(uint64_t) + 1];
+
+	snprintf(digits, sizeof(digits), "%016" PRIx64, report->crash.address);
+
+	const char *found = text ? strstr(text, digits) : NULL;
+	return found ? cw_arena_printf(&report->arena, "%.*s(hidden)%s", (int)(found - text), text,
+				       found + strlen(digits))
+		     : text;
+}
+
 static const char *without_spelling(struct cw_report *report, const char *text)
 {
 	const char *clause = text ? strstr(text, CW_SPELLING_CLAUSE) : NULL;
@@ -138,14 +153,15 @@ static void hide_memory(struct cw_report *report)
 	struct cw_report_thread *crashed = cw_report_crashed_thread(report);
 	struct cw_crash *crash = &report->crash;
 
+	crash->message = without_private_numbers(report, crash->message);
 	if (crash->has_address && is_private_number(report, crash->address)) {
+		crash->message = without_padded_address(report, crash->message);
 		crash->has_address = false;
 		crash->address = 0;
 	}
 	/* It quotes registers, and names hosts, users and devices. */
 	report->kernel.log = NULL;
 	crash->summary = without_private_numbers(report, without_spelling(report, crash->summary));
-	crash->message = without_private_numbers(report, crash->message);
 	CW_EACH (warning, report->warnings.list)
 		*warning = without_private_numbers(report, *warning);
 	for (size_t i = 0; crashed && i < crashed->frames.count; i++)

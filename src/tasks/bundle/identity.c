@@ -91,6 +91,12 @@ static void learn_from_text(struct cw_identity *identity, const char *text)
 	}
 }
 
+static void learn_from_site(struct cw_identity *identity, const struct cw_site *site)
+{
+	learn_from_text(identity, site->file);
+	learn_from_text(identity, site->function);
+}
+
 static void learn_from_variable(struct cw_identity *identity, const char *variable)
 {
 	struct cw_bytes value = cw_bytes_of(variable);
@@ -132,7 +138,10 @@ static void learn_from_report(struct cw_identity *identity, const struct cw_repo
 		learn_from_text(identity, *warning);
 	CW_EACH_BACKTRACE (backtrace, report)
 		CW_EACH (frame, *backtrace)
-			learn_from_text(identity, frame->site->file);
+			learn_from_site(identity, frame->site);
+	CW_EACH (task, report->tasks)
+		if (task->creator)
+			learn_from_site(identity, task->creator);
 }
 
 static int longest_first(const void *left, const void *right)

@@ -44,6 +44,13 @@ static void redact_registers(struct cw_report *report, const struct cw_dump *red
 	}
 }
 
+/* A compiler may name a lambda or a package by its path. */
+static const char *without_paths(const struct cw_disclosure *disclosure, const char *name,
+				 struct cw_arena *arena)
+{
+	return name && strchr(name, '/') ? cw_anonymous(&disclosure->identity, name, arena) : name;
+}
+
 static const struct cw_site *redact_site(struct cw_disclosure *disclosure, struct cw_site site,
 					 struct cw_site_pool *sites)
 {
@@ -53,6 +60,9 @@ static const struct cw_site *redact_site(struct cw_disclosure *disclosure, struc
 	if (!site.module) {
 		site.function = cw_anonymous(&disclosure->identity, site.function, &scratch);
 		site.symbol = cw_anonymous(&disclosure->identity, site.symbol, &scratch);
+	} else {
+		site.function = without_paths(disclosure, site.function, &scratch);
+		site.symbol = without_paths(disclosure, site.symbol, &scratch);
 	}
 	site.module = cw_anonymous(&disclosure->identity, site.module, &scratch);
 	site.file = cw_anonymous(&disclosure->identity, site.file, &scratch);
@@ -75,6 +85,7 @@ static void redact_frames(struct cw_disclosure *disclosure, struct cw_backtrace 
 static void redact_report(struct cw_disclosure *disclosure)
 {
 	struct cw_report *report = disclosure->report;
+	struct cw_bad_pointer *pointer = &report->crash.pointer;
 	struct cw_site_pool sites = { .arena = &report->arena };
 
 	cw_mask_report(report, disclosure->keep_stacks);
@@ -88,7 +99,9 @@ static void redact_report(struct cw_disclosure *disclosure)
 	report->values.count = 0;
 	hide_names(disclosure, &report->crash.summary);
 	hide_names(disclosure, &report->crash.message);
-	hide_names(disclosure, &report->crash.pointer.summary);
+	hide_names(disclosure, &pointer->summary);
+	pointer->type = without_paths(disclosure, pointer->type, &report->arena);
+	pointer->function = without_paths(disclosure, pointer->function, &report->arena);
 	hide_names(disclosure, &report->kernel.log);
 	hide_names(disclosure, &report->hang.summary);
 	CW_EACH (thread, report->threads)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import privacy
-from support.harness import corewalk, trace
+from support.harness import build, corewalk, crash, trace
 from support.privacy import VALUE, bundled, environment, runs_in, spilled
 
 spill = privacy.spill
@@ -128,3 +128,12 @@ def test_a_bundle_names_no_user_or_host(spill, tmp_path, user):
         assert b"no user name" in data
         assert runs_in(data, user) == [] and runs_in(data, "node7") == []
         assert trace(tmp_path / "crash.tar")["process"]["exe"] == "~/HOST/prog"
+
+
+def test_a_bundle_names_no_user_in_a_lambdas_type(tmp_path):
+    (home := tmp_path / "home" / "wilhelmina").mkdir(parents=True)
+    source = shutil.copy(privacy.SOURCES / "lambda.cc", home)
+    core = crash(tmp_path, build(source, tmp_path, "-g", compiler="clang++"))
+    assert "wilhelmina" in trace(core)["crash"]["pointer"]["type"]
+    assert runs_in(bundled(tmp_path, core).read_bytes(), "wilhelmina") == []
+    assert "lambda.cc" in trace(tmp_path / "crash.tar")["crash"]["pointer"]["type"]

@@ -48,7 +48,7 @@ def test_a_string_is_a_credential_by_its_name(forms, tmp_path):
 
 @pytest.mark.parametrize("form", [json.dumps(QUOTING)[1:-1], urllib.parse.quote(QUOTING),
                                   str(list(QUOTING.encode()))[1:-1],
-                                  ", ".join(map(hex, QUOTING.encode()))])
+                                  ", ".join(map(hex, QUOTING.encode())), QUOTING.encode().hex()])
 def test_messages(forms, tmp_path, form):
     core = core_of(tmp_path, forms, f"got [{form}] in 12 ms", SPILL=QUOTING)
     assert form in trace(core)["crash"]["message"]

@@ -225,6 +225,27 @@ def test_triage_buckets_one_bug_across_boots_and_architectures(tmp_path):
     assert "RAX: " not in output
 
 
+def test_shared_reports_hide_an_address_that_is_data(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.replace(b"BUG: kernel NULL pointer dereference, address: 0000000000000000",
+                 b"BUG: unable to handle page fault for address: 0000746572636573")
+    path = saved(tmp_path, vmcores.to_elf(dump))
+    assert "address: 0000746572636573" in trace(path)["crash"]["message"]
+    corewalk("bundle", path, "-o", tmp_path / "bundle.tar")
+    for shared in (corewalk("triage", "--json", path).stdout.encode(),
+                   (tmp_path / "bundle.tar").read_bytes()):
+        assert b"address: (hidden)" in shared and b"746572636573" not in shared
+
+
+def test_a_page_with_a_wrong_checksum_is_told_of(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    content = vmcores.to_kdump(dump, "zlib")
+    packed = next(vmcores.compress("zlib", page) for page in dump.pages.values()
+                  if b"BUG: kernel NULL pointer dereference, address: 0000" in page)
+    content = content.replace(packed, packed[:-1] + bytes([packed[-1] ^ 1]))
+    assert "cannot be unpacked" in " ".join(trace(saved(tmp_path, content))["warnings"])
+
+
 def test_bundle_has_the_report_and_no_memory(tmp_path):
     dump, console = vmcores.stored("amd64-irq")
     path = saved(tmp_path, vmcores.to_elf(dump))
