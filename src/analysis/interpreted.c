@@ -75,6 +75,13 @@ static bool tells_something(const struct cw_frame *frame)
 	       !cw_has_role(cw_runtimes, frame->site->function, CW_ROLE_PLUMBING);
 }
 
+/* An interpreter may call its eval loop through generated code, to show a profiler who runs. */
+static bool calls_eval_loop(const struct cw_expansion *expansion, const struct cw_frame *frame)
+{
+	return !frame->site->module && frame->physical && !frame->gap &&
+	       cw_calls_run_by(expansion, frame->physical - 1).count;
+}
+
 void cw_mark_plumbing(const struct cw_expansion *expansion, const struct cw_space *space,
 		      struct cw_frame *frames, size_t count)
 {
@@ -90,11 +97,14 @@ void cw_mark_plumbing(const struct cw_expansion *expansion, const struct cw_spac
 		const struct cw_site *site = frames[i].site;
 
 		if (!cw_is_inlined(site))
-			is_interpreters = expansion->interpreter->includes(
-				expansion->state,
-				site->module ? cw_space_module_at(space, site->pc - site->offset)
-					     : NULL,
-				site->function);
+			is_interpreters =
+				calls_eval_loop(expansion, &frames[i]) ||
+				expansion->interpreter->includes(
+					expansion->state,
+					site->module
+						? cw_space_module_at(space, site->pc - site->offset)
+						: NULL,
+					site->function);
 		frames[i].is_plumbing = is_interpreters && site->kind != CW_FRAME_INTERPRETED &&
 					!frames[i].interrupted &&
 					!(i < leading && tells_something(&frames[i]));

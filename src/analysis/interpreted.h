@@ -32,3 +32,9 @@ void cw_expansion_deinit(struct cw_expansion *expansion);
 /* These two need no dump, so they serve a saved report too. */
 bool cw_is_inlined_scope(const struct cw_site *site);
 bool cw_is_interpreters_module(const struct cw_report_module *module);
+
+/* Whether an interpreter generated the frame's code, only to pass a call on. */
+static inline bool cw_is_trampoline(const struct cw_frame *frame)
+{
+	return frame->is_plumbing && !frame->site->module;
+}

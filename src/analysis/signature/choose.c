@@ -31,6 +31,8 @@ static enum provenance provenance_of(struct cw_signer *signer, size_t index)
 	const struct cw_rule_match *match = cw_match_frame(signer, index);
 	bool is_users = match->pattern && match->pattern->rule->file;
 
+	if (cw_is_trampoline(&signer->frames[index]))
+		return RUNTIME;
 	if (signer->frames[index].doubtful || site->is_signal_trampoline || !match->name)
 		return UNUSABLE;
 	if (cw_is_runtime_match(match) || cw_has_role(cw_runtimes, match->name, CW_ROLE_START_UP) ||
@@ -150,7 +152,7 @@ static size_t find_own(struct cw_signer *signer, size_t start, bool *found)
 			break;
 
 		bool is_generated = !cw_match_frame(signer, i)->name && !frame->doubtful &&
-				    !frame->site->is_signal_trampoline &&
+				    !frame->is_plumbing && !frame->site->is_signal_trampoline &&
 				    !is_jump_target(signer, i);
 		if (is_generated && !signer->is_weak)
 			weaken(signer, i, "makes it weak, as it is code with no name or module");

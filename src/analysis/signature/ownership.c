@@ -1,5 +1,6 @@
 #include "analysis/signature/ownership.h"
 
+#include "analysis/interpreted.h"
 #include "analysis/signature/terms.h"
 #include "base/text.h"
 #include "runtimes/roles.h"
@@ -139,7 +140,7 @@ void cw_mark_own_frames_by(struct cw_report *report, const struct cw_signature_r
 		CW_EACH (frame, *backtrace) {
 			struct cw_site *site = cw_edit_site(frame);
 			if (!site->has_ownership)
-				site->is_own = is_own(&judge, site);
+				site->is_own = !cw_is_trampoline(frame) && is_own(&judge, site);
 			site->has_ownership = true;
 		}
 	}

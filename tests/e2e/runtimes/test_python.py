@@ -196,6 +196,20 @@ def test_the_signature_is_the_same_on_every_interpreter(python, bug, tmp_path):
     assert stripped["signature"]["text"] == wanted
 
 
+@pytest.mark.full
+def test_the_trampolines_for_perf_are_plumbing(python, tmp_path):
+    if run(python, "-c", "import sys; sys.activate_stack_trampoline", status=None).returncode:
+        pytest.skip("they came with 3.12")
+    core = crash(tmp_path, python, "-X", "perf", BUGS, "load_order")
+    named = trace(core)
+    Path(f"/tmp/perf-{named['process']['pid']}.map").unlink()
+    for report in named, trace(core):
+        assert report["signature"]["text"] == (
+            "memory-error in string_at (__init__.py) < load_order (bugs.py)")
+        generated = [frame for frame in report["threads"][0]["frames"] if "module" not in frame]
+        assert generated and all(frame["plumbing"] and not frame["own"] for frame in generated)
+
+
 def test_an_overflow_is_signed_by_its_python_cycle(tmp_path):
     report = trace(crash(tmp_path, DEBIAN, BUGS, "overflow"))
     assert report["signature"]["text"] == "stack-overflow in overflow (bugs.py), {lambda} (bugs.py)"
