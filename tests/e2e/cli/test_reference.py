@@ -80,7 +80,7 @@ def test_flags_complete(complete):
 
 def test_values_complete(complete):
     wanted = {
-        "trace --format ": {"text", "json", "markdown", "html"},
+        "trace --format ": {"text", "json", "markdown", "html", "folded"},
         "triage --format j": {"json", "junit"},
         "--format=mar": {"--format=markdown"},
         "trace --color a": {"always", "auto"},

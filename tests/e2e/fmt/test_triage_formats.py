@@ -144,7 +144,8 @@ def test_sarif_points_into_the_checkout(plain_report):
 def test_sarif_escapes_paths_and_links(hostile_report):
     result = json.loads(render(hostile_report, "sarif"))["runs"][0]["results"][0]
     uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
-    assert re.fullmatch(r"[\w%/.~-]+", uri) and urllib.parse.unquote(uri) == HOSTILE
+    assert re.fullmatch(r"[\w%/.~-]+", uri)
+    assert urllib.parse.unquote(uri) == HOSTILE.replace("//", "/")  # as a path is normalised
     assert "\\[link\\](http://x)" in result["message"]["text"]
 
 
