@@ -1,11 +1,24 @@
 /* The text that users hand in: expressions, rule files, saved reports and triage reports. */
 #include "fuzz.h"
 
+#include "analysis/privacy/decoded_text.h"
+#include "analysis/privacy/mask.h"
 #include "analysis/signature/rules.h"
+#include "base/text_scan.h"
 #include "fmt/formats.h"
 #include "loaders/saved/triage_json.h"
 #include "tasks/report_input.h"
 #include "values/expression/parse.h"
+
+static void check_decoded(struct cw_decoded_text decoded, const char *source)
+{
+	if (!decoded.text || !*decoded.text)
+		return;
+
+	struct cw_bytes form = cw_encoded_form(&decoded, cw_bytes_of(decoded.text));
+	EXPECT(strlen(decoded.text) <= form.size &&
+	       (const char *)form.data + form.size <= source + strlen(source));
+}
 
 void fuzz_printed(struct cw_bytes input)
 {
@@ -17,6 +30,9 @@ void fuzz_printed(struct cw_bytes input)
 
 	fuzz_touch(name ? name->text : error.message);
 	EXPECT(error.at <= strlen(source));
+	check_decoded(cw_decode_escapes(source, &arena), source);
+	check_decoded(cw_decode_numbers(source, false, &arena), source);
+	fuzz_touch(cw_masked_value(NULL, "password", source, &arena));
 }
 
 void fuzz_rules(struct cw_bytes input)
