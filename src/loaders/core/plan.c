@@ -67,6 +67,18 @@ static void add_stack_hint(const struct cw_core *core, uint64_t sp, hint_list *h
 	add_hint(hints, focus, range, true);
 }
 
+static void keep_if_larger(struct cw_range range, struct cw_range *largest, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct cw_range other = largest[i];
+
+		if (range.end - range.start > other.end - other.start) {
+			largest[i] = range;
+			range = other;
+		}
+	}
+}
+
 /* The program's own code, and the largest segment, which is what overruns the budget. */
 static struct cw_pointer_targets pointer_targets(const struct cw_core *core)
 {
@@ -76,6 +88,11 @@ static struct cw_pointer_targets pointer_targets(const struct cw_core *core)
 
 	cw_dump_auxv(core->dump, AT_ENTRY, &entry);
 	CW_EACH (load, core->loads) {
+		const struct cw_mapping *mapping =
+			cw_dump_mapping_at(core->dump, load->range.start);
+
+		if (mapping && mapping->path && load->access & CW_WRITE)
+			keep_if_larger(load->range, targets.data, CW_COUNT(targets.data));
 		if (cw_range_has(load->range, entry))
 			targets.code = load->range;
 		if (load->file_size > largest) {

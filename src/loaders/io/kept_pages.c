@@ -8,10 +8,19 @@ enum {
 	UNHINTED = CW_PAGE_RANKS - 1,
 	/* A vital page is worth as much as another that is 2^6 times nearer to its focus. */
 	VITAL_BONUS = 6,
+	AT_EDGE = 6, /* the rank of 256 KiB at each edge */
 	/* By what they hold, pages rank after the deepest stack and 2 MiB at each edge. */
 	HAS_RETURN_ADDRESS = 10,
 	HAS_ONLY_POINTERS = 11,
-	HAS_POINTER = 12,
+	/* Each of these has a rank for each remoteness from an edge. */
+	REMOTENESSES = 16,
+	NEAR_RARE_OBJECT = 12,
+	HAS_POINTER = NEAR_RARE_OBJECT + REMOTENESSES,
+	HAS_NO_POINTER = HAS_POINTER + REMOTENESSES,
+	/* An object is rare if none in so many pages before it points to the same static data. */
+	RARE_PAGES = 2048,
+	SIGHTING_BYTES = 256,
+	MAX_PAGES_TRIED = 1 << 21,
 	MAX_ZERO_RUNS = 1 << 20,
 };
 
@@ -19,7 +28,7 @@ static const uint8_t zero_page[CW_PAGE_BYTES];
 
 void cw_kept_pages_begin_pass(struct cw_kept_pages *kept, size_t budget)
 {
-	kept->settled = 0;
+	kept->settled = kept->waiting_count = 0;
 	CW_EACH (page, kept->pages)
 		if (page->bytes)
 			kept->pages.items[kept->settled++] = *page;
@@ -64,42 +73,88 @@ static unsigned rank_for_hint(const struct cw_hint *hint, uint64_t number)
 	return distance ? 64 - (unsigned)__builtin_clzll(distance) : 0;
 }
 
-static unsigned rank_of(const struct cw_kept_pages *kept, uint64_t number)
+static unsigned rank_of(const struct cw_kept_pages *kept, bool vital, uint64_t number)
 {
+	const struct cw_hint *all = kept->hints[vital].items;
+	const struct cw_hint *before = cw_vector_floor(&kept->hints[vital], number);
+	size_t first = before ? (size_t)(before - all) : 0;
 	unsigned rank = UNHINTED;
 
-	for (size_t kind = 0; kind < CW_COUNT(kept->hints); kind++) {
-		const struct cw_hint *all = kept->hints[kind].items;
-		const struct cw_hint *before = cw_vector_floor(&kept->hints[kind], number);
-		size_t first = before ? (size_t)(before - all) : 0;
-
-		for (size_t i = first; i < CW_MIN(first + 2, kept->hints[kind].count); i++) {
-			unsigned candidate = rank_for_hint(&all[i], number);
-			rank = CW_MIN(rank, candidate);
-		}
+	for (size_t i = first; i < CW_MIN(first + 2, kept->hints[vital].count); i++) {
+		unsigned candidate = rank_for_hint(&all[i], number);
+		rank = CW_MIN(rank, candidate);
 	}
 	return rank;
 }
 
-/* The stacks of fibers and tasks lie anywhere in a heap, and so do the lists of them. */
-static unsigned rank_by_content(const struct cw_pointer_targets *targets, const uint8_t *bytes)
+static bool sight_object(struct cw_kept_pages *kept, uint64_t number, uint64_t pointer)
 {
+	for (size_t i = 0; i < CW_COUNT(kept->targets.data); i++) {
+		if (!cw_range_has(kept->targets.data[i], pointer))
+			continue;
+
+		uint64_t *last = &kept->sightings[pointer / SIGHTING_BYTES % CW_SIGHTINGS];
+		if (!*last || number - *last > RARE_PAGES)
+			kept->last_rare = number;
+		*last = number;
+		return true;
+	}
+	return false;
+}
+
+/*
+ * The stacks of fibers and tasks lie anywhere in a heap, and so do the lists of them. So does an
+ * interpreter's code, with its names around it, among masses of objects of a few types. Any page
+ * of objects may turn out to be near a rare one.
+ */
+static unsigned rank_by_content(struct cw_kept_pages *kept, uint64_t number, const uint8_t *bytes)
+{
+	const struct cw_pointer_targets *targets = &kept->targets;
 	uint64_t code_size = targets->code.end - targets->code.start;
 	uint64_t heap_size = targets->heap.end - targets->heap.start;
+	uint64_t highest = CW_MAX(targets->code.end, targets->heap.end);
 	size_t pointers = 0, zeros = 0;
+	bool has_objects = false;
 
+	for (size_t i = 0; i < CW_COUNT(targets->data); i++)
+		highest = CW_MAX(highest, targets->data[i].end);
 	for (size_t at = 0; at < CW_PAGE_BYTES; at += targets->word) {
 		uint64_t value = cw_load(bytes + at, targets->word, targets->big_endian);
 
+		if (value >= highest)
+			continue;
 		if (value - targets->code.start < code_size)
 			return HAS_RETURN_ADDRESS;
-		pointers += value - targets->heap.start < heap_size;
-		zeros += !value;
+		if (!value)
+			zeros++;
+		else if (value - targets->heap.start < heap_size)
+			pointers++;
+		else
+			has_objects |= sight_object(kept, number, value);
 	}
+	if (has_objects)
+		return NEAR_RARE_OBJECT;
 	if (!pointers)
-		return UNHINTED;
+		return HAS_NO_POINTER;
 	return (pointers + zeros) * targets->word == CW_PAGE_BYTES ? HAS_ONLY_POINTERS
 								   : HAS_POINTER;
+}
+
+/* Ranks the waiting pages that are too far before this one to be its neighbours. */
+static void rank_waiting(struct cw_kept_pages *kept, uint64_t number)
+{
+	for (; kept->waiting_count; kept->waiting_count--) {
+		const struct cw_waiting_page *first = &kept->waiting[kept->first_waiting];
+		uint64_t own = kept->pages.items[first->index].number;
+
+		if (own + CW_NEIGHBOUR_PAGES > number)
+			return;
+
+		unsigned rank =
+			kept->last_rare + CW_NEIGHBOUR_PAGES > own ? NEAR_RARE_OBJECT : HAS_POINTER;
+		cw_vector_push(&kept->by_rank[rank + first->remoteness], first->index);
+		kept->first_waiting = (kept->first_waiting + 1) % CW_NEIGHBOUR_PAGES;
+	}
 }
 
 static bool note_zeros(struct cw_kept_pages *kept, uint64_t number)
@@ -133,19 +188,38 @@ void cw_kept_pages_offer(struct cw_kept_pages *kept, uint64_t number, const uint
 	    note_zeros(kept, number))
 		return;
 
-	unsigned rank = rank_of(kept, number);
+	unsigned as_vital = rank_of(kept, true, number), by_edge = rank_of(kept, false, number);
+	unsigned rank = CW_MIN(as_vital, by_edge);
 	if (kept->only_hints && (rank == UNHINTED || cw_kept_page(kept, number)))
 		return;
-	if (!kept->only_hints && kept->targets.word && rank > HAS_RETURN_ADDRESS) {
-		unsigned by_content = rank_by_content(&kept->targets, bytes);
-		rank = CW_MIN(rank, by_content);
+
+	unsigned remoteness =
+		rank > HAS_RETURN_ADDRESS ? CW_MIN(rank - HAS_RETURN_ADDRESS, REMOTENESSES) - 1 : 0;
+	bool waits = false;
+	if (!kept->only_hints && kept->targets.word && as_vital > HAS_RETURN_ADDRESS &&
+	    rank > AT_EDGE) {
+		rank_waiting(kept, number);
+
+		unsigned by_content = rank_by_content(kept, number, bytes);
+		/* Each page that is tried takes an entry, even if it is soon displaced. */
+		if (by_content == NEAR_RARE_OBJECT && kept->pages.count >= MAX_PAGES_TRIED)
+			by_content = HAS_POINTER;
+		waits = by_content == NEAR_RARE_OBJECT;
+		/* A heap of objects may have so many segments that their edges fill the budget. */
+		if (waits || rank > HAS_RETURN_ADDRESS)
+			rank = by_content + (by_content >= NEAR_RARE_OBJECT ? remoteness : 0);
 	}
 
 	struct cw_kept_page page = { number, find_room(kept, rank) };
 	if (!page.bytes)
 		return;
 	memcpy(page.bytes, bytes, CW_PAGE_BYTES);
-	if (cw_vector_push(&kept->pages, page))
+	if (!cw_vector_push(&kept->pages, page))
+		return;
+	if (waits)
+		kept->waiting[(kept->first_waiting + kept->waiting_count++) % CW_NEIGHBOUR_PAGES] =
+			(struct cw_waiting_page){ kept->pages.count - 1, remoteness };
+	else
 		cw_vector_push(&kept->by_rank[rank], kept->pages.count - 1);
 }
 

@@ -10,6 +10,8 @@
 enum {
 	CW_PAGE_BYTES = 4096,
 	CW_PAGE_RANKS = 66, /* 0 is worth most */
+	CW_NEIGHBOUR_PAGES = 256,
+	CW_SIGHTINGS = 4096,
 };
 
 struct cw_kept_page {
@@ -27,6 +29,14 @@ struct cw_kept_pages {
 	CW_VECTOR(size_t) by_rank[CW_PAGE_RANKS];
 	CW_VECTOR(struct cw_hint) hints[2]; /* by `vital`; in page numbers, sorted */
 	struct cw_pointer_targets targets;
+	/* Pages of objects, which get their rank once it is known what comes after them. */
+	struct cw_waiting_page {
+		size_t index;
+		unsigned remoteness;
+	} waiting[CW_NEIGHBOUR_PAGES];
+	size_t first_waiting, waiting_count;
+	/* Numbers of pages: the last to point to each piece of static data, and to a rare one. */
+	uint64_t sightings[CW_SIGHTINGS], last_rare;
 	bool only_hints; /* as in every pass but the first */
 };
 

@@ -13,6 +13,7 @@ struct cw_hint {
 /* By these, a page tells whether it may hold a stack or lead to one. Zeroed, none does. */
 struct cw_pointer_targets {
 	struct cw_range code, heap; /* addresses */
+	struct cw_range data[4];    /* of modules, where the types of objects lie */
 	uint8_t word;
 	bool big_endian;
 };

@@ -63,6 +63,17 @@ def named():
     last.join()
 
 
+def large():
+    """Its innermost functions are made between two masses of data."""
+    def load():
+        return [(f"row{number}", number) for number in range(1200000)]
+
+    rows, scope = [load()], {"load_order": load_order}
+    exec(compile("def load_late():\n    load_order()", "late.py", "exec"), scope)
+    rows.append(load())
+    scope["load_late"]()
+
+
 def free_none():
     while True:
         ctypes.pythonapi.Py_DecRef(ctypes.py_object(None))

@@ -281,6 +281,16 @@ def test_compressed_and_piped(debian, tmp_path):
     assert tracebacks(json.loads(piped.stdout)) == debian.truth
 
 
+@pytest.mark.full
+def test_a_pipe_brings_code_from_the_middle_of_a_large_heap(python, tmp_path):
+    core = crash(tmp_path, python, BUGS, "large")
+    assert core.stat().st_size > 256 << 20
+    piped = json.loads(run("sh", "-c", 'cat "$1" | "$0" trace --json -', COREWALK, core).stdout)
+    core.unlink()
+    assert [frame[0] for frame in python_frames(piped["threads"][0])] == [
+        "string_at", "load_order", "load_late", "large", "main", "<module>"]
+
+
 def test_the_hook(debian, store):  # noqa: F811
     assert tracebacks(store.show(store.pipe(core=debian.core.read_bytes()))) == debian.truth
 
