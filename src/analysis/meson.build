@@ -47,6 +47,7 @@ library_sources += files(
   'signature/blamed_tasks.c',
   'signature/buckets.c',
   'signature/choose.c',
+  'signature/inlined_calls.c',
   'signature/kernel.c',
   'signature/ownership.c',
   'signature/patterns.c',

@@ -9,7 +9,8 @@
 
 enum {
 	REPORTER_REACH = 96, /* frames, inlined ones included */
-	START_FRAMES = 2,    /* of a C library, beneath a thread's entry */
+	MIN_PREFIX = 2,
+	START_FRAMES = 2, /* of a C library, beneath a thread's entry */
 };
 
 enum provenance {
@@ -73,6 +74,15 @@ static void weaken(struct cw_signer *signer, size_t index, const char *reason)
 	cw_explain_frame(signer, index, reason, NULL);
 }
 
+/* A macro that makes names from a counter, as for tests, makes the same ones in each file. */
+static bool is_counted_name(const char *name)
+{
+	const char *number = strrchr(name, '_');
+
+	return number && number[1] && !number[1 + strspn(number + 1, "0123456789")] &&
+	       !strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
+}
+
 static const char *term_for(struct cw_signer *signer, size_t index)
 {
 	const struct cw_site *site = site_at(signer, index);
@@ -83,7 +93,7 @@ static const char *term_for(struct cw_signer *signer, size_t index)
 	if (term && site->is_own && cw_is_unsure_term(&signer->arena, site) &&
 	    (site->twins.count || index <= signer->decisive))
 		weaken(signer, index, "makes it weak, as functions with the same code were folded");
-	if (!term || site->kind != CW_FRAME_INTERPRETED || !site->file)
+	if (!term || !site->file || (site->kind != CW_FRAME_INTERPRETED && !is_counted_name(term)))
 		return term;
 	/* Such code came from a command line or a string, and all of it has one name. */
 	if (*site->file == '<' && *term == '<' && site->is_own)
@@ -108,13 +118,15 @@ static size_t skip_reporters(struct cw_signer *signer, size_t start)
 
 	for (size_t i = start; i < end && !signer->frames[i].gap; i++) {
 		const struct cw_site *site = site_at(signer, i);
-		if (!site->is_noreturn && !site->is_own)
+		/* An inlined accessor seems never to return if its arguments are known to be bad.
+		 */
+		if (!site->is_own && (!site->is_noreturn || site->kind == CW_FRAME_INLINED))
 			continue;
 
 		const struct cw_rule_match *match = cw_match_frame(signer, i);
 		if (match->pattern && match->pattern->rule->file && match->action <= CW_RULE_ROOT)
 			break;
-		bool reports = site->is_own ? site->is_reporter : !met_own;
+		bool reports = site->is_own ? site->is_reporter && site->is_noreturn : !met_own;
 		met_own = !reports && (met_own || site->is_own);
 		if (reports)
 			beyond = i + 1;
@@ -265,8 +277,10 @@ static void choose_place(struct cw_signer *signer, size_t start, size_t end, boo
 struct chain {
 	unsigned weight, count;
 	bool has_returning;   /* one that is more than a way to abort */
+	size_t relay;         /* the frame that it must get beyond, plus 1; 0 once it has */
 	bool has_clear_owner; /* one with source, or in the program itself */
-	const char *module;   /* of the last */
+	bool is_in_archive, has_left_archive; /* as far as names tell */
+	size_t last;
 };
 
 static bool is_smashed(const struct cw_signer *signer)
@@ -301,12 +315,16 @@ static void use_own(struct cw_signer *signer, size_t index, struct chain *chain)
 	if (!chain->count || (!chain->has_returning && !site->is_noreturn))
 		signer->decisive = index;
 	add_term(signer, term_for(signer, index));
+	if (index >= chain->relay && chain->relay) {
+		signer->decisive = index;
+		chain->relay = 0;
+	}
 	chain->count++;
 	chain->weight += weight;
 	chain->has_returning |= !site->is_noreturn;
 	chain->has_clear_owner |= site->file || is_in_program(signer, site) || is_smashed(signer) ||
 				  !signer->report->process.exe;
-	chain->module = site->module;
+	chain->last = index;
 }
 
 /* Every program has a main, so alone it needs its file's name to tell it from the others. */
@@ -341,18 +359,48 @@ static bool is_thread_entry(struct cw_signer *signer, size_t index)
 	return true;
 }
 
+/* Past the outermost reporter that can return. It may be no machinery, so its callees stay. */
+static size_t find_relay(struct cw_signer *signer, size_t first)
+{
+	size_t beyond = 0;
+
+	for (size_t i = first; i < CW_MIN(first + REPORTER_REACH, signer->count); i++)
+		if (site_at(signer, i)->is_reporter && !site_at(signer, i)->is_noreturn &&
+		    provenance_of(signer, i) == OWN)
+			beyond = i + 1;
+	return beyond;
+}
+
+/* With no source, only a prefix such as "png" or "sqlite" shows the functions of an archive. */
+static bool have_same_prefix(struct cw_signer *signer, size_t left, size_t right)
+{
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyz";
+	const struct cw_site *one = site_at(signer, left), *other = site_at(signer, right);
+
+	if (left == right || one->file || other->file || !one->function || !other->function ||
+	    !is_in_program(signer, one) || !is_in_program(signer, other))
+		return false;
+
+	size_t length = strspn(one->function, letters);
+	return length >= MIN_PREFIX && length == strspn(other->function, letters) &&
+	       strncmp(one->function, other->function, length) == 0;
+}
+
 /* Returns the last frame that it looked at. */
 static size_t choose_own(struct cw_signer *signer, size_t first, unsigned full_weight)
 {
-	struct chain chain = { 0 };
+	struct chain chain = { .relay = find_relay(signer, first) };
 	size_t i = first;
 
 	signer->decisive = first;
 	for (; i < signer->count && signer->term_count < CW_MAX_TERMS; i++) {
 		const struct cw_rule_match *match = cw_match_frame(signer, i);
-		bool is_full = chain.weight >= full_weight && chain.has_returning;
+		bool is_full = chain.weight >= full_weight && chain.has_returning && !chain.relay;
+		bool is_of_archive = is_full && !chain.has_left_archive && !is_smashed(signer) &&
+				     have_same_prefix(signer, chain.last, i);
 
-		if (is_full && chain.has_clear_owner)
+		chain.is_in_archive |= is_of_archive;
+		if (is_full && chain.has_clear_owner && !chain.is_in_archive)
 			break;
 		if (i > first && signer->frames[i].gap) {
 			cw_explain_frame(signer, i, "left out, as frames before it are lost", NULL);
@@ -363,7 +411,9 @@ static size_t choose_own(struct cw_signer *signer, size_t first, unsigned full_w
 			continue;
 		}
 		/* A library with no source may be anyone's, so its caller is needed too. */
-		if (is_full && cw_same_text(site_at(signer, i)->module, chain.module))
+		if (is_of_archive ||
+		    (is_full && !chain.is_in_archive &&
+		     cw_same_text(site_at(signer, i)->module, site_at(signer, chain.last)->module)))
 			continue;
 		if (match->action == CW_RULE_ROOT && !chain.count) {
 			use_root(signer, i);
@@ -374,6 +424,9 @@ static size_t choose_own(struct cw_signer *signer, size_t first, unsigned full_w
 					 match->action == CW_RULE_ROOT ? match->pattern : NULL);
 			break;
 		}
+		chain.is_in_archive =
+			!is_full && chain.count && have_same_prefix(signer, chain.last, i);
+		chain.has_left_archive |= is_full;
 		use_own(signer, i, &chain);
 		chain.has_clear_owner |= is_full;
 

@@ -1,8 +1,11 @@
 #include "analysis/signature/reporters.h"
 
+#include "analysis/signature/inlined_calls.h"
+#include "analysis/signature/terms.h"
 #include "base/text.h"
 #include "code/call_site.h"
 #include "code/callee.h"
+#include "code/emulator.h"
 #include "runtimes/roles.h"
 #include "symbols/elf/references.h"
 
@@ -13,10 +16,13 @@ enum {
 	MAX_RETURNING = 6, /* frames in a row that may lie between two that never return */
 	BODY_BUDGET = 1500,
 	EPILOGUE_BUDGET = 16,
+	MAX_INLINED = 16, /* calls in one frame that are looked at */
+	RELAY_REACH = 8,  /* frames beyond the runtime's last that never returns */
 };
 
 struct walk {
 	struct cw_code_context *code;
+	struct cw_frame *origin;
 	struct cw_frame *frames[MAX_FRAMES + 1]; /* from the origin out */
 	size_t count;
 	uint64_t
@@ -32,6 +38,7 @@ static bool has_role(const struct cw_site *site, enum cw_role role)
 
 static void list_frames(struct walk *walk, struct cw_backtrace *backtrace, size_t origin)
 {
+	walk->origin = backtrace->items + CW_MIN(origin, backtrace->count);
 	for (size_t i = origin; i < backtrace->count && walk->count <= MAX_FRAMES; i++) {
 		struct cw_frame *frame = &backtrace->items[i];
 		if (frame->doubtful || frame->site->is_signal_trampoline ||
@@ -72,8 +79,13 @@ static uint64_t find_entry(struct walk *walk, size_t depth)
 	struct cw_call_site call;
 	struct cw_symbol symbol;
 
-	if (find_symbol(walk, depth, &symbol) && !strstr(symbol.name, ".cold"))
+	bool is_named = find_symbol(walk, depth, &symbol);
+	if (is_named && !strstr(symbol.name, ".cold"))
 		return symbol.range.start | symbol.mode;
+
+	uint64_t entry = is_named ? cw_recorded_entry(walk->code, symbol.range.start) : 0;
+	if (entry)
+		return entry | symbol.mode;
 	return find_call(walk, depth, &call) ? call.callee : 0;
 }
 
@@ -206,6 +218,83 @@ static bool has_other_callers(struct walk *walk, size_t depth)
 	return false;
 }
 
+/* The innermost of the calls that are inlined in the frame; the frame itself if it has none. */
+static struct cw_frame *first_inlined(struct walk *walk, size_t depth)
+{
+	struct cw_frame *host = walk->frames[depth], *frame = host;
+
+	while (frame > walk->origin && frame[-1].site->kind == CW_FRAME_INLINED &&
+	       frame[-1].site->pc == host->site->pc)
+		frame--;
+	return host - frame > MAX_INLINED ? host : frame;
+}
+
+static struct cw_inlined_call inlined_call(struct walk *walk, size_t depth,
+					   const struct cw_frame *frame)
+{
+	const struct cw_frame *host = walk->frames[depth];
+
+	return (struct cw_inlined_call){ walk->entries[depth], host->site->pc - !host->interrupted,
+					 host->interrupted ? 0 : host->site->pc,
+					 (size_t)(host - frame) };
+}
+
+/* From the innermost call out, as one that returns lets those around it return too. */
+static bool mark_inlined(struct walk *walk, size_t depth)
+{
+	struct cw_frame *host = walk->frames[depth];
+	bool changed = false;
+
+	/* The compiler has cut such a part from the test that leads to it. */
+	if (!walk->entries[depth] || (host->site->symbol && strstr(host->site->symbol, ".part.")))
+		return false;
+	for (struct cw_frame *frame = first_inlined(walk, depth); frame < host; frame++) {
+		struct cw_inlined_call call = inlined_call(walk, depth, frame);
+		if (!cw_inlined_call_never_returns(walk->code, &call))
+			break;
+
+		struct cw_site *site = cw_edit_site(frame);
+		changed |= !site->is_noreturn;
+		site->is_noreturn = true;
+		site->is_reporter |= cw_is_inlined_elsewhere(walk->code, &call);
+	}
+	return changed;
+}
+
+static bool is_literal(struct cw_space *space, uint64_t address)
+{
+	struct cw_module *module = cw_space_module_at(space, address);
+	const struct cw_elf_file *file = module ? cw_module_file(space, module) : NULL;
+	const struct cw_section *constants = file ? cw_elf_section(file, ".rodata") : NULL;
+	uint8_t first;
+
+	return constants && address - module->bias - constants->address < constants->size &&
+	       cw_space_read(space, address, &first, 1) && first >= ' ';
+}
+
+static bool is_given_message(struct walk *walk, size_t depth)
+{
+	struct cw_space *space = walk->code->space;
+	struct cw_emulator emulator;
+	struct cw_insn insn;
+	uint64_t value;
+
+	if (depth + 1 == walk->count)
+		return false;
+
+	struct cw_block block = cw_block_of_transfer(space, pc_of(walk, depth + 1));
+	cw_emulator_init(&emulator, space, NULL);
+	emulator.reads = CW_READS_MODULES;
+	for (size_t i = 0; i < block.count; i++) {
+		if (cw_instruction_at(space, block.starts[i], &insn) && insn.flow == CW_FLOW_NEXT)
+			cw_emulator_run(&emulator, &insn);
+		for (unsigned reg = 0; reg < CW_MAX_REGS; reg++)
+			if (cw_emulator_get(&emulator, reg, &value) && is_literal(space, value))
+				return true;
+	}
+	return false;
+}
+
 static bool is_trap(const struct cw_crash *crash)
 {
 	return crash->kind == CW_CRASH_TRAP || crash->kind == CW_CRASH_ILLEGAL_INSTRUCTION;
@@ -222,6 +311,67 @@ static bool is_outermost(const struct cw_site *site)
 {
 	return has_role(site, CW_ROLE_MAIN) || has_role(site, CW_ROLE_START_UP) ||
 	       has_role(site, CW_ROLE_EXIT);
+}
+
+static bool is_destructor(const struct cw_site *site)
+{
+	return site->function && strstr(site->function, "::~");
+}
+
+/* `has_message` says that a message which no reporter has taken yet passes through the calls. */
+static bool mark_inlined_relays(struct walk *walk, size_t depth, bool has_message)
+{
+	bool changed = false;
+
+	for (struct cw_frame *frame = first_inlined(walk, depth); frame < walk->frames[depth];
+	     frame++) {
+		struct cw_inlined_call call = inlined_call(walk, depth, frame);
+		if (!frame->site->is_reporter && (has_message || is_destructor(frame->site)) &&
+		    cw_is_inlined_elsewhere(walk->code, &call))
+			changed = cw_edit_site(frame)->is_reporter = true;
+		has_message &= !frame->site->is_reporter;
+	}
+	return changed;
+}
+
+/*
+ * Machinery that can return, as a logger does for a lesser level. It is given a message or a file's
+ * name, or else is a stream that ends in a destructor.
+ */
+static bool mark_relays(struct walk *walk, size_t first)
+{
+	bool changed = false, has_message = false;
+
+	for (size_t i = first; i < CW_MIN(walk->count, first + RELAY_REACH); i++) {
+		struct cw_site *site = cw_edit_site(walk->frames[i]);
+
+		changed |= mark_inlined_relays(walk, i, has_message);
+		if (is_outermost(site))
+			break;
+		has_message = !site->is_noreturn && is_given_message(walk, i);
+		if ((has_message || (!site->is_noreturn && is_destructor(site))) &&
+		    !site->is_reporter && has_other_callers(walk, i))
+			changed = site->is_reporter = true;
+		has_message &= !site->is_reporter;
+	}
+	return changed;
+}
+
+/* Whether an assertion has failed that could have held. */
+static bool has_condition(const struct cw_crash *crash)
+{
+	CW_SCOPED_ARENA(arena);
+	const char *condition = cw_read_crash_details(&arena, crash).condition;
+
+	return condition && strcmp(condition, "0") != 0 && strcmp(condition, "false") != 0;
+}
+
+/* Whether nothing but the stack tells why the program chose to stop. */
+static bool is_unexplained(const struct cw_crash *crash)
+{
+	return is_trap(crash) || crash->kind == CW_CRASH_ABORT ||
+	       crash->kind == CW_CRASH_RAISED_SIGNAL ||
+	       (crash->kind == CW_CRASH_ASSERTION && !has_condition(crash));
 }
 
 bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
@@ -245,13 +395,21 @@ bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
 		walk.entries[i] = find_entry(&walk, i);
 		first = i + 1;
 	}
+
+	size_t after_runtime = first;
 	for (size_t i = first; i < walk.count && returning < MAX_RETURNING; i++) {
 		struct cw_site *site = cw_edit_site(walk.frames[i]);
+		bool ends_here = i ? walk.ends[i - 1] || (first && goes_on_to_end(&walk, i))
+				   : is_trap(&report->crash);
+
+		/* Where the compiler knew a condition to be false, its test is gone. */
+		if (ends_here && !has_condition(&report->crash)) {
+			walk.entries[i] = find_entry(&walk, i);
+			changed |= mark_inlined(&walk, i);
+		}
 		if (is_outermost(site))
 			break;
 
-		bool ends_here = i ? walk.ends[i - 1] || (first && goes_on_to_end(&walk, i))
-				   : is_trap(&report->crash);
 		/* With no names, the first that never returns is taken for abort. */
 		bool may_be_first = !first && !site->function;
 		walk.ends[i] = (ends_here || may_be_first) && never_returns(&walk, i);
@@ -266,5 +424,7 @@ bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
 		site->is_noreturn = true;
 		site->is_reporter |= has_other_callers(&walk, i);
 	}
+	if (is_unexplained(&report->crash))
+		changed |= mark_relays(&walk, after_runtime);
 	return changed;
 }

@@ -66,7 +66,7 @@ static void add_places(struct job *job, struct cw_frame frame, struct cw_site si
 		site.twins = places.items[i].twins;
 		site.has_ownership = false;
 		site.is_noreturn = is_noreturn && i + 1 == places.count;
-		site.is_reporter = is_reporter && site.is_noreturn;
+		site.is_reporter = is_reporter && i + 1 == places.count;
 		site.kind = cw_frame_kind(i + 1 < places.count, frame.method);
 		add(job, frame, &site);
 		frame.gap = false;
