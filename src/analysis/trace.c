@@ -17,6 +17,7 @@
 #include "analysis/privacy/private_texts.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/reporters.h"
+#include "analysis/signature/signature.h"
 #include "analysis/source.h"
 #include "analysis/tasks.h"
 #include "code/context.h"
@@ -141,6 +142,14 @@ static bool describe_modules(struct cw_analysis *analysis)
 	return true;
 }
 
+/* The insides of abort() and of an idle thread's wait do not call for their debug information. */
+static bool needs_name(const struct cw_frame *frame, bool is_suspect)
+{
+	if (frame->site->function || frame->site->is_signal_trampoline || frame->is_plumbing)
+		return false;
+	return frame->site->is_own || is_suspect;
+}
+
 static void warn_about_modules(struct cw_analysis *analysis)
 {
 	enum {
@@ -149,10 +158,16 @@ static void warn_about_modules(struct cw_analysis *analysis)
 	};
 	struct cw_space *space = analysis->space;
 	uint8_t *marks = CW_NEW(&analysis->report->arena, uint8_t, space->modules.count);
+	const struct cw_backtrace *culprit = cw_culprit_backtrace(analysis->report);
+	const struct cw_frame *blamed = cw_signature_frame(analysis->report);
+	bool may_be_in_library =
+		analysis->report->crash.has_address || !blamed || !blamed->site->is_own;
 
 	if (!marks)
 		return;
 	CW_EACH_BACKTRACE (backtrace, analysis->report) {
+		bool is_suspect = may_be_in_library && backtrace == culprit;
+
 		CW_EACH (frame, *backtrace) {
 			const struct cw_site *site = frame->site;
 			const struct cw_module *module =
@@ -160,10 +175,8 @@ static void warn_about_modules(struct cw_analysis *analysis)
 					     : NULL;
 			if (module)
 				marks[module->index] |=
-					site->function || site->is_signal_trampoline ||
-							frame->is_plumbing
-						? ON_STACK
-						: UNNAMED;
+					needs_name(frame, is_suspect) ? UNNAMED : ON_STACK;
+			is_suspect &= !site->is_own;
 		}
 	}
 	CW_EACH (module, space->modules)

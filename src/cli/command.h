@@ -67,6 +67,7 @@ struct cw_command {
 	const struct cw_flag *flags; /* ends with a NULL name; NULL if none */
 	const char *const *formats;  /* the default first, then NULL; NULL for a report's formats */
 	bool flags_come_first;       /* the first operand ends them */
+	bool shows_command_line;     /* its text is for the user, and not made to be shared */
 	size_t min_operands, max_operands;
 	/* Returns the exit status. Standard output is flushed and checked afterwards. */
 	int (*run)(const struct cw_invocation *invocation);

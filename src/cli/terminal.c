@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -119,12 +120,26 @@ int cw_complain_of_expression(const char *source, size_t at, const char *message
 	return CW_EXIT_ERROR;
 }
 
-int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)
+struct cw_text_style cw_style_for(const struct cw_invocation *invocation, FILE *stream)
 {
 	bool shows_all = invocation->all_frames || invocation->trace.has_frame;
-	struct cw_text_style style = { .color = invocation->color,
-				       .every_frame = invocation->trace.unfolded || shows_all,
-				       .shows_plumbing = shows_all };
+	struct winsize size = { 0 };
+
+	/* Only a terminal answers. */
+	ioctl(fileno(stream), TIOCGWINSZ, &size);
+	return (struct cw_text_style){
+		.color = stream == stderr ? invocation->colors_errors
+					  : stream == stdout && invocation->color,
+		.every_frame = invocation->trace.unfolded || shows_all,
+		.shows_plumbing = shows_all,
+		.shows_command = invocation->command->shows_command_line,
+		.width = size.ws_col,
+	};
+}
+
+int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report)
+{
+	struct cw_text_style style = cw_style_for(invocation, stdout);
 
 	cw_end_progress();
 	bool written = cw_write_report(stdout, report, invocation->format, style);

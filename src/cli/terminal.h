@@ -2,6 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
+#include "fmt/style.h"
+
+#include <stdio.h>
 
 /*
  * Puts a placeholder in the place of each standard stream that is closed, or else the first files
@@ -27,6 +30,8 @@ void cw_flush_output(void);
 /* Flushes it for the last time; if any of it was lost, it complains and returns false. */
 bool cw_finish_output(void);
 
+/* How a report is to look on that stream, by the flags and by its terminal, if it has one. */
+struct cw_text_style cw_style_for(const struct cw_invocation *invocation, FILE *stream);
 /* Writes a report to standard output in the invocation's format; returns the exit status. */
 int cw_print_report(const struct cw_invocation *invocation, const struct cw_report *report);
 /* Quotes the expression, with a caret under that offset. Returns CW_EXIT_ERROR. */

@@ -32,12 +32,10 @@ static void write_page_end(FILE *out)
 }
 
 /* The text report's backtrace, with a span for each of its colours: "ESC[1;31m" gives "c1 c31". */
-static void write_backtrace(FILE *out, struct cw_arena *arena, const struct cw_backtrace *backtrace,
-			    struct cw_text_style style)
+static void write_backtrace(FILE *out, struct cw_arena *arena, const struct cw_view *view,
+			    const struct cw_backtrace *backtrace)
 {
-	style.color = true;
-
-	const char *at = cw_backtrace_lines(arena, backtrace, style);
+	const char *at = cw_backtrace_lines(arena, view, backtrace);
 
 	if (!*at)
 		return;
@@ -111,11 +109,11 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_repor
 }
 
 static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group,
-			struct cw_text_style style, bool open)
+			const struct cw_view *view, bool open)
 {
 	fprintf(out, "<details class=\"card\"%s>", open ? " open" : "");
 	cw_markup(out, "<summary><b>%s</b> <code>%s</code>", cw_printable(arena, group->title),
-		  cw_printable(arena, group->name));
+		  cw_names_phrase(arena, group, "", SIZE_MAX));
 	if (group->state)
 		cw_markup(out, " [%s]", cw_printable(arena, group->state));
 	if (group->blame)
@@ -127,7 +125,7 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 	if (group->doing)
 		cw_markup(out, " <span class=\"faint\">%s</span>", group->doing);
 	fputs("</summary>\n<div class=\"body\">", out);
-	write_backtrace(out, arena, group->backtrace, style);
+	write_backtrace(out, arena, view, group->backtrace);
 	if (group->creator)
 		cw_markup(out, "<p class=\"faint\">%s</p>",
 			  cw_creator_phrase(arena, group->creator));
@@ -160,7 +158,9 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 		&arena, cw_arena_printf(&arena, "%s %s", cw_process_phrase(&arena, report),
 					cw_outcome_phrase(&arena, report)));
 	struct cw_stack_groups groups = cw_group_stacks(&arena, report, style);
+	CW_SCOPED_VIEW(view, report, cw_document_style(style));
 
+	view.style.color = true;
 	write_page_start(out, title);
 	cw_markup(out, "<h1>%s</h1>\n<p class=\"lead\">%s</p>\n", title,
 		  cw_cause_phrase(&arena, report));
@@ -171,7 +171,7 @@ bool cw_write_html(FILE *out, const struct cw_report *report, struct cw_text_sty
 	write_notes(out, &arena, report);
 	cw_write_call_graph_html(out, report);
 	for (size_t i = 0; i < groups.count; i++)
-		write_group(out, &arena, &groups.items[i], style, i < OPEN_GROUPS);
+		write_group(out, &arena, &groups.items[i], &view, i < OPEN_GROUPS);
 	if (report->kernel.log)
 		cw_markup(out,
 			  "<details class=\"card\"><summary><b>The end of the log</b></summary>\n"
@@ -204,7 +204,8 @@ static void write_example(FILE *out, struct cw_arena *arena, const struct cw_rep
 	write_message(out, arena, example);
 	cw_markup(out, "<h3>Trace of %s <code>%s</code></h3>\n", cw_process_phrase(arena, example),
 		  cw_printable(arena, example->dump.path));
-	write_backtrace(out, arena, cw_culprit_backtrace(example), (struct cw_text_style){ 0 });
+	CW_SCOPED_VIEW(view, example, (struct cw_text_style){ .color = true });
+	write_backtrace(out, arena, &view, cw_culprit_backtrace(example));
 	write_notes(out, arena, example);
 }
 

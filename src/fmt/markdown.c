@@ -94,8 +94,9 @@ static void write_fact(FILE *out, const char *label, const char *value)
 	fputc('\n', out);
 }
 
-static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report *report)
+static void write_head(FILE *out, struct cw_arena *arena, const struct cw_view *view)
 {
+	const struct cw_report *report = view->report;
 	const char *cause = cw_cause_phrase(arena, report);
 
 	fputs("## ", out);
@@ -107,6 +108,7 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 	write_block(out, cw_printable_lines(arena, report->crash.message));
 	fputc('\n', out);
 	write_fact(out, "Title", report->signature.id ? cw_title_phrase(arena, report) : NULL);
+	write_fact(out, "At", cw_blame_phrase(arena, view));
 	write_fact(out, "Signature", report->signature.text);
 	write_fact(out, "Weak",
 		   report->signature.is_weak ? "other bugs may have this signature too" : NULL);
@@ -136,13 +138,13 @@ static void write_head(FILE *out, struct cw_arena *arena, const struct cw_report
 }
 
 static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack_group *group,
-			struct cw_text_style style)
+			const struct cw_view *view)
 {
 	fputs("\n### ", out);
 	write_prose(out, cw_printable(arena, group->title));
-	if (group->name) {
+	if (group->names) {
 		fputc(' ', out);
-		write_code(out, group->name);
+		write_code(out, cw_names_phrase(arena, group, "", SIZE_MAX));
 	}
 	if (group->state) {
 		fputs(", ", out);
@@ -163,7 +165,7 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 		write_code(out, group->doing);
 		fputc('\n', out);
 	}
-	write_block(out, cw_backtrace_lines(arena, group->backtrace, style));
+	write_block(out, cw_backtrace_lines(arena, view, group->backtrace));
 	if (group->creator) {
 		fputc('\n', out);
 		write_prose(out, cw_creator_phrase(arena, group->creator));
@@ -171,10 +173,10 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_stack
 	}
 }
 
-static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_report *report,
-			 struct cw_text_style style)
+static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_view *view)
 {
-	struct cw_stack_groups groups = cw_group_stacks(arena, report, style);
+	const struct cw_report *report = view->report;
+	struct cw_stack_groups groups = cw_group_stacks(arena, report, view->style);
 	bool collapses =
 		groups.count > 1 && cw_report_crashed_thread(report) && !cw_is_hung(report);
 	const char *others = report->tasks.count ? "other stack" : "other thread";
@@ -184,7 +186,7 @@ static void write_stacks(FILE *out, struct cw_arena *arena, const struct cw_repo
 		if (collapses && i == 1)
 			fprintf(out, "\n<details><summary>%zu %s%s</summary>\n", count, others,
 				count == 1 ? "" : "s");
-		write_group(out, arena, &groups.items[i], style);
+		write_group(out, arena, &groups.items[i], view);
 	}
 	if (collapses)
 		fputs("\n</details>\n", out);
@@ -211,14 +213,14 @@ static void write_modules(FILE *out, struct cw_arena *arena, const struct cw_rep
 bool cw_write_markdown(FILE *out, const struct cw_report *report, struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
+	CW_SCOPED_VIEW(view, report, cw_document_style(style));
 
-	write_head(out, &arena, report);
+	write_head(out, &arena, &view);
 	write_block(out, cw_value_lines(&arena, report));
 	if (report->samples.count)
 		fprintf(out, "\n### Call graph of %" PRIu32 " samples\n", report->samples.count);
 	write_block(out, cw_call_graph_lines(&arena, report));
-	style.color = false;
-	write_stacks(out, &arena, report, style);
+	write_stacks(out, &arena, &view);
 	if (report->warnings.list.count)
 		fputs("\n### Warnings\n\n", out);
 	CW_EACH (warning, report->warnings.list) {

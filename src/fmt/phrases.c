@@ -1,6 +1,7 @@
 #include "fmt/phrases.h"
 
 #include "fmt/clean_text.h"
+#include "fmt/source_names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,13 +25,34 @@ const char *cw_ambiguity_phrase(struct cw_arena *arena, struct cw_names twins)
 
 const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site)
 {
-	if (!site->file)
-		return "";
+	return cw_source_phrase(arena, NULL, site->file, site->line);
+}
 
-	const char *slash = strrchr(site->file, '/'), *name = slash ? slash + 1 : site->file;
-	if (site->line)
-		name = cw_arena_printf(arena, "%s:%" PRIu32, name, site->line);
-	return cw_printable(arena, name);
+const char *cw_site_address(struct cw_arena *arena, const struct cw_site *site)
+{
+	const char *text = site->module;
+
+	if (cw_is_inlined(site))
+		text = site->language ? site->language : "inlined";
+	else if (!site->module)
+		text = cw_arena_printf(arena, "0x%" PRIx64, site->pc);
+	else if (site->offset)
+		text = cw_arena_printf(arena, "%s+0x%" PRIx64, site->module, site->offset);
+	return cw_printable(arena, text);
+}
+
+const char *cw_frame_caveats(struct cw_arena *arena, const struct cw_frame *frame)
+{
+	const struct cw_site *site = frame->site;
+	const char *text = cw_is_inlined(site) ? NULL : cw_method_phrase(frame->method);
+
+	if (frame->doubtful)
+		text = text ? cw_arena_printf(arena, "%s (doubtful)", text) : "(doubtful)";
+	if (site->is_ambiguous) {
+		const char *twins = cw_ambiguity_phrase(arena, site->twins);
+		text = text ? cw_arena_printf(arena, "%s  %s", text, twins) : twins;
+	}
+	return text ? text : "";
 }
 
 const char *cw_creator_phrase(struct cw_arena *arena, const struct cw_site *creator)

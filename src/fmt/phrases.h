@@ -10,6 +10,10 @@ const char *cw_site_function(struct cw_arena *arena, const struct cw_site *site)
 const char *cw_ambiguity_phrase(struct cw_arena *arena, struct cw_names twins);
 /* "store.c:8", or "". */
 const char *cw_site_source(struct cw_arena *arena, const struct cw_site *site);
+/* "libc.so.6+0x2724a", "inlined", or an interpreted frame's language. */
+const char *cw_site_address(struct cw_arena *arena, const struct cw_site *site);
+/* "by stack scan (doubtful)": all that makes the frame less than sure; or "". */
+const char *cw_frame_caveats(struct cw_arena *arena, const struct cw_frame *frame);
 /* "created by main.serve (server.go:8)". */
 const char *cw_creator_phrase(struct cw_arena *arena, const struct cw_site *creator);
 /* "by code analysis"; NULL where an unwind table gave the frame. */

@@ -49,7 +49,11 @@ const char *cw_place_phrase(struct cw_arena *arena, const struct cw_report *repo
 {
 	const struct cw_frame *frame = report ? cw_signature_frame(report) : NULL;
 
-	return frame ? cw_site_source(arena, frame->site) : "";
+	if (!frame)
+		return "";
+
+	CW_SCOPED_VIEW(view, report, (struct cw_text_style){ 0 });
+	return cw_view_source(arena, &view, frame->site);
 }
 
 const char *cw_count_phrase(struct cw_arena *arena, uint64_t count, const char *one,
@@ -199,17 +203,47 @@ const char *cw_printable_lines(struct cw_arena *arena, const char *text)
 	return close_draft(arena, &draft);
 }
 
-const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace *backtrace,
-			       struct cw_text_style style)
+const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_view *view,
+			       const struct cw_backtrace *backtrace)
 {
 	struct draft draft;
 
 	if (!backtrace || !open_draft(&draft))
 		return "";
 
-	struct cw_text text = { .out = draft.out, .style = style };
-	cw_text_frames(&text, backtrace);
+	struct cw_text text = { .out = draft.out, .style = view->style };
+	cw_text_frames(&text, view, backtrace);
 	cw_arena_deinit(&text.scratch);
+	return close_draft(arena, &draft);
+}
+
+const char *cw_detail_lines(struct cw_arena *arena, const struct cw_frame *frame)
+{
+	struct draft draft;
+
+	if (!frame->details || !open_draft(&draft))
+		return "";
+
+	struct cw_text text = { .out = draft.out };
+	cw_text_details(&text, frame, 0);
+	cw_arena_deinit(&text.scratch);
+	return close_draft(arena, &draft);
+}
+
+const char *cw_names_phrase(struct cw_arena *arena, const struct cw_stack_group *group,
+			    const char *quote, size_t limit)
+{
+	struct draft draft;
+	size_t count = 0;
+
+	if (!group->names || !open_draft(&draft))
+		return "";
+	for (const struct cw_group_name *name = group->names; name; name = name->next, count++)
+		if (count < limit)
+			fprintf(draft.out, "%s%s%s%s", count ? ", " : "", quote,
+				cw_printable(arena, name->text), quote);
+	if (count > limit)
+		fprintf(draft.out, " and %zu more", count - limit);
 	return close_draft(arena, &draft);
 }
 
@@ -239,28 +273,32 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 	fputs(cw_printable_lines(arena, example->crash.message), draft.out);
 	if (example->hang.kind)
 		fputs(cw_wait_lines(arena, example), draft.out);
-	fputs(cw_backtrace_lines(arena, cw_culprit_backtrace(example), (struct cw_text_style){ 0 }),
-	      draft.out);
+
+	CW_SCOPED_VIEW(view, example, (struct cw_text_style){ 0 });
+	fputs(cw_backtrace_lines(arena, &view, cw_culprit_backtrace(example)), draft.out);
 	return close_draft(arena, &draft);
 }
 
 const char *cw_variant_lines(struct cw_arena *arena, const struct cw_bucket *bucket)
 {
+	struct cw_source_names sources = { 0 };
 	struct draft draft;
 
 	if (bucket->variants.count < 2 || !open_draft(&draft))
 		return "";
+	CW_EACH (variant, bucket->variants)
+		cw_add_source(&sources, variant->file);
 	CW_EACH (variant, bucket->variants) {
-		const struct cw_site site = { .file = variant->file, .line = variant->line };
-
 		fprintf(draft.out, "%" PRIu64 " x %s", variant->count,
 			cw_printable(arena, *variant->kind ? variant->kind : "crash"));
 		if (*variant->file)
-			fprintf(draft.out, " at %s", cw_site_source(arena, &site));
+			fprintf(draft.out, " at %s",
+				cw_source_phrase(arena, &sources, variant->file, variant->line));
 		if (*variant->dump)
 			fprintf(draft.out, ", as in %s", cw_printable(arena, variant->dump));
 		fputc('\n', draft.out);
 	}
+	cw_source_names_deinit(&sources);
 	return close_draft(arena, &draft);
 }
 

@@ -27,6 +27,9 @@ const char *cw_incident_phrase(struct cw_arena *arena, const struct cw_report *r
 const char *cw_package_phrase(struct cw_arena *arena, const struct cw_report *report);
 /* "nginx 1.22.1-9: write through a null pointer (SIGSEGV) in ngx_close", for a bug report. */
 const char *cw_title_phrase(struct cw_arena *arena, const struct cw_report *report);
+/* "io-1, io-2 and 6 more", each between quotes; "" if none of the group has a name. */
+const char *cw_names_phrase(struct cw_arena *arena, const struct cw_stack_group *group,
+			    const char *quote, size_t limit);
 /* "1 crash", "2 crashes" */
 const char *cw_count_phrase(struct cw_arena *arena, uint64_t count, const char *one,
 			    const char *many);
@@ -37,8 +40,10 @@ const char *cw_printable_lines(struct cw_arena *arena, const char *text);
 /* What --print gave. */
 const char *cw_value_lines(struct cw_arena *arena, const struct cw_report *report);
 /* As in the text report. `backtrace` may be NULL. */
-const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_backtrace *backtrace,
-			       struct cw_text_style style);
+const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_view *view,
+			       const struct cw_backtrace *backtrace);
+/* The frame's source, variables and registers. */
+const char *cw_detail_lines(struct cw_arena *arena, const struct cw_frame *frame);
 /* The example's message and backtrace. */
 const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
 /* The kind and place of each of its variants, if it has several. */

@@ -49,8 +49,7 @@ static bool make_keep_directory(const char *path)
 static void show_report(const void *context, const struct cw_report *report)
 {
 	const struct cw_invocation *invocation = context;
-	struct cw_text_style style = { .color = invocation->colors_errors,
-				       .every_frame = invocation->trace.unfolded };
+	struct cw_text_style style = cw_style_for(invocation, stderr);
 	char *text = NULL;
 	size_t size = 0;
 
@@ -92,7 +91,7 @@ static bool write_summary(const struct cw_invocation *invocation, struct cw_watc
 	cw_triage_sort(&watch->triage);
 	return ((invocation->is_unmasked || cw_mask_triage(&watch->triage)) &&
 		cw_write_triage(stderr, &watch->triage, "text",
-				(struct cw_text_style){ .color = invocation->colors_errors })) ||
+				cw_style_for(invocation, stderr))) ||
 	       !cw_complain("out of memory");
 }
 

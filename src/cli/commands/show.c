@@ -39,5 +39,6 @@ const struct cw_command cw_command_show = {
 			CW_FLAGS_SIGNATURE,
 	.flags = flags,
 	.max_operands = 1,
+	.shows_command_line = true,
 	.run = run,
 };

@@ -116,5 +116,6 @@ const struct cw_command cw_command_trace = {
 			CW_FLAGS_SIGNATURE,
 	.flags = flags,
 	.max_operands = SIZE_MAX,
+	.shows_command_line = true,
 	.run = run,
 };

@@ -27,7 +27,7 @@ static bool check_sources(const struct cw_output *output, const struct cw_triage
 bool cw_print_triage(const struct cw_invocation *invocation, struct cw_triage *triage,
 		     struct cw_output *output)
 {
-	struct cw_text_style style = { .color = invocation->color && output->stream == stdout };
+	struct cw_text_style style = cw_style_for(invocation, output->stream);
 	struct cw_error error = { CW_NO_MEMORY, "out of memory" };
 
 	cw_end_progress();

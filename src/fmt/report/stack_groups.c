@@ -102,6 +102,22 @@ static struct cw_stack_group stack_at(struct cw_arena *arena, const struct cw_re
 					.motion = thread->motion };
 }
 
+static void add_name(struct cw_arena *arena, struct cw_map *known, struct cw_stack_group *group,
+		     const char *text)
+{
+	uintptr_t address = (uintptr_t)group;
+	uint64_t key = hash_text(cw_hash(CW_HASH_SEED, &address, sizeof(address)), text);
+	struct cw_group_name *name =
+		text && !cw_map_get(known, key) ? CW_NEW(arena, struct cw_group_name, 1) : NULL;
+
+	if (!name)
+		return;
+	name->text = text;
+	*(group->last_name ? &group->last_name->next : &group->names) = name;
+	group->last_name = name;
+	cw_map_put(known, key, name);
+}
+
 static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
@@ -190,7 +206,7 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 	size_t count = report->threads.count + report->tasks.count;
 	struct cw_stack_groups groups = { CW_NEW(arena, struct cw_stack_group, count), 0 };
 	struct member *members = CW_NEW(arena, struct member, count);
-	struct cw_map by_hash = { 0 };
+	struct cw_map by_hash = { 0 }, names = { 0 };
 
 	if (!groups.items || !members)
 		return groups;
@@ -203,8 +219,7 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 			*group = stack;
 			cw_map_put(&by_hash, hash, group);
 		}
-		if (!cw_same_text(stack.name, group->name))
-			group->name = NULL;
+		add_name(arena, &names, group, stack.name);
 		if (stack.waits.address != group->waits.address ||
 		    stack.waits.holder != group->waits.holder ||
 		    !cw_same_text(stack.waits.name, group->waits.name))
@@ -213,10 +228,14 @@ struct cw_stack_groups cw_group_stacks(struct cw_arena *arena, const struct cw_r
 		members[i].group = (size_t)(group - groups.items);
 	}
 	cw_map_deinit(&by_hash);
+	cw_map_deinit(&names);
 
 	qsort(members, count, sizeof(*members), compare_members);
 	CW_EACH (group, groups) {
 		set_title(arena, group, list_ids(arena, members, group->size));
+		group->ids = CW_NEW(arena, uint64_t, group->size);
+		for (size_t i = 0; group->ids && i < group->size; i++)
+			group->ids[i] = members[i].id;
 		members += group->size;
 	}
 	if (cw_leads_with_waits(report)) {

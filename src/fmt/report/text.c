@@ -9,9 +9,14 @@
 #include "fmt/report/text_frames.h"
 #include "fmt/report/waits.h"
 #include "fmt/summaries.h"
+#include "fmt/wrap.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+	TERMINAL_NAMES = 6 /* of a group's threads */
+};
 
 static void write_message(struct cw_text *text, const char *message)
 {
@@ -30,8 +35,35 @@ static void write_field(struct cw_text *text, const char *label, const char *val
 		fprintf(text->out, "%s%s\n", label, cw_printable(&text->scratch, value));
 }
 
-static void write_headline(struct cw_text *text, const struct cw_report *report)
+/* On a terminal it gets one line, or a long class path would fill the first screen. */
+static void write_command(struct cw_text *text, const char *command)
 {
+	static const char label[] = "command: ", ellipsis[] = "...";
+	size_t width = text->style.width;
+
+	if (!text->style.shows_command || !command || !*command)
+		return;
+	command = cw_printable(&text->scratch, command);
+	if (width > strlen(label) + strlen(ellipsis) &&
+	    strlen(label) + cw_text_width(command) > width) {
+		size_t length = cw_text_prefix(command, width - strlen(label) - strlen(ellipsis));
+		command = cw_arena_printf(&text->scratch, "%.*s%s", (int)length, command, ellipsis);
+	}
+	write_field(text, label, command);
+}
+
+static void write_blame(struct cw_text *text, const char *place)
+{
+	if (!place)
+		return;
+	fputs("at: ", text->out);
+	cw_text_ink(text, CW_INK_PLACE, "%s", place);
+	fputc('\n', text->out);
+}
+
+static void write_headline(struct cw_text *text, const struct cw_view *view)
+{
+	const struct cw_report *report = view->report;
 	const struct cw_crash *crash = &report->crash;
 
 	cw_text_ink(text, CW_INK_STRONG, "%s", cw_process_phrase(&text->scratch, report));
@@ -43,6 +75,7 @@ static void write_headline(struct cw_text *text, const struct cw_report *report)
 	if (signal && !cw_is_hung(report))
 		fprintf(text->out, " (%s)", signal);
 	fputc('\n', text->out);
+	write_blame(text, cw_blame_phrase(&text->scratch, view));
 	fputs(cw_wait_lines(&text->scratch, report), text->out);
 	write_field(text, "note: ", cw_hang_note(&text->scratch, report));
 	if (crash->message)
@@ -66,11 +99,14 @@ static void write_signature(struct cw_text *text, const struct cw_signature *sig
 		write_field(text, "  ", *sentence);
 }
 
-static void write_group(struct cw_text *text, const struct cw_stack_group *group)
+static void write_group(struct cw_text *text, const struct cw_view *view,
+			const struct cw_stack_group *group)
 {
 	fprintf(text->out, "\n%s", cw_printable(&text->scratch, group->title));
-	if (group->name)
-		fprintf(text->out, " \"%s\"", cw_printable(&text->scratch, group->name));
+	if (group->names)
+		fprintf(text->out, " %s",
+			cw_names_phrase(&text->scratch, group, "\"",
+					text->style.width ? TERMINAL_NAMES : SIZE_MAX));
 	if (group->state)
 		fprintf(text->out, " [%s]", cw_printable(&text->scratch, group->state));
 	if (group->blame)
@@ -82,16 +118,21 @@ static void write_group(struct cw_text *text, const struct cw_stack_group *group
 		fprintf(text->out, " (%s)", group->remark);
 	fputc('\n', text->out);
 	write_field(text, "  ", group->doing);
-	cw_text_frames(text, group->backtrace);
+	cw_text_frames(text, view, group->backtrace);
 	if (group->creator)
 		fprintf(text->out, "  %s\n", cw_creator_phrase(&text->scratch, group->creator));
 }
 
 bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_style style)
 {
-	struct cw_text text = { .out = out, .style = style };
+	CW_SCOPED_VIEW(view, report, style);
+	struct cw_wrapper wrapper;
 
-	write_headline(&text, report);
+	out = cw_start_wrapping(&wrapper, out, style.width);
+
+	struct cw_text text = { .out = out, .style = style };
+	write_headline(&text, &view);
+	write_command(&text, report->process.cmdline);
 	write_field(&text, "interpreter: ", report->process.activity);
 	write_field(&text, "package: ", cw_package_phrase(&text.scratch, report));
 	write_field(&text, "incident: ", cw_incident_phrase(&text.scratch, report));
@@ -106,7 +147,7 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 
 	struct cw_stack_groups groups = cw_group_stacks(&text.scratch, report, style);
 	CW_EACH (group, groups)
-		write_group(&text, group);
+		write_group(&text, &view, group);
 
 	if (report->kernel.log)
 		fprintf(out, "\nThe end of the log\n%s",
@@ -117,6 +158,7 @@ bool cw_write_text(FILE *out, const struct cw_report *report, struct cw_text_sty
 		cw_text_ink(&text, CW_INK_CAUTION, "%s", *warning);
 		fputc('\n', out);
 	}
+	cw_finish_wrapping(&wrapper);
 	cw_arena_deinit(&text.scratch);
 	return !cw_out_of_memory();
 }

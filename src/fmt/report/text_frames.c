@@ -1,41 +1,38 @@
 #include "fmt/report/text_frames.h"
 
-#include "base/utf8.h"
 #include "fmt/clean_text.h"
 #include "fmt/phrases.h"
+#include "fmt/short_names.h"
+#include "fmt/wrap.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
 	/* A longer entry pushes its own line to the right, and not the whole column. */
 	MAX_FUNCTION_COLUMN = 44,
 	MAX_SOURCE_COLUMN = 32,
+	MAX_ADDRESS_COLUMN = 20,
 	COLUMN_GAP = 2,
-	INNER_FRAMES = 200,
-	OUTER_FRAMES = 50,
 	REGISTERS_A_LINE = 4,
 };
 
 void cw_text_ink(struct cw_text *text, enum cw_ink ink, const char *format, ...)
 {
-	static const char *const codes[] = { "1", "1;31", "33", "2", "36" };
+	static const char *const codes[] = { "1", "1;31", "33", "2", "36", NULL };
 	va_list arguments;
 
 	va_start(arguments, format);
 	const char *words =
 		cw_printable(&text->scratch, cw_arena_vprintf(&text->scratch, format, arguments));
 	va_end(arguments);
-	if (text->style.color && *words)
+	if (text->style.color && *words && codes[ink])
 		fprintf(text->out, "\033[%sm%s\033[m", codes[ink], words);
 	else
 		fputs(words, text->out);
 }
 
-struct columns {
-	int number, function, source;
-};
-
-static void write_details(struct cw_text *text, const struct cw_frame *frame, int indent)
+void cw_text_details(struct cw_text *text, const struct cw_frame *frame, int indent)
 {
 	const struct cw_frame_details *details = frame->details;
 	size_t count = cw_is_inlined(frame->site) ? 0 : details->registers.count;
@@ -66,134 +63,150 @@ static void write_details(struct cw_text *text, const struct cw_frame *frame, in
 	}
 }
 
-static size_t count_characters(const char *text)
-{
-	size_t count = 0;
+/* A frame's line, before it is aligned. */
+struct cells {
+	const char *function, *source, *address, *caveats;
+};
 
-	for (; *text; text++)
-		count += !cw_is_utf8_continuation((uint8_t)*text);
-	return count;
+struct columns {
+	size_t number, function, source;
+};
+
+static size_t cell_width(const char *cell)
+{
+	return *cell ? COLUMN_GAP + cw_text_width(cell) : 0;
 }
 
-/* `excess` is how far the line has run past its columns, which later padding makes up for. */
-static void write_column(struct cw_text *text, enum cw_ink ink, const char *entry, int width,
-			 ptrdiff_t *excess)
+static size_t number_width(struct columns columns)
 {
-	ptrdiff_t gap = width + COLUMN_GAP - (ptrdiff_t)count_characters(entry) - *excess;
-	ptrdiff_t written = CW_MAX(gap, *entry ? COLUMN_GAP : 0);
-
-	cw_text_ink(text, ink, "%s", entry);
-	fprintf(text->out, "%*s", (int)written, "");
-	*excess = written - gap;
+	return strlen("* #") + columns.number + COLUMN_GAP;
 }
 
-static void write_frame(struct cw_text *text, const struct cw_frame *frame, uint64_t number,
+/* What the rest of its line leaves for the function. */
+static size_t function_room(const struct cells *cells, struct columns columns, size_t width)
+{
+	size_t taken = number_width(columns) + cell_width(cells->source) +
+		       cell_width(cells->address) + cell_width(cells->caveats);
+
+	return width - CW_MIN(taken, width);
+}
+
+/* Arguments go first, then the addresses of frames that have a line, then outer scopes. */
+static void fit(struct cw_text *text, struct cells *lines, size_t count, struct columns columns)
+{
+	size_t width = text->style.width;
+	bool has_room = true;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t room = function_room(&lines[i], columns, width);
+		const char *name = cw_shorten_arguments(&text->scratch, lines[i].function, room);
+
+		has_room &= !*lines[i].source || cw_text_width(name) <= room;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!has_room && *lines[i].source)
+			lines[i].address = "";
+		lines[i].function = cw_shorten_name(&text->scratch, lines[i].function,
+						    function_room(&lines[i], columns, width));
+	}
+}
+
+static void align(const struct cells *lines, size_t count, size_t width, struct columns *columns)
+{
+	size_t longest_end = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		columns->function =
+			CW_MAX(columns->function,
+			       CW_MIN(cw_text_width(lines[i].function), MAX_FUNCTION_COLUMN));
+		columns->source = CW_MAX(columns->source,
+					 CW_MIN(cw_text_width(lines[i].source), MAX_SOURCE_COLUMN));
+		if (*lines[i].source)
+			longest_end = CW_MAX(longest_end, CW_MIN(cell_width(lines[i].address),
+								 MAX_ADDRESS_COLUMN));
+	}
+
+	size_t taken = number_width(*columns) + COLUMN_GAP + columns->source + longest_end;
+	if (width)
+		columns->function = CW_MIN(columns->function, width - CW_MIN(taken, width));
+}
+
+/* Where a line has got to, and how much of it is yet to come. */
+struct pen {
+	size_t column, rest;
+};
+
+/* Starts the cell at its column, or sooner if the rest of the line would not fit from there. */
+static void write_cell(struct cw_text *text, struct pen *pen, size_t column, enum cw_ink ink,
+		       const char *cell)
+{
+	size_t width = text->style.width;
+
+	if (!*cell)
+		return;
+	if (width)
+		column = CW_MIN(column, width + COLUMN_GAP - CW_MIN(pen->rest, width));
+	column = CW_MAX(column, pen->column + COLUMN_GAP);
+	fprintf(text->out, "%*s", (int)(column - pen->column), "");
+	cw_text_ink(text, ink, "%s", cell);
+	pen->column = column + cw_text_width(cell);
+	pen->rest -= cell_width(cell);
+}
+
+static void write_frame(struct cw_text *text, const struct cw_row *row, const struct cells *cells,
 			struct columns columns)
 {
-	const struct cw_site *site = frame->site;
-	const char *function = cw_site_function(&text->scratch, site),
-		   *source = cw_site_source(&text->scratch, site);
-	ptrdiff_t excess = 0;
+	bool is_own = row->frame->site->is_own;
+	size_t source = number_width(columns) + columns.function + COLUMN_GAP;
+	size_t address = source + (columns.source ? columns.source + COLUMN_GAP : 0);
+	struct pen pen = { number_width(columns) + cw_text_width(cells->function),
+			   cell_width(cells->source) + cell_width(cells->address) +
+				   cell_width(cells->caveats) };
 
-	fprintf(text->out, "  #%-*" PRIu64 "  ", columns.number, number);
-	write_column(text, site->function ? CW_INK_STRONG : CW_INK_FAINT, function,
-		     columns.function, &excess);
-	if (columns.source)
-		write_column(text, CW_INK_PLACE, source, columns.source, &excess);
-
-	if (cw_is_inlined(site))
-		cw_text_ink(text, CW_INK_FAINT, "%s", site->language ? site->language : "inlined");
-	else if (site->module && !site->offset)
-		cw_text_ink(text, CW_INK_FAINT, "%s", site->module);
-	else if (site->module)
-		cw_text_ink(text, CW_INK_FAINT, "%s+0x%" PRIx64, site->module, site->offset);
-	else
-		cw_text_ink(text, CW_INK_FAINT, "0x%" PRIx64, site->pc);
-	if (cw_method_phrase(frame->method) && !cw_is_inlined(site))
-		cw_text_ink(text, CW_INK_CAUTION, "  %s", cw_method_phrase(frame->method));
-	if (frame->doubtful)
-		cw_text_ink(text, CW_INK_CAUTION, " (doubtful)");
-	if (site->is_ambiguous)
-		cw_text_ink(text, CW_INK_CAUTION, "  %s",
-			    cw_ambiguity_phrase(&text->scratch, site->twins));
+	fprintf(text->out, "%c #%-*" PRIu64 "  ", is_own ? '*' : ' ', (int)columns.number,
+		row->number);
+	cw_text_ink(text, is_own ? CW_INK_STRONG : CW_INK_PLAIN, "%s", cells->function);
+	write_cell(text, &pen, source, is_own ? CW_INK_PLACE : CW_INK_FAINT, cells->source);
+	write_cell(text, &pen, address, CW_INK_FAINT, cells->address);
+	write_cell(text, &pen, 0, CW_INK_CAUTION, cells->caveats);
 	fputc('\n', text->out);
-	if (frame->details)
-		write_details(text, frame, columns.number + 7);
+	if (row->frame->details)
+		cw_text_details(text, row->frame, (int)columns.number + 7);
 }
 
-static bool is_left_out(const struct cw_text *text, const struct cw_backtrace *backtrace,
-			size_t index)
+void cw_text_frames(struct cw_text *text, const struct cw_view *view,
+		    const struct cw_backtrace *backtrace)
 {
-	return !text->style.every_frame && backtrace->count > (size_t)2 * INNER_FRAMES &&
-	       index >= INNER_FRAMES && index < backtrace->count - OUTER_FRAMES;
-}
+	struct cw_arena *arena = &text->scratch;
+	struct cw_rows rows = cw_list_rows(arena, view, backtrace);
+	struct cells *lines = CW_NEW(arena, struct cells, rows.count + 1);
+	struct columns columns = { 0 };
+	size_t count = 0;
 
-/* The frames around it keep their numbers, which shows that some are left out. */
-static bool is_hidden(const struct cw_text *text, const struct cw_frame *frame)
-{
-	return frame->is_plumbing && !text->style.shows_plumbing;
-}
-
-static struct columns measure(struct cw_text *text, const struct cw_backtrace *backtrace)
-{
-	size_t function = 0, source = 0;
-	uint64_t total = 0;
-
-	for (size_t i = 0; i < backtrace->count; i++) {
-		const struct cw_frame *frame = &backtrace->items[i];
-		total += 1 + (uint64_t)frame->repeat_frames * (CW_MAX(frame->repeat_times, 1) - 1);
-		if (is_left_out(text, backtrace, i) || is_hidden(text, frame))
+	if (!lines)
+		return;
+	CW_EACH (row, rows) {
+		if (row->kind != CW_ROW_FRAME)
 			continue;
 
-		size_t function_width =
-			count_characters(cw_site_function(&text->scratch, frame->site));
-		size_t source_width = count_characters(cw_site_source(&text->scratch, frame->site));
-		function = CW_MAX(function, CW_MIN(function_width, MAX_FUNCTION_COLUMN));
-		source = CW_MAX(source, CW_MIN(source_width, MAX_SOURCE_COLUMN));
+		const struct cw_site *site = row->frame->site;
+		columns.number = (size_t)snprintf(NULL, 0, "%" PRIu64, row->number);
+		lines[count++] = (struct cells){ cw_site_function(arena, site),
+						 cw_view_source(arena, view, site),
+						 cw_site_address(arena, site),
+						 cw_frame_caveats(arena, row->frame) };
 	}
-	return (struct columns){ snprintf(NULL, 0, "%" PRIu64, total - !!total), (int)function,
-				 (int)source };
-}
-
-static void write_repeat(struct cw_text *text, const struct cw_frame *first, uint64_t last_number)
-{
-	if (first->repeat_frames == 1)
-		cw_text_ink(text, CW_INK_CAUTION, "  ... #%" PRIu64 " repeats", last_number);
-	else
-		cw_text_ink(text, CW_INK_CAUTION, "  ... #%" PRIu64 " to #%" PRIu64 " repeat",
-			    last_number + 1 - first->repeat_frames, last_number);
-	cw_text_ink(text, CW_INK_CAUTION, ", %" PRIu32 " times in all", first->repeat_times);
-	fputc('\n', text->out);
-}
-
-void cw_text_frames(struct cw_text *text, const struct cw_backtrace *backtrace)
-{
-	struct columns columns = measure(text, backtrace);
-	const struct cw_frame *cycle = NULL;
-	uint64_t number = 0;
-
-	for (size_t i = 0; i < backtrace->count; i++, number++) {
-		const struct cw_frame *frame = &backtrace->items[i];
-		bool shown = !is_left_out(text, backtrace, i);
-
-		if (shown && frame->gap) {
-			cw_text_ink(text, CW_INK_CAUTION, "  ... frames are lost here");
-			fputc('\n', text->out);
+	if (text->style.width)
+		fit(text, lines, count, columns);
+	align(lines, count, text->style.width, &columns);
+	CW_EACH (row, rows) {
+		if (row->kind == CW_ROW_FRAME) {
+			write_frame(text, row, lines++, columns);
+			continue;
 		}
-		if (shown && !is_hidden(text, frame))
-			write_frame(text, frame, number, columns);
-		else if (!shown && i == INNER_FRAMES)
-			fprintf(text->out, "  ... --max-frames 0 shows the frames in between\n");
-		if (frame->repeat_times)
-			cycle = frame;
-		if (cycle && (size_t)(frame - cycle) + 1 == cycle->repeat_frames) {
-			if (shown)
-				write_repeat(text, cycle, number);
-			number += (uint64_t)cycle->repeat_frames * (cycle->repeat_times - 1);
-		}
-	}
-	if (cw_stop_phrase(backtrace->stop)) {
-		cw_text_ink(text, CW_INK_CAUTION, "  ... %s", cw_stop_phrase(backtrace->stop));
+		fputs("  ", text->out);
+		cw_text_ink(text, row->kind == CW_ROW_FOLD ? CW_INK_FAINT : CW_INK_CAUTION,
+			    "... %s", row->text);
 		fputc('\n', text->out);
 	}
 }

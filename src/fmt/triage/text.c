@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "fmt/summaries.h"
+#include "fmt/wrap.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,13 +83,16 @@ static void write_rest(struct cw_text *text, const struct cw_triage *triage)
 
 bool cw_write_triage_text(FILE *out, const struct cw_triage *triage, struct cw_text_style style)
 {
-	struct cw_text text = { .out = out, .style = style };
+	struct cw_wrapper wrapper;
+	struct cw_text text = { .out = cw_start_wrapping(&wrapper, out, style.width),
+				.style = style };
 	uint64_t most = triage->buckets.count ? triage->buckets.items[0]->count : 0;
 
-	fprintf(out, "%s\n", cw_totals_phrase(&text.scratch, triage));
+	fprintf(text.out, "%s\n", cw_totals_phrase(&text.scratch, triage));
 	CW_EACH (bucket, triage->buckets)
 		write_bucket(&text, *bucket, snprintf(NULL, 0, "%" PRIu64, most) + 1);
 	write_rest(&text, triage);
+	cw_finish_wrapping(&wrapper);
 	cw_arena_deinit(&text.scratch);
 	return !cw_out_of_memory();
 }

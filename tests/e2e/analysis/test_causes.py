@@ -190,9 +190,9 @@ def test_a_forbidden_calls_number_survives_shrinking(crashed, tmp_path):
 
 
 def test_the_text_report_leads_with_the_cause_and_the_instruction(crashed):
-    first, second = corewalk(*crashed("faults", "divide")).stdout.splitlines()[:2]
+    first, second, third = corewalk(*crashed("faults", "divide")).stdout.splitlines()[:3]
     assert re.fullmatch(r"prog\[\d+\] crashed: integer division by zero \(SIGFPE\)", first)
-    assert "idiv" in second
+    assert second.startswith("at: faults.c:") and "idiv" in third
 
 
 def test_without_the_program_less_is_said(crashed, tmp_path):

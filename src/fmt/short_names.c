@@ -1,0 +1,115 @@
+#include "fmt/short_names.h"
+
+#include "base/text.h"
+#include "fmt/wrap.h"
+
+#define ELLIPSIS "..."
+
+enum {
+	MAX_KEPT_DEPTH = 4
+};
+
+/* 1 for an opening bracket, -1 for a closing one, else 0. `operator<` and `->` have none. */
+static int nesting_at(const char *name, const char *at)
+{
+	static const char keyword[] = "operator";
+	const char *symbol = at;
+
+	if (!strchr("<>()[]", *at) || (*at == '>' && at > name && at[-1] == '-'))
+		return 0;
+	if (*at == '<' || *at == '>') {
+		while (symbol > name && at - symbol < 2 && strchr("<>=", symbol[-1]))
+			symbol--;
+		if ((size_t)(symbol - name) >= strlen(keyword) &&
+		    cw_starts_with(symbol - strlen(keyword), keyword) &&
+		    (symbol == at || (symbol + 1 == at && *symbol == *at) ||
+		     cw_starts_with(symbol, "<=>")))
+			return 0;
+	}
+	return strchr("<([", *at) ? 1 : -1;
+}
+
+/* Brackets may hold a name too: `<module>`, `f.<lambda>`, or a receiver, as in `pkg.(*T).run`. */
+static bool holds_a_name(const char *name, const char *open, const char *close)
+{
+	return open == name ? !close[1] : open[-1] == '.';
+}
+
+/* The same as cw_next_arguments, for the lists that lie within `depth` others. */
+static const char *next_list(const char *name, const char *from, int *level, int depth,
+			     size_t *ret_length)
+{
+	const char *open = NULL;
+
+	for (const char *at = from; *at; at++) {
+		int step = nesting_at(name, at);
+
+		if (step > 0 && *level == depth)
+			open = at;
+		if (step < 0 && open && *level == depth + 1 &&
+		    (size_t)(at - open) > sizeof(ELLIPSIS) && !holds_a_name(name, open, at)) {
+			*ret_length = (size_t)(at - open) - 1;
+			return open + 1;
+		}
+		*level = CW_MAX(*level + step, 0);
+	}
+	return NULL;
+}
+
+const char *cw_next_arguments(const char *name, const char *from, size_t *ret_length)
+{
+	int level = 0;
+
+	return next_list(name, from, &level, 0, ret_length);
+}
+
+static const char *drop_lists(struct cw_arena *arena, const char *name, int depth)
+{
+	char *shorter = cw_arena_alloc(arena, strlen(name) + 1, 1), *end = shorter;
+	const char *rest = name, *list;
+	size_t length;
+	int level = 0;
+
+	if (!shorter)
+		return name;
+	while ((list = next_list(name, rest, &level, depth, &length))) {
+		end = stpcpy(mempcpy(end, rest, (size_t)(list - rest)), ELLIPSIS);
+		rest = list + length;
+	}
+	stpcpy(end, rest);
+	return shorter;
+}
+
+const char *cw_shorten_arguments(struct cw_arena *arena, const char *name, size_t width)
+{
+	for (int depth = MAX_KEPT_DEPTH; depth >= 0 && cw_text_width(name) > width; depth--)
+		name = drop_lists(arena, name, depth);
+	return name;
+}
+
+/* A closure has no name but that of the function around it. */
+static bool is_nameless(const char *component)
+{
+	return strchr("{<$", *component) || cw_starts_with(component, "operator()");
+}
+
+const char *cw_shorten_name(struct cw_arena *arena, const char *name, size_t width)
+{
+	const char *whole = cw_shorten_arguments(arena, name, width), *rest = whole;
+	size_t rest_width = cw_text_width(whole);
+	int level = 0;
+
+	for (const char *at = whole; *at && rest_width > width; at++) {
+		size_t separator = cw_starts_with(at, "::") ? 2 : *at == '/';
+
+		if (cw_starts_with(at, "operator"))
+			break;
+		level += nesting_at(whole, at);
+		if (level || !separator || is_nameless(at + separator) ||
+		    (size_t)(at - whole) <= strlen(ELLIPSIS))
+			continue;
+		rest = at;
+		rest_width = strlen(ELLIPSIS) + cw_text_width(rest);
+	}
+	return rest == whole ? whole : cw_arena_printf(arena, ELLIPSIS "%s", rest) ?: whole;
+}
