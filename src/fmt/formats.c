@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 #include "fmt/clean_text.h"
-#include "fmt/html.h"
+#include "fmt/html/report.h"
+#include "fmt/html/triage.h"
 #include "fmt/markdown.h"
 #include "fmt/report/call_graph.h"
 #include "fmt/report/json.h"

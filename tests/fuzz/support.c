@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "fmt/html.h"
+#include "fmt/html/report.h"
 #include "fmt/markdown.h"
 #include "fmt/report/json.h"
 #include "fmt/report/text.h"

@@ -1,0 +1,8 @@
+/* A triage as a page that needs no other file. */
+#pragma once
+
+#include "report/triage.h"
+
+#include <stdio.h>
+
+bool cw_write_triage_html(FILE *out, const struct cw_triage *triage);
