@@ -55,7 +55,7 @@ def test_client_reads_the_report(client, core):
     assert lines[3].startswith("thread 1 outermost")
     assert lines[4] == f"frame store_row store context {line}"
     assert [text.split()[1] for text in lines[5:8]] == ["flush_rows", "store_table", "main"]
-    assert output.endswith(corewalk(core).stdout)
+    assert output.endswith(re.sub("(?m)^command: .*\n", "", corewalk(core).stdout))
     assert json.loads(as_json) == trace(core)
 
 
