@@ -250,9 +250,8 @@ def test_text_hides_plumbing_and_keeps_numbers(debian):
 def test_all_frames(debian, form):
     words = ["trace", "--crashed", "--format", form, debian.core]
     assert "_PyEval_EvalFrameDefault" not in corewalk(*words).stdout
-    shown = re.findall(r"^[ *] #\d+ ", corewalk(*words, "--all-frames").stdout, re.MULTILINE)
-    # In a page, the first frame follows a tag on its line.
-    assert len(shown) + (form == "html") == len(debian.report["threads"][0]["frames"])
+    shown = re.findall(r"(?m)(?:^[ *] |<span>)#\d+", corewalk(*words, "--all-frames").stdout)
+    assert len(shown) == len(debian.report["threads"][0]["frames"])
 
 
 def test_threads_are_grouped_and_recursion_folded_by_python_frames(debian):
