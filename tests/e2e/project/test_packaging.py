@@ -17,7 +17,9 @@ def test_package_names_the_libraries_that_are_loaded_on_demand():
                for found in re.findall(r'"(lib\w+)\.so\.(\d+)", names', source.read_text())}
     stanza = (ROOT / "debian" / "control").read_text().split("Package: ")[1]
     needed = re.findall(r"[\w.+-]+", " ".join(re.findall("^Depends:.*", stanza, re.M)))
-    assert sonames and {"".join(soname) for soname in sonames} <= set(needed)
+    # Debian puts a hyphen between two digits.
+    packages = {name + "-" * name[-1].isdigit() + version for name, version in sonames}
+    assert packages and packages <= set(needed)
 
 
 @pytest.mark.full

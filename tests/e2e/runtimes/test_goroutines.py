@@ -38,6 +38,10 @@ def assert_as_printed(report, printed):
     # The main goroutine ran on after it had printed itself.
     panic = [frame[0] for frame in found[1]["frames"]].index("runtime.gopanic")
     del found[1]["frames"][:panic]
+    # A timer may wake the scavenger between Go's dump and the core.
+    scavenger, = [number for number, goroutine in expected.items()
+                  if "runtime.bgscavenge" in [frame[0] for frame in goroutine["frames"]]]
+    del found[scavenger], expected[scavenger]
     assert found == expected
     assert all(task["stop"] == "outermost" for task in report["tasks"])
 

@@ -55,7 +55,7 @@ def test_a_crash_that_the_command_hides_is_reported(program):
     result = corewalk("run", "--", "sh", "-c", f"echo before; sh -c '{program}; true'; echo after",
                       status=1)
     assert result.stdout == "before\nafter\n"
-    assert "crashed: write through a null pointer" in result.stderr
+    assert "crashed: nowhere is null" in result.stderr
     assert re.search(r"#0 +fault +signals.c:\d+", result.stderr)
 
 
