@@ -9,6 +9,7 @@
 enum {
 	MAX_WALKED_CHUNKS = 1 << 20,
 	MAX_RECORDED_CHUNKS = 4096,
+	MAX_SEARCHED_BLOCK = 64 * 1024,
 	MAX_QUOTED = 32,
 	FLAGS = 7,
 };
@@ -32,27 +33,46 @@ static bool is_sound(const struct cw_chunk_run *run, uint64_t top, uint64_t chun
 	       !(header[1] & CW_IS_MAPPED) && size <= top - chunk;
 }
 
-/* False if the headers lead to the top chunk, or cannot be read that far. */
-static bool find_damage(struct cw_evidence *evidence, const struct cw_chunk_run *run,
-			size_t *budget, struct damage *ret)
+enum walk_end {
+	AT_TOP,
+	AT_DAMAGE,
+	CUT_SHORT,
+};
+
+static enum walk_end walk_chunks(struct cw_evidence *evidence, const struct cw_chunk_run *run,
+				 uint64_t first, size_t *budget, struct damage *ret)
 {
 	struct cw_dump *dump = evidence->dump;
 	uint64_t top = cw_evidence_word(evidence, run->arena, CW_ARENA_TOP);
 	uint8_t bytes[CW_CHUNK_HEADER];
 
-	*ret = (struct damage){ .broken = run->range.start };
+	*ret = (struct damage){ .broken = first };
 	for (; *budget && cw_dump_read(dump, ret->broken, bytes, sizeof(bytes)) == sizeof(bytes);
 	     --*budget) {
 		const uint64_t header[] = { cw_load(bytes, 8, dump->big_endian),
 					    cw_load(bytes + 8, 8, dump->big_endian) };
 
 		if (!is_sound(run, top, ret->broken, header, ret->last))
-			return ret->last != 0;
+			return AT_DAMAGE;
 		if (ret->broken == top)
-			break;
+			return AT_TOP;
 		*ret = (struct damage){ ret->last, ret->broken,
 					ret->broken + (header[1] & ~(uint64_t)FLAGS) };
 	}
+	return CUT_SHORT;
+}
+
+/* Sound headers that begin inside a chunk suggest that its own size was overwritten. */
+static bool covers_chunks(struct cw_evidence *evidence, const struct cw_chunk_run *run,
+			  const struct damage *damage, size_t *budget)
+{
+	uint64_t end = CW_MIN(damage->broken, damage->last + MAX_SEARCHED_BLOCK);
+	uint64_t top = cw_evidence_word(evidence, run->arena, CW_ARENA_TOP);
+
+	for (uint64_t chunk = damage->last + CW_MIN_CHUNK; chunk < end && chunk <= top;
+	     chunk += CW_CHUNK_ALIGNMENT)
+		if (walk_chunks(evidence, run, chunk, budget, &(struct damage){ 0 }) == AT_TOP)
+			return true;
 	return false;
 }
 
@@ -70,7 +90,8 @@ static void read_header(struct cw_evidence *evidence, uint64_t chunk, uint8_t re
 
 /*
  * One byte too many may leave a size that looks sound, and leads the walk astray. Then the block
- * before is to blame if it ends with a run of that byte; if it ends with other text, either may be.
+ * before is to blame if it ends with a run of that byte, and the walk ends in bytes that nobody
+ * wrote. If it ends with other text, or the run may match the true size by chance, either may be.
  */
 static bool settle_blame(struct cw_evidence *evidence, struct damage *damage)
 {
@@ -80,8 +101,11 @@ static bool settle_blame(struct cw_evidence *evidence, struct damage *damage)
 	if (!damage->earlier || evidence->dump->big_endian)
 		return true;
 	if (header[8] == header[7] && header[8] == header[6] && header[8] == header[5]) {
+		bool is_blank = !cw_evidence_word(evidence, damage->broken, 0) &&
+				!cw_evidence_word(evidence, damage->broken, 1);
+
 		*damage = (struct damage){ 0, damage->earlier, damage->last };
-		return true;
+		return is_blank;
 	}
 	return !is_printable(header[8]) || !is_printable(header[7]) || !is_printable(header[6]);
 }
@@ -126,6 +150,15 @@ static const char *written_text(struct cw_evidence *evidence, uint64_t chunk)
 			       end == sizeof(bytes) ? "..." : "");
 }
 
+/* A shrunk dump keeps the way to the damage, if that is short, and the links of the block. */
+static void record_evidence(struct cw_evidence *evidence, const struct cw_chunk_run *run,
+			    const struct damage *damage)
+{
+	walk_chunks(evidence, run, run->range.start, &(size_t){ MAX_RECORDED_CHUNKS },
+		    &(struct damage){ 0 });
+	is_binned(evidence, damage->last);
+}
+
 bool cw_find_overrun_block(struct cw_evidence *evidence, struct cw_heap_block *ret)
 {
 	struct cw_malloc_state state;
@@ -142,15 +175,17 @@ bool cw_find_overrun_block(struct cw_evidence *evidence, struct cw_heap_block *r
 			continue;
 		evidence->dump->recording = false;
 
-		bool is_damaged = find_damage(evidence, &run, &budget, &damage);
+		bool is_damaged = walk_chunks(evidence, &run, run.range.start, &budget, &damage) ==
+					  AT_DAMAGE &&
+				  damage.last;
+		bool is_blamed = is_damaged && settle_blame(evidence, &damage) &&
+				 was_reached_from_before(evidence, &run, &damage) &&
+				 !covers_chunks(evidence, &run, &damage, &budget);
 		evidence->dump->recording = recording;
-		/* A shrunk dump keeps the way there, if that is short. */
-		if (is_damaged && recording)
-			find_damage(evidence, &run, &(size_t){ MAX_RECORDED_CHUNKS },
-				    &(struct damage){ 0 });
-		if (!is_damaged || !settle_blame(evidence, &damage) ||
-		    !was_reached_from_before(evidence, &run, &damage))
+		if (!is_blamed)
 			continue;
+		if (recording)
+			record_evidence(evidence, &run, &damage);
 		*ret = cw_block_of_chunk("overrun", damage.last, damage.broken - damage.last);
 		ret->written = written_text(evidence, damage.broken);
 		return true;

@@ -115,6 +115,30 @@ OPAQUE long underrun(size_t size)
 	return 0;
 }
 
+/* The letter is also the true size of the block that overruns. */
+OPAQUE long letter_like_size(size_t size)
+{
+	char *innocent = block(size), *guilty = block(size), *victim = block(size);
+
+	memset(HIDDEN(innocent), 'A', size);
+	memset(HIDDEN(guilty), 'A', size + 12);
+	free(HIDDEN(victim));
+	return 0;
+}
+
+/* The number is a sound size, which leads into the middle of a later block. */
+OPAQUE long number_like_size(size_t count)
+{
+	long *guilty = (long *)block(count * sizeof(long));
+	char *victim = block(2000), *later = block(2000);
+
+	memset(HIDDEN(later), 2, 2000);
+	for (size_t i = 0; i <= count; i++)
+		HIDDEN(guilty)[i] = 0x901;
+	free(HIDDEN(victim));
+	return 0;
+}
+
 OPAQUE long free_twice(size_t size)
 {
 	char *freed = block(size), *again = HIDDEN(freed);
@@ -201,6 +225,8 @@ int main(int argc, char **argv)
 	RUN(overrun, number(argv, 2), *argv[3], number(argv, 4), (int)number(argv, 5));
 	RUN(one_too_many, HIDDEN(24));
 	RUN(underrun, HIDDEN(24));
+	RUN(letter_like_size, HIDDEN(56));
+	RUN(number_like_size, HIDDEN(3));
 	RUN(free_twice, HIDDEN(24));
 	RUN(write_to, HIDDEN(argc > 2 ? motto : "a literal"));
 	RUN(off_the_stack, HIDDEN(1 << 18));

@@ -59,7 +59,8 @@ def test_an_overrun_block_is_found(tmp_path, program, case):
                                        "written": written}
 
 
-@pytest.mark.parametrize("case", ["use_reallocated", "read_before_free", "underrun", "free_twice"])
+@pytest.mark.parametrize("case", ["use_reallocated", "read_before_free", "underrun", "free_twice",
+                                  "letter_like_size", "number_like_size"])
 def test_nothing_is_said_without_evidence(tmp_path, program, case):
     assert heap_of(crash(tmp_path, program, case)[0], tmp_path) is None
 
