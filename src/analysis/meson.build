@@ -30,6 +30,7 @@ library_sources += files(
   'pointer/expression.c',
   'pointer/freed_object.c',
   'pointer/holders.c',
+  'pointer/mentions.c',
   'pointer/pointer.c',
   'pointer/selector.c',
   'pointer/trail.c',

@@ -1,5 +1,6 @@
 #include "analysis/pointer/holders.h"
 
+#include "analysis/pointer/mentions.h"
 #include "analysis/pointer/unit_search.h"
 #include "base/cursor.h"
 #include "base/text.h"
@@ -11,7 +12,8 @@ enum {
 };
 
 /* Among a scope's variables that hold the same pointer, the code most likely uses the latest. */
-static void add_scope(struct cw_holders *holders, Dwarf_Die scope, const char *function)
+static void add_scope(struct cw_holders *holders, Dwarf_Die scope,
+		      const struct cw_source_frame *source)
 {
 	size_t first = holders->variables.count;
 
@@ -24,9 +26,9 @@ static void add_scope(struct cw_holders *holders, Dwarf_Die scope, const char *f
 		if (name && !cw_starts_with(name, "__") &&
 		    dwarf_hasattr_integrate(child, DW_AT_location) &&
 		    holders->variables.count < MAX_VARIABLES)
-			cw_vector_push(
-				&holders->variables,
-				(struct cw_scoped_variable){ *child, scope, name, function });
+			cw_vector_push(&holders->variables,
+				       (struct cw_scoped_variable){ *child, scope, name,
+								    source->function, source });
 	}
 	for (size_t end = holders->variables.count; first + 1 < end; first++) {
 		struct cw_scoped_variable *items = holders->variables.items, swapped = items[first];
@@ -78,7 +80,7 @@ bool cw_list_holders(struct cw_calls *calls, const struct cw_call *call, struct 
 
 		if (!cw_is_system_header(source->file)) {
 			ret->function = ret->function ?: source->function;
-			add_scope(ret, scope, source->function);
+			add_scope(ret, scope, source);
 		}
 		inline_depth += dwarf_tag(&scope) == DW_TAG_inlined_subroutine;
 	}
@@ -88,6 +90,23 @@ bool cw_list_holders(struct cw_calls *calls, const struct cw_call *call, struct 
 void cw_holders_deinit(struct cw_holders *holders)
 {
 	cw_vector_deinit(&holders->variables);
+}
+
+void cw_read_holders_lines(struct cw_holders *holders)
+{
+	CW_SCOPED_ARENA(scratch);
+	const struct cw_source_frame *source = NULL;
+	struct cw_bytes line = { 0 };
+
+	CW_EACH (variable, holders->variables) {
+		if (variable->source != source) {
+			source = variable->source;
+			cw_arena_deinit(&scratch);
+			line = cw_line_of(source, &scratch);
+		}
+		variable->is_off_line = line.size && strcmp(variable->name, "this") != 0 &&
+					!cw_mentions(line, variable->name);
+	}
 }
 
 /* Finds the register among a location's pieces. */
@@ -157,9 +176,12 @@ bool cw_next_register_holder(struct cw_holders *holders, unsigned reg, uint64_t 
 		Dwarf_Op *ops = NULL;
 		size_t count = location_at(holders, variable, pc, &ops);
 
+		if (holders->keeps_to_line && variable->is_off_line)
+			continue;
 		*ret = (struct cw_holder){ variable->name, variable->function };
 		if (find_piece(holders->frame.context->space->dump->arch, ops, count, reg,
 			       &ret->offset)) {
+			holders->has_used_register = true;
 			read_word(value_of(holders, &variable->die, &room), ret);
 			return true;
 		}

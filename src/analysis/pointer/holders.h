@@ -7,6 +7,8 @@
 struct cw_scoped_variable {
 	Dwarf_Die die, scope;
 	const char *name, *function;
+	const struct cw_source_frame *source; /* where its function stands */
+	bool is_off_line;                     /* that line is known, and does not mention it */
 };
 
 struct cw_holders {
@@ -14,6 +16,8 @@ struct cw_holders {
 	const char *function; /* the innermost that is the program's own */
 	/* The innermost first. Those of inlined library functions are left out. */
 	CW_VECTOR(struct cw_scoped_variable) variables;
+	bool has_used_register;
+	bool keeps_to_line; /* registers then hold no variable that is off its line */
 };
 
 /* A place in a variable. */
@@ -29,6 +33,8 @@ struct cw_holder {
 /* False unless the call is of the program's own C or C++. Deinit them in either case. */
 bool cw_list_holders(struct cw_calls *calls, const struct cw_call *call, struct cw_holders *ret);
 void cw_holders_deinit(struct cw_holders *holders);
+/* Sets the variables' `is_off_line`, where their source is at hand. */
+void cw_read_holders_lines(struct cw_holders *holders);
 
 /* Steps a zeroed `position` through those that the register holds before the instruction at `pc`.
  */

@@ -36,7 +36,22 @@ static bool name_step(const struct cw_speller *speller, const struct cw_bad_use 
 	if (step->has_value)
 		return !ret->has_value || ret->value == step->value;
 	step->value = ret->value;
-	return ret->has_value && is_bad(speller->calls->evidence, use, ret->value);
+	step->has_value = ret->has_value && is_bad(speller->calls->evidence, use, ret->value);
+	return step->has_value;
+}
+
+/* Optimised code keeps a pointer and its copies in one register, so only the line tells which. */
+static void prefer_name_on_line(const struct cw_speller *speller, const struct cw_bad_use *use,
+				struct cw_trail_step *step, struct cw_pointer_expression *found)
+{
+	struct cw_pointer_expression on_line;
+
+	if (!speller->holders->has_used_register)
+		return;
+	cw_read_holders_lines(speller->holders);
+	speller->holders->keeps_to_line = true;
+	if (name_step(speller, use, step, &on_line) && on_line.function)
+		*found = on_line;
 }
 
 static const char *describe_use(const struct cw_speller *speller, const struct cw_bad_use *use,
@@ -104,6 +119,7 @@ static void name_pointer(struct cw_calls *calls, const struct cw_bad_use *use,
 			has_holders = cw_list_holders(calls, step->call, &holders);
 		}
 		if (has_holders && name_step(&speller, use, step, &found)) {
+			prefer_name_on_line(&speller, use, step, &found);
 			conclude(&speller, use, step, &found);
 			break;
 		}

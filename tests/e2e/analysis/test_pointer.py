@@ -106,3 +106,30 @@ def test_an_inlined_argument_that_was_loaded_through_a_cast_is_named(tmp_path):
 def test_a_program_without_debug_information_gets_no_name(tmp_path):
     program = build(SOURCES["c"], tmp_path, "-O2")
     assert expression(crash(tmp_path, program, "chain")) == NOTHING
+
+
+COPIES = """
+    struct node { long key; struct node *next; };
+    __attribute__((noinline)) void touch(void *p) { __asm__ volatile("" : : "r"(p) : "memory"); }
+    __attribute__((noinline)) long sum(struct node *list)
+    {
+        struct node *first = list->next;
+        struct node *last = first;
+        long key = POINTER->key; /* not first, nor last */ touch("last");
+        touch(first);
+        touch(last);
+        return key + list->key;
+    }
+    int main(void) { static struct node one; struct node *volatile p = &one; return sum(p); }"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("pointer", ["first", "last", "list->next"])
+def test_of_copies_in_one_register_the_one_on_the_line_is_named(tmp_path, compiler, pointer):
+    source = tmp_path / "copies.c"
+    source.write_text(COPIES.replace("POINTER", pointer))
+    source.chmod(0o644)
+    core = crash(tmp_path, build(source, tmp_path, "-g", "-O2", compiler=compiler))
+    assert expression(core) == pointer
+    source.unlink()
+    assert expression(core) in ("first", "last")
