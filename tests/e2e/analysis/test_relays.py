@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from support.bugs import triage
 from support.harness import CORPUS, build, corewalk, crash, trace
 
 MACHINERY = {
@@ -35,3 +36,19 @@ def test_an_archive_with_no_source_gets_its_caller(tmp_path):
     program = build(CORPUS / "relays.cc", tmp_path, "-O2", "-g0")
     signature = trace(crash(tmp_path, program, ARCHIVED))["signature"]
     assert signature["text"] == "memory-error in zipPoke < zipStep < archived_port"
+
+
+def test_an_old_example_excuses_only_its_own_caller(tmp_path):
+    program = build(CORPUS / "relays.cc", tmp_path, "-g")
+    known, other = (crash(tmp_path, program, number).rename(tmp_path / number) for number in "23")
+    old = triage(known)
+    bucket, = old["buckets"]
+    old["signature_version"] = 1
+    bucket["id"] = bucket["example"]["signature"]["version1"]["id"]
+    bucket["example"]["signature"] = {"version": 1, "id": bucket["id"], "text": bucket["signature"]}
+    for frame in bucket["example"]["threads"][0]["frames"]:
+        for evidence in ("own", "noreturn", "reporter"):
+            frame.pop(evidence, None)
+    (tmp_path / "old.json").write_text(json.dumps(old))
+    report = triage("--baseline", tmp_path / "old.json", known, other, status=1)
+    assert [bucket["dumps"] for bucket in report["buckets"] if bucket["new"]] == [[str(other)]]

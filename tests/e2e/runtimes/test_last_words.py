@@ -89,7 +89,9 @@ def test_clangs_trap_reason(tmp_path):
     (tmp_path / "trap.cc").write_text(
         'int main() { __builtin_verbose_trap("Bounds", "row 7 is past the end"); }\n')
     trapping = build(tmp_path / "trap.cc", tmp_path, "-O2", "-g", compiler="clang++-19")
-    died = report_of(tmp_path, trapping)["crash"]
+    report = report_of(tmp_path, trapping)
+    assert report["signature"]["text"] == "trap in main (trap.cc)"
+    died = report["crash"]
     assert (died["kind"], died["message"]) == ("trap", "Bounds: row 7 is past the end")
 
 
