@@ -115,6 +115,7 @@ struct cw_runtime {
 	 * program that may make such an exit, and one that may call ptrace.
 	 */
 	const char *const *fatal_exit_marks, *const *ptrace_marks;
+	const char *names_section; /* with its functions' names, where `ptrace_marks` may be too */
 	/* The functions of each role, as fnmatch's patterns with spaces between them. */
 	const char *roles[CW_ROLES];
 };

@@ -15,6 +15,8 @@ const struct cw_runtime cw_go_runtime = {
 	.tasks = cw_go_tasks,
 	.is_fatal_exit = cw_go_is_fatal_exit,
 	.fatal_exit_marks = (const char *const[]){ ".go.buildinfo", ".gopclntab", NULL },
+	.ptrace_marks = (const char *const[]){ "syscall.ptrace", "/unix.ptrace", NULL },
+	.names_section = ".gopclntab",
 	.environment = cw_go_environment,
 	.relay_signal = CW_SIGQUIT,
 	.roles = { [CW_ROLE_MAIN] = "main.main",

@@ -54,6 +54,11 @@ static unsigned traits_of_file(const char *path)
 	/* The full table may be huge: it adds only what a static link hides. */
 	if (!cw_elf_section(file, ".interp") && !(traits & CW_MAY_EXIT_FATALLY))
 		traits |= traits_in_section(file, ".strtab");
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->names_section &&
+		    has_mark(cw_section_bytes(cw_elf_section(file, runtime->names_section)),
+			     runtime->ptrace_marks))
+			traits |= CW_MAY_USE_PTRACE;
 	cw_elf_file_close(file);
 	return traits;
 }

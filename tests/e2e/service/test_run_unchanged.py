@@ -132,6 +132,12 @@ def test_a_debugger_works_and_is_mentioned(tracer, sign):
     assert f"corewalk: {tracer[0]}[" in result.stderr and "uses ptrace" in result.stderr
 
 
+def test_a_tracer_in_go_works_and_is_mentioned():
+    run("go", "build", "-ldflags=-s", "-o", "tracer", SOURCES / "tracer.go")
+    result = corewalk("run", "./tracer")
+    assert result.stdout == "exit status 7\n" and "uses ptrace" in result.stderr
+
+
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can make another user's program")
 def test_a_set_uid_program_is_mentioned():
     with tempfile.TemporaryDirectory() as folder:
