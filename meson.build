@@ -40,7 +40,7 @@ linked = [
 
 # Loaded on demand, so only their headers are needed here.
 on_demand = []
-foreach name : ['libarchive', 'libdebuginfod', 'libseccomp', 'libsystemd']
+foreach name : ['inih', 'libarchive', 'libdebuginfod', 'libseccomp', 'libsystemd']
   on_demand += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach
 cc.check_header('lzo/lzo1x.h', required: true)

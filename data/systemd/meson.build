@@ -2,15 +2,18 @@
 unit_dir = 'lib' / 'systemd' / 'system'
 
 install_data(
+  'corewalk-forget.socket',
   'corewalk-hook.path',
   'corewalk-hook.timer',
   'corewalk-hook-wake.service',
   install_dir: unit_dir,
 )
 install_data('corewalk.conf', install_dir: unit_dir / 'systemd-coredump@.service.d')
-configure_file(
-  input: 'corewalk-hook.service.in',
-  output: 'corewalk-hook.service',
-  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
-  install_dir: unit_dir,
-)
+foreach unit : ['corewalk-forget@.service', 'corewalk-hook.service', 'corewalk-notify.service']
+  configure_file(
+    input: unit + '.in',
+    output: unit,
+    configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+    install_dir: unit_dir,
+  )
+endforeach

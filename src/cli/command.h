@@ -26,6 +26,7 @@ enum {
 	CW_FLAGS_SIGNATURE = 1 << 4, /* --rules, --explain */
 	CW_FLAGS_MASK = 1 << 5,      /* --no-mask */
 	CW_FLAGS_PRINT = 1 << 6,     /* --print */
+	CW_FLAGS_SITE = 1 << 7,      /* --debug-dir, --rules */
 };
 
 #define CW_STORE_FLAG                                                                \
@@ -45,6 +46,7 @@ struct cw_invocation {
 	const char *format;        /* one of the command's `formats` */
 	bool color, colors_errors; /* on standard output, and on standard error */
 	const char *jit_map_path;
+	size_t configured_rule_count; /* of the rule files, those from the configuration file */
 	bool all_frames;
 	bool is_unmasked;
 	/* By index in the command's `flags`: each value given, "" for a flag that takes none. */
@@ -68,6 +70,7 @@ struct cw_command {
 	const char *const *formats;  /* the default first, then NULL; NULL for a report's formats */
 	bool flags_come_first;       /* the first operand ends them */
 	bool shows_command_line;     /* its text is for the user, and not made to be shared */
+	bool reads_settings;         /* from the configuration file */
 	size_t min_operands, max_operands;
 	/* Returns the exit status. Standard output is flushed and checked afterwards. */
 	int (*run)(const struct cw_invocation *invocation);

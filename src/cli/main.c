@@ -2,6 +2,7 @@
 #include "cli/bus_errors.h"
 #include "cli/flags.h"
 #include "cli/help.h"
+#include "cli/settings.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 // clang-format off
 #define COMMANDS(X) \
 	X(trace) X(symbolize) X(index) X(capture) X(shrink) X(bundle) X(triage) X(run) X(hook) \
-	X(list) X(show)
+	X(list) X(show) X(debug) X(forget)
 // clang-format on
 #define DECLARE(name) extern const struct cw_command cw_command_##name;
 #define ENTRY(name) &cw_command_##name,
@@ -45,6 +46,8 @@ static int run_command(const struct cw_command *command, int argc, char **argv)
 	switch (cw_parse_arguments(command, argc, argv, &arena, &invocation)) {
 	case CW_PARSED:
 		invocation.trace.search.servers = &servers;
+		if (command->reads_settings && !cw_apply_settings(&invocation, &arena))
+			return CW_EXIT_ERROR;
 		return check_rules(&invocation.trace) ? command->run(&invocation) : CW_EXIT_ERROR;
 	case CW_PARSE_WANTS_HELP:
 		cw_print_help(stdout, command);

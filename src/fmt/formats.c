@@ -10,6 +10,7 @@
 #include "fmt/report/text.h"
 #include "fmt/triage/json.h"
 #include "fmt/triage/junit.h"
+#include "fmt/triage/prometheus.h"
 #include "fmt/triage/sarif.h"
 #include "fmt/triage/text.h"
 
@@ -27,6 +28,7 @@
 	BOTH("html", cw_write_html, cw_write_triage_html) \
 	TRIAGE_ONLY("junit", NULL, cw_write_triage_junit) \
 	TRIAGE_ONLY("sarif", NULL, cw_write_triage_sarif) \
+	TRIAGE_ONLY("prometheus", NULL, cw_write_triage_prometheus) \
 	BOTH("folded", write_folded_report, write_folded)
 // clang-format on
 

@@ -23,6 +23,7 @@ library_sources += files(
   'summaries.c',
   'triage/json.c',
   'triage/junit.c',
+  'triage/prometheus.c',
   'triage/sarif.c',
   'triage/text.c',
   'wrap.c',

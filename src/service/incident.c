@@ -13,6 +13,7 @@
 
 enum {
 	SHORTEST_ID = 6,
+	SHORT_CONTAINER_ID = 12,
 	SMALLEST_CORE = 4096,
 };
 
@@ -22,6 +23,8 @@ void cw_incident_deinit(struct cw_incident *incident)
 		close(incident->core);
 	if (incident->root >= 0)
 		close(incident->root);
+	if (incident->program >= 0)
+		close(incident->program);
 	cw_arena_deinit(&incident->arena);
 	*incident = CW_EMPTY_INCIDENT;
 }
@@ -76,6 +79,42 @@ bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes statu
 	return true;
 }
 
+/* Empty unless the unit is one that a container's manager makes. */
+static struct cw_bytes container_of(struct cw_bytes unit)
+{
+	if (cw_take_suffix(&unit, ".service"))
+		return cw_take_prefix(&unit, "systemd-nspawn@") ? unit : (struct cw_bytes){ 0 };
+	if (!cw_take_suffix(&unit, ".scope"))
+		return (struct cw_bytes){ 0 };
+	if (cw_take_prefix(&unit, "machine-"))
+		return unit;
+	if ((cw_take_prefix(&unit, "libpod-") && !cw_take_prefix(&unit, "conmon-")) ||
+	    cw_take_prefix(&unit, "docker-") || cw_take_prefix(&unit, "cri-containerd-") ||
+	    cw_take_prefix(&unit, "crio-"))
+		return (struct cw_bytes){ unit.data, CW_MIN(unit.size, SHORT_CONTAINER_ID) };
+	return (struct cw_bytes){ 0 };
+}
+
+void cw_incident_read_cgroup(struct cw_incident *incident, struct cw_bytes path)
+{
+	struct cw_arena *arena = &incident->arena;
+
+	while (path.size) {
+		struct cw_bytes part = path;
+		if (!cw_take_until(&path, "/", &part))
+			path.size = 0;
+
+		struct cw_bytes container = container_of(part), stem = part;
+		if (container.size && !incident->container)
+			incident->container = cw_arena_strndup(arena, (const char *)container.data,
+							       container.size);
+		if (!incident->label.unit &&
+		    (cw_take_suffix(&stem, ".service") || cw_take_suffix(&stem, ".scope")))
+			incident->label.unit =
+				cw_arena_strndup(arena, (const char *)part.data, part.size);
+	}
+}
+
 void cw_finding_deinit(struct cw_finding *finding)
 {
 	free(finding->storage);
@@ -99,6 +138,13 @@ bool cw_id_matches(const char *id, const char *text)
 	return length >= SHORTEST_ID && strncmp(id, text, length) == 0;
 }
 
+/* As for systemctl, ".service" may be left out. */
+static bool is_unit(const char *unit, const char *wanted)
+{
+	return unit && cw_starts_with(unit, wanted) &&
+	       (!unit[strlen(wanted)] || strcmp(unit + strlen(wanted), ".service") == 0);
+}
+
 bool cw_label_matches(const struct cw_label *label, const char *wanted)
 {
 	char pid[16];
@@ -106,6 +152,7 @@ bool cw_label_matches(const struct cw_label *label, const char *wanted)
 	snprintf(pid, sizeof(pid), "%" PRIu32, label->pid);
 	return !wanted || cw_id_matches(label->id, wanted) || cw_same_text(pid, wanted) ||
 	       cw_same_text(label->name, wanted) || cw_same_text(label->exe, wanted) ||
+	       is_unit(label->unit, wanted) ||
 	       (label->exe && cw_same_text(basename(label->exe), wanted));
 }
 

@@ -28,7 +28,9 @@ struct cw_label {
 	uint64_t time;    /* in microseconds since 1970, though often whole seconds */
 	uint64_t arrival; /* when it was recorded, which orders the crashes of one second */
 	uint32_t pid;
-	const char *name, *exe; /* NULL if not known */
+	/* Each is NULL if it is not known. */
+	const char *name, *exe, *unit, *host;
+	const char *version; /* of the program's package */
 };
 
 struct cw_incident {
@@ -37,17 +39,29 @@ struct cw_incident {
 	struct cw_owner owner;
 	int signal;
 	uint64_t core_limit;
-	const char *cmdline, *unit;
-	const char *message; /* systemd-coredump's, which may hold a backtrace */
+	const char *cmdline, *user, *container;
+	const char *system_unit;   /* the label's unit may be one of a user's manager */
+	const char *mounts, *maps; /* its mountinfo and its maps, from the journal */
+	bool may_be_privileged; /* its core is withheld from its user, and its dumpable flag unknown
+				 */
+	const char *message;    /* systemd-coredump's, which may hold a backtrace */
 
 	int core; /* -1 if there is none */
 	const char *core_name, *why_no_core;
+	bool is_kept_dump; /* the core is gone, and `core` is the store's small dump */
 	bool truncated;
-	int root; /* the process's root directory; -1 if it is gone */
+	int root;    /* the process's root directory; -1 if it is gone */
+	int program; /* its program's file, where that has been replaced since; or -1 */
 };
 
-#define CW_EMPTY_INCIDENT ((struct cw_incident){ .core_limit = UINT64_MAX, .core = -1, .root = -1 })
+#define CW_EMPTY_INCIDENT \
+	((struct cw_incident){ .core_limit = UINT64_MAX, .core = -1, .root = -1, .program = -1 })
 void cw_incident_deinit(struct cw_incident *incident);
+#define CW_SCOPED_INCIDENT(name) \
+	__attribute__((cleanup(cw_incident_deinit))) struct cw_incident name = CW_EMPTY_INCIDENT
+
+/* The incident lasts only for the call. False ends the visits. */
+typedef bool cw_incident_fn(void *context, const struct cw_incident *incident);
 
 /* Derives the id from the user, the pid, the time and `salt`. */
 void cw_incident_identify(struct cw_incident *incident, uint64_t salt);
@@ -58,6 +72,9 @@ bool cw_incident_allows_core(const struct cw_incident *incident);
  * its ids. False if the text is of another user's process.
  */
 bool cw_incident_read_status(struct cw_incident *incident, struct cw_bytes status);
+
+/* Takes the unit and the container, unless they are known, from the path of a control group. */
+void cw_incident_read_cgroup(struct cw_incident *incident, struct cw_bytes path);
 
 /* What came of an incident. To the privileged process, the report and the dump are only bytes. */
 struct cw_finding {
@@ -77,7 +94,7 @@ bool cw_owner_is_visible(const struct cw_owner *owner);
 bool cw_is_id(const char *text);
 /* Whether `text` is the id, or enough of its start. */
 bool cw_id_matches(const char *id, const char *text);
-/* By id, pid, or the program's name or path. NULL matches any crash. */
+/* By id, pid, unit, or the program's name or path. NULL matches any crash. */
 bool cw_label_matches(const struct cw_label *label, const char *wanted);
 bool cw_label_is_later(const struct cw_label *label, const struct cw_label *other);
 uint64_t cw_microseconds_now(void);

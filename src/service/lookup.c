@@ -2,149 +2,23 @@
 
 #include "analysis/signature/signature.h"
 #include "base/file.h"
-#include "fmt/report/json.h"
 #include "loaders/saved/report_json.h"
-#include "report/thin_tasks.h"
 #include "service/hook/examine.h"
 #include "service/hook/journal.h"
 #include "service/hook/systemd_cores.h"
 #include "service/log.h"
-#include "service/sandbox.h"
 #include "service/store/listing.h"
-#include "tasks/report_input.h"
+#include "service/unstored.h"
 
-#include <pwd.h>
+#include <inttypes.h>
 #include <unistd.h>
-
-static bool needs_memory(const struct cw_trace_options *options)
-{
-	return options->locals || options->expression_count || options->registers ||
-	       options->methods || options->unfolded;
-}
-
-static bool asks_for_more(const struct cw_trace_options *options)
-{
-	const struct cw_search_options *search = &options->search;
-
-	return needs_memory(options) || options->filter.thread || options->filter.crashed_only ||
-	       options->source_lines || options->rule_file_count || options->explain_signature ||
-	       search->exe || search->sysroot || search->debug_dir_count;
-}
-
-/* What another user's crash names is never opened with root's rights. */
-static bool is_foreign(const struct cw_owner *owner)
-{
-	return owner->uid != geteuid();
-}
-
-struct revisit {
-	const char *path;
-	struct cw_owner owner;
-	struct cw_trace_options options;
-};
-
-static bool revisit_job(void *context, FILE *out, struct cw_error *error)
-{
-	struct revisit *revisit = context;
-	const struct cw_load_options load = { 0 };
-	struct cw_report *report;
-	int fd = cw_open_regular(CW_HOST_ROOT, revisit->path);
-
-	if (fd < 0 || dup2(fd, STDIN_FILENO) < 0)
-		return cw_fail_errno(error, "cannot open");
-	if (is_foreign(&revisit->owner)) {
-		revisit->options.search.offline = true;
-		revisit->options.symbols.cache = CW_CACHE_OFF;
-		if (!cw_sandbox_enter(&revisit->owner, -1, error))
-			return false;
-	}
-	if (!cw_report_on_path("-", CW_SAVED_JSON, &load, &revisit->options, &report, error))
-		return false;
-	if (needs_memory(&revisit->options))
-		report->dump.path = revisit->path;
-
-	cw_thin_tasks(report, CW_STORED_TASK_FRAMES);
-
-	bool written = cw_write_json(out, report) || cw_fail_memory(error);
-	cw_report_destroy(report);
-	return written;
-}
-
-static bool revisit_crash(const struct cw_stored_crash *crash,
-			  const struct cw_trace_options *options, struct cw_report **report,
-			  struct cw_error *error)
-{
-	const struct passwd *user = getpwuid(crash->owner->uid);
-	struct revisit revisit = {
-		needs_memory(options) && crash->dump_path ? crash->dump_path : crash->report_path,
-		{ crash->owner->uid, user ? user->pw_gid : CW_NOBODY },
-		*options,
-	};
-	char *output = NULL;
-	size_t size;
-	bool done = cw_run_confined(revisit_job, &revisit, CW_DEFAULT_WORKER_LIMITS, &output, &size,
-				    error) &&
-		    cw_report_from_json_text((struct cw_bytes){ (uint8_t *)output, size }, report,
-					     error);
-	free(output);
-	return done;
-}
-
-static size_t count_names_and_lines(const struct cw_report *report)
-{
-	size_t count = 0;
-
-	CW_EACH_BACKTRACE (backtrace, report)
-		CW_EACH (frame, *backtrace)
-			count += (frame->site->function != NULL) + (frame->site->line != 0);
-	return count;
-}
-
-/* Debug files that came after the crash improve its backtrace, but it stays in its bucket. */
-static void improve(const struct cw_stored_crash *crash, const struct cw_trace_options *options,
-		    struct cw_report **report)
-{
-	struct cw_report *stored = *report, *fresh;
-	struct cw_error ignored;
-
-	if (!stored->threads.count || !revisit_crash(crash, options, &fresh, &ignored))
-		return;
-	fresh->signature = (struct cw_signature){
-		stored->signature.version,
-		cw_arena_strdup(&fresh->arena, stored->signature.id),
-		cw_arena_strdup(&fresh->arena, stored->signature.text),
-		stored->signature.is_weak,
-	};
-	if (!cw_out_of_memory() && count_names_and_lines(fresh) > count_names_and_lines(stored))
-		*report = fresh;
-	cw_report_destroy(*report == fresh ? stored : fresh);
-}
-
-static bool report_on_stored(const struct cw_stored_crash *crash,
-			     const struct cw_trace_options *options, struct cw_report **report,
-			     struct cw_error *error)
-{
-	if (asks_for_more(options))
-		return revisit_crash(crash, options, report, error);
-	if (!cw_store_load_report(crash->report_path, report, error))
-		return false;
-	if ((*report)->signature.version == 1 && !cw_sign(*report, options, error)) {
-		cw_report_destroy(*report);
-		*report = NULL;
-		return false;
-	}
-	improve(crash, options, report);
-	/* Whichever report is left is whole. */
-	cw_clear_out_of_memory();
-	return true;
-}
 
 static bool report_on_incident(struct cw_incident *incident, const struct cw_trace_options *options,
 			       struct cw_report **report, struct cw_error *error)
 {
 	const struct cw_examination examination = { .options = *options,
 						    .limits = CW_DEFAULT_WORKER_LIMITS,
-						    .is_confined = is_foreign(&incident->owner),
+						    .is_confined = incident->owner.uid != geteuid(),
 						    .index = -1,
 						    .file_size = UINT64_MAX };
 	struct cw_finding finding = { 0 };
@@ -167,48 +41,234 @@ static bool find_unstored(const char *wanted, const struct cw_label *stored,
 	return found || (!stored && cw_find_systemd_core(wanted, incident));
 }
 
-bool cw_report_on_recorded_crash(const char *store, const char *wanted,
-				 const struct cw_trace_options *options, struct cw_report **report,
-				 struct cw_error *error)
+enum whereabouts {
+	NOWHERE,
+	UNSTORED,
+	STORED,
+	ONLY_COUNTED, /* it is a bucket that keeps no crash */
+};
+
+/* It holds no pointers, as it passes from one process to another. */
+struct location {
+	enum whereabouts whereabouts;
+	char id[CW_ID_LENGTH + 1];
+	uid_t uid;
+	bool is_private;
+	char report_path[PATH_MAX], dump_path[PATH_MAX], exe[PATH_MAX];
+	char signature[512];
+	uint64_t count;
+};
+
+struct search {
+	const struct cw_lookup *lookup;
+	bool is_for_stored;
+};
+
+static void note_stored(struct location *location, const struct cw_stored_crash *crash)
 {
-	CW_SCOPED_STORE_VIEW(view);
-	__attribute__((cleanup(cw_incident_deinit))) struct cw_incident incident =
-		CW_EMPTY_INCIDENT;
-	struct cw_stored_crash crash = { 0 };
-
-	if (!cw_store_view(store, &view, error))
-		return false;
-
-	bool is_stored = cw_store_find_listed(&view, wanted, &crash);
-	if (!(is_stored && store) && find_unstored(wanted, crash.label, &incident))
-		return report_on_incident(&incident, options, report, error);
-	if (is_stored)
-		return report_on_stored(&crash, options, report, error);
-	CW_EACH (crashes, view.owners)
-		if (crashes->problem)
-			cw_log("%s: %s", crashes->path, crashes->problem);
-	if (!wanted)
-		return cw_fail(error, CW_USAGE, "no crash%s is on record",
-			       geteuid() ? " of yours" : "");
-	return cw_fail(error, CW_USAGE,
-		       "no crash%s has the id, pid or program '%s'; see 'corewalk list'",
-		       geteuid() ? " of yours" : "", wanted);
+	location->whereabouts = STORED;
+	location->uid = crash->owner->uid;
+	location->is_private = crash->owner->is_private;
+	memcpy(location->id, crash->label->id, sizeof(location->id));
+	snprintf(location->report_path, PATH_MAX, "%s", crash->report_path);
+	snprintf(location->dump_path, PATH_MAX, "%s", crash->dump_path ?: "");
+	snprintf(location->exe, PATH_MAX, "%s", crash->label->exe ?: "");
 }
 
-bool cw_open_stored_crash(const char *store, const char *wanted, const struct cw_load_options *load,
-			  struct cw_input *ret, struct cw_error *error)
+static void note_counted(struct location *location, const struct cw_store_view *view,
+			 const char *wanted)
+{
+	CW_EACH (crashes, view->owners) {
+		if (crashes->problem)
+			cw_log("%s: %s", crashes->path, crashes->problem);
+		CW_EACH (bucket, crashes->ledger.buckets) {
+			if (!wanted || !cw_id_matches(bucket->id, wanted))
+				continue;
+			location->whereabouts = ONLY_COUNTED;
+			location->count += bucket->count;
+			snprintf(location->id, sizeof(location->id), "%s", bucket->id);
+			snprintf(location->signature, sizeof(location->signature), "%s",
+				 bucket->signature);
+		}
+	}
+}
+
+static bool search_job(void *context, FILE *out, struct cw_error *error)
 {
 	CW_SCOPED_STORE_VIEW(view);
-	struct cw_stored_crash crash;
+	CW_SCOPED_INCIDENT(incident);
+	const struct search *search = context;
+	const struct cw_lookup *lookup = search->lookup;
+	struct cw_stored_crash crash = { 0 };
+	struct location location;
 
-	if (!cw_store_view(store, &view, error))
+	memset(&location, 0, sizeof(location));
+	if (!cw_store_view(lookup->store, &view, error))
 		return false;
-	if (!cw_store_find_listed(&view, wanted, &crash))
+
+	bool is_stored = cw_store_find_listed(&view, lookup->wanted, &crash);
+	if (!search->is_for_stored && !(is_stored && lookup->store) &&
+	    find_unstored(lookup->wanted, crash.label, &incident)) {
+		location.whereabouts = UNSTORED;
+		memcpy(location.id, incident.label.id, sizeof(location.id));
+	} else if (is_stored) {
+		note_stored(&location, &crash);
+	} else {
+		note_counted(&location, &view, lookup->wanted);
+	}
+	fwrite(&location, sizeof(location), 1, out);
+	return true;
+}
+
+/* In a process of its own, so that no worker inherits memory that held other users' crashes. */
+static bool locate(const struct cw_lookup *lookup, bool is_for_stored, struct location *location,
+		   struct cw_error *error)
+{
+	char *output = NULL;
+	size_t size = 0;
+	bool done = cw_run_confined(search_job, &(struct search){ lookup, is_for_stored },
+				    CW_DEFAULT_WORKER_LIMITS, &output, &size, error);
+
+	memset(location, 0, sizeof(*location));
+	if (done && size == sizeof(*location))
+		memcpy(location, output, size);
+	free(output);
+	return done;
+}
+
+static bool fail_to_find(const char *wanted, struct cw_error *error)
+{
+	const char *whose = geteuid() ? " of yours" : "";
+
+	if (!wanted)
+		return cw_fail(error, CW_USAGE, "no crash%s is on record", whose);
+	return cw_fail(error, CW_USAGE,
+		       "no crash%s has the id, pid or program '%s'; see 'corewalk list'", whose,
+		       wanted);
+}
+
+/* A revisit, with all that it points to. */
+struct visit {
+	struct cw_label label;
+	struct cw_owner owner;
+	struct cw_stored_crash crash;
+	struct cw_revisit revisit;
+};
+
+static const struct cw_revisit *plan_visit(struct visit *visit, const struct cw_lookup *lookup,
+					   const struct location *location)
+{
+	memcpy(visit->label.id, location->id, sizeof(location->id));
+	visit->owner = (struct cw_owner){ location->uid, .is_private = location->is_private };
+	visit->crash =
+		(struct cw_stored_crash){ &visit->label, &visit->owner, location->report_path,
+					  *location->dump_path ? location->dump_path : NULL };
+	visit->revisit =
+		(struct cw_revisit){ &visit->crash, lookup->options,
+				     lookup->may_refile ? lookup->store ?: cw_default_store()
+							: NULL };
+	return &visit->revisit;
+}
+
+static bool report_on_counted(const struct location *location, struct cw_report **ret,
+			      struct cw_error *error)
+{
+	struct cw_report *report = *ret = cw_report_create();
+
+	if (!report)
+		return cw_fail_memory(error);
+	report->crash.is_signal_unknown = true;
+	report->signature =
+		(struct cw_signature){ CW_SIGNATURE_VERSION,
+				       cw_arena_strdup(&report->arena, location->id),
+				       cw_arena_strdup(&report->arena, location->signature) };
+	cw_warn(&report->warnings,
+		"only this bucket's count of %" PRIu64
+		" is left: its reports were deleted, or gave way to others; --quota gives them "
+		"more room",
+		location->count);
+	return cw_check_memory(error);
+}
+
+/* Only an analysis tells the bucket of a crash that is not stored. */
+static bool report_on_unstored_bucket(const struct cw_lookup *lookup, struct cw_report **ret)
+{
+	struct cw_unstored unstored = { 0 };
+	const char *wanted = lookup->wanted;
+	struct cw_error ignored;
+
+	*ret = NULL;
+	if (lookup->store || !wanted || !cw_id_matches(wanted, wanted) ||
+	    wanted[strspn(wanted, "0123456789abcdef")])
+		return false;
+	cw_find_unstored(&(struct cw_store_view){ 0 }, (struct cw_crash_filter){ 0 }, &unstored);
+	for (size_t i = 0; !*ret && i < CW_MIN(unstored.crashes.count, CW_MAX_EXAMINED); i++) {
+		CW_SCOPED_INCIDENT(incident);
+		struct cw_report *report = NULL;
+
+		if (find_unstored(unstored.crashes.items[i].label.id, NULL, &incident) &&
+		    report_on_incident(&incident, lookup->options, &report, &ignored) &&
+		    report->signature.id && cw_id_matches(report->signature.id, wanted))
+			*ret = report;
+		else
+			cw_report_destroy(report);
+	}
+	cw_unstored_deinit(&unstored);
+	return *ret;
+}
+
+bool cw_report_on_recorded_crash(const struct cw_lookup *lookup, struct cw_report **report,
+				 struct cw_error *error)
+{
+	CW_SCOPED_INCIDENT(incident);
+	struct visit visit = { 0 };
+	struct location location;
+
+	if (!locate(lookup, false, &location, error))
+		return false;
+	if (location.whereabouts == STORED)
+		return cw_revisit_crash(plan_visit(&visit, lookup, &location), report, error);
+	if (location.whereabouts == ONLY_COUNTED)
+		return report_on_counted(&location, report, error);
+	if (location.whereabouts == UNSTORED && find_unstored(location.id, NULL, &incident))
+		return report_on_incident(&incident, lookup->options, report, error);
+	return report_on_unstored_bucket(lookup, report) || fail_to_find(lookup->wanted, error);
+}
+
+bool cw_work_on_stored_crash(const struct cw_lookup *lookup, struct cw_crash_job *job,
+			     struct cw_error *error)
+{
+	struct visit visit = { 0 };
+	struct location location;
+
+	if (!locate(lookup, true, &location, error))
+		return false;
+	if (location.whereabouts != STORED)
 		return cw_fail(error, CW_USAGE,
 			       "no such file or stored crash; see 'corewalk list'");
-	if (is_foreign(crash.owner))
-		return cw_fail(error, CW_USAGE,
-			       "this crash is another user's: bundle it as that user");
-	return cw_store_load_report(crash.report_path, &ret->report, error) &&
-	       (!crash.dump_path || cw_load_dump(crash.dump_path, load, &ret->dump, error));
+	return cw_work_on_crash(plan_visit(&visit, lookup, &location), job, error);
+}
+
+bool cw_open_recorded_core(const struct cw_lookup *lookup, struct cw_incident *incident,
+			   struct cw_error *error)
+{
+	struct location location;
+
+	if (!locate(lookup, false, &location, error))
+		return false;
+	if (location.whereabouts == NOWHERE)
+		return fail_to_find(lookup->wanted, error);
+	if (find_unstored(location.id, NULL, incident) && incident->core >= 0)
+		return true;
+	if (!*location.dump_path)
+		return cw_fail(error, CW_USAGE, "the core of %s is gone, and no dump of it is kept",
+			       location.id);
+	cw_incident_deinit(incident);
+	incident->owner = cw_owner_with_group(&(struct cw_owner){ .uid = location.uid });
+	incident->label.exe =
+		*location.exe ? cw_arena_strdup(&incident->arena, location.exe) : NULL;
+	incident->is_kept_dump = true;
+	incident->core_name = cw_arena_strdup(&incident->arena, location.dump_path);
+	incident->core = cw_open_regular(CW_HOST_ROOT, location.dump_path);
+	return incident->core >= 0 || cw_fail_errno(error, "cannot open %s", location.dump_path);
 }

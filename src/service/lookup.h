@@ -1,16 +1,21 @@
-/*
- * Finds one of this machine's crashes, by default the latest. `store` is NULL for the default one,
- * and `wanted` is as for cw_store_find.
- */
+/* Finds one of this machine's crashes, by default the latest. */
 #pragma once
 
-#include "analysis/trace.h"
-#include "loaders/load.h"
+#include "service/revisit.h"
+
+struct cw_lookup {
+	const char *store;  /* NULL for the default one */
+	const char *wanted; /* as for cw_store_find */
+	const struct cw_trace_options *options;
+	bool may_refile; /* the options sign a crash as the hook does */
+};
 
 /* From the store, the journal or systemd-coredump's files, whichever has the latest. */
-bool cw_report_on_recorded_crash(const char *store, const char *wanted,
-				 const struct cw_trace_options *options, struct cw_report **report,
+bool cw_report_on_recorded_crash(const struct cw_lookup *lookup, struct cw_report **report,
 				 struct cw_error *error);
-/* The stored report, and the dump if one is kept, of a crash of the caller's own. */
-bool cw_open_stored_crash(const char *store, const char *wanted, const struct cw_load_options *load,
-			  struct cw_input *ret, struct cw_error *error);
+/* Only from the store. */
+bool cw_work_on_stored_crash(const struct cw_lookup *lookup, struct cw_crash_job *job,
+			     struct cw_error *error);
+/* Opens its core or, if that is gone, the kept dump. */
+bool cw_open_recorded_core(const struct cw_lookup *lookup, struct cw_incident *incident,
+			   struct cw_error *error);

@@ -195,6 +195,12 @@ static bool become(const struct cw_owner *owner, int workplace)
 	return set_capabilities(0);
 }
 
+bool cw_take_ids(const struct cw_owner *owner, struct cw_error *error)
+{
+	return geteuid() != 0 || (change_ids(owner, -1) && set_capabilities(0)) ||
+	       cw_fail_errno(error, "cannot take the rights of user %u", (unsigned)owner->uid);
+}
+
 /* The caller's terminal and log are not for the worker. */
 static bool silence_output(void)
 {

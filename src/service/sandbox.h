@@ -14,6 +14,9 @@ bool cw_sandbox_check(struct cw_error *error);
  */
 bool cw_sandbox_enter(const struct cw_owner *owner, int workplace, struct cw_error *error);
 
+/* Takes the owner's ids for a program that is about to be run, if the caller is root. */
+bool cw_take_ids(const struct cw_owner *owner, struct cw_error *error);
+
 /* Root keeps its supplementary groups through every change of id, unless it calls this. */
 void cw_drop_groups(void);
 /* A process that leaves no core cannot call a crash handler, so the handler cannot loop. */

@@ -1,4 +1,5 @@
 #include "tasks/bundle/bundle.h"
+#include "base/text_scan.h"
 #include "cli/output/output.h"
 #include "cli/terminal.h"
 #include "service/lookup.h"
@@ -22,53 +23,104 @@ static const struct cw_flag flags[] = {
 	{ NULL },
 };
 
-static void tell_contents(const struct cw_bundle *bundle, const struct cw_output *output)
+static void tell_size(const struct cw_output *output)
 {
-	CW_SCOPED_ARENA(scratch);
-	const char *const *sentences = cw_bundle_contents(bundle, &scratch);
 	intmax_t size = cw_output_size(output);
 
 	if (size >= 0)
 		cw_complain("wrote %s, %jd bytes; it holds:", output->path, size);
-	for (; sentences && *sentences; sentences++)
-		cw_complain("  %s", *sentences);
 }
 
-static bool open_crash(const struct cw_invocation *invocation,
-		       const struct cw_bundle_request *request, struct cw_input *crash,
-		       struct cw_error *error)
-{
-	const char *name = invocation->operands[0], *store = cw_own_flag(invocation, STORE);
+struct job {
+	struct cw_bundle_request request;
+	struct cw_output *output;
+};
 
-	if (store || (strcmp(name, "-") != 0 && !strchr(name, '/') && access(name, F_OK) != 0))
-		return cw_open_stored_crash(store, name, request->load, crash, error);
-	return cw_open_for_bundle(name, request, crash, error);
+static bool bundle_file(struct job *job, const char *path, struct cw_error *error)
+{
+	CW_SCOPED_INPUT(crash);
+	struct cw_bundle bundle = { 0 };
+	bool done = cw_open_for_bundle(path, &job->request, &crash, error) &&
+		    cw_make_bundle(&crash, &job->request, &bundle, error) &&
+		    cw_write_bundle(job->output->stream, job->output->path, &bundle, error) &&
+		    cw_output_commit(job->output, error);
+
+	if (done) {
+		tell_size(job->output);
+		for (const char *const *sentence = cw_bundle_contents(&bundle, &crash.arena);
+		     sentence && *sentence; sentence++)
+			cw_complain("  %s", *sentence);
+	}
+	cw_dump_destroy(bundle.dump);
+	return done;
+}
+
+/* Writes what the bundle holds, a sentence a line, then a NUL and the archive. */
+static bool bundle_in_worker(void *context, struct cw_input *crash,
+			     const struct cw_trace_options *options, FILE *out,
+			     struct cw_error *error)
+{
+	struct job *job = context;
+	struct cw_bundle bundle = { 0 };
+
+	job->request.options = options;
+	if (!cw_make_bundle(crash, &job->request, &bundle, error))
+		return false;
+	for (const char *const *sentence = cw_bundle_contents(&bundle, &crash->arena);
+	     sentence && *sentence; sentence++)
+		fprintf(out, "%s\n", *sentence);
+	fputc('\0', out);
+
+	bool done = cw_write_bundle(out, job->output->path, &bundle, error);
+	cw_dump_destroy(bundle.dump);
+	return done;
+}
+
+static bool bundle_stored(struct job *job, const struct cw_lookup *lookup, struct cw_error *error)
+{
+	struct cw_crash_job work = { bundle_in_worker, job };
+
+	if (!cw_work_on_stored_crash(lookup, &work, error))
+		return false;
+
+	struct cw_bytes sentences = cw_bytes_of(work.output);
+	size_t start = CW_MIN(sentences.size + 1, work.size);
+	fwrite(work.output + start, 1, work.size - start, job->output->stream);
+
+	bool done = cw_output_commit(job->output, error);
+	if (done)
+		tell_size(job->output);
+	while (done && sentences.size) {
+		struct cw_bytes sentence = cw_take_line(&sentences);
+		cw_complain("  %.*s", (int)sentence.size, sentence.data);
+	}
+	free(work.output);
+	return done;
 }
 
 static int run(const struct cw_invocation *invocation)
 {
-	const struct cw_bundle_request request = { .load = &invocation->load,
-						   .options = &invocation->trace,
-						   .keeps_stacks = cw_own_flag(invocation, FULL),
-						   .drops_message =
-							   cw_own_flag(invocation, NO_MESSAGE) };
-	struct cw_bundle bundle = { 0 };
-	CW_SCOPED_INPUT(crash);
 	CW_SCOPED_OUTPUT(output);
+	const char *name = invocation->operands[0], *store = cw_own_flag(invocation, STORE);
+	struct job job = { { .load = &invocation->load,
+			     .options = &invocation->trace,
+			     .keeps_stacks = cw_own_flag(invocation, FULL),
+			     .drops_message = cw_own_flag(invocation, NO_MESSAGE) },
+			   &output };
 	struct cw_error error;
 
 	if (!cw_output_open(&output, invocation, cw_own_flag(invocation, OUTPUT), CW_OUTPUT_BUNDLE,
 			    &error))
 		return cw_complain("%s", error.message);
 
-	bool done = open_crash(invocation, &request, &crash, &error) &&
-		    cw_make_bundle(&crash, &request, &bundle, &error) &&
-		    cw_write_bundle(output.stream, output.path, &bundle, &error) &&
-		    cw_output_commit(&output, &error);
-	if (done)
-		tell_contents(&bundle, &output);
-	cw_dump_destroy(bundle.dump);
-	return done ? CW_EXIT_OK : cw_complain("%s: %s", invocation->operands[0], error.message);
+	bool is_stored =
+		store || (strcmp(name, "-") != 0 && !strchr(name, '/') && access(name, F_OK) != 0);
+	bool done = is_stored
+			    ? bundle_stored(&job,
+					    &(struct cw_lookup){ store, name, &invocation->trace },
+					    &error)
+			    : bundle_file(&job, name, &error);
+	return done ? CW_EXIT_OK : cw_complain("%s: %s", name, error.message);
 }
 
 const struct cw_command cw_command_bundle = {
@@ -85,6 +137,7 @@ const struct cw_command cw_command_bundle = {
 		    "corewalk bundle core.zst --full -o crash.zip\n"
 		    "corewalk bundle 5f1c09aa -o crash.tar.xz",
 	.shared_flags = CW_FLAGS_SEARCH,
+	.reads_settings = true,
 	.flags = flags,
 	.min_operands = 1,
 	.max_operands = 1,

@@ -2,6 +2,7 @@
 #include "cli/flags.h"
 #include "cli/terminal.h"
 #include "service/hook/dying_process.h"
+#include "service/hook/notices.h"
 #include "service/sandbox.h"
 #include "service/store/store.h"
 
@@ -16,6 +17,10 @@ enum {
 	TIMEOUT,
 	MEMORY,
 	LINGER,
+	MAX_AGE,
+	ON_NEW,
+	DEFER,
+	NOTIFY,
 	PIPE,
 	FLAGS,
 };
@@ -27,15 +32,34 @@ static const struct cw_flag flags[FLAGS + 1] = {
 	[TIMEOUT] = { "timeout", 0, "SECONDS", "The time for one crash (default: 300)" },
 	[MEMORY] = { "memory", 0, "MB", "The memory for one crash (default: 4096)" },
 	[LINGER] = { "linger", 0, "SECONDS", "Wait so long for another crash before ending" },
+	[MAX_AGE] = { "max-age", 0, "DAYS", "Delete crashes that are older" },
+	[ON_NEW] = { "on-new", 0, "COMMAND", "Run this, as nobody, for each new bucket" },
+	[DEFER] = { "defer", 0, NULL, "Leave the --on-new command to a later --notify" },
+	[NOTIFY] = { "notify", 0, NULL, "Only run the --on-new command for waiting buckets" },
 	[PIPE] = { "pipe", 0, "PID", "Be the kernel's core_pattern handler; give it last" },
 };
 
 enum {
 	DEFAULT_QUOTA_MB = 256,
 	DEFAULT_TOTAL_QUOTAS = 16,
+	MAX_DAYS = 36500,
 };
 
-static bool read_flags(const struct cw_invocation *invocation, struct cw_hook *hook)
+/* A worker has another working directory. */
+static bool make_absolute(struct cw_arena *arena, const char *const **paths, size_t count)
+{
+	const char **absolute = CW_NEW(arena, const char *, count);
+	char path[PATH_MAX];
+
+	for (size_t i = 0; absolute && i < count; i++)
+		absolute[i] =
+			realpath((*paths)[i], path) ? cw_arena_strdup(arena, path) : (*paths)[i];
+	*paths = absolute;
+	return !cw_out_of_memory() || !cw_complain("out of memory");
+}
+
+static bool read_flags(const struct cw_invocation *invocation, struct cw_arena *arena,
+		       struct cw_hook *hook)
 {
 	const char *path = cw_own_flag(invocation, STORE);
 	struct cw_worker_limits limits = CW_DEFAULT_WORKER_LIMITS;
@@ -45,17 +69,24 @@ static bool read_flags(const struct cw_invocation *invocation, struct cw_hook *h
 	    !cw_own_number(invocation, TOTAL, 1, INT32_MAX, &total) ||
 	    !cw_own_number(invocation, TIMEOUT, 1, INT32_MAX, &limits.seconds) ||
 	    !cw_own_number(invocation, MEMORY, 1, INT32_MAX, &limits.megabytes) ||
+	    !cw_own_number(invocation, MAX_AGE, 0, MAX_DAYS, &hook->max_age) ||
 	    !cw_own_number(invocation, LINGER, 0, INT32_MAX, &hook->linger))
 		return false;
 	if (!total)
 		total = quota * DEFAULT_TOTAL_QUOTAS;
-	hook->store = (struct cw_store){ path ? path : CW_DEFAULT_STORE, quota << 20, total << 20 };
+	hook->store =
+		(struct cw_store){ path ? path : cw_default_store(), quota << 20, total << 20 };
+	hook->on_new = cw_own_flag(invocation, ON_NEW);
+	hook->defers_notices = cw_own_flag(invocation, DEFER);
 	hook->examination = (struct cw_examination){ .options = invocation->trace,
 						     .limits = limits,
 						     .is_confined = true,
 						     .index_size = CW_MIN(quota, total) << 20,
 						     .keeps_dump = true };
-	return true;
+	return make_absolute(arena, &hook->examination.options.search.debug_dirs,
+			     invocation->trace.search.debug_dir_count) &&
+	       make_absolute(arena, &hook->examination.options.rule_files,
+			     invocation->trace.rule_file_count);
 }
 
 enum operand {
@@ -125,6 +156,7 @@ static bool open_missing_streams(void)
 
 static int run(const struct cw_invocation *invocation)
 {
+	CW_SCOPED_ARENA(arena);
 	const char *pid = cw_own_flag(invocation, PIPE);
 	struct cw_hook hook = { .is_kernel_helper = open_missing_streams() && pid };
 	struct cw_incident incident = CW_EMPTY_INCIDENT;
@@ -132,11 +164,16 @@ static int run(const struct cw_invocation *invocation)
 	struct cw_error error;
 
 	cw_leave_no_core();
-	if (!read_flags(invocation, &hook))
+	if (!read_flags(invocation, &arena, &hook))
 		return CW_EXIT_ERROR;
 	if (!pid && invocation->operand_count)
 		return cw_complain("unexpected argument %s; see 'corewalk hook --help'",
 				   invocation->operands[0]);
+	if (cw_own_flag(invocation, NOTIFY)) {
+		if (hook.on_new)
+			cw_send_notices(hook.store.path, hook.on_new);
+		return CW_EXIT_OK;
+	}
 	if (!pid)
 		return cw_hook_serve(&hook, NULL) ? CW_EXIT_OK : CW_EXIT_ERROR;
 	if (!parse_pipe(pid, invocation->operands, &process))
@@ -161,6 +198,8 @@ const struct cw_command cw_command_hook = {
 	.examples = "systemctl enable --now corewalk-hook.path\n"
 		    "sysctl kernel.core_pattern='|/usr/bin/corewalk hook --pipe "
 		    "%P %u %g %s %t %c %d %F'",
+	.shared_flags = CW_FLAGS_SITE,
+	.reads_settings = true,
 	.flags = flags,
 	.flags_come_first = true,
 	.max_operands = OPERANDS,

@@ -28,8 +28,14 @@ static void read_process(int process, struct cw_incident *incident)
 	incident->root = openat(process, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (cw_take_suffix(&name, "\n"))
 		incident->label.name = cw_arena_strndup(arena, (const char *)name.data, name.size);
-	if (length > 0)
-		incident->label.exe = cw_arena_strndup(arena, exe, (size_t)length);
+
+	struct cw_bytes path = { (const uint8_t *)exe, (size_t)CW_MAX(length, 0) };
+	if (cw_take_suffix(&path, " (deleted)"))
+		incident->program = openat(process, "exe", O_PATH | O_CLOEXEC);
+	if (path.size)
+		incident->label.exe = cw_arena_strndup(arena, exe, path.size);
+	for (struct cw_bytes groups = cw_proc_read(process, "cgroup", arena); groups.size;)
+		cw_incident_read_cgroup(incident, cw_take_line(&groups));
 }
 
 /* The process stays only until its core is read. Another user's under the same pid is ignored. */

@@ -6,10 +6,14 @@
 #include "fmt/report/text.h"
 #include "report/thin_tasks.h"
 #include "service/hook/incident_report.h"
+#include "service/hook/process_files.h"
+#include "service/lent_paths.h"
 #include "service/sandbox.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pwd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 enum {
@@ -20,7 +24,7 @@ enum {
 /* A worker's output is the dump, the report, the text and then this. */
 struct trailer {
 	uint64_t dump_size, report_size, text_size;
-	char bucket[CW_ID_LENGTH + 1], signature[512], name[64], exe[256];
+	char bucket[CW_ID_LENGTH + 1], signature[512], name[64], exe[256], version[64];
 	uint8_t was_privileged, is_weak;
 };
 
@@ -107,6 +111,9 @@ static bool write_finding(const struct job *job, struct cw_report *report, bool 
 	copy_text(trailer.signature, sizeof(trailer.signature), report->signature.text);
 	copy_text(trailer.name, sizeof(trailer.name), report->process.name);
 	copy_text(trailer.exe, sizeof(trailer.exe), report->process.exe);
+
+	const struct cw_report_module *program = cw_report_program(report);
+	copy_text(trailer.version, sizeof(trailer.version), program ? program->version : NULL);
 	fwrite(&trailer, sizeof(trailer), 1, out);
 	return true;
 }
@@ -118,6 +125,9 @@ static struct cw_trace_options choose_options(const struct job *job)
 	char megabytes[24];
 
 	options.search.process_root = CW_MAX(job->incident->root, 0);
+	if (!options.search.exe && job->incident->program >= 0)
+		options.search.exe =
+			cw_descriptor_path(&job->incident->arena, job->incident->program);
 	options.search.progress = options.symbols.progress = (struct cw_progress){ 0 };
 	if (!examination->is_confined)
 		return options;
@@ -147,10 +157,12 @@ static bool analyze(void *context, FILE *out, struct cw_error *error)
 	const struct cw_examination *examination = job->examination;
 	struct cw_incident_result result = { 0 };
 
+	struct cw_lent_paths lent = cw_lend_paths(&examination->options.search);
 	if (!confine(job, error))
 		return false;
 
 	struct cw_trace_options options = choose_options(job);
+	cw_use_lent_paths(lent, &options.search, &job->incident->arena);
 	struct cw_incident_request request = {
 		.incident = job->incident,
 		.options = &options,
@@ -202,6 +214,7 @@ static bool read_finding(struct cw_incident *incident, const struct cw_examinati
 	finding->label.name =
 		text_or(arena, incident->label.name, trailer.name, sizeof(trailer.name));
 	finding->label.exe = text_or(arena, incident->label.exe, trailer.exe, sizeof(trailer.exe));
+	finding->label.version = text_or(arena, NULL, trailer.version, sizeof(trailer.version));
 	finding->owner.is_private |= trailer.was_privileged && incident->owner.uid != 0;
 	return true;
 }
@@ -234,14 +247,29 @@ static void close_core(struct cw_incident *incident)
 	incident->core = -1;
 }
 
+/* A worker cannot ask for these: the names of dynamic users come through a socket. */
+static void describe_place(struct cw_incident *incident)
+{
+	const struct passwd *account = getpwuid(incident->owner.uid);
+	struct utsname system;
+
+	if (account)
+		incident->user = cw_arena_strdup(&incident->arena, account->pw_name);
+	if (!incident->label.host && uname(&system) == 0)
+		incident->label.host = cw_arena_strdup(&incident->arena, system.nodename);
+}
+
 bool cw_examine_incident(struct cw_incident *incident, const struct cw_examination *examination,
 			 struct cw_finding *finding, struct cw_error *error)
 {
 	struct job job = { incident, examination,
 			   incident->core >= 0 ? CW_FROM_CORE : CW_FROM_LOGGED_TRACE };
 	struct cw_examination modest = *examination;
-	bool done = attempt(&job, finding, error);
 
+	describe_place(incident);
+	cw_reach_process_files(incident);
+
+	bool done = attempt(&job, finding, error);
 	close_core(incident);
 	/* What is left to do is small, and a limit that is too low for it would lose the crash. */
 	modest.limits.megabytes = CW_DEFAULT_WORKER_LIMITS.megabytes;

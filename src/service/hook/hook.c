@@ -2,8 +2,10 @@
 
 #include "fmt/clean_text.h"
 #include "service/hook/journal.h"
+#include "service/hook/notices.h"
 #include "service/log.h"
 #include "service/sandbox.h"
+#include "service/store/editor.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -42,8 +44,10 @@ static bool record(const struct cw_hook *hook, struct cw_incident *incident, con
 	if (!done && !cursor && finding.text)
 		cw_log("not stored: %.*s (%s)", (int)strcspn(finding.text, "\n"), finding.text,
 		       finding.signature);
+	if (done && count == 1 && hook->on_new)
+		cw_queue_notice(hook->store.path, &finding, incident);
 	if (done && count && cursor)
-		cw_journal_log(&finding, incident->unit, count);
+		cw_journal_log(&finding, incident->system_unit, count);
 	if (done && count)
 		announce(hook, &finding);
 	if (examination.index >= 0)
@@ -150,21 +154,38 @@ static bool follow_journal(const struct cw_hook *hook)
 }
 
 /* Whatever the caller left open would reach the workers. */
-static void close_inherited_files(int spared)
+static void close_inherited_files(const struct cw_incident *piped)
 {
-	for (int fd = STDERR_FILENO + 1; fd < spared; fd++)
-		close(fd);
-	closefrom(CW_MAX(spared, STDERR_FILENO) + 1);
+	int root = piped ? piped->root : -1, program = piped ? piped->program : -1;
+	int last = CW_MAX(root, program);
+
+	for (int fd = STDERR_FILENO + 1; fd < last; fd++)
+		if (fd != root && fd != program)
+			close(fd);
+	closefrom(CW_MAX(last, STDERR_FILENO) + 1);
+}
+
+static bool expire(const struct cw_hook *hook)
+{
+	uint64_t now = cw_microseconds_now(), age = hook->max_age * 24 * 60 * 60 * CW_MICROSECONDS;
+	struct cw_error error;
+
+	return !age || cw_store_expire(hook->store.path, now - CW_MIN(now, age), &error) ||
+	       log_error(&error);
 }
 
 bool cw_hook_serve(const struct cw_hook *hook, struct cw_incident *piped)
 {
 	struct cw_error error;
 
-	close_inherited_files(piped ? piped->root : -1);
+	close_inherited_files(piped);
 	if (!cw_store_create(&hook->store, &error) || !cw_sandbox_check(&error))
 		return log_error(&error);
-	if (!piped)
-		return follow_journal(hook);
-	return record(hook, piped, NULL, &error) || log_error(&error);
+
+	bool done = piped ? record(hook, piped, NULL, &error) || log_error(&error)
+			  : follow_journal(hook);
+	done &= expire(hook);
+	if (hook->on_new && !hook->defers_notices)
+		cw_send_notices(hook->store.path, hook->on_new);
+	return done;
 }

@@ -9,6 +9,9 @@ struct cw_hook {
 	struct cw_examination examination;
 	uint64_t linger;       /* seconds to wait for another crash in the journal */
 	bool is_kernel_helper; /* so that it has no standard output, and uses syslog */
+	uint64_t max_age;      /* in days; 0 for no limit */
+	const char *on_new;    /* the command for each new bucket, or NULL */
+	bool defers_notices;   /* another process runs that command */
 };
 
 /*

@@ -1,10 +1,14 @@
 #include "service/hook/incident_report.h"
 
+#include "analysis/hang/signature.h"
 #include "analysis/signature/signature.h"
 #include "base/text_scan.h"
 #include "loaders/load.h"
 #include "loaders/saved/coredumpctl.h"
+#include "service/hook/logged_frames.h"
 #include "service/hook/watchdog.h"
+#include "service/lent_paths.h"
+#include "tasks/bundle/packages.h"
 #include "tasks/resymbolize/resymbolize.h"
 #include "tasks/shrink/shrink.h"
 
@@ -54,12 +58,14 @@ static bool report_on_core(const struct cw_incident_request *request,
 	const struct cw_incident *incident = request->incident;
 	const struct cw_load_options load = { 0 };
 	struct cw_dump *dump;
-	uint64_t is_secure = 0;
+	uint64_t is_secure = 0, first_uid = UINT64_MAX;
 
 	if (!cw_load_dump_fd(incident->core, incident->core_name, &load, &dump, error))
 		return false;
 	cw_dump_auxv(dump, AT_SECURE, &is_secure);
-	result->was_privileged = is_secure;
+	cw_dump_auxv(dump, AT_UID, &first_uid);
+	result->was_privileged =
+		is_secure || (incident->may_be_privileged && first_uid != incident->owner.uid);
 
 	bool done = dump->threads.count ? report_on_dump(request, dump, &result->report, error)
 					: cw_fail(error, CW_MALFORMED, "the core has no threads");
@@ -92,6 +98,31 @@ static bool report_on_logged_trace(const struct cw_incident_request *request,
 	return cw_resymbolize(*report, request->options, &changed, error);
 }
 
+static bool complete_from_logged_trace(const struct cw_incident_request *request,
+				       struct cw_report *report, struct cw_error *error)
+{
+	struct cw_report *logged = NULL;
+	bool changed;
+
+	if (!cw_lacks_files(report))
+		return true;
+
+	bool done = report_on_logged_trace(request, &logged, error);
+	if (done && logged && cw_adopt_logged_frames(report, logged))
+		done = cw_resymbolize(report, request->options, &changed, error) &&
+		       cw_sign_verdict(report, request->options, error);
+	cw_report_destroy(logged);
+	return done;
+}
+
+static void add_packages(struct cw_report *report, const struct cw_incident_request *request)
+{
+	if (request->incident->root >= 0)
+		cw_find_packages(report,
+				 cw_descriptor_path(&report->arena, request->incident->root));
+	cw_find_packages(report, request->options->search.sysroot);
+}
+
 static void set_text(struct cw_report *report, const char **field, const char *text)
 {
 	if (text)
@@ -110,6 +141,14 @@ static void add_facts(struct cw_report *report, const struct cw_incident *incide
 	if (!report->process.exe)
 		set_text(report, &report->process.exe, incident->label.exe);
 	set_text(report, &report->process.cmdline, incident->cmdline);
+	report->incident =
+		(struct cw_circumstances){ .time = incident->label.time / CW_MICROSECONDS,
+					   .uid = incident->owner.uid,
+					   .pid = incident->label.pid };
+	set_text(report, &report->incident.user, incident->user);
+	set_text(report, &report->incident.unit, incident->label.unit);
+	set_text(report, &report->incident.host, incident->label.host);
+	set_text(report, &report->incident.container, incident->container);
 	report->dump.truncated |= incident->truncated;
 	if (!crash->signal)
 		crash->signal = incident->signal;
@@ -144,7 +183,10 @@ static void explain_missing_core(struct cw_report *report,
 bool cw_report_on_incident(const struct cw_incident_request *request,
 			   struct cw_incident_result *result, struct cw_error *error)
 {
-	if (request->evidence == CW_FROM_CORE && !report_on_core(request, result, error))
+	result->was_privileged = request->incident->may_be_privileged;
+	if (request->evidence == CW_FROM_CORE &&
+	    !(report_on_core(request, result, error) &&
+	      complete_from_logged_trace(request, result->report, error)))
 		return false;
 	if (request->evidence == CW_FROM_LOGGED_TRACE &&
 	    !report_on_logged_trace(request, &result->report, error))
@@ -156,6 +198,8 @@ bool cw_report_on_incident(const struct cw_incident_request *request,
 
 	struct cw_report *report = result->report;
 	add_facts(report, request->incident);
+	if (request->evidence != CW_FROM_FACTS)
+		add_packages(report, request);
 	if (request->evidence != CW_FROM_CORE)
 		explain_missing_core(report, request);
 	if (request->incident->truncated)

@@ -173,6 +173,9 @@ static bool read_label(struct cw_journal *journal, struct cw_incident *incident)
 		return false;
 	label->name = text_field(journal, "COREDUMP_COMM", &incident->arena);
 	label->exe = text_field(journal, "COREDUMP_EXE", &incident->arena);
+	incident->system_unit = text_field(journal, "COREDUMP_UNIT", &incident->arena);
+	label->unit = text_field(journal, "COREDUMP_USER_UNIT", &incident->arena)
+			      ?: incident->system_unit;
 	cw_incident_identify(incident, 0);
 	return true;
 }
@@ -211,6 +214,14 @@ static void open_core(struct cw_journal *journal, struct cw_incident *incident)
 		copy_core(incident, core);
 }
 
+static void read_container(struct cw_journal *journal, struct cw_incident *incident)
+{
+	cw_incident_read_cgroup(incident, field(journal, "COREDUMP_CGROUP"));
+	cw_incident_read_cgroup(incident, field(journal, "COREDUMP_UNIT"));
+	if (!incident->container && field(journal, "COREDUMP_CONTAINER_CMDLINE").size)
+		incident->container = text_field(journal, "COREDUMP_HOSTNAME", &incident->arena);
+}
+
 /* False if it turns out that the caller may not see it. */
 static bool read_details(struct cw_journal *journal, struct cw_incident *incident)
 {
@@ -221,10 +232,14 @@ static bool read_details(struct cw_journal *journal, struct cw_incident *inciden
 	incident->core_limit = number_field(journal, "COREDUMP_RLIMIT");
 	incident->truncated = number_field(journal, "COREDUMP_TRUNCATED") == 1;
 	incident->cmdline = text_field(journal, "COREDUMP_CMDLINE", arena);
-	incident->unit = text_field(journal, "COREDUMP_UNIT", arena);
+	incident->label.host = text_field(journal, "_HOSTNAME", arena);
+	incident->mounts = text_field(journal, "COREDUMP_PROC_MOUNTINFO", arena);
+	incident->maps = text_field(journal, "COREDUMP_PROC_MAPS", arena);
+	read_container(journal, incident);
 	incident->message = text_field(journal, "MESSAGE", arena);
 	cw_incident_read_status(incident, field(journal, "COREDUMP_PROC_STATUS"));
 	open_core(journal, incident);
+	incident->may_be_privileged &= dumpable != 1;
 	incident->owner.is_private &= incident->owner.uid != 0;
 	return cw_owner_is_visible(&incident->owner);
 }
@@ -291,6 +306,18 @@ bool cw_journal_find(struct cw_journal *journal, const char *wanted, const struc
 		cw_incident_deinit(incident);
 	}
 	return false;
+}
+
+void cw_journal_visit(struct cw_journal *journal, cw_incident_fn *visit, void *context)
+{
+	bool goes_on = journal->api.sd_journal_seek_tail(journal->handle) >= 0;
+
+	while (goes_on && journal->api.sd_journal_previous(journal->handle) > 0) {
+		struct cw_incident incident = CW_EMPTY_INCIDENT;
+		if (read_label(journal, &incident) && read_details(journal, &incident))
+			goes_on = visit(context, &incident);
+		cw_incident_deinit(&incident);
+	}
 }
 
 const char *cw_journal_cursor(struct cw_journal *journal, struct cw_arena *arena)

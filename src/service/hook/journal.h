@@ -21,6 +21,8 @@ bool cw_journal_next(struct cw_journal *journal, uint64_t patience, struct cw_in
 /* The latest such crash that matches, and came after `known` unless that is NULL. */
 bool cw_journal_find(struct cw_journal *journal, const char *wanted, const struct cw_label *known,
 		     struct cw_incident *incident);
+/* Visits such crashes, the latest first. */
+void cw_journal_visit(struct cw_journal *journal, cw_incident_fn *visit, void *context);
 /* Of the entry that was read last, crash or not; NULL if there is none. */
 const char *cw_journal_cursor(struct cw_journal *journal, struct cw_arena *arena);
 

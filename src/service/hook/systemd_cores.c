@@ -94,7 +94,7 @@ void cw_open_systemd_core(struct cw_incident *incident, const char *path)
 	incident->core_name = path;
 	incident->core = is_plain_file(path) ? cw_open_regular(CW_HOST_ROOT, path) : -1;
 	if (incident->core >= 0) {
-		incident->owner.is_private |= !owner_can_read(&incident->owner, path);
+		incident->may_be_privileged = !owner_can_read(&incident->owner, path);
 		return;
 	}
 	incident->owner.is_private |= errno == EACCES;
@@ -157,4 +157,19 @@ bool cw_find_systemd_core(const char *wanted, struct cw_incident *incident)
 	if (incident->core_name)
 		cw_open_systemd_core(incident, incident->core_name);
 	return incident->core >= 0;
+}
+
+void cw_visit_systemd_cores(cw_incident_fn *visit, void *context)
+{
+	DIR *listing = opendir(DIRECTORY);
+
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		struct cw_incident incident = CW_EMPTY_INCIDENT;
+		if (describe_file(entry->d_name, &incident))
+			visit(context, &incident);
+		cw_incident_deinit(&incident);
+	}
+	closedir(listing);
 }

@@ -34,6 +34,68 @@ void cw_ledger_drop(struct cw_ledger_bucket *bucket, size_t index)
 	memmove(kept, kept + 1, (--bucket->kept.count - index) * sizeof(*kept));
 }
 
+static struct cw_deployment *deployment_of(struct cw_ledger_bucket *bucket,
+					   const struct cw_label *label)
+{
+	CW_EACH (deployment, bucket->deployments)
+		if (strcmp(deployment->host, label->host ?: "") == 0 &&
+		    strcmp(deployment->version, label->version ?: "") == 0)
+			return deployment;
+	return NULL;
+}
+
+/* The first stays, as it tells since when the bug occurs, and so do the latest. */
+static void count_deployment(struct cw_ledger_bucket *bucket, const struct cw_label *label)
+{
+	struct cw_deployment *items = bucket->deployments.items,
+			     *deployment = deployment_of(bucket, label);
+
+	if (!deployment && bucket->deployments.count == CW_DEPLOYMENTS_PER_BUCKET)
+		memmove(items + 1, items + 2, (--bucket->deployments.count - 1) * sizeof(*items));
+	if (!deployment) {
+		deployment = &items[bucket->deployments.count++];
+		*deployment = (struct cw_deployment){ label->host ?: "", label->version ?: "",
+						      .first_time = UINT64_MAX };
+	}
+	deployment->count++;
+	deployment->first_time = CW_MIN(deployment->first_time, label->time);
+	deployment->last_time = CW_MAX(deployment->last_time, label->time);
+}
+
+void cw_ledger_remove_bucket(struct cw_ledger *ledger, struct cw_ledger_bucket *bucket)
+{
+	*bucket = ledger->buckets.items[--ledger->buckets.count];
+}
+
+static void uncount(struct cw_ledger_bucket *bucket, const struct cw_label *label)
+{
+	struct cw_deployment *deployment = deployment_of(bucket, label);
+
+	if (deployment && deployment->count)
+		deployment->count--;
+	bucket->count -= bucket->count != 0;
+}
+
+void cw_ledger_remove(struct cw_ledger *ledger, const char *id)
+{
+	CW_EACH (bucket, ledger->buckets) {
+		CW_EACH (kept, bucket->kept) {
+			if (strcmp(kept->label.id, id) != 0)
+				continue;
+			uncount(bucket, &kept->label);
+			cw_ledger_drop(bucket, (size_t)(kept - bucket->kept.items));
+			if (!bucket->count) {
+				cw_ledger_remove_bucket(ledger, bucket);
+			} else if (bucket->count == bucket->kept.count) {
+				bucket->first_time = bucket->kept.items[0].label.time;
+				bucket->last_time =
+					bucket->kept.items[bucket->count - 1].label.time;
+			}
+			return;
+		}
+	}
+}
+
 static struct cw_ledger_bucket *bucket_for(struct cw_ledger *ledger, const char *id,
 					   const char *signature)
 {
@@ -77,6 +139,7 @@ struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *buc
 	bucket->count++;
 	bucket->first_time = CW_MIN(bucket->first_time, crash->label.time);
 	bucket->last_time = CW_MAX(bucket->last_time, crash->label.time);
+	count_deployment(bucket, &crash->label);
 	keep(bucket, crash);
 	return bucket;
 }
@@ -136,7 +199,7 @@ bool cw_ledger_forget_bucket(struct cw_ledger *ledger, const char *spared)
 		if (strcmp(bucket->id, spared) != 0 && (!stalest || is_staler(bucket, stalest)))
 			stalest = bucket;
 	if (stalest)
-		*stalest = ledger->buckets.items[--ledger->buckets.count];
+		cw_ledger_remove_bucket(ledger, stalest);
 	return stalest;
 }
 

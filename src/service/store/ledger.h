@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "report/triage.h"
 #include "service/incident.h"
 
 #define CW_STORE_FORMAT "corewalk.store/1"
@@ -11,6 +12,7 @@ enum {
 	CW_KEPT_PER_BUCKET = 4,
 	CW_KEPT_PER_WEAK_BUCKET = 32, /* each may be another bug */
 	CW_RECENT_IDS = 256,
+	CW_DEPLOYMENTS_PER_BUCKET = 8,
 };
 
 struct cw_kept {
@@ -27,6 +29,10 @@ struct cw_ledger_bucket {
 		struct cw_kept items[CW_KEPT_PER_WEAK_BUCKET]; /* the oldest first */
 		size_t count;
 	} kept;
+	struct {
+		struct cw_deployment items[CW_DEPLOYMENTS_PER_BUCKET]; /* they may not cover all */
+		size_t count;
+	} deployments;
 };
 
 /* A zeroed ledger is empty. */
@@ -49,6 +55,9 @@ struct cw_ledger_bucket *cw_ledger_add(struct cw_ledger *ledger, const char *buc
 /* NULL if that crash is not kept. */
 struct cw_kept *cw_ledger_find(const struct cw_ledger *ledger, const char *id);
 void cw_ledger_drop(struct cw_ledger_bucket *bucket, size_t index);
+/* Drops a kept crash and takes it out of the counts. A bucket that is left empty goes too. */
+void cw_ledger_remove(struct cw_ledger *ledger, const char *id);
+void cw_ledger_remove_bucket(struct cw_ledger *ledger, struct cw_ledger_bucket *bucket);
 
 /* What is evicted for disk space, in this order. */
 enum cw_eviction {

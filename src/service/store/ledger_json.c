@@ -7,6 +7,32 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *text_at(struct cw_arena *arena, const json_t *object, const char *key)
+{
+	return cw_arena_strdup(arena, json_string_value(json_object_get(object, key)));
+}
+
+static uint64_t number_at(const json_t *object, const char *key)
+{
+	return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static void read_deployments(struct cw_arena *arena, const json_t *list,
+			     struct cw_ledger_bucket *bucket)
+{
+	bucket->deployments.count = CW_MIN(json_array_size(list), CW_DEPLOYMENTS_PER_BUCKET);
+	for (size_t i = 0; i < bucket->deployments.count; i++) {
+		const json_t *object = json_array_get(list, i);
+		bucket->deployments.items[i] = (struct cw_deployment){
+			text_at(arena, object, "host") ?: "",
+			text_at(arena, object, "version") ?: "",
+			number_at(object, "count"),
+			number_at(object, "first_time"),
+			number_at(object, "last_time"),
+		};
+	}
+}
+
 static bool read_kept(struct cw_arena *arena, json_t *object, struct cw_kept *kept)
 {
 	const char *id, *name = NULL, *exe = NULL;
@@ -22,7 +48,10 @@ static bool read_kept(struct cw_arena *arena, json_t *object, struct cw_kept *ke
 			   .arrival = (uint64_t)arrival,
 			   .pid = (uint32_t)pid,
 			   .name = cw_arena_strdup(arena, name),
-			   .exe = cw_arena_strdup(arena, exe) },
+			   .exe = cw_arena_strdup(arena, exe),
+			   .unit = text_at(arena, object, "unit"),
+			   .host = text_at(arena, object, "host"),
+			   .version = text_at(arena, object, "version") },
 		.has_dump = has_dump,
 	};
 	memcpy(kept->label.id, id, sizeof(kept->label.id));
@@ -53,6 +82,7 @@ static bool read_bucket(struct cw_ledger *ledger, json_t *object)
 	for (size_t i = 0; i < bucket.kept.count; i++)
 		if (!read_kept(&ledger->arena, json_array_get(crashes, i), &bucket.kept.items[i]))
 			return false;
+	read_deployments(&ledger->arena, json_object_get(object, "hosts"), &bucket);
 	cw_vector_push(&ledger->buckets, bucket);
 	return true;
 }
@@ -123,22 +153,35 @@ static json_t *kept_json(const struct cw_kept *kept)
 {
 	const struct cw_label *label = &kept->label;
 
-	return json_pack("{sssIsIsIso*so*sb}", "id", label->id, "time", (json_int_t)label->time,
-			 "arrival", (json_int_t)label->arrival, "pid", (json_int_t)label->pid,
-			 "name", cw_json_text(label->name), "exe", cw_json_text(label->exe), "dump",
+	return json_pack("{sssIsIsIso*so*so*so*so*sb}", "id", label->id, "time",
+			 (json_int_t)label->time, "arrival", (json_int_t)label->arrival, "pid",
+			 (json_int_t)label->pid, "name", cw_json_text(label->name), "exe",
+			 cw_json_text(label->exe), "unit", cw_json_text(label->unit), "host",
+			 cw_json_text(label->host), "version", cw_json_text(label->version), "dump",
 			 kept->has_dump);
+}
+
+static json_t *deployment_json(const struct cw_deployment *deployment)
+{
+	return json_pack("{sososIsIsI}", "host", cw_json_text(deployment->host), "version",
+			 cw_json_text(deployment->version), "count", (json_int_t)deployment->count,
+			 "first_time", (json_int_t)deployment->first_time, "last_time",
+			 (json_int_t)deployment->last_time);
 }
 
 static json_t *bucket_json(const struct cw_ledger_bucket *bucket)
 {
-	json_t *crashes = json_array();
+	json_t *crashes = json_array(), *hosts = json_array();
 
+	CW_EACH (deployment, bucket->deployments)
+		hosts = appended(hosts, deployment_json(deployment));
 	CW_EACH (kept, bucket->kept)
 		crashes = appended(crashes, kept_json(kept));
-	return json_pack("{sssosbsIsIsIso}", "id", bucket->id, "signature",
+	return json_pack("{sssosbsIsIsIsoso}", "id", bucket->id, "signature",
 			 cw_json_text(bucket->signature), "weak", bucket->is_weak, "count",
 			 (json_int_t)bucket->count, "first_time", (json_int_t)bucket->first_time,
-			 "last_time", (json_int_t)bucket->last_time, "crashes", crashes);
+			 "last_time", (json_int_t)bucket->last_time, "hosts", hosts, "crashes",
+			 crashes);
 }
 
 char *cw_ledger_text(const struct cw_ledger *ledger)

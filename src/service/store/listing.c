@@ -4,6 +4,7 @@
 #include "analysis/signature/buckets.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
 /* An example gives the bucket its cause and its stack, and stands for all of its crashes. */
 static bool add_example(struct cw_triage *triage, const struct cw_ledger_bucket *stored,
@@ -24,6 +25,31 @@ static bool add_example(struct cw_triage *triage, const struct cw_ledger_bucket 
 		triage, (struct cw_triage_error){ path, "it is not a report of its bucket" });
 }
 
+/* Crashes whose host and version were not recorded are this host's. */
+static bool add_deployments(struct cw_triage *triage, struct cw_bucket *bucket,
+			    const struct cw_ledger_bucket *stored)
+{
+	struct utsname system = { 0 };
+	uint64_t rest = stored->count;
+
+	CW_EACH (known, stored->deployments) {
+		struct cw_deployment deployment = {
+			known->host, known->version, CW_MIN(known->count, rest),
+			CW_MAX(known->first_time, stored->first_time) / CW_MICROSECONDS,
+			CW_MIN(known->last_time, stored->last_time) / CW_MICROSECONDS
+		};
+		rest -= deployment.count;
+		if (deployment.count && !cw_triage_add_deployment(triage, bucket, deployment))
+			return false;
+	}
+	uname(&system);
+	return !rest || cw_triage_add_deployment(
+				triage, bucket,
+				(struct cw_deployment){ system.nodename, "", rest,
+							stored->first_time / CW_MICROSECONDS,
+							stored->last_time / CW_MICROSECONDS });
+}
+
 static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
 		       const struct cw_owner_crashes *crashes,
 		       const struct cw_ledger_bucket *stored)
@@ -32,7 +58,7 @@ static bool add_bucket(struct cw_triage *triage, struct cw_store_view *view,
 	struct cw_stored_crash crash;
 	bool has_example = false;
 
-	if (!bucket)
+	if (!bucket || !add_deployments(triage, bucket, stored))
 		return false;
 	bucket->is_weak |= stored->is_weak;
 	cw_bucket_add_time(bucket, stored->first_time / CW_MICROSECONDS);
@@ -79,4 +105,26 @@ bool cw_store_find_listed(struct cw_store_view *view, const char *wanted,
 		if (cw_id_matches((*bucket)->id, wanted) && (*bucket)->dumps.count)
 			return cw_store_find(view, (*bucket)->dumps.items[0], ret);
 	return false;
+}
+
+bool cw_crash_filter_passes(struct cw_crash_filter filter, const struct cw_label *label)
+{
+	return label->time >= filter.since && cw_label_matches(label, filter.wanted);
+}
+
+static bool passes(struct cw_crash_filter filter, const struct cw_ledger_bucket *bucket)
+{
+	CW_EACH (kept, bucket->kept)
+		if (cw_crash_filter_passes(filter, &kept->label))
+			return true;
+	return !filter.wanted && bucket->last_time >= filter.since;
+}
+
+void cw_store_filter(struct cw_store_view *view, struct cw_crash_filter filter)
+{
+	CW_EACH (crashes, view->owners)
+		for (size_t i = crashes->ledger.buckets.count; i--;)
+			if (!passes(filter, &crashes->ledger.buckets.items[i]))
+				cw_ledger_remove_bucket(&crashes->ledger,
+							&crashes->ledger.buckets.items[i]);
 }

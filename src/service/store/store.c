@@ -18,6 +18,18 @@ enum {
 	LONGEST_LINE = 1024
 };
 
+static const char *default_store = CW_DEFAULT_STORE;
+
+const char *cw_default_store(void)
+{
+	return default_store;
+}
+
+void cw_set_default_store(const char *path)
+{
+	default_store = path;
+}
+
 struct cw_store_name cw_owner_directory(const struct cw_owner *owner)
 {
 	struct cw_store_name name;
@@ -131,7 +143,7 @@ static void add_owners(struct cw_store_view *view, int store, const char *path)
 
 bool cw_store_view(const char *path, struct cw_store_view *view, struct cw_error *error)
 {
-	const char *top = path ? path : CW_DEFAULT_STORE;
+	const char *top = path ? path : default_store;
 	int store = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	bool is_new;
 

@@ -9,8 +9,13 @@
 #define CW_DEFAULT_STORE "/var/lib/corewalk"
 #define CW_FORMAT_NAME "format"
 #define CW_INDEX_NAME "index"
+#define CW_LOCK_NAME "lock"
 #define CW_REPORT_SUFFIX ".json"
 #define CW_DUMP_SUFFIX ".dmp"
+
+/* The store that the configuration names, or else CW_DEFAULT_STORE. The path is borrowed. */
+const char *cw_default_store(void);
+void cw_set_default_store(const char *path);
 
 /* "1000", or "1000.private". */
 struct cw_store_name {
@@ -21,6 +26,8 @@ struct cw_store_name cw_owner_directory(const struct cw_owner *owner);
 bool cw_parse_owner_directory(const char *name, struct cw_owner *owner);
 /* "ID.json" or "ID.dmp". */
 struct cw_store_name cw_kept_file(const char *id, const char *suffix);
+
+#define CW_SHARED_MODE 0640 /* the group's bits stand for the directory's one other reader */
 
 /* Opens a directory of the store if it belongs to the store's owner; else -1 and errno. */
 int cw_store_open_directory(int store, const char *name);

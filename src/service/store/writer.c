@@ -27,7 +27,6 @@ enum {
 	FILE_SHARE = 3,           /* so that a report, its dump and the ledger always fit */
 	MIN_FILE_LIMIT = 1 << 20, /* a report that is cut to one thread needs no more */
 	FULL_DISK_SLACK = 65536,  /* for the file system's own records */
-	SHARED_MODE = 0640,       /* the group's bits stand for the directory's one other reader */
 };
 
 /* The store, open and locked. */
@@ -83,7 +82,7 @@ bool cw_store_create(const struct cw_store *store, struct cw_error *error)
 
 	if (!make_top_directory(store->path))
 		return cw_fail_errno(error, "cannot create the store %s", store->path);
-	if (!begin_session(store, "lock", &session, error) ||
+	if (!begin_session(store, CW_LOCK_NAME, &session, error) ||
 	    !cw_store_check_format(session.top, store->path, &is_new, error))
 		return false;
 	return !is_new ||
@@ -230,7 +229,7 @@ static void keep_within_quota(struct addition *add)
 static bool write_file(const struct addition *add, const char *suffix, struct cw_bytes content)
 {
 	return cw_replace_at(add->directory, cw_kept_file(add->finding->label.id, suffix).text,
-			     content, SHARED_MODE);
+			     content, CW_SHARED_MODE);
 }
 
 static bool write_files(struct addition *add)
@@ -248,7 +247,7 @@ static bool write_files(struct addition *add)
 
 	char *text = cw_ledger_text(&add->ledger);
 	bool written = text && cw_replace_at(add->directory, CW_LEDGER_NAME, cw_bytes_of(text),
-					     SHARED_MODE);
+					     CW_SHARED_MODE);
 	free(text);
 	return written;
 }
@@ -311,7 +310,7 @@ bool cw_store_add(const struct cw_store *store, const struct cw_finding *finding
 	SCOPED_SESSION(session);
 	CW_SCOPED_USAGE(usage);
 
-	if (!begin_session(store, "lock", &session, error))
+	if (!begin_session(store, CW_LOCK_NAME, &session, error))
 		return false;
 	if (!cw_usage_measure(&usage, session.top, store->total, &finding->owner))
 		return cw_fail_memory(error);
@@ -356,7 +355,7 @@ bool cw_store_set_cursor(const struct cw_store *store, const char *cursor, struc
 
 	if (!line)
 		return cw_fail_memory(error);
-	return begin_session(store, "lock", &session, error) &&
+	return begin_session(store, CW_LOCK_NAME, &session, error) &&
 	       (cw_replace_at(session.top, CURSOR_NAME, cw_bytes_of(line), 0600) ||
 		cw_fail_errno(error, "cannot write %s/" CURSOR_NAME, store->path));
 }

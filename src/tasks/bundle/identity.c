@@ -155,7 +155,11 @@ void cw_identity_learn(struct cw_identity *identity, const struct cw_report *rep
 {
 	struct utsname system;
 
-	hide_account(identity, getuid());
+	hide_account(identity, geteuid());
+	if (report->incident.time)
+		hide_account(identity, report->incident.uid);
+	if (report->incident.host)
+		hide_host(identity, cw_bytes_of(report->incident.host));
 	if (uname(&system) == 0)
 		hide_host(identity, cw_bytes_of(system.nodename));
 	for (char **variable = environ; variable && *variable; variable++)

@@ -97,6 +97,44 @@ static void read_versions(struct search *search)
 	}
 }
 
+/* What the packages are of. */
+static void read_system(struct search *search)
+{
+	CW_SCOPED_ARENA(scratch);
+	struct cw_bytes release = read_file(search, "/etc/os-release", &scratch);
+
+	while (release.size && !search->report->process.system) {
+		struct cw_bytes line = cw_take_line(&release);
+		if (cw_take_prefix(&line, "PRETTY_NAME=\"") && cw_take_suffix(&line, "\""))
+			search->report->process.system = cw_arena_strndup(
+				&search->report->arena, (const char *)line.data, line.size);
+	}
+}
+
+/* Debian names a debug package after its package, but for the C library's. */
+static void name_debug_package(struct cw_report *report, const struct cw_report_module *module)
+{
+	CW_EACH (warning, report->warnings.list) {
+		struct cw_bytes rest = cw_bytes_of(*warning), start;
+		if (!cw_take_until(&rest, "its debug package", &start) ||
+		    !cw_bytes_contain(start, module->build_id))
+			continue;
+		*warning = cw_arena_printf(&report->arena, "%.*s%s-%s%s", (int)start.size, *warning,
+					   module->package,
+					   strcmp(module->package, "libc6") == 0 ? "dbg" : "dbgsym",
+					   (const char *)rest.data)
+				   ?: *warning;
+	}
+}
+
+/* Only dpkg's database gives a report its system. */
+void cw_name_debug_packages(struct cw_report *report)
+{
+	CW_EACH (module, report->modules)
+		if (report->process.system && module->package && module->build_id)
+			name_debug_package(report, module);
+}
+
 static void search_database(struct search *search, const char *directory)
 {
 	DIR *lists = directory ? opendir(directory) : NULL;
@@ -109,8 +147,14 @@ static void search_database(struct search *search, const char *directory)
 	for (const struct dirent *entry; search->wanted.count && (entry = readdir(lists));)
 		search_list(search, entry->d_name);
 	closedir(lists);
-	if (search->wanted.count)
-		read_versions(search);
+	if (!search->wanted.count)
+		return;
+	read_versions(search);
+	CW_EACH (module, search->report->modules)
+		if (module->package && module->path &&
+		    cw_map_get(&search->wanted, path_key(cw_bytes_of(module->path))) == module)
+			read_system(search);
+	cw_name_debug_packages(search->report);
 }
 
 void cw_find_packages(struct cw_report *report, const char *sysroot)

@@ -64,8 +64,8 @@ def test_show_uses_debug_files_that_came_later_and_loses_nothing_with_the_progra
     stored = store.show()
     assert top(stored) is None
     hidden.rename(debug)
-    assert top(store.show()) == "store_row"
-    assert store.show()["signature"] == stored["signature"]
+    stored = store.show()
+    assert top(stored) == "store_row" and "store_row" in store.buckets()[0]["signature"]
     debug.unlink()
     program.unlink()
     assert store.show() == stored
