@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text_scan.h"
+#include "loaders/saved/json_pieces.h"
 #include "report/site_pool.h"
 
 #include <limits.h>
@@ -11,6 +12,7 @@ struct reader {
 	struct cw_report *report;
 	struct cw_arena *arena;
 	struct cw_site_pool sites;
+	CW_VECTOR(struct cw_report_task) tasks; /* those that came one by one */
 	const char *bad_field;
 };
 
@@ -508,43 +510,76 @@ static bool check_schema(const json_t *root, struct cw_error *error)
 	return true;
 }
 
-bool cw_report_from_json(const json_t *root, struct cw_report **ret, struct cw_error *error)
+static bool start_reading(struct reader *r, struct cw_error *error)
 {
-	if (!check_schema(root, error))
-		return false;
-
 	struct cw_report *report = cw_report_create();
+
 	if (!report)
 		return cw_fail_memory(error);
+	*r = (struct reader){ .report = report,
+			      .arena = &report->arena,
+			      .sites.arena = &report->arena };
+	return true;
+}
 
-	struct reader r = { .report = report,
-			    .arena = &report->arena,
-			    .sites.arena = &report->arena };
-	read_report(&r, root);
-	cw_site_pool_deinit(&r.sites);
+/* A NULL `root` was not valid, and `error` says so already. */
+static bool finish_reading(struct reader *r, const json_t *root, struct cw_report **ret,
+			   struct cw_error *error)
+{
+	bool ok = root && check_schema(root, error);
 
-	bool ok = !cw_out_of_memory();
-	if (!ok)
-		ok = cw_fail_memory(error);
-	else if (r.bad_field)
-		ok = cw_fail(error, CW_MALFORMED, "the report has a bad \"%s\" field", r.bad_field);
 	if (ok)
-		*ret = report;
+		read_report(r, root);
+	if (ok && r->tasks.count) {
+		r->report->tasks.items = cw_arena_copy(r->arena, r->tasks.items, r->tasks.count,
+						       sizeof(*r->tasks.items));
+		r->report->tasks.count = r->tasks.count;
+	}
+	cw_vector_deinit(&r->tasks);
+	cw_site_pool_deinit(&r->sites);
+	if (ok && cw_out_of_memory())
+		ok = cw_fail_memory(error);
+	else if (ok && r->bad_field)
+		ok = cw_fail(error, CW_MALFORMED, "the report has a bad \"%s\" field",
+			     r->bad_field);
+	if (ok)
+		*ret = r->report;
 	else
-		cw_report_destroy(report);
+		cw_report_destroy(r->report);
 	return ok;
+}
+
+bool cw_report_from_json(const json_t *root, struct cw_report **ret, struct cw_error *error)
+{
+	struct reader r = { 0 };
+
+	return check_schema(root, error) && start_reading(&r, error) &&
+	       finish_reading(&r, root, ret, error);
+}
+
+static void add_task(void *context, const json_t *item)
+{
+	struct reader *r = context;
+	struct cw_report_task task = { 0 };
+
+	read_task(r, typed(r, item, "tasks", JSON_OBJECT), &task);
+	(void)cw_vector_push(&r->tasks, task);
 }
 
 bool cw_report_from_json_text(struct cw_bytes text, struct cw_report **ret, struct cw_error *error)
 {
+	struct reader r = { 0 };
 	json_error_t problem;
 
-	json_t *root = json_loadb(text.size ? (const char *)text.data : "", text.size, 0, &problem);
-	if (!root)
-		return cw_fail(error, CW_MALFORMED, "the report is not valid JSON: line %d: %s",
-			       problem.line, problem.text);
+	if (!start_reading(&r, error))
+		return false;
 
-	bool ok = cw_report_from_json(root, ret, error);
+	json_t *root = cw_load_json_in_pieces(text, "tasks", add_task, &r, &problem);
+	if (!root)
+		cw_error_set(error, CW_MALFORMED, "the report is not valid JSON: line %d: %s",
+			     problem.line, problem.text);
+
+	bool ok = finish_reading(&r, root, ret, error);
 	json_decref(root);
 	return ok;
 }

@@ -101,6 +101,19 @@ def test_a_pipe_brings_goroutines_from_the_middle_of_a_large_heap(program, tmp_p
     assert_waits_as_printed(report, printed)
 
 
+@pytest.mark.parametrize("indent", [None, "\t"])
+def test_a_saved_report_has_them_in_any_layout(crashed, indent, tmp_path):
+    report, saved = trace(crashed[0]), tmp_path / "saved.json"
+    text = json.dumps(report, indent=indent, sort_keys=bool(indent))
+    saved.write_text(text + "\r\n")
+    assert_as_printed(trace(saved), crashed[1])
+    cut = text[:text.index('"creator"') + 3]
+    for damaged in cut, text + "}":
+        saved.write_text(damaged)
+        line = damaged.count("\n") + 1
+        assert f"not valid JSON: line {line}:" in corewalk("trace", saved, status=None).stderr
+
+
 def test_one_thread_comes_without_goroutines(crashed):
     assert "tasks" not in trace("--thread", trace(crashed[0])["crash"]["tid"], crashed[0])
 
