@@ -1,7 +1,7 @@
 #include "runtimes/libc/thread_locals.h"
 
-#include "base/text.h"
 #include "modules/link_map.h"
+#include "runtimes/roles.h"
 
 enum {
 	MAX_STATIC_OFFSET = 1 << 30,
@@ -42,31 +42,61 @@ static uint64_t find_link_map(struct cw_space *space, const struct cw_module *mo
 	return search.link_map;
 }
 
+static bool find_symbol(struct cw_space *space, struct cw_symbols *symbols, const char *name,
+			uint64_t *ret)
+{
+	struct cw_symbol symbol;
+
+	CW_EACH (module, space->modules) {
+		if (cw_matches_any("libc.so* libc-2.* libpthread* ld-* ld64.so*", module->name) &&
+		    cw_symbols_find(symbols, module, name, &symbol)) {
+			*ret = symbol.range.start;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* For debuggers, a symbol describes a field by three numbers: its bits, its count and its offset.
  */
 static bool read_field(struct cw_space *space, struct cw_symbols *symbols, const char *description,
 		       uint64_t record, uint64_t *ret)
 {
-	struct cw_symbol symbol;
-	uint64_t offset;
+	uint64_t numbers, offset;
 
-	CW_EACH (module, space->modules)
-		if ((cw_starts_with(module->name, "libc.so") ||
-		     cw_starts_with(module->name, "libpthread")) &&
-		    cw_symbols_find(symbols, module, description, &symbol))
-			return cw_space_read_number(space, symbol.range.start + 8, 4, &offset) &&
-			       cw_space_read_number(space, record + offset, space->dump->word, ret);
-	return false;
+	return find_symbol(space, symbols, description, &numbers) &&
+	       cw_space_read_number(space, numbers + 8, 4, &offset) &&
+	       cw_space_read_number(space, record + offset, space->dump->word, ret);
 }
 
-/* The thread's vector has two words for each module, and its length before them. */
+/* The loader lists its slots in parts: a length, a link, then a generation and a module each. */
+static bool find_generation(struct cw_space *space, struct cw_symbols *symbols, uint64_t link_map,
+			    uint64_t id, uint64_t *ret)
+{
+	struct cw_dump *dump = space->dump;
+	uint64_t loader, part, length;
+
+	if (!find_symbol(space, symbols, "_rtld_global", &loader) ||
+	    !read_field(space, symbols, "_thread_db_rtld_global__dl_tls_dtv_slotinfo_list", loader,
+			&part))
+		return false;
+	for (; (length = cw_dump_word_at(dump, part, 0)) && id >= length; id -= length)
+		part = cw_dump_word_at(dump, part, 1);
+	*ret = cw_dump_word_at(dump, part, 2 + (int64_t)id * 2);
+	return length && cw_dump_word_at(dump, part, 3 + (int64_t)id * 2) == link_map;
+}
+
+/*
+ * The thread's vector has its length, its generation, and two words for each module. One that is
+ * older than the module may still have the block of an unloaded library in that place.
+ */
 static bool find_dynamic_block(struct cw_dump *dump, uint64_t thread_pointer, uint64_t id,
-			       uint64_t *ret)
+			       uint64_t generation, uint64_t *ret)
 {
 	uint64_t vector =
 		cw_dump_word_at(dump, thread_pointer, dump->arch->tls_layout == CW_TLS_BELOW);
 
-	if (!id || id > MAX_LIBRARIES || id > cw_dump_word_at(dump, vector, -2))
+	if (id > cw_dump_word_at(dump, vector, -2) || cw_dump_word_at(dump, vector, 0) < generation)
 		return false;
 	*ret = cw_dump_word_at(dump, vector, (int64_t)id * 2);
 	/* It is all ones until the thread first uses one of the variables. */
@@ -76,7 +106,7 @@ static bool find_dynamic_block(struct cw_dump *dump, uint64_t thread_pointer, ui
 bool cw_libc_thread_locals(struct cw_space *space, struct cw_symbols *symbols,
 			   const struct cw_module *module, uint64_t thread_pointer, uint64_t *ret)
 {
-	uint64_t link_map = find_link_map(space, module), offset, id;
+	uint64_t link_map = find_link_map(space, module), offset, id, generation;
 
 	if (!link_map ||
 	    !read_field(space, symbols, "_thread_db_link_map_l_tls_offset", link_map, &offset))
@@ -86,6 +116,7 @@ bool cw_libc_thread_locals(struct cw_space *space, struct cw_symbols *symbols,
 		       (space->dump->arch->tls_layout == CW_TLS_BELOW ? -offset : offset);
 		return true;
 	}
-	return read_field(space, symbols, "_thread_db_link_map_l_tls_modid", link_map, &id) &&
-	       find_dynamic_block(space->dump, thread_pointer, id, ret);
+	return read_field(space, symbols, "_thread_db_link_map_l_tls_modid", link_map, &id) && id &&
+	       id <= MAX_LIBRARIES && find_generation(space, symbols, link_map, id, &generation) &&
+	       find_dynamic_block(space->dump, thread_pointer, id, generation, ret);
 }

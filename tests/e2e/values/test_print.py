@@ -145,3 +145,26 @@ def test_a_thread_has_a_loaded_librarys_variables_once_it_uses_them(tmp_path):
         core = crash(tmp_path, program, library, *arguments)
         assert values(trace(core, "--print", "library_local")) == {"library_local": truth}
         core.unlink()
+
+
+def test_a_thread_does_not_inherit_the_variables_of_an_unloaded_library(tmp_path):
+    for name, value in ("old", 11), ("new", 22):
+        (tmp_path / f"{name}.c").write_text(
+            f"__thread int {name}; void use() {{ {name} = {value}; }}")
+    libraries = [build(tmp_path / f"{name}.c", tmp_path, "-g", "-shared", "-fPIC",
+                       name=f"lib{name}.so") for name in ("old", "new")]
+    source = tmp_path / "reload.c"
+    source.write_text("""#include <dlfcn.h>
+        int main(int argc, char **argv) {
+            void *library = dlopen(argv[1], RTLD_NOW);
+            ((void (*)(void))dlsym(library, "use"))();
+            dlclose(library);
+            library = dlopen(argv[2], RTLD_NOW);
+            if (argc > 3) ((void (*)(void))dlsym(library, "use"))();
+            return *(volatile int *)16;
+        }""")
+    program = build(source, tmp_path)
+    for arguments, truth in (["use"], "22"), ([], "<unavailable>"):
+        core = crash(tmp_path, program, *libraries, *arguments)
+        assert values(trace(core, "--print", "new")) == {"new": truth}
+        core.unlink()
