@@ -6,6 +6,8 @@
 #include "loaders/kernel/memory.h"
 #include "modules/private.h"
 
+#include <fts.h>
+
 /* Code that is not in the dump is put here, where nothing is looked up. */
 #define NOWHERE (UINT64_C(1) << 40)
 
@@ -21,9 +23,37 @@ static void search_for_image(struct cw_file_search *search, const char *release,
 	}
 }
 
+/* The kernel turns the dashes of a file's name into underscores. */
+static bool is_module_file(const char *file, const char *name)
+{
+	for (; *name; file++, name++)
+		if (*file != *name && !(*file == '-' && *name == '_'))
+			return false;
+	return strcmp(file, ".ko") == 0 || strcmp(file, ".ko.debug") == 0;
+}
+
+/* A module lies as deep as its source did. */
+static void search_module_tree(struct cw_file_search *search, const char *parent,
+			       const char *release, const char *child)
+{
+	const char *sysroot = search->space->search.sysroot ?: "";
+	char *roots[] = { cw_arena_printf(&search->scratch, "%s%s/lib/modules/%s/%s", sysroot,
+					  parent, release, child),
+			  NULL };
+	FTS *tree = !search->found && roots[0] && !strchr(release, '/')
+			    ? fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL)
+			    : NULL;
+
+	if (!tree)
+		return;
+	for (const FTSENT *entry; !search->found && (entry = fts_read(tree));)
+		if (is_module_file(entry->fts_name, search->module->name))
+			cw_search_in_target(search, "%s", entry->fts_path + strlen(sysroot));
+	fts_close(tree);
+}
+
 void cw_search_for_kernel_file(struct cw_file_search *search)
 {
-	static const char *const directories[] = { "extra", "updates", "updates/dkms" };
 	const struct cw_dump *dump = search->space->dump;
 	const char *release = dump->kernel->release, *name = search->module->name;
 	const char *beside = dump->path ? cw_directory_name(&search->scratch, dump->path) : NULL;
@@ -32,9 +62,9 @@ void cw_search_for_kernel_file(struct cw_file_search *search)
 		search_for_image(search, release, beside);
 		return;
 	}
-	for (size_t i = 0; i < CW_COUNT(directories); i++)
-		cw_search_in_target(search, "/lib/modules/%s/%s/%s.ko", release, directories[i],
-				    name);
+	search_module_tree(search, "", release, "extra");
+	search_module_tree(search, "", release, "updates");
+	search_module_tree(search, CW_SYSTEM_DEBUG_DIRECTORY, release, "");
 	if (beside)
 		cw_search_on_host(search, "%s/%s.ko", beside, name);
 }
