@@ -1,6 +1,7 @@
 #include "values/expression/globals.h"
 
 #include "base/text.h"
+#include "dump/kernel.h"
 #include "symbols/dwarf/libdw_unit.h"
 #include "values/dialect.h"
 #include "values/qualified_name.h"
@@ -238,6 +239,14 @@ static bool locate_symbol(struct cw_value_context *context, struct cw_module *mo
 
 	if (!module)
 		return false;
+	/* A kernel's variables are in kallsyms, and not among its module's symbols. */
+	if (context->space->dump->kernel && module->is_main) {
+		uint64_t address = cw_kernel_address(context->space->dump->kernel, name);
+		if (address) {
+			*ret = (struct cw_place){ .address = address };
+			return true;
+		}
+	}
 	if (!find_exported(context->space, module, name, &exported)) {
 		if (is_exported || !cw_symbols_find(context->symbols, module, name, &symbol))
 			return false;
