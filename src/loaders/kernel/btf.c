@@ -56,8 +56,8 @@ static struct type parse_type(const struct cw_btf *btf, size_t offset)
 	uint32_t info = (uint32_t)cw_load(at + 4, 4, btf->big_endian);
 
 	return (struct type){ .name = (uint32_t)cw_load(at, 4, btf->big_endian),
-			      .kind = info >> 24 & 0x1f,
-			      .item_count = info & 0xffff,
+			      .kind = info >> 24 & 0x7f,
+			      .item_count = info & 0xffffff,
 			      .size_or_type = (uint32_t)cw_load(at + 8, 4, btf->big_endian),
 			      .has_bit_fields = info >> 31,
 			      .items = at + TYPE_SIZE };

@@ -9,6 +9,7 @@
 #include "loaders/kernel/vmcoreinfo.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 
 #define NO_CPU UINT32_MAX
 
@@ -133,12 +134,12 @@ static void assign_notes(struct machine *machine)
 	}
 }
 
-static bool has_logged_panic(const struct cw_kernel *kernel)
+static const struct cw_log_line *find_panic(const struct cw_kernel *kernel)
 {
 	CW_EACH (line, kernel->log)
 		if (cw_starts_with(line->text, "Kernel panic - not syncing"))
-			return true;
-	return false;
+			return line;
+	return NULL;
 }
 
 static uint32_t number_after(const char *line, const char *label, uint32_t otherwise)
@@ -160,9 +161,30 @@ static uint32_t find_crashed_cpu(const struct machine *machine)
 		return (uint32_t)cpu;
 	}
 	kernel->has_crashed =
-		cw_vmcoreinfo_text(reader->info, "CRASHTIME").size || has_logged_panic(kernel);
+		cw_vmcoreinfo_text(reader->info, "CRASHTIME").size || find_panic(kernel);
 	return kernel->has_crashed ? number_after(cw_last_task_line(kernel), "CPU: ", NO_CPU)
 				   : NO_CPU;
+}
+
+/* One CPU may watch another, and panic for it. RCU lists each as "rcu: \tN-...". */
+static uint32_t find_stuck_cpu(const struct cw_kernel *kernel)
+{
+	const struct cw_log_line *line = find_panic(kernel);
+	bool is_lockup = line && strstr(line->text, "syncing: Hard LOCKUP");
+	bool is_stall = line && strstr(line->text, "syncing: RCU Stall");
+	uint32_t cpu = NO_CPU;
+
+	while ((is_lockup || is_stall) && line != kernel->log.items) {
+		const char *text = (--line)->text;
+
+		if (is_lockup && strstr(text, "hard LOCKUP on cpu "))
+			return number_after(text, "hard LOCKUP on cpu ", NO_CPU);
+		if (is_stall && fnmatch("rcu: \t[0-9]*-*", text, 0) == 0)
+			cpu = number_after(text, "\t", NO_CPU);
+		if (is_stall && cw_starts_with(text, "rcu: INFO: "))
+			break;
+	}
+	return cpu;
 }
 
 static void add_thread(struct machine *machine, uint32_t number, struct cw_map *running)
@@ -207,6 +229,9 @@ void cw_read_kernel_cpus(struct cw_kernel_reader *reader, const struct cw_task_l
 	assign_notes(&machine);
 
 	uint32_t crashed = find_crashed_cpu(&machine);
+	uint32_t stuck = find_stuck_cpu(reader->kernel);
+	if (reader->kernel->has_crashed && stuck < machine.cpus.count)
+		crashed = stuck;
 	if (crashed < machine.cpus.count)
 		add_thread(&machine, crashed, running);
 	reader->kernel->knows_crashed_cpu = dump->threads.count;

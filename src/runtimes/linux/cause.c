@@ -9,7 +9,8 @@
 #define LOST_PLACE "; its frames are gone, but it was in "
 
 static const char machinery[] = "panic vpanic nmi_panic crash_kexec __crash_kexec machine_kexec "
-				"oops_end die __stack_chk_fail check_panic_on_warn";
+				"oops_end die __stack_chk_fail check_panic_on_warn "
+				"stop_this_cpu local_cpu_stop";
 static const char interrupt_entries[] = "asm_sysvec_* asm_common_interrupt asm_exc_nmi fred_extint "
 					"el[01][ht]_*_irq el[01][ht]_*_fiq "
 					"handle_softirqs __do_softirq";

@@ -51,10 +51,18 @@ struct cw_last_words cw_read_last_words(const struct cw_kernel *kernel)
 	return words;
 }
 
+/* A process's fault is logged in the same words as the kernel's own. */
+static bool is_about_process(const char *line)
+{
+	return (cw_starts_with(line, "traps: ") && strstr(line, " ip:")) ||
+	       strstr(line, "]: unhandled exception: ");
+}
+
 const char *cw_find_line(struct cw_log_span span, const char *text)
 {
 	for (size_t i = span.end; i-- > span.start;)
-		if (strstr(text_at(span.kernel, i), text))
+		if (strstr(text_at(span.kernel, i), text) &&
+		    !is_about_process(text_at(span.kernel, i)))
 			return text_at(span.kernel, i);
 	return NULL;
 }

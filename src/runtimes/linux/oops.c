@@ -20,6 +20,7 @@ static const struct fault {
 	{ "kernel execution of user memory", CW_CRASH_PROTECTED_MEMORY },
 	{ "probably for non-canonical address", CW_CRASH_NON_CANONICAL_ADDRESS },
 	{ "general protection fault", CW_CRASH_SEGMENTATION_FAULT, "general protection fault" },
+	{ "stack segment: ", CW_CRASH_SEGMENTATION_FAULT, "stack segment fault" },
 	{ "divide error", CW_CRASH_DIVISION_BY_ZERO, "division by zero, or one that overflows" },
 	{ "Kernel BUG at", CW_CRASH_KERNEL_BUG, "BUG()" },
 	{ "Oops - BUG", CW_CRASH_KERNEL_BUG, "BUG()" },

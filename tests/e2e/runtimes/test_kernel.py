@@ -86,6 +86,27 @@ def test_lockup_is_signed_by_what_the_watchdog_interrupted(tmp_path):
     assert report["signature"]["text"].startswith("kernel-lockup in crashme_leaf")
 
 
+@pytest.mark.parametrize("panic, notice", [
+    (b"Hard LOCKUP", b"watchdog: Watchdog detected hard LOCKUP on cpu %d"),
+    (b"RCU Stall", b"rcu: INFO: rcu_preempt detected stalls\nrcu: \t%d-...0: (1 GPs)")])
+def test_lockup_is_of_the_cpu_that_another_found_stuck(tmp_path, panic, notice):
+    dump, console = vmcores.stored("amd64-irq")
+    stuck = 1 - int(re.findall(r"CPU: (\d+) ", console)[-1])
+    dump.replace(b"Fatal exception in interrupt", panic)
+    dump.replace(b"BUG: kernel NULL pointer dereference, address: 0000000000000000", notice % stuck)
+    report = report_on(tmp_path, dump)
+    assert report["threads"][0]["crashed"] and report["threads"][0]["cpu"] == stuck
+    assert report["signature"]["text"].startswith("kernel-lockup in native_safe_halt")
+
+
+def test_fault_of_a_process_is_not_the_kernels(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.replace(b"BUG: kernel NULL pointer dereference, address: 0000000000000000",
+                 b"traps: a[7] general protection fault ip:401000 sp:7ffc0 error:0")
+    dump.replace(b"#PF: supervisor write access in kernel mode", b"divide error: 0000")
+    assert report_on(tmp_path, dump)["crash"]["kind"] == "division-by-zero"
+
+
 def test_hung_task_is_signed_in_place_of_its_watchdog(tmp_path):
     dump, _ = vmcores.stored("amd64-kdump-sysrq")
     dump.replace(b"sysrq triggered crash", b"hung_task: blocked")
@@ -266,11 +287,14 @@ def test_fresh_dumps(tmp_path, arguments):
     dumps = run(ROOT / "scripts" / "make-vmcore", tmp_path, "irq", *arguments, "--timeout", 900,
                 timeout=1800).stdout.split()
     module, = tmp_path.glob("*.ko")
-    module.rename(tmp_path / "crashme.ko")
+    root = tmp_path / "root"
+    folder = root / "usr/lib/debug/lib/modules" / module.name.removesuffix("-crashme.ko") / "kernel"
+    folder.mkdir(parents=True)
+    module.rename(folder / "crashme.ko")
     source = (ROOT / "tests/support/make_vmcore/crashme.c").read_text().splitlines()
     assert dumps
     for path in dumps:
-        report = trace(path, "--max-frames", 0)
+        report = trace(path, "--max-frames", 0, "--sysroot", root)
         check_against_console(report, next(tmp_path.glob("*.log")).read_text())
         fault = report["threads"][0]["frames"][report["crash"].get("origin_frame", 0)]
         assert source[fault["line"] - 1].strip() == "*nowhere = 1;"
