@@ -1,6 +1,7 @@
 """Kernel dumps: stored ones against their consoles, and the same with parts changed or missing."""
 import gzip
 import json
+import platform
 import random
 import re
 import tarfile
@@ -77,6 +78,21 @@ def test_bug_has_its_file_and_line(tmp_path):
     dump, console = vmcores.stored("amd64-bug")
     place = re.search(r"kernel BUG at (\S+)!", console)[1]
     assert report_on(tmp_path, dump)["crash"]["summary"] == f"BUG() at {place}"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="builds a module of the dump's machine")
+def test_module_is_found_deep_in_its_debug_package(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.replace(b"crashme\0\0", b"crash_me\0")
+    bare = report_on(tmp_path, dump)
+    build_id, = (each["build_id"] for each in bare["modules"] if each["name"] == "crash_me")
+    folder = tmp_path / "usr/lib/debug/lib/modules" / bare["kernel"]["release"] / "kernel/drivers"
+    folder.mkdir(parents=True)
+    source = saved(tmp_path, b'\n\nvoid crashme_leaf(void) { asm(".skip 64"); }\n', "leaf.c")
+    run("gcc", "-g", "-r", f"-Wl,--build-id=0x{build_id}", source, "-o", folder / "crash-me.ko")
+    report = report_on(tmp_path, dump, "--sysroot", tmp_path)
+    fault = report["threads"][0]["frames"][report["crash"]["origin_frame"]]
+    assert (fault["function"], fault["file"], fault["line"]) == ("crashme_leaf", str(source), 3)
 
 
 def test_lockup_is_signed_by_what_the_watchdog_interrupted(tmp_path):
