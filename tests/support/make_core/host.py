@@ -51,8 +51,10 @@ class Apt:
         for name in ("lists/partial", "cache/archives/partial", "empty"):
             (folder / name).mkdir(parents=True)
         (folder / "status").touch()
-        (folder / "sources.list").write_text(
-            f"{kind} [arch={architecture} signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
+        # Backports only add to their suite.
+        (folder / "sources.list").write_text("".join(
+            f"{kind} [arch={architecture} signed-by={KEYRING}] {mirrors[0]} {each} main\n"
+            for each in {suite, suite.removesuffix("-backports")}))
         # The system's post-update hooks are about the system's lists, not these.
         (folder / "apt.conf").write_text("#clear APT::Update::Post-Invoke;\n"
                                          "#clear APT::Update::Post-Invoke-Success;\n")
@@ -61,7 +63,8 @@ class Apt:
             f"-oDir::State={folder}", f"-oDir::State::status={folder}/status",
             f"-oDir::Cache={folder}/cache", f"-oDir::Etc::SourceList={folder}/sources.list",
             f"-oDir::Etc::SourceParts={folder}/empty", f"-oAPT::Architecture={architecture}",
-            f"-oAPT::Architectures={architecture}", "-c", f"{folder}/apt.conf"]
+            f"-oAPT::Architectures={architecture}", f"-oAPT::Default-Release={suite}",
+            "-c", f"{folder}/apt.conf"]
         self.run("apt-get", "--error-on=any", "update")
 
     def run(self, tool: str, *arguments: str) -> str:
