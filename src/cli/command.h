@@ -19,14 +19,15 @@ struct cw_flag {
 
 /* Groups of shared flags. */
 enum {
-	CW_FLAGS_FORMAT = 1 << 0,    /* --json, --format, --color */
-	CW_FLAGS_SEARCH = 1 << 1,    /* --exe, --sysroot, --debug-dir, --no-cache */
-	CW_FLAGS_WALK = 1 << 2,      /* --max-frames, --unwind */
-	CW_FLAGS_DETAIL = 1 << 3,    /* --thread, --crashed, --locals, --registers, --source... */
-	CW_FLAGS_SIGNATURE = 1 << 4, /* --rules, --explain */
-	CW_FLAGS_MASK = 1 << 5,      /* --no-mask */
-	CW_FLAGS_PRINT = 1 << 6,     /* --print */
-	CW_FLAGS_SITE = 1 << 7,      /* --debug-dir, --rules */
+	CW_FLAGS_FORMAT = 1 << 0,     /* --json, --format, --color */
+	CW_FLAGS_SEARCH = 1 << 1,     /* --exe, --sysroot, --debug-dir, --no-cache */
+	CW_FLAGS_WALK = 1 << 2,       /* --max-frames, --unwind */
+	CW_FLAGS_DETAIL = 1 << 3,     /* --thread, --crashed, --locals, --registers, --source... */
+	CW_FLAGS_SIGNATURE = 1 << 4,  /* --rules, --explain */
+	CW_FLAGS_MASK = 1 << 5,       /* --no-mask */
+	CW_FLAGS_PRINT = 1 << 6,      /* --print */
+	CW_FLAGS_SITE = 1 << 7,       /* --debug-dir, --rules */
+	CW_FLAGS_ALL_FRAMES = 1 << 8, /* --all-frames */
 };
 
 #define CW_STORE_FLAG                                                                \

@@ -68,7 +68,7 @@ static const struct {
 		     { "unwind", 0, "LIST", "Use only these methods, such as code,scan" } },
 	[THREAD] = { CW_FLAGS_DETAIL, { "thread", 0, "TID", "Only this thread" } },
 	[CRASHED] = { CW_FLAGS_DETAIL, { "crashed", 0, NULL, "Only the thread that crashed" } },
-	[ALL_FRAMES] = { CW_FLAGS_DETAIL,
+	[ALL_FRAMES] = { CW_FLAGS_DETAIL | CW_FLAGS_ALL_FRAMES,
 			 { "all-frames", 0, NULL, "Show every frame, plumbing too" } },
 	[LOCALS] = { CW_FLAGS_DETAIL, { "locals", 0, NULL, "Show arguments and local variables" } },
 	[PRINT] = { CW_FLAGS_DETAIL | CW_FLAGS_PRINT,

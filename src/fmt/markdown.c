@@ -252,7 +252,8 @@ static const char *shorten(struct cw_arena *arena, const char *lines)
 	return lines ? lines : "";
 }
 
-static void write_details(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket)
+static void write_details(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket,
+			  struct cw_text_style style)
 {
 	fputs(bucket->is_new ? "\n### New: " : "\n### ", out);
 	write_code(out, bucket->signature);
@@ -268,22 +269,21 @@ static void write_details(FILE *out, struct cw_arena *arena, const struct cw_buc
 	write_block(out, cw_deployment_lines(arena, bucket, LISTED_DUMPS));
 	fprintf(out, "<details%s><summary>Trace, and %s</summary>\n", bucket->is_new ? " open" : "",
 		cw_count_phrase(arena, bucket->count, "crash", "crashes"));
-	write_block(out, shorten(arena, cw_example_lines(arena, bucket)));
+	write_block(out, shorten(arena, cw_example_lines(arena, bucket, style)));
 	write_block(out, shorten(arena, cw_dump_lines(arena, bucket, LISTED_DUMPS)));
 	fputs("\n</details>\n", out);
 }
 
-/* The first `limit` buckets, new ones before the others. */
-static void write_buckets(FILE *out, struct cw_arena *arena, const struct cw_triage *triage,
-			  size_t limit,
-			  void (*write)(FILE *, struct cw_arena *, const struct cw_bucket *))
+/* Fills `chosen` with the first MAX_ROWS buckets, new ones before the others; returns how many. */
+static size_t choose_buckets(const struct cw_triage *triage, const struct cw_bucket **chosen)
 {
-	size_t written = 0;
+	size_t count = 0;
 
 	for (int wants_new = 1; wants_new >= 0; wants_new--)
 		CW_EACH (bucket, triage->buckets)
-			if ((*bucket)->is_new == wants_new && written++ < limit)
-				write(out, arena, *bucket);
+			if ((*bucket)->is_new == wants_new && count < MAX_ROWS)
+				chosen[count++] = *bucket;
+	return count;
 }
 
 static void write_remainder(FILE *out, size_t count)
@@ -301,16 +301,20 @@ static void write_pair(FILE *out, const char *first, const char *second)
 	fputc('\n', out);
 }
 
-bool cw_write_triage_markdown(FILE *out, const struct cw_triage *triage)
+bool cw_write_triage_markdown(FILE *out, const struct cw_triage *triage, struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
+	const struct cw_bucket *buckets[MAX_ROWS];
+	size_t count = choose_buckets(triage, buckets);
 
 	fprintf(out, "## %s\n", cw_totals_phrase(&arena, triage));
 	if (triage->buckets.count)
 		fputs("\n| Crashes | Signature | Source | Id |\n|--:|---|---|---|\n", out);
-	write_buckets(out, &arena, triage, MAX_ROWS, write_row);
+	for (size_t i = 0; i < count; i++)
+		write_row(out, &arena, buckets[i]);
 	write_remainder(out, triage->buckets.count);
-	write_buckets(out, &arena, triage, MAX_DETAILS, write_details);
+	for (size_t i = 0; i < CW_MIN(count, MAX_DETAILS); i++)
+		write_details(out, &arena, buckets[i], style);
 
 	if (triage->vanished.count)
 		fputs("\n### Vanished since the baseline\n\n", out);

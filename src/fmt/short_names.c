@@ -1,6 +1,7 @@
 #include "fmt/short_names.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "fmt/wrap.h"
 
 #define ELLIPSIS "..."
@@ -96,10 +97,11 @@ static bool is_nameless(const char *component)
 const char *cw_shorten_name(struct cw_arena *arena, const char *name, size_t width)
 {
 	const char *whole = cw_shorten_arguments(arena, name, width), *rest = whole;
-	size_t rest_width = cw_text_width(whole);
+	size_t rest_width = cw_text_width(whole), ahead = rest_width;
 	int level = 0;
 
-	for (const char *at = whole; *at && rest_width > width; at++) {
+	for (const char *at = whole; *at && rest_width > width;
+	     ahead -= !cw_is_utf8_continuation((uint8_t)*at), at++) {
 		size_t separator = cw_starts_with(at, "::") ? 2 : *at == '/';
 
 		if (cw_starts_with(at, "operator"))
@@ -109,7 +111,7 @@ const char *cw_shorten_name(struct cw_arena *arena, const char *name, size_t wid
 		    (size_t)(at - whole) <= strlen(ELLIPSIS))
 			continue;
 		rest = at;
-		rest_width = strlen(ELLIPSIS) + cw_text_width(rest);
+		rest_width = strlen(ELLIPSIS) + ahead;
 	}
 	return rest == whole ? whole : cw_arena_printf(arena, ELLIPSIS "%s", rest) ?: whole;
 }

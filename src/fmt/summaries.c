@@ -263,7 +263,8 @@ const char *cw_value_lines(struct cw_arena *arena, const struct cw_report *repor
 	return close_draft(arena, &draft);
 }
 
-const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket)
+const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket,
+			     struct cw_text_style style)
 {
 	const struct cw_report *example = bucket->example;
 	struct draft draft;
@@ -274,7 +275,7 @@ const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *buc
 	if (example->hang.kind)
 		fputs(cw_wait_lines(arena, example), draft.out);
 
-	CW_SCOPED_VIEW(view, example, (struct cw_text_style){ 0 });
+	CW_SCOPED_VIEW(view, example, cw_document_style(style));
 	fputs(cw_backtrace_lines(arena, &view, cw_culprit_backtrace(example)), draft.out);
 	return close_draft(arena, &draft);
 }

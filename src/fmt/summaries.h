@@ -45,7 +45,8 @@ const char *cw_backtrace_lines(struct cw_arena *arena, const struct cw_view *vie
 /* The frame's source, variables and registers. */
 const char *cw_detail_lines(struct cw_arena *arena, const struct cw_frame *frame);
 /* The example's message and backtrace. */
-const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
+const char *cw_example_lines(struct cw_arena *arena, const struct cw_bucket *bucket,
+			     struct cw_text_style style);
 /* The kind and place of each of its variants, if it has several. */
 const char *cw_variant_lines(struct cw_arena *arena, const struct cw_bucket *bucket);
 /* The first `limit` of the bucket's dumps, and how many more there are. */

@@ -229,7 +229,7 @@ const struct cw_command cw_command_triage = {
 		    "corewalk triage --json --shard 2/8 -o shard-2.json cores/\n"
 		    "corewalk triage --merge --format html -o crashes.html shard-*.json",
 	.shared_flags = CW_FLAGS_FORMAT | CW_FLAGS_SEARCH | CW_FLAGS_WALK | CW_FLAGS_SIGNATURE |
-			CW_FLAGS_MASK | CW_FLAGS_PRINT,
+			CW_FLAGS_MASK | CW_FLAGS_PRINT | CW_FLAGS_ALL_FRAMES,
 	.flags = flags,
 	.formats = cw_triage_format_names,
 	.max_operands = SIZE_MAX,

@@ -39,7 +39,7 @@ static void write_facts(FILE *out, struct cw_arena *arena, const struct cw_view 
 	fputs("</dl>\n", out);
 }
 
-/* Where its innermost own frame is, which tells the card from the others. */
+/* Where the stack is, which tells the card from the others. */
 static void write_place(FILE *out, struct cw_arena *arena, const struct cw_view *view,
 			const struct cw_frame *frame)
 {
@@ -56,7 +56,7 @@ static void write_group(FILE *out, struct cw_arena *arena, const struct cw_view 
 			const struct cw_stack_group *group, bool open)
 {
 	struct cw_rows rows = cw_list_rows(arena, view, group->backtrace);
-	const struct cw_frame *leading = cw_leading_frame(rows);
+	const struct cw_frame *leading = cw_leading_frame(view, group->backtrace, rows);
 
 	fprintf(out, "<details class=\"card stack\"%s data-ids=\"", open ? " open" : "");
 	for (size_t i = 0; group->ids && i < group->size; i++)

@@ -35,16 +35,11 @@ static void write_bucket_summary(FILE *out, struct cw_arena *arena, const struct
 		  cw_place_phrase(arena, example), cw_printable(arena, bucket->id));
 }
 
-static void write_stack(FILE *out, struct cw_arena *arena, const struct cw_view *view,
-			const struct cw_backtrace *backtrace)
-{
-	cw_html_frames(out, arena, view, cw_list_rows(arena, view, backtrace), true);
-}
-
 /* An example holds only the stacks that are to blame: one, or those of a hang. */
-static void write_example(FILE *out, struct cw_arena *arena, const struct cw_report *example)
+static void write_example(FILE *out, struct cw_arena *arena, const struct cw_report *example,
+			  struct cw_text_style style)
 {
-	CW_SCOPED_VIEW(view, example, (struct cw_text_style){ 0 });
+	CW_SCOPED_VIEW(view, example, cw_document_style(style));
 	struct cw_stack_groups groups = cw_group_stacks(arena, example, view.style);
 
 	cw_markup(out, "<h3>Trace of %s <code>%s</code></h3>\n<div class=\"example\">\n",
@@ -58,7 +53,8 @@ static void write_example(FILE *out, struct cw_arena *arena, const struct cw_rep
 			cw_markup(out, "<h4>%s %s %s</h4>\n", cw_printable(arena, group->title),
 				  cw_names_phrase(arena, group, "", OPEN_ROWS),
 				  cw_printable(arena, group->state));
-		write_stack(out, arena, &view, group->backtrace);
+		cw_html_frames(out, arena, &view, cw_list_rows(arena, &view, group->backtrace),
+			       true);
 	}
 	fputs("</div>\n", out);
 	cw_html_warnings(out, arena, example);
@@ -105,7 +101,8 @@ static void write_tallies(FILE *out, struct cw_arena *arena, const struct cw_buc
 	fputs("</pre>", out);
 }
 
-static void write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t most)
+static void write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t most,
+			 struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
 
@@ -117,7 +114,7 @@ static void write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t mos
 		cw_markup(out, "<h3>Causes and places</h3>\n<pre>%s</pre>\n",
 			  cw_variant_lines(&arena, bucket));
 	if (bucket->example)
-		write_example(out, &arena, bucket->example);
+		write_example(out, &arena, bucket->example, style);
 	if (bucket->deployments.count)
 		cw_markup(out, "<h3>Hosts and versions</h3>\n<pre>%s</pre>\n",
 			  cw_deployment_lines(&arena, bucket, SIZE_MAX));
@@ -126,7 +123,8 @@ static void write_bucket(FILE *out, const struct cw_bucket *bucket, uint64_t mos
 	fputs("</div></details>\n", out);
 }
 
-static void write_buckets(FILE *out, const struct cw_triage *triage, bool are_new)
+static void write_buckets(FILE *out, const struct cw_triage *triage, bool are_new,
+			  struct cw_text_style style)
 {
 	size_t fresh = cw_triage_new_count(triage);
 
@@ -138,7 +136,7 @@ static void write_buckets(FILE *out, const struct cw_triage *triage, bool are_ne
 				       : "Buckets");
 	CW_EACH (bucket, triage->buckets)
 		if ((*bucket)->is_new == are_new)
-			write_bucket(out, *bucket, triage->buckets.items[0]->count);
+			write_bucket(out, *bucket, triage->buckets.items[0]->count, style);
 	fputs("</div></section>\n", out);
 }
 
@@ -180,7 +178,7 @@ static void write_errors(FILE *out, struct cw_arena *arena, const struct cw_tria
 	fputs("</table></details>\n", out);
 }
 
-bool cw_write_triage_html(FILE *out, const struct cw_triage *triage)
+bool cw_write_triage_html(FILE *out, const struct cw_triage *triage, struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
 	const char *totals = cw_totals_phrase(&arena, triage);
@@ -195,13 +193,13 @@ bool cw_write_triage_html(FILE *out, const struct cw_triage *triage)
 		      out);
 	cw_html_end_controls(out);
 	write_vanished(out, &arena, triage);
-	write_buckets(out, triage, true);
+	write_buckets(out, triage, true, style);
 	fputs("<section id=\"graph\" hidden>\n<h2>Where the crashes are <span class=\"faint\">"
 	      "click a function to count only the crashes under it</span></h2>\n"
 	      "<div id=\"flame\" role=\"toolbar\" aria-label=\"Flame graph\"></div>\n"
 	      "<div id=\"narrow\"></div>\n</section>\n",
 	      out);
-	write_buckets(out, triage, false);
+	write_buckets(out, triage, false, style);
 	write_errors(out, &arena, triage);
 	cw_html_end(out, has_rows);
 	return !cw_out_of_memory();

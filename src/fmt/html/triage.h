@@ -1,8 +1,9 @@
 /* A triage as a page that needs no other file. */
 #pragma once
 
+#include "fmt/style.h"
 #include "report/triage.h"
 
 #include <stdio.h>
 
-bool cw_write_triage_html(FILE *out, const struct cw_triage *triage);
+bool cw_write_triage_html(FILE *out, const struct cw_triage *triage, struct cw_text_style style);

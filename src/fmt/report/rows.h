@@ -45,5 +45,6 @@ struct cw_rows {
 
 struct cw_rows cw_list_rows(struct cw_arena *arena, const struct cw_view *view,
 			    const struct cw_backtrace *backtrace);
-/* The innermost own frame, or else the first that is shown; NULL if there is none. */
-const struct cw_frame *cw_leading_frame(struct cw_rows rows);
+/* The frame of the crash, or the innermost own one, or the first of the rows; or NULL. */
+const struct cw_frame *cw_leading_frame(const struct cw_view *view,
+					const struct cw_backtrace *backtrace, struct cw_rows rows);

@@ -10,7 +10,8 @@ enum {
 	LISTED_DUMPS = 20
 };
 
-static bool write_bucket(FILE *out, const struct cw_bucket *bucket, bool fails)
+static bool write_bucket(FILE *out, const struct cw_bucket *bucket, bool fails,
+			 struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
 	const char *cause = cw_cause_phrase(&arena, bucket->example);
@@ -21,7 +22,7 @@ static bool write_bucket(FILE *out, const struct cw_bucket *bucket, bool fails)
 	if (fails)
 		cw_markup(out,
 			  "      <failure type=\"crash\" message=\"%s: %s\">%s\n%s%s</failure>\n",
-			  count, cause, cw_example_lines(&arena, bucket),
+			  count, cause, cw_example_lines(&arena, bucket, style),
 			  cw_variant_lines(&arena, bucket),
 			  cw_dump_lines(&arena, bucket, LISTED_DUMPS));
 	else
@@ -30,7 +31,7 @@ static bool write_bucket(FILE *out, const struct cw_bucket *bucket, bool fails)
 	return !cw_out_of_memory();
 }
 
-bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage)
+bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage, struct cw_text_style style)
 {
 	CW_SCOPED_ARENA(arena);
 	size_t buckets = triage->buckets.count, errors = triage->errors.count;
@@ -45,7 +46,7 @@ bool cw_write_triage_junit(FILE *out, const struct cw_triage *triage)
 		CW_MAX(buckets + errors, 1), failures, unexcused,
 		buckets - failures + errors - unexcused);
 	CW_EACH (bucket, triage->buckets)
-		ok &= write_bucket(out, *bucket, !triage->has_baseline || (*bucket)->is_new);
+		ok &= write_bucket(out, *bucket, !triage->has_baseline || (*bucket)->is_new, style);
 	CW_EACH (error, triage->errors)
 		cw_markup(out,
 			  "    <testcase classname=\"corewalk.errors\" name=\"%s\">\n"

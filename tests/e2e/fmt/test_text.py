@@ -127,3 +127,9 @@ def test_only_a_library_that_matters_is_warned_of(tmp_path):
     warning = r"libcall.so .* has no symbols"
     assert re.search(warning, corewalk(crash(tmp_path, program)).stdout)
     assert not re.search(warning, corewalk(crash(tmp_path, program, "bad")).stdout)
+
+
+def test_without_lines_the_header_has_the_function_and_its_address():
+    bare = frame("check", offset="0x40")
+    del bare["file"], bare["line"]
+    assert "\nat: app+0x40, in check\n" in piped(report(thread(1, *runtime("abort"), bare)))

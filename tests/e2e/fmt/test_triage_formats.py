@@ -219,3 +219,12 @@ def test_hostile_names_stay_text_in_a_browser(hostile_report, tmp_path):
                 document.querySelector(".signature").textContent,
                 document.querySelector("#flame button").textContent];
     """, tmp_path) == [0, 2, SHOWN, SHOWN.split(";")[0]]
+
+
+@pytest.mark.parametrize("form, fold", [("markdown", "... "), ("junit", "... "),
+                                        ("html", '"fold">')])
+def test_all_frames_leaves_no_fold(plain_report, form, fold):
+    pattern = re.escape(fold) + r"\d+ (runtime|frames in)"
+    assert re.search(pattern, render(plain_report, form))
+    assert not re.search(pattern, corewalk("triage", "--merge", "--all-frames", "--format", form,
+                                           plain_report).stdout)
