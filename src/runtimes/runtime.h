@@ -84,6 +84,9 @@ struct cw_runtime {
 	 * record no holder, if the others can be ruled out.
 	 */
 	void (*deduce_holder)(struct cw_waiter *waiter, const struct cw_waiter *all, size_t count);
+	/* Whether a thread other than the recorded holder is on its way to release the lock. */
+	bool (*awaits_handover)(const struct cw_waiter *waiter, const struct cw_waiter *all,
+				size_t count);
 	/* Its allocator's freed block that holds the address, and the block that was overrun. */
 	bool (*find_freed)(struct cw_evidence *evidence, uint64_t address,
 			   struct cw_heap_block *ret);

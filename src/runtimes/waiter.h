@@ -23,6 +23,7 @@ struct cw_futex_wait {
 struct cw_waiter {
 	/* Its origin is the frame that waits. The thread's frames are walked, but not listed. */
 	const struct cw_evidence *evidence;
+	struct cw_unwinder *unwinder;
 	/* Of a live process, the bytes within CW_FUTEX_REACH of it are as old as the registers. */
 	struct cw_futex_wait futex;
 
@@ -33,4 +34,8 @@ struct cw_waiter {
 	struct cw_wait wait;
 	/* Only this process's threads take the lock, and a holder that exits leaves it locked. */
 	bool outlives_holder;
+	bool anyone_may_release; /* the lock does not check that its holder does */
 };
+
+/* Those that are known in a frame. It walks the stack again, since few threads keep them. */
+struct cw_regs cw_waiter_registers(const struct cw_waiter *waiter, size_t depth);

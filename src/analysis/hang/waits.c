@@ -38,7 +38,7 @@ static void read_wait(struct cw_call_reader *reader, struct cw_waiter *waiter,
 		if (waiter->futex.operation || !evidence->thread->listed->crashed)
 			break;
 
-		struct cw_waiter interrupted = { evidence };
+		struct cw_waiter interrupted = { evidence, waiter->unwinder };
 		size_t origin = evidence->origin;
 
 		evidence->origin = signal->frame;
@@ -182,6 +182,49 @@ static void deduce_holders(struct finder *finder)
 	cw_map_deinit(&by_address);
 }
 
+static bool is_held_up(const struct cw_waiter *waiter)
+{
+	return waiter && !waiter->wait.can_time_out &&
+	       (waiter->wait.holder || waiter->wait.is_abandoned);
+}
+
+static bool awaits_handover(const struct finder *finder, const struct cw_waiter *waiter)
+{
+	CW_EACH_RUNTIME (runtime)
+		if (runtime->awaits_handover &&
+		    runtime->awaits_handover(waiter, finder->waiters, finder->count))
+			return true;
+	return false;
+}
+
+/* A lock that is handed over has no holder. Only waits that could make a verdict are examined. */
+static void find_handovers(struct finder *finder)
+{
+	struct cw_waiter *end = finder->waiters + finder->count;
+	struct cw_map held_up = { 0 }, by_address = { 0 };
+
+	for (struct cw_waiter *waiter = finder->waiters; waiter < end; waiter++)
+		if (is_held_up(waiter))
+			cw_map_put(&held_up, tid_of(waiter), waiter);
+	for (struct cw_waiter *waiter = finder->waiters; waiter < end; waiter++) {
+		struct cw_wait *wait = &waiter->wait;
+		const struct cw_wait *earlier = cw_map_get(&by_address, wait->address);
+
+		if (!waiter->anyone_may_release || !is_held_up(waiter) ||
+		    (!wait->is_abandoned && !cw_map_get(&held_up, wait->holder)) ||
+		    (!earlier && by_address.count == MAX_DEDUCTIONS))
+			continue;
+		if (earlier ? !earlier->holder && !earlier->is_abandoned
+			    : awaits_handover(finder, waiter)) {
+			wait->holder = 0;
+			wait->is_abandoned = false;
+		}
+		cw_map_put(&by_address, wait->address, wait);
+	}
+	cw_map_deinit(&held_up);
+	cw_map_deinit(&by_address);
+}
+
 /* "accounts", or "bank+0x28" inside a larger variable; NULL if it lies in none. */
 static const char *name_variable(struct cw_analysis *analysis, uint64_t address)
 {
@@ -229,11 +272,13 @@ size_t cw_find_waits(struct cw_analysis *analysis)
 		for (size_t i = 0; i < finder.count; i++) {
 			evidence[i] = cw_evidence_of(analysis, &analysis->threads.items[i],
 						     &finder.scratch);
+			finder.waiters[i].unwinder = analysis->unwinder;
 			read_wait(&reader, &finder.waiters[i], &evidence[i]);
 		}
 		resolve_holders(&finder);
 		if (lists_every_thread(analysis->dump))
 			deduce_holders(&finder);
+		find_handovers(&finder);
 		name_and_list(&finder);
 		origin = cw_evidence_listed(evidence, evidence->origin);
 	}

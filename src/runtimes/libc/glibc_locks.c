@@ -1,7 +1,9 @@
 #include "runtimes/libc/glibc_locks.h"
 
+#include "arch/system_calls.h"
 #include "base/cursor.h"
 #include "base/text.h"
+#include "code/emulator.h"
 #include "runtimes/libc/descriptor.h"
 
 #include <elf.h>
@@ -14,6 +16,7 @@ enum {
 	MAX_RECURSION = 1 << 20,
 
 	MUTEX_RECURSIVE = 1,
+	MUTEX_ADAPTIVE = 3,
 	MUTEX_TYPE = 3,
 	MUTEX_ROBUST = 16,
 	MUTEX_INHERITS = 32,
@@ -125,6 +128,9 @@ static bool is_loaders(const struct cw_waiter *waiter, uint64_t address)
 
 static bool conclude_mutex(struct cw_waiter *waiter, uint64_t address, const struct mutex *mutex)
 {
+	uint32_t type = mutex->kind & (MUTEX_TYPE | MUTEX_ROBUST | MUTEX_INHERITS | MUTEX_PROTECTS);
+
+	waiter->anyone_may_release = !type || type == MUTEX_ADAPTIVE;
 	waiter->outlives_holder = !(mutex->kind & (MUTEX_SHARED | MUTEX_ROBUST));
 	return conclude(waiter, is_loaders(waiter, address) ? CW_WAIT_LOADER_LOCK : CW_WAIT_MUTEX,
 			address, mutex->owner);
@@ -317,9 +323,72 @@ static bool waits_on_semaphore(struct cw_waiter *waiter)
 	       conclude(waiter, CW_WAIT_SEMAPHORE, address, 0);
 }
 
+/* It counts the threads that came, those of past rounds, those of one round, and those that left.
+ */
+static bool waits_at_barrier(struct cw_waiter *waiter)
+{
+	enum {
+		IN,
+		PAST,
+		COUNT,
+		SHARED,
+		OUT,
+		FIELDS
+	};
+	const struct cw_futex_wait *futex = &waiter->futex;
+	uint64_t address = futex->address - PAST * sizeof(uint32_t);
+	uint32_t fields[FIELDS];
+
+	return futex->operation == CW_FUTEX_WAIT && !futex->has_timeout &&
+	       read_fields(waiter, address, fields, FIELDS) && fields[PAST] == futex->expected &&
+	       fields[IN] > fields[PAST] && fields[IN] - fields[PAST] < fields[COUNT] &&
+	       fields[COUNT] <= CW_MAX_TID && fields[PAST] % fields[COUNT] == 0 &&
+	       fields[SHARED] == (futex->is_private ? 0 : 128) && fields[OUT] <= fields[PAST] &&
+	       conclude(waiter, CW_WAIT_BARRIER, address, 0);
+}
+
+/* What the code before that frame's call gives as the first argument; 0 if it is not known. */
+static uint64_t argument_of_call(const struct cw_waiter *waiter, size_t depth)
+{
+	const struct cw_evidence *evidence = waiter->evidence;
+	const struct cw_stack_frame *frame = cw_evidence_frame(evidence, depth);
+	struct cw_emulator emulator;
+	struct cw_insn insn;
+	uint64_t argument;
+
+	if (!frame || frame->gap)
+		return 0;
+
+	struct cw_block block =
+		cw_block_of_transfer(evidence->space, cw_evidence_pc(evidence, frame));
+	struct cw_regs regs = cw_waiter_registers(waiter, depth);
+	cw_emulator_init(&emulator, evidence->space, &regs);
+	emulator.reads = CW_READS_ALL;
+	for (size_t i = 0; i < block.count; i++)
+		if (cw_instruction_at(evidence->space, block.starts[i], &insn) &&
+		    insn.flow != CW_FLOW_CALL)
+			cw_emulator_run(&emulator, &insn);
+	return cw_emulator_get(&emulator, evidence->dump->arch->system_calls->arguments[0],
+			       &argument)
+		       ? argument
+		       : 0;
+}
+
+/* The kernel marks a mutex as awaited before it refuses it, unless its own holder asked for it. */
+static bool was_refused(struct cw_waiter *waiter, uint64_t address)
+{
+	const struct cw_evidence *evidence = waiter->evidence;
+	struct mutex mutex;
+
+	return read_mutex(waiter, address, &mutex) && mutex.kind & MUTEX_INHERITS && mutex.owner &&
+	       (mutex.lock & WAITERS_BIT ||
+		mutex.owner == cw_libc_inner_tid(evidence->space, evidence->thread->thread)) &&
+	       conclude_mutex(waiter, address, &mutex);
+}
+
 /*
  * The kernel refuses a priority-inheriting mutex that would close a cycle, or whose owner is gone.
- * glibc then parks the thread for ever on a local variable, and forgets the mutex.
+ * glibc then parks the thread for ever on a local variable, and only its caller knows the mutex.
  */
 static bool is_parked(struct cw_waiter *waiter)
 {
@@ -338,7 +407,8 @@ static bool is_parked(struct cw_waiter *waiter)
 	return depth > caller && (!function || strstr(function, "mutex_")) &&
 	       cw_space_module_at(evidence->space, cw_evidence_frame(evidence, depth)->pc) ==
 		       cw_space_module_at(evidence->space, pc) &&
-	       conclude(waiter, CW_WAIT_MUTEX, 0, 0);
+	       (was_refused(waiter, argument_of_call(waiter, depth + 1)) ||
+		conclude(waiter, CW_WAIT_MUTEX, 0, 0));
 }
 
 /* The next two have no layout to speak of, so the futex call must be glibc's own. */
@@ -418,9 +488,9 @@ static bool may_be_glibcs_call(const struct cw_evidence *evidence)
 bool cw_glibc_waits(struct cw_waiter *waiter)
 {
 	static bool (*const kinds[])(struct cw_waiter *) = {
-		waits_for_stream,         waits_for_mutex,    waits_for_arena,    waits_to_join,
-		waits_for_rwlock,         waits_on_condition, waits_on_semaphore, is_parked,
-		waits_for_low_level_lock, waits_for_once,
+		waits_for_stream, waits_for_mutex,          waits_for_arena,    waits_to_join,
+		waits_for_rwlock, waits_on_condition,       waits_on_semaphore, is_parked,
+		waits_at_barrier, waits_for_low_level_lock, waits_for_once,
 	};
 	struct cw_dump *dump = waiter->evidence->dump;
 	bool recording = dump->recording;

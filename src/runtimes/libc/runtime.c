@@ -4,6 +4,7 @@
 #include "runtimes/libc/descriptor.h"
 #include "runtimes/libc/environment.h"
 #include "runtimes/libc/freed.h"
+#include "runtimes/libc/handover.h"
 #include "runtimes/libc/holders.h"
 #include "runtimes/libc/overrun.h"
 #include "runtimes/libc/thread_locals.h"
@@ -23,6 +24,7 @@ const struct cw_runtime cw_libc_runtime = {
 	.waits = cw_libc_waits,
 	.inner_tid = cw_libc_inner_tid,
 	.deduce_holder = cw_libc_deduce_holder,
+	.awaits_handover = cw_libc_awaits_handover,
 	.roles = {
 		[CW_ROLE_ABORT] = "abort",
 		[CW_ROLE_SEND_SIGNAL] = "raise gsignal kill tkill tgkill pthread_kill __*kill",

@@ -4,10 +4,12 @@
 
 #include <link.h>
 #include <poll.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -316,6 +318,32 @@ static void exited(void)
 	rest();
 }
 
+static void make_inheriting(pthread_mutex_t *mutex)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(mutex, &attributes);
+}
+
+static void inheriting_itself(void)
+{
+	make_inheriting(&accounts);
+	itself();
+}
+
+/* The waiter also holds such a mutex, which it did not ask for again. */
+static void inheriting_exited(void)
+{
+	make_inheriting(&accounts);
+	make_inheriting(&audit);
+	announce(1);
+	pthread_join(spawn(lock_and_leave, NULL), NULL);
+	pthread_mutex_lock(&audit);
+	take(&accounts, first_tid);
+}
+
 static void *lock_and_stay(void *mutex)
 {
 	pthread_mutex_lock(mutex);
@@ -431,6 +459,136 @@ static void pool(void)
 	wait(NULL);
 }
 
+/* In its second round, a barrier of two is awaited as a contended lock would be. */
+static void *await_others(void *unused)
+{
+	meet(&second_tid);
+	expect("barrier", &barrier, 0, 0);
+	pthread_barrier_wait(&barrier);
+	return unused;
+}
+
+static void *fill_pipe(void *unused)
+{
+	static char block[4096];
+	int ends[2];
+
+	if (pipe(ends))
+		_exit(1);
+	expect("output", NULL, 0, 0);
+	while (write(ends[1], block, sizeof(block)) > 0)
+		;
+	return unused;
+}
+
+static void *lock_record(void *unused)
+{
+	struct flock whole = { .l_type = F_WRLCK };
+
+	fcntl(open("record", O_RDWR | O_CREAT, 0600), F_OFD_SETLKW, &whole);
+	expect("file-lock", NULL, 0, 0);
+	fcntl(open("record", O_RDWR), F_OFD_SETLKW, &whole);
+	return unused;
+}
+
+static void blocked(void)
+{
+	announce(4);
+	spawn(await_others, NULL);
+	meet(&first_tid);
+	spawn(fill_pipe, NULL);
+	spawn(lock_record, NULL);
+	flock(open(".", O_RDONLY), LOCK_EX);
+	expect("file-lock", NULL, 0, 0);
+	flock(open(".", O_RDONLY), LOCK_EX);
+}
+
+/* Locking one takes a real-time priority. */
+static void protecting(void)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_PROTECT);
+	pthread_mutex_init(&accounts, &attributes);
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	itself();
+}
+
+static void *open_gate(void *unused)
+{
+	expect("sleep", NULL, 0, 1);
+	sleep(3600);
+	pthread_mutex_unlock(&accounts);
+	return unused;
+}
+
+/* A mutex serves as a semaphore, so its waiter is also the last thread to have locked it. */
+static void gate(void)
+{
+	announce(2);
+	pthread_mutex_lock(&accounts);
+	spawn(open_gate, NULL);
+	take(&accounts, 0);
+}
+
+static __attribute__((noinline)) void post(pthread_mutex_t *mutex)
+{
+	pthread_mutex_unlock(mutex);
+}
+
+static void *keep_posting(void *mutex)
+{
+	expect("sleep", NULL, 0, 1);
+	while (!sleep(3600))
+		post(mutex);
+	return NULL;
+}
+
+static void heap_gate(void)
+{
+	pthread_mutex_t *mutex = calloc(1, sizeof(*mutex));
+
+	announce(2);
+	pthread_mutex_lock(mutex);
+	spawn(keep_posting, mutex);
+	take(mutex, 0);
+}
+
+static void gate_of_exited(void)
+{
+	announce(2);
+	pthread_join(spawn(lock_and_leave, NULL), NULL);
+	spawn(open_gate, NULL);
+	take(&accounts, 0);
+}
+
+static __attribute__((noinline)) void lock_accounts(void)
+{
+	pthread_mutex_lock(&accounts);
+}
+
+static void *use_later(void *unused)
+{
+	expect("sleep", NULL, 0, 1);
+	sleep(3600);
+	if (second_tid)
+		lock_accounts();
+	first_tid++;
+	if (second_tid)
+		pthread_mutex_unlock(&accounts);
+	return unused;
+}
+
+/* The other thread will unlock the mutex too, but only once it has locked it. */
+static void itself_with_user(void)
+{
+	announce(2);
+	pthread_mutex_lock(&accounts);
+	spawn(use_later, NULL);
+	take(&accounts, own_tid());
+}
+
 static void *spin(void *unused)
 {
 	pthread_setname_np(pthread_self(), "spinner");
@@ -480,15 +638,39 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { CASE(pair),          CASE(timed),         CASE(handled),
-		      CASE(recursive),     CASE(errorcheck),    CASE(robust),
-		      CASE(inheriting),    CASE(shared),        CASE(itself),
-		      CASE(join),          CASE(slow_holder),   CASE(reader),
-		      CASE(writer),        CASE(behind_reader), CASE(stream),
-		      CASE(loader),        CASE(initializer),   CASE(handler_allocates),
-		      CASE(exited),        CASE(forked),        CASE(forked_holder),
-		      CASE(other_process), CASE(lookalike),     CASE(pool),
-		      CASE(restless) };
+	} cases[] = { CASE(pair),
+		      CASE(timed),
+		      CASE(handled),
+		      CASE(recursive),
+		      CASE(errorcheck),
+		      CASE(robust),
+		      CASE(inheriting),
+		      CASE(shared),
+		      CASE(itself),
+		      CASE(join),
+		      CASE(slow_holder),
+		      CASE(reader),
+		      CASE(writer),
+		      CASE(behind_reader),
+		      CASE(stream),
+		      CASE(loader),
+		      CASE(initializer),
+		      CASE(handler_allocates),
+		      CASE(exited),
+		      CASE(forked),
+		      CASE(forked_holder),
+		      CASE(other_process),
+		      CASE(lookalike),
+		      CASE(pool),
+		      CASE(restless),
+		      CASE(inheriting_itself),
+		      CASE(inheriting_exited),
+		      CASE(blocked),
+		      CASE(protecting),
+		      CASE(gate),
+		      CASE(heap_gate),
+		      CASE(gate_of_exited),
+		      CASE(itself_with_user) };
 
 	pthread_barrier_init(&barrier, NULL, 2);
 	if (argc > 2)

@@ -17,10 +17,10 @@ BUILDS = {"debug": [], "stripped": ["-s"], "static": ["-s", "-static", "-DSTATIC
 VERDICTS = {
     **dict.fromkeys(["pair", "recursive", "errorcheck", "robust", "inheriting", "shared", "itself",
                      "join", "reader", "writer", "stream", "loader", "initializer",
-                     "handler_allocates"], "deadlock"),
-    **dict.fromkeys(["exited", "forked"], "abandoned-lock"),
+                     "handler_allocates", "inheriting_itself", "itself_with_user"], "deadlock"),
+    **dict.fromkeys(["exited", "forked", "inheriting_exited"], "abandoned-lock"),
     **dict.fromkeys(["timed", "slow_holder", "behind_reader", "forked_holder", "other_process",
-                     "lookalike", "pool"], None),
+                     "lookalike", "pool", "blocked"], None),
 }
 
 
@@ -46,6 +46,28 @@ def test_each_kind_live_and_as_a_core(built, tmp_path, case, way):
             assert dead["signature"]["id"] == live["signature"]["id"]
         else:
             assert live["signature"] is None
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -s", "-O2 -s -fno-plt", "-O2 -static"])
+def test_a_mutex_that_another_thread_will_unlock_has_no_holder(tmp_path, flags):
+    program = build(SOURCES / "waits.c", tmp_path, "-pthread", *flags.split())
+    for case in "gate", "heap_gate", "gate_of_exited", "itself_with_user":
+        verdict = VERDICTS.get(case)
+        with settled(tmp_path, program, case) as process:
+            process.check(trace("--pid", process.pid), verdict)
+            core = process.dump_core()
+        corewalk("shrink", core, "-o", core.with_suffix(".dmp"))
+        for dump in core, core.with_suffix(".dmp"):
+            process.check(trace(dump), verdict)
+
+
+@pytest.mark.parametrize("way", BUILDS)
+def test_a_mutex_with_a_priority_ceiling(built, tmp_path, way):
+    if run("chrt", "-f", "1", "true", status=None).returncode:
+        pytest.skip("no real-time priority is allowed")
+    with settled(tmp_path, built(way=way), "protecting") as process:
+        process.check(trace("--pid", process.pid), "deadlock")
+        process.check(trace(process.dump_core()), "deadlock")
 
 
 @pytest.mark.parametrize("way", BUILDS)
@@ -131,7 +153,7 @@ def test_a_handler_that_aborts_does_not_hide_its_threads_wait(built, tmp_path):
 
 
 @pytest.mark.parametrize("case", ["pair", "stream", "initializer", "handler_allocates", "exited",
-                                  "inheriting", "pool"])
+                                  "inheriting", "inheriting_itself", "pool", "blocked"])
 def test_the_verdict_survives_every_copy(built, tmp_path, case):
     with settled(tmp_path, built(), case) as process:
         corewalk("capture", process.pid, "-o", tmp_path / "captured")
