@@ -12,6 +12,7 @@ static const struct fuzz_target targets[] = {
 	{ "module", .run_pair = fuzz_trace },
 	{ "python", .run_pair = fuzz_trace },
 	{ "goroutines", .run_pair = fuzz_trace },
+	{ "locks", .run_pair = fuzz_trace },
 	{ "tables", .run_pair = fuzz_walk },
 	{ "code", .run_pair = fuzz_walk },
 	{ "symbols", .run_pair = fuzz_symbols },

@@ -6,6 +6,7 @@ from pathlib import Path
 from support import specimens, vmcores
 from support.breakpad import symbol_file
 from support.go import die, go_build
+from support.hang import SOURCES as HANG_SOURCES, settled
 from support.harness import CORPUS, ROOT, build, corewalk, crash, run
 from support.python import DEBIAN, SOURCES as PYTHON_SOURCES
 from support.specimens import program_of, sections, shrunk, unpack
@@ -181,6 +182,18 @@ def goroutines(folder):
     yield pair(dump.read_bytes(), program.read_bytes())
 
 
+def locks(folder):
+    """The program is static, so that the code of each system call comes with it."""
+    folder /= "locks"
+    folder.mkdir(exist_ok=True)
+    program = build(HANG_SOURCES / "waits.c", folder, "-O2", "-pthread", "-static", "-DSTATIC")
+    for case in ("pair", "robust", "inheriting", "writer", "stream", "initializer",
+                 "handler_allocates", "exited", "heap_gate", "pool", "blocked"):
+        with settled(folder, program, case) as process:
+            corewalk("capture", process.pid, "-o", folder / f"{case}.dmp")
+        yield pair((folder / f"{case}.dmp").read_bytes(), program.read_bytes())
+
+
 def jit(folder):
     yield b"1000 40 JS:*get size /app/a.js:3:14\n0x1010 8 _ZN1a1bEv\n1000 10 Script:~ :1:1\n"
     yield build(CORPUS / "sample" / "store.c", folder, "-c", name="registered.o").read_bytes()
@@ -255,4 +268,4 @@ def triage(folder):
 
 TARGETS = {make.__name__: make for make in (
     core, minidump, module, tables, code, symbols, index, go, python, breakpad, names, expression,
-    ehabi, decoders, printed, rules, saved, triage, goroutines, jit, kernel, btf)}
+    ehabi, decoders, printed, rules, saved, triage, goroutines, locks, jit, kernel, btf)}
