@@ -50,6 +50,21 @@ static bool lose(struct evaluator *run, struct cw_typed_value value)
 	return false;
 }
 
+/* A printer declines a value whose bytes it cannot read, which says nothing of the expression. */
+static bool is_lost_to_printers(struct cw_typed_value value)
+{
+	const char *name = cw_type_name(value.type);
+	uint8_t bytes[CW_MAX_ASSEMBLED];
+	size_t size = CW_MIN(cw_type_size(value.type), sizeof(bytes));
+
+	CW_EACH (list, value.context->printers)
+		for (const struct cw_printer *printer = *list; printer->prefix; printer++)
+			if ((printer->dereference || printer->visit) && *printer->prefix &&
+			    cw_starts_with(name, printer->prefix))
+				return cw_read_value(value, bytes, size) != CW_PRESENT;
+	return false;
+}
+
 static const char *type_of(struct evaluator *run, struct cw_typed_value value)
 {
 	return cw_type_text(value.type, &run->context->scratch) ?: "";
@@ -126,7 +141,9 @@ static bool follow(struct evaluator *run, const struct cw_expression *node,
 		*value = cw_element(pointer, 0);
 	else if (kind != CW_TYPE_POINTER && kind != CW_TYPE_REFERENCE) {
 		if (!cw_dereference_smart(pointer, value))
-			return pointer.place.assembled && cw_presence_of(pointer) != CW_PRESENT
+			return is_lost_to_printers(pointer) ||
+					       (pointer.place.assembled &&
+						cw_presence_of(pointer) != CW_PRESENT)
 				       ? lose(run, pointer)
 				       : fail(run, node, "%s is not a pointer",
 					      type_of(run, pointer));
@@ -165,6 +182,8 @@ static bool select_member(struct evaluator *run, const struct cw_expression *nod
 		if (!follow(run, node, &whole))
 			return false;
 	}
+	if (is_lost_to_printers(whole))
+		return lose(run, whole);
 	if (cw_type_is_incomplete(whole.type))
 		return fail(run, node, "the debug information does not define %s",
 			    type_of(run, whole));
@@ -339,6 +358,8 @@ static bool evaluate_key(struct evaluator *run, const struct cw_expression *node
 			       ? fail(run, node, "an index must be an integer or a string")
 			       : lose(run, key);
 	ret->string = read_string(key);
+	if (!ret->string && is_lost_to_printers(key))
+		return lose(run, key);
 	return ret->string || fail(run, node, "an index must be an integer or a string");
 }
 
@@ -401,7 +422,8 @@ static bool evaluate_index(struct evaluator *run, const struct cw_expression *no
 		}
 		whole = *ret;
 	}
-	return whole.place.assembled && cw_type_kind(whole.type) == CW_TYPE_STRUCT
+	return is_lost_to_printers(whole) ||
+			       (whole.place.assembled && cw_type_kind(whole.type) == CW_TYPE_STRUCT)
 		       ? lose(run, whole)
 		       : fail(run, node, "%s has no elements", type_of(run, whole));
 }

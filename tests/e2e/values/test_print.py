@@ -168,3 +168,26 @@ def test_a_thread_does_not_inherit_the_variables_of_an_unloaded_library(tmp_path
         core = crash(tmp_path, program, *libraries, *arguments)
         assert values(trace(core, "--print", "new")) == {"new": truth}
         core.unlink()
+
+
+def test_a_container_that_was_not_dumped_is_no_error(tmp_path):
+    source = tmp_path / "shop.cc"
+    source.write_text("""#include <memory>
+        #include <optional>
+        #include <vector>
+        struct Till { int cash = 5; };
+        struct Shop {
+            char before[1 << 16];
+            std::unique_ptr<Till> till{new Till};
+            std::optional<Till> spare{Till()};
+            std::vector<int> prices{3, 4};
+            char after[1 << 16];
+        };
+        int main() { Shop *shop = new Shop; return *(volatile int *)16; }""")
+    core = crash(tmp_path, build(source, tmp_path, "-g", "-std=c++17", compiler="g++"))
+    truth = {"shop->till->cash": "5", "*shop->till": "{.cash = 5}", "shop->spare->cash": "5",
+             "shop->prices[1]": "4"}
+    assert values(trace(core, *flags_for(truth))) == truth
+    small = tmp_path / "small.dmp"
+    corewalk("shrink", core, "-o", small)
+    assert values(trace(small, *flags_for(truth))) == dict.fromkeys(truth, "<unavailable>")
