@@ -8,6 +8,7 @@ enum {
 	MAX_DEPTH = 128,
 	MAX_DEFINITIONS = 4,
 	MAX_FRAME_SIZE = 8 << 20,
+	MAX_LENT_OBJECT = 64, /* how far above a taken address a slot may belong to that object */
 };
 
 static const struct cw_arch *arch_of(const struct cw_origin *origin)
@@ -315,6 +316,23 @@ static enum cw_walk_step seek_store(void *context, struct cw_flow_node *node, in
 	return CW_WALK_ON;
 }
 
+/* A slot whose address is taken may be written through that, and so is no spill. */
+static enum cw_walk_step seek_spill(void *context, struct cw_flow_node *node, int64_t *carried)
+{
+	const struct cw_op *load = ((const struct definitions *)context)->origin->op;
+	uint64_t slot = (uint64_t)load->constant + (uint64_t)*carried;
+
+	for (size_t i = 0; i < node->insn->op_count; i++) {
+		const struct cw_op *op = &node->insn->ops[i];
+
+		if (op->kind == CW_OP_SET && op->reg != load->base && op->reg < CW_MAX_REGS &&
+		    (op->base == CW_NO_REG ? op->index : op->base) == load->base &&
+		    slot - (uint64_t)op->constant < MAX_LENT_OBJECT)
+			return CW_WALK_FAIL;
+	}
+	return seek_store(context, node, carried);
+}
+
 static bool is_frame_load(struct cw_origin *origin)
 {
 	return cw_origin_is(origin, CW_OP_LOAD) && !origin->index &&
@@ -324,7 +342,7 @@ static bool is_frame_load(struct cw_origin *origin)
 struct cw_origin *cw_origin_of_spill(struct cw_origin *load)
 {
 	struct definitions found = { load };
-	struct cw_backward_walk walk = { seek_store, &found, &load->call->search->budget };
+	struct cw_backward_walk walk = { seek_spill, &found, &load->call->search->budget };
 
 	if (!is_frame_load(load) || !cw_walk_backward(load->call->graph, load->definition, &walk) ||
 	    walk.reached_entry || found.count != 1)

@@ -133,3 +133,20 @@ def test_of_copies_in_one_register_the_one_on_the_line_is_named(tmp_path, compil
     assert expression(core) == pointer
     source.unlink()
     assert expression(core) in ("first", "last")
+
+
+def test_a_slot_that_a_callee_filled_is_not_traced_to_what_it_held_before(tmp_path):
+    """Clang merges the branches, and makes room for their variables by pushing a stray register."""
+    (tmp_path / "fill.c").write_text("""
+        __attribute__((weak)) void *find(void) { return 0; }
+        __attribute__((weak)) void fill(long **ret) { *ret = 0; }
+        __attribute__((weak)) long pick(int is_first)
+        {
+            if (is_first) { long *first; fill(&first);
+                return *first + 1; }
+            else { long *second; fill(&second);
+                return *second + 1; }
+        }
+        int main(void) { find(); return pick(0) * 3; }""")
+    program = build(tmp_path / "fill.c", tmp_path, "-g", "-O2", compiler="clang")
+    assert expression(crash(tmp_path, program)) in ("second", NOTHING)
