@@ -46,7 +46,7 @@ function readBucket(card, rank) {
     count: Number(badge.textContent),
     isNew: card.classList.contains("new"),
     whole: textOf(".whole", card),
-    example: textOf(".where .source, .example :is(.frame, .message, dd, h4)", card),
+    example: textOf(".cause, .where .source, .example :is(.frame, .message, dd, h4)", card),
     tallies: [...tallies, parseDumps(card.querySelector(".dumps"))],
   };
 }

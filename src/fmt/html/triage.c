@@ -2,6 +2,7 @@
 #include "fmt/html/triage.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "fmt/clean_text.h"
 #include "fmt/html/parts.h"
 #include "fmt/markup.h"
@@ -14,6 +15,16 @@ enum {
 	OPEN_ROWS = 5 /* a longer list starts closed, under a line that counts it */
 };
 
+/* Whether the example's cause is that of all the crashes. Another line has another pointer. */
+static bool shares_cause(const struct cw_bucket *bucket)
+{
+	CW_EACH (variant, bucket->variants)
+		if (!cw_same_text(variant->kind, bucket->variants.items[0].kind))
+			return false;
+	return bucket->variants.count < 2 || !bucket->example ||
+	       !bucket->example->crash.pointer.summary;
+}
+
 static void write_bucket_summary(FILE *out, struct cw_arena *arena, const struct cw_bucket *bucket,
 				 uint64_t most)
 {
@@ -21,15 +32,16 @@ static void write_bucket_summary(FILE *out, struct cw_arena *arena, const struct
 
 	fprintf(out,
 		"<summary><span class=\"count\" style=\"--share:%.0f%%\">%" PRIu64 "</span>"
-		"<span class=\"what whole\">%s%s",
+		"<span class=\"what\">%s%s",
 		100.0 * (double)bucket->count / (double)CW_MAX(most, 1), bucket->count,
 		bucket->is_new ? "<span class=\"badge\">new</span> " : "",
 		bucket->is_weak ? "<span class=\"badge weak\">weak</span> " : "");
 	cw_markup(out,
-		  "<code class=\"signature\">%s</code> <span class=\"cause\">%s%s%s</span></span>"
+		  "<code class=\"signature whole\">%s</code> <span "
+		  "class=\"cause%s\">%s%s%s</span></span>"
 		  "<span class=\"where\"><code class=\"source\">%s</code> "
 		  "<code class=\"faint whole\">%s</code></span></summary>\n",
-		  cw_printable(arena, bucket->signature),
+		  cw_printable(arena, bucket->signature), shares_cause(bucket) ? " whole" : "",
 		  cw_printable(arena, example ? example->process.name : NULL),
 		  example && example->process.name ? ": " : "", cw_cause_phrase(arena, example),
 		  cw_place_phrase(arena, example), cw_printable(arena, bucket->id));

@@ -170,6 +170,28 @@ def test_a_long_list_of_dumps_is_counted_and_whole(show):
                      "part.scrollHeight - part.clientHeight]") == [[14, 0]]
 
 
+def test_hosts_and_kinds_are_counted(show):
+    mixed = bucket("mixed", (3, "serve", 10), (2, "serve", 11))
+    mixed["variants"][1]["kind"] = "assertion"
+    mixed["hosts"] = [{"host": host, "count": count, "first_time": 1, "last_time": 2}
+                      for host, count in [("web1", 4), ("web2", 1)]]
+    page = show(triage(mixed))
+    for words, count in [("web1", "4 of 5"), ("assertion", "2 of 5"), ("aborted", "≥1 of 5")]:
+        page.type("#filter", words)
+        assert rows(page) == [["mixed", count]]
+
+
+def test_a_bucket_shows_each_thread_of_a_hang_with_its_python_frames(show):
+    hung = bucket("hung", (1, "serve", 10))
+    hung["example"].update(
+        crash=None, hang={"kind": "deadlock", "summary": "two locks", "cycle": [2, 3]},
+        threads=[thread(tid, frame(name, inlined=True, language="python"), *runtime("eval"))
+                 for tid, name in [(2, "pay"), (3, "refund")]])
+    page = show(triage(hung))
+    page.click("#expand")
+    assert page.each(".own :is(.function, .address)") == ["pay", "python", "refund", "python"]
+
+
 def test_4000_buckets_are_filtered(show):
     page = show(triage(*(bucket(f"f{i}x", (1 + i % 3, f"path{i % 50}x", i + 1))
                          for i in range(4000))))
