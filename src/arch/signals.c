@@ -106,8 +106,10 @@ bool cw_siginfo_parse(const struct cw_signal_numbers *numbers, unsigned word, bo
 	cw_cursor_seek(&cursor, fields_offset(word));
 	if (info.has_address)
 		info.address = cw_take(&cursor, word);
-	if (info.has_system_call)
+	if (info.has_system_call) {
 		info.system_call = (int32_t)cw_take_signed(&cursor, 4);
+		info.system_call_abi = (uint32_t)cw_take(&cursor, 4);
+	}
 	if (info.has_sender) {
 		info.sender_pid = (uint32_t)cw_take(&cursor, 4);
 		info.sender_uid = (uint32_t)cw_take(&cursor, 4);

@@ -33,7 +33,8 @@ struct cw_siginfo {
 	int code;
 	uint64_t address;
 	uint32_t sender_pid, sender_uid;
-	int32_t system_call; /* that seccomp refused */
+	int32_t system_call;      /* that seccomp refused */
+	uint32_t system_call_abi; /* the AUDIT_ARCH_ that numbers it; 0 if not known */
 };
 
 enum {

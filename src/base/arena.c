@@ -6,6 +6,7 @@
 
 struct cw_arena_block {
 	struct cw_arena_block *older;
+	size_t count; /* of the blocks up to this one */
 	max_align_t room[];
 };
 
@@ -28,8 +29,21 @@ static void *add_block(struct cw_arena *arena, struct cw_arena_block *block)
 		return NULL;
 	}
 	block->older = arena->newest;
+	block->count = arena->newest ? arena->newest->count + 1 : 1;
 	arena->newest = block;
 	return block->room;
+}
+
+/* The first blocks are small, as a triage holds an arena for each of its many examples. */
+static size_t next_block_size(const struct cw_arena *arena, size_t needed)
+{
+	enum {
+		SMALL_BLOCK = 1024,
+		SMALL_BLOCKS = 8
+	};
+
+	return arena->newest && arena->newest->count >= SMALL_BLOCKS ? SHARED_BLOCK
+								     : CW_MAX(needed, SMALL_BLOCK);
 }
 
 void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
@@ -46,10 +60,10 @@ void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
 
 	size = (CW_MAX(size, 1) + alignment - 1) & ~(alignment - 1);
 	if (size > arena->room_left) {
+		size_t block = next_block_size(arena, size);
 		/* Zeroing it all now would fault in pages that a small arena never uses. */
-		arena->room =
-			add_block(arena, malloc(sizeof(struct cw_arena_block) + SHARED_BLOCK));
-		arena->room_left = arena->room ? SHARED_BLOCK : 0;
+		arena->room = add_block(arena, malloc(sizeof(struct cw_arena_block) + block));
+		arena->room_left = arena->room ? block : 0;
 		if (!arena->room)
 			return NULL;
 	}

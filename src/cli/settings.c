@@ -78,7 +78,7 @@ static void set_own_flag(struct reader *r, const char *name, const char *value)
 static bool is_flag_of_hook(const char *name)
 {
 	static const char *const names[] = { "quota",  "total",   "timeout", "memory",
-					     "linger", "max-age", "on-new" };
+					     "linger", "max-age", "on-new",  "debuginfod" };
 
 	for (size_t i = 0; i < CW_COUNT(names); i++)
 		if (strcmp(names[i], name) == 0)

@@ -3,6 +3,7 @@
 #include "analysis/signature/signature.h"
 #include "base/file.h"
 #include "loaders/saved/report_json.h"
+#include "service/downloads.h"
 #include "service/hook/examine.h"
 #include "service/hook/journal.h"
 #include "service/hook/systemd_cores.h"
@@ -152,21 +153,33 @@ struct visit {
 	struct cw_label label;
 	struct cw_owner owner;
 	struct cw_stored_crash crash;
+	struct cw_trace_options options;
 	struct cw_revisit revisit;
+	struct cw_arena arena;
 };
+
+static void end_visit(struct visit *visit)
+{
+	cw_arena_deinit(&visit->arena);
+}
+
+#define SCOPED_VISIT(name) __attribute__((cleanup(end_visit))) struct visit name = { 0 }
 
 static const struct cw_revisit *plan_visit(struct visit *visit, const struct cw_lookup *lookup,
 					   const struct location *location)
 {
+	visit->options = *lookup->options;
+	cw_search_downloads(lookup->store ?: cw_default_store(), &visit->options.search,
+			    &visit->arena);
 	memcpy(visit->label.id, location->id, sizeof(location->id));
 	visit->owner = (struct cw_owner){ location->uid, .is_private = location->is_private };
 	visit->crash =
 		(struct cw_stored_crash){ &visit->label, &visit->owner, location->report_path,
 					  *location->dump_path ? location->dump_path : NULL };
-	visit->revisit =
-		(struct cw_revisit){ &visit->crash, lookup->options,
-				     lookup->may_refile ? lookup->store ?: cw_default_store()
-							: NULL };
+	visit->revisit = (struct cw_revisit){
+		&visit->crash, &visit->options,
+		lookup->may_refile ? lookup->store ?: cw_default_store() : NULL, lookup->is_confined
+	};
 	return &visit->revisit;
 }
 
@@ -221,13 +234,15 @@ bool cw_report_on_recorded_crash(const struct cw_lookup *lookup, struct cw_repor
 				 struct cw_error *error)
 {
 	CW_SCOPED_INCIDENT(incident);
-	struct visit visit = { 0 };
+	SCOPED_VISIT(visit);
 	struct location location;
 
 	if (!locate(lookup, false, &location, error))
 		return false;
 	if (location.whereabouts == STORED)
 		return cw_revisit_crash(plan_visit(&visit, lookup, &location), report, error);
+	if (lookup->is_confined)
+		return fail_to_find(lookup->wanted, error);
 	if (location.whereabouts == ONLY_COUNTED)
 		return report_on_counted(&location, report, error);
 	if (location.whereabouts == UNSTORED && find_unstored(location.id, NULL, &incident))
@@ -238,7 +253,7 @@ bool cw_report_on_recorded_crash(const struct cw_lookup *lookup, struct cw_repor
 bool cw_work_on_stored_crash(const struct cw_lookup *lookup, struct cw_crash_job *job,
 			     struct cw_error *error)
 {
-	struct visit visit = { 0 };
+	SCOPED_VISIT(visit);
 	struct location location;
 
 	if (!locate(lookup, true, &location, error))

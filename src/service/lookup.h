@@ -7,7 +7,8 @@ struct cw_lookup {
 	const char *store;  /* NULL for the default one */
 	const char *wanted; /* as for cw_store_find */
 	const struct cw_trace_options *options;
-	bool may_refile; /* the options sign a crash as the hook does */
+	bool may_refile;  /* the options sign a crash as the hook does */
+	bool is_confined; /* even for the caller's own crash, which must be a stored one */
 };
 
 /* From the store, the journal or systemd-coredump's files, whichever has the latest. */

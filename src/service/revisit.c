@@ -33,10 +33,12 @@ struct cw_owner cw_owner_with_group(const struct cw_owner *owner)
 }
 
 /* What another user's crash names is never opened with root's rights. */
-static bool take_rights(const struct cw_owner *owner, struct cw_trace_options *options,
+static bool take_rights(const struct cw_revisit *revisit, struct cw_trace_options *options,
 			struct cw_arena *arena, struct cw_error *error)
 {
-	if (owner->uid == geteuid())
+	const struct cw_owner *owner = revisit->crash->owner;
+
+	if (owner->uid == geteuid() && !revisit->is_confined)
 		return true;
 
 	struct cw_owner user = cw_owner_with_group(owner);
@@ -70,7 +72,8 @@ static void carry_over(struct cw_report *fresh, const struct cw_report *stored)
 	fresh->process.system = stored->process.system;
 	/* The kept dump has its environment scrubbed, from the message too. */
 	fresh->crash.message = stored->crash.message ?: fresh->crash.message;
-	if (fresh->crash.kind == CW_CRASH_EXTERNAL_SIGNAL &&
+	if ((fresh->crash.kind == CW_CRASH_EXTERNAL_SIGNAL ||
+	     fresh->crash.kind == CW_CRASH_BAD_SYSTEM_CALL) &&
 	    stored->crash.kind == fresh->crash.kind)
 		fresh->crash.summary = stored->crash.summary;
 	CW_EACH (entry, stored->private_texts)
@@ -86,7 +89,7 @@ static void carry_over(struct cw_report *fresh, const struct cw_report *stored)
 }
 
 struct analysis {
-	const struct cw_stored_crash *crash;
+	const struct cw_revisit *revisit;
 	const struct cw_report *stored;
 	const char *path;
 	struct cw_trace_options options;
@@ -106,10 +109,10 @@ static bool analysis_job(void *context, FILE *out, struct cw_error *error)
 	struct cw_report *report;
 
 	if (!open_as_input(job->path, error) ||
-	    !take_rights(job->crash->owner, &job->options, &arena, error) ||
+	    !take_rights(job->revisit, &job->options, &arena, error) ||
 	    !cw_report_on_path("-", CW_SAVED_JSON, &load, &job->options, &report, error))
 		return false;
-	if (job->path == job->crash->dump_path) {
+	if (job->path == job->revisit->crash->dump_path) {
 		carry_over(report, job->stored);
 		report->dump.path = job->path;
 	}
@@ -198,7 +201,7 @@ static struct cw_report *try_to_improve(struct analysis *job)
 
 	if (!job->path || !job->stored->threads.count || !analyze(job, &fresh, &ignored))
 		return NULL;
-	if (is_better(fresh, job->stored, job->path == job->crash->dump_path))
+	if (is_better(fresh, job->stored, job->path == job->revisit->crash->dump_path))
 		return fresh;
 	cw_report_destroy(fresh);
 	return NULL;
@@ -240,12 +243,12 @@ static bool asks_for_more(const struct cw_trace_options *options)
 /* A new walk of the dump comes first; where files have gone since, frames can only gain names. */
 static struct cw_report *improve(struct analysis *job)
 {
-	job->path = job->crash->dump_path;
+	job->path = job->revisit->crash->dump_path;
 
 	struct cw_report *better = try_to_improve(job);
 	if (better)
 		return better;
-	job->path = job->crash->report_path;
+	job->path = job->revisit->crash->report_path;
 	return try_to_improve(job);
 }
 
@@ -254,14 +257,19 @@ bool cw_revisit_crash(const struct cw_revisit *revisit, struct cw_report **ret,
 {
 	const struct cw_stored_crash *crash = revisit->crash;
 	const struct cw_trace_options *options = revisit->options;
-	struct analysis job = { crash, .options = { .search = options->search,
-						    .symbols = options->symbols,
-						    .rule_files = options->rule_files,
-						    .rule_file_count = options->rule_file_count } };
+	struct analysis job = { revisit,
+				.options = { .search = options->search,
+					     .symbols = options->symbols,
+					     .rule_files = options->rule_files,
+					     .rule_file_count = options->rule_file_count } };
 	struct cw_report *stored;
 
 	if (!cw_store_load_report(crash->report_path, &stored, error))
 		return false;
+	if (stored->signature.version == 1 && !cw_sign(stored, options, error)) {
+		cw_report_destroy(stored);
+		return false;
+	}
 	job.stored = stored;
 
 	struct cw_report *better = improve(&job);
@@ -269,8 +277,7 @@ bool cw_revisit_crash(const struct cw_revisit *revisit, struct cw_report **ret,
 	cw_clear_out_of_memory();
 	if (better && revisit->store && cw_store_is_writable(revisit->store))
 		refile(revisit, better);
-	if (!asks_for_more(options) &&
-	    (better || !(options->search.exe || stored->signature.version == 1))) {
+	if (!asks_for_more(options) && (better || !options->search.exe)) {
 		*ret = better ?: stored;
 		if (better)
 			cw_report_destroy(stored);
@@ -302,7 +309,7 @@ static bool work_job(void *context, FILE *out, struct cw_error *error)
 
 	input.report = work->report;
 	return (!crash->dump_path || open_as_input(crash->dump_path, error)) &&
-	       take_rights(crash->owner, &options, &input.arena, error) &&
+	       take_rights(work->revisit, &options, &input.arena, error) &&
 	       (!crash->dump_path ||
 		cw_load_dump_fd(STDIN_FILENO, crash->dump_path, &load, &input.dump, error)) &&
 	       work->job->run(work->job->context, &input, &options, out, error);

@@ -11,6 +11,7 @@ struct cw_revisit {
 	const struct cw_stored_crash *crash;
 	const struct cw_trace_options *options;
 	const char *store; /* where a better report replaces the stored one; or NULL */
+	bool is_confined;  /* even for the caller's own crash */
 };
 
 bool cw_revisit_crash(const struct cw_revisit *revisit, struct cw_report **ret,

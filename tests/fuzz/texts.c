@@ -90,10 +90,12 @@ void fuzz_triage(struct cw_bytes input)
 	CW_SCOPED_ARENA(arena);
 	CW_SCOPED_TRIAGE(triage);
 	const char *text = cw_arena_strndup(&arena, (const char *)input.data, input.size);
-	json_t *document = text ? cw_triage_parse(text, NULL) : NULL;
+	struct cw_bytes buckets;
+	json_t *document = text ? cw_triage_parse_around_buckets(text, &buckets, NULL) : NULL;
 
 	if (document && cw_triage_shard_of(document, &triage.shard, &triage.shard_count, NULL) &&
-	    cw_triage_merge(&triage, document, NULL)) {
+	    cw_triage_merge(&triage, document, NULL) &&
+	    cw_triage_merge_buckets(&triage, document, buckets, NULL)) {
 		cw_triage_sort(&triage);
 		for (const char *const *format = cw_triage_format_names; *format; format++)
 			check_triage(&triage, *format);

@@ -19,6 +19,7 @@ enum {
 	LINGER,
 	MAX_AGE,
 	ON_NEW,
+	DEBUGINFOD,
 	DEFER,
 	NOTIFY,
 	PIPE,
@@ -34,8 +35,9 @@ static const struct cw_flag flags[FLAGS + 1] = {
 	[LINGER] = { "linger", 0, "SECONDS", "Wait so long for another crash before ending" },
 	[MAX_AGE] = { "max-age", 0, "DAYS", "Delete crashes that are older" },
 	[ON_NEW] = { "on-new", 0, "COMMAND", "Run this, as nobody, for each new bucket" },
-	[DEFER] = { "defer", 0, NULL, "Leave the --on-new command to a later --notify" },
-	[NOTIFY] = { "notify", 0, NULL, "Only run the --on-new command for waiting buckets" },
+	[DEBUGINFOD] = { "debuginfod", 0, "URLS", "Fetch debug files for each new bucket" },
+	[DEFER] = { "defer", 0, NULL, "Leave those two to a later --notify" },
+	[NOTIFY] = { "notify", 0, NULL, "Only do those two, for the buckets that wait" },
 	[PIPE] = { "pipe", 0, "PID", "Be the kernel's core_pattern handler; give it last" },
 };
 
@@ -76,7 +78,8 @@ static bool read_flags(const struct cw_invocation *invocation, struct cw_arena *
 		total = quota * DEFAULT_TOTAL_QUOTAS;
 	hook->store =
 		(struct cw_store){ path ? path : cw_default_store(), quota << 20, total << 20 };
-	hook->on_new = cw_own_flag(invocation, ON_NEW);
+	hook->follow_up = (struct cw_follow_up){ cw_own_flag(invocation, DEBUGINFOD),
+						 cw_own_flag(invocation, ON_NEW) };
 	hook->defers_notices = cw_own_flag(invocation, DEFER);
 	hook->examination = (struct cw_examination){ .options = invocation->trace,
 						     .limits = limits,
@@ -170,8 +173,8 @@ static int run(const struct cw_invocation *invocation)
 		return cw_complain("unexpected argument %s; see 'corewalk hook --help'",
 				   invocation->operands[0]);
 	if (cw_own_flag(invocation, NOTIFY)) {
-		if (hook.on_new)
-			cw_send_notices(hook.store.path, hook.on_new);
+		if (hook.follow_up.command || hook.follow_up.debuginfod)
+			cw_send_notices(hook.store.path, hook.follow_up, &hook.examination.options);
 		return CW_EXIT_OK;
 	}
 	if (!pid)

@@ -40,6 +40,14 @@ static struct cw_bytes unquoted(struct cw_bytes text, struct cw_arena *arena)
 	return (struct cw_bytes){ plain, size };
 }
 
+/* It spares a large report a copy. */
+static bool may_be_quoted(struct cw_bytes text)
+{
+	return cw_bytes_contain(text, "\"corewalk.") &&
+	       (text.data[0] != '{' || cw_bytes_contain(text, "\n>") ||
+		cw_bytes_contain(text, "\xc2\xa0"));
+}
+
 bool cw_may_be_saved_text(struct cw_bytes head)
 {
 	return cw_bytes_contain(head, "\"corewalk.") ||
@@ -73,8 +81,7 @@ bool cw_read_saved_text(struct cw_bytes bytes, unsigned kinds, struct cw_input *
 	}
 	text = cw_skip_byte_order_mark(text);
 
-	struct cw_bytes json =
-		unfenced(cw_bytes_contain(text, "\"corewalk.") ? unquoted(text, &scratch) : text);
+	struct cw_bytes json = unfenced(may_be_quoted(text) ? unquoted(text, &scratch) : text);
 	if (cw_out_of_memory())
 		return cw_fail_memory(error);
 	if (kinds & CW_SAVED_TRIAGE) {

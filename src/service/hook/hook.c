@@ -1,8 +1,8 @@
 #include "service/hook/hook.h"
 
 #include "fmt/clean_text.h"
+#include "service/downloads.h"
 #include "service/hook/journal.h"
-#include "service/hook/notices.h"
 #include "service/log.h"
 #include "service/sandbox.h"
 #include "service/store/editor.h"
@@ -27,14 +27,21 @@ static void announce(const struct cw_hook *hook, const struct cw_finding *findin
 		printf("%s  %s\n", finding->label.id, cw_printable(&arena, headline));
 }
 
+static bool follows_up(const struct cw_hook *hook)
+{
+	return hook->follow_up.command || hook->follow_up.debuginfod;
+}
+
 static bool record(const struct cw_hook *hook, struct cw_incident *incident, const char *cursor,
 		   struct cw_error *error)
 {
+	CW_SCOPED_ARENA(arena);
 	struct cw_examination examination = hook->examination;
 	struct cw_position position = { cursor, incident->label.arrival };
 	struct cw_finding finding = { 0 };
 	uint64_t count = 0;
 
+	cw_search_downloads(hook->store.path, &examination.options.search, &arena);
 	examination.file_size = cw_store_file_limit(&hook->store, &incident->owner);
 	examination.index = cw_store_open_index(&hook->store, &incident->owner);
 
@@ -44,7 +51,7 @@ static bool record(const struct cw_hook *hook, struct cw_incident *incident, con
 	if (!done && !cursor && finding.text)
 		cw_log("not stored: %.*s (%s)", (int)strcspn(finding.text, "\n"), finding.text,
 		       finding.signature);
-	if (done && count == 1 && hook->on_new)
+	if (done && count == 1 && follows_up(hook))
 		cw_queue_notice(hook->store.path, &finding, incident);
 	if (done && count && cursor)
 		cw_journal_log(&finding, incident->system_unit, count);
@@ -185,7 +192,7 @@ bool cw_hook_serve(const struct cw_hook *hook, struct cw_incident *piped)
 	bool done = piped ? record(hook, piped, NULL, &error) || log_error(&error)
 			  : follow_journal(hook);
 	done &= expire(hook);
-	if (hook->on_new && !hook->defers_notices)
-		cw_send_notices(hook->store.path, hook->on_new);
+	if (follows_up(hook) && !hook->defers_notices)
+		cw_send_notices(hook->store.path, hook->follow_up, &hook->examination.options);
 	return done;
 }

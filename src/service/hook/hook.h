@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/hook/examine.h"
+#include "service/hook/notices.h"
 #include "service/store/writer.h"
 
 struct cw_hook {
@@ -10,8 +11,8 @@ struct cw_hook {
 	uint64_t linger;       /* seconds to wait for another crash in the journal */
 	bool is_kernel_helper; /* so that it has no standard output, and uses syslog */
 	uint64_t max_age;      /* in days; 0 for no limit */
-	const char *on_new;    /* the command for each new bucket, or NULL */
-	bool defers_notices;   /* another process runs that command */
+	struct cw_follow_up follow_up;
+	bool defers_notices; /* another process sees to that */
 };
 
 /*

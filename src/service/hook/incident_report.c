@@ -5,6 +5,7 @@
 #include "base/text_scan.h"
 #include "loaders/load.h"
 #include "loaders/saved/coredumpctl.h"
+#include "service/hook/forbidden_call.h"
 #include "service/hook/logged_frames.h"
 #include "service/hook/watchdog.h"
 #include "service/lent_paths.h"
@@ -69,8 +70,10 @@ static bool report_on_core(const struct cw_incident_request *request,
 
 	bool done = dump->threads.count ? report_on_dump(request, dump, &result->report, error)
 					: cw_fail(error, CW_MALFORMED, "the core has no threads");
-	if (done)
+	if (done) {
 		cw_explain_watchdog(result->report, dump);
+		cw_name_forbidden_call(result->report, dump);
+	}
 	cw_dump_destroy(dump);
 	return done;
 }

@@ -1,13 +1,17 @@
 #include "service/hook/notices.h"
 
+#include "analysis/privacy/mask.h"
 #include "base/text_scan.h"
 #include "fmt/clean_text.h"
 #include "fmt/summaries.h"
 #include "loaders/live/proc_files.h"
+#include "service/downloads.h"
 #include "service/log.h"
+#include "service/lookup.h"
 #include "service/sandbox.h"
 #include "service/store/files.h"
 #include "service/store/store.h"
+#include "service/workers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,6 +24,8 @@
 
 /* It has a file for each bucket, which holds the command's variables, each ended by a NUL. */
 #define QUEUE_NAME "new"
+
+#define IMPROVEMENT_LIMITS ((struct cw_worker_limits){ .seconds = 900, .megabytes = 4096 })
 
 enum {
 	MAX_NOTICES = 1000,
@@ -157,7 +163,9 @@ __attribute__((noreturn)) static void execute(const char *command, struct cw_byt
 }
 
 struct sender {
-	const char *command;
+	const char *store;
+	struct cw_follow_up follow_up;
+	const struct cw_trace_options *options;
 	bool has_stalled; /* the other notices would only wait as long */
 };
 
@@ -172,7 +180,7 @@ static bool run_command(struct sender *sender, struct cw_bytes variables)
 
 	pid_t child = fork();
 	if (child == 0)
-		execute(sender->command, variables);
+		execute(sender->follow_up.command, variables);
 	while (child > 0 && waitpid(child, &status, sender->has_stalled ? 0 : WNOHANG) == 0) {
 		sender->has_stalled =
 			sigtimedwait(&ended, NULL, &(struct timespec){ COMMAND_SECONDS }) < 0 &&
@@ -182,6 +190,58 @@ static bool run_command(struct sender *sender, struct cw_bytes variables)
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return status == 0;
+}
+
+struct improvement {
+	const struct sender *sender;
+	const char *id;
+};
+
+/* Writes the variables that the downloads may have changed. */
+static bool improve_job(void *context, FILE *out, struct cw_error *error)
+{
+	CW_SCOPED_ARENA(arena);
+	const struct improvement *job = context;
+	const struct sender *sender = job->sender;
+	struct cw_trace_options options = *sender->options;
+	const struct cw_lookup lookup = { sender->store, job->id, &options, .may_refile = true,
+					  .is_confined = true };
+	struct cw_report *report = NULL;
+
+	options.search.offline = true;
+	if (!cw_report_on_recorded_crash(&lookup, &report, error))
+		return false;
+	cw_download_debug_files(sender->store, sender->follow_up.debuginfod, report);
+	cw_report_destroy(report);
+	if (!cw_report_on_recorded_crash(&lookup, &report, error))
+		return false;
+	put_variable(out, "BUCKET", report->signature.id);
+	put_variable(out, "SIGNATURE", cw_masked_text(report, report->signature.text, &arena));
+	cw_report_destroy(report);
+	return true;
+}
+
+/* In a process of its own, so that no later worker inherits memory that held this crash. */
+static struct cw_bytes improve(const struct sender *sender, struct cw_bytes variables,
+			       struct cw_arena *arena)
+{
+	struct cw_bytes id = variables;
+	struct cw_error error;
+	char *changes = NULL;
+	size_t size;
+
+	if (!cw_take_prefix(&id, "COREWALK_ID=") ||
+	    !cw_run_confined(improve_job, &(struct improvement){ sender, (const char *)id.data },
+			     IMPROVEMENT_LIMITS, &changes, &size, &error))
+		return variables;
+
+	uint8_t *all = CW_NEW(arena, uint8_t, variables.size + size + 1);
+	if (all) {
+		memcpy(mempcpy(all, variables.data, variables.size), changes, size);
+		variables = (struct cw_bytes){ all, variables.size + size };
+	}
+	free(changes);
+	return variables;
 }
 
 static void send_notice(void *context, int queue, const char *name)
@@ -194,7 +254,11 @@ static void send_notice(void *context, int queue, const char *name)
 		return;
 
 	struct cw_bytes variables = cw_proc_read(queue, name, &arena);
-	bool is_sent = variables.data && run_command(sender, variables);
+	if (sender->follow_up.debuginfod)
+		variables = improve(sender, variables, &arena);
+
+	bool is_sent =
+		!sender->follow_up.command || (variables.data && run_command(sender, variables));
 	bool is_stale = time(NULL) - status.st_mtime > RETRY_SECONDS;
 	if (!is_sent)
 		cw_log("the --on-new command failed for the bucket %s, and is %s", name,
@@ -203,14 +267,16 @@ static void send_notice(void *context, int queue, const char *name)
 		unlinkat(queue, name, 0);
 }
 
-void cw_send_notices(const char *store, const char *command)
+void cw_send_notices(const char *store, struct cw_follow_up follow_up,
+		     const struct cw_trace_options *options)
 {
 	int queue = open_queue(store);
 	int lock = queue < 0 ? -1 : cw_lock_at(queue, "sender.lock");
 
 	signal(SIGCHLD, SIG_DFL);
 	if (lock >= 0) {
-		cw_visit_directory(queue, send_notice, &(struct sender){ command });
+		cw_visit_directory(queue, send_notice,
+				   &(struct sender){ store, follow_up, options });
 		close(lock);
 	} else {
 		cw_log("cannot read %s/" QUEUE_NAME ": %s", store, strerror(errno));

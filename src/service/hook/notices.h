@@ -4,11 +4,20 @@
  */
 #pragma once
 
+#include "analysis/trace.h"
 #include "service/incident.h"
 
 /* For the first crash of an owner's bucket, once it is stored. Another owner may have been first.
  */
 void cw_queue_notice(const char *store, const struct cw_finding *finding,
 		     const struct cw_incident *incident);
-/* Both only log their failures. */
-void cw_send_notices(const char *store, const char *command);
+
+/* What is done for a new bucket. Either may be NULL. */
+struct cw_follow_up {
+	const char *debuginfod; /* the servers that are asked first */
+	const char *command;
+};
+
+/* `options` are for the analysis that downloads make possible. Both functions only log failures. */
+void cw_send_notices(const char *store, struct cw_follow_up follow_up,
+		     const struct cw_trace_options *options);

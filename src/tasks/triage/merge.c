@@ -7,33 +7,50 @@
 
 #include <string.h>
 
-/* `digest` gets a hash of the file's text, which is never 0. */
-static json_t *read_document(const char *path, uint64_t *digest, struct cw_error *error)
+struct document {
+	struct cw_input input;
+	json_t *rest; /* all but the buckets */
+	struct cw_bytes buckets;
+};
+
+static void deinit_document(struct document *document)
+{
+	json_decref(document->rest);
+	cw_input_deinit(&document->input);
+}
+
+#define SCOPED_DOCUMENT(name) __attribute__((cleanup(deinit_document))) struct document name = { 0 }
+
+static bool read_document(const char *path, struct document *document, struct cw_error *error)
 {
 	const struct cw_load_options options = { .refuse_corrupt = true };
 	struct cw_input_request request = { .path = path,
 					    .kinds = CW_SAVED_TRIAGE,
 					    .options = &options };
-	CW_SCOPED_INPUT(input);
 
-	if (!cw_open_input(&request, &input, error))
-		return NULL;
-	*digest = cw_hash(CW_HASH_SEED, input.text, strlen(input.text)) | 1;
-	return cw_triage_parse(input.text, error);
+	if (!cw_open_input(&request, &document->input, error))
+		return false;
+	document->rest =
+		cw_triage_parse_around_buckets(document->input.text, &document->buckets, error);
+	return document->rest;
+}
+
+static bool merge_document(struct cw_triage *triage, const struct document *document,
+			   struct cw_error *error)
+{
+	return cw_triage_merge(triage, document->rest, error) &&
+	       cw_triage_merge_buckets(triage, document->rest, document->buckets, error);
 }
 
 bool cw_read_baseline(const char *path, const struct cw_trace_options *options,
 		      struct cw_triage *baseline, struct cw_error *error)
 {
-	uint64_t digest;
-	json_t *document = read_document(path, &digest, error);
+	SCOPED_DOCUMENT(document);
 
 	baseline->signature_version = CW_SIGNATURE_VERSION;
-
-	bool done = document && cw_triage_merge(baseline, document, error) &&
-		    cw_sign_old_examples(baseline, options, error);
-	json_decref(document);
-	return done;
+	return read_document(path, &document, error) &&
+	       merge_document(baseline, &document, error) &&
+	       cw_sign_old_examples(baseline, options, error);
 }
 
 static bool note_shard(struct cw_merge *merge, const char *path, const json_t *document,
@@ -59,17 +76,17 @@ static bool note_shard(struct cw_merge *merge, const char *path, const json_t *d
 
 bool cw_merge_add(struct cw_merge *merge, const char *path, struct cw_error *error)
 {
-	uint64_t digest;
-	json_t *document = read_document(path, &digest, error);
+	SCOPED_DOCUMENT(document);
 
-	if (!document)
+	if (!read_document(path, &document, error))
 		return false;
 
+	const char *text = document.input.text;
+	uint64_t digest = cw_hash(CW_HASH_SEED, text, strlen(text)) | 1;
 	bool done = cw_map_get(&merge->by_digest, digest) ||
-		    (note_shard(merge, path, document, error) &&
-		     cw_triage_merge(merge->triage, document, error));
+		    (note_shard(merge, path, document.rest, error) &&
+		     merge_document(merge->triage, &document, error));
 	cw_map_put(&merge->by_digest, digest, path);
-	json_decref(document);
 	return done && cw_check_memory(error);
 }
 

@@ -1,17 +1,20 @@
 """What an administrator does with the store: settings, filters, deleting, notices and fleets."""
+import http.server
 import json
 import os
 import re
 import shutil
 import socket
 import subprocess
+import threading
 import time
 
 import pytest
 
 from support import hook
-from support.harness import corewalk, run
-from support.hook import ALICE, BOB, CORES, NOW
+from support.harness import build, corewalk, crash, run
+from support.hook import ALICE, BOB, CORES, CRASHER, NOW
+from support.modules import build_id
 
 specimens, machine, store = hook.specimens, hook.machine, hook.store
 
@@ -156,6 +159,35 @@ def test_a_command_runs_once_for_each_new_bucket(machine, configure):
     assert os.listdir(outbox) == ["sent"]
     assert sorted((outbox / "sent").read_text().splitlines()) == sorted(
         [f"65534 {null} {hostile}", f"65534 {abort} /y"])
+
+
+def test_debuginfod_is_asked_apart_from_the_worker(machine, monkeypatch):
+    program = build(CRASHER, machine.folder, "-g")
+    served = machine.folder / "buildid" / build_id(program) / "debuginfo"
+    served.parent.mkdir(parents=True)
+    run("objcopy", "--only-keep-debug", program, served)
+    run("strip", program)
+    core = crash(machine.folder, program)
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def __init__(self, *arguments):
+            super().__init__(*arguments, directory=machine.folder)
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        flags = ["--debuginfod", f"http://127.0.0.1:{server.server_port}",
+                 "--on-new", 'echo "new: $COREWALK_SIGNATURE"']
+        machine.log(machine.entry(core=core))
+        machine.hook(*flags, "--defer")
+        assert "store_row" not in machine.buckets()[0]["signature"]
+        told = machine.run("hook", *flags, "--notify").stderr
+        server.shutdown()
+    assert re.search("new: .*store_row", told), told
+    machine.log(machine.entry(core=core))
+    machine.hook()
+    assert [(bucket["count"], "store_row" in bucket["signature"])
+            for bucket in machine.buckets()] == [(2, True)]
 
 
 def test_prometheus(store):

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from support import hook
-from support.harness import build, crash, functions, run, trace
+from support.causes import FAULT_FLAGS
+from support.harness import CORPUS, build, crash, functions, run, trace
 from support.hook import ALICE, CRASHER, NOW
 
 specimens, machine, store = hook.specimens, hook.machine, hook.store
@@ -174,3 +175,9 @@ def test_the_package_and_its_debug_package_are_named(store):
     store.run("bundle", found, "-o", "crash.tar.xz")
     summary = members(store.folder / "crash.tar.xz")["summary.md"].decode()
     assert f"Package: `dash {version}`" in summary and "System: `" in summary
+
+
+def test_a_forbidden_system_call_goes_by_its_name(store):
+    program = build(CORPUS / "causes" / "faults.c", store.folder, *FAULT_FLAGS)
+    store.pipe(core=crash(store.folder, program, "forbidden_call").read_bytes(), signal=31)
+    assert "system call getppid " in store.show()["crash"]["summary"]
