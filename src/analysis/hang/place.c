@@ -1,5 +1,7 @@
 #include "analysis/hang/place.h"
 
+#include "base/text.h"
+
 size_t cw_wait_origin(const struct cw_report *report, const struct cw_report_thread *thread)
 {
 	bool has_handler = thread->crashed && cw_may_hang(&report->crash);
@@ -16,6 +18,13 @@ const struct cw_frame *cw_waiting_frame(const struct cw_report *report,
 
 	for (size_t i = origin; i < thread->frames.count; i++)
 		if (thread->frames.items[i].site->is_own && !thread->frames.items[i].doubtful)
+			return &thread->frames.items[i];
+	/* A lambda that was inlined into a library's template leaves no frame of the program's own.
+	 */
+	for (size_t i = origin; i < thread->frames.count; i++)
+		if (!thread->frames.items[i].doubtful &&
+		    !cw_same_text(thread->frames.items[i].site->module,
+				  thread->frames.items[origin].site->module))
 			return &thread->frames.items[i];
 	return origin < thread->frames.count ? &thread->frames.items[origin] : NULL;
 }

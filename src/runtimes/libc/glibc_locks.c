@@ -286,7 +286,8 @@ static bool is_condition(const struct cw_waiter *waiter, uint64_t address, size_
 	uint32_t waiters = fields[count - 1] >> 3;
 	uint64_t newest = wide_field(waiter, fields) >> 1;
 	uint64_t oldest = wide_field(waiter, fields + 2) >> has_group_counts;
-	return waiters && waiters <= CW_MAX_TID && newest > oldest && newest - oldest <= TID_MASK &&
+	size_t most = waiter->futex.is_private ? waiter->evidence->dump->threads.count : CW_MAX_TID;
+	return waiters && waiters <= most && newest > oldest && newest - oldest <= TID_MASK &&
 	       (fields[count - 1] & 1) == !waiter->futex.is_private &&
 	       (!has_group_counts || (fields[4 + group] >> 1 && fields[4 + group] >> 1 <= waiters));
 }
@@ -404,11 +405,17 @@ static bool is_parked(struct cw_waiter *waiter)
 			return false;
 
 	const char *function = cw_evidence_function(evidence, depth);
-	return depth > caller && (!function || strstr(function, "mutex_")) &&
-	       cw_space_module_at(evidence->space, cw_evidence_frame(evidence, depth)->pc) ==
-		       cw_space_module_at(evidence->space, pc) &&
-	       (was_refused(waiter, argument_of_call(waiter, depth + 1)) ||
-		conclude(waiter, CW_WAIT_MUTEX, 0, 0));
+	const struct cw_module *module = cw_space_module_at(evidence->space, pc);
+	if (depth <= caller || (function && !strstr(function, "mutex_")) ||
+	    cw_space_module_at(evidence->space, cw_evidence_frame(evidence, depth)->pc) != module)
+		return false;
+	if (was_refused(waiter, argument_of_call(waiter, depth + 1)))
+		return true;
+	/* In a stripped static program, the frame and its variable may be the program's own. */
+	if (!function && module->is_main &&
+	    (waits_on_condition(waiter) || waits_on_semaphore(waiter)))
+		return true;
+	return conclude(waiter, CW_WAIT_MUTEX, 0, 0);
 }
 
 /* The next two have no layout to speak of, so the futex call must be glibc's own. */
@@ -488,9 +495,12 @@ static bool may_be_glibcs_call(const struct cw_evidence *evidence)
 bool cw_glibc_waits(struct cw_waiter *waiter)
 {
 	static bool (*const kinds[])(struct cw_waiter *) = {
-		waits_for_stream, waits_for_mutex,          waits_for_arena,    waits_to_join,
-		waits_for_rwlock, waits_on_condition,       waits_on_semaphore, is_parked,
-		waits_at_barrier, waits_for_low_level_lock, waits_for_once,
+		waits_for_stream,   waits_for_mutex,
+		waits_for_arena,    waits_to_join,
+		waits_for_rwlock,   is_parked,
+		waits_on_condition, waits_on_semaphore,
+		waits_at_barrier,   waits_for_low_level_lock,
+		waits_for_once,
 	};
 	struct cw_dump *dump = waiter->evidence->dump;
 	bool recording = dump->recording;

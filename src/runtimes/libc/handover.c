@@ -5,7 +5,9 @@
 #include "runtimes/libc/handover.h"
 
 #include "arch/system_calls.h"
+#include "code/callee.h"
 #include "code/explore.h"
+#include "code/helper_call.h"
 #include "code/imports.h"
 
 #include <string.h>
@@ -24,6 +26,7 @@ struct search {
 	uint64_t mutex;
 	const struct cw_module *library; /* the C library, unless it is linked statically */
 	size_t budget;
+	bool is_cut_short; /* some function was not followed at all */
 };
 
 /* The paths through one function. */
@@ -93,41 +96,70 @@ static enum cw_visit_result visit_target(struct cw_explorer *explorer, const str
 					 struct cw_value target)
 {
 	struct walk *walk = explorer->context;
-	const char *name = first_argument(walk, path) == walk->search->mutex
+	uint64_t argument = first_argument(walk, path);
+	const char *name = !argument || argument == walk->search->mutex
 				   ? target_name(explorer->code, path, target)
 				   : NULL;
 
 	if (!name || !strstr(name, "lock") || (!strstr(name, "mutex") && !strstr(name, "mtx_")))
 		return CW_CONTINUE;
-	walk->unlocks |= strstr(name, "unlock") != NULL;
-	walk->locks |= !strstr(name, "unlock");
+	/* An unknown mutex may be this one, as in std::lock, which goes through an array. */
+	if (!strstr(name, "unlock"))
+		walk->locks = true;
+	else if (argument)
+		walk->unlocks = true;
+	else
+		return CW_CONTINUE;
 	return walk->locks ? CW_DONE : CW_PRUNE;
 }
 
 static void follow(struct walk *walk, const struct cw_path *start);
+
+/* Sets the state in which the callee begins. True if the mutex is among its arguments. */
+static bool pass_arguments(const struct walk *walk, const struct cw_path *path,
+			   struct cw_state *entry)
+{
+	const struct cw_arch *arch = walk->search->evidence->dump->arch;
+	uint64_t first = first_argument(walk, path), value;
+	bool has_mutex = first == walk->search->mutex;
+
+	for (unsigned reg = 0; reg < arch->register_count; reg++) {
+		if (!(cw_scratch_registers(arch) & CW_BIT(reg)) ||
+		    !evaluate(walk, path->state.regs[reg], 0, &value))
+			continue;
+		entry->regs[reg] = cw_constant(value);
+		has_mutex |= value == walk->search->mutex;
+	}
+	if (arch->callee_pops)
+		entry->slots[entry->slot_count++] =
+			(struct cw_slot){ cw_value_plus(cw_initial(arch->sp), arch->call_push),
+					  cw_constant(first) };
+	return has_mutex;
+}
 
 static enum cw_visit_result visit_call(struct cw_explorer *explorer, const struct cw_path *path,
 				       uint64_t return_address)
 {
 	struct walk *walk = explorer->context;
 	struct walk callee = { walk->search, .nesting = walk->nesting + 1 };
-	const struct cw_arch *arch = explorer->code->arch;
 	enum cw_visit_result result = visit_target(explorer, path, path->call_target);
-	uint64_t argument = first_argument(walk, path);
 	struct cw_path entry;
 
 	(void)return_address;
-	if (result != CW_CONTINUE || path->call_target.atom != CW_ATOM_ZERO ||
-	    walk->nesting == MAX_NESTING)
+	if (result != CW_CONTINUE)
 		return result;
-	cw_path_init_at_entry(explorer->code, &entry,
-			      cw_arch_address(arch, (uint64_t)path->call_target.offset));
-	if (argument && !arch->callee_pops)
-		entry.state.regs[arch->system_calls->arguments[0]] = cw_constant(argument);
-	follow(&callee, &entry);
+	cw_path_init_at_entry(
+		explorer->code, &entry,
+		cw_arch_address(explorer->code->arch, (uint64_t)path->call_target.offset));
+
+	bool has_mutex = pass_arguments(walk, path, &entry.state);
+	bool is_helper = cw_is_helper_call(explorer->code, path);
+	if (path->call_target.atom == CW_ATOM_ZERO && walk->nesting < MAX_NESTING)
+		follow(&callee, &entry);
+	/* Whatever else is given the mutex may lock it. */
+	walk->locks |= callee.locks || (has_mutex && !is_helper && !callee.unlocks);
 	walk->unlocks |= callee.unlocks;
-	walk->locks |= callee.locks;
-	return callee.locks ? CW_DONE : callee.unlocks ? CW_PRUNE : CW_CONTINUE;
+	return walk->locks ? CW_DONE : callee.unlocks ? CW_PRUNE : CW_CONTINUE;
 }
 
 static enum cw_visit_result visit_jump(struct cw_explorer *explorer, const struct cw_path *path,
@@ -155,6 +187,7 @@ static void follow(struct walk *walk, const struct cw_path *start)
 	search->budget -= budget;
 	cw_explore_branch(&explorer, start, start->address, 0);
 	cw_explore(&explorer);
+	search->is_cut_short |= !budget;
 	search->budget += explorer.budget;
 	cw_explorer_deinit(&explorer);
 }
@@ -171,7 +204,7 @@ static bool frame_unlocks(struct search *search, const struct cw_waiter *thread,
 	if (cw_code_begin(evidence->code))
 		follow(&walk, &start);
 	/* Code that locks under some condition has a path that seems only to unlock. */
-	return walk.unlocks && !walk.locks;
+	return walk.unlocks && !walk.locks && !search->is_cut_short;
 }
 
 /* Whoever waits for the mutex, or on a condition variable, may return with it locked. */

@@ -61,6 +61,16 @@ def test_a_mutex_that_another_thread_will_unlock_has_no_holder(tmp_path, flags):
             process.check(trace(dump), verdict)
 
 
+@pytest.mark.parametrize("link", ["-pie", "-static"])
+def test_a_later_scoped_lock_does_not_hide_a_deadlock(tmp_path, link):
+    program = build(SOURCES / "bystander.cc", tmp_path, "-O2", "-g0", "-pthread", link,
+                    compiler="g++")
+    with settled(tmp_path, program) as process:
+        assert set(trace("--pid", process.pid)["hang"]["cycle"]) == process.cycle()
+        rows = corewalk("trace", "--pid", process.pid).stdout.splitlines()[1:3]
+    assert link == "-static" or all("_M_run" in row for row in rows), rows
+
+
 @pytest.mark.parametrize("way", BUILDS)
 def test_a_mutex_with_a_priority_ceiling(built, tmp_path, way):
     if run("chrt", "-f", "1", "true", status=None).returncode:
