@@ -2,7 +2,9 @@
 
 #include "arch/x86/x86.h"
 #include "base/cursor.h"
+#include "code/call_site.h"
 #include "dump/kernel.h"
+#include "runtimes/roles.h"
 
 enum {
 	ENTRY_SIZE = 6,
@@ -11,6 +13,7 @@ enum {
 	PT_REGS_IN_PRSTATUS = 112,
 	PUSHED_AT = 128,
 	CS_AT = 136,
+	DIRECT_CALL = 0xe8,
 };
 
 enum type {
@@ -155,6 +158,45 @@ static enum cw_outcome cross_exception(struct cw_unwinder *unwinder, const struc
 	return CW_PROPOSED;
 }
 
+/*
+ * A call through a pointer looks direct where it goes by way of a thunk. Those against ITS are made
+ * at run time, and lie in no module.
+ */
+static bool follows_thunk_call(struct cw_unwinder *unwinder, uint64_t pc)
+{
+	struct cw_dump *dump = unwinder->space->dump;
+	uint8_t call[5];
+	struct cw_symbol callee;
+
+	if (cw_dump_read(dump, pc - sizeof(call), call, sizeof(call)) != sizeof(call) ||
+	    call[0] != DIRECT_CALL)
+		return false;
+
+	uint64_t target = pc + (uint64_t)cw_sign_extend(cw_load(call + 1, 4, false), 32);
+	if (!cw_kernel_module_at(dump->kernel, target))
+		return target > dump->kernel->text.end && cw_has_code_bytes(unwinder->code, target);
+	return cw_symbols_at(unwinder->symbols, target, &callee) &&
+	       cw_matches_any("*_indirect_*thunk* __SCT__*", callee.name);
+}
+
+/* Whether the frame is that of a call through a bad pointer, which has only pushed its return. */
+static bool is_bad_call(struct cw_unwinder *unwinder, const struct cw_step *frame)
+{
+	struct cw_dump *dump = unwinder->space->dump;
+	uint64_t pc = frame->regs.value[CW_X86_IP];
+	struct cw_call_site call;
+
+	if (!frame->interrupted || cw_kernel_module_at(dump->kernel, pc) ||
+	    (pc > dump->kernel->text.start && cw_has_code_bytes(unwinder->code, pc)))
+		return false;
+
+	uint64_t top = cw_dump_word_at(dump, frame->regs.value[CW_X86_SP], 0);
+	return cw_kernel_module_at(dump->kernel, top) &&
+	       (follows_thunk_call(unwinder, top) ||
+		(cw_code_begin(unwinder->code) && cw_find_call(unwinder->code, top, &call) &&
+		 call.insn->target_reg != CW_NO_REG));
+}
+
 enum cw_outcome cw_step_orc(struct cw_unwinder *unwinder, const struct cw_step *frame,
 			    struct cw_step *caller)
 {
@@ -162,6 +204,8 @@ enum cw_outcome cw_step_orc(struct cw_unwinder *unwinder, const struct cw_step *
 	struct entry entry = find_entry(dump, frame->regs.value[CW_X86_IP] - !frame->interrupted);
 	uint64_t sp, pc;
 
+	if (is_bad_call(unwinder, frame))
+		entry = (struct entry){ CALL, CW_X86_SP, UNCHANGED, .sp_offset = 8 };
 	if (entry.type == END_OF_STACK)
 		return CW_OUTERMOST;
 	if (entry.type == UNDEFINED || entry.type > PUSHED_REGISTERS)
@@ -185,8 +229,8 @@ enum cw_outcome cw_step_orc(struct cw_unwinder *unwinder, const struct cw_step *
 	caller->return_slot = sp - 8;
 	cw_regs_set(&caller->regs, CW_X86_SP, sp);
 	cw_regs_set(&caller->regs, CW_X86_IP, pc);
-	/* Entry code pushes return addresses by hand. */
-	if (find_entry(dump, pc - 1).type != CALL)
+	/* Entry code pushes return addresses by hand, and a thunk may pass for no code. */
+	if (find_entry(dump, pc - 1).type != CALL || follows_thunk_call(unwinder, pc))
 		caller->exceptions |= CW_MAY_FOLLOW_NO_CALL;
 	return CW_PROPOSED;
 }
