@@ -18,7 +18,7 @@ static const char *end_of_log(const struct cw_kernel *kernel, struct cw_arena *a
 		uint64_t time = kernel->log.items[i].nanoseconds / 1000;
 		text = cw_arena_printf(&scratch, "%s[%5" PRIu64 ".%06" PRIu64 "] %s\n", text,
 				       time / MICROSECONDS, time % MICROSECONDS,
-				       kernel->log.items[i].text);
+				       kernel->log.items[i].shown);
 	}
 	return count ? cw_arena_strdup(arena, text) : NULL;
 }

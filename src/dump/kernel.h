@@ -38,7 +38,8 @@ struct cw_kernel_task {
 
 struct cw_log_line {
 	uint64_t nanoseconds;
-	const char *text;
+	const char *shown;
+	const char *text; /* the same, but empty if a process wrote it: that is no evidence */
 };
 
 /* It lies in the dump's arena. What is unknown is NULL or 0. */

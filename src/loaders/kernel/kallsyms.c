@@ -70,7 +70,7 @@ static bool expand_name(struct table *table, struct cw_kernel_symbol *symbol)
 	struct cw_bytes compressed = take_compressed_name(table);
 	size_t length = 0;
 
-	if (table->names.count > CW_MAX_KERNEL_TABLE_SIZE ||
+	if (compressed.size > LONGEST_NAME || table->names.count > CW_MAX_KERNEL_TABLE_SIZE ||
 	    !cw_vector_reserve(&table->names, LONGEST_NAME + 1))
 		return false;
 

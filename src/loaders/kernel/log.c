@@ -22,10 +22,11 @@ struct ring {
 	CW_VECTOR(struct cw_log_line) lines;
 };
 
-static void add_lines(struct ring *ring, uint64_t nanoseconds, char *text)
+static void add_lines(struct ring *ring, uint64_t nanoseconds, bool is_kernels, char *text)
 {
 	for (char *line; ring->lines.count < MAX_LINES && (line = strsep(&text, "\n"));)
-		cw_vector_push(&ring->lines, (struct cw_log_line){ nanoseconds, line });
+		cw_vector_push(&ring->lines,
+			       (struct cw_log_line){ nanoseconds, line, is_kernels ? line : "" });
 }
 
 static void read_record(struct ring *ring, uint64_t id)
@@ -56,8 +57,10 @@ static void read_record(struct ring *ring, uint64_t id)
 		offset + length <= end_offset
 			? (char *)cw_kernel_copy(dump, ring->data + offset, length, &dump->arena)
 			: NULL;
+	/* The facility follows the length, and no process can use the kernel's, which is 0. */
 	if (text)
-		add_lines(ring, cw_kernel_number(dump, info + ring->time, 8), text);
+		add_lines(ring, cw_kernel_number(dump, info + ring->time, 8),
+			  !cw_kernel_number(dump, info + ring->length + 2, 1), text);
 }
 
 static void read_ring(struct cw_kernel_reader *reader, struct ring *ring)

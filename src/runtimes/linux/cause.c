@@ -10,7 +10,10 @@
 
 static const char machinery[] = "panic vpanic nmi_panic crash_kexec __crash_kexec machine_kexec "
 				"oops_end die __stack_chk_fail check_panic_on_warn "
-				"stop_this_cpu local_cpu_stop";
+				"stop_this_cpu local_cpu_stop arm64_nmi_cpu_stop";
+/* They panic for the code that called them. */
+static const char checkers[] = "kasan_report* kasan_check_range __kasan_* __asan_* "
+			       "__ubsan_handle_* kcsan_* __tsan_* __msan_*";
 static const char interrupt_entries[] = "asm_sysvec_* asm_common_interrupt asm_exc_nmi fred_extint "
 					"el[01][ht]_*_irq el[01][ht]_*_fiq "
 					"handle_softirqs __do_softirq";
@@ -61,8 +64,9 @@ static void move_origin(struct cw_evidence *evidence, bool is_raised_by_exceptio
 	size_t past = depth_past(evidence, machinery), depth = past;
 	const struct cw_stack_frame *frame;
 
-	while ((frame = cw_evidence_frame(evidence, depth)) && !frame->interrupted)
-		depth++;
+	for (; (frame = cw_evidence_frame(evidence, depth)) && !frame->interrupted; depth++)
+		if (cw_matches_any(checkers, cw_evidence_function(evidence, depth)))
+			past = depth + 1;
 	if (is_raised_by_exception && frame)
 		evidence->origin += depth;
 	else if (cw_evidence_frame(evidence, past))
