@@ -4,6 +4,7 @@ import json
 import platform
 import random
 import re
+import struct
 import tarfile
 
 import jsonschema
@@ -20,6 +21,8 @@ CAUSES = {
     "amd64-overflow": ("stack-overflow", "crashme_recurse"),
     "amd64-kdump-sysrq": ("kernel-panic", "sysrq_handle_crash"),
     "amd64-6.12-sysrq": ("kernel-panic", "sysrq_handle_crash"),
+    "amd64-7.3-irq": ("null-pointer", "crashme_leaf"),
+    "arm64-7.3-sysrq": ("kernel-panic", "sysrq_handle_crash"),
     "arm64-irq": ("null-pointer", "crashme_leaf"),
 }
 
@@ -113,6 +116,46 @@ def test_lockup_is_of_the_cpu_that_another_found_stuck(tmp_path, panic, notice):
     report = report_on(tmp_path, dump)
     assert report["threads"][0]["crashed"] and report["threads"][0]["cpu"] == stuck
     assert report["signature"]["text"].startswith("kernel-lockup in native_safe_halt")
+
+
+def test_sanitizers_panic_is_signed_by_the_code_that_it_checked(tmp_path):
+    dump, _ = vmcores.stored("amd64-irq")
+    dump.replace(b"Fatal exception in interrupt", b"KASAN: panic_on_warn set")
+    dump.replace(b"crashme_leaf\0", b"panic\0")
+    dump.replace(b"crashme_middle\0", b"kasan_report\0")
+    assert origin(report_on(tmp_path, dump)) == "crashme_outer"
+
+
+def test_what_a_process_wrote_to_the_log_is_no_cause(tmp_path):
+    dump, console = vmcores.stored("amd64-irq")
+    line = b"#PF: error_code(0x0002) - not-present page"
+    dump.replace(line, b"Kernel panic - not syncing: hoax")
+    assert report_on(tmp_path, dump)["crash"]["summary"].startswith("panic: hoax")
+    time = int("".join(re.search(r"(\d+)\.(\d+)\] #PF: error_code", console).groups()))
+    facility, = (at + found.start() + 2 for at, page in dump.pages.items()
+                 for found in re.finditer(re.escape(bytes([len(line), 0, 0])), page)
+                 if int.from_bytes(page[found.start() - 8:found.start()], "little") // 1000 == time)
+    dump.write(facility, b"\1")
+    report = report_on(tmp_path, dump)
+    assert report["crash"]["kind"] == "null-pointer" and "hoax" in report["kernel"]["log"]
+
+
+def test_calls_by_way_of_a_thunk_that_is_in_no_module(tmp_path):
+    dump, console = vmcores.stored("amd64-7.3-irq")
+    frames = {frame["function"]: (int(frame["pc"], 16), int(frame["sp"], 16))
+              for frame in report_on(tmp_path, dump)["threads"][0]["frames"]}
+    (fault, fault_sp), (caller, caller_sp) = frames["crashme_leaf"], frames["call_timer_fn"]
+    thunk = int(re.search(r"RDI: (\w+)", console)[1], 16)  # the timer, among the module's data
+    dump.write(dump.physical(caller - 4), struct.pack("<i", thunk - caller))
+    check_against_console(report_on(tmp_path, dump), console)
+
+    # As if the timer's function had been a null pointer.
+    flags = int(re.search(r"EFLAGS: (\w+)", console)[1], 16)
+    dump.replace(struct.pack("<4Q", fault, 0x10, flags, fault_sp),
+                 struct.pack("<4Q", 0, 0x10, flags, caller_sp - 8))
+    wanted = expected_frames(console)
+    wanted = ["?", *wanted[wanted.index("call_timer_fn"):]]
+    assert functions(report_on(tmp_path, dump)["threads"][0])[-len(wanted):] == wanted
 
 
 def test_fault_of_a_process_is_not_the_kernels(tmp_path):
