@@ -35,15 +35,16 @@ static void *add_block(struct cw_arena *arena, struct cw_arena_block *block)
 }
 
 /* The first blocks are small, as a triage holds an arena for each of its many examples. */
-static size_t next_block_size(const struct cw_arena *arena, size_t needed)
+static size_t next_block_size(const struct cw_arena *arena)
 {
 	enum {
 		SMALL_BLOCK = 1024,
-		SMALL_BLOCKS = 8
+		SMALL_BLOCKS = 16
 	};
 
-	return arena->newest && arena->newest->count >= SMALL_BLOCKS ? SHARED_BLOCK
-								     : CW_MAX(needed, SMALL_BLOCK);
+	return arena->newest && arena->newest->count >= SMALL_BLOCKS
+		       ? SHARED_BLOCK
+		       : CW_MIN((size_t)SMALL_BLOCK, (size_t)SHARED_BLOCK);
 }
 
 void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
@@ -55,12 +56,12 @@ void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t each)
 		cw_note_out_of_memory();
 		return NULL;
 	}
-	if (size + 1 > SHARED_BLOCK / 4)
+	if (size >= arena->room_left && size + 1 > next_block_size(arena) / 4)
 		return add_block(arena, calloc(1, sizeof(struct cw_arena_block) + size));
 
 	size = (CW_MAX(size, 1) + alignment - 1) & ~(alignment - 1);
 	if (size > arena->room_left) {
-		size_t block = next_block_size(arena, size);
+		size_t block = next_block_size(arena);
 		/* Zeroing it all now would fault in pages that a small arena never uses. */
 		arena->room = add_block(arena, malloc(sizeof(struct cw_arena_block) + block));
 		arena->room_left = arena->room ? block : 0;
@@ -85,6 +86,15 @@ char *cw_arena_strndup(struct cw_arena *arena, const char *text, size_t limit)
 		return NULL;
 
 	size_t length = strnlen(text, limit);
+	/* Text needs no alignment, so it is packed at the far end of the room. */
+	if (length < arena->room_left) {
+		arena->room_left -= length + 1;
+
+		char *packed = (char *)arena->room + arena->room_left;
+		packed[length] = '\0';
+		return memcpy(packed, text, length);
+	}
+
 	char *copy = cw_arena_alloc(arena, length + 1, 1);
 	return copy ? memcpy(copy, text, length) : NULL;
 }

@@ -2,7 +2,7 @@
 
 void *cw_vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t each)
 {
-	size_t wanted = CW_MAX(count + extra, count * 2 + 8);
+	size_t wanted = CW_MAX(count + extra, count ? count * 2 + 8 : 1);
 	void *moved = extra > SIZE_MAX / 4 - count ? NULL : reallocarray(items, wanted, each);
 
 	if (!moved) {

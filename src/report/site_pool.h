@@ -8,6 +8,7 @@
 struct cw_site_pool {
 	struct cw_arena *arena; /* the report's, which gets the sites */
 	struct cw_map sites;
+	const struct cw_site *last; /* the next one is likely to share its module and its file */
 };
 
 /* The pool's own copy of the site and its strings. NULL when memory runs out. */

@@ -213,3 +213,16 @@ def test_a_merge_says_on_which_hosts_and_since_when(machine):
         {"host": "web1", "count": 2, "first_time": NOW + 1, "last_time": NOW + 2},
         {"host": "web2", "count": 2, "first_time": NOW + 3, "last_time": NOW + 4}]
     assert "2 on web2, since " in corewalk("triage", "--merge", *lists).stdout
+
+
+def test_a_merge_finds_the_buckets_whatever_the_text_around_them(tmp_path):
+    signature = 'a \\ "buckets": ["} ] \\'
+    report = {"errors": [{"path": '"buckets": [', "message": "]"}], "schema": "corewalk.triage/1",
+              "buckets": [{"id": name * 12, "signature": signature, "count": 2} for name in "ab"],
+              "signature_version": 2}
+    path = tmp_path / "list.json"
+    path.write_text(json.dumps(report, indent=1))
+    merged = json.loads(corewalk("triage", "--merge", "--json", path).stdout)
+    assert [(row["signature"], row["count"]) for row in merged["buckets"]] == [(signature, 2)] * 2
+    path.write_text(json.dumps(report).replace('2}, {"id"', '2} {"id"'))
+    assert "not JSON" in corewalk("triage", "--merge", path, status=2).stderr

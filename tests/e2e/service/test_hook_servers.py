@@ -181,3 +181,12 @@ def test_a_forbidden_system_call_goes_by_its_name(store):
     program = build(CORPUS / "causes" / "faults.c", store.folder, *FAULT_FLAGS)
     store.pipe(core=crash(store.folder, program, "forbidden_call").read_bytes(), signal=31)
     assert "system call getppid " in store.show()["crash"]["summary"]
+
+
+def test_a_piped_crash_of_a_replaced_program_has_its_frames(store):
+    app = Contained(store.folder)
+    app.file.rename(app.path)
+    with waiting(app.path, "wait") as dying:
+        app.path.unlink()
+        store.pipe(core=app.core.read_bytes(), pid=dying.pid)
+    assert names(store.show(app.path))[:2] == ["store_row", "main"]
