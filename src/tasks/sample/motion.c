@@ -80,12 +80,15 @@ enum cw_motion cw_track_motion(const struct cw_track *track)
 {
 	if (track->looks < 2)
 		return CW_MOTION_UNKNOWN;
-	if (!track->waiting_looks && track->common_depth == track->least_depth)
+
+	/* The first count may have been read before the thread had blocked again. */
+	bool has_slept =
+		track->last_sleeps - track->first_sleeps > SLEEPS_PER_LOOK * (track->looks - 1) + 1;
+
+	/* On a busy machine, every look may find a sleeper woken and waiting for a CPU. */
+	if (!has_slept && !track->waiting_looks && track->common_depth == track->least_depth)
 		return CW_MOTION_SPINNING;
 	if (track->has_moved)
 		return CW_MOTION_MOVING;
-	/* The first count may have been read before the thread had blocked again. */
-	return track->last_sleeps - track->first_sleeps > SLEEPS_PER_LOOK * (track->looks - 1) + 1
-		       ? CW_MOTION_WAKING
-		       : CW_MOTION_STILL;
+	return has_slept ? CW_MOTION_WAKING : CW_MOTION_STILL;
 }
