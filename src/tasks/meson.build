@@ -12,6 +12,7 @@ library_sources += files(
   'sample/sample.c',
   'shrink/excerpt.c',
   'shrink/extra_memory.c',
+  'shrink/reachable.c',
   'shrink/scrub.c',
   'shrink/shrink.c',
   'shrink/value_runs.c',

@@ -26,7 +26,7 @@ static bool shrink(const struct cw_incident_request *request, struct cw_dump *du
 {
 	uint64_t core_limit = request->incident->core_limit;
 
-	if (!cw_shrink(dump, request->options, CW_DUMP_MINIDUMP, request->dump, report, error))
+	if (!cw_shrink_for_later(dump, request->options, request->dump, report, error))
 		return false;
 
 	uint64_t size = (uint64_t)ftello(request->dump);

@@ -4,6 +4,7 @@
 #include "dump/limits.h"
 #include "dump/process_layout.h"
 #include "tasks/shrink/extra_memory.h"
+#include "tasks/shrink/reachable.h"
 #include "tasks/shrink/scrub.h"
 
 enum {
@@ -22,7 +23,8 @@ static bool choose_ranges(struct cw_analysis *analysis, enum cw_excerpt_scope sc
 		if (!cw_ranges_add(ranges, *range))
 			return false;
 	if (scope != CW_EXCERPT_MINIMAL) {
-		if (!cw_add_worth_keeping(analysis, ranges))
+		if (!cw_add_worth_keeping(analysis, ranges) ||
+		    (scope == CW_EXCERPT_WITH_REACHABLE && !cw_add_reachable(analysis, ranges)))
 			return false;
 		cw_ranges_merge(ranges, SMALL_HOLE);
 	}

@@ -11,6 +11,8 @@ enum cw_excerpt_scope {
 	CW_EXCERPT_MINIMAL,
 	/* As the generous one, in whole pages: elfutils misreads any other segment of a core. */
 	CW_EXCERPT_WHOLE_PAGES,
+	/* As the generous one, and where files are missing some of the heap; see reachable.h. */
+	CW_EXCERPT_WITH_REACHABLE,
 };
 
 struct cw_excerpt {

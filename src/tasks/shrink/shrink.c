@@ -152,12 +152,12 @@ static bool write_checked(const struct cw_excerpt *excerpt, const struct cw_trac
 	return done;
 }
 
-bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
-	       enum cw_dump_format format, FILE *out, struct cw_report **report,
-	       struct cw_error *error)
+static bool shrink(struct cw_dump *dump, const struct cw_trace_options *options,
+		   enum cw_excerpt_scope scope, FILE *out, struct cw_report **report,
+		   struct cw_error *error)
 {
-	enum cw_excerpt_scope scope =
-		format == CW_DUMP_CORE ? CW_EXCERPT_WHOLE_PAGES : CW_EXCERPT_GENEROUS;
+	enum cw_dump_format format =
+		scope == CW_EXCERPT_WHOLE_PAGES ? CW_DUMP_CORE : CW_DUMP_MINIDUMP;
 	struct cw_excerpt excerpt;
 	bool done = cw_excerpt_take(dump, options, scope, &excerpt, error) &&
 		    write_checked(&excerpt, options, format, out, error);
@@ -168,4 +168,19 @@ bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
 	}
 	cw_excerpt_deinit(&excerpt);
 	return done;
+}
+
+bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
+	       enum cw_dump_format format, FILE *out, struct cw_report **report,
+	       struct cw_error *error)
+{
+	return shrink(dump, options,
+		      format == CW_DUMP_CORE ? CW_EXCERPT_WHOLE_PAGES : CW_EXCERPT_GENEROUS, out,
+		      report, error);
+}
+
+bool cw_shrink_for_later(struct cw_dump *dump, const struct cw_trace_options *options, FILE *out,
+			 struct cw_report **report, struct cw_error *error)
+{
+	return shrink(dump, options, CW_EXCERPT_WITH_REACHABLE, out, report, error);
 }

@@ -13,6 +13,10 @@ bool cw_shrink(struct cw_dump *dump, const struct cw_trace_options *options,
 	       enum cw_dump_format format, FILE *out, struct cw_report **report,
 	       struct cw_error *error);
 
+/* The same as a minidump that stays with its user, and may yet meet the files that are missing. */
+bool cw_shrink_for_later(struct cw_dump *dump, const struct cw_trace_options *options, FILE *out,
+			 struct cw_report **report, struct cw_error *error);
+
 /*
  * Whether threads, frames and cause are the same, but for what was scrubbed; if not, `error` names
  * the first difference.

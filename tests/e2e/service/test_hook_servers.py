@@ -14,6 +14,7 @@ from support import hook
 from support.causes import FAULT_FLAGS
 from support.harness import CORPUS, build, crash, functions, run, trace
 from support.hook import ALICE, CRASHER, NOW
+from support.modules import build_id
 
 specimens, machine, store = hook.specimens, hook.machine, hook.store
 WWW_DATA = 33
@@ -190,3 +191,22 @@ def test_a_piped_crash_of_a_replaced_program_has_its_frames(store):
         app.path.unlink()
         store.pipe(core=app.core.read_bytes(), pid=dying.pid)
     assert names(store.show(app.path))[:2] == ["store_row", "main"]
+
+
+@hook.needs_root
+def test_last_words_can_be_found_once_a_containers_libraries_are_at_hand(store):
+    root = store.folder / "root"
+    root.mkdir()
+    program = build(CORPUS / "hook" / "last_words.cc", root, "-g", compiler="g++")
+    for library in re.findall(r"(/\S+) \(", run("ldd", program).stdout):
+        # Another build id makes it a file that the host lacks.
+        known = bytes.fromhex(build_id(library))
+        copy = root / library[1:]
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(Path(library).read_bytes().replace(known, known[::-1]))
+        copy.chmod(0o755)
+    for way, words in ("assert", "Assertion `"), ("free", "double free"), ("throw", "no such row"):
+        core = crash(root, "chroot", root, f"/{program.name}", way)
+        found = store.pipe("abort", core=core.read_bytes())
+        assert words in store.show("--sysroot", root, found)["crash"]["message"]
+    assert [bucket["count"] for bucket in store.buckets()] == [1, 1, 1]
