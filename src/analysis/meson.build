@@ -56,6 +56,7 @@ library_sources += files(
   'signature/rules.c',
   'signature/signature.c',
   'signature/signer.c',
+  'signature/source_hash.c',
   'signature/terms.c',
   'signature/version1.c',
   'source.c',

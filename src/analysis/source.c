@@ -44,7 +44,7 @@ static const char *path_under(const char *directory, const char *path)
 	return path + length;
 }
 
-static int open_source(const struct cw_trace_options *options, const char *path)
+int cw_open_source(const struct cw_trace_options *options, const char *path)
 {
 	CW_SCOPED_ARENA(scratch);
 
@@ -223,7 +223,7 @@ static bool quote_frame(struct quoting *job, struct cw_frame *frame)
 {
 	CW_SCOPED_ARENA(scratch);
 	struct cw_report *report = job->report;
-	int fd = open_source(job->options, frame->site->file);
+	int fd = cw_open_source(job->options, frame->site->file);
 	struct stat status;
 
 	if (fd < 0)

@@ -18,6 +18,7 @@
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/reporters.h"
 #include "analysis/signature/signature.h"
+#include "analysis/signature/source_hash.h"
 #include "analysis/source.h"
 #include "analysis/tasks.h"
 #include "code/context.h"
@@ -340,8 +341,10 @@ static bool report_on_threads(struct cw_analysis *analysis, struct cw_error *err
 	if (has_crash(analysis->dump))
 		reach_verdict(&lister);
 	cw_list_tasks(&lister, (struct cw_listing_style){ .unfolded = style.unfolded });
-	if (cw_report_crashed_thread(report))
+	if (cw_report_crashed_thread(report)) {
 		cw_mark_reporters(report, analysis->code);
+		cw_hash_sources(report, analysis->space, options);
+	}
 	if (may_have_hung(analysis))
 		walk_spared_threads(analysis);
 	for (size_t i = report->threads.count; i < analysis->threads.count; i++)

@@ -40,9 +40,9 @@ static bool have_same_function(const struct cw_frame *left, const struct cw_fram
 }
 
 /*
- * An old example does not say which functions only report, so where that matters it is signed
- * otherwise than the same crash is today. Its own frames then decide, as far as the crash's
- * signature goes.
+ * An old example does not say which functions only report, nor which closure is which, so where
+ * that matters it is signed otherwise than the same crash is today. Its own frames then decide, as
+ * far as the crash's signature goes.
  */
 static bool took_same_way(const struct cw_report *example, const struct cw_report *crash)
 {
@@ -53,7 +53,8 @@ static bool took_same_way(const struct cw_report *example, const struct cw_repor
 	if (!old || !new)
 		return false;
 	CW_EACH (frame, *new)
-		has_marks |= frame->site->is_noreturn || frame->site->is_reporter;
+		has_marks |= frame->site->is_noreturn || frame->site->is_reporter ||
+			     frame->site->source_hash;
 	for (size_t i = next_own_frame(new, crash->crash.origin_frame),
 		    j = next_own_frame(old, example->crash.origin_frame);
 	     has_marks && i < new->count;

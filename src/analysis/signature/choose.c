@@ -7,6 +7,9 @@
 #include "modules/module.h"
 #include "runtimes/roles.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+
 enum {
 	REPORTER_REACH = 96, /* frames, inlined ones included */
 	MIN_PREFIX = 2,
@@ -99,6 +102,21 @@ static const char *term_for(struct cw_signer *signer, size_t index)
 	if (*site->file == '<' && *term == '<' && site->is_own)
 		weaken(signer, index, "makes it weak, as it is in no file");
 	return cw_arena_printf(&signer->arena, "%s (%s)", term, basename(site->file));
+}
+
+static const char *own_term(struct cw_signer *signer, size_t index)
+{
+	const struct cw_site *site = site_at(signer, index);
+	const char *term = term_for(signer, index);
+
+	/* A thread that waits, or a stack that runs out, has no one line to go by. */
+	if (!term || signer->is_waiting || signer->is_overflow ||
+	    !cw_is_numbered(&signer->arena, site))
+		return term;
+	if (site->source_hash)
+		return cw_arena_printf(&signer->arena, "%s #%08" PRIx32, term, site->source_hash);
+	weaken(signer, index, "makes it weak, as no source tells it from others of its name");
+	return term;
 }
 
 static void add_term(struct cw_signer *signer, const char *term)
@@ -314,7 +332,7 @@ static void use_own(struct cw_signer *signer, size_t index, struct chain *chain)
 				 weight && match->action == CW_RULE_HELPER ? NULL : match->pattern);
 	if (!chain->count || (!chain->has_returning && !site->is_noreturn))
 		signer->decisive = index;
-	add_term(signer, term_for(signer, index));
+	add_term(signer, own_term(signer, index));
 	if (index >= chain->relay && chain->relay) {
 		signer->decisive = index;
 		chain->relay = 0;
@@ -390,6 +408,7 @@ static bool have_same_prefix(struct cw_signer *signer, size_t left, size_t right
 static size_t choose_own(struct cw_signer *signer, size_t first, unsigned full_weight)
 {
 	struct chain chain = { .relay = find_relay(signer, first) };
+	bool has_place = signer->term_count;
 	size_t i = first;
 
 	signer->decisive = first;
@@ -419,7 +438,11 @@ static size_t choose_own(struct cw_signer *signer, size_t first, unsigned full_w
 			use_root(signer, i);
 			return i;
 		}
-		if (match->action == CW_RULE_ROOT || (chain.weight && is_thread_entry(signer, i))) {
+		/* A helper that calls a library needs a thread's closure no more than it does main.
+		 */
+		bool can_end = chain.weight ||
+			       (chain.count && has_place && strstr(match->name, "{lambda}"));
+		if (match->action == CW_RULE_ROOT || (can_end && is_thread_entry(signer, i))) {
 			cw_explain_frame(signer, i, "left out, as a program or thread starts here",
 					 match->action == CW_RULE_ROOT ? match->pattern : NULL);
 			break;
@@ -520,6 +543,75 @@ static bool needs_reporter(struct cw_signer *signer, size_t reporter, size_t own
 	       (!has_own || cw_match_frame(signer, own)->action == CW_RULE_ROOT);
 }
 
+/*
+ * A library's panic says in which file it was raised, and that outlasts the inlined calls, which
+ * are lost where a compiler merges two. The package is named without its version.
+ */
+static bool choose_panic_file(struct cw_signer *signer, size_t start)
+{
+	const char *path = cw_read_crash_details(&signer->arena, &signer->report->crash).path;
+	const struct cw_site site = { .file = path };
+	struct cw_rule_query query = { .site = &site, .actions = ~0U };
+	const struct cw_rule_pattern *pattern =
+		path ? cw_signature_rules_match(signer->rules, &query) : NULL;
+	const char *sources = NULL;
+
+	if (!pattern || pattern->rule->action != CW_RULE_LIBRARY)
+		return false;
+	for (const char *at = path; (at = strstr(at, "/src/")); at++)
+		sources = at;
+	if (!sources)
+		return false;
+
+	const char *package = sources, *end;
+	while (package > path && package[-1] != '/')
+		package--;
+	for (end = package; end < sources && !(*end == '-' && isdigit((unsigned char)end[1]));)
+		end++;
+	add_term(signer, cw_arena_printf(&signer->arena, "%.*s%s", (int)(end - package), package,
+					 sources + strlen("/src")));
+	if (start < signer->count)
+		cw_explain_frame(signer, start,
+				 "left out if it is a library's, as the panic names the file",
+				 NULL);
+	return true;
+}
+
+static bool is_named_for_tests(struct cw_signer *signer, size_t index)
+{
+	struct cw_rule_query query = { .site = site_at(signer, index),
+				       .name = cw_match_frame(signer, index)->name,
+				       .actions = CW_BIT(CW_RULE_KEEP) };
+	const struct cw_rule_pattern *pattern = cw_signature_rules_match(signer->rules, &query);
+
+	return pattern && pattern->rule->subject == CW_SUBJECT_WORD;
+}
+
+/*
+ * A callback that ends with a tail call leaves no frame. If only a driver of tests, main or a
+ * thread's entry is left, that is the same for all callbacks.
+ */
+static void check_callbacks(struct cw_signer *signer, size_t start, size_t own)
+{
+	bool is_root = cw_match_frame(signer, own)->action == CW_RULE_ROOT;
+	bool is_driven = is_root, calls_back = false;
+
+	if (site_at(signer, own)->kind == CW_FRAME_INTERPRETED)
+		return;
+	for (size_t i = start; i < own; i++) {
+		if (provenance_of(signer, i) != LIBRARY)
+			continue;
+		calls_back |= site_at(signer, i)->is_indirect_call;
+		is_driven |=
+			calls_back && site_at(signer, i)->function && is_named_for_tests(signer, i);
+	}
+	if (own > start && site_at(signer, own)->is_indirect_call &&
+	    (is_root || is_thread_entry(signer, own)))
+		is_driven = calls_back = true;
+	if (is_driven && calls_back)
+		weaken(signer, own, "makes it weak, as a callback may have left by a tail call");
+}
+
 void cw_choose_crash_terms(struct cw_signer *signer)
 {
 	if (signer->is_overflow && choose_cycle(signer)) {
@@ -545,8 +637,10 @@ void cw_choose_crash_terms(struct cw_signer *signer)
 	bool shows_reporter = start > after_cuts && needs_reporter(signer, start - 1, own, has_own);
 	if (shows_reporter)
 		use_place(signer, start - 1, "used after all, as it has no caller to go by");
-	else
+	else if (!has_own || !choose_panic_file(signer, start))
 		choose_place(signer, start, own, has_own);
+	if (has_own)
+		check_callbacks(signer, start, own);
 	if (has_own)
 		last = choose_own(signer, own, CW_FULL_WEIGHT);
 	else
@@ -563,6 +657,7 @@ void cw_choose_waiting_terms(struct cw_signer *signer)
 	bool has_own;
 	size_t own = find_own(signer, 0, &has_own);
 
+	signer->is_waiting = true;
 	signer->is_weak |= !has_own;
 	if (has_own)
 		check_files(signer, 0, choose_own(signer, own, CW_NAMED_WEIGHT));

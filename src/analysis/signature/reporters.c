@@ -27,6 +27,7 @@ struct walk {
 	size_t count;
 	uint64_t
 		entries[MAX_FRAMES]; /* of the functions that have been looked at; 0 if not known */
+	bool is_deliberate;          /* the fault is a write that cannot succeed */
 	bool ends[MAX_FRAMES];       /* control never comes back from that frame */
 };
 
@@ -119,7 +120,18 @@ static bool goes_on_to_end(struct walk *walk, size_t depth)
 struct body {
 	uint64_t last_call; /* the return address of the frame's call, if that never returns */
 	uint64_t end;       /* of the function; 0 if it is not known */
+	uint64_t bad_write; /* an instruction that always faults; or 0 */
 };
+
+static enum cw_visit_result visit_insn(struct cw_explorer *explorer, const struct cw_path *path,
+				       const struct cw_insn *insn)
+{
+	const struct body *body = explorer->context;
+
+	(void)insn;
+	return cw_plain_pc(explorer->code->arch, path->address) == body->bad_write ? CW_PRUNE
+										   : CW_CONTINUE;
+}
 
 static enum cw_visit_result visit_call(struct cw_explorer *explorer, const struct cw_path *path,
 				       uint64_t return_address)
@@ -154,8 +166,10 @@ static bool is_called_last(struct walk *walk, size_t depth)
 
 static bool never_returns(struct walk *walk, size_t depth)
 {
-	static const struct cw_visitor visitor = { .call = visit_call, .exit = visit_exit };
-	struct body body = { 0 };
+	static const struct cw_visitor visitor = { .insn = visit_insn,
+						   .call = visit_call,
+						   .exit = visit_exit };
+	struct body body = { .bad_write = walk->is_deliberate ? walk->frames[0]->site->pc : 0 };
 	struct cw_call_site call;
 	struct cw_symbol symbol;
 	uint64_t entry = walk->entries[depth] = find_entry(walk, depth);
@@ -300,7 +314,65 @@ static bool is_trap(const struct cw_crash *crash)
 	return crash->kind == CW_CRASH_TRAP || crash->kind == CW_CRASH_ILLEGAL_INSTRUCTION;
 }
 
-/* A fault is no report: only a signal that the process chose has one behind it. */
+/* Whether the code alone gives the address of the write that faulted, whatever the data. */
+static bool is_deliberate_write(struct walk *walk, const struct cw_crash *crash)
+{
+	struct cw_space *space = walk->code->space;
+	const struct cw_arch *arch = walk->code->arch;
+	struct cw_emulator emulator;
+	struct cw_insn insn;
+
+	if (!crash->has_address || !cw_crash_kind_has(crash->kind, CW_IS_MEMORY_ERROR) ||
+	    !walk->count || !walk->frames[0]->interrupted)
+		return false;
+
+	uint64_t pc = pc_of(walk, 0);
+	struct cw_block block = cw_block_before(space, pc);
+	cw_emulator_init(&emulator, space, NULL);
+	/* Any address on the stack lets a constant pass through a local variable. */
+	cw_emulator_set(&emulator, arch->sp, walk->frames[0]->sp);
+	if (cw_arch_fp(arch, pc) != CW_NO_REG)
+		cw_emulator_set(&emulator, cw_arch_fp(arch, pc), walk->frames[0]->sp);
+	for (size_t i = 0; i < block.count; i++)
+		if (cw_instruction_at(space, block.starts[i], &insn) && insn.flow == CW_FLOW_NEXT)
+			cw_emulator_run(&emulator, &insn);
+	if (!cw_instruction_at(space, pc, &insn))
+		return false;
+	cw_emulator_run(&emulator, &insn);
+	for (size_t i = 0; i < emulator.access_count; i++) {
+		const struct cw_access *access = &emulator.accesses[i];
+		if (access->is_write && access->is_known && access->address == crash->address &&
+		    !cw_space_module_at(space, access->address))
+			return true;
+	}
+	return false;
+}
+
+/* A compiler makes such a write of a bug that it can foresee too, so no frame is passed over. */
+static void keep_reporters(struct walk *walk)
+{
+	for (struct cw_frame *frame = walk->origin; frame <= walk->frames[walk->count - 1]; frame++)
+		cw_edit_site(frame)->is_noreturn = false;
+}
+
+static bool is_indirect_call(struct walk *walk, size_t depth)
+{
+	struct cw_call_site call;
+
+	return cw_code_begin(walk->code) && cw_find_call(walk->code, pc_of(walk, depth), &call) &&
+	       call.insn->target_reg != CW_NO_REG && find_call(walk, depth - 1, &call) &&
+	       !call.callee;
+}
+
+static void mark_indirect_calls(struct walk *walk)
+{
+	for (size_t i = 1; i < walk->count && !has_role(walk->frames[i]->site, CW_ROLE_START_UP);
+	     i++)
+		if (is_indirect_call(walk, i))
+			cw_edit_site(first_inlined(walk, i))->is_indirect_call = true;
+}
+
+/* Any other fault is no report: only a signal that the process chose has one behind it. */
 static bool may_be_reported(const struct cw_crash *crash)
 {
 	return crash->kind != CW_CRASH_STACK_OVERFLOW && crash->kind != CW_CRASH_EXTERNAL_SIGNAL &&
@@ -381,11 +453,14 @@ bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
 	size_t returning = 0, first = 0;
 	bool changed = false;
 
-	if (!backtrace || !code || !code->arch || !code->arch->decode ||
-	    !may_be_reported(&report->crash))
+	if (!backtrace || !code || !code->arch || !code->arch->decode)
 		return false;
 	list_frames(&walk, backtrace, report->crash.origin_frame);
 	walk.count = CW_MIN(walk.count, MAX_FRAMES);
+	mark_indirect_calls(&walk);
+	walk.is_deliberate = is_deliberate_write(&walk, &report->crash);
+	if (!walk.is_deliberate && !may_be_reported(&report->crash))
+		return false;
 
 	/* What a runtime is known by name to do needs no analysis. */
 	for (size_t i = 0; i < walk.count && !is_outermost(walk.frames[i]->site); i++) {
@@ -400,7 +475,7 @@ bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
 	for (size_t i = first; i < walk.count && returning < MAX_RETURNING; i++) {
 		struct cw_site *site = cw_edit_site(walk.frames[i]);
 		bool ends_here = i ? walk.ends[i - 1] || (first && goes_on_to_end(&walk, i))
-				   : is_trap(&report->crash);
+				   : walk.is_deliberate || is_trap(&report->crash);
 
 		/* Where the compiler knew a condition to be false, its test is gone. */
 		if (ends_here && !has_condition(&report->crash)) {
@@ -424,7 +499,9 @@ bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code)
 		site->is_noreturn = true;
 		site->is_reporter |= has_other_callers(&walk, i);
 	}
-	if (is_unexplained(&report->crash))
+	if (walk.is_deliberate)
+		keep_reporters(&walk);
+	if (walk.is_deliberate || is_unexplained(&report->crash))
 		changed |= mark_relays(&walk, after_runtime);
 	return changed;
 }

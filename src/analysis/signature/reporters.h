@@ -4,5 +4,8 @@
 #include "code/context.h"
 #include "report/report.h"
 
-/* Sets `is_noreturn` and `is_reporter` in the crashed thread. True if anything was not yet set. */
+/*
+ * Sets `is_noreturn`, `is_reporter` and `is_indirect_call` in the crashed thread. True if one of
+ * the first two was not yet set.
+ */
 bool cw_mark_reporters(struct cw_report *report, struct cw_code_context *code);

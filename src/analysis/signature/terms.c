@@ -122,14 +122,40 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site)
 	return cw_arena_printf(arena, "%s+0x%" PRIx64, site->module, site->offset);
 }
 
+/* A macro names a test's function, or its fixture's class, in capitals and from a counter. */
+static const char *without_test_number(struct cw_arena *arena, const char *name)
+{
+	const char *test = name ? strstr(name, "TEST") : NULL;
+
+	if (name && !test)
+		test = strstr(name, "T_E_S_T");
+	if (!test)
+		return name;
+
+	const char *end = test + strspn(test, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"), *rest = end;
+	rest += strspn(rest, "0123456789");
+	if (end[-1] != '_' || rest == end || (*rest && *rest != ':'))
+		return name;
+	return cw_arena_printf(arena, "%.*s%s", (int)(end - name - 1), name, rest);
+}
+
 static const char *unnumbered_name(struct cw_arena *arena, const char *function)
 {
-	const char *name = stable_name(arena, function);
+	const char *name = without_test_number(arena, stable_name(arena, function));
 
 	CW_EACH_RUNTIME (runtime)
 		if (name && runtime->unnumbered_length && name[runtime->unnumbered_length(name)])
 			name = cw_arena_strndup(arena, name, runtime->unnumbered_length(name));
 	return name;
+}
+
+bool cw_is_numbered(struct cw_arena *arena, const struct cw_site *site)
+{
+	const char *name = stable_name(arena, site->function);
+
+	return name && site->kind != CW_FRAME_INTERPRETED &&
+	       (strstr(name, "{lambda}") ||
+		!cw_same_text(name, unnumbered_name(arena, site->function)));
 }
 
 /* The least of the names of the site and its twins that comes after `after`; NULL if none does. */

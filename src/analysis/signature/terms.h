@@ -11,6 +11,8 @@ const char *cw_stable_name(struct cw_arena *arena, const struct cw_site *site);
 
 /* The same without a closure's number. Functions that were folded into one are all named. */
 const char *cw_function_term(struct cw_arena *arena, const struct cw_site *site);
+/* Whether other functions have the same term, as only a number told them apart. */
+bool cw_is_numbered(struct cw_arena *arena, const struct cw_site *site);
 /* Whether that term stands for several functions. */
 bool cw_is_unsure_term(struct cw_arena *arena, const struct cw_site *site);
 

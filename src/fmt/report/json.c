@@ -137,6 +137,9 @@ static const char *encoded_site(struct writer *w, const struct cw_site *site)
 		put(object, "noreturn", json_true());
 	if (site->is_reporter)
 		put(object, "reporter", json_true());
+	if (site->is_indirect_call)
+		put(object, "indirect_call", json_true());
+	put_nonzero(object, "source_hash", site->source_hash);
 	if (site->is_signal_trampoline)
 		put(object, "signal_trampoline", json_true());
 	if (site->is_ambiguous)

@@ -202,6 +202,8 @@ static const struct cw_site *get_site(struct reader *r, const json_t *object, en
 		.has_ownership = get(r, object, "own", JSON_TRUE),
 		.is_noreturn = get_flag(r, object, "noreturn"),
 		.is_reporter = get_flag(r, object, "reporter"),
+		.is_indirect_call = get_flag(r, object, "indirect_call"),
+		.source_hash = get_number(r, object, "source_hash"),
 		.twins = peek_twins(r, object, twins),
 	};
 

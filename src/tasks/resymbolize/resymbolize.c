@@ -3,6 +3,7 @@
 #include "analysis/saved_space.h"
 #include "analysis/signature/ownership.h"
 #include "analysis/signature/reporters.h"
+#include "analysis/signature/source_hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/text_scan.h"
@@ -298,7 +299,7 @@ static void update_module(struct job *job, struct cw_report_module *listed)
 		cw_module_warn(space, module, state->has_unnamed);
 }
 
-static void run(struct job *job)
+static void run(struct job *job, const struct cw_trace_options *options)
 {
 	struct cw_report *report = job->report;
 
@@ -309,6 +310,8 @@ static void run(struct job *job)
 	CW_EACH_BACKTRACE (backtrace, report)
 		rename_frames(job, backtrace);
 	job->changed |= cw_mark_reporters(report, job->saved.code);
+	if (job->changed)
+		cw_hash_sources(report, job->saved.space, options);
 	cw_mark_own_frames(report);
 	CW_EACH (module, report->modules)
 		update_module(job, module);
@@ -323,7 +326,7 @@ bool cw_resymbolize(struct cw_report *report, const struct cw_trace_options *opt
 	bool ok = cw_saved_space_init(&job.saved, report, options, error);
 
 	if (ok)
-		run(&job);
+		run(&job, options);
 	if (ok && cw_out_of_memory())
 		ok = cw_fail_memory(error);
 	ok = ok && cw_file_watch_check(&job.saved.space->watch, error);

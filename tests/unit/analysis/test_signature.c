@@ -210,6 +210,30 @@ TEST(a_threads_entry_is_known_by_its_callers)
 	FAULT("main.a < main.TestList", "main.a", "main.TestList", "testing.tRunner");
 }
 
+TEST(a_numbered_test_with_no_source_is_weak)
+{
+	WEAK("DOCTEST_ANON_FUNC", "DOCTEST_ANON_FUNC_13");
+	WEAK("a < CATCH2_INTERNAL_TEST::test", "a", "CATCH2_INTERNAL_TEST_4::test");
+	WEAK("C_A_T_C_H_T_E_S_T", "C_A_T_C_H_T_E_S_T_0");
+}
+
+TEST(a_helper_that_calls_a_library_needs_no_threads_closure)
+{
+	FAULT("db_get < list_seats", "~db_get@libdb.so.5", "list_seats", "f::{{closure}}",
+	      "start_thread@libc.so.6");
+}
+
+TEST(a_librarys_panic_goes_by_its_file)
+{
+	struct cw_crash panic = {
+		.kind = CW_CRASH_RUST_PANIC,
+		.summary = "Rust panic at /c/registry/src/x/slab-0.4.4/src/lib.rs:9:3"
+	};
+
+	SIGNS("rust-panic in slab/lib.rs < a", panic, "rust_panic", "~slab::Slab::remove", "a");
+	SIGNS("rust-panic in slab/lib.rs < a", panic, "rust_panic", "a");
+}
+
 TEST(folded_functions_are_named_together)
 {
 	static const char *const twins[] = { "area" };
@@ -342,16 +366,16 @@ TEST(names_lose_what_compilers_spell_differently)
 	FAULT("Box::operator<<", "Box<int>::operator<< <char>");
 	FAULT("Box::operator->", "Box<int>::operator->");
 	FAULT("ns::name", "ns::(anonymous namespace)::name[abi:cxx11]");
-	FAULT("f::{lambda}", "f(int)::{lambda(int)#2}::operator()");
-	FAULT("f::{lambda}", "f::$_0::operator()");
-	FAULT("main.serve.func", "main.serve.func2.1");
+	WEAK("f::{lambda}", "f(int)::{lambda(int)#2}::operator()");
+	WEAK("f::{lambda}", "f::$_0::operator()");
+	WEAK("main.serve.func", "main.serve.func2.1");
 	FAULT("main.func1", "main.func1");
 	FAULT("main.(*Tree).Walk", "main.(*Tree[go.shape.int]).Walk");
 	FAULT("<app::Tree as app::Walk>::walk", "<app::Tree<T> as app::Walk>::walk");
 	FAULT("app::Tree::walk", "<app::Tree<u8>>::walk::<u32>");
-	FAULT("app::f::{lambda}", "app::f::{{closure}}");
-	FAULT("app::f::{lambda}", "app::f::<u8>::{closure#1}");
-	FAULT("f::{lambda}", "f::<lambda(int)>::operator()");
+	WEAK("app::f::{lambda}", "app::f::{{closure}}");
+	WEAK("app::f::{lambda}", "app::f::<u8>::{closure#1}");
+	WEAK("f::{lambda}", "f::<lambda(int)>::operator()");
 	SIGNS("uncaught-exception (std::filesystem::filesystem_error) in a",
 	      ((struct cw_crash){ .kind = CW_CRASH_UNCAUGHT_EXCEPTION,
 				  .message = "std::__1::__fs::filesystem::filesystem_error: x" }),
