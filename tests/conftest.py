@@ -1,6 +1,7 @@
 """Fixtures for the end-to-end tests. COREWALK names the program under test."""
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -16,6 +17,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "full: of the slow suite, which --full adds")
+    # A shell starts a background job with these ignored, which the tests' programs would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(config, items):

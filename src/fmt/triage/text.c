@@ -2,6 +2,7 @@
 #include "fmt/triage/text.h"
 
 #include "base/memory.h"
+#include "base/text_scan.h"
 #include "fmt/summaries.h"
 #include "fmt/wrap.h"
 
@@ -30,9 +31,14 @@ static void write_cause(struct cw_text *text, int indent, const struct cw_report
 {
 	struct cw_arena *arena = &text->scratch;
 	const char *place = cw_place_phrase(arena, example);
+	const char *cause = cw_cause_phrase(arena, example);
+	struct cw_bytes rest = cw_bytes_of(cause);
 
-	fprintf(text->out, "%*s%s: %s%s", indent, "", cw_process_phrase(arena, example),
-		cw_cause_phrase(arena, example), *place ? " at " : "");
+	/* A kernel's BUG() names its own place. */
+	if (cw_take_suffix(&rest, place))
+		place = "";
+	fprintf(text->out, "%*s%s: %s%s", indent, "", cw_process_phrase(arena, example), cause,
+		*place ? " at " : "");
 	cw_text_ink(text, CW_INK_PLACE, "%s", place);
 	fputc('\n', text->out);
 	write_lines(text, indent, CW_INK_CAUTION, cw_printable_lines(arena, example->crash.message),
