@@ -37,9 +37,8 @@ static bool read_task(struct cw_task_search *search, const struct cw_task *task)
 }
 
 /* A thread that a runtime has started stands in its module. It may also be on a task's stack. */
-static void visit_threads(struct reader *reader)
+static void visit_threads(struct reader *reader, struct cw_space *space)
 {
-	struct cw_space *space = reader->search.space;
 	const struct cw_arch *arch = space->dump->arch;
 
 	CW_EACH (thread, space->dump->threads) {
@@ -58,10 +57,12 @@ static void visit_tasks(void *context, struct cw_dump *dump, int root)
 	struct reader *reader = context;
 	struct cw_task_search *search = &reader->search;
 	CW_SCOPED_ARENA(scratch);
+	struct cw_space *space;
 
 	reader->files.process_root = root;
-	if (!cw_space_create(dump, &reader->files, &search->space, NULL))
+	if (!cw_space_create(dump, &reader->files, &space, NULL))
 		return;
+	search->space = space;
 	search->arena = &scratch;
 	search->crash = &no_crash;
 	search->symbols = cw_symbols_create(search->space, cw_runtime_providers(),
@@ -75,7 +76,7 @@ static void visit_tasks(void *context, struct cw_dump *dump, int root)
 						     &(struct cw_walk_options){ 0 })
 				: NULL;
 	if (reader->unwinder)
-		visit_threads(reader);
+		visit_threads(reader, space);
 	CW_EACH_RUNTIME (runtime)
 		if (reader->unwinder && runtime->tasks)
 			runtime->tasks(search);

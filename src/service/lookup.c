@@ -107,7 +107,7 @@ static bool search_job(void *context, FILE *out, struct cw_error *error)
 	if (!cw_store_view(lookup->store, &view, error))
 		return false;
 
-	bool is_stored = cw_store_find_listed(&view, lookup->wanted, &crash);
+	bool is_stored = cw_store_find_listed(&view, lookup->wanted, &crash) && crash.label;
 	if (!search->is_for_stored && !(is_stored && lookup->store) &&
 	    find_unstored(lookup->wanted, crash.label, &incident)) {
 		location.whereabouts = UNSTORED;

@@ -147,8 +147,8 @@ static bool walk_checked(struct cw_unwinder *unwinder, struct start start, struc
 	if (!unwinder->doubts_table)
 		return true;
 
-	cw_stack_deinit(stack);
-	*stack = (struct cw_stack){ 0 };
+	*stack = (struct cw_stack){ .frames = stack->frames, .signals = stack->signals };
+	stack->frames.count = stack->signals.count = 0;
 	unwinder->distrusts_tables = true;
 
 	bool ok = walk(unwinder, start, stack);

@@ -22,9 +22,9 @@ static void follow_to(struct follower *follower, struct cw_trail_step step,
 }
 
 /* `step` has the value of the whole sum. Either term of an unscaled one may be the pointer. */
-static void follow_sum(struct follower *follower, struct cw_trail_step step)
+static void follow_sum(struct follower *follower, struct cw_trail_step step, struct cw_origin *sum)
 {
-	struct cw_origin *sum = step.origin, *terms[] = { sum->base, sum->index };
+	struct cw_origin *terms[] = { sum->base, sum->index };
 	bool is_symmetric = sum->base && sum->index && !sum->op->shift;
 	bool is_copy = !sum->base && !sum->op->shift;
 
@@ -54,17 +54,16 @@ static void follow_to_caller(struct follower *follower, struct cw_trail_step ste
 static void follow_operation(struct follower *follower, struct cw_trail_step step)
 {
 	struct cw_origin *origin = step.origin;
+	/* Code that compares two strings may reach the second by its distance. */
+	bool is_distance = origin->op->kind == CW_OP_SUBTRACT && step.may_be_index;
+	bool is_alignment =
+		origin->op->kind == CW_OP_AND && ~(uint64_t)origin->op->constant < MAX_ALIGNMENT;
 
 	if (origin->op->kind == CW_OP_SET) {
-		follow_sum(follower, step);
-	} else if (origin->op->kind == CW_OP_SUBTRACT && step.may_be_index) {
-		/* Code that compares two strings may reach the second by its distance. */
-		step.has_value = false;
-		follow_to(follower, step, origin->base);
+		follow_sum(follower, step, origin);
 	} else if (origin->op->kind == CW_OP_LOAD) {
 		follow_to(follower, step, cw_origin_of_spill(origin));
-	} else if (origin->op->kind == CW_OP_AND &&
-		   ~(uint64_t)origin->op->constant < MAX_ALIGNMENT) {
+	} else if (is_distance || is_alignment) {
 		step.has_value = false;
 		follow_to(follower, step, origin->base);
 	}
@@ -114,8 +113,9 @@ static void follow_access(struct follower *follower, const struct cw_faulting_in
 	unsigned position = position_of(insn, (size_t)(access - faulting->emulator.accesses));
 	struct cw_origin *sum =
 		position < insn->op_count ? cw_origin_of_operation(&call->code, position) : NULL;
-	if (cw_trace_origin(sum) == CW_ORIGIN_OPERATION)
-		follow_sum(follower, (struct cw_trail_step){ call, sum, true, access->address });
+	if (sum && cw_trace_origin(sum) == CW_ORIGIN_OPERATION)
+		follow_sum(follower, (struct cw_trail_step){ call, sum, true, access->address },
+			   sum);
 }
 
 static void follow_transfer(struct follower *follower, struct cw_call *call, uint64_t target)

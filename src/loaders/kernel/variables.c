@@ -67,7 +67,7 @@ static uint64_t find_export(const struct cw_kernel_reader *reader, const char *n
 
 	for (size_t at = 4; at + 4 <= data.size; at += 4) {
 		uint64_t text = at + cw_load(data.data + at, 4, big_endian);
-		if (text + size > data.size || data.data[text] != name[0] ||
+		if (text + size > data.size || data.data[text] != (uint8_t)name[0] ||
 		    memcmp(data.data + text, name, size) != 0)
 			continue;
 		return reader->exports_address + at - 4 +

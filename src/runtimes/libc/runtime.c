@@ -28,6 +28,7 @@ const struct cw_runtime cw_libc_runtime = {
 	.roles = {
 		[CW_ROLE_ABORT] = "abort",
 		[CW_ROLE_SEND_SIGNAL] = "raise gsignal kill tkill tgkill pthread_kill __*kill",
+		// NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one string of patterns
 		[CW_ROLE_BLOCK] = "pause *sleep *poll *select epoll_*wait* *futex*wait* "
 				  "pthread_cond_*wait pthread_join sem_*wait *lock_wait read recv* "
 				  "accept* wait* sig*wait* *sched_yield",

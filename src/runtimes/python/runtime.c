@@ -163,5 +163,6 @@ const struct cw_runtime cw_python_runtime = {
 	.explain = cw_explain_python_fatal_error,
 	.expand = &interpreter,
 	.waits = cw_python_explain_wait,
+	// NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one string of patterns
 	.roles = { [CW_ROLE_PLUMBING] = CALL_PLUMBING },
 };

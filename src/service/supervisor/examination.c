@@ -101,7 +101,7 @@ __attribute__((noreturn)) static void work(struct job *job, FILE *result)
 	_exit(fflush(result) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static pid_t start_worker(struct cw_examination *examination, struct job *job)
+static pid_t start_worker(struct cw_child_examination *examination, struct job *job)
 {
 	int fd = memfd_create("corewalk-result", MFD_CLOEXEC);
 
@@ -118,7 +118,8 @@ static pid_t start_worker(struct cw_examination *examination, struct job *job)
 	return 0;
 }
 
-pid_t cw_examination_start(struct cw_examination *examination, const struct cw_occasion *occasion,
+pid_t cw_examination_start(struct cw_child_examination *examination,
+			   const struct cw_occasion *occasion,
 			   const struct cw_trace_options *options, const char *keep_directory)
 {
 	struct cw_traced_process process = { occasion->pid, occasion->tid };
@@ -150,7 +151,7 @@ static struct cw_error terminated(struct cw_error error)
 	return error;
 }
 
-void cw_examination_collect(struct cw_examination *examination)
+void cw_examination_collect(struct cw_child_examination *examination)
 {
 	CW_SCOPED_ARENA(arena);
 	struct result_head head;
@@ -177,7 +178,7 @@ void cw_examination_collect(struct cw_examination *examination)
 			&examination->report, &examination->error);
 }
 
-void cw_examination_deinit(struct cw_examination *examination)
+void cw_examination_deinit(struct cw_child_examination *examination)
 {
 	if (examination->result)
 		fclose(examination->result);

@@ -21,7 +21,7 @@ static bool is_running_in(const struct cw_tracee *tracee, const struct cw_tracee
 	       !tracee->is_lent;
 }
 
-void cw_hold(struct cw_holder *holder, struct cw_tracee_process *process,
+void cw_hold(struct cw_process_holder *holder, struct cw_tracee_process *process,
 	     struct cw_occasion occasion)
 {
 	if (process->was_held)
@@ -36,7 +36,8 @@ void cw_hold(struct cw_holder *holder, struct cw_tracee_process *process,
 			cw_ptrace(PTRACE_INTERRUPT, (*tracee)->tid, 0);
 }
 
-static bool has_stopped(const struct cw_holder *holder, const struct cw_tracee_process *process)
+static bool has_stopped(const struct cw_process_holder *holder,
+			const struct cw_tracee_process *process)
 {
 	CW_EACH (tracee, holder->tracees->threads)
 		if (is_running_in(*tracee, process))
@@ -44,7 +45,7 @@ static bool has_stopped(const struct cw_holder *holder, const struct cw_tracee_p
 	return true;
 }
 
-void cw_release(struct cw_holder *holder, struct cw_tracee_process *process)
+void cw_release(struct cw_process_holder *holder, struct cw_tracee_process *process)
 {
 	enter(process, CW_RUNNING, 0);
 	CW_EACH (tracee, holder->tracees->threads)
@@ -52,7 +53,7 @@ void cw_release(struct cw_holder *holder, struct cw_tracee_process *process)
 			cw_resume(holder->tracees, *tracee);
 }
 
-static void finish(struct cw_holder *holder, struct cw_tracee_process *process)
+static void finish(struct cw_process_holder *holder, struct cw_tracee_process *process)
 {
 	struct cw_tracee *crashed = cw_tracees_find(holder->tracees, process->occasion.tid);
 
@@ -67,7 +68,7 @@ static void finish(struct cw_holder *holder, struct cw_tracee_process *process)
 }
 
 /* Every thread stops on its way out. The one that caused the end differs only in its flags. */
-static pid_t find_cause_of_end(const struct cw_holder *holder,
+static pid_t find_cause_of_end(const struct cw_process_holder *holder,
 			       const struct cw_tracee_process *process)
 {
 	bool is_exit = process->occasion.reason == CW_ERROR_EXIT;
@@ -84,7 +85,7 @@ static pid_t find_cause_of_end(const struct cw_holder *holder,
 	return 0;
 }
 
-static void examine(struct cw_holder *holder, struct cw_tracee_process *process)
+static void examine(struct cw_process_holder *holder, struct cw_tracee_process *process)
 {
 	struct cw_occasion *occasion = &process->occasion;
 	bool needs_thread =
@@ -100,7 +101,7 @@ static void examine(struct cw_holder *holder, struct cw_tracee_process *process)
 		finish(holder, process);
 }
 
-static size_t count_in_phase(const struct cw_holder *holder, enum cw_phase phase)
+static size_t count_in_phase(const struct cw_process_holder *holder, enum cw_phase phase)
 {
 	size_t count = 0;
 
@@ -118,7 +119,7 @@ static void stop_worker(struct cw_tracee_process *process)
 	process->worker = 0;
 }
 
-static void advance(struct cw_holder *holder, struct cw_tracee_process *process)
+static void advance(struct cw_process_holder *holder, struct cw_tracee_process *process)
 {
 	bool is_late = process->deadline_ms && cw_milliseconds() >= process->deadline_ms;
 
@@ -132,7 +133,7 @@ static void advance(struct cw_holder *holder, struct cw_tracee_process *process)
 	}
 }
 
-int64_t cw_holder_advance(struct cw_holder *holder)
+int64_t cw_holder_advance(struct cw_process_holder *holder)
 {
 	int64_t next_ms = INT64_MAX;
 
@@ -151,7 +152,7 @@ int64_t cw_holder_advance(struct cw_holder *holder)
 	return next_ms;
 }
 
-void cw_holder_end_worker(struct cw_holder *holder, pid_t worker)
+void cw_holder_end_worker(struct cw_process_holder *holder, pid_t worker)
 {
 	CW_EACH (process, holder->tracees->processes) {
 		if ((*process)->worker == worker) {
@@ -161,7 +162,7 @@ void cw_holder_end_worker(struct cw_holder *holder, pid_t worker)
 	}
 }
 
-void cw_holder_hurry(struct cw_holder *holder)
+void cw_holder_hurry(struct cw_process_holder *holder)
 {
 	CW_EACH (process, holder->tracees->processes)
 		if (((*process)->phase == CW_QUEUED || (*process)->phase == CW_EXAMINING) &&
@@ -169,13 +170,14 @@ void cw_holder_hurry(struct cw_holder *holder)
 			enter(*process, (*process)->phase, LAST_CHANCE_MS);
 }
 
-bool cw_holder_is_busy(const struct cw_holder *holder)
+bool cw_holder_is_busy(const struct cw_process_holder *holder)
 {
 	return count_in_phase(holder, CW_STOPPING) || count_in_phase(holder, CW_QUEUED) ||
 	       count_in_phase(holder, CW_EXAMINING);
 }
 
-void cw_settle(struct cw_holder *holder, struct cw_tracee_process *process, bool has_survived)
+void cw_settle(struct cw_process_holder *holder, struct cw_tracee_process *process,
+	       bool has_survived)
 {
 	stop_worker(process);
 	enter(process, CW_RUNNING, 0);

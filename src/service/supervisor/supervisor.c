@@ -22,7 +22,7 @@ enum {
 
 struct supervisor {
 	struct cw_tracees tracees;
-	struct cw_holder holder;
+	struct cw_process_holder holder;
 	struct cw_map programs;
 	pid_t command;
 	struct cw_command_end end;
@@ -407,8 +407,8 @@ bool cw_supervise(char *const *command, uint64_t timeout_seconds,
 	if (!cw_launch(command, &launch, error))
 		return false;
 	supervisor.command = launch.pid;
-	supervisor.holder = (struct cw_holder){ &supervisor.tracees, hooks,
-						CW_MAX(cw_cpu_count(), MIN_WORKERS) };
+	supervisor.holder = (struct cw_process_holder){ &supervisor.tracees, hooks,
+							CW_MAX(cw_cpu_count(), MIN_WORKERS) };
 	supervise(&supervisor, timeout_seconds);
 	*end = supervisor.end;
 	cw_tracees_deinit(&supervisor.tracees);

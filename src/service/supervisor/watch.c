@@ -15,7 +15,7 @@
 static void *examine(void *context, const struct cw_occasion *occasion, pid_t *worker)
 {
 	const struct cw_watch *watch = context;
-	struct cw_examination *examination = cw_alloc(1, sizeof(*examination));
+	struct cw_child_examination *examination = cw_alloc(1, sizeof(*examination));
 
 	cw_clear_out_of_memory();
 	if (examination)
@@ -30,7 +30,7 @@ static bool matches(const char *pattern, const char *text)
 	return text && fnmatch(pattern, text, 0) == 0;
 }
 
-static bool is_expected(const char *pattern, const struct cw_examination *crash)
+static bool is_expected(const char *pattern, const struct cw_child_examination *crash)
 {
 	const struct cw_report *report = crash->report;
 
@@ -42,7 +42,7 @@ static bool is_expected(const char *pattern, const struct cw_examination *crash)
 	       (report->process.exe && matches(pattern, basename(report->process.exe)));
 }
 
-static bool is_excused(const struct cw_watch *watch, const struct cw_examination *crash)
+static bool is_excused(const struct cw_watch *watch, const struct cw_child_examination *crash)
 {
 	CW_EACH (pattern, watch->expected)
 		if (is_expected(*pattern, crash))
@@ -52,7 +52,7 @@ static bool is_excused(const struct cw_watch *watch, const struct cw_examination
 }
 
 /* The whole report for the first crash of a bucket, and a line for any other. */
-static void announce(const struct cw_watch *watch, const struct cw_examination *crash,
+static void announce(const struct cw_watch *watch, const struct cw_child_examination *crash,
 		     const char *label, bool excused)
 {
 	const struct cw_signature *signature = &crash->report->signature;
@@ -77,7 +77,8 @@ static bool note_lost_dump(struct cw_watch *watch, struct cw_bucket *bucket, con
 }
 
 /* Returns the dump's path; NULL if it could not be kept. */
-static const char *keep(const struct cw_watch *watch, struct cw_examination *examination, pid_t pid)
+static const char *keep(const struct cw_watch *watch, struct cw_child_examination *examination,
+			pid_t pid)
 {
 	struct cw_new_file *dump = &examination->dump;
 	struct cw_error error;
@@ -93,7 +94,7 @@ static const char *keep(const struct cw_watch *watch, struct cw_examination *exa
 	return dump->path;
 }
 
-static bool add_to_bucket(struct cw_watch *watch, struct cw_examination *crash, pid_t pid,
+static bool add_to_bucket(struct cw_watch *watch, struct cw_child_examination *crash, pid_t pid,
 			  const char *label, bool excused)
 {
 	struct cw_report *report = crash->report;
@@ -119,7 +120,7 @@ static bool add_to_bucket(struct cw_watch *watch, struct cw_examination *crash, 
 }
 
 /* A process chooses its own name, which goes into labels and into the name of its dump. */
-static void mask_crash(struct cw_examination *crash)
+static void mask_crash(struct cw_child_examination *crash)
 {
 	struct cw_report *report = crash->report;
 	const char *name = cw_masked_text(report, crash->name, &report->arena);
@@ -134,14 +135,14 @@ static bool has_signature(const struct cw_report *report)
 	return report && report->signature.id && report->signature.text;
 }
 
-static const char *why_no_trace(const struct cw_examination *examination)
+static const char *why_no_trace(const struct cw_child_examination *examination)
 {
 	return *examination->error.message ? examination->error.message
 					   : "it could not be examined";
 }
 
 static bool record_crash(struct cw_watch *watch, const struct cw_occasion *occasion,
-			 struct cw_examination *crash, const char *label, bool excused)
+			 struct cw_child_examination *crash, const char *label, bool excused)
 {
 	char message[sizeof(crash->error.message) + 128];
 	int signal = occasion->signal.si_signo;
@@ -160,7 +161,7 @@ static bool record_crash(struct cw_watch *watch, const struct cw_occasion *occas
 				   (struct cw_triage_error){ label, message, excused });
 }
 
-static uint64_t hash_stacks(const struct cw_examination *examination)
+static uint64_t hash_stacks(const struct cw_child_examination *examination)
 {
 	uint64_t hash = cw_hash(CW_HASH_SEED, examination->name, strlen(examination->name));
 
@@ -172,7 +173,7 @@ static uint64_t hash_stacks(const struct cw_examination *examination)
 
 /* A test suite may kill its servers many times, so each set of stacks is shown once. */
 static bool show_killed(struct cw_watch *watch, const struct cw_occasion *occasion,
-			const struct cw_examination *killed, const char *label)
+			const struct cw_child_examination *killed, const char *label)
 {
 	if (!killed->report)
 		return true;
@@ -188,7 +189,7 @@ static bool show_killed(struct cw_watch *watch, const struct cw_occasion *occasi
 }
 
 /* A hang that is proved has a bucket. Nothing excuses the timeout, so it is an error too. */
-static bool record_timed_out(struct cw_watch *watch, pid_t pid, struct cw_examination *hung,
+static bool record_timed_out(struct cw_watch *watch, pid_t pid, struct cw_child_examination *hung,
 			     const char *label, bool excused)
 {
 	char message[64];
@@ -209,7 +210,7 @@ static bool record_timed_out(struct cw_watch *watch, pid_t pid, struct cw_examin
 }
 
 static bool record(struct cw_watch *watch, const struct cw_occasion *occasion,
-		   struct cw_examination *examination)
+		   struct cw_child_examination *examination)
 {
 	char label[sizeof(examination->name) + 16];
 	bool excused = is_excused(watch, examination);
@@ -236,8 +237,8 @@ static void ended(void *context, const struct cw_occasion *occasion, void *findi
 		  bool has_survived)
 {
 	struct cw_watch *watch = context;
-	struct cw_examination unexamined = { .name = "process" };
-	struct cw_examination *examination = finding ? finding : &unexamined;
+	struct cw_child_examination unexamined = { .name = "process" };
+	struct cw_child_examination *examination = finding ? finding : &unexamined;
 
 	cw_clear_out_of_memory();
 	cw_examination_collect(examination);

@@ -180,7 +180,7 @@ static void list_anew(struct job *job, const struct cw_backtrace *backtrace)
 	const struct cw_frame *frames = backtrace->items;
 	size_t cycle_start = 0, cycle_end = 0;
 
-	for (size_t next = 0; next < backtrace->count && !cw_out_of_memory();) {
+	for (size_t next = 0; frames && next < backtrace->count && !cw_out_of_memory();) {
 		struct group group = group_at(backtrace, next);
 
 		if (group.first->repeat_times) {

@@ -44,7 +44,8 @@ bool cw_find_basic_type(struct cw_value_context *context, const char *name, stru
 	return ret->basic || !strcmp(name, "void");
 }
 
-struct cw_typed_value cw_constant(struct cw_typed_value from, struct cw_type type, uint64_t number)
+struct cw_typed_value cw_typed_constant(struct cw_typed_value from, struct cw_type type,
+					uint64_t number)
 {
 	struct cw_assembled *room = CW_NEW(&from.context->scratch, struct cw_assembled, 1);
 	size_t size = CW_MIN(cw_type_size(type), sizeof(number));
@@ -126,7 +127,7 @@ static bool convert_number(struct cw_typed_value *value, struct cw_type type)
 		bits = (uint64_t)(int64_t)real;
 	else
 		return false;
-	*value = cw_constant(*value, type, bits);
+	*value = cw_typed_constant(*value, type, bits);
 	return true;
 }
 
@@ -192,6 +193,6 @@ bool cw_cast(struct cw_typed_value *value, struct cw_type type)
 		number = target.place.address;
 	if (cw_type_kind(type) == CW_TYPE_NUMBER && cw_type_encoding(type) == CW_ENCODING_BOOLEAN)
 		number = number != 0;
-	*value = cw_constant(*value, type, number);
+	*value = cw_typed_constant(*value, type, number);
 	return true;
 }

@@ -437,8 +437,8 @@ static bool evaluate_address(struct evaluator *run, const struct cw_expression *
 		return false;
 	if (ret->place.assembled || ret->place.bits)
 		return fail(run, node, "this value has no address");
-	*ret = cw_constant(*ret, cw_pointer_to(ret->type, run->context->space->dump->word),
-			   ret->place.address);
+	*ret = cw_typed_constant(*ret, cw_pointer_to(ret->type, run->context->space->dump->word),
+				 ret->place.address);
 	return true;
 }
 
@@ -481,7 +481,8 @@ static bool evaluate_number(struct evaluator *run, const struct cw_expression *n
 	};
 	struct cw_type type = { .basic = &types[node->is_negative || node->number <= INT64_MAX] };
 
-	*ret = cw_constant((struct cw_typed_value){ .context = run->context }, type, node->number);
+	*ret = cw_typed_constant((struct cw_typed_value){ .context = run->context }, type,
+				 node->number);
 	return true;
 }
 

@@ -14,10 +14,10 @@
 #define OPAQUE __attribute__((noipa))
 #endif
 
-/* Hides a value from the optimiser. */
+/* Hides a value from the optimiser. The conditional makes an array a pointer. */
 #define HIDDEN(value)                                             \
 	({                                                        \
-		__typeof__(1 ? value : 0) hidden = (value);       \
+		__typeof__(1 ? (value) : 0) hidden = (value);     \
 		__asm__ volatile("" : "+r"(hidden) : : "memory"); \
 		hidden;                                           \
 	})

@@ -61,6 +61,7 @@ int main(int argc, char **argv)
 	if (strcmp(way, "overflow") == 0)
 		return add(argc);
 	if (strcmp(way, "checked") == 0 &&
+	    // NOLINTNEXTLINE(misc-redundant-expression): each call is a check of its own
 	    (__lsan_do_recoverable_leak_check() || __lsan_do_recoverable_leak_check()))
 		return 4;
 	if (strcmp(way, "freed") == 0 || strcmp(way, "checked") == 0) {
