@@ -81,7 +81,6 @@ library_sources += files(
   'python/variables.c',
   'qt/runtime.c',
   'roles.c',
-  'waiter.c',
   'rust/allocation.c',
   'rust/locks.c',
   'rust/merging.c',
@@ -92,4 +91,5 @@ library_sources += files(
   'sanitizers/runtime.c',
   'sanitizers/stacks.c',
   'v8/runtime.c',
+  'waiter.c',
 )

@@ -34,13 +34,13 @@ static struct cw_callee identify(struct cw_calls *calls, struct cw_stopped_call 
 				 struct cw_flow_node *transfer)
 {
 	struct cw_evidence *evidence = calls->evidence;
-	struct cw_origin *target = cw_origin_of_target(call, transfer);
+	struct cw_provenance *target = cw_provenance_of_target(call, transfer);
 	struct cw_callee callee = { cw_target_of(call, transfer) };
 	struct cw_source_frame function = { 0 };
 	struct cw_import import = { 0 };
 	uint64_t slot;
 
-	if (cw_origin_is(target, CW_OP_LOAD) && cw_origin_address(target, &slot) &&
+	if (cw_provenance_is(target, CW_OP_LOAD) && cw_provenance_address(target, &slot) &&
 	    cw_import_at(evidence->code, slot, &import) && import.name)
 		function.function = cw_function_name(evidence->scratch, import.name);
 	else if (callee.entry)
@@ -56,7 +56,7 @@ static struct cw_callee identify(struct cw_calls *calls, struct cw_stopped_call 
 	return callee;
 }
 
-struct cw_callee cw_identify_callee(struct cw_calls *calls, struct cw_origin *result)
+struct cw_callee cw_identify_callee(struct cw_calls *calls, struct cw_provenance *result)
 {
 	return identify(calls, result->call, result->definition);
 }

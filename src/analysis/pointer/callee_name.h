@@ -13,7 +13,7 @@ struct cw_callee {
 };
 
 /* Of a call's result, and of the transfer that a call is stopped at. */
-struct cw_callee cw_identify_callee(struct cw_calls *calls, struct cw_origin *result);
+struct cw_callee cw_identify_callee(struct cw_calls *calls, struct cw_provenance *result);
 struct cw_callee cw_identify_current_callee(struct cw_calls *calls, struct cw_call *call);
 /* False if the function is known to return no pointer. The type is void if it is not known. */
 bool cw_result_type(struct cw_calls *calls, const struct cw_callee *callee, struct cw_type *ret);

@@ -18,7 +18,7 @@ void cw_calls_init(struct cw_calls *calls)
 	struct cw_evidence *evidence = calls->evidence;
 
 	calls->search =
-		(struct cw_origin_search){ evidence->code, evidence->scratch, SEARCH_BUDGET };
+		(struct cw_provenance_search){ evidence->code, evidence->scratch, SEARCH_BUDGET };
 	calls->values = (struct cw_value_context){ .space = evidence->space,
 						   .symbols = evidence->symbols,
 						   .code = evidence->code,
@@ -110,7 +110,7 @@ uint64_t cw_target_of(struct cw_stopped_call *call, struct cw_flow_node *transfe
 	uint64_t target = transfer->insn->target;
 
 	if (transfer->insn->target_reg != CW_NO_REG &&
-	    !cw_origin_value(cw_origin_of_target(call, transfer), &target))
+	    !cw_provenance_value(cw_provenance_of_target(call, transfer), &target))
 		return 0;
 	return cw_space_is_code(call->search->code->space, target) ? target : 0;
 }

@@ -1,21 +1,22 @@
 /* The calls under way at a fault, as code to trace a value back through. */
 #pragma once
 
-#include "code/origin.h"
+#include "code/provenance.h"
 #include "runtimes/evidence.h"
 #include "values/activation.h"
 
 /* Set `evidence` in a zeroed one. */
 struct cw_calls {
 	struct cw_evidence *evidence;
-	struct cw_origin_search search;
+	struct cw_provenance_search search;
 	struct cw_value_context values;
 	struct cw_map graphs; /* by the function's entry */
 };
 
 struct cw_call {
 	struct cw_stopped_call code;
-	size_t depth;  /* of its physical frame from the origin; for a tail call, that of its callee
+	size_t depth;  /* of its physical frame from the provenance; for a tail call, that of its
+			* callee
 			*/
 	bool has_left; /* by a tail call */
 	struct cw_call *jumper; /* the function that jumped to this one; or NULL */

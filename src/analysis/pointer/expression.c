@@ -29,7 +29,7 @@ struct spelling {
 	int budget;
 };
 
-static bool spell(struct spelling *spelling, struct cw_origin *origin, bool is_called,
+static bool spell(struct spelling *spelling, struct cw_provenance *provenance, bool is_called,
 		  struct term *ret);
 
 static struct term plain_number(uint64_t number)
@@ -50,9 +50,9 @@ static bool is_exact(const struct term *term)
 }
 
 /* The functions that the trace went into have no variables that the reader knows. */
-static bool is_in_scope(const struct spelling *spelling, const struct cw_origin *origin)
+static bool is_in_scope(const struct spelling *spelling, const struct cw_provenance *provenance)
 {
-	return origin->call == &spelling->speller->call->code;
+	return provenance->call == &spelling->speller->call->code;
 }
 
 static void adopt_selector(struct cw_pointer_expression *pointer, const char *text,
@@ -93,20 +93,21 @@ static bool has_target(const struct term *term)
 }
 
 /* One that has changed since is of no use. A `void *` counts only if there is no better. */
-static bool spell_register(struct spelling *spelling, struct cw_origin *origin, uint64_t pc,
+static bool spell_register(struct spelling *spelling, struct cw_provenance *provenance, uint64_t pc,
 			   bool is_called, struct term *ret)
 {
 	struct cw_holder holder;
 	bool found = false;
 	uint64_t value;
 
-	for (size_t position = 0; is_in_scope(spelling, origin) && !(found && has_target(ret)) &&
-				  cw_next_register_holder(spelling->speller->holders, origin->reg,
-							  pc, &position, &holder);) {
+	for (size_t position = 0;
+	     is_in_scope(spelling, provenance) && !(found && has_target(ret)) &&
+	     cw_next_register_holder(spelling->speller->holders, provenance->reg, pc, &position,
+				     &holder);) {
 		struct term term;
 
 		if (!holder.type.plain.addr ||
-		    (holder.has_value && cw_origin_value(origin, &value) &&
+		    (holder.has_value && cw_provenance_value(provenance, &value) &&
 		     value != holder.value) ||
 		    !spell_holder(spelling, &holder, &(struct term){ 0 }, is_called, &term))
 			continue;
@@ -118,35 +119,37 @@ static bool spell_register(struct spelling *spelling, struct cw_origin *origin, 
 }
 
 /* Through copies, which also widen it. */
-static const char *index_name(struct spelling *spelling, struct cw_origin *origin, uint64_t *stride)
+static const char *index_name(struct spelling *spelling, struct cw_provenance *provenance,
+			      uint64_t *stride)
 {
-	for (; origin && is_in_scope(spelling, origin); origin = origin->base ?: origin->index) {
+	for (; provenance && is_in_scope(spelling, provenance);
+	     provenance = provenance->base ?: provenance->index) {
 		struct cw_holder holder;
 
 		for (size_t position = 0;
-		     cw_next_register_holder(spelling->speller->holders, origin->reg,
-					     origin->use->address, &position, &holder);)
+		     cw_next_register_holder(spelling->speller->holders, provenance->reg,
+					     provenance->use->address, &position, &holder);)
 			if (cw_type_kind(holder.type) == CW_TYPE_NUMBER ||
 			    cw_type_kind(holder.type) == CW_TYPE_ENUM)
 				return holder.name;
-		if (!cw_origin_is(origin, CW_OP_SET) || origin->op->constant ||
-		    (origin->base && origin->index))
+		if (!cw_provenance_is(provenance, CW_OP_SET) || provenance->op->constant ||
+		    (provenance->base && provenance->index))
 			break;
-		*stride <<= origin->op->shift % 64;
+		*stride <<= provenance->op->shift % 64;
 	}
 	return NULL;
 }
 
 /* `sum` is NULL for an address, whose value no register holds. */
-static bool add_index(struct spelling *spelling, struct cw_origin *index, unsigned shift,
-		      struct cw_origin *sum, struct term *term)
+static bool add_index(struct spelling *spelling, struct cw_provenance *index, unsigned shift,
+		      struct cw_provenance *sum, struct term *term)
 {
 	uint64_t value, partial;
 
 	term->is_indexed = true;
-	if (cw_origin_value(index, &value)) {
+	if (cw_provenance_value(index, &value)) {
 		term->scaled += value << shift % 64;
-	} else if (cw_origin_value(sum, &value) && value_of(spelling, term, &partial)) {
+	} else if (cw_provenance_value(sum, &value) && value_of(spelling, term, &partial)) {
 		term->scaled += value - partial;
 	} else if (!term->index.name) {
 		term->index.stride = CW_BIT(shift % 64);
@@ -170,10 +173,10 @@ static bool may_be_base(const struct spelling *spelling, const struct term *term
 		cw_dump_mapping_at(spelling->space->dump, value));
 }
 
-static bool spell_sum(struct spelling *spelling, struct cw_origin *sum, bool is_called,
+static bool spell_sum(struct spelling *spelling, struct cw_provenance *sum, bool is_called,
 		      struct term *ret)
 {
-	struct cw_origin *base = sum->base, *index = sum->index;
+	struct cw_provenance *base = sum->base, *index = sum->index;
 	const struct cw_op *op = sum->op;
 
 	*ret = plain_number(0);
@@ -298,8 +301,8 @@ static bool spell_by_inner_pointer(struct spelling *spelling, const struct cw_ho
 }
 
 /* An optimised variable may be described by the memory that it is loaded from. */
-static bool spell_based_holder(struct spelling *spelling, struct cw_origin *load, bool is_called,
-			       struct term *ret)
+static bool spell_based_holder(struct spelling *spelling, struct cw_provenance *load,
+			       bool is_called, struct term *ret)
 {
 	struct cw_holder holder;
 
@@ -309,7 +312,7 @@ static bool spell_based_holder(struct spelling *spelling, struct cw_origin *load
 	       spell_holder(spelling, &holder, &(struct term){ 0 }, is_called, ret);
 }
 
-static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool is_called,
+static bool spell_load(struct spelling *spelling, struct cw_provenance *load, bool is_called,
 		       struct term *ret)
 {
 	struct cw_code_context *code = spelling->speller->calls->evidence->code;
@@ -334,15 +337,15 @@ static bool spell_load(struct spelling *spelling, struct cw_origin *load, bool i
 			return true;
 		}
 	}
-	return spell(spelling, cw_origin_of_spill(load), is_called, ret) ||
+	return spell(spelling, cw_provenance_of_spill(load), is_called, ret) ||
 	       spell_based_holder(spelling, load, is_called, ret);
 }
 
-static bool spell_call(struct spelling *spelling, struct cw_origin *result, bool is_called,
+static bool spell_call(struct spelling *spelling, struct cw_provenance *result, bool is_called,
 		       struct term *ret)
 {
 	struct cw_calls *calls = spelling->speller->calls;
-	struct cw_origin *target = cw_origin_of_target(result->call, result->definition);
+	struct cw_provenance *target = cw_provenance_of_target(result->call, result->definition);
 	struct term function;
 
 	if (target && spell(spelling, target, true, &function) && is_exact(&function)) {
@@ -358,8 +361,8 @@ static bool spell_call(struct spelling *spelling, struct cw_origin *result, bool
 	struct cw_callee callee = cw_identify_callee(calls, result);
 	if ((callee.is_accessor || !is_in_scope(spelling, result)) &&
 	    spell(spelling,
-		  cw_origin_in_callee(result,
-				      cw_graph_of(calls, cw_skip_stub(calls, callee.entry))),
+		  cw_provenance_in_callee(result,
+					  cw_graph_of(calls, cw_skip_stub(calls, callee.entry))),
 		  is_called, ret))
 		return true;
 	*ret = (struct term){ 0 };
@@ -372,70 +375,73 @@ static bool spell_call(struct spelling *spelling, struct cw_origin *result, bool
 }
 
 /* As a loop steps through an array. */
-static bool spell_stepped(struct spelling *spelling, struct cw_origin *origin, struct term *ret)
+static bool spell_stepped(struct spelling *spelling, struct cw_provenance *provenance,
+			  struct term *ret)
 {
 	uint64_t first, value;
 
-	if (!spell(spelling, origin->base, false, ret) || !value_of(spelling, ret, &first) ||
-	    !cw_origin_value(origin, &value))
+	if (!spell(spelling, provenance->base, false, ret) || !value_of(spelling, ret, &first) ||
+	    !cw_provenance_value(provenance, &value))
 		return false;
 	ret->is_indexed = true;
 	ret->scaled += value - first;
 	return true;
 }
 
-static bool spell_either(struct spelling *spelling, struct cw_origin *origin, bool is_called,
-			 struct term *ret)
+static bool spell_either(struct spelling *spelling, struct cw_provenance *provenance,
+			 bool is_called, struct term *ret)
 {
 	struct term other;
 
-	return spell(spelling, origin->base, is_called, ret) &&
-	       spell(spelling, origin->index, is_called, &other) &&
+	return spell(spelling, provenance->base, is_called, ret) &&
+	       spell(spelling, provenance->index, is_called, &other) &&
 	       cw_same_text(ret->pointer.text, other.pointer.text) &&
 	       (ret->pointer.text || ret->pointer.value == other.pointer.value) &&
 	       ret->offset == other.offset && ret->scaled == other.scaled &&
 	       cw_same_text(ret->index.name, other.index.name);
 }
 
-static bool spell_definition(struct spelling *spelling, struct cw_origin *origin, bool is_called,
-			     struct term *ret)
+static bool spell_definition(struct spelling *spelling, struct cw_provenance *provenance,
+			     bool is_called, struct term *ret)
 {
-	switch (cw_trace_origin(origin)) {
-	case CW_ORIGIN_ENTRY:
-		return spell_register(spelling, origin, origin->definition->address, is_called,
-				      ret);
-	case CW_ORIGIN_CALL:
-		return spell_call(spelling, origin, is_called, ret);
-	case CW_ORIGIN_STEPPED:
-		return spell_stepped(spelling, origin, ret);
-	case CW_ORIGIN_EITHER:
-		return spell_either(spelling, origin, is_called, ret);
+	switch (cw_trace_provenance(provenance)) {
+	case CW_PROVENANCE_ENTRY:
+		return spell_register(spelling, provenance, provenance->definition->address,
+				      is_called, ret);
+	case CW_PROVENANCE_CALL:
+		return spell_call(spelling, provenance, is_called, ret);
+	case CW_PROVENANCE_STEPPED:
+		return spell_stepped(spelling, provenance, ret);
+	case CW_PROVENANCE_EITHER:
+		return spell_either(spelling, provenance, is_called, ret);
 	default:
-		if (cw_origin_is(origin, CW_OP_LOAD))
-			return spell_load(spelling, origin, is_called, ret);
-		return cw_origin_is(origin, CW_OP_SET) &&
-		       spell_sum(spelling, origin, is_called, ret);
+		if (cw_provenance_is(provenance, CW_OP_LOAD))
+			return spell_load(spelling, provenance, is_called, ret);
+		return cw_provenance_is(provenance, CW_OP_SET) &&
+		       spell_sum(spelling, provenance, is_called, ret);
 	}
 }
 
 /* An argument that is a class, or a lambda's capture, is reached by a pointer with no name. */
-static bool spell_local_address(struct spelling *spelling, struct cw_origin *origin,
+static bool spell_local_address(struct spelling *spelling, struct cw_provenance *provenance,
 				struct term *ret)
 {
 	struct cw_holder holder;
 
 	*ret = plain_number(0);
-	return is_in_scope(spelling, origin) && cw_origin_value(origin, &ret->pointer.value) &&
+	return is_in_scope(spelling, provenance) &&
+	       cw_provenance_value(provenance, &ret->pointer.value) &&
 	       !cw_space_module_at(spelling->space, ret->pointer.value) &&
 	       cw_find_memory_holder(spelling->speller->holders, ret->pointer.value, &holder);
 }
 
 /* Each step of a path must give what the code got there, as far as both are known. */
-static bool agrees(const struct spelling *spelling, struct cw_origin *origin, struct term *term)
+static bool agrees(const struct spelling *spelling, struct cw_provenance *provenance,
+		   struct term *term)
 {
 	uint64_t actual, evaluated;
 
-	if (!cw_origin_value(origin, &actual) || term->index.name)
+	if (!cw_provenance_value(provenance, &actual) || term->index.name)
 		return true;
 	if (value_of(spelling, term, &evaluated))
 		return evaluated == actual;
@@ -444,21 +450,22 @@ static bool agrees(const struct spelling *spelling, struct cw_origin *origin, st
 	return true;
 }
 
-static bool spell(struct spelling *spelling, struct cw_origin *origin, bool is_called,
+static bool spell(struct spelling *spelling, struct cw_provenance *provenance, bool is_called,
 		  struct term *ret)
 {
 	*ret = (struct term){ 0 };
-	if (!origin || --spelling->budget < 0)
+	if (!provenance || --spelling->budget < 0)
 		return false;
-	if (cw_origin_is_frame_base(origin))
-		return ret->pointer.has_value = cw_origin_value(origin, &ret->pointer.value);
-	return (spell_register(spelling, origin, origin->use->address, is_called, ret) ||
-		spell_definition(spelling, origin, is_called, ret) ||
-		spell_local_address(spelling, origin, ret)) &&
-	       agrees(spelling, origin, ret);
+	if (cw_provenance_is_frame_base(provenance))
+		return ret->pointer.has_value =
+			       cw_provenance_value(provenance, &ret->pointer.value);
+	return (spell_register(spelling, provenance, provenance->use->address, is_called, ret) ||
+		spell_definition(spelling, provenance, is_called, ret) ||
+		spell_local_address(spelling, provenance, ret)) &&
+	       agrees(spelling, provenance, ret);
 }
 
-bool cw_spell_pointer(const struct cw_speller *speller, struct cw_origin *origin,
+bool cw_spell_pointer(const struct cw_speller *speller, struct cw_provenance *provenance,
 		      struct cw_pointer_expression *ret)
 {
 	struct cw_evidence *evidence = speller->calls->evidence;
@@ -466,7 +473,7 @@ bool cw_spell_pointer(const struct cw_speller *speller, struct cw_origin *origin
 				     &speller->holders->frame, MAX_TERMS };
 	struct term term;
 
-	if (!spell(&spelling, origin, speller->is_called, &term) || !is_exact(&term) ||
+	if (!spell(&spelling, provenance, speller->is_called, &term) || !is_exact(&term) ||
 	    spelling.budget < 0 || strlen(term.pointer.text) > MAX_TEXT)
 		return false;
 	*ret = term.pointer;

@@ -1,4 +1,4 @@
-/* Spells the origin of a pointer as the source would. */
+/* Spells the provenance of a pointer as the source would. */
 #pragma once
 
 #include "analysis/pointer/holders.h"
@@ -20,6 +20,6 @@ struct cw_speller {
 	bool is_called;             /* the pointer is */
 };
 
-/* False unless the origin is exactly some pointer that has a name, and the dump agrees. */
-bool cw_spell_pointer(const struct cw_speller *speller, struct cw_origin *origin,
+/* False unless the provenance is exactly some pointer that has a name, and the dump agrees. */
+bool cw_spell_pointer(const struct cw_speller *speller, struct cw_provenance *provenance,
 		      struct cw_pointer_expression *ret);

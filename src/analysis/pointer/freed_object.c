@@ -17,17 +17,17 @@ static bool is_freed(struct cw_evidence *evidence, uint64_t address)
 }
 
 /* The load from outside the frame that a value is a copy of; or NULL. */
-static struct cw_origin *load_behind(struct cw_origin *origin)
+static struct cw_provenance *load_behind(struct cw_provenance *provenance)
 {
 	for (;;) {
-		if (cw_origin_is(origin, CW_OP_SET) && !origin->index)
-			origin = origin->base;
-		else if (!cw_origin_is(origin, CW_OP_LOAD))
+		if (cw_provenance_is(provenance, CW_OP_SET) && !provenance->index)
+			provenance = provenance->base;
+		else if (!cw_provenance_is(provenance, CW_OP_LOAD))
 			return NULL;
-		else if (cw_origin_is_frame_base(origin->base))
-			origin = cw_origin_of_spill(origin);
+		else if (cw_provenance_is_frame_base(provenance->base))
+			provenance = cw_provenance_of_spill(provenance);
 		else
-			return origin;
+			return provenance;
 	}
 }
 
@@ -35,19 +35,19 @@ static struct cw_origin *load_behind(struct cw_origin *origin)
  * A pointer may rightly be read from an object just before that is freed, so only loads that no
  * call follows count. The word must still be what the code got.
  */
-static bool reads_freed(struct cw_evidence *evidence, struct cw_origin *load, uint64_t value)
+static bool reads_freed(struct cw_evidence *evidence, struct cw_provenance *load, uint64_t value)
 {
 	for (int i = 0; i < MAX_OBJECTS && load && load->base && !load->precedes_call; i++) {
 		uint64_t address, word, object;
 
-		if (!cw_origin_address(load, &address) ||
+		if (!cw_provenance_address(load, &address) ||
 		    !cw_space_read_number(evidence->space, address, evidence->dump->word, &word) ||
-		    word != value || !cw_origin_value(load->base, &object))
+		    word != value || !cw_provenance_value(load->base, &object))
 			return false;
 		if (is_freed(evidence, object))
 			return true;
 		load = load_behind(load->base);
-		if (!cw_origin_value(load, &value))
+		if (!cw_provenance_value(load, &value))
 			return false;
 	}
 	return false;
@@ -56,9 +56,10 @@ static bool reads_freed(struct cw_evidence *evidence, struct cw_origin *load, ui
 void cw_find_freed_object(struct cw_evidence *evidence, const struct cw_trail *trail)
 {
 	CW_EACH (step, *trail) {
-		if (step->has_value && !step->is_stale && cw_origin_is(step->origin, CW_OP_LOAD) &&
-		    !cw_origin_is_frame_base(step->origin->base) &&
-		    reads_freed(evidence, step->origin, step->value))
+		if (step->has_value && !step->is_stale &&
+		    cw_provenance_is(step->provenance, CW_OP_LOAD) &&
+		    !cw_provenance_is_frame_base(step->provenance->base) &&
+		    reads_freed(evidence, step->provenance, step->value))
 			return;
 	}
 }

@@ -30,7 +30,7 @@ static bool is_bad(const struct cw_evidence *evidence, const struct cw_bad_use *
 static bool name_step(const struct cw_speller *speller, const struct cw_bad_use *use,
 		      struct cw_trail_step *step, struct cw_pointer_expression *ret)
 {
-	if (!cw_spell_pointer(speller, step->origin, ret) ||
+	if (!cw_spell_pointer(speller, step->provenance, ret) ||
 	    (step->may_be_index && !ret->type.plain.addr))
 		return false;
 	if (step->has_value)

@@ -15,16 +15,17 @@ struct follower {
 static void follow(struct follower *follower, struct cw_trail_step step);
 
 static void follow_to(struct follower *follower, struct cw_trail_step step,
-		      struct cw_origin *origin)
+		      struct cw_provenance *provenance)
 {
-	step.origin = origin;
+	step.provenance = provenance;
 	follow(follower, step);
 }
 
 /* `step` has the value of the whole sum. Either term of an unscaled one may be the pointer. */
-static void follow_sum(struct follower *follower, struct cw_trail_step step, struct cw_origin *sum)
+static void follow_sum(struct follower *follower, struct cw_trail_step step,
+		       struct cw_provenance *sum)
 {
-	struct cw_origin *terms[] = { sum->base, sum->index };
+	struct cw_provenance *terms[] = { sum->base, sum->index };
 	bool is_symmetric = sum->base && sum->index && !sum->op->shift;
 	bool is_copy = !sum->base && !sum->op->shift;
 
@@ -35,7 +36,7 @@ static void follow_sum(struct follower *follower, struct cw_trail_step step, str
 		uint64_t other = 0;
 
 		term.has_value =
-			step.has_value && (!terms[!i] || cw_origin_value(terms[!i], &other));
+			step.has_value && (!terms[!i] || cw_provenance_value(terms[!i], &other));
 		term.value -= other << sum->op->shift % 64;
 		follow_to(follower, term, terms[i]);
 	}
@@ -48,24 +49,25 @@ static void follow_to_caller(struct follower *follower, struct cw_trail_step ste
 	step.is_passed = true;
 	step.call = cw_caller_of(follower->calls, step.call);
 	if (step.call)
-		follow_to(follower, step, cw_origin_at_stop(&step.call->code, step.origin->reg));
+		follow_to(follower, step,
+			  cw_provenance_at_stop(&step.call->code, step.provenance->reg));
 }
 
 static void follow_operation(struct follower *follower, struct cw_trail_step step)
 {
-	struct cw_origin *origin = step.origin;
+	struct cw_provenance *provenance = step.provenance;
 	/* Code that compares two strings may reach the second by its distance. */
-	bool is_distance = origin->op->kind == CW_OP_SUBTRACT && step.may_be_index;
-	bool is_alignment =
-		origin->op->kind == CW_OP_AND && ~(uint64_t)origin->op->constant < MAX_ALIGNMENT;
+	bool is_distance = provenance->op->kind == CW_OP_SUBTRACT && step.may_be_index;
+	bool is_alignment = provenance->op->kind == CW_OP_AND &&
+			    ~(uint64_t)provenance->op->constant < MAX_ALIGNMENT;
 
-	if (origin->op->kind == CW_OP_SET) {
-		follow_sum(follower, step, origin);
-	} else if (origin->op->kind == CW_OP_LOAD) {
-		follow_to(follower, step, cw_origin_of_spill(origin));
+	if (provenance->op->kind == CW_OP_SET) {
+		follow_sum(follower, step, provenance);
+	} else if (provenance->op->kind == CW_OP_LOAD) {
+		follow_to(follower, step, cw_provenance_of_spill(provenance));
 	} else if (is_distance || is_alignment) {
 		step.has_value = false;
-		follow_to(follower, step, origin->base);
+		follow_to(follower, step, provenance->base);
 	}
 }
 
@@ -73,18 +75,19 @@ static void follow(struct follower *follower, struct cw_trail_step step)
 {
 	struct cw_trail *trail = follower->trail;
 
-	if (!step.origin || trail->count == CW_MAX_TRAIL || cw_origin_is_frame_base(step.origin))
+	if (!step.provenance || trail->count == CW_MAX_TRAIL ||
+	    cw_provenance_is_frame_base(step.provenance))
 		return;
 
-	enum cw_origin_kind kind = cw_trace_origin(step.origin);
+	enum cw_provenance_kind kind = cw_trace_provenance(step.provenance);
 	if (!step.has_value)
-		step.has_value = cw_origin_value(step.origin, &step.value);
+		step.has_value = cw_provenance_value(step.provenance, &step.value);
 	step.value = cw_arch_address(follower->calls->evidence->dump->arch, step.value);
-	step.is_stale |= step.origin->precedes_call;
+	step.is_stale |= step.provenance->precedes_call;
 	trail->items[trail->count++] = step;
-	if (kind == CW_ORIGIN_OPERATION)
+	if (kind == CW_PROVENANCE_OPERATION)
 		follow_operation(follower, step);
-	else if (kind == CW_ORIGIN_ENTRY)
+	else if (kind == CW_PROVENANCE_ENTRY)
 		follow_to_caller(follower, step);
 }
 
@@ -111,20 +114,22 @@ static void follow_access(struct follower *follower, const struct cw_faulting_in
 
 	const struct cw_insn *insn = call->code.stop->insn;
 	unsigned position = position_of(insn, (size_t)(access - faulting->emulator.accesses));
-	struct cw_origin *sum =
-		position < insn->op_count ? cw_origin_of_operation(&call->code, position) : NULL;
-	if (sum && cw_trace_origin(sum) == CW_ORIGIN_OPERATION)
+	struct cw_provenance *sum = position < insn->op_count
+					    ? cw_provenance_of_operation(&call->code, position)
+					    : NULL;
+	if (sum && cw_trace_provenance(sum) == CW_PROVENANCE_OPERATION)
 		follow_sum(follower, (struct cw_trail_step){ call, sum, true, access->address },
 			   sum);
 }
 
 static void follow_transfer(struct follower *follower, struct cw_call *call, uint64_t target)
 {
-	struct cw_origin *origin = call ? cw_origin_of_target(&call->code, call->code.stop) : NULL;
+	struct cw_provenance *provenance =
+		call ? cw_provenance_of_target(&call->code, call->code.stop) : NULL;
 	uint64_t value;
 
-	if (origin && (!cw_origin_value(origin, &value) || value == target))
-		follow(follower, (struct cw_trail_step){ call, origin, true, target });
+	if (provenance && (!cw_provenance_value(provenance, &value) || value == target))
+		follow(follower, (struct cw_trail_step){ call, provenance, true, target });
 }
 
 void cw_follow_trail(struct cw_calls *calls, struct cw_bad_use *ret_use, struct cw_trail *trail)

@@ -10,7 +10,7 @@ enum {
 struct cw_trail {
 	struct cw_trail_step {
 		struct cw_call *call;
-		struct cw_origin *origin;
+		struct cw_provenance *provenance;
 		bool has_value;
 		uint64_t value;
 		bool may_be_index; /* it is one of two terms of a sum */
