@@ -4,4 +4,5 @@ library_sources += files(
   'kernel.c',
   'process_layout.c',
   'ranges.c',
+  'word_search.c',
 )

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "code/call_site.h"
 #include "code/instructions.h"
+#include "dump/word_search.h"
 #include "runtimes/roles.h"
 
 enum {
@@ -241,30 +242,27 @@ bool cw_is_among_libraries(const struct cw_evidence *evidence, uint64_t address)
 	       !(program && cw_ranges_meet(program->range, neighbourhood(evidence, address)));
 }
 
-/* A shrunk dump has holes in its stacks, so the search goes from one dumped stretch to the next. */
+struct word_search {
+	struct cw_evidence *evidence;
+	cw_word_test_fn *test;
+	void *context;
+	uint64_t *slot, *value;
+};
+
+static bool test_word(void *context, uint64_t address, uint64_t value)
+{
+	const struct word_search *search = context;
+
+	*search->slot = address;
+	*search->value = value;
+	return value && search->test(search->evidence, address, value, search->context);
+}
+
 static bool search_memory(struct cw_evidence *evidence, struct cw_range range,
 			  cw_word_test_fn *test, void *context, uint64_t *slot, uint64_t *value)
 {
-	struct cw_dump *dump = evidence->dump;
-	struct cw_range dumped;
-	uint8_t chunk[1024];
-
-	for (uint64_t at = range.start; at < range.end && cw_dump_next_range(dump, at, &dumped);) {
-		at = CW_MAX(at, dumped.start);
-		at += -at % dump->word;
-		if (at >= range.end || at < range.start)
-			break;
-		size_t got = cw_dump_read(dump, at, chunk, CW_MIN(sizeof(chunk), range.end - at));
-
-		for (size_t i = 0; i + dump->word <= got; i += dump->word) {
-			*slot = at + i;
-			*value = cw_load(chunk + i, dump->word, dump->big_endian);
-			if (*value && test(evidence, *slot, *value, context))
-				return true;
-		}
-		at = got ? at + got : CW_MAX(dumped.end, at + 1);
-	}
-	return false;
+	return cw_dump_search_words(evidence->dump, range, test_word,
+				    &(struct word_search){ evidence, test, context, slot, value });
 }
 
 static bool search_registers(struct cw_evidence *evidence, cw_word_test_fn *test, void *context,

@@ -1,6 +1,7 @@
 #include "runtimes/libc/descriptor.h"
 
 #include "base/cursor.h"
+#include "dump/word_search.h"
 
 enum {
 	/* Words before the tid: the header and the links of the list of threads. */
@@ -59,34 +60,33 @@ static bool is_robust_offset(const struct cw_dump *dump, uint64_t value)
 	return cw_sign_extend(value, dump->word * 8) == (dump->word == 8 ? -32 : -20);
 }
 
+struct tid_search {
+	struct cw_space *space;
+	uint64_t found;
+};
+
+static bool follows_tid(void *context, uint64_t address, uint64_t value)
+{
+	struct tid_search *search = context;
+	const struct cw_dump *dump = search->space->dump;
+	uint32_t tid;
+
+	if (!is_robust_offset(dump, value))
+		return false;
+	for (unsigned back = dump->word; back <= MAX_ROBUST_DISTANCE; back *= 2) {
+		search->found = address - dump->word - back;
+		if (read_tid(search->space, search->found, &tid) && tid)
+			return true;
+	}
+	return false;
+}
+
 /* The address of the first descriptor's tid in the range; 0 if there is none. */
 static uint64_t search(struct cw_space *space, struct cw_range range)
 {
-	struct cw_dump *dump = space->dump;
-	struct cw_range dumped;
-	uint8_t chunk[1024];
-	uint32_t tid;
+	struct tid_search tid = { space };
 
-	for (uint64_t at = range.start; at < range.end && cw_dump_next_range(dump, at, &dumped);) {
-		at = CW_MAX(at, dumped.start);
-		at += -at % dump->word;
-		if (at >= range.end || at < range.start)
-			break;
-
-		size_t got = cw_dump_read(dump, at, chunk, CW_MIN(sizeof(chunk), range.end - at));
-		for (size_t i = 0; i + dump->word <= got; i += dump->word) {
-			uint64_t head = at + i - dump->word;
-
-			if (!is_robust_offset(dump,
-					      cw_load(chunk + i, dump->word, dump->big_endian)))
-				continue;
-			for (unsigned back = dump->word; back <= MAX_ROBUST_DISTANCE; back *= 2)
-				if (read_tid(space, head - back, &tid) && tid)
-					return head - back;
-		}
-		at = got ? at + got : CW_MAX(dumped.end, at + 1);
-	}
-	return 0;
+	return cw_dump_search_words(space->dump, range, follows_tid, &tid) ? tid.found : 0;
 }
 
 /* The descriptor begins at the thread pointer, or ends just before it. */
