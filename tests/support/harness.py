@@ -65,3 +65,8 @@ def foreign_dumps():
     if not (folder / "expect.json").exists():
         pytest.skip("other projects' dumps are absent: set COREWALK_FOREIGN_DUMPS")
     return folder
+
+
+def is_sanitized():
+    """By its imports, since every build holds the sanitizers' names as strings."""
+    return "__asan_init" in run("nm", "--dynamic", COREWALK).stdout

@@ -13,7 +13,7 @@ import pytest
 
 from support import bugs
 from support.bugs import bug_corpus, triage
-from support.harness import COREWALK, ROOT, corewalk
+from support.harness import COREWALK, ROOT, corewalk, is_sanitized
 
 
 @pytest.fixture(autouse=True)
@@ -224,7 +224,7 @@ def test_a_worker_that_dies_costs_one_dump(stalling, worker_is_fresh):
 
 
 def test_a_worker_has_a_memory_limit(crashes):
-    if b"__asan_init" in COREWALK.read_bytes():
+    if is_sanitized():
         pytest.skip("the sanitizer's shadow memory rules out a limit")
     core = cores_of(crashes, "overflow_parser")[0]
     report = triage("--memory=1", "--no-cache", core)

@@ -11,7 +11,7 @@ import struct
 import pytest
 
 from support import specimens
-from support.harness import COREWALK, CORPUS, build, corewalk, crash, run
+from support.harness import COREWALK, CORPUS, build, corewalk, crash, is_sanitized, run
 from support.specimens import program_of
 
 ROUNDS = int(os.environ.get("COREWALK_DAMAGE_ROUNDS", "1"))
@@ -19,7 +19,7 @@ BUILDS = ["x86_64", "i386", "aarch64-pac", "arm-ehabi", "riscv64", "ppc64", "s39
           "sparc64", "hppa"]
 CPU_SECONDS = 5
 MEMORY_MB = 1024
-IS_SANITIZED = COREWALK.exists() and b"__asan_init" in COREWALK.read_bytes()
+IS_SANITIZED = COREWALK.exists() and is_sanitized()
 
 
 @pytest.fixture
