@@ -256,7 +256,8 @@ int main(int argc, char **argv)
 	static struct customer customer;
 	static struct order order = { .buyer = &customer };
 	static struct extended extended;
-	char text[64] = "text";
+	/* Near the end of a page, string functions take a path that loses their arguments. */
+	static _Alignas(4096) char text[64] = "text";
 
 	order.lines[0].seller = order.lines[1].seller = regulars[1] = &customer;
 	if (argc < 2)
